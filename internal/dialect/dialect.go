@@ -1,0 +1,43 @@
+// Package dialect names the CLI whose behaviour a plan reproduces.
+package dialect
+
+import "fmt"
+
+// A Dialect is Terraform or OpenTofu. The zero value is Terraform.
+type Dialect int
+
+// The dialects.
+const (
+	Terraform Dialect = iota
+	OpenTofu
+)
+
+// Parse reads the value of the -cli flag.
+func Parse(command string) (Dialect, error) {
+	for _, d := range []Dialect{Terraform, OpenTofu} {
+		if command == d.Command() {
+			return d, nil
+		}
+	}
+	return Terraform, fmt.Errorf("unknown CLI %q: want terraform or tofu", command)
+}
+
+// String returns the product's name, as its own messages spell it.
+func (d Dialect) String() string {
+	return [...]string{"Terraform", "OpenTofu"}[d]
+}
+
+// Command returns the name of the executable.
+func (d Dialect) Command() string {
+	return [...]string{"terraform", "tofu"}[d]
+}
+
+// Registry returns the host that a provider's source address implies when it names none.
+func (d Dialect) Registry() string {
+	return [...]string{"registry.terraform.io", "registry.opentofu.org"}[d]
+}
+
+// Version returns the release whose language planls implements.
+func (d Dialect) Version() string {
+	return [...]string{"1.15.5", "1.11.5"}[d]
+}

@@ -1,0 +1,65 @@
+package plan
+
+// Counts is a tally of changes. A replacement is counted once, under Replace.
+type Counts struct {
+	Create, Update, Replace, Delete, Read, Forget int
+	// Import and Move overlap with the actions above.
+	Import, Move int
+	// Assumed counts instances of that certainty, unchanged ones included.
+	Assumed int
+	// Deferred counts blocks whose instances are not known.
+	Deferred int
+	// StoredData counts the data sources whose result was taken from state.
+	StoredData int
+}
+
+// Count adds one change.
+func (c *Counts) Count(change *Change) {
+	switch change.Action {
+	case NoOp:
+	case Create:
+		c.Create++
+	case Read:
+		c.Read++
+	case Update:
+		c.Update++
+	case DeleteThenCreate, CreateThenDelete:
+		c.Replace++
+	case Delete:
+		c.Delete++
+	case Forget:
+		c.Forget++
+	case ForgetThenCreate:
+		c.Forget++
+		c.Create++
+	}
+	if change.Importing != nil {
+		c.Import++
+	}
+	if change.MovedFrom != nil {
+		c.Move++
+	}
+	if len(change.Gaps) > 0 {
+		c.Assumed++
+	}
+}
+
+// Add adds another tally.
+func (c *Counts) Add(other Counts) {
+	c.Create += other.Create
+	c.Update += other.Update
+	c.Replace += other.Replace
+	c.Delete += other.Delete
+	c.Read += other.Read
+	c.Forget += other.Forget
+	c.Import += other.Import
+	c.Move += other.Move
+	c.Assumed += other.Assumed
+	c.Deferred += other.Deferred
+	c.StoredData += other.StoredData
+}
+
+// Any reports whether the tally holds anything that an apply would do.
+func (c Counts) Any() bool {
+	return c.Create+c.Update+c.Replace+c.Delete+c.Read+c.Forget+c.Import+c.Move > 0
+}

@@ -1,0 +1,101 @@
+// Package plan is the result of planning, as plain data.
+//
+// A Plan and all that it points to are immutable. Successive plans of one root share each Resource
+// that did not change, so a pointer to one is a sound cache key.
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/dialect"
+	"planls/internal/secret"
+	"planls/internal/source"
+)
+
+// A Plan is what `terraform plan -refresh=false` would do.
+type Plan struct {
+	Dialect dialect.Dialect
+	// Dir is the absolute path of the root module.
+	Dir string
+	// Destroy says that this is a plan made with -destroy.
+	Destroy bool
+	// Resources has an entry for each block, declared or deleted, that has something to show. They
+	// are in address order.
+	Resources []*Resource
+	// Outputs are those of the root module, in name order, unchanged ones included.
+	Outputs []*Output
+	// Variables are the root module's values. An unset one is absent; a sensitive one is marked.
+	Variables map[string]cty.Value
+	// Counts is the sum over Resources.
+	Counts Counts
+	// Gaps is everything that planls lacked, once each and in order of subject.
+	Gaps []Gap
+	// Problems are in order of file and offset, with secrets masked.
+	Problems []source.Problem
+	// Stale says that some source does not parse or evaluate, and its last good result stands in.
+	Stale bool
+	// Secrets holds every string that is marked sensitive anywhere in the plan or its inputs.
+	Secrets *secret.Set
+	// Source says where the declarations stand. It is nil for a plan that has no configuration.
+	Source source.Map
+}
+
+// Failed reports whether the real CLI would refuse to plan. The blocks that the errors do not
+// touch are planned all the same.
+func (p *Plan) Failed() bool {
+	return slices.ContainsFunc(p.Problems, func(problem source.Problem) bool { return problem.Severity == source.Error })
+}
+
+// Resource returns the entry for a block, or nil.
+func (p *Plan) Resource(block addr.Block) *Resource {
+	i, found := slices.BinarySearchFunc(p.Resources, block, func(r *Resource, b addr.Block) int { return r.Block.Compare(b) })
+	if !found {
+		return nil
+	}
+	return p.Resources[i]
+}
+
+// Changes lists the change of every instance, no-ops included, in the order of a printed plan.
+func (p *Plan) Changes() []*Change {
+	var all []*Change
+	for _, r := range p.Resources {
+		all = append(all, r.Changes...)
+	}
+	slices.SortStableFunc(all, CompareChanges)
+	return all
+}
+
+// CompareChanges orders changes by address, with the current object before deposed ones.
+func CompareChanges(a, b *Change) int {
+	return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed))
+}
+
+// A Resource is the changes of one block, across all instances of its module.
+type Resource struct {
+	Block addr.Block
+	// Changes are in address order, no-ops included. A data source has one only if it is read
+	// during apply.
+	Changes []*Change
+	// Deferred says why some of the block's instances are not known until apply, if that is so.
+	Deferred string
+	// Gaps is what the block's instances or their number rest on and planls lacks.
+	Gaps []Gap
+	// Stale says that this is the last good result; each change then has that certainty.
+	Stale  bool
+	Counts Counts
+}
+
+// An Output is the change of one output of the root module.
+type Output struct {
+	Name   string
+	Action Action // NoOp, Create, Update or Delete
+	// Before and After are unmarked. Sensitive says that either side is to be hidden, whole.
+	Before, After cty.Value
+	Sensitive     bool
+	Certainty     Certainty
+	Gaps          []Gap
+}

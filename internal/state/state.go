@@ -1,0 +1,53 @@
+// Package state reads Terraform's state files. It never writes or locks one.
+package state
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+)
+
+// A State is one immutable version of a state. The zero State is that of a root never applied.
+type State struct {
+	// TerraformVersion is the version of the CLI that wrote it.
+	TerraformVersion string
+	Lineage          string
+	Serial           uint64
+	Outputs          map[string]Output
+	// Objects are in the order of the file.
+	Objects []*Object
+}
+
+// An Output is a stored output of the root module. Value is unmarked.
+type Output struct {
+	Value     cty.Value
+	Sensitive bool
+}
+
+// An Object is the current object of a resource instance, or a deposed one.
+type Object struct {
+	Addr     addr.Instance
+	Deposed  string
+	Provider addr.ProviderConfig
+
+	SchemaVersion int64
+	// JSON holds the attributes, which only the provider's schema can decode. States from before
+	// Terraform 0.12 have Flat instead.
+	JSON      []byte
+	Flat      map[string]string
+	Sensitive []cty.Path
+	Private   []byte
+
+	IdentityVersion int64
+	IdentityJSON    []byte
+
+	Tainted             bool
+	CreateBeforeDestroy bool
+	// SkipDestroy records OpenTofu's lifecycle { destroy = false }.
+	SkipDestroy  bool
+	Dependencies []string
+
+	// Sum is a hash of every field but Addr, so that reading a state again re-plans only the
+	// objects that differ.
+	Sum [16]byte
+}
