@@ -21,6 +21,8 @@ type Change struct {
 	// Schema describes Before and After. Where the provider is not available, it is an empty block
 	// and the values are empty objects or null.
 	Schema *schema.Block
+	// SchemaVersion is the version of Schema, as state would record it.
+	SchemaVersion int64
 	// Before is null for a create or a read, and After for a delete or a forget. Their only mark is
 	// marks.Sensitive, which is also on whatever the schema calls sensitive.
 	Before, After cty.Value

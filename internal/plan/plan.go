@@ -23,6 +23,8 @@ type Plan struct {
 	Dir string
 	// Destroy says that this is a plan made with -destroy.
 	Destroy bool
+	// Targeted says that -target left part of the configuration out.
+	Targeted bool
 	// Resources has an entry for each block, declared or deleted, that has something to show. They
 	// are in address order.
 	Resources []*Resource
@@ -42,12 +44,42 @@ type Plan struct {
 	Secrets *secret.Set
 	// Source says where the declarations stand. It is nil for a plan that has no configuration.
 	Source source.Map
+	// Saved is set for a plan that a real CLI made and planls only read.
+	Saved *Saved
+}
+
+// Saved is what only a real CLI's plan holds.
+type Saved struct {
+	// Version is that of the CLI.
+	Version string
+	// Drift is what a refresh found changed outside, in address order. Each action is Update or
+	// Delete, or NoOp for a move.
+	Drift []*Change
+	// Relevant lists, by instance, the attributes that the plan's changes were computed from. Drift
+	// elsewhere is left out of the CLI's own format. An empty path is the whole object.
+	Relevant map[addr.Instance][]cty.Path
+	// Deferred are the changes that the CLI put off to a later plan.
+	Deferred []DeferredChange
+	// RefreshOnly says that applying the plan would only record the drift.
+	RefreshOnly bool
+	// Errored says that planning stopped at an error, and Incomplete that another plan must follow.
+	Errored, Incomplete bool
+}
+
+// A DeferredChange is a sketch of a change that cannot be planned yet.
+type DeferredChange struct {
+	// Address may hold [*] where a key is unknown, which Change.Addr cannot.
+	Address string
+	// Reason is as a JSON plan spells it: "instance_count_unknown".
+	Reason string
+	Change *Change
 }
 
 // Failed reports whether the real CLI would refuse to plan. The blocks that the errors do not
 // touch are planned all the same.
 func (p *Plan) Failed() bool {
-	return slices.ContainsFunc(p.Problems, func(problem source.Problem) bool { return problem.Severity == source.Error })
+	return p.Saved != nil && p.Saved.Errored ||
+		slices.ContainsFunc(p.Problems, func(problem source.Problem) bool { return problem.Severity == source.Error })
 }
 
 // Resource returns the entry for a block, or nil.

@@ -1,0 +1,105 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"planls/internal/plan"
+)
+
+// Health is what, beside its counts, bears on whether a result can be relied on.
+type Health struct {
+	Stale, Failed bool
+}
+
+// Summary returns a tally as one line. It says "No changes" only when nothing is in doubt.
+func Summary(c plan.Counts, health Health) string {
+	return summarize(c, health, 0, 0)
+}
+
+// PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
+func PlanSummary(p *plan.Plan) string {
+	outputs := 0
+	for _, o := range p.Outputs {
+		if o.Action != plan.NoOp {
+			outputs++
+		}
+	}
+	return summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed()}, outputs, len(p.Gaps))
+}
+
+// HasChanges reports whether applying the plan would change a resource or an output.
+func HasChanges(p *plan.Plan) bool {
+	return p.Counts.Any() || slices.ContainsFunc(p.Outputs, func(o *plan.Output) bool { return o.Action != plan.NoOp })
+}
+
+func summarize(c plan.Counts, health Health, outputs, gaps int) string {
+	var actions, doubts []string
+	for _, tally := range []struct {
+		n    int
+		verb string
+	}{
+		{c.Delete, "destroy"}, {c.Replace, "replace"}, {c.Update, "change"}, {c.Create, "add"},
+		{c.Import, "import"}, {c.Move, "move"}, {c.Forget, "forget"}, {c.Read, "read"},
+	} {
+		if tally.n > 0 {
+			actions = append(actions, fmt.Sprintf("%d to %s", tally.n, tally.verb))
+		}
+	}
+	if outputs > 0 {
+		actions = append(actions, count(outputs, "output")+" to change")
+	}
+	switch {
+	case c.Assumed > 0:
+		doubts = append(doubts, fmt.Sprintf("%d assumed", c.Assumed))
+	case gaps > 0:
+		doubts = append(doubts, count(gaps, "input")+" missing")
+	}
+	if c.Deferred > 0 {
+		doubts = append(doubts, fmt.Sprintf("%d deferred", c.Deferred))
+	}
+	if health.Failed {
+		doubts = append(doubts, "has errors")
+	}
+	if health.Stale {
+		doubts = append(doubts, "stale")
+	}
+
+	head := strings.Join(actions, ", ")
+	switch {
+	case head != "":
+	case len(doubts) > 0:
+		head = "No known changes"
+	default:
+		head = "No changes"
+	}
+	parts := append([]string{head}, doubts...)
+	if c.StoredData > 0 {
+		parts = append(parts, storedData(c.StoredData))
+	}
+	return strings.Join(parts, " · ")
+}
+
+func storedData(n int) string { return count(n, "data source") + " as of the last apply" }
+
+// Verdict returns a change's action as a symbol and a word or two. It is empty when nothing happens.
+func Verdict(c *plan.Change) string {
+	switch {
+	case c.Maybe && c.Action.IsReplace():
+		return "? may replace"
+	case c.Maybe && c.Action == plan.Delete:
+		return "? may destroy"
+	case c.Maybe && (c.Action == plan.Update || c.Action == plan.NoOp):
+		return "? may change"
+	case c.Action == plan.NoOp && c.Importing != nil:
+		return "← import"
+	case c.Action == plan.NoOp && c.MovedFrom != nil:
+		return "→ moved"
+	}
+	return [...]string{
+		plan.NoOp: "", plan.Create: "+ create", plan.Read: "<= read", plan.Update: "~ update",
+		plan.DeleteThenCreate: "-/+ replace", plan.CreateThenDelete: "+/- replace", plan.Delete: "- destroy",
+		plan.Forget: ". forget", plan.ForgetThenCreate: "./+ replace",
+	}[c.Action]
+}
