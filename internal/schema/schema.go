@@ -1,7 +1,9 @@
 // Package schema describes what providers accept and return, and derives from that all that needs
 // no running provider: types, the decoding of configuration, and proposed values.
 //
-// Schemas are immutable once built, safe for concurrent use, and always handled by pointer.
+// Schemas are immutable once built, safe for concurrent use, and always handled by pointer. Some are
+// enormous, so whatever follows from a schema alone is worked out once, and each operation on a
+// value visits only the parts of the schema that the value uses.
 package schema
 
 import (
@@ -13,6 +15,9 @@ type Block struct {
 	Attributes map[string]*Attribute
 	Blocks     map[string]*NestedBlock
 	Deprecated bool
+
+	cachedLayout memo[*layout]
+	cachedSyntax memo[*syntax]
 }
 
 // An Attribute is an argument or a computed result. It has either a Type or a Nested type.
@@ -29,6 +34,8 @@ type Attribute struct {
 type Object struct {
 	Attributes map[string]*Attribute
 	Nesting    Nesting
+
+	cachedBlock memo[*Block]
 }
 
 // A NestedBlock is a kind of block inside another.

@@ -1,0 +1,217 @@
+package schema
+
+import (
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/dynblock"
+	"github.com/hashicorp/hcl/v2/hcldec"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"planls/internal/marks"
+)
+
+// Decode evaluates a body that has no meta-arguments. The result is a known object that conforms to
+// b.Type() even when there are errors: what could not be evaluated is unknown.
+//
+// The sensitive mark of a dynamic block's for_each lands where Terraform puts it. Every other mark
+// reaches all that depends on the for_each, even if that makes no block at all.
+//
+// A value for an attribute that is only computed is passed on, since the provider reports those.
+func (b *Block) Decode(body hcl.Body, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	d := &decoder{ctx: ctx}
+	value := d.object(b, dynblock.Expand(body, ctx, dynblock.OptCheckForEach(d.noteForEach)), !b.has(modernType))
+	return value, d.diags
+}
+
+// A decoder does the work of hcldec, whose cost follows the schema: it derives a type, all the way
+// down, for each kind of block that is absent.
+type decoder struct {
+	ctx   *hcl.EvalContext
+	diags hcl.Diagnostics
+	// vanished has the marks of each empty for_each since it was last reset.
+	vanished cty.ValueMarks
+}
+
+func (d *decoder) report(diags hcl.Diagnostics) { d.diags = append(d.diags, diags...) }
+
+func (d *decoder) noteForEach(forEach cty.Value, _ hcl.Expression, _ *hcl.EvalContext) hcl.Diagnostics {
+	v, found := forEach.Unmark()
+	if len(found) > 0 && present(v) && v.CanIterateElements() && v.LengthInt() == 0 {
+		d.vanished = cty.NewValueMarks(d.vanished, insensitive(found))
+	}
+	return nil
+}
+
+// vanishedMarks finds which kinds of block had an empty, marked for_each. The expansion does not
+// say, so each kind is expanded again by itself.
+func (d *decoder) vanishedMarks(body hcl.Body, allowed *hcl.BodySchema) map[string]cty.ValueMarks {
+	found := map[string]cty.ValueMarks{}
+	for i, header := range allowed.Blocks {
+		d.vanished = nil
+		_, _, _ = body.PartialContent(&hcl.BodySchema{Blocks: allowed.Blocks[i : i+1]}) // its errors are reported already
+		found[header.Type] = d.vanished
+	}
+	return found
+}
+
+// object decodes one body. legacy says that attributes may be written as blocks.
+func (d *decoder) object(b *Block, body hcl.Body, legacy bool) cty.Value {
+	s := b.syntax()
+	d.vanished = nil
+	content, diags := body.Content(s.body(legacy))
+	d.report(diags)
+	var vanished map[string]cty.ValueMarks
+	if len(d.vanished) > 0 {
+		vanished = d.vanishedMarks(body, s.body(legacy))
+	}
+	written := content.Blocks.ByType()
+	members := b.layout().members
+	values := make(map[string]cty.Value, len(members))
+	for i := range members {
+		m := &members[i]
+		blocks := written[m.name]
+		if legacy && s.asBlocks[m.name] != nil {
+			d.report(checkSpelling(m, content, blocks))
+		}
+		var v cty.Value
+		switch argument := content.Attributes[m.name]; {
+		case argument != nil:
+			v = d.argument(m, argument)
+		case m.attr == nil:
+			v = d.blocks(m, b.Blocks[m.name], blocks, body.MissingItemRange(), legacy)
+		case len(blocks) > 0:
+			v = d.attributeAsBlocks(m, s.asBlocks[m.name], blocks)
+		default:
+			v = m.empty()
+		}
+		if found := vanished[m.name]; len(found) > 0 {
+			v = v.WithMarks(found)
+		}
+		values[m.name] = v
+	}
+	return cty.ObjectVal(values)
+}
+
+func (d *decoder) argument(m *member, argument *hcl.Attribute) cty.Value {
+	v, diags := argument.Expr.Value(d.ctx)
+	d.report(diags)
+	converted, err := convert.Convert(v, m.accepts)
+	if err != nil {
+		d.report(problem(argument.Expr.Range(), "Incorrect attribute value type", "Inappropriate value for attribute %q: %s.", m.name, err))
+		return cty.UnknownVal(m.typ)
+	}
+	return converted
+}
+
+// attributeAsBlocks decodes a list or set of objects that is written as blocks. Unlike with real
+// blocks, an unknown for_each makes one element whose written attributes are unknown.
+func (d *decoder) attributeAsBlocks(m *member, content *Block, blocks hcl.Blocks) cty.Value {
+	elements := make([]cty.Value, len(blocks))
+	var spread []cty.ValueMarks
+	for i, block := range blocks {
+		elements[i] = d.object(content, block.Body, !content.has(modernType))
+		spread = append(spread, insensitive(forEachMarks(block)))
+	}
+	return d.collect(m, content, blocks, elements).WithMarks(spread...)
+}
+
+// blocks decodes all the nested blocks of one kind. missing is where an absent one is reported.
+func (d *decoder) blocks(m *member, kind *NestedBlock, blocks hcl.Blocks, missing hcl.Range, legacy bool) cty.Value {
+	if !m.nesting.plural() {
+		return d.singleBlock(m, kind, blocks, missing, legacy)
+	}
+	elements := make([]cty.Value, len(blocks))
+	var spread []cty.ValueMarks
+	known := true
+	for i, block := range blocks {
+		found := forEachMarks(block)
+		spread = append(spread, insensitive(found))
+		elements[i] = d.object(m.inner, block.Body, legacy)
+		if !legacy {
+			elements[i] = elements[i].WithMarks(found)
+		}
+		if body, ok := block.Body.(hcldec.UnknownBody); ok && body.Unknown() {
+			known = false
+		}
+	}
+	if !known {
+		// The other blocks are lost in the unknown value, but it still rests on them.
+		for _, element := range elements {
+			_, found := element.UnmarkDeep()
+			spread = append(spread, insensitive(found))
+		}
+		return cty.UnknownVal(m.typ).WithMarks(spread...)
+	}
+	switch {
+	case m.nesting == Map:
+	case len(blocks) < kind.MinItems:
+		d.report(problem(missing, "Insufficient "+m.name+" blocks", "At least %d %q blocks are required.", kind.MinItems, m.name))
+	case kind.MaxItems > 0 && len(blocks) > kind.MaxItems:
+		d.report(problem(blocks[kind.MaxItems].Body.MissingItemRange(), "Too many "+m.name+" blocks", "No more than %d %q blocks are allowed.", kind.MaxItems, m.name))
+	}
+	if len(blocks) == 0 {
+		return m.empty()
+	}
+	return d.collect(m, m.inner, blocks, elements).WithMarks(spread...)
+}
+
+func (d *decoder) singleBlock(m *member, kind *NestedBlock, blocks hcl.Blocks, missing hcl.Range, legacy bool) cty.Value {
+	if len(blocks) == 0 {
+		if kind.MinItems == 1 {
+			d.report(problem(missing, "Missing "+m.name+" block", "A block of type %q is required here.", m.name))
+		}
+		return m.empty()
+	}
+	if len(blocks) > 1 {
+		d.report(problem(blocks[1].DefRange, "Duplicate "+m.name+" block", "Only one block of type %q is allowed.", m.name))
+	}
+	return d.object(m.inner, blocks[0].Body, legacy).WithMarks(insensitive(forEachMarks(blocks[0])))
+}
+
+// collect gathers the values of one or more blocks into a value of the member's type.
+func (d *decoder) collect(m *member, content *Block, blocks hcl.Blocks, elements []cty.Value) cty.Value {
+	varied := content.has(dynamicType)
+	if m.nesting == Map {
+		byKey := make(map[string]cty.Value, len(blocks))
+		for i, block := range blocks {
+			if _, taken := byKey[block.Labels[0]]; taken {
+				d.report(problem(block.DefRange, "Duplicate "+m.name+" block", "Another %q block has the label %q.", m.name, block.Labels[0]))
+				continue
+			}
+			byKey[block.Labels[0]] = elements[i]
+		}
+		if varied {
+			return cty.ObjectVal(byKey)
+		}
+		return cty.MapVal(byKey)
+	}
+	switch {
+	case varied:
+		v, err := convert.Convert(cty.TupleVal(elements), m.typ)
+		if err != nil {
+			d.report(problem(blocks[0].DefRange, "Inconsistent argument types in "+m.name+" blocks", "Each argument must have the same type in all of these blocks."))
+			return cty.UnknownVal(m.typ)
+		}
+		return v
+	case m.typ.IsSetType():
+		return cty.SetVal(elements)
+	default:
+		return cty.ListVal(elements)
+	}
+}
+
+// forEachMarks returns the marks of the for_each that made block, if one did.
+func forEachMarks(block *hcl.Block) cty.ValueMarks {
+	if body, ok := block.Body.(hcldec.MarkedBody); ok {
+		return body.BodyValueMarks()
+	}
+	return nil
+}
+
+func insensitive(found cty.ValueMarks) cty.ValueMarks {
+	rest := maps.Clone(found)
+	delete(rest, marks.Sensitive)
+	return rest
+}
