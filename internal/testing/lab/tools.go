@@ -1,0 +1,151 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"planls/internal/dialect"
+)
+
+// The pinned conda-forge packages. A kit's folder is named after its list, so a change to the
+// list installs it afresh.
+var (
+	cliKit = newKit("cli",
+		"terraform=1.15.5",
+		"opentofu=1.11.5",
+		"terraform-provider-archive=2.8.0",
+		"terraform-provider-aws=6.46.0",
+		"terraform-provider-azurerm=4.74.0",
+		"terraform-provider-cloudinit=2.4.0",
+		"terraform-provider-external=2.4.0",
+		"terraform-provider-google=7.33.0",
+		"terraform-provider-local=2.9.0",
+		"terraform-provider-null=3.3.0",
+		"terraform-provider-random=3.9.0",
+		"terraform-provider-time=0.14.0",
+		"terraform-provider-tls=4.3.0",
+	)
+	editorKit   = newKit("editor", "nvim=0.12.2")
+	lintKit     = newKit("lint", "golangci-lint=2.12.2")
+	motoKit     = newKit("moto", "moto=5.1.22", "flask", "flask-cors")
+	postgresKit = newKit("postgres", "postgresql=18.6")
+)
+
+// The reference tools.
+var (
+	Terraform  = Tool{"terraform", cliKit}
+	Tofu       = Tool{"tofu", cliKit}
+	Neovim     = Tool{"nvim", editorKit}
+	Linter     = Tool{"golangci-lint", lintKit}
+	MotoServer = Tool{"moto_server", motoKit}
+	Postgres   = Tool{"postgres", postgresKit} // initdb, pg_ctl and psql are beside it
+)
+
+// ErrMissing is wrapped by every error that means "this machine lacks a tool".
+var ErrMissing = errors.New("a reference tool is missing")
+
+// A Tool is a pinned program.
+type Tool struct {
+	Name string
+	kit  *kit
+}
+
+// CLI returns the tool that speaks a dialect.
+func CLI(d dialect.Dialect) Tool {
+	if d == dialect.OpenTofu {
+		return Tofu
+	}
+	return Terraform
+}
+
+// Path returns the tool's executable, installing it if need be.
+func (t Tool) Path() (string, error) {
+	dir, err := t.kit.install()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, "bin", t.Name), nil
+}
+
+// A kit is a set of packages installed together.
+type kit struct {
+	name     string
+	packages []string
+	install  func() (dir string, err error) // tries once per process
+}
+
+func newKit(name string, packages ...string) *kit {
+	k := &kit{name: name, packages: packages}
+	k.install = sync.OnceValues(func() (string, error) {
+		dir, err := k.dir()
+		if err != nil {
+			return "", err
+		}
+		return dir, exclusively(dir, func() error { return k.create(dir) })
+	})
+	return k
+}
+
+func (k *kit) dir() (string, error) {
+	return cachePath(k.name + "-" + digest(strings.Join(k.packages, " ")))
+}
+
+func (k *kit) create(dir string) error {
+	done := filepath.Join(dir, ".complete")
+	if _, err := os.Stat(done); err == nil {
+		return nil
+	}
+	micromamba, err := exec.LookPath("micromamba")
+	if err != nil {
+		return fmt.Errorf("%w: %s cannot be installed without micromamba on the PATH", ErrMissing, k)
+	}
+	if err := os.RemoveAll(dir); err != nil { // what an interrupted install left
+		return err
+	}
+	args := append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge"}, k.packages...)
+	if output, err := exec.Command(micromamba, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: micromamba could not install %s: %w\n%s", ErrMissing, k, err, output)
+	}
+	if err := shareWithTofu(filepath.Join(dir, "plugins")); err != nil {
+		return err
+	}
+	return os.WriteFile(done, nil, 0o644)
+}
+
+func (k *kit) String() string {
+	if len(k.packages) > 3 {
+		return fmt.Sprintf("%s and %d more packages", strings.Join(k.packages[:2], ", "), len(k.packages)-2)
+	}
+	return strings.Join(k.packages, ", ")
+}
+
+// shareWithTofu offers each provider of a mirror under OpenTofu's registry too.
+func shareWithTofu(mirror string) error {
+	from := filepath.Join(mirror, dialect.Terraform.Registry())
+	packages, err := filepath.Glob(filepath.Join(from, "*", "*", "*", platform))
+	if err != nil {
+		return err
+	}
+	for _, dir := range packages {
+		if err := link(dir, filepath.Join(mirror, dialect.OpenTofu.Registry(), strings.TrimPrefix(dir, from))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// link makes path a symbolic link to target, unless something is there already.
+func link(target, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := os.Symlink(target, path); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
