@@ -1,0 +1,77 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/dialect"
+	"planls/internal/provider"
+)
+
+// Call implements provider.Provider.
+func (p Provider) Call(_ context.Context, name string, args []cty.Value) (cty.Value, error) {
+	signature := signatures[p.Dialect][name]
+	switch {
+	case signature == nil:
+		return refuse("the built-in provider has no function %q", name)
+	case len(args) != 1:
+		return refuse("exactly one argument is required")
+	case args[0].IsNull():
+		return cty.NilVal, &provider.FunctionError{Text: "argument must not be null", Argument: 0}
+	case !args[0].IsWhollyKnown():
+		return cty.UnknownVal(signature.Returns), nil
+	}
+	switch name {
+	case "decode_tfvars":
+		return decodeVariables(args[0].AsString())
+	case "encode_tfvars":
+		return p.encodeVariables(args[0])
+	default:
+		return cty.StringVal(string(hclwrite.TokensForValue(args[0]).Bytes())), nil
+	}
+}
+
+func refuse(format string, args ...any) (cty.Value, error) {
+	return cty.NilVal, &provider.FunctionError{Text: fmt.Sprintf(format, args...), Argument: -1}
+}
+
+func (p Provider) encodeVariables(value cty.Value) (cty.Value, error) {
+	accepted := value.Type().IsObjectType() || value.Type().IsMapType() && p.Dialect == dialect.Terraform
+	if !accepted {
+		return refuse("invalid value to encode: must be an object whose attribute names will become the encoded variable names")
+	}
+	file := hclwrite.NewEmptyFile()
+	variables := value.AsValueMap()
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if !hclsyntax.ValidIdentifier(name) {
+			return refuse("invalid variable name %q: must be a valid identifier, per %s's rules for input variable declarations", name, p.Dialect)
+		}
+		file.Body().SetAttributeValue(name, variables[name])
+	}
+	return cty.StringVal(string(file.Bytes())), nil
+}
+
+func decodeVariables(text string) (cty.Value, error) {
+	file, diags := hclsyntax.ParseConfig([]byte(text), "<decode_tfvars argument>", hcl.InitialPos)
+	if diags.HasErrors() {
+		return refuse("invalid tfvars syntax: %s", diags)
+	}
+	attributes, diags := file.Body.JustAttributes()
+	if diags.HasErrors() {
+		return refuse("invalid tfvars content: %s", diags)
+	}
+	variables := map[string]cty.Value{}
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		if variables[name], diags = attributes[name].Expr.Value(nil); diags.HasErrors() {
+			return refuse("invalid expression for variable %q: %s", name, diags)
+		}
+	}
+	return cty.ObjectVal(variables), nil
+}
