@@ -75,6 +75,24 @@ type DeferredChange struct {
 	Change *Change
 }
 
+// Why returns the reason as a clause.
+func (d DeferredChange) Why() string {
+	switch d.Reason {
+	case "instance_count_unknown":
+		return "the number of resource instances is unknown"
+	case "resource_config_unknown":
+		return "the resource configuration is unknown"
+	case "provider_config_unknown":
+		return "the provider configuration is unknown"
+	case "deferred_prereq":
+		return "a prerequisite for this resource is deferred"
+	case "absent_prereq":
+		return "a prerequisite for this resource has not yet been created"
+	default:
+		return "of an unknown reason"
+	}
+}
+
 // Failed reports whether the real CLI would refuse to plan. The blocks that the errors do not
 // touch are planned all the same.
 func (p *Plan) Failed() bool {

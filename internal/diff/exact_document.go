@@ -1,0 +1,121 @@
+package diff
+
+import (
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/dialect"
+)
+
+// document compares values that have no declared type. The CLIs see those as JSON, so a map is an
+// object, a set is a list, and nothing in them is marked as forcing a replacement.
+func (e exact) document(before, after *value) *Node {
+	switch {
+	case before.present() && after.present() && before.shape != after.shape:
+		return wrap(Retyped, Update, e.document(before, missing), e.document(missing, after))
+	case before.shape == mapping || after.shape == mapping:
+		n := newNode(Object, presence(before, after))
+		for _, key := range allKeys(before, after) {
+			n.adopt(e.compare(before.get(key), after.get(key), form{}, nil).named(key))
+		}
+		return n
+	case before.shape == sequence || after.shape == sequence:
+		n := newNode(List, presence(before, after))
+		for _, m := range e.alignList(before.elements(), after.elements(), func(v *value) bool { return v.shape == mapping }) {
+			n.adopt(e.compare(before.at(m.from), after.at(m.to), form{}, nil).placed(m.from, m.to))
+		}
+		return n
+	default:
+		return e.primitive(before, after)
+	}
+}
+
+func (e exact) primitive(before, after *value) *Node {
+	if e.blankIsNull {
+		before, after = withoutBlank(before), withoutBlank(after)
+	}
+	n := scalar(before, after)
+	if before.shape != text && after.shape != text {
+		return n
+	}
+	oldDoc, newDoc := embeddedJSON(before), embeddedJSON(after)
+	inner := exact{dialect: e.dialect}
+	switch {
+	case oldDoc == nil && newDoc == nil:
+		return e.text(n, before, after)
+	case n.Op == Update && (oldDoc == nil || newDoc == nil):
+		return wrap(Retyped, Update, inner.primitive(before, missing), inner.primitive(missing, after))
+	case oldDoc == nil:
+		oldDoc = missing
+	case newDoc == nil:
+		newDoc = missing
+	}
+	return wrap(Encoded, n.Op, inner.document(oldDoc, newDoc))
+}
+
+func embeddedJSON(v *value) *value {
+	if v.shape != text {
+		return nil
+	}
+	if s := v.leaf.AsString(); strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[") {
+		return parseJSON(s)
+	}
+	return nil
+}
+
+// text turns the change of a string into a change of lines, if either side has several.
+func (e exact) text(n *Node, before, after *value) *Node {
+	if !isMultiline(before) && !isMultiline(after) {
+		return n
+	}
+	split := func(v *value) []string {
+		switch {
+		case v.shape == absent:
+			return nil
+		case v.shape == null:
+			return []string{"null"}
+		case isMultiline(v):
+			return strings.Split(strings.TrimSpace(v.leaf.AsString()), "\n")
+		}
+		return []string{v.leaf.AsString()}
+	}
+	olds, news := split(before), split(after)
+	matches := weave(longestCommon(olds, news), len(olds), len(news), unpaired)
+	if e.dialect == dialect.Terraform && len(olds) == len(news) && !sameElements(olds, news) {
+		matches = nil
+		for i := range olds {
+			if olds[i] == news[i] {
+				matches = append(matches, match{i, i})
+			} else {
+				matches = append(matches, match{i, -1}, match{-1, i})
+			}
+		}
+	}
+	return wrap(Text, n.Op, lines(olds, news, matches)...)
+}
+
+func isMultiline(v *value) bool {
+	return v.shape == text && strings.Contains(v.leaf.AsString(), "\n")
+}
+
+// lines returns a Line for each match, which must not join lines that differ.
+func lines(olds, news []string, matches []match) []*Node {
+	all := make([]*Node, len(matches))
+	for i, m := range matches {
+		n := newNode(Line, Keep).placed(m.from, m.to)
+		n.Old, n.New = nullLeaf, nullLeaf
+		if m.from < 0 {
+			n.Op = Add
+		} else {
+			n.Old = cty.StringVal(olds[m.from])
+		}
+		if m.to < 0 {
+			n.Op = Remove
+		} else {
+			n.New = cty.StringVal(news[m.to])
+		}
+		all[i] = n
+	}
+	return all
+}
