@@ -1,0 +1,126 @@
+package funcs
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/dialect"
+	"planls/internal/source"
+)
+
+// maxLookups bounds the questions that one fileset asks: links can make a tree endless.
+const maxLookups = 200_000
+
+var errManyLookups = fmt.Errorf("%w: the pattern needs more than %d looks at files and directories", ErrLimit, maxLookups)
+
+func (h *Host) fileSet() builtin {
+	return builtin{plain: returning(cty.Set(cty.String), stringParams("path", "pattern"), func(args []cty.Value) (cty.Value, error) {
+		dir, pattern := args[0].AsString(), args[1].AsString()
+		// The CLIs join the two first, so the directory may hold wildcards as well.
+		matches, err := h.glob(filepath.ToSlash(filepath.Join(filepath.Clean(dir), pattern)))
+		if err != nil || len(matches) == 0 {
+			return cty.SetValEmpty(cty.String), err
+		}
+		names := make([]cty.Value, len(matches))
+		for i, match := range matches {
+			name, err := filepath.Rel(h.absolute(dir), match)
+			if err != nil {
+				return cty.NilVal, err
+			}
+			names[i] = cty.StringVal(filepath.ToSlash(name))
+		}
+		return cty.SetVal(names), nil
+	})}
+}
+
+// slashInBraces finds an alternative that spans directories.
+var slashInBraces = regexp.MustCompile(`(^|[^\\])\{[^}]*/`)
+
+// glob returns the absolute paths of the regular files that match.
+func (h *Host) glob(pattern string) ([]string, error) {
+	written := pattern
+	if h.Dialect == dialect.Terraform {
+		// Terraform has an older pattern language: only ^ negates a class, and braces end at a slash.
+		pattern = strings.ReplaceAll(pattern, "[!", `[\!`)
+		if slashInBraces.MatchString(pattern) {
+			return nil, fmt.Errorf("invalid pattern %q: braces cannot hold a slash", written)
+		}
+	}
+	base, rest := doublestar.SplitPattern(pattern)
+	if rest == "" || rest == "." || rest == ".." {
+		return nil, nil // a directory
+	}
+	tree := &globTree{files: h.Files, root: h.absolute(filepath.FromSlash(base))}
+	matches, err := doublestar.Glob(tree, rest, doublestar.WithFilesOnly())
+	if tree.lookups > maxLookups {
+		return nil, errManyLookups
+	}
+	if err != nil {
+		return nil, fmt.Errorf("invalid pattern %q: %w", written, err)
+	}
+	var files []string
+	for _, match := range matches {
+		kind, err := h.Files.Stat(tree.path(match))
+		if err != nil {
+			return nil, fmt.Errorf("failed to examine %q: %w", match, err)
+		}
+		if kind == source.Regular {
+			files = append(files, tree.path(match))
+		}
+	}
+	return files, nil
+}
+
+// A globTree shows a source.FS to doublestar, which only lists and examines.
+type globTree struct {
+	files   source.FS
+	root    string
+	lookups int
+}
+
+func (t *globTree) path(name string) string { return filepath.Join(t.root, filepath.FromSlash(name)) }
+
+func (t *globTree) Open(string) (fs.File, error) { return nil, fs.ErrInvalid }
+
+func (t *globTree) Stat(name string) (fs.FileInfo, error) {
+	if t.lookups++; t.lookups > maxLookups {
+		return nil, errManyLookups
+	}
+	kind, err := t.files.Stat(t.path(name))
+	return entryInfo{source.Entry{Name: filepath.Base(name), Kind: kind}}, err
+}
+
+func (t *globTree) ReadDir(name string) ([]fs.DirEntry, error) {
+	if t.lookups++; t.lookups > maxLookups {
+		return nil, errManyLookups
+	}
+	entries, err := t.files.ReadDir(t.path(name))
+	listed := make([]fs.DirEntry, len(entries))
+	for i, entry := range entries {
+		listed[i] = fs.FileInfoToDirEntry(entryInfo{entry})
+	}
+	return listed, err
+}
+
+// An entryInfo is an fs.FileInfo that knows only a name and a kind.
+type entryInfo struct{ entry source.Entry }
+
+func (e entryInfo) Name() string       { return e.entry.Name }
+func (e entryInfo) IsDir() bool        { return e.entry.Kind == source.Folder }
+func (e entryInfo) Size() int64        { return 0 }
+func (e entryInfo) ModTime() time.Time { return time.Time{} }
+func (e entryInfo) Sys() any           { return nil }
+
+func (e entryInfo) Mode() fs.FileMode {
+	if e.IsDir() {
+		return fs.ModeDir
+	}
+	return 0
+}
