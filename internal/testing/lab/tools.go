@@ -46,6 +46,9 @@ var (
 	Postgres   = Tool{"postgres", postgresKit} // initdb, pg_ctl and psql are beside it
 )
 
+// TestTools are the tools that tests use.
+var TestTools = []Tool{Terraform, Tofu, Neovim, MotoServer, Postgres}
+
 // ErrMissing is wrapped by every error that means "this machine lacks a tool".
 var ErrMissing = errors.New("a reference tool is missing")
 

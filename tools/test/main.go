@@ -1,0 +1,97 @@
+// Command test runs the project's tests. It needs only Go.
+//
+//	go run ./tools/test [-race] [-lint] [PACKAGE...] [go test flags]
+//
+// Where micromamba exists it installs the pinned reference tools. It ends by listing whatever was
+// skipped, and why. When CI is set, a skip is a failure.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+
+	"planls/internal/testing/lab"
+)
+
+func main() {
+	race := flag.Bool("race", false, "use the race detector")
+	lint := flag.Bool("lint", false, "also run golangci-lint")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "Usage: go run ./tools/test [-race] [-lint] [PACKAGE...] [go test flags]")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	args := flag.Args()
+	if len(args) == 0 {
+		args = []string{"./..."}
+	}
+	if *race {
+		args = slices.Insert(args, 0, "-race")
+	}
+
+	var results report
+	install()
+	var failures []error
+	if *lint {
+		failures = append(failures, runLinter(&results))
+	}
+	failures = append(failures, runTests(&results, args))
+	results.summarise(os.Stdout)
+	if len(results.skips) > 0 && lab.InCI() {
+		failures = append(failures, errors.New("nothing may be skipped in CI"))
+	}
+	if err := errors.Join(failures...); err != nil {
+		fmt.Fprintln(os.Stderr, "FAILED:", err)
+		os.Exit(1)
+	}
+}
+
+// install keeps downloads out of the tests' time limits. A test that needs a missing tool says so.
+func install() {
+	fmt.Println("Checking the reference tools. The first run installs about 3 GB into the user's cache folder.")
+	for _, tool := range lab.TestTools {
+		if _, err := tool.Path(); err != nil {
+			fmt.Printf("%s: %v\n", tool.Name, err)
+		}
+	}
+}
+
+func runLinter(results *report) error {
+	linter, err := lab.Linter.Path()
+	if errors.Is(err, lab.ErrMissing) {
+		results.skip("lint", err.Error())
+		return nil
+	} else if err != nil {
+		return err
+	}
+	cmd := exec.Command(linter, "run", "--allow-serial-runners")
+	if cmd.Dir, err = lab.Checkout(); err != nil {
+		return err
+	}
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("lint: %w", err)
+	}
+	return nil
+}
+
+func runTests(results *report, args []string) error {
+	// Go's test cache sees neither the programs that tests build nor the tools that they run.
+	cmd := exec.Command("go", append([]string{"test", "-json", "-count=1", "-timeout=30m"}, args...)...)
+	cmd.Stderr = os.Stderr
+	events, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err := errors.Join(results.follow(events, os.Stdout), cmd.Wait()); err != nil {
+		return fmt.Errorf("go test: %w", err)
+	}
+	return nil
+}
