@@ -41,3 +41,12 @@ func (d Dialect) Registry() string {
 func (d Dialect) Version() string {
 	return [...]string{"1.15.5", "1.11.5"}[d]
 }
+
+// Predates reports whether release is of a later minor version than the one that planls implements,
+// and so may have syntax that planls does not know.
+func (d Dialect) Predates(release string) bool {
+	var major, minor, knownMajor, knownMinor int
+	_, _ = fmt.Sscanf(release, "%d.%d", &major, &minor) // what cannot be read stays zero
+	_, _ = fmt.Sscanf(d.Version(), "%d.%d", &knownMajor, &knownMinor)
+	return major > knownMajor || major == knownMajor && minor > knownMinor
+}

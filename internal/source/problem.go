@@ -1,5 +1,10 @@
 package source
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Severity says how much a problem matters.
 type Severity int
 
@@ -22,4 +27,20 @@ type Problem struct {
 	Detail   string
 	Range    Range  // zero when the problem belongs to no file
 	Address  string // what was being planned, if anything
+}
+
+// Tidy sorts problems by file and offset, in place, and keeps one of each that is said twice.
+func Tidy(problems []Problem) []Problem {
+	path := func(p Problem) string {
+		if p.Range.File == nil {
+			return ""
+		}
+		return p.Range.File.Path
+	}
+	compare := func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(path(a), path(b)), cmp.Compare(a.Range.Start, b.Range.Start),
+			cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Summary, b.Summary), cmp.Compare(a.Detail, b.Detail))
+	}
+	slices.SortFunc(problems, func(a, b Problem) int { return cmp.Or(compare(a, b), cmp.Compare(a.Address, b.Address)) })
+	return slices.CompactFunc(problems, func(a, b Problem) bool { return compare(a, b) == 0 })
 }

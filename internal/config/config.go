@@ -1,0 +1,145 @@
+// Package config turns files into declarations.
+//
+// It evaluates only what must be known before planning: var files, defaults and module sources.
+//
+// Each top-level block is parsed on its own, as a piece, so an edit reparses one block and a syntax
+// error spoils one block. The hcl.Ranges in declarations are relative to their piece and name it in
+// place of a file, so they stay valid when text above them changes. Config.Resolve turns them into
+// places in today's files.
+//
+// A Config and all that it points to are immutable.
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"planls/internal/addr"
+	"planls/internal/dialect"
+	"planls/internal/source"
+)
+
+// Options say which configuration to load, and with which variables.
+type Options struct {
+	// Dir is the root module. DataDir is its .terraform, or TF_DATA_DIR. Both are absolute.
+	Dir, DataDir string
+	Dialect      dialect.Dialect
+	// Workspace is the value of terraform.workspace.
+	Workspace string
+	// Vars are the -var and -var-file flags, in order.
+	Vars []VarArg
+	// Env holds TF_VAR_*, without the prefix.
+	Env map[string]string
+}
+
+// A VarArg is -var-file if File is set, and -var otherwise. File is absolute.
+type VarArg struct {
+	File, Name, Value string
+}
+
+// A Config is a root module with all that it calls, and the values given for its variables.
+type Config struct {
+	Options Options
+	Root    *Tree
+	// Given holds the value of each root variable that has one from outside its block.
+	Given  map[string]*Given
+	Source source.Map
+	// Problems are those of files as a whole. A declaration's own are in its Diags.
+	Problems []source.Problem
+
+	places *sourceMap
+}
+
+// A Tree is a module at one place in the tree of calls.
+type Tree struct {
+	Path addr.Module
+	// Dir is path.module: relative to the root, with forward slashes.
+	Dir string
+	// Module is nil if the module could not be loaded. Uninstalled then says why `init` is needed,
+	// unless the call is at fault and has an error instead.
+	Module      *Module
+	Uninstalled string
+	Children    map[string]*Tree
+}
+
+// Walk visits each loaded module, parents first and in order of name.
+func (t *Tree) Walk(visit func(*Tree)) {
+	if t.Module == nil {
+		return
+	}
+	visit(t)
+	for _, call := range t.Module.Calls {
+		t.Children[call.Label].Walk(visit)
+	}
+}
+
+// Find returns the tree of a module, which may have keys, or nil if no call leads there.
+func (t *Tree) Find(module addr.Module) *Tree {
+	if module.IsRoot() {
+		return t
+	}
+	if parent := t.Find(module.Parent()); parent != nil {
+		return parent.Children[module.Last().Name]
+	}
+	return nil
+}
+
+// A Backend is a backend or cloud block.
+type Backend struct {
+	// Type is "cloud" for a cloud block.
+	Type string
+	Body hcl.Body
+	// Text is the block as written; for a JSON file, only its object.
+	Text  string
+	Range source.Range
+
+	header hcl.Range
+}
+
+// Backend returns the root module's backend, or nil.
+func (c *Config) Backend() *Backend {
+	if c.Root.Module.Settings.Backend == nil {
+		return nil
+	}
+	backend := *c.Root.Module.Settings.Backend
+	backend.Range, _ = c.Resolve(backend.header)
+	return &backend
+}
+
+// Providers lists every provider that the configuration needs, in order of address.
+func (c *Config) Providers() []addr.Provider {
+	needed := map[addr.Provider]bool{}
+	c.Root.Walk(func(t *Tree) {
+		m := t.Module
+		for _, provider := range m.Settings.Required {
+			needed[provider] = true
+		}
+		for _, decl := range m.Decls {
+			switch decl := decl.(type) {
+			case *Resource:
+				needed[m.Provider(decl.Provider.Name)] = true
+			case *Provider:
+				needed[m.Provider(decl.Local.Name)] = true
+			}
+		}
+	})
+	return slices.SortedFunc(maps.Keys(needed), func(a, b addr.Provider) int { return strings.Compare(a.String(), b.String()) })
+}
+
+// Dirs lists the folder of every loaded module, sorted.
+func (c *Config) Dirs() []string {
+	return slices.Sorted(maps.Keys(c.places.users))
+}
+
+// Empty reports whether the root has no configuration file.
+func (c *Config) Empty() bool { return len(c.Root.Module.files) == 0 }
+
+// Resolve returns where a range of a declaration stands now. It reports false if the text that the
+// range was in has changed since.
+func (c *Config) Resolve(r hcl.Range) (source.Range, bool) { return c.places.resolve(r) }
+
+// Problem converts a diagnostic about one of the configuration's declarations.
+func (c *Config) Problem(diag *hcl.Diagnostic) source.Problem { return c.places.problem(diag) }

@@ -1,0 +1,209 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"planls/internal/addr"
+	"planls/internal/dialect"
+	"planls/internal/sum"
+)
+
+// A Module is the declarations of one folder, with overrides applied. Every call of the folder
+// shares it.
+type Module struct {
+	// Decls are in order of file and offset. Of declarations with one name, only the first is here.
+	Decls    []Declaration
+	Calls    []*Call
+	Settings *Settings
+	// Shape covers all that the dependency graph is built on.
+	Shape sum.Sum
+	// Broken says that a file has a syntax error, so that anything may be declared but unseen.
+	Broken bool
+	// Unreadable says that what is seen cannot be relied on either: the error is in an override
+	// file or a terraform block, and there is no last good text.
+	Unreadable bool
+	// Stale holds the names whose last good text stands in for a block that does not parse.
+	Stale map[string]bool
+
+	dir     string
+	dialect dialect.Dialect
+	files   []*file
+	byName  map[string]entry
+	// complete says that every file could be read.
+	complete bool
+	diags    hcl.Diagnostics
+}
+
+// An entry is a declaration with where it came from.
+type entry struct {
+	// written is the block in its ordinary file, and block the same with overrides applied.
+	written, block *block
+	index          int // in Decls
+	file           *file
+	at             placed
+}
+
+// Decl returns the declaration of a name, or nil.
+func (m *Module) Decl(name string) Declaration {
+	if e, ok := m.byName[name]; ok {
+		return m.Decls[e.index]
+	}
+	return nil
+}
+
+// Provider returns the provider that a local name means in this module.
+func (m *Module) Provider(localName string) addr.Provider {
+	if provider, ok := m.Settings.Required[localName]; ok {
+		return provider
+	}
+	return addr.ImpliedProvider(localName, m.dialect.Registry())
+}
+
+// IsConfigFile reports whether a file of this name is part of the module in its folder.
+func IsConfigFile(name string, d dialect.Dialect) bool {
+	if strings.HasPrefix(name, ".") {
+		return false
+	}
+	extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
+	return extension == ".tf" || extension == ".tofu" && d == dialect.OpenTofu
+}
+
+// tofuTwin returns the name of the file that hides a .tf file from OpenTofu.
+func tofuTwin(name string) string {
+	base := strings.TrimSuffix(name, ".json")
+	return strings.TrimSuffix(base, ".tf") + ".tofu" + name[len(base):]
+}
+
+func isOverride(path string) bool {
+	name := strings.TrimSuffix(filepath.Base(path), ".json")
+	name = strings.TrimSuffix(name, filepath.Ext(name))
+	return name == "override" || strings.HasSuffix(name, "_override")
+}
+
+// assemble builds a module from its files, which are in order of name.
+func assemble(dir string, files []*file, d dialect.Dialect) *Module {
+	pieces := 0
+	for _, f := range files {
+		pieces += len(f.placed)
+	}
+	m := &Module{
+		dir: dir, dialect: d, files: files, byName: make(map[string]entry, pieces), Stale: map[string]bool{},
+		Settings: &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}},
+	}
+	for _, override := range []bool{false, true} {
+		for _, stale := range []bool{false, true} { // live text wins over the last good text
+			for _, f := range files {
+				if isOverride(f.Path) == override {
+					m.addFile(f, override, stale)
+				}
+			}
+		}
+	}
+	var shapes sum.Sum
+	for _, decl := range m.Decls {
+		for i, b := range decl.Common().Shape { // in any order, so that moving a block keeps the shape
+			shapes[i] ^= b
+		}
+		if call, ok := decl.(*Call); ok {
+			m.Calls = append(m.Calls, call)
+		}
+	}
+	slices.SortFunc(m.Calls, func(a, b *Call) int { return strings.Compare(a.Label, b.Label) })
+	m.Shape = sum.Input{}.Add(shapes).Add(m.Settings.Sum).Sum()
+	return m
+}
+
+func (m *Module) addFile(f *file, override, stale bool) {
+	m.Broken = m.Broken || f.broken()
+	for _, p := range f.placed {
+		if p.stale != stale {
+			continue
+		}
+		if p.broken() && (override || strings.HasPrefix(p.text, "terraform")) && !f.covered(p) {
+			m.Unreadable = true
+		}
+		for _, b := range p.blocks {
+			switch {
+			case b.settings != nil:
+				m.Settings.merge(b.settings, override || stale)
+				m.Settings.Sum = sum.Input{}.Add(m.Settings.Sum).Add(b.settings.Sum).Sum()
+			case override:
+				m.override(b, stale)
+			default:
+				m.add(b.decl, entry{written: b, block: b, file: f, at: p})
+			}
+		}
+	}
+}
+
+func (m *Module) add(decl Declaration, e entry) {
+	common := decl.Common()
+	if first := m.Decl(common.Name); first != nil {
+		if diag := duplicate(first, decl); diag != nil && !e.at.stale {
+			m.diags = append(m.diags, diag)
+		}
+		return
+	}
+	e.index = len(m.Decls)
+	m.Decls, m.byName[common.Name] = append(m.Decls, decl), e
+	if e.at.stale {
+		m.Stale[common.Name] = true
+	}
+	if check, ok := decl.(*Check); ok && check.Data != nil {
+		m.add(check.Data, entry{written: check.nested, block: check.nested, file: e.file, at: e.at})
+	}
+}
+
+// duplicate returns the error for a second declaration of a name, or nil if that is allowed.
+func duplicate(first, second Declaration) *hcl.Diagnostic {
+	var summary string
+	switch second := second.(type) {
+	case *Variable:
+		summary = "Duplicate variable declaration"
+	case *Local:
+		summary = "Duplicate local value definition"
+	case *Output:
+		summary = "Duplicate output definition"
+	case *Resource:
+		kind := [...]string{"resource", "data", "ephemeral"}[second.Addr.Mode]
+		summary = "Duplicate " + kind + " " + addr.Quote(second.Addr.Type) + " configuration"
+	case *Call:
+		summary = "Duplicate module call"
+	case *Provider:
+		summary = "Duplicate provider configuration"
+	case *Check:
+		summary = "Duplicate check configuration"
+	case *Import:
+		return errorAt(second.Header, "Duplicate import configuration", "The same import is already declared at %s.", first.Common().Header)
+	default:
+		return nil
+	}
+	return errorAt(second.Common().Header, summary, "%s is already declared at %s.", second.Common().Name, first.Common().Header)
+}
+
+func (m *Module) override(b *block, stale bool) {
+	name := b.decl.Common().Name
+	switch b.decl.(type) {
+	case *Moved, *Removed, *Import, *Check:
+		m.diags = append(m.diags, errorAt(b.DefRange, "Cannot override '"+b.Type+"' blocks", "A %s block belongs in an ordinary file.", b.Type))
+		return
+	}
+	e, ok := m.byName[name]
+	if !ok {
+		if provider, ok := b.decl.(*Provider); ok && provider.Local.Alias == "" {
+			m.add(provider, entry{block: b}) // the default configuration exists without a block
+			return
+		}
+		m.diags = append(m.diags, errorAt(b.DefRange, "Missing base "+b.Type+" to override", "No ordinary file declares %s.", name))
+		return
+	}
+	e.block = overridden(e.block, b, m.dialect)
+	m.Decls[e.index], m.byName[name] = e.block.decl, e
+	if stale {
+		m.Stale[name] = true
+	}
+}

@@ -1,0 +1,126 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"planls/internal/dialect"
+)
+
+// A piece is text that is parsed on its own: a top-level item of a native file, or a whole JSON or
+// var file. It is immutable, and its ranges count from its own start.
+type piece struct {
+	id   string // stands in hcl.Range.Filename
+	text string
+	// diags, if it has an error, says why the piece declares nothing.
+	diags  hcl.Diagnostics
+	blocks []*block
+	// values are the arguments of a var file.
+	values []*Given
+}
+
+var pieceCount atomic.Int64
+
+func newPiece(text string) *piece {
+	// The clone lets go of the whole file's text, of which this version is soon out of date.
+	return &piece{id: fmt.Sprintf("<piece %d>", pieceCount.Add(1)), text: strings.Clone(text)}
+}
+
+func (p *piece) broken() bool { return p.diags.HasErrors() }
+
+func (p *piece) slice(r hcl.Range) string { return p.text[r.Start.Byte:r.End.Byte] }
+
+func (p *piece) start() hcl.Range {
+	return hcl.Range{Filename: p.id, Start: hcl.InitialPos, End: hcl.InitialPos}
+}
+
+// parse returns the piece's body, or nil if it has a syntax error.
+func (p *piece) parse(isJSON bool) hcl.Body {
+	var file *hcl.File
+	if isJSON {
+		file, p.diags = hcljson.Parse([]byte(p.text), p.id)
+	} else {
+		file, p.diags = hclsyntax.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
+	}
+	if p.broken() {
+		return nil
+	}
+	return file.Body
+}
+
+func tooDeepPiece(text string) *piece {
+	p := newPiece(text)
+	p.diags = hcl.Diagnostics{errorAt(p.start(), "Nesting too deep", "Brackets nest deeper than the limit of %d.", maxNesting)}
+	return p
+}
+
+// topLevel lists the blocks of a configuration file.
+var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+	{Type: "terraform"}, {Type: "locals"}, {Type: "moved"}, {Type: "removed"}, {Type: "import"},
+	{Type: "provider", LabelNames: []string{"name"}},
+	{Type: "variable", LabelNames: []string{"name"}},
+	{Type: "output", LabelNames: []string{"name"}},
+	{Type: "module", LabelNames: []string{"name"}},
+	{Type: "check", LabelNames: []string{"name"}},
+	{Type: "resource", LabelNames: []string{"type", "name"}},
+	{Type: "data", LabelNames: []string{"type", "name"}},
+	{Type: "ephemeral", LabelNames: []string{"type", "name"}},
+	{Type: "action", LabelNames: []string{"type", "name"}},
+}}
+
+// parseConfig parses a piece of a configuration file and decodes its blocks.
+func parseConfig(text string, isJSON bool, d dialect.Dialect) *piece {
+	p := newPiece(text)
+	body := p.parse(isJSON)
+	if body == nil {
+		return p
+	}
+	content, diags := body.Content(topLevel)
+	if native, ok := body.(*hclsyntax.Body); ok && len(native.Blocks) == 1 && isUnknownSyntax(diags) {
+		b := newBlock(p, native.Blocks[0].AsHCLBlock())
+		b.decl = unplanned(b, Feature{Name: b.Type + " blocks", Range: b.DefRange, Unknown: true, Error: diags[0]})
+		p.blocks = []*block{b}
+		return p
+	}
+	if p.diags = diags; p.broken() {
+		return p
+	}
+	for _, raw := range content.Blocks {
+		blocks := []*block{newBlock(p, raw)}
+		if raw.Type == "locals" {
+			if blocks, p.diags = splitLocals(p, raw); p.broken() {
+				p.blocks = nil
+				return p
+			}
+		}
+		for _, b := range blocks {
+			b.decode(d)
+		}
+		p.blocks = append(p.blocks, blocks...)
+	}
+	return p
+}
+
+// isUnknownSyntax reports whether the only fault is a name that the language does not have.
+func isUnknownSyntax(diags hcl.Diagnostics) bool {
+	return len(diags) == 1 && isUnknownName(diags[0])
+}
+
+func isUnknownName(diag *hcl.Diagnostic) bool {
+	return diag.Summary == "Unsupported block type" || diag.Summary == "Unsupported argument" || diag.Summary == "Extraneous JSON object property"
+}
+
+func errorAt(r hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: &r}
+}
+
+func warningAt(r hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	diag := errorAt(r, summary, format, args...)
+	diag.Severity = hcl.DiagWarning
+	return diag
+}
