@@ -5,38 +5,52 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"planls/internal/dialect"
 )
 
 // Proposed returns the new state that a provider is asked to plan from: the configuration, with
 // each computed attribute that it leaves null taken from prior. Both are unmarked, and prior is
 // null for a new object.
 func (b *Block) Proposed(prior, config cty.Value) cty.Value {
+	return b.ProposedBy(dialect.Terraform, prior, config)
+}
+
+// ProposedBy is Proposed for either CLI. In a map of blocks or of nested attributes, OpenTofu leaves
+// an element that prior does not have exactly as it is configured.
+func (b *Block) ProposedBy(d dialect.Dialect, prior, config cty.Value) cty.Value {
 	if !present(config) {
 		return prior
 	}
-	return b.merge(prior, config)
+	return b.merge(prior, config, d)
 }
 
 // PlannedRead returns the result of a data source that is read during apply: the unmarked
-// configuration, with each computed attribute that it leaves null unknown.
+// configuration, with each computed attribute that it leaves null unknown (but not inside a set).
 func (b *Block) PlannedRead(config cty.Value) cty.Value {
-	return b.Proposed(cty.UnknownVal(b.Type()), config)
+	return b.PlannedReadBy(dialect.Terraform, config)
 }
 
-func (b *Block) merge(prior, config cty.Value) cty.Value {
-	if config.IsNull() || !b.has(computed|nestedAttribute) {
+// PlannedReadBy is PlannedRead for either CLI.
+func (b *Block) PlannedReadBy(d dialect.Dialect, config cty.Value) cty.Value {
+	return b.ProposedBy(d, cty.UnknownVal(b.Type()), config)
+}
+
+// merge turns an unknown element of a nested attribute into an object of unknowns, as the CLIs do.
+func (b *Block) merge(prior, config cty.Value, d dialect.Dialect) cty.Value {
+	if config.IsNull() || config.IsKnown() && !b.has(computed|nestedAttribute) {
 		return config
 	}
 	members := b.layout().members
 	values := make(map[string]cty.Value, len(members))
 	for i := range members {
 		m := &members[i]
-		values[m.name] = m.merge(m.field(prior), m.field(config))
+		values[m.name] = m.merge(m.field(prior), m.field(config), d)
 	}
 	return cty.ObjectVal(values)
 }
 
-func (m *member) merge(prior, config cty.Value) cty.Value {
+func (m *member) merge(prior, config cty.Value, d dialect.Dialect) cty.Value {
 	switch {
 	case m.own&computed != 0 && config.IsNull():
 		if m.attr.Optional && m.wasConfigured(prior) {
@@ -46,19 +60,23 @@ func (m *member) merge(prior, config cty.Value) cty.Value {
 	case m.inner == nil || !present(config):
 		return config
 	case !m.nesting.plural():
-		return m.inner.merge(prior, config)
-	case config.LengthInt() == 0 || !m.inner.has(computed|nestedAttribute):
+		return m.inner.merge(prior, config, d)
+	case config.LengthInt() == 0 || m.traits&(computed|nestedAttribute) == 0:
 		return config
 	case m.nesting == Set:
-		return m.mergeSet(prior, config)
+		return m.mergeSet(prior, config, d)
 	}
 	keyed := m.nesting == Map
 	byKey, inOrder := map[string]cty.Value{}, []cty.Value(nil)
 	for key, element := range config.Elements() {
-		if !prior.IsKnown() {
-			element = m.inner.merge(cty.DynamicVal, element)
-		} else if old, ok := elementAt(prior, key); ok {
-			element = m.inner.merge(old, element)
+		switch old, ok := elementAt(prior, key); {
+		case ok:
+			element = m.inner.merge(old, element, d)
+		case keyed && d == dialect.OpenTofu:
+		case !prior.IsKnown():
+			element = m.inner.merge(cty.DynamicVal, element, d)
+		case keyed:
+			element = m.inner.merge(cty.NullVal(m.inner.Type()), element, d)
 		}
 		if keyed {
 			byKey[key.AsString()] = element
@@ -80,7 +98,7 @@ func (m *member) merge(prior, config cty.Value) cty.Value {
 
 // mergeSet pairs each configured element with the first unused prior one that could have come from
 // it, since the elements of a set have no other identity.
-func (m *member) mergeSet(prior, config cty.Value) cty.Value {
+func (m *member) mergeSet(prior, config cty.Value, d dialect.Dialect) cty.Value {
 	var unused []cty.Value
 	if present(prior) {
 		unused = prior.AsValueSlice()
@@ -92,7 +110,7 @@ func (m *member) mergeSet(prior, config cty.Value) cty.Value {
 			old = unused[at]
 			unused = slices.Delete(unused, at, at+1)
 		}
-		elements[i] = m.inner.merge(old, element)
+		elements[i] = m.inner.merge(old, element, d)
 	}
 	if m.inner.has(dynamicType) {
 		return m.conform(cty.TupleVal(elements), config)

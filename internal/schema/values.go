@@ -40,7 +40,8 @@ func elementAt(collection, key cty.Value) (cty.Value, bool) {
 }
 
 // NormalizeLegacy repairs an unmarked object from the legacy SDK, which may give null or unknown
-// for a list, set or group of blocks where a configuration can only give an empty one.
+// for a list, set or group of blocks where a configuration can only give an empty one. The CLIs do
+// this to what a provider reads, but not to what it upgrades, so never under -refresh=false.
 func (b *Block) NormalizeLegacy(v cty.Value) cty.Value {
 	normal, _ := b.normalize(v)
 	return normal
