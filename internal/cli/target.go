@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"planls/internal/config"
+	"planls/internal/dialect"
+	"planls/internal/workspace"
+	"planls/internal/workspace/target"
+)
+
+// targetFlags are the flags that say what a folder is planned against.
+type targetFlags struct{ choices target.Choices }
+
+func (t *targetFlags) define(flags *flag.FlagSet) {
+	c := &t.choices
+	flags.Func("var", "set a variable, as `NAME=VALUE`; may be repeated", func(text string) error {
+		// The flag package would quote the text in an error, and it may be a secret.
+		name, value, found := strings.Cut(text, "=")
+		if !found {
+			name = ""
+		}
+		c.Vars = append(c.Vars, config.VarArg{Name: name, Value: value})
+		return nil
+	})
+	flags.Func("var-file", "set variables from a `FILE`; the last -var or -var-file wins", func(path string) error {
+		if path == "" {
+			return errors.New("a file is required")
+		}
+		c.Vars = append(c.Vars, config.VarArg{File: path})
+		return nil
+	})
+	flags.StringVar(&c.State, "state", "", "plan against this state `FILE` in place of the backend's")
+	flags.StringVar(&c.Environment, "env", "", "use the environment `NAME`, from .planls.hcl or a var file")
+	flags.Func("cli", "plan as `terraform|tofu` would (default: detected)", func(name string) error {
+		d, err := dialect.Parse(name)
+		c.Dialect = &d
+		return err
+	})
+}
+
+// open opens the folder that the operands name. The caller closes it.
+func (t *targetFlags) open(p Process, operands []string, options workspace.PlanOptions) (*workspace.Folder, error) {
+	dir, err := p.folder(operands)
+	if err != nil {
+		return nil, err
+	}
+	dir = target.RootDir(dir)
+	for i, v := range t.choices.Vars {
+		if v.File != "" {
+			t.choices.Vars[i].File = p.pathInRoot(dir, v.File)
+		} else if v.Name == "" {
+			return nil, errors.New("-var takes NAME=VALUE")
+		}
+	}
+	if t.choices.State != "" {
+		t.choices.State = p.pathInRoot(dir, t.choices.State)
+	}
+	return workspace.OpenFolder(dir, p.Env, t.choices, options), nil
+}
+
+// pathInRoot takes a relative path from the root, as `terraform -chdir` does, or from the working
+// folder if only that finds something, as the shell's completion suggests.
+func (p Process) pathInRoot(root, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	_, notInRoot := os.Lstat(filepath.Join(root, path))
+	if _, notHere := os.Lstat(p.path(path)); notInRoot != nil && notHere == nil {
+		return p.path(path)
+	}
+	return filepath.Join(root, path)
+}

@@ -1,0 +1,14 @@
+//go:build unix
+
+package environ
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// detach gives the program a session of its own, which has no terminal and can be ended whole.
+func detach(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+}

@@ -1,0 +1,54 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+
+	"planls/internal/addr"
+	"planls/internal/config"
+	"planls/internal/plan"
+	"planls/internal/source"
+	"planls/internal/workspace/target"
+)
+
+// A pipeline is the loader and the engine of one root, which remember their last run.
+type pipeline struct {
+	loader config.Loader
+	// options are those of target.
+	target  *target.Target
+	options config.Options
+	// config is the latest, or nil.
+	config *config.Config
+}
+
+func (p *pipeline) load(view source.FS, t *target.Target) {
+	if t != p.target {
+		p.target, p.options = t, config.Options{
+			Dir: t.Dir, DataDir: t.DataDir, Dialect: t.Dialect, Workspace: t.Workspace,
+			Vars: t.Vars, Env: t.Env.Prefixed("TF_VAR_"),
+		}
+	}
+	p.config = p.loader.Load(view, p.options)
+}
+
+func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.Plan, error) {
+	return &plan.Plan{Dir: s.dir, Dialect: s.target.Dialect, Source: p.config.Source, Problems: append(slices.Clone(p.config.Problems), source.Problem{Summary: "The engine is not built yet"})}, ctx.Err()
+}
+
+// place gives each problem that has no range one, since an editor shows problems only in files.
+func (p *pipeline) place(problems []source.Problem) []source.Problem {
+	if p.config == nil {
+		return problems
+	}
+	problems = slices.Clone(problems)
+	for i, problem := range problems {
+		switch backend := p.config.Backend(); {
+		case problem.Range.File != nil:
+		case problem.Summary == SummaryFetchFailed && backend != nil:
+			problems[i].Range = backend.Range
+		default:
+			problems[i].Range = p.config.Source.Anchor(addr.Root, "")
+		}
+	}
+	return problems
+}

@@ -1,0 +1,186 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"planls/internal/addr"
+	"planls/internal/provider/pool"
+	"planls/internal/source"
+	"planls/internal/state"
+	"planls/internal/workspace/environ"
+	"planls/internal/workspace/files"
+	"planls/internal/workspace/target"
+)
+
+// stateLimit is the size in bytes of the largest state that is read.
+const stateLimit = 2 << 30
+
+// A setting is what a session is given, and keeps for life.
+type setting struct {
+	dir   string
+	scope []string
+	env   environ.Env
+	// editor says that a folder may have no target, and that each problem needs a place.
+	editor bool
+	// untrusted is the folder that lacks the user's trust, if any. Only confinement is then read.
+	untrusted   string
+	confinement []string
+	watch       func(dir string)
+	options     PlanOptions
+}
+
+// PlanOptions are the flags that change a plan but not its target.
+type PlanOptions struct {
+	Targets []addr.Target
+	Replace []addr.Instance
+	Destroy bool
+}
+
+// A session plans one root again and again, keeping what it can. It is not safe for concurrent use.
+type session struct {
+	setting
+	repository string
+	// setup holds what the target, the state and the providers were found from; inputs holds what
+	// the last plan read. They are apart so that a keystroke asks nothing of setup.
+	setup, inputs *files.Disk
+
+	// These are derived from setup, by retarget.
+	target    *target.Target
+	state     stateKeeper
+	providers *pool.Pool
+	// providersKey and installed say when providers must be replaced, and when rescanned.
+	providersKey providersKey
+	installed    string
+	// providersState is the last state that providers was told of.
+	providersState *state.State
+	branch         string
+
+	baseline baseline
+	pipeline pipeline
+}
+
+type providersKey struct {
+	dataDir, cli, env string
+}
+
+func newSession(s setting) *session {
+	opts := files.Options{Watch: s.watch, Base: s.dir}
+	if s.untrusted != "" {
+		opts.Allow = func(path string) bool {
+			return slices.ContainsFunc(s.confinement, func(folder string) bool { return files.Within(path, folder) })
+		}
+	}
+	inputs := files.NewDisk(opts)
+	opts.Limit = stateLimit
+	return &session{
+		setting: s, repository: target.Repository(s.dir),
+		setup: files.NewDisk(opts), inputs: inputs, baseline: baseline{env: s.env},
+	}
+}
+
+// retarget works out the target, its state and its providers anew.
+func (s *session) retarget(choices target.Choices) {
+	defer s.setup.Sweep()
+	t := target.Resolve(s.setup, s.dir, s.scope, s.env, choices)
+	s.target = t
+	if !s.hasTarget() {
+		s.state.stop()
+		return
+	}
+	trusted := s.untrusted == ""
+	s.state.follow(s.setup, t, trusted)
+	if trusted {
+		branch, head := gitHead(s.setup, s.repository)
+		s.baseline.setHead(head)
+		if s.branch != "" && branch != s.branch {
+			s.state.fetchIfOld()
+		}
+		s.branch = branch
+	}
+
+	lock, _ := s.setup.ReadFile(filepath.Join(s.dir, target.LockFile))
+	installed := lock + s.setup.Stamp(filepath.Join(t.DataDir, "providers"))
+	if key := (providersKey{t.DataDir, t.Dialect.Command(), fmt.Sprintf("%q", t.Env)}); key != s.providersKey {
+		s.closeProviders()
+		s.providersKey, s.providersState = key, nil
+		s.providers = pool.New(pool.Options{
+			Dir: t.Dir, DataDir: t.DataDir, Dialect: t.Dialect, Trusted: trusted,
+			CacheDir: s.env.CacheDir(), Getenv: t.Env.Get,
+		})
+	} else if installed != s.installed {
+		s.providers.Rescan()
+	}
+	s.installed = installed
+}
+
+// prepareProviders starts those that the configuration needs, while the state may still be on its way.
+func (s *session) prepareProviders() {
+	if s.state.good != nil && s.state.good != s.providersState {
+		s.providersState = s.state.good
+		s.providers.SetState(s.state.good)
+	}
+	for _, needed := range s.pipeline.config.Providers() {
+		s.providers.Warm(needed)
+	}
+}
+
+func (s *session) hasTarget() bool {
+	return !s.target.Failed() && (!s.editor || s.target.Absent == "")
+}
+
+// plan returns a snapshot of the buffers over the disk. Its only error is ctx's.
+func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) {
+	t := s.target
+	snapshot := &Snapshot{Dir: s.dir, DataDir: t.DataDir, Target: t, Untrusted: s.untrusted}
+	overlay := files.NewOverlay(s.inputs, open.texts)
+	view := notingFS{overlay, &s.baseline}
+	s.pipeline.load(view, t)
+
+	var problems []source.Problem
+	switch {
+	case s.editor && t.Absent != "":
+		problems = append(problems, source.Problem{Severity: source.Note, Summary: SummaryNoTarget, Detail: t.Absent +
+			" Open a root that calls it, or name a target in " + target.SettingsFile + "."})
+	case t.Failed():
+		problems = slices.Clone(t.Problems)
+	default:
+		snapshot.State = s.state.info()
+		problems = slices.Concat(s.trustNotice(), t.Problems, s.state.problems(t))
+		s.prepareProviders()
+		if s.state.good != nil {
+			var err error
+			if snapshot.Plan, err = s.pipeline.plan(ctx, view, s); err != nil {
+				return nil, err
+			}
+			problems = append(problems, snapshot.Plan.Problems...)
+		}
+	}
+	snapshot.Problems, snapshot.unplaced = problems, problems
+	if s.editor {
+		snapshot.Problems = s.pipeline.place(problems)
+		snapshot.buffers, snapshot.editorPaths = open.versions(overlay.Used())
+	}
+	return snapshot, nil
+}
+
+func (s *session) trustNotice() []source.Problem {
+	if s.untrusted == "" {
+		return nil
+	}
+	return []source.Problem{{Severity: source.Note, Summary: SummaryUntrusted, Detail: "planls starts no provider and fetches no state here, " +
+		"since a repository can bring programs of its own. To allow that, run `planls trust` in " + s.untrusted + "."}}
+}
+
+func (s *session) closeProviders() {
+	if s.providers != nil {
+		s.providers.Close()
+	}
+}
+
+func (s *session) close() {
+	s.state.close()
+	s.closeProviders()
+}

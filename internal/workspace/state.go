@@ -1,0 +1,222 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"planls/internal/config"
+	"planls/internal/source"
+	"planls/internal/state"
+	"planls/internal/workspace/backend"
+	"planls/internal/workspace/files"
+	"planls/internal/workspace/target"
+)
+
+// A stateKeeper holds the last good state of one target. Only its root's goroutine may use it.
+type stateKeeper struct {
+	// place identifies the state. The last good state of one place never stands in for another's.
+	place statePlace
+	good  *state.State // nil until a read succeeds
+	text  string       // what good was parsed from
+	asOf  time.Time
+	err   error // why the last read failed
+
+	// request is the fetch that applies, or nil if the state is a plain file or may not be fetched.
+	request *backend.Request
+	// tried is when the last fetch began.
+	tried time.Time
+	// fetched receives the result of the fetch under way, and is nil when there is none.
+	fetched chan fetchResult
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+type statePlace struct {
+	path, workspace string
+	backend         backend.Settings
+	environment     string // which may bring other credentials, and so another account
+}
+
+type fetchResult struct {
+	text string
+	err  error
+}
+
+var errUntrustedFetch = errors.New("fetching the state runs a program, which needs a trusted folder")
+
+// follow brings the keeper up to date with a target and the disk. It starts a fetch only if what
+// would be fetched has changed.
+func (k *stateKeeper) follow(disk *files.Disk, t *target.Target, trusted bool) {
+	place := statePlace{path: t.StatePath}
+	if t.StatePath == "" {
+		place = statePlace{"", t.Workspace, t.Backend.Settings, t.Environment}
+	}
+	if !reflect.DeepEqual(place, k.place) {
+		k.stop()
+		k.place, k.good, k.text, k.asOf, k.err = place, nil, "", time.Time{}, nil
+	}
+	sealed := ""
+	if t.StatePath != "" {
+		text, err := k.readFile(disk, t.StatePath)
+		if err != nil || !backend.IsEncrypted(text) {
+			k.stop()
+			k.accept(text, err, disk.ModTime(t.StatePath))
+			return
+		}
+		sealed = text
+	}
+	if !trusted {
+		k.stop()
+		k.good, k.text, k.asOf, k.err = nil, "", time.Time{}, errUntrustedFetch
+		return
+	}
+	if request := fetchRequest(disk, t, sealed); !reflect.DeepEqual(request, k.request) {
+		k.stop()
+		k.request, k.err = request, nil
+		k.fetch()
+	}
+}
+
+// readFile returns "" only if the state is known not to exist.
+func (k *stateKeeper) readFile(disk source.FS, path string) (string, error) {
+	text, err := disk.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		entries, _ := disk.ReadDir(filepath.Dir(path))
+		for _, entry := range entries {
+			if entry.Name == filepath.Base(path) {
+				return "", errors.New("it is a link that leads nowhere")
+			}
+		}
+		return "", nil
+	}
+	if err == nil && text == "" {
+		// The CLIs take an empty file for no state, and leave one while they first apply. But they
+		// also empty the file to rewrite it, so it counts only where there never was a state.
+		if backup, _ := disk.ReadFile(path + ".backup"); backup != "" || k.text != "" {
+			return "", errors.New("it is empty, though it held a state before")
+		}
+	}
+	return text, err
+}
+
+func fetchRequest(disk source.FS, t *target.Target, sealed string) *backend.Request {
+	request := &backend.Request{
+		Dir: t.Dir, Dialect: t.Dialect, Env: t.Env, Wrapper: t.Wrapper,
+		Backend: t.Backend, Workspace: t.Workspace, Sealed: sealed, Encryption: t.Encryption,
+	}
+	if t.Encryption == nil {
+		return request
+	}
+	// The private folder has none of the var files that the CLI would load by itself.
+	entries, _ := disk.ReadDir(t.Dir)
+	for _, matches := range []func(name string) bool{
+		func(name string) bool { return name == "terraform.tfvars" },
+		func(name string) bool { return strings.HasSuffix(name, ".auto.tfvars") },
+	} {
+		for _, entry := range entries {
+			if matches(strings.TrimSuffix(entry.Name, ".json")) {
+				request.Vars = append(request.Vars, config.VarArg{File: filepath.Join(t.Dir, entry.Name)})
+			}
+		}
+	}
+	request.Vars = append(request.Vars, t.Vars...)
+	return request
+}
+
+// fetch starts a fetch, unless the state needs none or one is under way.
+func (k *stateKeeper) fetch() {
+	if k.request == nil || k.fetched != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	request, fetched := *k.request, make(chan fetchResult, 1)
+	k.fetched, k.cancel, k.tried = fetched, cancel, time.Now()
+	k.running.Go(func() {
+		defer cancel()
+		text, err := backend.Pull(ctx, request)
+		fetched <- fetchResult{text, err}
+	})
+}
+
+// receive takes what came from k.fetched.
+func (k *stateKeeper) receive(result fetchResult) {
+	k.fetched = nil
+	k.accept(result.text, result.err, time.Now())
+}
+
+func (k *stateKeeper) accept(text string, err error, asOf time.Time) {
+	parsed := k.good
+	if err == nil && (parsed == nil || text != k.text) {
+		parsed, err = state.Parse([]byte(text))
+	}
+	if k.err = err; err == nil {
+		k.good, k.text, k.asOf = parsed, text, asOf
+	}
+}
+
+// stop abandons the fetch that applies.
+func (k *stateKeeper) stop() {
+	if k.fetched != nil {
+		k.cancel()
+	}
+	k.request, k.fetched = nil, nil
+}
+
+// close returns once no fetch has a process or a private folder left.
+func (k *stateKeeper) close() {
+	k.stop()
+	k.running.Wait()
+}
+
+func (k *stateKeeper) info() StateInfo {
+	info := StateInfo{AsOf: k.asOf, Remote: k.request != nil, Fetching: k.fetched != nil, Failed: k.err != nil}
+	if k.good != nil {
+		info.Objects = len(k.good.Objects)
+	}
+	return info
+}
+
+// problems says why the state is missing or not the latest.
+func (k *stateKeeper) problems(t *target.Target) []source.Problem {
+	var problem source.Problem
+	switch {
+	case errors.Is(k.err, errUntrustedFetch):
+		return nil // the notice about trust says so
+	case k.err != nil && k.request != nil:
+		problem.Summary, problem.Detail = SummaryFetchFailed, k.err.Error()
+		if k.good != nil {
+			problem.Severity = source.Warning
+		}
+	case k.err != nil:
+		cause := k.err
+		if inner, ok := errors.AsType[*fs.PathError](cause); ok {
+			cause = inner.Err
+		}
+		problem.Summary, problem.Detail = "Cannot read the state", fmt.Sprintf("%s: %v.", t.Relative(t.StatePath), cause)
+	case k.good == nil:
+		return []source.Problem{{Severity: source.Note, Summary: "Fetching the state", Detail: t.String()}}
+	default:
+		return nil
+	}
+	if k.good != nil {
+		problem.Detail += "\nThe plan is of the last state that could be read."
+	}
+	return []source.Problem{problem}
+}
+
+// staleAfter is the age from which a remote state is fetched again when the user returns to the
+// editor or switches branch.
+const staleAfter = 5 * time.Minute
+
+func (k *stateKeeper) fetchIfOld() {
+	if time.Since(k.tried) >= staleAfter {
+		k.fetch()
+	}
+}

@@ -1,0 +1,231 @@
+// Package target works out which plan a folder stands for: the dialect, the workspace, the
+// variables and the state.
+//
+// It reads saved files only, through the source.FS that it is given, and runs nothing.
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planls/internal/config"
+	"planls/internal/dialect"
+	"planls/internal/source"
+	"planls/internal/workspace/backend"
+	"planls/internal/workspace/environ"
+)
+
+// Choices is what the user asked for. The zero value leaves everything to be detected.
+type Choices struct {
+	Dialect *dialect.Dialect
+	// Environment names one of Target.Environments.
+	Environment string
+	// Vars come after the environment's own. Their files, and State, are absolute.
+	Vars  []config.VarArg
+	State string
+}
+
+// A Target is all that, beside the configuration, decides a plan. It is immutable.
+type Target struct {
+	Dir, DataDir string
+	Dialect      dialect.Dialect
+	Workspace    string
+	// Environment is the one in force, if any, and Environments is all that could be.
+	Environment  string
+	Environments []string
+	Vars         []config.VarArg
+	// Env is the user's variables with the environment's over them.
+	Env environ.Env
+	// Wrapper is a command to put before the CLI's. It comes from the repository, as Env may, so
+	// neither is to be used in an untrusted folder.
+	Wrapper []string
+
+	Backend backend.Choice
+	// StatePath is the file that holds the state, or "" if the backend is remote.
+	StatePath string
+	// Encryption is as in backend.Declared.
+	Encryption map[string]string
+
+	// Absent, if set, says why the folder may stand for no plan at all.
+	Absent string
+	// Problems holds an error if the target is not known, and the rest is then not to be used.
+	Problems []source.Problem
+}
+
+// Resolve finds the target of the root in dir. Settings are looked for in the folders of Scope.
+func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choices Choices) *Target {
+	t := &Target{Dir: dir, DataDir: dataDir(dir, env), Env: env}
+	all, problems := readEnvironments(disk, dir, scope)
+	t.Problems = problems
+	for _, e := range all {
+		t.Environments = append(t.Environments, e.name)
+	}
+	if !t.Failed() {
+		if err := t.resolve(disk, all, choices); err != nil {
+			t.report(source.Error, "Cannot tell which state to plan against", sentence(err))
+		}
+	}
+	return t
+}
+
+func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) error {
+	chosen, err := t.choose(disk, all, choices.Environment)
+	if err != nil {
+		return err
+	}
+	t.Environment, t.Wrapper = chosen.name, chosen.command
+	t.Env = t.Env.With(chosen.env)
+	t.Vars = slices.Concat(chosen.vars, choices.Vars)
+	t.DataDir = dataDir(t.Dir, t.Env)
+	if t.Workspace = chosen.workspace; t.Workspace == "" {
+		if t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env); err != nil {
+			return err
+		}
+	}
+	if t.Workspace != url.PathEscape(t.Workspace) || t.Workspace == ".." {
+		return fmt.Errorf("%q is not a valid name for a workspace", t.Workspace)
+	}
+
+	known := cmp.Or(choices.Dialect, chosen.dialect, dialectOfFiles(disk, t.Dir))
+	if known != nil {
+		t.Dialect = *known
+	}
+	declared := backend.ReadDeclared(disk, t.Dir, t.Dialect)
+	t.Encryption = declared.Encryption
+	named := cmp.Or(choices.State, chosen.state)
+	if named != "" {
+		t.Backend.Type, t.StatePath = "local", named
+	} else if err := t.locateState(disk, declared, chosen); err != nil {
+		return err
+	}
+	if known == nil {
+		t.Dialect = t.dialectOfState(disk)
+	}
+
+	if t.StatePath != "" && missing(disk, t.StatePath) {
+		t.explainNoState(disk, named != "", declared.Type != "" || chosen.ownsRoot)
+	}
+	if drivenByTerragrunt(disk, t.Dir) && named == "" && !chosen.ownsRoot && chosen.backendConfig == nil {
+		t.Absent = "Terragrunt drives this folder, and planls does not read its settings."
+		if t.StatePath != "" && missing(disk, t.StatePath) {
+			return errors.New("this folder is driven by Terragrunt, which planls does not read: name the state with -state or in .planls.hcl")
+		}
+	}
+	t.checkBinding(all, chosen, choices)
+	return nil
+}
+
+func (t *Target) locateState(disk source.FS, declared backend.Declared, chosen *environment) error {
+	recorded, err := backend.ReadRecorded(disk, t.DataDir)
+	if err != nil {
+		return err
+	}
+	extra, err := chosen.backendValues(disk)
+	if err != nil {
+		return err
+	}
+	if t.Backend, err = backend.Choose(declared, recorded, extra); err != nil {
+		return err
+	}
+	if t.Backend.Caveat != "" {
+		t.report(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
+			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
+	}
+	if t.Backend.Type == "local" {
+		t.StatePath = t.Backend.LocalPath(t.Dir, t.Workspace)
+	}
+	return nil
+}
+
+// explainNoState speaks up where a missing state file is more likely a mistake than a new root.
+func (t *Target) explainNoState(disk source.FS, named, declared bool) {
+	switch {
+	case named:
+		t.report(source.Warning, "The state file does not exist", t.StatePath+" is not there, so the plan creates everything.")
+	case t.Workspace != backend.DefaultWorkspace && missing(disk, filepath.Dir(t.StatePath)):
+		t.report(source.Warning, "The workspace does not exist", fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
+	case !declared && missing(disk, t.DataDir):
+		t.Absent = "This folder has no backend, no state and no .terraform, so it may be a library module."
+	}
+}
+
+func dataDir(dir string, env environ.Env) string {
+	return absolute(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
+}
+
+func selectedWorkspace(disk source.FS, dataDir string, env environ.Env) (string, error) {
+	if name := env.Get("TF_WORKSPACE"); name != "" {
+		return name, nil
+	}
+	text, err := disk.ReadFile(filepath.Join(dataDir, "environment"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	return cmp.Or(strings.TrimSpace(text), backend.DefaultWorkspace), nil
+}
+
+func drivenByTerragrunt(disk source.FS, dir string) bool {
+	return !missing(disk, filepath.Join(dir, "terragrunt.hcl")) || strings.Contains(filepath.ToSlash(dir), "/.terragrunt-cache/")
+}
+
+// Failed reports whether the target could not be worked out.
+func (t *Target) Failed() bool {
+	return slices.ContainsFunc(t.Problems, func(p source.Problem) bool { return p.Severity == source.Error })
+}
+
+// String names the target in one line, which holds no credential.
+func (t *Target) String() string {
+	parts := []string{t.Dialect.Command()}
+	if t.Environment != "" {
+		parts = append(parts, "environment "+t.Environment)
+	}
+	if t.Workspace != "" && t.Workspace != backend.DefaultWorkspace {
+		parts = append(parts, "workspace "+t.Workspace)
+	}
+	if t.StatePath != "" {
+		parts = append(parts, t.Relative(t.StatePath))
+	} else if t.Backend.Type != "" {
+		parts = append(parts, t.Backend.Label())
+	}
+	return strings.Join(parts, " · ")
+}
+
+// Relative returns a path as seen from the root.
+func (t *Target) Relative(path string) string {
+	if relative, err := filepath.Rel(t.Dir, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+func (t *Target) report(severity source.Severity, summary, detail string) {
+	t.Problems = append(t.Problems, source.Problem{Severity: severity, Summary: summary, Detail: detail})
+}
+
+// sentence turns an error into a problem's detail. One that starts with a path keeps its case.
+func sentence(err error) string {
+	text := err.Error()
+	if first, _, _ := strings.Cut(text, " "); first == "the" || first == "this" || first == "there" || first == "a" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text + "."
+}
+
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// missing reports whether path is known not to exist.
+func missing(disk source.FS, path string) bool {
+	_, err := disk.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
