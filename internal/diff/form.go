@@ -14,6 +14,8 @@ import (
 type form struct {
 	// ty is the type of a plain value. It is unset for the members and collections below.
 	ty cty.Type
+	// asObject says that a map type stands for objects whose attributes may differ.
+	asObject bool
 	// attributes and blocks are the members of a block, or of a nested attribute's object.
 	attributes map[string]*schema.Attribute
 	blocks     map[string]*schema.NestedBlock
@@ -66,7 +68,7 @@ func (f form) kind() Kind {
 		return Blocks
 	case f.role == nestedAttribute:
 		return f.collection()
-	case f.ty.IsObjectType():
+	case f.ty.IsObjectType() || f.asObject:
 		return Object
 	case f.ty.IsMapType():
 		return Map
@@ -93,7 +95,7 @@ func (f form) element(index int) form {
 		f.nesting = schema.Single
 	case f.untyped():
 	case f.ty.IsCollectionType():
-		f.ty = f.ty.ElementType()
+		return form{ty: f.ty.ElementType()}
 	case f.ty.IsTupleType() && index >= 0 && index < f.ty.Length():
 		f.ty = f.ty.TupleElementType(index)
 	default:

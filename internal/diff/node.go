@@ -113,6 +113,11 @@ func (n *Node) Forcing() bool {
 	return n != nil && (n.Forces || slices.ContainsFunc(n.Children, (*Node).Forcing))
 }
 
+// Assuming reports whether n, or anything in it, rests on something that planls lacks.
+func (n *Node) Assuming() bool {
+	return n != nil && (n.Assumed || slices.ContainsFunc(n.Children, (*Node).Assuming))
+}
+
 // Child returns the attribute, map element or labelled block of that name, or nil. It looks inside
 // an encoded document.
 func (n *Node) Child(name string) *Node {

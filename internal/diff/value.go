@@ -181,6 +181,30 @@ func (v *value) isContainer() bool { return v.shape == sequence || v.shape == ma
 
 func (v *value) isEmptyText() bool { return v.shape == text && v.leaf.AsString() == "" }
 
+// isZero reports whether v is absent, null, empty, zero or false.
+func (v *value) isZero() bool {
+	switch v.shape {
+	case absent, null:
+		return true
+	case text:
+		return v.isEmptyText()
+	case number:
+		return v.leaf.AsBigFloat().Sign() == 0
+	case boolean:
+		return v.leaf.False()
+	default:
+		return v.isContainer() && len(v.items) == 0
+	}
+}
+
+// nonEmpty returns a container that has elements, or else missing.
+func (v *value) nonEmpty() *value {
+	if len(v.items) == 0 {
+		return missing
+	}
+	return v
+}
+
 // get returns a mapping's value for key, or missing.
 func (v *value) get(key string) *value {
 	if i, found := slices.BinarySearch(v.keys, key); found {

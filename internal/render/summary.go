@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"planls/internal/plan"
@@ -20,18 +19,22 @@ func Summary(c plan.Counts, health Health) string {
 
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
-	outputs := 0
+	return summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed()}, changedOutputs(p), len(p.Gaps))
+}
+
+func changedOutputs(p *plan.Plan) int {
+	n := 0
 	for _, o := range p.Outputs {
 		if o.Action != plan.NoOp {
-			outputs++
+			n++
 		}
 	}
-	return summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed()}, outputs, len(p.Gaps))
+	return n
 }
 
 // HasChanges reports whether applying the plan would change a resource or an output.
 func HasChanges(p *plan.Plan) bool {
-	return p.Counts.Any() || slices.ContainsFunc(p.Outputs, func(o *plan.Output) bool { return o.Action != plan.NoOp })
+	return p.Counts.Any() || changedOutputs(p) > 0
 }
 
 func summarize(c plan.Counts, health Health, outputs, gaps int) string {

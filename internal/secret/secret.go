@@ -3,58 +3,143 @@
 package secret
 
 import (
-	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/marks"
 )
 
 // Placeholder stands where a secret was.
 const Placeholder = "(sensitive value)"
 
-// minEmbedded is the length from which a secret is recognised inside longer text. Shorter ones
-// occur everywhere by chance, so they count only as a whole string.
-const minEmbedded = 4
+const (
+	// minEmbedded is the length from which a secret is recognised inside longer text. Shorter ones
+	// occur everywhere by chance, so they count only as a whole string.
+	minEmbedded = 4
+	// minLine is the length from which one line of a secret is a secret by itself.
+	minLine = 16
+)
 
-// A Set is an immutable set of secrets. The nil Set is empty.
+// A Set is an immutable set of secrets. The nil Set is empty. Searching text takes time in
+// proportion to the text, whatever the number of secrets.
 type Set struct {
-	whole    map[string]bool
-	embedded []string // longest first, so that a secret that holds another is masked whole
+	whole map[string]bool
+	// lengths lists, by their first minEmbedded bytes, the distinct lengths of the secrets.
+	lengths map[string][]int
 }
 
-// NewSet returns the set of the given strings, apart from the empty one.
+// NewSet returns the set of the given strings, apart from the empty one. It also knows each as it
+// reads when quoted, in base64, and line by line, since an indented copy is broken up.
 func NewSet(secrets []string) *Set {
-	s := &Set{whole: make(map[string]bool, len(secrets))}
+	s := &Set{whole: make(map[string]bool, len(secrets)), lengths: map[string][]int{}}
 	for _, text := range secrets {
-		if text == "" || s.whole[text] {
+		s.add(text)
+		if len(text) < minEmbedded {
 			continue
 		}
-		s.whole[text] = true
-		if len(text) >= minEmbedded {
-			s.embedded = append(s.embedded, text)
+		s.add(unquoted(strconv.Quote(text)))
+		if encoded, err := json.Marshal(text); err == nil {
+			s.add(unquoted(string(encoded)))
+		}
+		s.add(base64.StdEncoding.EncodeToString([]byte(text)))
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); len(line) >= minLine || line == strings.TrimSpace(text) {
+				s.add(line)
+			}
 		}
 	}
-	slices.SortFunc(s.embedded, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	return s
 }
 
+func unquoted(literal string) string { return literal[1 : len(literal)-1] }
+
+func (s *Set) add(text string) {
+	if text == "" || s.whole[text] {
+		return
+	}
+	s.whole[text] = true
+	if len(text) >= minEmbedded {
+		if start := text[:minEmbedded]; !slices.Contains(s.lengths[start], len(text)) {
+			s.lengths[start] = append(s.lengths[start], len(text))
+		}
+	}
+}
+
+// Append adds to secrets each string in v that is marked sensitive or lies inside such a value, and
+// each such number that is long enough to be told from chance.
+func Append(secrets []string, v cty.Value) []string {
+	return appendFrom(secrets, v, false)
+}
+
+func appendFrom(secrets []string, v cty.Value, sensitive bool) []string {
+	sensitive = sensitive || v.HasMark(marks.Sensitive)
+	v, _ = v.Unmark()
+	switch {
+	case v.IsNull() || !v.IsKnown():
+	case v.CanIterateElements():
+		// A set's marks are all on the set itself, and iterating one is costly.
+		if sensitive || !v.Type().IsSetType() {
+			for _, element := range v.Elements() {
+				secrets = appendFrom(secrets, element, sensitive)
+			}
+		}
+	case sensitive && v.Type() == cty.String:
+		secrets = append(secrets, v.AsString())
+	case sensitive && v.Type() == cty.Number:
+		if digits := v.AsBigFloat().Text('f', -1); len(digits) >= minEmbedded {
+			secrets = append(secrets, digits)
+		}
+	}
+	return secrets
+}
+
+// Has reports whether text is exactly a secret.
+func (s *Set) Has(text string) bool { return s != nil && s.whole[text] }
+
 // RevealedBy reports whether text is a secret or holds one.
 func (s *Set) RevealedBy(text string) bool {
-	return s != nil && (s.whole[text] || slices.ContainsFunc(s.embedded, func(secret string) bool {
-		return strings.Contains(text, secret)
-	}))
+	start, end := s.find(text)
+	return s.Has(text) || start < end
 }
 
 // Mask replaces each secret in text with Placeholder.
 func (s *Set) Mask(text string) string {
-	if !s.RevealedBy(text) {
-		return text
+	return s.Replace(text, func(string) string { return Placeholder })
+}
+
+// Replace replaces each secret in text with what substitute makes of it. Secrets that overlap are
+// replaced as one.
+func (s *Set) Replace(text string, substitute func(found string) string) string {
+	if s.Has(text) {
+		return substitute(text)
 	}
-	if s.whole[text] {
-		return Placeholder
+	var out strings.Builder
+	for start, end := s.find(text); start < end; start, end = s.find(text) {
+		out.WriteString(text[:start] + substitute(text[start:end]))
+		text = text[end:]
 	}
-	var pairs []string
-	for _, secret := range s.embedded {
-		pairs = append(pairs, secret, Placeholder)
+	return out.String() + text
+}
+
+// find returns the first stretch of text that secrets cover. It is empty if there is none.
+func (s *Set) find(text string) (start, end int) {
+	if s == nil || len(s.lengths) == 0 {
+		return 0, 0
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	for at := 0; at+minEmbedded <= len(text) && (end == 0 || at < end); at++ {
+		for _, length := range s.lengths[text[at:at+minEmbedded]] {
+			if at+length > end && at+length <= len(text) && s.whole[text[at:at+length]] {
+				if end == 0 {
+					start = at
+				}
+				end = at + length
+			}
+		}
+	}
+	return start, end
 }

@@ -1,0 +1,244 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"planls/internal/addr"
+	"planls/internal/diff"
+	"planls/internal/plan"
+	"planls/internal/secret"
+)
+
+// A group is the instances of one block that change in the same way, ready for any medium.
+type group struct {
+	changes []*plan.Change
+	verdict string
+	// names are masked addresses.
+	names []string
+	// notes are phrases that qualify the verdict, and warning one that must not be missed.
+	notes   []string
+	warning string
+	rows    []row
+}
+
+// severity orders changes by how much harm overlooking one can do.
+func severity(c *plan.Change) int {
+	order := [...]int{
+		plan.Delete: 0, plan.DeleteThenCreate: 1, plan.CreateThenDelete: 1, plan.ForgetThenCreate: 2, plan.Forget: 2,
+		plan.Update: 3, plan.Create: 4, plan.Read: 5, plan.NoOp: 6,
+	}[c.Action]
+	if losesData(c) {
+		return order - 2
+	}
+	return order
+}
+
+func losesData(c *plan.Change) bool { return c.Action.Destroys() && HoldsData(c.Addr.Resource.Type) }
+
+// worthShowing returns the changes that the clear views list, the most harmful first.
+func worthShowing(changes []*plan.Change) []*plan.Change {
+	all := slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return !listed(c) && !c.Maybe })
+	slices.SortStableFunc(all, func(a, b *plan.Change) int { return cmp.Compare(severity(a), severity(b)) })
+	return all
+}
+
+// groupChanges lays each change out, and gathers those of one block that read the same.
+func groupChanges(changes []*plan.Change, secrets *secret.Set, width int, verdict func(*plan.Change) string) []*group {
+	type likeness struct {
+		block  addr.Block
+		reason plan.Reason
+		text   string
+	}
+	var groups []*group
+	seen := map[likeness]*group{}
+	for _, c := range changes {
+		g := &group{verdict: verdict(c), notes: notesOn(c, secrets), rows: rowsOf(c, secrets, width)}
+		if losesData(c) {
+			g.warning = "holds data"
+		}
+		key := likeness{c.Addr.Block(), c.Reason, fmt.Sprint(g.verdict, g.notes)}
+		if !leaves(c) {
+			// Rows that were cut to width may look alike without being so.
+			full := g.rows
+			if width != unbounded {
+				full = rowsOf(c, secrets, unbounded)
+			}
+			key.text += fmt.Sprintf("%#v", full)
+		}
+		if first := seen[key]; first == nil {
+			seen[key], groups = g, append(groups, g)
+		} else if g = first; leaves(c) {
+			g.rows = nil // they told the first object from the others
+		}
+		g.changes, g.names = append(g.changes, c), append(g.names, maskedName(c, secrets))
+	}
+	return groups
+}
+
+// leaves reports whether the object goes from state, so that all there is to show is which it is.
+func leaves(c *plan.Change) bool { return c.Action == plan.Delete || c.Action == plan.Forget }
+
+func rowsOf(c *plan.Change, secrets *secret.Set, width int) []row {
+	root := diff.Clear(c, secrets)
+	l := layout{width: width, noisy: root.Noise == diff.NullOrZero}
+	if leaves(c) {
+		for _, child := range root.Children {
+			if child.Name == "id" || child.Name == "name" {
+				l.add(root.Op, 0, child.Name+" = "+Was(child, width), "")
+			}
+		}
+		return l.rows
+	}
+	if root.Kind == diff.Hidden {
+		l.value(root, slot{})
+	}
+	l.members(root, 0)
+	l.noise(root, 0)
+	if l.noisy {
+		l.add(diff.Keep, 0, "", "the provider does not tell null from empty")
+	}
+	return l.rows
+}
+
+func maskedName(c *plan.Change, secrets *secret.Set) string {
+	masked := *c
+	masked.Addr = maskedAddress(c.Addr, secrets)
+	return Printable(objectName(&masked))
+}
+
+// maskedAddress masks the keys of an address. Its other parts are written in the source.
+func maskedAddress(instance addr.Instance, secrets *secret.Set) addr.Instance {
+	steps := instance.Module.Steps()
+	for i := range steps {
+		steps[i].Key.Name = secrets.Mask(steps[i].Key.Name)
+	}
+	instance.Module, instance.Key.Name = addr.Root.Join(steps), secrets.Mask(instance.Key.Name)
+	return instance
+}
+
+var reasonNotes = map[plan.Reason]string{
+	plan.ReplaceBecauseTainted:         "tainted",
+	plan.ReplaceByRequest:              "as requested",
+	plan.ReplaceByTriggers:             "by replace_triggered_by",
+	plan.DeleteBecauseNoResourceConfig: "not in the configuration",
+	plan.DeleteBecauseWrongRepetition:  "count or for_each was added or removed",
+	plan.DeleteBecauseCountIndex:       "out of range for count",
+	plan.DeleteBecauseEachKey:          "not in for_each",
+	plan.DeleteBecauseNoModule:         "its module instance is not in the configuration",
+	plan.DeleteBecauseNoMoveTarget:     "moved to an address that is not in the configuration",
+	plan.DeleteBecauseEnabledFalse:     "enabled is false",
+	plan.ReadBecauseConfigUnknown:      "its arguments are not known yet",
+	plan.ReadBecauseDependencyPending:  "it depends on something that changes",
+	plan.ReadBecauseCheckNested:        "for a check block",
+}
+
+func notesOn(c *plan.Change, secrets *secret.Set) []string {
+	var notes []string
+	if c.Action == plan.Forget || c.Action == plan.ForgetThenCreate {
+		notes = append(notes, "the object is kept, but no longer managed")
+	} else if note := reasonNotes[c.Reason]; note != "" {
+		notes = append(notes, note)
+	}
+	if c.MovedFrom != nil {
+		notes = append(notes, "moved from "+maskedAddress(*c.MovedFrom, secrets).String())
+	}
+	if c.Importing != nil && c.Importing.ID != "" {
+		notes = append(notes, "imported from "+addr.Quote(secrets.Mask(c.Importing.ID)))
+	} else if c.Importing != nil {
+		notes = append(notes, "imported by identity")
+	}
+	return append(notes, certaintyNotes(c.Certainty, c.Gaps, secrets)...)
+}
+
+func certaintyNotes(certainty plan.Certainty, gaps []plan.Gap, secrets *secret.Set) []string {
+	switch {
+	case certainty == plan.Planned:
+		return nil
+	case certainty == plan.Assumed && len(gaps) > 0:
+		return []string{"? assumed, for want of " + secrets.Mask(some(subjects(gaps), 3))}
+	}
+	return []string{certainty.String()}
+}
+
+// title returns the group's address, or its block and size.
+func (g *group) title() string {
+	if len(g.names) == 1 {
+		return g.names[0]
+	}
+	return fmt.Sprintf("%s ×%d", g.changes[0].Addr.Block(), len(g.names))
+}
+
+// instances lists up to limit members of a group of several, by key alone where that is enough.
+func (g *group) instances(limit int) string {
+	if len(g.names) == 1 {
+		return ""
+	}
+	block := g.changes[0].Addr.Block().String()
+	short := make([]string, len(g.names))
+	for i, name := range g.names {
+		short[i] = cmp.Or(strings.TrimSpace(strings.TrimPrefix(name, block)), name)
+	}
+	return some(short, limit)
+}
+
+func outputRows(o *plan.Output, secrets *secret.Set, width int) []row {
+	l := layout{width: width}
+	tree := diff.ClearOutput(o, secrets)
+	at := slot{path: attributeName(o.Name), remarks: certaintyNotes(o.Certainty, o.Gaps, secrets)}
+	if tree.Op == diff.Keep && o.Action != plan.NoOp {
+		at.remarks = append(at.remarks, "only its type or sensitivity changes")
+	}
+	l.value(tree, at)
+	return l.rows
+}
+
+func changedOutputRows(p *plan.Plan, width int) []row {
+	var rows []row
+	for _, o := range p.Outputs {
+		if o.Action != plan.NoOp {
+			rows = append(rows, outputRows(o, p.Secrets, width)...)
+		}
+	}
+	return rows
+}
+
+// A section is a titled part of a whole plan.
+type section struct {
+	title  string
+	groups []*group
+}
+
+// sectionsOf returns the plan's changes, and then a saved plan's deferred changes and drift.
+func sectionsOf(p *plan.Plan, width int) []section {
+	all := []section{{"", groupChanges(worthShowing(p.Changes()), p.Secrets, width, Verdict)}}
+	if p.Saved == nil {
+		return all
+	}
+	var deferred []*group
+	for _, d := range p.Saved.Deferred {
+		g := groupChanges([]*plan.Change{d.Change}, p.Secrets, width, Verdict)[0]
+		g.names, g.notes = []string{Printable(p.Secrets.Mask(d.Address))}, []string{"deferred because " + d.Why()}
+		deferred = append(deferred, g)
+	}
+	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, width, driftVerdict)
+	for _, g := range drift {
+		g.warning = ""
+	}
+	return append(all, section{"Deferred to a later plan", deferred}, section{"Changed outside of " + p.Dialect.String(), drift})
+}
+
+func driftVerdict(c *plan.Change) string {
+	switch c.Action {
+	case plan.Create:
+		return "+ added"
+	case plan.Delete:
+		return "- deleted"
+	case plan.Update:
+		return "~ changed"
+	default:
+		return Verdict(c)
+	}
+}
