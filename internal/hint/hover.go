@@ -1,0 +1,87 @@
+package hint
+
+import (
+	"slices"
+	"strings"
+
+	"planls/internal/plan"
+	"planls/internal/render"
+	"planls/internal/source"
+)
+
+// Hover returns Markdown for an offset, and the text that it is about. Hovers are on a block's
+// header, on each name that has a hint, and where a block was deleted. Elsewhere the text is empty,
+// which leaves the hover to the language's own server.
+func (v *View) Hover(path string, offset int) (markdown string, at source.Range) {
+	if v.plan.Source == nil {
+		return "", at
+	}
+	var sections []string
+	for _, d := range v.declarations(path, offset, offset) {
+		target, found := d.Header, holds(d.Header, offset)
+		if !found {
+			hints := v.declarationHints(d)
+			if i := slices.IndexFunc(hints, func(h Hint) bool { return holds(h.At, offset) }); i >= 0 {
+				target, found = hints[i].At, true
+			}
+		}
+		if !found {
+			continue
+		}
+		if output := v.output(d); output != nil {
+			sections = append(sections, v.outputHover(output))
+		}
+		sections, at = append(sections, v.resourceHover(v.resources(d))), target
+	}
+	for _, g := range v.graves(path) {
+		if g.atCall || !holds(g.at, offset) {
+			continue
+		}
+		sections = append(sections, v.resourceHover(g.resources))
+		for _, output := range g.outputs {
+			sections = append(sections, v.outputHover(output))
+		}
+		if at.File == nil {
+			at = g.at
+		}
+	}
+	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
+	return strings.Join(sections, "\n"), at
+}
+
+func holds(r source.Range, offset int) bool { return r.Start <= offset && offset <= r.End }
+
+func (v *View) outputHover(o *plan.Output) string {
+	if o.Action == plan.NoOp && len(o.Gaps) == 0 {
+		return ""
+	}
+	return render.OutputHover(v.plan, o)
+}
+
+func (v *View) resourceHover(resources []*plan.Resource) string {
+	var changes []*plan.Change
+	var remarks []string
+	for _, r := range resources {
+		if !shows(r) && len(r.Gaps) == 0 && r.Counts.Assumed == 0 {
+			continue
+		}
+		changes = append(changes, r.Changes...)
+		if len(r.Changes) > 0 {
+			continue // render.Hover speaks only of blocks that have an instance
+		}
+		if r.Deferred != "" {
+			remarks = append(remarks, r.Block.String()+" is deferred: "+r.Deferred)
+		}
+		for _, gap := range r.Gaps {
+			remarks = append(remarks, "? "+gap.String()+". "+gap.Remedy)
+		}
+	}
+	var out strings.Builder
+	if len(changes) > 0 {
+		out.WriteString(render.Hover(v.plan, changes))
+	}
+	for _, remark := range remarks {
+		out.WriteString("\n" + render.EscapeMarkdown(remark) + "\n")
+	}
+	return strings.TrimPrefix(out.String(), "\n")
+}

@@ -1,0 +1,88 @@
+package lsp
+
+import (
+	"context"
+	"strings"
+
+	"go.lsp.dev/protocol"
+)
+
+// hintData lets a client colour a hint without reading its label.
+type hintData struct {
+	Action    string `json:"action"`
+	Certainty string `json:"certainty"`
+}
+
+func (s *server) inlayHints(raw []byte) (answer, error) {
+	var params struct {
+		TextDocument documentID
+		Range        givenRange
+	}
+	if err := decode(raw, &params); err != nil {
+		return nil, err
+	}
+	doc := s.documents.named(params.TextDocument.URI)
+	if doc == nil {
+		return nothing, nil
+	}
+	from, to, err := params.Range.offsets(doc.mapper)
+	if err != nil {
+		return nil, err
+	}
+	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
+	to = doc.lineEnd(to)
+	return func(ctx context.Context) (any, error) {
+		hints := []protocol.InlayHint{}
+		o, ok := s.overlay(ctx, doc, hintWait)
+		if !ok {
+			return hints, nil
+		}
+		for _, h := range o.hints(doc, strings.LastIndexAny(doc.text[:from], "\r\n")+1, to) {
+			if from <= h.offset && h.offset <= to {
+				hints = append(hints, protocol.InlayHint{
+					Position:    doc.position(h.offset),
+					Label:       protocol.String(h.Label()),
+					PaddingLeft: new(true),
+					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String()}),
+				})
+			}
+		}
+		return hints, nil
+	}, nil
+}
+
+func nothing(context.Context) (any, error) { return nil, nil }
+
+func (s *server) hover(raw []byte) (answer, error) {
+	var params struct {
+		TextDocument documentID
+		Position     givenPosition
+	}
+	if err := decode(raw, &params); err != nil {
+		return nil, err
+	}
+	position, err := params.Position.check()
+	if err != nil {
+		return nil, err
+	}
+	doc := s.documents.named(params.TextDocument.URI)
+	return func(ctx context.Context) (any, error) {
+		o, ok := s.overlay(ctx, doc, hoverWait)
+		if !ok {
+			return nil, nil
+		}
+		offset, lost := o.back().Move(doc.offset(position))
+		markdown, at := o.Hover(o.path, offset)
+		if markdown == "" || lost {
+			return nil, nil
+		}
+		if o.stale {
+			markdown = "*Stale: a newer plan is under way.*\n\n" + markdown
+		}
+		start, end, _ := o.follow(at)
+		return &protocol.Hover{
+			Contents: &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: markdown},
+			Range:    new(doc.span(start, end)),
+		}, nil
+	}, nil
+}

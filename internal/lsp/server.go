@@ -1,0 +1,243 @@
+// Package lsp is the language server: it turns an editor's messages into calls on a workspace, and
+// the workspace's snapshots into hints, hovers, lenses and diagnostics. It evaluates nothing.
+//
+// Notifications are handled on the reading goroutine, in order, and never wait for a plan or for
+// the client. A request takes what it needs there, so that it sees exactly the edits sent before it,
+// and is then answered concurrently. No message, however malformed, ends the connection.
+package lsp
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+
+	"planls/internal/workspace"
+)
+
+// Options are what a server takes from its process.
+type Options struct {
+	// Env is the environment, in the form of os.Environ.
+	Env []string
+	// Log receives the server's log. It may be nil.
+	Log     io.Writer
+	Version string
+}
+
+// ErrNoShutdown is the result of an exit that no shutdown preceded, for which the protocol asks for
+// exit status 1.
+var ErrNoShutdown = errors.New("the editor sent exit without shutdown")
+
+// Serve speaks the protocol until the client exits or hangs up, or ctx ends. All that it started has
+// ended by then, apart from a read or write that is still blocked.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &server{opts: opts, ctx: ctx, stop: stop, log: slog.New(slog.DiscardHandler), running: map[jsonrpc2.ID]context.CancelFunc{}}
+	if opts.Log != nil {
+		s.log = slog.New(slog.NewTextHandler(opts.Log, nil))
+	}
+	s.conn = jsonrpc2.NewConn(&stream{
+		in:      bufio.NewReaderSize(in, maxHeaderLine),
+		out:     out,
+		skipped: func(reason *jsonrpc2.Error) { s.warn("A message from the editor was ignored: " + reason.Message) },
+		ended:   stop,
+	}, jsonrpc2.WithCodec(codec{}))
+	s.conn.Go(ctx, s.handle)
+	<-ctx.Done()
+
+	s.inOrder.Lock()
+	defer s.inOrder.Unlock()
+	s.phase = shutDown
+	if s.workspace != nil {
+		s.workspace.Close()
+	}
+	if err := context.Cause(ctx); !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// A phase is a stage of the protocol's life cycle.
+type phase int
+
+const (
+	uninitialized phase = iota
+	serving
+	shutDown
+)
+
+type server struct {
+	opts Options
+	log  *slog.Logger
+	conn jsonrpc2.Conn
+	// ctx lasts as long as the server. The library's own contexts are pooled, and must not be kept.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	// inOrder is held while a message is taken in, which keeps that apart from the end of Serve.
+	inOrder sync.Mutex
+	phase   phase
+
+	// These are set by initialize, and not changed afterwards.
+	client      client
+	workspace   *workspace.Workspace
+	documents   *documents
+	views       *views
+	diagnostics *diagnostics
+	updates     *updates
+
+	runningMu sync.Mutex
+	running   map[jsonrpc2.ID]context.CancelFunc // the requests that are being answered
+}
+
+// An answer is the part of a request that may wait. It runs concurrently with later messages.
+type answer func(ctx context.Context) (any, error)
+
+var requests = map[string]func(*server, []byte) (answer, error){
+	protocol.MethodTextDocumentInlayHint:   (*server).inlayHints,
+	protocol.MethodTextDocumentHover:       (*server).hover,
+	protocol.MethodTextDocumentCodeLens:    (*server).codeLenses,
+	protocol.MethodTextDocumentCodeAction:  (*server).codeActions,
+	protocol.MethodWorkspaceExecuteCommand: (*server).executeCommand,
+}
+
+var notifications = map[string]func(*server, []byte) error{
+	protocol.MethodCancelRequest:                      (*server).cancelRequest,
+	protocol.MethodTextDocumentDidOpen:                (*server).didOpen,
+	protocol.MethodTextDocumentDidChange:              (*server).didChange,
+	protocol.MethodTextDocumentDidSave:                (*server).didSave,
+	protocol.MethodTextDocumentDidClose:               (*server).didClose,
+	protocol.MethodWorkspaceDidChangeWorkspaceFolders: (*server).didChangeFolders,
+	methodFocus: (*server).didFocus,
+}
+
+// handle is the whole handler chain. The library's own reorders notifications, and closes the
+// connection after a panic or a notification's error.
+func (s *server) handle(pooled context.Context, req *jsonrpc2.Request) (result any, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			s.logPanic(req.Method(), fault)
+			if req.IsCall() {
+				result, err = nil, jsonrpc2.NewError(jsonrpc2.InternalError, "planls failed on this request; its log has the details")
+			}
+		}
+	}()
+	if !req.IsCall() {
+		if err := s.notify(req.Method(), req.Params()); err != nil {
+			s.log.Warn("ignored a notification", "method", req.Method(), "reason", err)
+		}
+		return nil, nil
+	}
+
+	result, later, err := s.request(req.Method(), req.Params())
+	if later == nil {
+		return result, err
+	}
+	ctx, done := s.track(req.ID())
+	defer done()
+	jsonrpc2.Async(pooled)
+	if result, err = later(ctx); ctx.Err() != nil {
+		return nil, protocol.ErrRequestCancelled
+	}
+	return result, err
+}
+
+// logPanic records where a bug struck. What was thrown may hold a user's value, so only its type is kept.
+func (s *server) logPanic(during string, fault any) {
+	s.log.Error("panic", "during", during, "type", fmt.Sprintf("%T", fault), "stack", string(debug.Stack()))
+}
+
+func (s *server) notify(method string, params []byte) error {
+	s.inOrder.Lock()
+	defer s.inOrder.Unlock()
+	switch handler := notifications[method]; {
+	case method == protocol.MethodExit && s.phase == shutDown:
+		s.stop(nil)
+	case method == protocol.MethodExit:
+		s.stop(ErrNoShutdown)
+	case handler != nil && s.phase == serving:
+		return handler(s, params)
+	}
+	return nil
+}
+
+// request answers at once, or returns the work that is left. The life cycle's own requests are
+// answered at once, so that the reply is written before an exit can be read.
+func (s *server) request(method string, params []byte) (result any, later answer, err error) {
+	s.inOrder.Lock()
+	defer s.inOrder.Unlock()
+	switch handler := requests[method]; {
+	case s.phase == shutDown:
+		err = jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server has shut down")
+	case method == protocol.MethodInitialize && s.phase == serving:
+		err = jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server is already initialized")
+	case method == protocol.MethodInitialize:
+		result, err = s.initialize(params)
+		return result, nil, err
+	case s.phase == uninitialized:
+		err = jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "the first request must be initialize")
+	case method == protocol.MethodShutdown:
+		s.phase = shutDown
+		return nil, nil, nil
+	case handler == nil:
+		err = jsonrpc2.Errorf(jsonrpc2.MethodNotFound, "planls has no method %q", method)
+	default:
+		later, err = handler(s, params)
+	}
+	if err != nil {
+		// A refusal too is written off the reading goroutine, since the client may not be reading.
+		refusal := err
+		later = func(context.Context) (any, error) { return nil, refusal }
+	}
+	return nil, later, nil
+}
+
+// track returns the context that a $/cancelRequest for id cancels, until done is called.
+func (s *server) track(id jsonrpc2.ID) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	s.runningMu.Lock()
+	defer s.runningMu.Unlock()
+	s.running[id] = cancel
+	return ctx, func() {
+		cancel()
+		s.runningMu.Lock()
+		defer s.runningMu.Unlock()
+		delete(s.running, id)
+	}
+}
+
+func (s *server) cancelRequest(raw []byte) error {
+	var params struct{ ID any }
+	if err := decode(raw, &params); err != nil {
+		return err
+	}
+	var id jsonrpc2.ID
+	switch given := params.ID.(type) {
+	case float64:
+		id = jsonrpc2.NewNumberID(int64(given))
+	case string:
+		id = jsonrpc2.NewStringID(given)
+	}
+	s.runningMu.Lock()
+	defer s.runningMu.Unlock()
+	if cancel := s.running[id]; cancel != nil {
+		cancel()
+	}
+	return nil
+}
+
+// warn tells the user of something that may leave the hints wrong. It does not wait for the client.
+func (s *server) warn(message string) {
+	s.log.Warn(message)
+	go func() {
+		_ = s.conn.Notify(s.ctx, protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: "planls: " + message})
+	}()
+}

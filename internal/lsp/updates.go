@@ -1,0 +1,81 @@
+package lsp
+
+import (
+	"context"
+	"time"
+
+	"go.lsp.dev/protocol"
+)
+
+// refreshWait is how long the next request for a refresh waits for the reply to the last.
+const refreshWait = time.Second
+
+// A signal asks for something to be done soon. Asking many times meanwhile has it done once more,
+// so a slow client costs neither memory nor the planner's time.
+type signal chan struct{}
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// updates is what the server sends unasked.
+type updates struct {
+	diagnostics, hints, lenses signal
+	// lensesAge is set by a lens that gives the age of the state, and refreshes it.
+	lensesAge *time.Timer
+}
+
+func newUpdates() *updates {
+	u := &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1)}
+	u.lensesAge = time.AfterFunc(time.Hour, u.lenses.raise)
+	u.lensesAge.Stop()
+	return u
+}
+
+func (u *updates) all() {
+	u.diagnostics.raise()
+	u.hints.raise()
+	u.lenses.raise()
+}
+
+// sendUpdates starts a goroutine for each kind of update, so that none waits for another.
+func (s *server) sendUpdates() {
+	go s.whenRaised(s.updates.diagnostics, protocol.MethodTextDocumentPublishDiagnostics, s.publishDiagnostics)
+	if s.client.refreshesHints {
+		go s.refreshWhenRaised(s.updates.hints, protocol.MethodWorkspaceInlayHintRefresh)
+	}
+	if s.client.refreshesLenses {
+		go s.refreshWhenRaised(s.updates.lenses, protocol.MethodWorkspaceCodeLensRefresh)
+	}
+}
+
+func (s *server) refreshWhenRaised(raised signal, method string) {
+	s.whenRaised(raised, method, func() {
+		ctx, cancel := context.WithTimeout(s.ctx, refreshWait)
+		defer cancel()
+		// The reply only paces these requests: nothing can be done about a refusal.
+		_, _ = s.conn.Call(ctx, method, nil, nil)
+	})
+}
+
+func (s *server) whenRaised(raised signal, name string, do func()) {
+	survive := func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				s.logPanic(name, fault)
+			}
+		}()
+		do()
+	}
+	for {
+		select {
+		case <-raised:
+			survive()
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
