@@ -51,7 +51,7 @@ func lookup(d dialect.Dialect) function.Function {
 			var result cty.Value
 			var err error
 			switch {
-			case !key.IsKnown() || !entries.IsWhollyKnown():
+			case !key.IsKnown() || !entries.IsKnown():
 				result = cty.UnknownVal(ty)
 			case entries.Type().IsObjectType() && entries.Type().HasAttribute(key.AsString()):
 				result = entries.GetAttr(key.AsString())
@@ -257,19 +257,23 @@ var one = function.New(&function.Spec{
 
 var stringLists = cty.Map(cty.List(cty.String))
 
-var transpose = returning(stringLists, []function.Parameter{{Name: "values", Type: stringLists}},
-	func(args []cty.Value) (cty.Value, error) {
+func transpose(d dialect.Dialect) function.Function {
+	errNull := errors.New("neither a list nor a string in it may be null")
+	if d == dialect.OpenTofu {
+		errNull = function.NewArgError(0, errNull)
+	}
+	return returning(stringLists, []function.Parameter{{Name: "values", Type: stringLists}}, func(args []cty.Value) (cty.Value, error) {
 		if !args[0].IsWhollyKnown() {
 			return cty.UnknownVal(stringLists), nil
 		}
 		holders := map[string][]cty.Value{}
 		for key, list := range args[0].Elements() {
 			if list.IsNull() {
-				return cty.NilVal, errors.New("the map must not contain a null list")
+				return cty.NilVal, errNull
 			}
 			for _, v := range list.Elements() {
 				if v.IsNull() {
-					return cty.NilVal, errors.New("the lists must not contain a null string")
+					return cty.NilVal, errNull
 				}
 				holders[v.AsString()] = append(holders[v.AsString()], key)
 			}
@@ -283,3 +287,4 @@ var transpose = returning(stringLists, []function.Parameter{{Name: "values", Typ
 		}
 		return cty.MapVal(lists), nil
 	})
+}

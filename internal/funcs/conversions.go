@@ -1,6 +1,8 @@
 package funcs
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
@@ -58,20 +60,27 @@ var convertTo = function.New(&function.Spec{
 		{Name: "type", Type: constraintType},
 	},
 	Type: func(args []cty.Value) (cty.Type, error) {
-		converted, err := constrain(args)
-		return converted.Type(), err
+		return decoded[constraint](args[1]).ty.WithoutOptionalAttributesDeep(), nil
 	},
-	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return constrain(args) },
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		v, want := args[0], decoded[constraint](args[1])
+		if want.defaults != nil {
+			v = want.defaults.Apply(v)
+		}
+		converted, err := convert.Convert(v, want.ty)
+		if err != nil {
+			return cty.NilVal, function.NewArgError(0, err)
+		}
+		return converted, nil
+	},
 })
 
-func constrain(args []cty.Value) (cty.Value, error) {
-	v, want := args[0], decoded[constraint](args[1])
-	if want.defaults != nil {
-		v = want.defaults.Apply(v)
-	}
-	converted, err := convert.Convert(v, want.ty)
-	if err != nil {
-		return cty.NilVal, function.NewArgError(0, err)
-	}
-	return converted, nil
+// retired defines list and map, which remain only to name what replaced them.
+func retired(successor string) function.Function {
+	return function.New(&function.Spec{
+		VarParam: new(unchecked("vals", cty.DynamicPseudoType)),
+		Type: func([]cty.Value) (cty.Type, error) {
+			return cty.NilType, fmt.Errorf("this function was removed from the language; write %s instead", successor)
+		},
+	})
 }

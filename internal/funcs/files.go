@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/dialect"
 	"planls/internal/source"
 )
 
@@ -82,8 +84,13 @@ func (h *Host) readAs(path string, present func(path, data string) (string, erro
 	return present(path, data)
 }
 
+// onPath wraps the file functions for which OpenTofu handles marks apart.
+func (h *Host) onPath(f function.Function) builtin {
+	return builtin{plain: f, forgetful: h.Dialect == dialect.OpenTofu}
+}
+
 func (h *Host) fileFunc(present func(path, data string) (string, error)) builtin {
-	return builtin{plain: textFunc(func(args []string) (string, error) { return h.readAs(args[0], present) }, "path")}
+	return h.onPath(textFunc(func(args []string) (string, error) { return h.readAs(args[0], present) }, "path"))
 }
 
 func (h *Host) fileDigest(digest func(string) string) builtin {
@@ -94,23 +101,36 @@ func (h *Host) fileDigest(digest func(string) string) builtin {
 }
 
 func (h *Host) fileExists() builtin {
-	return builtin{plain: returning(cty.Bool, stringParams("path"), func(args []cty.Value) (cty.Value, error) {
+	return h.onPath(returning(cty.Bool, stringParams("path"), func(args []cty.Value) (cty.Value, error) {
 		path := args[0].AsString()
 		place, err := h.locate(path)
 		if err != nil {
 			return cty.NilVal, err
 		}
 		switch kind, err := h.Files.Stat(place); {
+		case errors.Is(err, fs.ErrNotExist) && h.belowFile(place):
+			return cty.NilVal, fmt.Errorf("%q leads through a file as if it were a directory", path)
 		case errors.Is(err, fs.ErrNotExist):
 			return cty.False, nil
 		case err != nil:
 			return cty.NilVal, fmt.Errorf("failed to examine %q: %w", path, err)
 		case kind == source.Folder:
-			return cty.NilVal, function.NewArgErrorf(1, "%q is a directory, not a file", path)
+			return cty.NilVal, fmt.Errorf("%q is a directory, not a file", path)
 		case kind != source.Regular:
-			return cty.NilVal, function.NewArgErrorf(1, "%q is not a regular file", path)
+			return cty.NilVal, fmt.Errorf("%q is not a regular file", path)
 		default:
 			return cty.True, nil
 		}
-	})}
+	}))
+}
+
+// belowFile reports whether the nearest thing that exists above path is not a folder. Files calls
+// such a path missing, but on Unix the CLIs fail on it.
+func (h *Host) belowFile(path string) bool {
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		if kind, err := h.Files.Stat(parent); err == nil {
+			return kind != source.Folder && runtime.GOOS != "windows"
+		}
+	}
+	return false
 }

@@ -3,11 +3,12 @@ package funcs
 import (
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	firstdoublestar "github.com/bmatcuk/doublestar"
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
 
@@ -21,7 +22,7 @@ const maxLookups = 200_000
 var errManyLookups = fmt.Errorf("%w: the pattern needs more than %d looks at files and directories", ErrLimit, maxLookups)
 
 func (h *Host) fileSet() builtin {
-	return builtin{plain: returning(cty.Set(cty.String), stringParams("path", "pattern"), func(args []cty.Value) (cty.Value, error) {
+	return h.onPath(returning(cty.Set(cty.String), stringParams("path", "pattern"), func(args []cty.Value) (cty.Value, error) {
 		dir, pattern := args[0].AsString(), args[1].AsString()
 		// The CLIs join the two first, so the directory may hold wildcards as well.
 		matches, err := h.glob(filepath.ToSlash(filepath.Join(filepath.Clean(dir), pattern)))
@@ -37,33 +38,28 @@ func (h *Host) fileSet() builtin {
 			names[i] = cty.StringVal(filepath.ToSlash(name))
 		}
 		return cty.SetVal(names), nil
-	})}
+	}))
 }
-
-// slashInBraces finds an alternative that spans directories.
-var slashInBraces = regexp.MustCompile(`(^|[^\\])\{[^}]*/`)
 
 // glob returns the absolute paths of the regular files that match.
 func (h *Host) glob(pattern string) ([]string, error) {
-	written := pattern
-	if h.Dialect == dialect.Terraform {
-		// Terraform has an older pattern language: only ^ negates a class, and braces end at a slash.
-		pattern = strings.ReplaceAll(pattern, "[!", `[\!`)
-		if slashInBraces.MatchString(pattern) {
-			return nil, fmt.Errorf("invalid pattern %q: braces cannot hold a slash", written)
-		}
-	}
 	base, rest := doublestar.SplitPattern(pattern)
 	if rest == "" || rest == "." || rest == ".." {
 		return nil, nil // a directory
 	}
 	tree := &globTree{files: h.Files, root: h.absolute(filepath.FromSlash(base))}
-	matches, err := doublestar.Glob(tree, rest, doublestar.WithFilesOnly())
+	var matches []string
+	var err error
+	if h.Dialect == dialect.OpenTofu {
+		matches, err = doublestar.Glob(tree, rest, doublestar.WithFilesOnly())
+	} else {
+		err = tree.descend(".", strings.Split(rest, "/"), &matches)
+	}
 	if tree.lookups > maxLookups {
 		return nil, errManyLookups
 	}
 	if err != nil {
-		return nil, fmt.Errorf("invalid pattern %q: %w", written, err)
+		return nil, fmt.Errorf("invalid pattern %q: %w", pattern, err)
 	}
 	var files []string
 	for _, match := range matches {
@@ -78,7 +74,7 @@ func (h *Host) glob(pattern string) ([]string, error) {
 	return files, nil
 }
 
-// A globTree shows a source.FS to doublestar, which only lists and examines.
+// A globTree is the part of a source.FS that one pattern searches. As an fs.FS it only lists and examines.
 type globTree struct {
 	files   source.FS
 	root    string
@@ -86,6 +82,43 @@ type globTree struct {
 }
 
 func (t *globTree) path(name string) string { return filepath.Join(t.root, filepath.FromSlash(name)) }
+
+// descend collects what matches steps below dir, as Terraform does. Its patterns are those of the
+// first doublestar, which cannot search a source.FS: each step is matched by itself, and is found
+// to be malformed only when a name gets as far as the fault.
+func (t *globTree) descend(dir string, steps []string, matches *[]string) error {
+	entries, _ := t.list(dir) // what cannot be listed holds no match
+	step, last := steps[0], len(steps) == 1
+	if step == "**" && !last {
+		if err := t.descend(dir, steps[1:], matches); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name)
+		matched, err := firstdoublestar.Match(step, entry.Name)
+		switch {
+		case !matched:
+		case step == "**" && entry.Kind == source.Folder:
+			err = t.descend(name, steps, matches)
+		case last && (step != "**" || entry.Kind == source.Regular):
+			*matches = append(*matches, name)
+		case !last && entry.Kind == source.Folder:
+			err = t.descend(name, steps[1:], matches)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *globTree) list(name string) ([]source.Entry, error) {
+	if t.lookups++; t.lookups > maxLookups {
+		return nil, errManyLookups
+	}
+	return t.files.ReadDir(t.path(name))
+}
 
 func (t *globTree) Open(string) (fs.File, error) { return nil, fs.ErrInvalid }
 
@@ -98,10 +131,7 @@ func (t *globTree) Stat(name string) (fs.FileInfo, error) {
 }
 
 func (t *globTree) ReadDir(name string) ([]fs.DirEntry, error) {
-	if t.lookups++; t.lookups > maxLookups {
-		return nil, errManyLookups
-	}
-	entries, err := t.files.ReadDir(t.path(name))
+	entries, err := t.list(name)
 	listed := make([]fs.DirEntry, len(entries))
 	for i, entry := range entries {
 		listed[i] = fs.FileInfoToDirEntry(entryInfo{entry})

@@ -48,7 +48,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"abs":              {plain: stdlib.AbsoluteFunc},
 		"alltrue":          {plain: allTrue},
 		"anytrue":          {plain: anyTrue},
-		"base64decode":     {plain: textFunc(base64Decode, "str")},
+		"base64decode":     {plain: textFunc(base64Decode, "str"), forgetful: d == dialect.OpenTofu},
 		"base64encode":     {plain: textFunc(base64Encode, "str")},
 		"base64gzip":       {plain: textFunc(base64Gzip, "str")},
 		"basename":         {plain: textFunc(baseName, "path")},
@@ -85,9 +85,11 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"jsonencode":       {plain: stdlib.JSONEncodeFunc, limit: limitNumbers},
 		"keys":             {plain: stdlib.KeysFunc, shortcut: largeKeys, sealed: true},
 		"length":           {plain: length, shortcut: knownLength, sealed: true},
+		"list":             {plain: retired("tolist([ ... ])"), discreet: true},
 		"log":              {plain: stdlib.LogFunc},
 		"lookup":           {plain: lookup(d), shortcut: pickEntry, sealed: true, selects: true},
 		"lower":            {plain: stdlib.LowerFunc},
+		"map":              {plain: retired("tomap({ ... })"), discreet: true},
 		"matchkeys":        {plain: matchKeys},
 		"max":              {plain: stdlib.MaxFunc},
 		"merge":            {plain: stdlib.MergeFunc},
@@ -112,7 +114,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"sort":             {plain: stdlib.SortFunc},
 		"split":            {plain: stdlib.SplitFunc},
 		"startswith":       {plain: startsWith},
-		"strcontains":      {plain: strContains(d)},
+		"strcontains":      {plain: strContains},
 		"strrev":           {plain: stdlib.ReverseFunc},
 		"substr":           {plain: stdlib.SubstrFunc},
 		"sum":              {plain: sum, limit: limitNumbers},
@@ -128,7 +130,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"tonumber":         {plain: conversion(d, cty.Number)},
 		"toset":            {plain: conversion(d, cty.Set(cty.DynamicPseudoType))},
 		"tostring":         {plain: conversion(d, cty.String), limit: limitNumbers},
-		"transpose":        {plain: transpose},
+		"transpose":        {plain: transpose(d)},
 		"trim":             {plain: stdlib.TrimFunc},
 		"trimprefix":       {plain: stdlib.TrimPrefixFunc},
 		"trimspace":        {plain: stdlib.TrimSpaceFunc},
@@ -151,7 +153,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		return all
 	}
 	maps.Copy(all, map[string]builtin{
-		"base64gunzip": {plain: textFunc(base64Gunzip, "str")},
+		"base64gunzip": {plain: textFunc(base64Gunzip, "str"), forgetful: true},
 		"cidrcontains": {plain: cidrContains},
 		"urldecode":    {plain: textFunc(urlDecode, "str")},
 	})

@@ -23,6 +23,8 @@ type builtin struct {
 	sealed bool
 	// selects says that a known result already has the marks of all that it rests on.
 	selects bool
+	// forgetful says that the CLI drops the language's marks from an unknown result.
+	forgetful bool
 	// discreet says that the function keeps secrets out of its own errors.
 	discreet bool
 }
@@ -83,6 +85,9 @@ func (b builtin) ordinary(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
+	if b.forgetful && !result.IsKnown() {
+		result, _ = result.Unmark()
+	}
 	for _, arg := range args {
 		switch {
 		case !result.IsKnown():
@@ -113,14 +118,22 @@ func holdsSecret(v cty.Value) bool { return survey(v).secret }
 
 var errWithheld = errors.New("the reason is not shown, because it could reveal a sensitive value")
 
-// presentable returns err without a stack trace or a secret, blaming the same argument. Parsers quote
-// fragments of their input in many forms, so a message is withheld whole and never filtered.
+// presentable returns err without a stack trace or a secret.
 func (b builtin) presentable(err error, args []cty.Value) error {
 	if crash, ok := errors.AsType[function.PanicError](err); ok {
 		// The CLIs report these as errors too: a negative indent, say, or the logarithm of -1.
 		err = fmt.Errorf("the arguments have no valid result: %v", crash.Value)
 	}
-	if b.discreet || errors.Is(err, ErrLimit) || !slices.ContainsFunc(args, holdsSecret) {
+	if b.discreet {
+		return err
+	}
+	return withhold(err, args)
+}
+
+// withhold replaces the text of err if args hold a secret, and blames the same argument. Parsers quote
+// fragments of their input in many forms, so a message is withheld whole and never filtered.
+func withhold(err error, args []cty.Value) error {
+	if errors.Is(err, ErrLimit) || !slices.ContainsFunc(args, holdsSecret) {
 		return err
 	}
 	blamed, ok := errors.AsType[function.ArgError](err)

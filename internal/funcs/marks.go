@@ -26,26 +26,31 @@ var nonsensitive = markFunc(typeOfFirst, func(v cty.Value) (cty.Value, error) {
 	return revealed.WithMarks(marksExcept(v, marks.Sensitive)), nil
 })
 
-func isSensitive(_ dialect.Dialect) function.Function {
+func isSensitive(d dialect.Dialect) function.Function {
 	return markFunc(function.StaticReturnType(cty.Bool), func(v cty.Value) (cty.Value, error) {
-		if has := v.HasMark(marks.Sensitive); has || v.IsKnown() {
+		switch has := v.HasMark(marks.Sensitive); {
+		case v.IsKnown() || has && d == dialect.Terraform:
 			return cty.BoolVal(has), nil
+		case d == dialect.Terraform:
+			return cty.UnknownVal(cty.Bool), nil
+		default:
+			return cty.UnknownVal(cty.Bool).RefineNotNull(), nil
 		}
-		return cty.UnknownVal(cty.Bool), nil
 	})
 }
 
-func ephemeralAsNull(_ dialect.Dialect) function.Function {
+func ephemeralAsNull(d dialect.Dialect) function.Function {
 	return markFunc(typeOfFirst, func(v cty.Value) (cty.Value, error) {
 		return cty.Transform(v, func(_ cty.Path, part cty.Value) (cty.Value, error) {
-			if !part.HasMark(marks.Ephemeral) {
+			ephemeral, rest := part.HasMark(marks.Ephemeral), marksExcept(part, marks.Ephemeral)
+			switch {
+			case !part.IsKnown() && (ephemeral || d == dialect.OpenTofu):
+				return cty.UnknownVal(part.Type()).WithMarks(rest), nil // without its refinements
+			case ephemeral:
+				return cty.NullVal(part.Type()).WithMarks(rest), nil
+			default:
 				return part, nil
 			}
-			rest := marksExcept(part, marks.Ephemeral)
-			if !part.IsKnown() {
-				return cty.UnknownVal(part.Type()).WithMarks(rest), nil
-			}
-			return cty.NullVal(part.Type()).WithMarks(rest), nil
 		})
 	})
 }

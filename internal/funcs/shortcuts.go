@@ -37,8 +37,7 @@ func pickElement(args []cty.Value, _ caller) (cty.Value, bool) {
 	return list.Index(cty.NumberIntVal(int64((i%n + n) % n))).WithSameMarks(args...), true
 }
 
-// pickEntry is lookup in a large collection. It looks in a small one that must give the same answer:
-// the entry that was asked for, and one unknown entry if any part of the collection is unknown.
+// pickEntry is lookup in a large collection. It looks in a copy that has only the entry asked for.
 func pickEntry(args []cty.Value, ordinary caller) (cty.Value, bool) {
 	whole, wholeOK := bare(args[0])
 	key, keyOK := bare(args[1])
@@ -48,17 +47,12 @@ func pickEntry(args []cty.Value, ordinary caller) (cty.Value, bool) {
 	}
 	name := key.AsString()
 	entries := map[string]cty.Value{}
-	other := cty.DynamicVal
 	if ty.IsMapType() {
-		other = cty.UnknownVal(ty.ElementType())
 		if whole.HasIndex(key).True() {
 			entries[name] = whole.Index(key)
 		}
 	} else if ty.HasAttribute(name) {
 		entries[name] = whole.GetAttr(name)
-	}
-	if found := survey(whole); found.unknown {
-		entries[name+"+"] = other.WithMarks(found.foreign)
 	}
 	var small cty.Value
 	switch {

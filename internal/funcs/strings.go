@@ -7,8 +7,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
-
-	"planls/internal/dialect"
 )
 
 // startsWith can answer for an unknown string when enough of its beginning is known.
@@ -29,15 +27,13 @@ var endsWith = returning(cty.Bool, stringParams("str", "suffix"), func(args []ct
 	return cty.BoolVal(strings.HasSuffix(args[0].AsString(), args[1].AsString())), nil
 })
 
-func strContains(_ dialect.Dialect) function.Function {
-	return function.New(&function.Spec{
-		Params: stringParams("str", "substr"),
-		Type:   function.StaticReturnType(cty.Bool),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			return cty.BoolVal(strings.Contains(args[0].AsString(), args[1].AsString())), nil
-		},
-	})
-}
+var strContains = function.New(&function.Spec{
+	Params: stringParams("str", "substr"),
+	Type:   function.StaticReturnType(cty.Bool),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		return cty.BoolVal(strings.Contains(args[0].AsString(), args[1].AsString())), nil
+	},
+})
 
 // replace takes a search string between slashes as a regular expression.
 func replace(args []string) (string, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"planls/internal/dialect"
+	"planls/internal/marks"
 )
 
 const (
@@ -47,62 +48,100 @@ func (s *site) permits(name string) error {
 	}
 }
 
-func (s *site) templateFile() builtin {
+// templateFunc defines a function of a template and its variables. It sees their marks and unknowns,
+// because the CLIs' four template functions each have their own rule for those.
+func templateFunc(first string, ty cty.Type, compute func(template, vars cty.Value) (cty.Value, error)) builtin {
+	params := []function.Parameter{unchecked(first, ty), unchecked("vars", cty.DynamicPseudoType)}
+	params[0].AllowNull, params[1].AllowNull = false, false
 	return builtin{discreet: true, plain: function.New(&function.Spec{
-		Params: []function.Parameter{
-			{Name: "path", Type: cty.String, AllowMarked: true, AllowUnknown: true},
-			{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true},
-		},
-		Type: anyResult,
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			return s.render(args[0], args[1], false)
-		},
+		Params: params,
+		Type:   anyResult,
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return compute(args[0], args[1]) },
 	})}
+}
+
+func (s *site) templateFile() builtin {
+	return templateFunc("path", cty.String, func(path, vars cty.Value) (cty.Value, error) {
+		plainVars, varMarks := vars.UnmarkDeep()
+		switch {
+		case path.IsKnown() && vars.IsKnown():
+		case s.Dialect == dialect.OpenTofu:
+			return cty.DynamicVal.WithMarks(varMarks), nil
+		case vars.Type() == cty.DynamicPseudoType:
+			return cty.DynamicVal, nil
+		default:
+			return cty.DynamicVal.WithMarks(path.Marks(), varMarks), nil
+		}
+		result, err := s.render(path, plainVars, false, holdsSecret(vars))
+		if err != nil {
+			return cty.NilVal, err
+		}
+		if result.IsNull() && s.Dialect == dialect.Terraform {
+			return cty.NilVal, errors.New("the template must not produce null")
+		}
+		return result.WithMarks(varMarks), nil
+	})
 }
 
 func (s *site) templateString() builtin {
 	if s.Dialect == dialect.OpenTofu {
-		return builtin{discreet: true, plain: function.New(&function.Spec{
-			Params: []function.Parameter{
-				{Name: "data", Type: cty.String, AllowMarked: true},
-				{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true},
-			},
-			Type: anyResult,
-			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return s.render(args[0], args[1], true) },
-		})}
+		return templateFunc("data", cty.String, s.renderString)
 	}
-	params := []function.Parameter{{Name: "template", Type: referenceType}, {Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true}}
-	return builtin{discreet: true, plain: returning(cty.String, params, func(args []cty.Value) (cty.Value, error) {
-		template := decoded[reference](args[0])
-		switch {
-		case !template.direct:
-			return cty.NilVal, function.NewArgErrorf(0, "must be a direct reference to a string that is defined elsewhere, such as a local value")
-		case template.value.IsNull() || template.value.IsKnown() && template.value.Type() != cty.String:
-			return cty.NilVal, function.NewArgErrorf(0, "a string is required")
-		}
-		result, err := s.render(template.value, args[1], true)
-		if err != nil {
-			return cty.NilVal, err
-		}
-		if result, err = convert.Convert(result, cty.String); err != nil || result.IsNull() {
-			return cty.NilVal, errors.New("the template must produce a string")
-		}
-		return result, nil
-	})}
+	return templateFunc("template", referenceType, s.renderReference)
+}
+
+// renderString is OpenTofu's templatestring, in which the variables keep their own marks.
+func (s *site) renderString(template, vars cty.Value) (cty.Value, error) {
+	if !template.IsKnown() || !vars.IsKnown() {
+		return cty.DynamicVal, nil
+	}
+	if vars.HasMark(marks.Sensitive) || vars.HasMark(marks.Ephemeral) {
+		return cty.NilVal, errors.New("OpenTofu fails if vars is sensitive or ephemeral as a whole; mark its elements instead")
+	}
+	plainVars, _ := vars.Unmark()
+	return s.render(template, plainVars, true, holdsSecret(vars))
+}
+
+// renderReference is Terraform's templatestring, which always gives a string.
+func (s *site) renderReference(capsule, vars cty.Value) (cty.Value, error) {
+	template := decoded[reference](capsule)
+	plainVars, varMarks := vars.UnmarkDeep()
+	foreign := survey(template.value).foreign
+	switch {
+	case vars.Type() == cty.DynamicPseudoType:
+		return cty.DynamicVal.WithMarks(varMarks, foreign), nil
+	case !vars.IsKnown() || template.err == nil && !template.value.IsKnown():
+		return cty.UnknownVal(cty.String).RefineNotNull().WithMarks(varMarks, foreign), nil
+	case template.err != nil:
+		return cty.NilVal, function.NewArgError(0, template.err)
+	case template.value.IsNull() || template.value.Type() != cty.String:
+		return cty.NilVal, function.NewArgErrorf(0, "a string is required")
+	}
+	result, err := s.render(template.value, plainVars, true, holdsSecret(vars))
+	if err != nil {
+		return cty.NilVal, err
+	}
+	if result, err = convert.Convert(result, cty.String); err != nil || result.IsNull() {
+		return cty.NilVal, errors.New("the template must produce a string")
+	}
+	return result.RefineNotNull().WithMarks(varMarks), nil
 }
 
 // A reference is the first argument of Terraform's templatestring, which cares how it was written.
 type reference struct {
-	value  cty.Value
-	direct bool
+	value cty.Value
+	err   error
 }
 
 var referenceType = decodedType("reference", func(expr hcl.Expression, scope *hcl.EvalContext) (reference, hcl.Diagnostics) {
 	if !isReference(expr) {
-		return reference{}, nil
+		return reference{cty.DynamicVal, errors.New("must be a direct reference to a string that is defined elsewhere, such as a local value")}, nil
 	}
 	v, diags := expr.Value(scope)
-	return reference{v, true}, diags
+	if diags.HasErrors() {
+		return reference{v, fmt.Errorf("%s; %s", diags[0].Summary, strings.TrimSuffix(diags[0].Detail, "."))}, nil
+	}
+	return reference{value: v}, nil
 })
 
 func isReference(expr hcl.Expression) bool {
@@ -118,26 +157,18 @@ func isReference(expr hcl.Expression) bool {
 	}
 }
 
-// render evaluates a template that is given as text if inline, and by its path otherwise.
-func (s *site) render(template, vars cty.Value, inline bool) (cty.Value, error) {
-	plainTemplate, templateMarks := template.Unmark()
-	plainVars, varMarks := vars.UnmarkDeep()
-	if !template.IsKnown() || !vars.IsKnown() {
-		return cty.DynamicVal.WithMarks(templateMarks, varMarks), nil
-	}
-	expr, err := s.parse(plainTemplate.AsString(), inline)
+// render evaluates a template that is given as text if inline, and by its path otherwise. The result
+// has the template's marks. secret says that the variables hold a secret, marked or not.
+func (s *site) render(template, vars cty.Value, inline, secret bool) (cty.Value, error) {
+	expr, err := s.parse(textOf(template), inline)
 	var result cty.Value
 	if err == nil {
-		result, err = s.evaluate(expr, plainVars, inline, holdsSecret(vars))
+		result, err = s.evaluate(expr, vars, inline, secret)
 	}
-	switch {
-	case err == nil:
-		return result.WithMarks(templateMarks, varMarks), nil
-	case holdsSecret(template):
-		return cty.NilVal, builtin{}.presentable(err, []cty.Value{template})
-	default:
-		return cty.NilVal, err
+	if err != nil {
+		return cty.NilVal, withhold(err, []cty.Value{template})
 	}
+	return result.WithSameMarks(template), nil
 }
 
 func (s *site) parse(template string, inline bool) (hcl.Expression, error) {
@@ -189,7 +220,7 @@ func (s *site) evaluate(expr hcl.Expression, vars cty.Value, inline, secret bool
 			return cty.NilVal, err
 		}
 	}
-	// The variables have lost their marks, so the functions in the template could not be discreet.
+	// The functions in the template cannot be discreet about variables that have lost their marks.
 	return cty.NilVal, describe(diags, secret)
 }
 
