@@ -160,7 +160,8 @@ func (s sample) compare(t *testing.T, d dialect.Dialect, provider *spy, changes 
 	typ := s.block.Type()
 	sameValue := func(what string, got cty.Value, wire *proto.DynamicValue) {
 		got, want := must(msgpack.Unmarshal(must(msgpack.Marshal(got, typ)), typ)), must(msgpack.Unmarshal(wire.MsgPack, typ))
-		if !got.RawEquals(want) {
+		// The CLIs leave optional-attribute markers in the types of some empty collections.
+		if show(got) != show(want) || !got.Type().Equals(want.Type().WithoutOptionalAttributesDeep()) {
 			t.Errorf("%s: %s\n got %s\nwant %s\nprior %s\n%s", s.name, what, show(got), show(want), show(s.prior), s.body)
 		}
 	}
