@@ -1,46 +1,188 @@
-// Package pool holds the providers of one root module.
+// Package pool is the providers of one root module: the built-in one, and the plugins that init
+// installed, run offline and kept warm.
+//
+// Answers are remembered by the content of their requests, in memory only. In an untrusted folder
+// no process ever starts.
+//
+// The error of a provider's method reads as a phrase that follows the provider's name ("crashed").
 package pool
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"planls/internal/addr"
 	"planls/internal/dialect"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
+	"planls/internal/provider/fleet"
+	"planls/internal/provider/installed"
+	"planls/internal/provider/memo"
+	"planls/internal/provider/offline"
 	"planls/internal/state"
+)
+
+const (
+	defaultMaxProcesses = 12
+	defaultDeadline     = 30 * time.Second
+	replyCapacity       = 64 << 20
 )
 
 // Options say where a root's providers are, and whether they may run.
 type Options struct {
-	Dir, DataDir, CacheDir string
-	Trusted                bool
-	Dialect                dialect.Dialect
-	Getenv                 func(name string) string
+	// Dir is the root module, and DataDir its .terraform folder. Both are absolute.
+	Dir, DataDir string
+	// CacheDir is where schemas are kept between runs, or "" for nowhere.
+	CacheDir string
+	Trusted  bool
+	Dialect  dialect.Dialect
+	// Env is the user's environment, as os.Environ gives it. Only settings such as AWS_REGION are
+	// taken from it.
+	Env []string
+	// Getenv is superseded by Env, and is not consulted.
+	Getenv func(string) string
+
+	// MaxProcesses and Deadline, the time allowed for one call, have defaults.
+	MaxProcesses int
+	Deadline     time.Duration
 }
 
-// A Pool implements provider.Set.
-type Pool struct{ opts Options }
+// A Pool implements provider.Set. It is safe for concurrent use.
+type Pool struct {
+	opts  Options
+	fleet *fleet.Fleet
+	// replies is keyed by executable, setup and request, so nothing in it ever goes stale.
+	replies *memo.Cache[fleet.Reply]
 
-// New returns a pool that has started nothing.
-func New(opts Options) *Pool { return &Pool{opts} }
+	mu sync.Mutex
+	// found holds the outcome of looking for each address, until Rescan.
+	found map[addr.Provider]finding
+	// plugins holds what found refers to, so that two addresses of one package share processes.
+	plugins map[installed.Package]*plugin
+	// hints comes from the last SetState, by profile. A profile that is absent has no objects.
+	hints map[*offline.Profile]offline.Hints
+	state *state.State
+}
 
-// Provider implements provider.Set.
+type finding struct {
+	pkg installed.Package
+	err error
+}
+
+// New returns a pool that has started nothing. The caller must close it.
+func New(opts Options) *Pool {
+	return &Pool{
+		opts: opts,
+		fleet: fleet.New(fleet.Options{
+			Dir:          opts.Dir,
+			Env:          opts.Env,
+			CLIVersion:   opts.Dialect.Version(),
+			MaxProcesses: cmp.Or(opts.MaxProcesses, defaultMaxProcesses),
+			Deadline:     cmp.Or(opts.Deadline, defaultDeadline),
+		}),
+		replies: memo.New(replyCapacity, func(r fleet.Reply) int { return cap(r.Body) }),
+		found:   map[addr.Provider]finding{},
+		plugins: map[installed.Package]*plugin{},
+	}
+}
+
+// Provider implements provider.Set. The value also changes when SetState changes what the provider
+// would be configured with, so that what was planned with the old one is planned again.
 func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	if source == addr.Builtin {
 		return builtin.Provider{Dir: p.opts.Dir, Dialect: p.opts.Dialect, Confined: !p.opts.Trusted}, nil
 	}
-	return nil, fmt.Errorf("%s is %w", source.Short(), provider.ErrNotInstalled)
+	if !p.opts.Trusted {
+		return nil, fmt.Errorf("%s is %w", source.Short(), provider.ErrUntrusted)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	found, ok := p.found[source]
+	if !ok {
+		found = p.find(source)
+	}
+	if found.err != nil {
+		return nil, found.err
+	}
+	if p.plugins[found.pkg] == nil {
+		p.plugins[found.pkg] = newPlugin(p, found.pkg)
+	}
+	plugin := p.plugins[found.pkg]
+	hints, ok := p.hints[plugin.profile]
+	if !ok {
+		hints = plugin.profile.Hints(p.opts.Env, nil)
+	}
+	return hinted{plugin, hints}, nil
 }
 
-// SetState gives the pool the root's state.
-func (p *Pool) SetState(*state.State) {}
+func (p *Pool) find(source addr.Provider) finding {
+	pkg, err := installed.Find(p.opts.Dir, p.opts.DataDir, source)
+	p.found[source] = finding{pkg, err}
+	return p.found[source]
+}
 
-// Warm starts a provider in the background.
-func (p *Pool) Warm(addr.Provider) {}
+// SetState gives the pool the state that is about to be planned against. Regions, accounts and
+// projects come from it where provider blocks leave them to the environment.
+func (p *Pool) SetState(s *state.State) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s == p.state {
+		return
+	}
+	p.state, p.hints = s, map[*offline.Profile]offline.Hints{}
+	if s == nil {
+		return
+	}
+	objects := map[*offline.Profile][]*state.Object{}
+	for _, o := range s.Objects {
+		profile := offline.ProfileOf(o.Provider.Provider)
+		objects[profile] = append(objects[profile], o)
+	}
+	for profile, own := range objects {
+		p.hints[profile] = profile.Hints(p.opts.Env, own)
+	}
+}
 
-// Rescan looks again at what is installed.
-func (p *Pool) Rescan() {}
+// Warm loads a provider's schema and starts its process, in the background. A failure is left for
+// the first real call to report.
+func (p *Pool) Warm(source addr.Provider) {
+	found, _ := p.Provider(source)
+	if plugin, ok := found.(hinted); ok {
+		go func() {
+			// Close ends both of these.
+			if _, err := plugin.schemas(context.Background()); err == nil {
+				plugin.host.Warm(context.Background())
+			}
+		}()
+	}
+}
 
-// Close ends every process.
-func (p *Pool) Close() {}
+// Rescan looks again at the lock file and the data folder. Providers that are installed as before
+// keep their processes; the others' end.
+func (p *Pool) Rescan() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	current := map[installed.Package]bool{}
+	for source := range p.found {
+		current[p.find(source).pkg] = true
+	}
+	for pkg, plugin := range p.plugins {
+		if !current[pkg] {
+			plugin.host.Close()
+			delete(p.plugins, pkg)
+		}
+	}
+}
+
+// Calls returns how many calls have really been sent to plugins, by their names in protocol 6, such
+// as "PlanResourceChange". "Start" counts the processes started.
+func (p *Pool) Calls() map[string]int { return p.fleet.Counts() }
+
+// Processes returns how many plugin processes there are.
+func (p *Pool) Processes() int { return p.fleet.Processes() }
+
+// Close ends every process, and removes their temporary folders, before it returns.
+func (p *Pool) Close() { p.fleet.Close() }

@@ -1,0 +1,162 @@
+// Package fleet supervises the provider processes of one root module: it starts them on demand,
+// shares them between calls, limits them, and replaces those that crash or hang.
+//
+// A process is blank when it starts, and takes at most one configuration in its life. Calls that
+// need no configuration go to any process, so a provider usually has just one.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"planls/internal/provider/offline"
+)
+
+// maxCalls is how many calls may be under way at once, as in the CLIs.
+const maxCalls = 10
+
+// ErrClosed is the failure of a call to a host or fleet that has been closed.
+var ErrClosed = errors.New("was shut down")
+
+// Options are the same for every process of a fleet.
+type Options struct {
+	Dir          string   // the working directory
+	Env          []string // the user's environment, of which a process gets next to nothing
+	CLIVersion   string
+	MaxProcesses int
+	Deadline     time.Duration // for one call, once it is sent
+}
+
+// A Fleet is safe for concurrent use.
+type Fleet struct {
+	opts       Options
+	slots      *semaphore.Weighted
+	background sync.WaitGroup // one count for each worker, until its process and sandbox are gone
+
+	// mu also guards the fields of hosts and workers that say so.
+	mu      sync.Mutex
+	workers []*worker     // the least recently used first
+	changed chan struct{} // closed and replaced whenever a waiting lease might now succeed
+	counts  map[string]int
+	closed  bool
+}
+
+// New returns a fleet with no process.
+func New(opts Options) *Fleet {
+	return &Fleet{opts: opts, slots: semaphore.NewWeighted(maxCalls), changed: make(chan struct{}), counts: map[string]int{}}
+}
+
+// Counts returns how many calls of each method have been sent, and under "Start" how many processes
+// have been started.
+func (f *Fleet) Counts() map[string]int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return maps.Clone(f.counts)
+}
+
+// Processes returns how many processes are running or starting.
+func (f *Fleet) Processes() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.workers)
+}
+
+// Close ends every process and waits for that. Calls under way fail.
+func (f *Fleet) Close() {
+	f.mu.Lock()
+	f.closed = true
+	f.retireAll(func(*worker) bool { return true })
+	f.mu.Unlock()
+	f.background.Wait()
+}
+
+// A Host is one provider executable, run under one profile.
+type Host struct {
+	fleet      *Fleet
+	executable string
+	profile    *offline.Profile
+
+	schemaOptional atomic.Bool
+
+	// Guarded by Fleet.mu.
+	closed  bool
+	waiting int // leases
+	starts  backoff
+	faults  map[subject]*backoff // an entry lasts until a call about its subject succeeds
+}
+
+// Host starts nothing.
+func (f *Fleet) Host(executable string, profile *offline.Profile) *Host {
+	return &Host{fleet: f, executable: executable, profile: profile, faults: map[subject]*backoff{}}
+}
+
+// SkipSchema records that a new process need not be asked for its schema before other calls.
+func (h *Host) SkipSchema() { h.schemaOptional.Store(true) }
+
+// Warm returns once the host has a process, or cannot get one.
+func (h *Host) Warm(ctx context.Context) {
+	if w, err := h.lease(ctx, nil); err == nil {
+		h.fleet.release(w)
+	}
+}
+
+// Forget says that no more calls are expected with a setup, so that its process can go.
+func (h *Host) Forget(setup *offline.Setup) {
+	h.fleet.mu.Lock()
+	defer h.fleet.mu.Unlock()
+	for _, w := range h.fleet.workers {
+		if w.host == h && w.serves(setup) {
+			w.forgotten = true
+		}
+	}
+	h.fleet.sweep()
+}
+
+// Close ends the host's processes without waiting. Calls under way fail.
+func (h *Host) Close() {
+	h.fleet.mu.Lock()
+	defer h.fleet.mu.Unlock()
+	h.closed = true
+	h.fleet.retireAll(func(w *worker) bool { return w.host == h })
+}
+
+// The methods below need Fleet.mu held.
+
+func (f *Fleet) signal() {
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+// retireAll takes the chosen workers out of service, and has their processes killed.
+func (f *Fleet) retireAll(chosen func(*worker) bool) {
+	f.workers = slices.DeleteFunc(f.workers, func(w *worker) bool {
+		if chosen(w) {
+			w.retire()
+		}
+		return w.life.Err() != nil
+	})
+	f.signal()
+}
+
+// sweep retires the workers that have died, and idle ones whose setup was forgotten. A host's last
+// worker stays, for validation and functions.
+func (f *Fleet) sweep() {
+	remaining := map[*Host]int{}
+	for _, w := range f.workers {
+		remaining[w.host]++
+	}
+	f.retireAll(func(w *worker) bool {
+		if w.process != nil && w.process.Exited() || w.forgotten && w.leases == 0 && remaining[w.host] > 1 {
+			remaining[w.host]--
+			return true
+		}
+		return false
+	})
+}

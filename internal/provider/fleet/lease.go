@@ -1,0 +1,179 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"planls/internal/provider/offline"
+	"planls/internal/provider/plugin"
+)
+
+// A worker is one process with its sandbox.
+type worker struct {
+	host *Host
+	// life ends when the worker is retired, which kills the process.
+	life   context.Context
+	retire context.CancelFunc
+
+	// Set once under Fleet.mu when the process is ready, and only then is the worker leased.
+	process *plugin.Process
+	sandbox *offline.Sandbox
+
+	// Guarded by Fleet.mu.
+	setup     *offline.Setup // nil while blank
+	leases    int            // a leased worker is never evicted
+	forgotten bool
+
+	// gate admits calls: each takes one unit, or all of them to be alone with the process.
+	gate *semaphore.Weighted
+	// described says that the process has been asked for its schema.
+	described atomic.Bool
+	// configured is the answer to Configure, stored while alone with the process.
+	configured atomic.Pointer[Reply]
+	// begun and ended count calls, so that one can tell whether another overlapped it.
+	begun, ended atomic.Uint64
+}
+
+func (w *worker) serves(setup *offline.Setup) bool { return w.setup != nil && w.setup.Key == setup.Key }
+
+// awaited reports whether a lease is about to claim the worker. Evicting it would let two hosts take
+// turns at starting processes that neither gets to use.
+func (w *worker) awaited() bool { return w.setup == nil && w.host.waiting > 0 }
+
+// lease returns a ready worker that has or will take setup, or any worker if setup is nil. The
+// caller must release it.
+func (h *Host) lease(ctx context.Context, setup *offline.Setup) (*worker, error) {
+	f := h.fleet
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for ctx.Err() == nil {
+		if w, err := h.tryLease(setup); w != nil || err != nil {
+			return w, err
+		}
+		h.waiting++
+		changed := f.changed
+		f.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		f.mu.Lock()
+		h.waiting--
+	}
+	f.signal() // A worker may be awaited no longer.
+	return nil, ctx.Err()
+}
+
+// tryLease returns neither a worker nor an error if the caller should wait.
+//
+// A process takes its setup only once it is ready, and a host starts one at a time. So when someone
+// types in a provider block, the process that one keystroke started serves a later keystroke.
+func (h *Host) tryLease(setup *offline.Setup) (*worker, error) {
+	f := h.fleet
+	if f.closed || h.closed {
+		return nil, ErrClosed
+	}
+	if slices.ContainsFunc(f.workers, func(w *worker) bool { return w.process != nil && w.process.Exited() }) {
+		f.sweep()
+	}
+	var match, blank *worker
+	starting := false
+	for _, w := range f.workers {
+		switch {
+		case w.host != h:
+		case w.process == nil:
+			starting = true
+		case setup == nil || w.serves(setup):
+			match = w
+		case w.setup == nil:
+			blank = w
+		}
+	}
+	if match == nil && blank != nil {
+		match, blank.setup = blank, setup
+	}
+	if match != nil {
+		match.leases++
+		match.forgotten = match.forgotten && setup == nil
+		f.workers = append(slices.DeleteFunc(f.workers, func(w *worker) bool { return w == match }), match)
+		return match, nil
+	}
+	if err := h.starts.holding(); err != nil || starting {
+		return nil, err
+	}
+	if f.makeRoom() {
+		h.start()
+	}
+	return nil, nil
+}
+
+// makeRoom reports whether another process may start, having evicted an idle one if need be.
+func (f *Fleet) makeRoom() bool {
+	if len(f.workers) < f.opts.MaxProcesses {
+		return true
+	}
+	i := slices.IndexFunc(f.workers, func(w *worker) bool { return w.process != nil && w.leases == 0 && !w.awaited() })
+	if i < 0 {
+		return false
+	}
+	oldest := f.workers[i]
+	f.retireAll(func(w *worker) bool { return w == oldest })
+	return true
+}
+
+func (f *Fleet) release(w *worker) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if w.leases--; w.leases == 0 {
+		f.sweep()
+	}
+}
+
+func (f *Fleet) discard(bad *worker) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.retireAll(func(w *worker) bool { return w == bad })
+}
+
+// start adds a worker, whose goroutine owns the process and the sandbox to the end.
+func (h *Host) start() {
+	f := h.fleet
+	w := &worker{host: h, gate: semaphore.NewWeighted(maxCalls)}
+	w.life, w.retire = context.WithCancel(context.Background())
+	f.workers = append(f.workers, w)
+	f.counts["Start"]++
+	f.background.Go(func() {
+		if err := w.run(); err != nil {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			h.starts.fail(err, 0)
+			f.retireAll(func(other *worker) bool { return other == w })
+		}
+	})
+}
+
+// run returns when the worker is retired, or with the reason why it did not start.
+func (w *worker) run() error {
+	h, f := w.host, w.host.fleet
+	sandbox, err := h.profile.NewSandbox()
+	if err != nil {
+		return err
+	}
+	defer sandbox.Close()
+	process, err := plugin.Start(w.life, h.executable, f.opts.Dir, sandbox.Env(f.opts.Env))
+	if err != nil {
+		return err
+	}
+	defer process.Stop()
+
+	f.mu.Lock()
+	w.process, w.sandbox = process, sandbox
+	h.starts = backoff{}
+	f.signal()
+	f.mu.Unlock()
+	<-w.life.Done()
+	return nil
+}

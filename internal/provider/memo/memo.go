@@ -1,0 +1,122 @@
+// Package memo remembers the results of slow calls, and shares the calls that are under way.
+package memo
+
+import (
+	"container/list"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// A Key is a hash of everything that a result depends on.
+type Key = [sha256.Size]byte
+
+// overhead is roughly what an entry costs beside its value.
+const overhead = 200
+
+// A Cache holds results in memory, dropping the least recently used beyond its capacity. Errors are
+// never kept. Results are shared, so nobody may change one.
+type Cache[V any] struct {
+	capacity int
+	size     func(V) int
+
+	mu      sync.Mutex
+	entries map[Key]*list.Element
+	recent  list.List // of entry[V], the latest first
+	used    int
+	flights map[Key]*flight[V]
+}
+
+type entry[V any] struct {
+	key   Key
+	value V
+}
+
+// A flight is a computation under way.
+type flight[V any] struct {
+	waiters int // guarded by Cache.mu
+	abandon context.CancelFunc
+
+	done  chan struct{} // closed once value and err are set
+	value V
+	err   error
+}
+
+// New returns a cache of at most capacity bytes, as size counts them.
+func New[V any](capacity int, size func(V) int) *Cache[V] {
+	return &Cache[V]{capacity: capacity, size: size, entries: map[Key]*list.Element{}, flights: map[Key]*flight[V]{}}
+}
+
+// Do returns the result for key, computing it on another goroutine if it must. It returns as soon as
+// ctx ends. The context of compute ends when every caller has left; a result that compute goes on to
+// produce is kept all the same.
+func (c *Cache[V]) Do(ctx context.Context, key Key, compute func(context.Context) (V, error)) (V, error) {
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		if element, ok := c.entries[key]; ok {
+			c.recent.MoveToFront(element)
+			c.mu.Unlock()
+			return element.Value.(entry[V]).value, nil
+		}
+		f := c.flights[key]
+		if f == nil {
+			f = c.launch(key, compute)
+		}
+		f.waiters++
+		c.mu.Unlock()
+
+		select {
+		case <-f.done:
+			// A flight that its earlier callers abandoned is no answer for this one.
+			if !errors.Is(f.err, context.Canceled) {
+				return f.value, f.err
+			}
+		case <-ctx.Done():
+			c.mu.Lock()
+			if f.waiters--; f.waiters == 0 {
+				f.abandon()
+			}
+			c.mu.Unlock()
+		}
+	}
+	var none V
+	return none, ctx.Err()
+}
+
+func (c *Cache[V]) launch(key Key, compute func(context.Context) (V, error)) *flight[V] {
+	ctx, abandon := context.WithCancel(context.Background())
+	f := &flight[V]{abandon: abandon, done: make(chan struct{})}
+	c.flights[key] = f
+	go func() {
+		defer abandon()
+		defer func() {
+			// No caller is on this goroutine to recover.
+			if cause := recover(); cause != nil {
+				f.err = fmt.Errorf("internal error: %v", cause)
+			}
+			c.land(key, f)
+		}()
+		f.value, f.err = compute(ctx)
+	}()
+	return f
+}
+
+func (c *Cache[V]) land(key Key, f *flight[V]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer close(f.done)
+	delete(c.flights, key)
+	if f.err != nil || c.cost(f.value) > c.capacity {
+		return
+	}
+	c.entries[key] = c.recent.PushFront(entry[V]{key, f.value})
+	for c.used += c.cost(f.value); c.used > c.capacity; {
+		oldest := c.recent.Remove(c.recent.Back()).(entry[V])
+		delete(c.entries, oldest.key)
+		c.used -= c.cost(oldest.value)
+	}
+}
+
+func (c *Cache[V]) cost(value V) int { return overhead + c.size(value) }

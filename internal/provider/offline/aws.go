@@ -1,0 +1,168 @@
+package offline
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/state"
+)
+
+// The indexes of aws.ambient.
+const (
+	awsRegion = iota
+	awsAccount
+)
+
+const placeholder = "planls-offline"
+
+var aws = &Profile{
+	Mode: Profiled,
+	// The provider learns its account from the listener, unless the user has it skip that.
+	keep: []string{"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id"},
+	placeholders: func(listener string) map[string]cty.Value {
+		endpoint := cty.StringVal("http://" + listener)
+		return map[string]cty.Value{
+			"access_key":              cty.StringVal(placeholder),
+			"secret_key":              cty.StringVal(placeholder),
+			"skip_metadata_api_check": cty.True,
+			"max_retries":             cty.NumberIntVal(1),
+			// Versions before 5 do not read AWS_ENDPOINT_URL.
+			"endpoints": cty.ObjectVal(map[string]cty.Value{"sts": endpoint, "iam": endpoint}),
+		}
+	},
+	ambient: []setting{
+		awsRegion:  {name: "region", env: []string{"AWS_REGION", "AWS_DEFAULT_REGION"}, stored: storedAWSRegion, fallback: "us-east-1"},
+		awsAccount: {name: "account", configured: configuredAWSAccount, stored: storedAWSAccount, fallback: "000000000000"},
+	},
+	env: func(listener string) []string {
+		return []string{"AWS_ENDPOINT_URL=http://" + listener, "TF_LOG_PROVIDER_AWS=off"}
+	},
+	inherit: []string{"TF_AWS_DEFAULT_TAGS_", "TF_AWS_IGNORE_TAGS_"},
+	answer:  answerAWS,
+	doubt:   doubtAWS,
+	sources: pure(
+		data("aws_arn"),
+		data("aws_billing_service_account"),
+		data("aws_cloudfront_log_delivery_canonical_user_id"),
+		data("aws_cloudtrail_service_account"),
+		data("aws_cloudwatch_log_data_protection_policy_document"),
+		data("aws_default_tags"),
+		data("aws_ecr_lifecycle_policy_document"),
+		data("aws_elastic_beanstalk_hosted_zone"),
+		data("aws_elb_hosted_zone_id"),
+		data("aws_elb_service_account"),
+		data("aws_iam_policy_document"),
+		data("aws_lb_hosted_zone_id"),
+		data("aws_networkmanager_core_network_policy_document"),
+		data("aws_partition"),
+		data("aws_region"),
+		data("aws_route53_traffic_policy_document"),
+		data("aws_sagemaker_prebuilt_ecr_image"),
+		data("aws_service"),
+		data("aws_service_principal"),
+	),
+}
+
+var arnPattern = regexp.MustCompile(`^arn:[^:]*:[^:]*:([^:]*):(\d{12})?:`)
+
+func parseARN(arn string) (region, account string) {
+	if match := arnPattern.FindStringSubmatch(arn); match != nil {
+		return match[1], match[2]
+	}
+	return "", ""
+}
+
+func storedAWSRegion(o *state.Object, attributes storedAttributes) string {
+	// The region of a data source, or of a global service's ARN, need not be the provider's.
+	if o.Addr.Resource.Mode != addr.Managed {
+		return ""
+	}
+	if attributes.Region != "" {
+		return attributes.Region
+	}
+	region, _ := parseARN(attributes.ARN)
+	return region
+}
+
+func storedAWSAccount(o *state.Object, attributes storedAttributes) string {
+	switch resource := o.Addr.Resource; {
+	case resource.Type == "aws_caller_identity":
+		return attributes.AccountID
+	case resource.Mode == addr.Managed:
+		_, account := parseARN(attributes.ARN)
+		return account
+	}
+	return ""
+}
+
+// configuredAWSAccount returns the account of the last role assumed, or the only one allowed.
+func configuredAWSAccount(config cty.Value) string {
+	if roles := elements(attribute(config, "assume_role")); len(roles) > 0 {
+		if _, account := parseARN(text(roles[len(roles)-1], "role_arn")); account != "" {
+			return account
+		}
+	}
+	if allowed := elements(attribute(config, "allowed_account_ids")); len(allowed) == 1 && allowed[0].IsKnown() && !allowed[0].IsNull() {
+		return allowed[0].AsString()
+	}
+	return ""
+}
+
+func elements(v cty.Value) []cty.Value {
+	if v.IsNull() || !v.IsKnown() || !v.CanIterateElements() {
+		return nil
+	}
+	return v.AsValueSlice()
+}
+
+// partitions maps the prefixes of region names outside the commercial partition.
+var partitions = map[string]string{
+	"cn-": "aws-cn", "us-gov-": "aws-us-gov", "eusc-": "aws-eusc",
+	"us-iso-": "aws-iso", "us-isob-": "aws-iso-b", "eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f",
+}
+
+// answerAWS tells the provider its account and partition, which it builds ARNs and defaults from.
+func answerAWS(s *Setup, operation string, w http.ResponseWriter) bool {
+	switch operation {
+	case "GetUser":
+		// What a role is told. The provider then asks STS.
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, "<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>")
+	case "GetCallerIdentity":
+		partition := "aws"
+		for prefix, name := range partitions {
+			if strings.HasPrefix(s.settings[awsRegion].value, prefix) {
+				partition = name
+			}
+		}
+		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Arn>arn:%s:iam::%s:root</Arn><UserId>%[2]s</UserId><Account>%[2]s</Account></GetCallerIdentityResult></GetCallerIdentityResponse>",
+			partition, html.EscapeString(s.settings[awsAccount].value))
+	default:
+		return false
+	}
+	return true
+}
+
+func doubtAWS(operation string, prior, planned cty.Value) string {
+	switch operation {
+	case "DescribeTable":
+		// The answer only excuses attributes that other resources index, so a plan that passes
+		// without it is the same with it.
+		return ""
+	case "DescribeInstanceTypes":
+		// A change of processor architecture forces replacement, and a family has only one.
+		before, _, _ := strings.Cut(text(prior, "instance_type"), ".")
+		after, _, _ := strings.Cut(text(planned, "instance_type"), ".")
+		if before != "" && before == after {
+			return ""
+		}
+		return "could not look up the instance types"
+	}
+	return unreachable
+}

@@ -1,0 +1,82 @@
+package offline
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+)
+
+// A source is a type of data source or ephemeral resource.
+type source struct {
+	mode addr.Mode
+	name string
+}
+
+func data(name string) source { return source{addr.Data, name} }
+
+func ephemeral(name string) source { return source{addr.Ephemeral, name} }
+
+// A reader says whether a source with some configuration is local, and which paths it reads.
+type reader func(config cty.Value) (local bool, paths []string)
+
+func pure(sources ...source) map[source]reader {
+	readers := map[source]reader{}
+	for _, s := range sources {
+		readers[s] = readsPaths()
+	}
+	return readers
+}
+
+func readsPaths(arguments ...string) reader {
+	return func(config cty.Value) (bool, []string) {
+		var paths []string
+		for _, name := range arguments {
+			if path := text(config, name); path != "" {
+				paths = append(paths, path)
+			}
+		}
+		return true, paths
+	}
+}
+
+// attribute returns an attribute of an object, or null if there is no such thing.
+func attribute(object cty.Value, name string) cty.Value {
+	if object.IsNull() || !object.Type().IsObjectType() || !object.Type().HasAttribute(name) {
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	return object.GetAttr(name)
+}
+
+// text returns a string attribute, or "" unless it has a known value.
+func text(object cty.Value, name string) string {
+	if value := attribute(object, name); value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
+		return value.AsString()
+	}
+	return ""
+}
+
+var tls = &Profile{Mode: Plain, sources: map[source]reader{
+	data("tls_certificate"):      func(config cty.Value) (bool, []string) { return attribute(config, "url").IsNull(), nil },
+	data("tls_public_key"):       readsPaths(),
+	ephemeral("tls_private_key"): readsPaths(),
+	ephemeral("tls_public_key"):  readsPaths(),
+}}
+
+// Local is provider.Provider's Local.
+func (p *Profile) Local(mode addr.Mode, typeName string, config cty.Value) (bool, []string) {
+	if read, ok := p.sources[source{mode, typeName}]; ok {
+		return read(config)
+	}
+	return p.allSources && mode != addr.Managed, nil
+}
+
+const archiveType = "archive_file"
+
+// Output names the argument of a local data source that is the path of a file that reading it
+// writes, or returns "".
+func Output(typeName string) string {
+	if typeName == archiveType {
+		return "output_path"
+	}
+	return ""
+}

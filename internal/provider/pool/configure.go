@@ -1,0 +1,83 @@
+package pool
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"weak"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/provider"
+	"planls/internal/provider/offline"
+	"planls/internal/provider/wire"
+)
+
+// Configure implements provider.Provider. Only diagnostics about what the user wrote are
+// returned, since the rest are about the profile.
+func (h hinted) Configure(ctx context.Context, config cty.Value) (provider.Configured, provider.Diagnostics, error) {
+	s, err := h.schemas(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	setup, err := h.profile.Setup(s.Config(), config, h.hints)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := h.intern(s, setup)
+	if h.profile.Mode == offline.Unconfigured {
+		return c, nil, nil
+	}
+
+	reply, err := h.ask(ctx, nil, wire.ValidateProviderRequest(setup.Config(offline.NoListener)))
+	if err != nil {
+		return nil, nil, err
+	}
+	diags := slices.DeleteFunc(reply.Diagnostics(), func(d provider.Diagnostic) bool { return !setup.Owns(d.Path) })
+	if diags.HasErrors() {
+		return nil, diags, nil
+	}
+
+	if reply, err = h.ask(ctx, setup, wire.Request{Method: wire.Configure}); err != nil {
+		return nil, nil, err
+	}
+	outcome := reply.Diagnostics()
+	switch failure := slices.IndexFunc(outcome, func(d provider.Diagnostic) bool { return !d.Warning }); {
+	case failure < 0 && h.profile.Mode != offline.Plain:
+		return c, diags, nil // Its warnings are about the placeholders.
+	case failure < 0:
+		return c, append(diags, outcome...), nil
+	case h.profile.Mode == offline.Plain || len(reply.Refused) == 0 && setup.Blames(outcome[failure]):
+		return nil, append(diags, outcome...), nil
+	}
+	return nil, nil, lasting("could not be configured offline")
+}
+
+// A lasting error is one that only the network, or credentials, could cure.
+type lasting string
+
+func (e lasting) Error() string { return string(e) }
+
+func (lasting) Is(target error) bool { return target == provider.ErrOffline }
+
+// intern returns the one live value for a setup. When nobody holds it any longer, its process goes.
+func (p *plugin) intern(s *schemas, setup *offline.Setup) *configured {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c := p.configurations[setup.Key].Value(); c != nil {
+		return c
+	}
+	c := &configured{plugin: p, schemas: s, setup: setup}
+	p.configurations[setup.Key] = weak.Make(c)
+	runtime.AddCleanup(c, p.forget, setup)
+	return c
+}
+
+func (p *plugin) forget(setup *offline.Setup) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.configurations[setup.Key].Value() == nil {
+		delete(p.configurations, setup.Key)
+		p.host.Forget(setup)
+	}
+}

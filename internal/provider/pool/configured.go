@@ -1,0 +1,187 @@
+package pool
+
+import (
+	"context"
+	"errors"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"planls/internal/addr"
+	"planls/internal/provider"
+	"planls/internal/provider/fleet"
+	"planls/internal/provider/offline"
+	"planls/internal/provider/wire"
+)
+
+// configured implements provider.Configured.
+type configured struct {
+	plugin  *plugin
+	schemas *schemas
+	setup   *offline.Setup
+}
+
+// process returns the setup of the process that calls go to, or nil for one never configured.
+func (c *configured) process() *offline.Setup {
+	if c.plugin.profile.Mode == offline.Unconfigured {
+		return nil
+	}
+	return c.setup
+}
+
+// ask makes a call, or recalls its answer, and returns only diagnostics that can be believed.
+func (c *configured) ask(ctx context.Context, request wire.Request) (fleet.Reply, provider.Diagnostics, error) {
+	reply, err := c.plugin.ask(ctx, c.process(), request)
+	if err != nil {
+		return reply, nil, err
+	}
+	diags, err := verdict(reply)
+	if diags.HasErrors() && c.plugin.profile.Mode < offline.Profiled {
+		return reply, nil, lasting("cannot handle " + request.Subject + " without its real configuration")
+	}
+	return reply, diags, err
+}
+
+// meta returns provider_meta, which is sent, if only as null, to each provider that has a schema for it.
+func (c *configured) meta(value cty.Value) wire.Typed {
+	block := c.schemas.Meta()
+	if block == nil {
+		return wire.Typed{}
+	}
+	if value.IsNull() {
+		value = cty.NullVal(block.Type())
+	}
+	return wire.Typed{Value: value, Type: block.Type()}
+}
+
+// Upgrade implements provider.Configured.
+func (c *configured) Upgrade(ctx context.Context, typeName string, stored provider.Stored) (cty.Value, provider.Diagnostics, error) {
+	typ, err := c.schemas.objectType(addr.Managed, typeName)
+	if err != nil {
+		return cty.NilVal, nil, err
+	}
+	reply, diags, err := c.ask(ctx, wire.UpgradeRequest(typeName, stored))
+	if err != nil || diags.HasErrors() {
+		return cty.NilVal, diags, err
+	}
+	value, err := reply.Value().Decode(typ)
+	return value, diags, err
+}
+
+// Plan implements provider.Configured.
+func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (provider.PlanResponse, error) {
+	typ, err := c.schemas.objectType(addr.Managed, request.TypeName)
+	if err != nil {
+		return provider.PlanResponse{}, err
+	}
+	for _, value := range []*cty.Value{&request.Prior.Value, &request.Config, &request.Proposed} {
+		if value.IsNull() {
+			*value = cty.NullVal(typ)
+		}
+	}
+	if request.Proposed.IsNull() && !c.schemas.Capabilities().PlanDestroy {
+		return provider.PlanResponse{Planned: request.Proposed, Private: request.Prior.Private}, nil
+	}
+	identity, diags, err := c.currentIdentity(ctx, request.TypeName, request.Prior)
+	if err != nil || diags.HasErrors() {
+		return provider.PlanResponse{Planned: cty.NullVal(typ), Diagnostics: diags}, err
+	}
+	reply, _, err := c.ask(ctx, wire.PlanRequest(request, typ, c.meta(request.Meta), identity))
+	if err != nil {
+		return provider.PlanResponse{}, err
+	}
+	response, err := reply.Plan(typ)
+	if err == nil && !response.Diagnostics.HasErrors() {
+		response.Doubt = c.setup.Doubt(request.Prior.Value, request.Proposed, response.Planned, reply.Refused)
+	}
+	return response, err
+}
+
+// currentIdentity returns an object's identity under the current schema, if it has both.
+func (c *configured) currentIdentity(ctx context.Context, typeName string, object provider.Object) (wire.Typed, provider.Diagnostics, error) {
+	identity := c.schemas.Identity(typeName)
+	if identity == nil || len(object.IdentityJSON) == 0 {
+		return wire.Typed{}, nil, nil
+	}
+	typ := identity.Block.Type()
+	if object.IdentityVersion == identity.Version {
+		if value, err := ctyjson.Unmarshal(object.IdentityJSON, typ); err == nil {
+			if value.IsNull() {
+				return wire.Typed{}, nil, nil
+			}
+			return wire.Typed{Value: value, Type: typ}, nil, nil
+		}
+	}
+	reply, diags, err := c.ask(ctx, wire.UpgradeIdentityRequest(typeName, object.IdentityVersion, object.IdentityJSON))
+	if err != nil || diags.HasErrors() {
+		return wire.Typed{}, diags, err
+	}
+	value, err := reply.Identity().Decode(typ)
+	return wire.Typed{Value: value, Type: typ}, diags, err
+}
+
+// Import implements provider.Configured.
+func (c *configured) Import(ctx context.Context, typeName, id string, identity cty.Value) (provider.Object, provider.Diagnostics, error) {
+	if c.plugin.profile.Mode != offline.Plain {
+		return provider.Object{}, nil, provider.ErrOffline
+	}
+	var typed wire.Typed
+	if id == "" && !identity.IsNull() {
+		schema := c.schemas.Identity(typeName)
+		if schema == nil {
+			return provider.Object{}, nil, errors.New("cannot import " + typeName + " by identity")
+		}
+		typed = wire.Typed{Value: identity, Type: schema.Block.Type()}
+	}
+	reply, diags, err := c.ask(ctx, wire.ImportRequest(typeName, id, typed))
+	if err != nil || diags.HasErrors() {
+		return provider.Object{}, diags, err
+	}
+	var found wire.Object
+	if objects := reply.Imported(typeName); len(objects) > 0 {
+		reply, more, err := c.ask(ctx, wire.ReadResourceRequest(typeName, objects[0], c.meta(cty.NilVal)))
+		if diags = append(diags, more...); err != nil || diags.HasErrors() {
+			return provider.Object{}, diags, err
+		}
+		found = reply.Object()
+	}
+	object, err := c.decodeObject(typeName, found)
+	return object, diags, err
+}
+
+// Move implements provider.Configured.
+func (c *configured) Move(ctx context.Context, from addr.Provider, fromType string, stored provider.Stored, toType string) (provider.Object, provider.Diagnostics, error) {
+	if !c.schemas.Capabilities().Move {
+		return provider.Object{}, provider.Diagnostics{{
+			Summary: "Unsupported `moved` across resource types",
+			Detail:  "The provider of " + toType + " does not support moving objects from other resource types.",
+		}}, nil
+	}
+	reply, diags, err := c.ask(ctx, wire.MoveRequest(from, fromType, stored, toType))
+	if err != nil || diags.HasErrors() {
+		return provider.Object{}, diags, err
+	}
+	object, err := c.decodeObject(toType, reply.Object())
+	return object, diags, err
+}
+
+func (c *configured) decodeObject(typeName string, encoded wire.Object) (provider.Object, error) {
+	typ, err := c.schemas.objectType(addr.Managed, typeName)
+	if err != nil {
+		return provider.Object{}, err
+	}
+	object := provider.Object{Private: encoded.Private}
+	if object.Value, err = encoded.Value.Decode(typ); err != nil {
+		return provider.Object{}, err
+	}
+	schema := c.schemas.Identity(typeName)
+	if schema == nil {
+		return object, nil
+	}
+	identity, err := encoded.Identity.Decode(schema.Block.Type())
+	if err == nil && !identity.IsNull() {
+		object.IdentityVersion = schema.Version
+		object.IdentityJSON, err = ctyjson.Marshal(identity, schema.Block.Type())
+	}
+	return object, err
+}

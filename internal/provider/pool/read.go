@@ -1,0 +1,128 @@
+package pool
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/provider"
+	"planls/internal/provider/offline"
+	"planls/internal/provider/wire"
+)
+
+// Read implements provider.Configured. A result that rests on a guess, such as aws_region's when
+// nothing gives the region, is ErrOffline too.
+func (c *configured) Read(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, provider.Diagnostics, error) {
+	local, paths := c.plugin.Local(mode, typeName, config)
+	if !local {
+		return cty.NilVal, nil, provider.ErrOffline
+	}
+	if err := c.refuseSpecialFiles(paths); err != nil {
+		return cty.NilVal, nil, err
+	}
+	typ, err := c.schemas.objectType(mode, typeName)
+	if err != nil {
+		return cty.NilVal, nil, err
+	}
+
+	type result struct {
+		value cty.Value
+		diags provider.Diagnostics
+		err   error
+	}
+	// The caller leaves when ctx ends, while what was begun is still closed and cleared away.
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.err = fmt.Errorf("internal error: %v", cause)
+			}
+			done <- r
+		}()
+		if mode == addr.Ephemeral {
+			r.value, r.diags, r.err = c.openAndClose(ctx, typeName, wire.Typed{Value: config, Type: typ})
+		} else {
+			r.value, r.diags, r.err = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta)
+		}
+	}()
+	select {
+	case <-ctx.Done():
+		return cty.NilVal, nil, ctx.Err()
+	case r := <-done:
+		if name := c.setup.Guessed(config, r.value); name != "" {
+			return cty.NilVal, nil, lasting("does not know its " + name)
+		}
+		return r.value, r.diags, r.err
+	}
+}
+
+// refuseSpecialFiles keeps a provider from reading a device or a pipe, which might never end.
+func (c *configured) refuseSpecialFiles(paths []string) error {
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.plugin.pool.opts.Dir, path)
+		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return lasting("was not asked to read a device or a pipe: reading has a limit of regular files")
+		}
+	}
+	return nil
+}
+
+func (c *configured) readData(ctx context.Context, typeName string, config wire.Typed, meta cty.Value) (cty.Value, provider.Diagnostics, error) {
+	output, given := offline.Output(typeName), config.Value
+	if output != "" {
+		scratch, err := os.MkdirTemp("", "planls-")
+		if err != nil {
+			return cty.NilVal, nil, err
+		}
+		defer os.RemoveAll(scratch)
+		config.Value = withAttribute(given, output, cty.StringVal(filepath.Join(scratch, "output")))
+	}
+	response, diags, err := c.read(ctx, wire.ReadDataRequest(typeName, config, c.meta(meta)))
+	if err != nil || diags.HasErrors() {
+		return cty.NilVal, diags, err
+	}
+	value, err := response.Value().Decode(config.Type)
+	if output != "" && !value.IsNull() {
+		value = withAttribute(value, output, given.GetAttr(output))
+	}
+	return value, diags, err
+}
+
+func withAttribute(object cty.Value, name string, value cty.Value) cty.Value {
+	attributes := object.AsValueMap()
+	attributes[name] = value
+	return cty.ObjectVal(attributes)
+}
+
+func (c *configured) openAndClose(ctx context.Context, typeName string, config wire.Typed) (cty.Value, provider.Diagnostics, error) {
+	response, diags, err := c.read(ctx, wire.OpenRequest(typeName, config))
+	if err != nil || diags.HasErrors() {
+		return cty.NilVal, diags, err
+	}
+	opened := response.Object()
+	_, more, err := c.read(context.WithoutCancel(ctx), wire.CloseRequest(typeName, opened.Private))
+	if err != nil {
+		return cty.NilVal, nil, err
+	}
+	value, err := opened.Value.Decode(config.Type)
+	return value, append(diags, more...), err
+}
+
+// read makes a call past the cache. One that turns out to use the network has no answer.
+func (c *configured) read(ctx context.Context, request wire.Request) (wire.Response, provider.Diagnostics, error) {
+	reply, err := c.plugin.host.Call(ctx, c.process(), request)
+	if err == nil && len(reply.Refused) > 0 {
+		err = provider.ErrOffline
+	}
+	if err != nil {
+		return wire.Response{}, nil, err
+	}
+	return reply.Response, reply.Diagnostics(), nil
+}

@@ -1,0 +1,87 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"planls/internal/provider"
+	"planls/internal/provider/catalog"
+	"planls/internal/provider/memo"
+	"planls/internal/provider/offline"
+	process "planls/internal/provider/plugin"
+	"planls/internal/provider/wire"
+	"planls/internal/schema"
+)
+
+// schemas is a catalog whose provider block is the one that users are held to.
+type schemas struct {
+	*catalog.Catalog
+	config *schema.Block
+}
+
+func (s *schemas) Config() *schema.Block { return s.config }
+
+// Schema implements provider.Provider.
+func (p *plugin) Schema(ctx context.Context) (provider.Schema, error) {
+	s, err := p.schemas(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (p *plugin) schemas(ctx context.Context) (*schemas, error) {
+	return p.loaded.Do(ctx, memo.Key{}, func(context.Context) (*schemas, error) {
+		disk := catalog.Disk(p.pool.opts.CacheDir)
+		c := disk.Load(p.executable)
+		if c == nil {
+			var err error
+			// Never abandoned: whatever is typed next needs it too.
+			if c, err = p.fetchCatalog(context.Background()); err != nil {
+				return nil, err
+			}
+			_ = disk.Store(p.executable, c) // Without the cache, the next run is only slower.
+		}
+		if c.Capabilities().SchemaOptional {
+			p.host.SkipSchema()
+		}
+		if p.profile.Mode == offline.Plain {
+			return &schemas{c, c.Config()}, nil
+		}
+		return &schemas{c, withoutRequired(c.Config())}, nil
+	})
+}
+
+func (p *plugin) fetchCatalog(ctx context.Context) (*catalog.Catalog, error) {
+	reply, err := p.host.Call(ctx, nil, wire.Request{Method: wire.GetSchema})
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range reply.Diagnostics() {
+		if !d.Warning {
+			return nil, fmt.Errorf("could not give its schema: %s", d.Summary)
+		}
+	}
+	identities, err := p.host.Call(ctx, nil, wire.Request{Method: wire.GetIdentities})
+	if err != nil && !errors.Is(err, process.ErrUnsupported) {
+		return nil, err
+	}
+	c, err := catalog.New(reply.Protocol, reply.Schemas(), identities.Identities())
+	if err != nil {
+		return nil, fmt.Errorf("gave an invalid schema: %w", err)
+	}
+	return c, nil
+}
+
+// withoutRequired makes a provider block's arguments optional. The older SDK calls an argument
+// required unless the environment supplies it, and here the environment is empty.
+func withoutRequired(block *schema.Block) *schema.Block {
+	attributes := map[string]*schema.Attribute{}
+	for name, attribute := range block.Attributes {
+		relaxed := *attribute
+		relaxed.Required, relaxed.Optional = false, attribute.Optional || attribute.Required
+		attributes[name] = &relaxed
+	}
+	return &schema.Block{Attributes: attributes, Blocks: block.Blocks, Deprecated: block.Deprecated}
+}
