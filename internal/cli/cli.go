@@ -56,6 +56,9 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 var commands = []command{
 	planCommand,
+	serveCommand,
+	showCommand,
+	diffCommand,
 	trustCommand,
 	versionCommand,
 }

@@ -19,7 +19,7 @@ func onlyAt(relevant paths, before, after *value) *value {
 	switch {
 	case len(relevant) == 0:
 		return before
-	case relevant.here() || !before.isContainer() || before.ty.IsSetType():
+	case relevant.here() || !before.isContainer():
 		return after
 	case before.shape == sequence && len(before.items) != len(after.items):
 		return after

@@ -41,6 +41,8 @@ type Change struct {
 	AssumedPaths []cty.Path
 	// Maybe says that the action itself is in doubt, so it reads "may change" or "may replace".
 	Maybe bool
+	// MayReplace says that no provider could tell whether this update needs a replacement.
+	MayReplace bool
 }
 
 // An Import names the remote object to adopt, by ID or by identity.

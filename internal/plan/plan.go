@@ -119,6 +119,22 @@ func (p *Plan) Changes() []*Change {
 	return all
 }
 
+// SetChanges fills in Resources and Counts, for a plan that is being built from a flat list.
+func (p *Plan) SetChanges(changes []*Change) {
+	byBlock := map[addr.Block]*Resource{}
+	for _, c := range slices.SortedStableFunc(slices.Values(changes), CompareChanges) {
+		r := byBlock[c.Addr.Block()]
+		if r == nil {
+			r = &Resource{Block: c.Addr.Block()}
+			byBlock[r.Block], p.Resources = r, append(p.Resources, r)
+		}
+		r.Changes = append(r.Changes, c)
+		r.Counts.Count(c)
+		p.Counts.Count(c)
+	}
+	slices.SortFunc(p.Resources, func(a, b *Resource) int { return a.Block.Compare(b.Block) })
+}
+
 // CompareChanges orders changes by address, with the current object before deposed ones.
 func CompareChanges(a, b *Change) int {
 	return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Deposed, b.Deposed))

@@ -33,7 +33,7 @@ func doubts(p *plan.Plan) []string {
 		rest(name, r.Gaps)
 		for _, c := range r.Changes {
 			rest(name, c.Gaps)
-			if c.Maybe {
+			if c.Maybe || c.MayReplace {
 				maybes = append(maybes, fmt.Sprintf("%s: %s", Verdict(c), objectName(c)))
 			}
 		}

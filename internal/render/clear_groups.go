@@ -45,8 +45,19 @@ func worthShowing(changes []*plan.Change) []*plan.Change {
 	return all
 }
 
+// A style is how a view words and bounds its groups.
+type style struct {
+	width   int
+	verdict func(*plan.Change) string
+	// past says that the changes have happened already, so there is nothing to warn of.
+	past bool
+}
+
+func planStyle(width int) style  { return style{width: width, verdict: Verdict} }
+func stateStyle(width int) style { return style{width: width, verdict: pastVerdict, past: true} }
+
 // groupChanges lays each change out, and gathers those of one block that read the same.
-func groupChanges(changes []*plan.Change, secrets *secret.Set, width int, verdict func(*plan.Change) string) []*group {
+func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group {
 	type likeness struct {
 		block  addr.Block
 		reason plan.Reason
@@ -55,15 +66,15 @@ func groupChanges(changes []*plan.Change, secrets *secret.Set, width int, verdic
 	var groups []*group
 	seen := map[likeness]*group{}
 	for _, c := range changes {
-		g := &group{verdict: verdict(c), notes: notesOn(c, secrets), rows: rowsOf(c, secrets, width)}
-		if losesData(c) {
+		g := &group{verdict: s.verdict(c), notes: notesOn(c, secrets), rows: rowsOf(c, secrets, s.width)}
+		if losesData(c) && !s.past {
 			g.warning = "holds data"
 		}
 		key := likeness{c.Addr.Block(), c.Reason, fmt.Sprint(g.verdict, g.notes)}
 		if !leaves(c) {
 			// Rows that were cut to width may look alike without being so.
 			full := g.rows
-			if width != unbounded {
+			if s.width != unbounded && len(changes) > 1 {
 				full = rowsOf(c, secrets, unbounded)
 			}
 			key.text += fmt.Sprintf("%#v", full)
@@ -98,7 +109,7 @@ func rowsOf(c *plan.Change, secrets *secret.Set, width int) []row {
 	l.members(root, 0)
 	l.noise(root, 0)
 	if l.noisy {
-		l.add(diff.Keep, 0, "", "the provider does not tell null from empty")
+		l.add(diff.Keep, 0, "", "noise: the provider does not tell null from empty")
 	}
 	return l.rows
 }
@@ -213,24 +224,21 @@ type section struct {
 
 // sectionsOf returns the plan's changes, and then a saved plan's deferred changes and drift.
 func sectionsOf(p *plan.Plan, width int) []section {
-	all := []section{{"", groupChanges(worthShowing(p.Changes()), p.Secrets, width, Verdict)}}
+	all := []section{{"", groupChanges(worthShowing(p.Changes()), p.Secrets, planStyle(width))}}
 	if p.Saved == nil {
 		return all
 	}
 	var deferred []*group
 	for _, d := range p.Saved.Deferred {
-		g := groupChanges([]*plan.Change{d.Change}, p.Secrets, width, Verdict)[0]
+		g := groupChanges([]*plan.Change{d.Change}, p.Secrets, planStyle(width))[0]
 		g.names, g.notes = []string{Printable(p.Secrets.Mask(d.Address))}, []string{"deferred because " + d.Why()}
 		deferred = append(deferred, g)
 	}
-	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, width, driftVerdict)
-	for _, g := range drift {
-		g.warning = ""
-	}
+	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, stateStyle(width))
 	return append(all, section{"Deferred to a later plan", deferred}, section{"Changed outside of " + p.Dialect.String(), drift})
 }
 
-func driftVerdict(c *plan.Change) string {
+func pastVerdict(c *plan.Change) string {
 	switch c.Action {
 	case plan.Create:
 		return "+ added"

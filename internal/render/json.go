@@ -205,6 +205,7 @@ type jsonDoubt struct {
 	Deposed      string   `json:"deposed,omitempty"`
 	Certainty    string   `json:"certainty"`
 	Maybe        bool     `json:"maybe,omitempty"`
+	MayReplace   bool     `json:"may_replace,omitempty"`
 	Gaps         []string `json:"gaps,omitempty"`
 	AssumedPaths [][]any  `json:"assumed_paths,omitempty"`
 }
@@ -223,7 +224,7 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) jsonCertainty {
 		if c.Certainty == plan.Planned {
 			continue
 		}
-		doubt := jsonDoubt{Address: c.Addr.String(), Deposed: c.Deposed, Certainty: c.Certainty.String(), Maybe: c.Maybe, Gaps: subjects(c.Gaps)}
+		doubt := jsonDoubt{Address: c.Addr.String(), Deposed: c.Deposed, Certainty: c.Certainty.String(), Maybe: c.Maybe, MayReplace: c.MayReplace, Gaps: subjects(c.Gaps)}
 		for _, path := range c.AssumedPaths {
 			doubt.AssumedPaths = append(doubt.AssumedPaths, pathSteps(path))
 		}

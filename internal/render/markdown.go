@@ -84,7 +84,7 @@ func Hover(p *plan.Plan, changes []*plan.Change) string {
 	}
 
 	shown := worthShowing(changes)
-	groups := groupChanges(shown[:min(len(shown), hoverInstances)], p.Secrets, hoverBounds.width, Verdict)
+	groups := groupChanges(shown[:min(len(shown), hoverInstances)], p.Secrets, planStyle(hoverBounds.width))
 	omitted := len(shown)
 	if len(groups) != 1 || len(groups[0].changes) < len(shown) {
 		out.WriteString(EscapeMarkdown(summarize(counts, health, 0, len(gaps))) + "\n\n")

@@ -89,7 +89,7 @@ func storedData(n int) string { return count(n, "data source") + " as of the las
 // Verdict returns a change's action as a symbol and a word or two. It is empty when nothing happens.
 func Verdict(c *plan.Change) string {
 	switch {
-	case c.Maybe && c.Action.IsReplace():
+	case c.MayReplace || c.Maybe && c.Action.IsReplace():
 		return "? may replace"
 	case c.Maybe && c.Action == plan.Delete:
 		return "? may destroy"
