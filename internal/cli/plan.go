@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"planls/internal/addr"
+	"planls/internal/hint"
 	"planls/internal/plan"
 	"planls/internal/render"
 	"planls/internal/source"
@@ -32,6 +33,9 @@ type outputFlags struct {
 
 var formats = map[string]func(io.Writer, *plan.Plan, render.Options) error{
 	"terraform": render.Terraform,
+	"clear":     render.Clear,
+	"annotated": func(w io.Writer, p *plan.Plan, opts render.Options) error { return hint.Annotate(w, p, opts.Color) },
+	"markdown":  func(w io.Writer, p *plan.Plan, _ render.Options) error { return render.Markdown(w, p) },
 }
 
 func (o *outputFlags) define(flags *flag.FlagSet) {

@@ -108,7 +108,7 @@ func (s *session) retarget(choices target.Choices) {
 		s.providersKey, s.providersState = key, nil
 		s.providers = pool.New(pool.Options{
 			Dir: t.Dir, DataDir: t.DataDir, Dialect: t.Dialect, Trusted: trusted,
-			CacheDir: s.env.CacheDir(), Getenv: t.Env.Get,
+			CacheDir: s.env.CacheDir(), Env: t.Env,
 		})
 	} else if installed != s.installed {
 		s.providers.Rescan()

@@ -75,6 +75,12 @@ func (t Tool) Path() (string, error) {
 	return filepath.Join(dir, "bin", t.Name), nil
 }
 
+// InstallIn installs a copy of the tool in a new folder, for a test that runs it as another user,
+// who cannot reach the cache. It returns the executable.
+func (t Tool) InstallIn(dir string) (string, error) {
+	return filepath.Join(dir, "bin", t.Name), t.kit.create(dir)
+}
+
 // A kit is a set of packages installed together.
 type kit struct {
 	name     string

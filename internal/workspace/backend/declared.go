@@ -38,7 +38,7 @@ type Declared struct {
 	Settings
 	// Partial says that some argument is not a constant.
 	Partial bool
-	// Broken says that a file that may declare a backend has a syntax error.
+	// Broken says that a syntax error may have hidden the backend, or part of it.
 	Broken bool
 	// Encryption is OpenTofu's encryption settings with the variables and locals that they use, as
 	// files of a module by name. It is nil if there are none.
@@ -50,24 +50,23 @@ var (
 	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}, {Type: "encryption"},
 	}}
-	settingsStart = regexp.MustCompile(`^(backend\s*("[\w-]*"|\w+)|cloud|encryption)("\s*:\s*\[?)?\s*\{|^backend"\s*:`)
+	terraformStart = regexp.MustCompile(`^terraform(\s*\{|"\s*:)`)
+	settingsStart  = regexp.MustCompile(`^(backend\s*("|\w+\s*\{)|(cloud|encryption)(\s*\{|"\s*:))`)
 )
 
 // mayDeclare spares most files a second parse.
 func mayDeclare(text string) bool {
-	if !strings.Contains(text, "terraform") {
-		return false
-	}
-	for _, word := range []string{"backend", "cloud", "encryption"} {
-		for rest := text; ; rest = rest[len(word):] {
-			at := strings.Index(rest, word)
-			if at < 0 {
-				break
-			}
-			if rest = rest[at:]; settingsStart.MatchString(rest) {
-				return true
-			}
+	return occurs(text, "terraform", terraformStart) &&
+		(occurs(text, "backend", settingsStart) || occurs(text, "cloud", settingsStart) || occurs(text, "encryption", settingsStart))
+}
+
+// occurs reports whether a pattern matches where a word does, far quicker than the pattern could search.
+func occurs(text, word string, pattern *regexp.Regexp) bool {
+	for at := strings.Index(text, word); at >= 0; at = strings.Index(text, word) {
+		if pattern.MatchString(text[at:]) {
+			return true
 		}
+		text = text[at+len(word):]
 	}
 	return false
 }
@@ -83,9 +82,10 @@ func ReadDeclared(disk source.FS, dir string, d dialect.Dialect) Declared {
 		if !mayDeclare(file.text) {
 			continue
 		}
-		body, broken := file.parse()
-		declared.Broken = declared.Broken || broken
-		for _, block := range settingsBlocks(body) {
+		body, problems := file.parse()
+		blocks := settingsBlocks(body)
+		declared.Broken = declared.Broken || spoiled(blocks, problems)
+		for _, block := range blocks {
 			if block.Type == "encryption" {
 				encrypted = true
 				continue
@@ -101,6 +101,17 @@ func ReadDeclared(disk source.FS, dir string, d dialect.Dialect) Declared {
 		declared.Encryption = extractEncryption(module)
 	}
 	return declared
+}
+
+// spoiled reports whether a syntax error may have hidden or cut short a file's settings.
+func spoiled(settings hcl.Blocks, problems hcl.Diagnostics) bool {
+	if len(settings) == 0 {
+		return problems.HasErrors()
+	}
+	last, native := settings[len(settings)-1].Body.(*hclsyntax.Body)
+	return slices.ContainsFunc(problems, func(problem *hcl.Diagnostic) bool {
+		return !native || problem.Subject == nil || problem.Subject.Start.Byte <= last.SrcRange.End.Byte
+	})
 }
 
 func settingsBlocks(body hcl.Body) (blocks hcl.Blocks) {
@@ -122,13 +133,13 @@ func (f moduleFile) isOverride() bool {
 	return stem == "override" || strings.HasSuffix(stem, "_override")
 }
 
-func (f moduleFile) parse() (body hcl.Body, broken bool) {
+func (f moduleFile) parse() (hcl.Body, hcl.Diagnostics) {
 	if f.isJSON() {
 		file, problems := hcljson.Parse([]byte(f.text), f.name)
-		return file.Body, problems.HasErrors()
+		return file.Body, problems
 	}
 	file, problems := hclsyntax.ParseConfig([]byte(f.text), f.name, hcl.InitialPos)
-	return file.Body, problems.HasErrors()
+	return file.Body, problems
 }
 
 // readModule returns the configuration files in the order that they take effect. One that cannot

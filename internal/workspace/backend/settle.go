@@ -48,9 +48,9 @@ func ReadConfigFile(disk source.FS, path string) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, broken := moduleFile{path, text}.parse()
+	body, problems := moduleFile{path, text}.parse()
 	values, partial := constants(body)
-	if broken || partial {
+	if problems.HasErrors() || partial {
 		return nil, fmt.Errorf("%s is not a list of constant arguments", path)
 	}
 	return values, nil
@@ -109,7 +109,7 @@ type Choice struct {
 func Choose(declared Declared, recorded Settings, extra map[string]any) (Choice, error) {
 	sameType := recorded.Type == declared.Type
 	switch {
-	case recorded.Type == "" && declared.Broken && (declared.Type == "" || declared.Partial):
+	case declared.Broken && (recorded.Type == "" || len(recorded.Differences(extra)) > 0):
 		return Choice{}, errors.New("a saved file that declares the backend has a syntax error")
 	case declared.Type == "" && recorded.Type == "" && len(extra) == 0:
 		return Choice{Settings: Settings{Type: "local"}}, nil

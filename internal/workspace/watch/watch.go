@@ -121,6 +121,9 @@ func (w *Watcher) drop(unwanted func(dir string) bool) {
 			delete(w.polled, dir)
 		}
 	}
+	if len(w.polled) == 0 && w.poll != nil && w.poll.Stop() {
+		w.poll = nil
+	}
 }
 
 // Ready receives when Take has something to return.
