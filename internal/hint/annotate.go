@@ -54,7 +54,7 @@ func Annotate(w io.Writer, p *plan.Plan, color bool) error {
 	}
 	_, _ = out.WriteString(paint("1", render.PlanSummary(p)) + "\n")
 	for _, gap := range p.Gaps {
-		_, _ = out.WriteString(render.Printable(strings.TrimSpace("? "+gap.String()+". "+gap.Remedy)) + "\n")
+		_, _ = out.WriteString(render.Printable("? "+v.explain(gap)) + "\n")
 	}
 	return out.Flush() // it reports the first write that failed
 }

@@ -73,7 +73,7 @@ func (v *View) blockHints(d source.Declaration, resources []*plan.Resource) []Hi
 		}
 	}
 
-	t := tallyOf(resources)
+	t := v.tally(resources)
 	var detail string
 	if len(circumstances) == 1 {
 		detail = circumstances[0]

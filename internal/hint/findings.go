@@ -132,7 +132,7 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 	}
 	lines := []string{headline}
 	for _, gap := range first.Gaps[:min(len(first.Gaps), maxNamed)] {
-		lines = append(lines, strings.TrimSpace(gap.String()+". "+gap.Remedy))
+		lines = append(lines, v.explain(gap))
 	}
 	f.Message = plainText(lines)
 	return f

@@ -52,8 +52,8 @@ func (v *View) call(m addr.Module) (source.Declaration, bool) {
 	return v.plan.Source.Find(m.Parent(), "module."+m.Last().Name)
 }
 
-// hint names what was deleted, since the line that it stands on belongs to something else.
-func (g *grave) hint() Hint {
+// graveHint names what was deleted, since the line that it stands on belongs to something else.
+func (v *View) graveHint(g *grave) Hint {
 	var names []string
 	for _, r := range g.resources {
 		names = append(names, r.Block.String())
@@ -65,7 +65,7 @@ func (g *grave) hint() Hint {
 		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, label: fit("- remove " + strings.Join(names, ", "))}
 	}
 
-	t := tallyOf(g.resources)
+	t := v.tally(g.resources)
 	if len(t.groups) == 0 {
 		return t.hint(g.at, join("deferred", strings.Join(names, ", ")))
 	}

@@ -28,7 +28,7 @@ type group struct {
 	count   int
 }
 
-func tallyOf(resources []*plan.Resource) tally {
+func (v *View) tally(resources []*plan.Resource) tally {
 	var t tally
 	for _, r := range resources {
 		t.instances += len(r.Changes)
@@ -38,6 +38,7 @@ func tallyOf(resources []*plan.Resource) tally {
 			t.count(c)
 		}
 	}
+	t.gap, t.deferred = v.plan.Secrets.Mask(t.gap), v.plan.Secrets.Mask(t.deferred)
 	slices.SortStableFunc(t.groups, func(a, b group) int {
 		return cmp.Compare(slices.Index(byWeight, a.action), slices.Index(byWeight, b.action))
 	})
@@ -184,7 +185,7 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 		h.Action, verdict, detail = Update, "~ update", describe(tree, aim-len("~ update · "))
 	}
 	if len(o.Gaps) > 0 {
-		detail = o.Gaps[0].String()
+		detail = v.plan.Secrets.Mask(o.Gaps[0].String())
 		if o.Action == plan.Update && tree.Kind == diff.Unknown {
 			verdict = "? may change"
 		}

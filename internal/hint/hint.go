@@ -78,7 +78,7 @@ func (v *View) Hints(path string, from, to int) []Hint {
 	}
 	for _, g := range v.graves(path) {
 		if from <= g.at.End && g.at.Start <= to && !g.atCall {
-			hints = append(hints, g.hint())
+			hints = append(hints, v.graveHint(g))
 		}
 	}
 	slices.SortStableFunc(hints, func(a, b Hint) int { return cmp.Compare(a.At.Start, b.At.Start) })
@@ -100,7 +100,7 @@ func (v *View) declarationHints(d source.Declaration) []Hint {
 		return nil
 	}
 	if strings.HasPrefix(d.Name, "module.") {
-		return tallyOf(resources).hints(d, "")
+		return v.tally(resources).hints(d, "")
 	}
 	return v.blockHints(d, resources)
 }

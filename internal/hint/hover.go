@@ -46,7 +46,7 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 		}
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
-	return strings.Join(sections, "\n"), at
+	return strings.Join(sections, "\n\n"), at
 }
 
 func holds(r source.Range, offset int) bool { return r.Start <= offset && offset <= r.End }
@@ -70,10 +70,10 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 			continue // render.Hover speaks only of blocks that have an instance
 		}
 		if r.Deferred != "" {
-			remarks = append(remarks, r.Block.String()+" is deferred: "+r.Deferred)
+			remarks = append(remarks, r.Block.String()+" is deferred: "+v.plan.Secrets.Mask(r.Deferred))
 		}
 		for _, gap := range r.Gaps {
-			remarks = append(remarks, "? "+gap.String()+". "+gap.Remedy)
+			remarks = append(remarks, "Assumed: "+v.explain(gap))
 		}
 	}
 	var out strings.Builder
@@ -81,7 +81,7 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 		out.WriteString(render.Hover(v.plan, changes))
 	}
 	for _, remark := range remarks {
-		out.WriteString("\n" + render.EscapeMarkdown(remark) + "\n")
+		out.WriteString("\n\n" + render.EscapeMarkdown(remark))
 	}
-	return strings.TrimPrefix(out.String(), "\n")
+	return strings.TrimSpace(out.String())
 }

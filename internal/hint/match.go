@@ -89,10 +89,10 @@ func (m *matcher) members(s scope, parts []source.Part, n *diff.Node) {
 		byName[part.Name] = append(byName[part.Name], part)
 	}
 	for _, child := range n.Children {
-		if !matters(child) {
-			continue
-		}
 		switch named := byName[child.Name]; {
+		case child.Noise == diff.Recomputed && child.Kind == diff.Unknown && len(named) == 1 && named[0].Kind == source.Argument:
+			m.part(s, named[0], child) // it is no noise on a line that the user wrote
+		case !matters(child):
 		case len(named) == 0 || child.Name == "":
 			m.unmatched(s, child.Name, child, child.Kind == diff.Unknown || s.at == m.block.Header && m.computed(child.Name))
 		case len(named) == 1 && (named[0].Kind == source.Argument || !isCollection(child)):
@@ -175,7 +175,7 @@ func (m *matcher) add(s scope, what subject, derived bool) {
 	n := note{
 		line: own - first, start: s.at.Start - m.block.Whole.Start, end: s.at.End - m.block.Whole.Start,
 		forces:  s.forces || what.node.Forcing(),
-		assumed: s.assumed || holdsAssumed(what.node),
+		assumed: s.assumed || what.node.Assuming(),
 	}
 	n.derived = derived && !n.forces
 	if n.line == 0 {
@@ -184,10 +184,6 @@ func (m *matcher) add(s scope, what subject, derived bool) {
 		n.text = what.label(n.forces, n.assumed)
 	}
 	m.notes = append(m.notes, n)
-}
-
-func holdsAssumed(n *diff.Node) bool {
-	return n.Changed() && (n.Assumed || slices.ContainsFunc(n.Children, holdsAssumed))
 }
 
 func startsLine(r source.Range) bool {

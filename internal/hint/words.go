@@ -10,6 +10,7 @@ import (
 
 	"planls/internal/addr"
 	"planls/internal/diff"
+	"planls/internal/plan"
 	"planls/internal/render"
 )
 
@@ -179,6 +180,11 @@ func (v *View) address(instance addr.Instance) string {
 		}
 	}
 	return instance.String()
+}
+
+// explain says what is missing and how to supply it.
+func (v *View) explain(gap plan.Gap) string {
+	return v.plan.Secrets.Mask(strings.TrimSpace(strings.TrimSuffix(gap.String(), ".") + ". " + gap.Remedy))
 }
 
 // join separates the parts of a label that are not empty.

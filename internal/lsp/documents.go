@@ -114,6 +114,7 @@ func (s *server) didOpen(raw []byte) error {
 	if path, ok := pathOf(given.URI); ok {
 		s.documents.put(&document{given.URI, path, given.Version, newMapper(*given.Text, s.client.encoding)})
 		s.workspace.Open(path, *given.Text, given.Version)
+		s.updates.progress.raise()
 	}
 	return nil
 }

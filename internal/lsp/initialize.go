@@ -13,6 +13,7 @@ import (
 type client struct {
 	encoding                        encoding
 	refreshesHints, refreshesLenses bool
+	showsProgress                   bool
 }
 
 type refreshSupport struct{ RefreshSupport bool }
@@ -26,6 +27,7 @@ type initializeParams struct {
 	InitializationOptions any
 	Capabilities          struct {
 		General   struct{ PositionEncodings []encoding }
+		Window    struct{ WorkDoneProgress bool }
 		Workspace struct{ InlayHint, CodeLens refreshSupport }
 	}
 }
@@ -45,6 +47,7 @@ func (s *server) initialize(raw []byte) (any, error) {
 	s.client = client{
 		encoding:        protocol.PositionEncodingKindUTF16,
 		refreshesHints:  params.Capabilities.Workspace.InlayHint.RefreshSupport,
+		showsProgress:   params.Capabilities.Window.WorkDoneProgress,
 		refreshesLenses: params.Capabilities.Workspace.CodeLens.RefreshSupport,
 	}
 	if slices.Contains(params.Capabilities.General.PositionEncodings, protocol.PositionEncodingKindUTF8) {

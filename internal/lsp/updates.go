@@ -7,8 +7,8 @@ import (
 	"go.lsp.dev/protocol"
 )
 
-// refreshWait is how long the next request for a refresh waits for the reply to the last.
-const refreshWait = time.Second
+// replyWait is how long the server waits for the client to answer a request.
+const replyWait = time.Second
 
 // A signal asks for something to be done soon. Asking many times meanwhile has it done once more,
 // so a slow client costs neither memory nor the planner's time.
@@ -23,13 +23,13 @@ func (s signal) raise() {
 
 // updates is what the server sends unasked.
 type updates struct {
-	diagnostics, hints, lenses signal
+	diagnostics, hints, lenses, progress signal
 	// lensesAge is set by a lens that gives the age of the state, and refreshes it.
 	lensesAge *time.Timer
 }
 
 func newUpdates() *updates {
-	u := &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1)}
+	u := &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1)}
 	u.lensesAge = time.AfterFunc(time.Hour, u.lenses.raise)
 	u.lensesAge.Stop()
 	return u
@@ -39,11 +39,16 @@ func (u *updates) all() {
 	u.diagnostics.raise()
 	u.hints.raise()
 	u.lenses.raise()
+	u.progress.raise()
 }
 
 // sendUpdates starts a goroutine for each kind of update, so that none waits for another.
 func (s *server) sendUpdates() {
 	go s.whenRaised(s.updates.diagnostics, protocol.MethodTextDocumentPublishDiagnostics, s.publishDiagnostics)
+	if s.client.showsProgress {
+		var shown progress
+		go s.whenRaised(s.updates.progress, protocol.MethodProgress, func() { s.reportProgress(&shown) })
+	}
 	if s.client.refreshesHints {
 		go s.refreshWhenRaised(s.updates.hints, protocol.MethodWorkspaceInlayHintRefresh)
 	}
@@ -54,7 +59,7 @@ func (s *server) sendUpdates() {
 
 func (s *server) refreshWhenRaised(raised signal, method string) {
 	s.whenRaised(raised, method, func() {
-		ctx, cancel := context.WithTimeout(s.ctx, refreshWait)
+		ctx, cancel := context.WithTimeout(s.ctx, replyWait)
 		defer cancel()
 		// The reply only paces these requests: nothing can be done about a refusal.
 		_, _ = s.conn.Call(ctx, method, nil, nil)

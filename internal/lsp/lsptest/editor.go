@@ -75,6 +75,7 @@ func Initialize(conn *Conn, settings Settings) *Editor {
 		"initializationOptions": Object{"trusted": settings.Trusted},
 		"capabilities": Object{
 			"general":      Object{"positionEncodings": settings.Encodings},
+			"window":       Object{"workDoneProgress": true},
 			"workspace":    Object{"inlayHint": refresh, "codeLens": refresh},
 			"textDocument": Object{"hover": Object{"contentFormat": []string{"markdown"}}},
 		},
