@@ -123,8 +123,8 @@ func (g generator) argument(a *schema.Attribute) string {
 	var items []string
 	for i := range g.IntN(4) {
 		item := g.object(a.Nested)
-		if g.chance(8) && !holdsSensitive(a) { // the CLIs crash when they look for secrets in a null element
-			item = oneOf(g, "null", "local.unknown")
+		if g.chance(8) {
+			item = "local.unknown" // not null, on which the CLIs may crash
 		}
 		if a.Nested.Nesting == schema.Map {
 			item = fmt.Sprintf("k%d = %s", i, item)
@@ -135,10 +135,6 @@ func (g generator) argument(a *schema.Attribute) string {
 		return "{" + strings.Join(items, ", ") + "}"
 	}
 	return "[" + strings.Join(items, ", ") + "]"
-}
-
-func holdsSensitive(a *schema.Attribute) bool {
-	return a.Sensitive || a.Nested != nil && slices.ContainsFunc(slices.Collect(maps.Values(a.Nested.Attributes)), holdsSensitive)
 }
 
 func (g generator) object(o *schema.Object) string {

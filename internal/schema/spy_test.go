@@ -74,7 +74,7 @@ func (s *spy) ReadResource(_ context.Context, r *proto.ReadResourceRequest) (*pr
 
 func (s *spy) PlanResourceChange(_ context.Context, r *proto.PlanResourceChangeRequest) (*proto.PlanResourceChangeResponse, error) {
 	s.asked.Store(r.TypeName, r)
-	return &proto.PlanResourceChangeResponse{PlannedState: r.ProposedNewState, UnsafeToUseLegacyTypeSystem: true}, nil //nolint:staticcheck // so that the CLI accepts any plan
+	return &proto.PlanResourceChangeResponse{PlannedState: r.ProposedNewState, UnsafeToUseLegacyTypeSystem: true}, nil // so that the CLI accepts any plan
 }
 
 func (*spy) GetResourceIdentitySchemas(context.Context, *proto.GetResourceIdentitySchemasRequest) (*proto.GetResourceIdentitySchemasResponse, error) {

@@ -27,6 +27,7 @@ func TestProposed(t *testing.T) {
 		{"sets pair by content", legacy, "set {\nx = 1\nid = 7\n}\nset {\nx = 2\nid = 8\n}", "set { x = 2 }\nset { x = 3 }", "set", `[{id="8" x="2"} {x="3"}]`},
 		{"an unknown element pairs with none", legacy, "set { id = 7 }", "set { x = local.unknown }", "set", `[{x=?}]`},
 		{"maps pair by key", modern, "map a { id = 1 }", "map a {}\nmap b {}", "map", `{a={id="1"} b={}}`},
+		{"a null element stays null", modern, "nested = [{ need = 1, id = 2 }]", "nested = [null]", "nested", `[null]`},
 		{"a removed block stays removed", legacy, "one { id = 1 }", "", "one", `null`},
 		{"an object that the provider made is kept", defaults, "o = { id = 1 }", "", "o", `{id="1"}`},
 		{"an object that the user wrote is dropped", defaults, "o = { id = 1, x = 2 }", "", "o", `null`},

@@ -74,6 +74,9 @@ func readObjects(resources []storedResource) ([]*Object, error) {
 	objects := make([]*Object, 0, len(resources))
 	for i := range resources {
 		resource := &resources[i]
+		if resource.Mode == addr.Ephemeral.String() {
+			continue // opened anew on each run, so an entry can mean nothing to a plan
+		}
 		instance, err := r.address(resource)
 		if err != nil {
 			return nil, fmt.Errorf("resource %d of the state: %w", i+1, err)
@@ -103,8 +106,6 @@ func (r *reader) address(stored *storedResource) (addr.Instance, error) {
 	case addr.Managed.String():
 	case addr.Data.String():
 		resource.Mode = addr.Data
-	case addr.Ephemeral.String(): // OpenTofu 1.11 may leave an entry for one
-		resource.Mode = addr.Ephemeral
 	default:
 		return addr.Instance{}, fmt.Errorf("unknown mode %q", stored.Mode)
 	}

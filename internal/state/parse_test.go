@@ -52,6 +52,8 @@ const full = `{
       "dependencies": ["aws_vpc.b"], "create_before_destroy": true, "skip_destroy": true
     }]
   }, {
+    "mode": "ephemeral", "type": "aws_token", "name": "t", "instances": [{}]
+  }, {
     "mode": "data", "type": "aws_ami", "name": "old", "provider": "` + provider + `",
     "instances": [{"index_key": 3, "attributes_flat": {"tags.%": "0"}}]
   }],
