@@ -2,13 +2,9 @@ package funcs
 
 import (
 	"flag"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"planls/internal/dialect"
 	"planls/internal/testing/lab"
@@ -105,87 +101,4 @@ func TestAnswersAreThoseRecordedFromTheCLIs(t *testing.T) {
 			t.Run(d.Command(), func(t *testing.T) { compareSweep(t, d) })
 		}
 	}
-}
-
-func compareSweep(t *testing.T, d dialect.Dialect) {
-	t.Helper()
-	scope := newScope(t, newHost(t, d))
-	calls := slices.DeleteFunc(sweepCalls(t, d), func(call string) bool {
-		return call == `fileset("", "*")` // it lists the CLI's own configuration
-	})
-	for i, call := range calls {
-		if strings.HasSuffix(answer(t, scope, call), "Inf") {
-			calls[i] = "tostring(" + call + ")" // no resource can hold infinity
-		}
-	}
-	for i, want := range askCLI(t, d, calls) {
-		if got := answer(t, scope, calls[i]); !agree(got, want) {
-			t.Errorf("%s: %s\n\tgot  %s\n\twant %s", d, calls[i], got, want)
-		}
-	}
-	t.Logf("compared %d calls", len(calls))
-}
-
-// argumentKinds stand in for each argument in turn.
-var argumentKinds = []string{
-	`null`, `tostring(null)`, `(true ? null : tolist(["a"]))`, `(true ? null : { a = 1 })`, `sensitive(null)`,
-	`""`, `"a"`, `"1"`, `0`, `-1`, `1.5`, `true`,
-	`[]`, `{}`, `["a", 1]`, `[null]`, `[["a"], {}]`, `{ a = null }`, `{ a = ["x"], b = 1 }`,
-	`tolist(["a", null])`, `toset([2, 1])`, `tomap({ a = "b" })`, `tolist([])`,
-	`local.any`, `local.string`, `local.number`, `local.list`, `local.set`, `local.map`, `local.object`, `local.tuple`,
-	`local.prefixed`, `local.bounded`, `sensitive(local.any)`,
-	`[local.any]`, `["a", local.string]`, `toset(["a", local.string])`, `{ a = "b", c = local.any }`, `[local.list]`,
-	`["a", sensitive("b")]`, `{ a = sensitive("b") }`, `[sensitive(local.string)]`, `{ a = 1, b = sensitive(local.any) }`,
-}
-
-// disguises are applied to all the arguments of a call, in every combination.
-var disguises = []string{`%s`, `sensitive(%s)`, `(local.any ? %s : null)`, `sensitive(local.any ? %s : null)`}
-
-// firstCalls returns the arguments of the corpus's first call of each of a dialect's functions.
-func firstCalls(t testing.TB, d dialect.Dialect) map[string][]string {
-	t.Helper()
-	calls := map[string][]string{}
-	for _, e := range readCorpus(t) {
-		call, ok := parse(t, e.text).(*hclsyntax.FunctionCallExpr)
-		if !ok || calls[call.Name] != nil || strings.HasPrefix(e.answers[d], "error") {
-			continue
-		}
-		calls[call.Name] = []string{}
-		for _, arg := range call.Args {
-			calls[call.Name] = append(calls[call.Name], string(arg.Range().SliceBytes([]byte(e.text))))
-		}
-	}
-	return calls
-}
-
-// sweepCalls varies one good call of each function.
-func sweepCalls(t testing.TB, d dialect.Dialect) (calls []string) {
-	t.Helper()
-	for name, args := range firstCalls(t, d) {
-		variants := [][]string{nil}
-		for _, arg := range args {
-			var longer [][]string
-			for _, variant := range variants {
-				for _, disguise := range disguises {
-					longer = append(longer, append(slices.Clone(variant), fmt.Sprintf(disguise, arg)))
-				}
-			}
-			variants = longer
-		}
-		for i := range args {
-			variants = append(variants, args[:i])
-			for _, kind := range argumentKinds {
-				variants = append(variants, slices.Replace(slices.Clone(args), i, i+1, kind))
-			}
-		}
-		for _, variant := range variants {
-			call := name + "(" + strings.Join(variant, ", ") + ")"
-			if name == "abspath" {
-				call = "trimprefix(" + call + ", path.cwd)"
-			}
-			calls = append(calls, call)
-		}
-	}
-	slices.Sort(calls)
-	return slices.Compact(calls)
 }

@@ -16,10 +16,14 @@ import (
 	"planls/internal/source"
 )
 
-// maxLookups bounds the questions that one fileset asks: links can make a tree endless.
-const maxLookups = 200_000
+// Links that lead back up make a tree endless, so a search is bounded both ways.
+const (
+	maxLookups = 200_000
+	maxLevels  = 64
+)
 
-var errManyLookups = fmt.Errorf("%w: the pattern needs more than %d looks at files and directories", ErrLimit, maxLookups)
+var errLongSearch = fmt.Errorf("%w: the pattern leads to more than %d places or %d levels of directories; a link may form a loop",
+	ErrLimit, maxLookups, maxLevels)
 
 func (h *Host) fileSet() builtin {
 	return h.onPath(returning(cty.Set(cty.String), stringParams("path", "pattern"), func(args []cty.Value) (cty.Value, error) {
@@ -55,8 +59,8 @@ func (h *Host) glob(pattern string) ([]string, error) {
 	} else {
 		err = tree.descend(".", strings.Split(rest, "/"), &matches)
 	}
-	if tree.lookups > maxLookups {
-		return nil, errManyLookups
+	if tree.refused {
+		return nil, errLongSearch
 	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid pattern %q: %w", pattern, err)
@@ -79,6 +83,13 @@ type globTree struct {
 	files   source.FS
 	root    string
 	lookups int
+	refused bool // once set, every question fails and the search unwinds
+}
+
+func (t *globTree) admits(name string) bool {
+	t.lookups++
+	t.refused = t.refused || t.lookups > maxLookups || strings.Count(name, "/") >= maxLevels
+	return !t.refused
 }
 
 func (t *globTree) path(name string) string { return filepath.Join(t.root, filepath.FromSlash(name)) }
@@ -114,8 +125,8 @@ func (t *globTree) descend(dir string, steps []string, matches *[]string) error 
 }
 
 func (t *globTree) list(name string) ([]source.Entry, error) {
-	if t.lookups++; t.lookups > maxLookups {
-		return nil, errManyLookups
+	if !t.admits(name) {
+		return nil, errLongSearch
 	}
 	return t.files.ReadDir(t.path(name))
 }
@@ -123,8 +134,8 @@ func (t *globTree) list(name string) ([]source.Entry, error) {
 func (t *globTree) Open(string) (fs.File, error) { return nil, fs.ErrInvalid }
 
 func (t *globTree) Stat(name string) (fs.FileInfo, error) {
-	if t.lookups++; t.lookups > maxLookups {
-		return nil, errManyLookups
+	if !t.admits(name) {
+		return nil, errLongSearch
 	}
 	kind, err := t.files.Stat(t.path(name))
 	return entryInfo{source.Entry{Name: filepath.Base(name), Kind: kind}}, err

@@ -21,7 +21,8 @@ type builtin struct {
 	shortcut func(args []cty.Value, ordinary caller) (result cty.Value, ok bool)
 	// sealed says that the first argument arrives in a capsule, where cty cannot walk it.
 	sealed bool
-	// selects says that a known result already has the marks of all that it rests on.
+	// selects says that, once the first two arguments are known, the result rests on nothing else
+	// than them and the value that they pick, whose marks it has.
 	selects bool
 	// forgetful says that the CLI drops the language's marks from an unknown result.
 	forgetful bool
@@ -88,12 +89,14 @@ func (b builtin) ordinary(args []cty.Value) (cty.Value, error) {
 	if b.forgetful && !result.IsKnown() {
 		result, _ = result.Unmark()
 	}
+	if b.selects && args[0].IsKnown() && args[1].IsKnown() {
+		return result, nil
+	}
 	for _, arg := range args {
-		switch {
-		case !result.IsKnown():
-			result = result.WithMarks(survey(arg).foreign)
-		case !b.selects && arg.IsMarked():
+		if result.IsKnown() {
 			result = result.WithMarks(foreignMarks(arg.Marks()))
+		} else {
+			result = result.WithMarks(survey(arg).foreign)
 		}
 	}
 	return result, nil
@@ -124,10 +127,22 @@ func (b builtin) presentable(err error, args []cty.Value) error {
 		// The CLIs report these as errors too: a negative indent, say, or the logarithm of -1.
 		err = fmt.Errorf("the arguments have no valid result: %v", crash.Value)
 	}
-	if b.discreet {
+	if b.discreet || b.followsFromTypes(err, args) {
 		return err
 	}
 	return withhold(err, args)
+}
+
+// followsFromTypes reports whether the function fails in the same words without seeing any secret.
+func (b builtin) followsFromTypes(err error, args []cty.Value) bool {
+	blind := slices.Clone(args)
+	for i, arg := range args {
+		if holdsSecret(arg) {
+			blind[i] = cty.UnknownVal(arg.Type())
+		}
+	}
+	_, again := b.plain.ReturnTypeForValues(blind)
+	return again != nil && again.Error() == err.Error()
 }
 
 // withhold replaces the text of err if args hold a secret, and blames the same argument. Parsers quote
