@@ -35,6 +35,9 @@ var (
 	}
 )
 
+// BuildPlanls returns the planls executable, built from this checkout.
+func BuildPlanls() (string, error) { return buildPlanls() }
+
 // buildProvider puts a test provider into this checkout's mirror, and returns its folder.
 func buildProvider(name string) (string, error) {
 	mirror, err := checkoutPath("mirror")

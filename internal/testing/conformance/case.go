@@ -1,0 +1,172 @@
+// Package conformance holds planls to answers recorded from the real CLIs.
+//
+// A case is a txtar archive: a configuration before and after an edit, the state that the CLI left
+// after applying the first, and its plan for the second. Only Record writes the files under want/,
+// and it never runs planls. docs/testing.md describes the format.
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/tools/txtar"
+
+	"planls/internal/dialect"
+	"planls/internal/testing/lab"
+)
+
+const (
+	givenState  = "given/state.json"
+	wantState   = "want/state.json"
+	wantChanges = "want/changes.json"
+	wantText    = "want/plan.txt"
+	wantErrors  = "want/errors.json"
+)
+
+// A Case is one archive, with the settings from its header.
+type Case struct {
+	archive    *txtar.Archive
+	dialect    dialect.Dialect
+	args       []string
+	beforeArgs []string
+	env        []string
+	setup      [][]string
+	applyFails bool
+}
+
+// Parse reads a case.
+func Parse(data []byte) (*Case, error) {
+	c := &Case{archive: txtar.Parse(data)}
+	for line := range strings.Lines(string(c.archive.Comment)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		words, err := shellquote.Split(value)
+		switch name {
+		case "cli":
+			c.dialect, err = dialect.Parse(value)
+		case "args":
+			c.args = append(c.args, words...)
+		case "before-args":
+			c.beforeArgs = append(c.beforeArgs, words...)
+		case "env":
+			c.env = append(c.env, words...)
+		case "setup":
+			c.setup = append(c.setup, words)
+		case "apply-fails":
+			c.applyFails = true
+		default:
+			continue // prose
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the %s line: %w", name, err)
+		}
+	}
+	return c, nil
+}
+
+// Load reads a case from a file.
+func Load(path string) (*Case, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+// Save writes the case to a file, in one step.
+func (c *Case) Save(path string) error {
+	if err := os.WriteFile(path+".draft", txtar.Format(c.archive), 0o644); err != nil {
+		return err
+	}
+	return os.Rename(path+".draft", path)
+}
+
+// Find lists the cases in and below a folder. A file stands for itself.
+func Find(root string) (paths []string, err error) {
+	err = filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".txtar" {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	return paths, err
+}
+
+// Fails reports whether the recorded answer is a failure.
+func (c *Case) Fails() bool {
+	_, ok := c.file(wantErrors)
+	return ok
+}
+
+// Summary gives the recorded answer in one line.
+func (c *Case) Summary() string {
+	if text, ok := c.file(wantErrors); ok {
+		return "errors " + strings.Join(strings.Fields(text), " ")
+	}
+	text, _ := c.file(wantText)
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "Plan: ") {
+			return strings.TrimSpace(line)
+		}
+	}
+	return "no resource changes"
+}
+
+func (c *Case) file(name string) (text string, ok bool) {
+	for _, f := range c.archive.Files {
+		if f.Name == name {
+			return string(f.Data), true
+		}
+	}
+	return "", false
+}
+
+// below returns the files in the given top folders, without that part of their names.
+func (c *Case) below(folders ...string) map[string]string {
+	files := map[string]string{}
+	for _, f := range c.archive.Files {
+		if top, rest, _ := strings.Cut(f.Name, "/"); slices.Contains(folders, top) {
+			files[rest] = string(f.Data)
+		}
+	}
+	return files
+}
+
+// writeAfter lays out the edited configuration beside a state, which may be empty.
+func (c *Case) writeAfter(dir, state string) error {
+	files := c.below("both", "after")
+	if state != "" {
+		files["terraform.tfstate"] = state
+	}
+	return lab.WriteFiles(dir, files)
+}
+
+// setAnswer replaces everything under want/.
+func (c *Case) setAnswer(answer map[string]string) {
+	c.archive.Files = slices.DeleteFunc(c.archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "want/") })
+	order := []string{wantState, wantErrors, wantChanges, wantText}
+	byOrder := func(a, b string) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(answer), byOrder) {
+		c.archive.Files = append(c.archive.Files, txtar.File{Name: name, Data: []byte(answer[name])})
+	}
+}
+
+// inScratch runs work in a new folder, which it then removes.
+func inScratch(work func(dir string) error) error {
+	parent, err := os.MkdirTemp("", "planls-case")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(parent)
+	dir := filepath.Join(parent, "root") // a constant, for configurations that use the folder's name
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return work(dir)
+}
