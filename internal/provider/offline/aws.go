@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/schema"
 	"planls/internal/state"
 )
 
@@ -25,15 +26,12 @@ var aws = &Profile{
 	Mode: Profiled,
 	// The provider learns its account from the listener, unless the user has it skip that.
 	keep: []string{"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id"},
-	placeholders: func(listener string) map[string]cty.Value {
-		endpoint := cty.StringVal("http://" + listener)
+	placeholders: func(string, *schema.Block) map[string]cty.Value {
 		return map[string]cty.Value{
 			"access_key":              cty.StringVal(placeholder),
 			"secret_key":              cty.StringVal(placeholder),
 			"skip_metadata_api_check": cty.True,
 			"max_retries":             cty.NumberIntVal(1),
-			// Versions before 5 do not read AWS_ENDPOINT_URL.
-			"endpoints": cty.ObjectVal(map[string]cty.Value{"sts": endpoint, "iam": endpoint}),
 		}
 	},
 	ambient: []setting{
@@ -41,7 +39,10 @@ var aws = &Profile{
 		awsAccount: {name: "account", configured: configuredAWSAccount, stored: storedAWSAccount, fallback: "000000000000"},
 	},
 	env: func(listener string) []string {
-		return []string{"AWS_ENDPOINT_URL=http://" + listener, "TF_LOG_PROVIDER_AWS=off"}
+		// Not an endpoints block, which takes the provider seconds to validate. The variables for STS
+		// and IAM are for versions that predate AWS_ENDPOINT_URL.
+		url := "=http://" + listener
+		return []string{"AWS_ENDPOINT_URL" + url, "TF_AWS_STS_ENDPOINT" + url, "TF_AWS_IAM_ENDPOINT" + url, "TF_LOG_PROVIDER_AWS=off"}
 	},
 	inherit: []string{"TF_AWS_DEFAULT_TAGS_", "TF_AWS_IGNORE_TAGS_"},
 	answer:  answerAWS,

@@ -7,6 +7,8 @@ import (
 	"regexp"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/schema"
 )
 
 const (
@@ -21,9 +23,13 @@ var subscriptionPattern = regexp.MustCompile(`^/subscriptions/([0-9a-fA-F-]{36})
 var azurerm = &Profile{
 	Mode: Profiled,
 	keep: []string{"features", "environment", "subscription_id", "storage_use_azuread"},
-	placeholders: func(listener string) map[string]cty.Value {
+	placeholders: func(listener string, block *schema.Block) map[string]cty.Value {
 		arguments := managedIdentity(listener)
-		arguments["resource_provider_registrations"] = cty.StringVal("none")
+		if block.Attributes["resource_provider_registrations"] != nil {
+			arguments["resource_provider_registrations"] = cty.StringVal("none")
+		} else {
+			arguments["skip_provider_registration"] = cty.True
+		}
 		return arguments
 	},
 	ambient: []setting{{
@@ -35,10 +41,7 @@ var azurerm = &Profile{
 			return ""
 		}),
 	}},
-	// The variable for registration is how versions before 4 are told.
-	env: func(string) []string {
-		return []string{"ARM_PROVIDER_ENHANCED_VALIDATION=false", "ARM_SKIP_PROVIDER_REGISTRATION=true"}
-	},
+	env:     func(string) []string { return []string{"ARM_PROVIDER_ENHANCED_VALIDATION=false"} },
 	inherit: []string{"ARM_ENVIRONMENT="},
 	answer:  answerAzure,
 }

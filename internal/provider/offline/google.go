@@ -6,13 +6,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/schema"
 	"planls/internal/state"
 )
 
 var google = &Profile{
 	Mode: Profiled,
 	keep: []string{"project", "region", "zone", "default_labels", "add_terraform_attribution_label", "terraform_attribution_label_addition_strategy", "deletion_policy"},
-	placeholders: func(string) map[string]cty.Value {
+	placeholders: func(string, *schema.Block) map[string]cty.Value {
 		return map[string]cty.Value{"access_token": cty.StringVal(placeholder)}
 	},
 	ambient: []setting{

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/schema"
 )
 
 // A Mode is how closely a provider's offline configuration follows the real one.
@@ -39,8 +40,7 @@ type Profile struct {
 	// keep names the arguments and blocks that are passed on.
 	keep []string
 	// placeholders gives arguments their made-up values. Those that the schema lacks are skipped.
-	// An object stands for a nested block.
-	placeholders func(listener string) map[string]cty.Value
+	placeholders func(listener string, block *schema.Block) map[string]cty.Value
 	// ambient lists the settings that a provider block may leave to its surroundings.
 	ambient []setting
 

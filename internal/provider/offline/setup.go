@@ -63,7 +63,7 @@ func (p *Profile) Setup(block *schema.Block, config cty.Value, hints Hints) (*Se
 func (s *Setup) Config(listener string) wire.Typed {
 	arguments := maps.Clone(s.kept)
 	if s.profile.placeholders != nil {
-		for name, value := range s.profile.placeholders(listener) {
+		for name, value := range s.profile.placeholders(listener, s.block) {
 			s.put(arguments, name, value)
 		}
 	}
@@ -74,17 +74,6 @@ func (s *Setup) Config(listener string) wire.Typed {
 func (s *Setup) put(arguments map[string]cty.Value, name string, value cty.Value) {
 	if _, ok := arguments[name]; !ok {
 		return
-	}
-	if nested := s.block.Blocks[name]; nested != nil && value.Type().IsObjectType() {
-		content := nested.Block.Empty().AsValueMap()
-		for key, element := range value.AsValueMap() {
-			if _, ok := content[key]; ok {
-				content[key] = element
-			}
-		}
-		if value = cty.ObjectVal(content); nested.Nesting == schema.List || nested.Nesting == schema.Set {
-			value = cty.TupleVal([]cty.Value{value})
-		}
 	}
 	if converted, err := convert.Convert(value, s.block.Type().AttributeType(name)); err == nil {
 		arguments[name] = converted

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/zclconf/go-cty/cty"
@@ -26,6 +27,7 @@ type plugin struct {
 	profile    *offline.Profile
 	host       *fleet.Host
 	loaded     *memo.Cache[*schemas] // holds one entry, for good
+	warmed     atomic.Bool
 
 	mu sync.Mutex
 	// configurations makes equal setups one value for as long as any caller holds it. Each keystroke

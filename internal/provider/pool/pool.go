@@ -146,11 +146,11 @@ func (p *Pool) SetState(s *state.State) {
 	}
 }
 
-// Warm loads a provider's schema and starts its process, in the background. A failure is left for
-// the first real call to report.
+// Warm loads a provider's schema and starts its process, in the background. It does that once
+// for each installed package, and leaves a failure for the first real call to report.
 func (p *Pool) Warm(source addr.Provider) {
 	found, _ := p.Provider(source)
-	if plugin, ok := found.(hinted); ok {
+	if plugin, ok := found.(hinted); ok && !plugin.warmed.Swap(true) {
 		go func() {
 			// Close ends both of these.
 			if _, err := plugin.schemas(context.Background()); err == nil {
@@ -158,6 +158,16 @@ func (p *Pool) Warm(source addr.Provider) {
 			}
 		}()
 	}
+}
+
+// Describe returns the installed version of a provider, and how it is run. The built-in provider
+// has no version. It starts nothing, so it needs no trust.
+func (p *Pool) Describe(source addr.Provider) (version string, mode offline.Mode, err error) {
+	if source == addr.Builtin {
+		return "", offline.Plain, nil
+	}
+	pkg, err := installed.Find(p.opts.Dir, p.opts.DataDir, source)
+	return pkg.Version, offline.ProfileOf(source).Mode, err
 }
 
 // Rescan looks again at the lock file and the data folder. Providers that are installed as before

@@ -1,0 +1,190 @@
+package pool_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/provider"
+	"planls/internal/state"
+)
+
+const (
+	aws = "hashicorp/aws"
+	vpc = `cidr_block = "10.0.0.0/16"`
+)
+
+// stateOf returns a state whose objects have the given attributes.
+func stateOf(source string, attributes ...string) *state.State {
+	s := &state.State{}
+	for _, json := range attributes {
+		s.Objects = append(s.Objects, &state.Object{Provider: addr.ProviderConfig{Provider: address(source)}, JSON: []byte(json)})
+	}
+	return s
+}
+
+func TestAWS(t *testing.T) {
+	opts := folder(t, aws)
+	opts.Env = []string{"TF_AWS_DEFAULT_TAGS_stage=prod"}
+	unconfigured(t, open(t, opts), aws) // fills the cache
+	p := open(t, opts)
+	p.SetState(stateOf(aws, `{"arn":"arn:aws:ec2:eu-west-1:123456789012:vpc/vpc-1"}`))
+	// For real, each of these would need a file, a program or the network.
+	const config = `region = "eu-west-1"; profile = "none"; max_retries = 25
+		assume_role { role_arn = "arn:aws:iam::123456789012:role/admin" }
+		default_tags { tags = { team = "net" } }`
+	c := connect(t, p, aws, config)
+
+	t.Run("replaces, with default tags", func(t *testing.T) {
+		response := c.plan("aws_vpc", c.applied("aws_vpc", "vpc-1", vpc), `cidr_block = "10.1.0.0/16"`)
+		wantReplace(t, response, "cidr_block")
+		wantDoubt(t, response, "")
+		if tags := response.Planned.GetAttr("tags_all"); !tags.RawEquals(cty.MapVal(map[string]cty.Value{"team": cty.StringVal("net"), "stage": cty.StringVal("prod")})) {
+			t.Errorf("tags_all = %#v", tags)
+		}
+	})
+	t.Run("doubts only the call that asked the network", func(t *testing.T) {
+		const instance = `ami = "ami-1"; instance_type = %q`
+		prior := c.applied("aws_instance", "i-1", fmt.Sprintf(instance, "t3.micro"))
+		wantDoubt(t, c.plan("aws_instance", prior, fmt.Sprintf(instance, "t3.large")), "")
+
+		requests := []provider.PlanRequest{c.request("aws_instance", prior, fmt.Sprintf(instance, "t4g.micro"))}
+		for i := range 30 {
+			requests = append(requests, c.request("aws_vpc", cty.NilVal, fmt.Sprintf(`cidr_block = "10.%d.0.0/16"`, i)))
+		}
+		var group sync.WaitGroup
+		for _, request := range requests {
+			group.Go(func() {
+				response, err := c.Plan(t.Context(), request)
+				if err != nil {
+					t.Error(err)
+				}
+				wantDoubt(t, response, map[string]string{"aws_instance": "instance types"}[request.TypeName])
+			})
+		}
+		group.Wait()
+	})
+	t.Run("plans a table that it cannot describe", func(t *testing.T) {
+		const table = `name = "table"; billing_mode = "PAY_PER_REQUEST"; hash_key = "k"; attribute {; name = "k"; type = "S"; }`
+		prior := c.applied("aws_dynamodb_table", "table", table)
+		wantDoubt(t, c.plan("aws_dynamodb_table", prior, table), "")
+		// An index in another resource could excuse this attribute.
+		_, err := c.Plan(t.Context(), c.request("aws_dynamodb_table", prior, table+`; attribute {; name = "other"; type = "S"; }`))
+		if !errors.Is(err, provider.ErrOffline) {
+			t.Errorf("error = %v", err)
+		}
+	})
+	t.Run("reads the pure data sources", func(t *testing.T) {
+		for typeName, config := range map[string]string{
+			"aws_arn":                                       `arn = "arn:aws:s3:::bucket"`,
+			"aws_billing_service_account":                   "",
+			"aws_cloudtrail_service_account":                "",
+			"aws_default_tags":                              "",
+			"aws_ecr_lifecycle_policy_document":             `rule {; priority = 1; selection {; tag_status = "any"; count_type = "imageCountMoreThan"; count_number = 1; }; }`,
+			"aws_elastic_beanstalk_hosted_zone":             "",
+			"aws_elb_hosted_zone_id":                        "",
+			"aws_elb_service_account":                       "",
+			"aws_iam_policy_document":                       `statement { actions = ["s3:*"] }`,
+			"aws_lb_hosted_zone_id":                         "",
+			"aws_route53_traffic_policy_document":           "",
+			"aws_sagemaker_prebuilt_ecr_image":              `repository_name = "kmeans"`,
+			"aws_service":                                   `service_id = "s3"`,
+			"aws_service_principal":                         `service_name = "s3"`,
+			"aws_cloudfront_log_delivery_canonical_user_id": "",
+		} {
+			t.Run(typeName, func(t *testing.T) {
+				c := c
+				c.t = t
+				if c.read(addr.Data, typeName, config).IsNull() {
+					t.Error("no result")
+				}
+			})
+		}
+		wantText(t, c.read(addr.Data, "aws_region", ""), "region", "eu-west-1")
+		wantText(t, c.read(addr.Data, "aws_partition", ""), "partition", "aws")
+	})
+	t.Run("needs one process, whatever the credentials", func(t *testing.T) {
+		if connect(t, p, aws, config+`; access_key = "a"; secret_key = unknown`).Configured != c.Configured {
+			t.Error("credentials made a difference")
+		}
+		wantCalls(t, p, "Start", 1)
+		wantCalls(t, p, "GetProviderSchema", 0)
+	})
+	t.Run("reports a wrong region", func(t *testing.T) {
+		_, diags, err := c.Configure(t.Context(), c.decode(c.schemas.Config(), `region = "eu-wes"`))
+		if err != nil || !diags.HasErrors() || !strings.Contains(diags[0].Summary, "eu-wes") {
+			t.Errorf("diagnostics %+v, error %v", diags, err)
+		}
+	})
+	t.Run("knows its partition", func(t *testing.T) {
+		wantText(t, connect(t, p, aws, `region = "us-gov-west-1"`).read(addr.Data, "aws_partition", ""), "partition", "aws-us-gov")
+	})
+}
+
+func TestAWSRegionFromSurroundings(t *testing.T) {
+	const ireland, ohio = `{"region":"eu-west-1"}`, `{"arn":"arn:aws:sqs:us-east-2:123456789012:q"}`
+	for _, test := range []struct {
+		name, config string
+		env, state   []string
+		want, doubt  string
+	}{
+		{name: "environment", env: []string{"AWS_DEFAULT_REGION=us-west-2"}, state: []string{ireland}, want: "us-west-2"},
+		{name: "state that agrees", state: []string{ohio, ohio}, want: "us-east-2"},
+		{name: "state that differs", state: []string{ireland, ohio, ireland}, want: "eu-west-1", doubt: "guess the region"},
+		{name: "unknown", config: "region = unknown; default_tags { tags = unknown }", state: []string{ireland}, want: "eu-west-1", doubt: "guess the region"},
+		{name: "nothing", want: "us-east-1", doubt: "guess the region"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			opts := folder(t, aws)
+			opts.Env = test.env
+			p := open(t, opts)
+			p.SetState(stateOf(aws, test.state...))
+			c := connect(t, p, aws, test.config)
+			response := c.plan("aws_vpc", cty.NilVal, vpc)
+			wantText(t, response.Planned, "region", test.want)
+			wantDoubt(t, response, test.doubt)
+			wantDoubt(t, c.plan("aws_vpc", c.applied("aws_vpc", "vpc-1", vpc), vpc), "")
+
+			_, _, err := c.Read(t.Context(), addr.Data, "aws_region", c.config(addr.Data, "aws_region", ""), cty.NilVal)
+			if errors.Is(err, provider.ErrOffline) != (test.doubt != "") {
+				t.Errorf("reading aws_region: %v", err)
+			}
+		})
+	}
+}
+
+func TestGoogle(t *testing.T) {
+	const google, bucket = "hashicorp/google", `name = "bucket"; location = %q`
+	p := open(t, folder(t, google))
+	p.SetState(stateOf(google, `{"project":"shop"}`))
+	c := connect(t, p, google, `credentials = "absent.json"; zone = "europe-west1-b"; default_labels = { team = "net" }`)
+	response := c.plan("google_storage_bucket", c.applied("google_storage_bucket", "bucket", fmt.Sprintf(bucket, "EU")), fmt.Sprintf(bucket, "US"))
+	wantReplace(t, response, "location")
+	wantDoubt(t, response, "")
+	if team := response.Planned.GetAttr("terraform_labels").Index(cty.StringVal("team")); !team.RawEquals(cty.StringVal("net")) {
+		t.Errorf("team = %#v", team)
+	}
+	disk := c.plan("google_compute_disk", cty.NilVal, `name = "disk"`)
+	wantText(t, disk.Planned, "project", "shop")
+	wantDoubt(t, disk, "")
+	if policy := c.read(addr.Data, "google_iam_policy", `binding {; role = "roles/viewer"; members = ["allUsers"]; }`); !strings.Contains(policy.GetAttr("policy_data").AsString(), "allUsers") {
+		t.Errorf("policy = %#v", policy)
+	}
+}
+
+func TestAzure(t *testing.T) {
+	const azurerm = "hashicorp/azurerm"
+	const account = `name = "account"; resource_group_name = "group"; location = %q; account_tier = "Standard"; account_replication_type = "LRS"`
+	const id = "/subscriptions/11111111-2222-3333-4444-555555555555/resourceGroups/group/providers/Microsoft.Storage/storageAccounts/account"
+	p := open(t, folder(t, azurerm))
+	p.SetState(stateOf(azurerm, fmt.Sprintf(`{"id":%q}`, id)))
+	c := connect(t, p, azurerm, `features {}; client_id = "a"; client_secret = "b"; use_oidc = true`)
+	response := c.plan("azurerm_storage_account", c.applied("azurerm_storage_account", id, fmt.Sprintf(account, "westeurope")), fmt.Sprintf(account, "eastus"))
+	wantReplace(t, response, "location")
+	wantDoubt(t, response, "")
+}
