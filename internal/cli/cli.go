@@ -59,6 +59,7 @@ var commands = []command{
 	serveCommand,
 	showCommand,
 	diffCommand,
+	doctorCommand,
 	trustCommand,
 	versionCommand,
 }

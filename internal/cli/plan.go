@@ -84,10 +84,12 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if options.Destroy && len(options.Replace) > 0 {
 			return errors.New("-destroy and -replace cannot be used together")
 		}
-		folder, err := target.open(p, operands, options)
+		root, err := target.resolve(p, operands)
 		if err != nil {
 			return err
 		}
+		root.Trusted, root.Plan = true, options // running the command is consent
+		folder := workspace.OpenFolder(root)
 		defer folder.Close()
 		if t := folder.Target(); !t.Failed() && (t.Environment != "" || t.StatePath == "") {
 			fmt.Fprintln(p.Stderr, "Target:", render.Printable(t.String()))

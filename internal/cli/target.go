@@ -43,24 +43,24 @@ func (t *targetFlags) define(flags *flag.FlagSet) {
 	})
 }
 
-// open opens the folder that the operands name. The caller closes it.
-func (t *targetFlags) open(p Process, operands []string, options workspace.PlanOptions) (*workspace.Folder, error) {
+// resolve returns the root that the operands name, with the flags' paths made absolute.
+func (t *targetFlags) resolve(p Process, operands []string) (workspace.FolderOptions, error) {
 	dir, err := p.folder(operands)
 	if err != nil {
-		return nil, err
+		return workspace.FolderOptions{}, err
 	}
 	dir = target.RootDir(dir)
 	for i, v := range t.choices.Vars {
 		if v.File != "" {
 			t.choices.Vars[i].File = p.pathInRoot(dir, v.File)
 		} else if v.Name == "" {
-			return nil, errors.New("-var takes NAME=VALUE")
+			return workspace.FolderOptions{}, errors.New("-var takes NAME=VALUE")
 		}
 	}
 	if t.choices.State != "" {
 		t.choices.State = p.pathInRoot(dir, t.choices.State)
 	}
-	return workspace.OpenFolder(dir, p.Env, t.choices, options), nil
+	return workspace.FolderOptions{Dir: dir, Env: p.Env, Choices: t.choices}, nil
 }
 
 // pathInRoot takes a relative path from the root, as `terraform -chdir` does, or from the working

@@ -3,28 +3,43 @@ package workspace
 import (
 	"context"
 
-	"planls/internal/provider/pool"
+	"planls/internal/addr"
 	"planls/internal/workspace/environ"
 	"planls/internal/workspace/target"
 )
 
-// A Folder is a root opened by a command: nothing is watched, and it is trusted, since running the
-// command is consent. It is not safe for concurrent use.
+// A Folder is a root opened by a command, for which nothing is watched. It is not safe for
+// concurrent use.
 type Folder struct{ session *session }
 
-// OpenFolder finds the target of the root in dir, which is absolute, and starts to fetch its state.
-func OpenFolder(dir string, env environ.Env, choices target.Choices, options PlanOptions) *Folder {
-	dir = target.RootDir(dir)
-	s := newSession(setting{dir: dir, scope: target.Scope(dir, nil), env: env, options: options})
-	s.retarget(choices)
+// FolderOptions say which plan a Folder makes.
+type FolderOptions struct {
+	// Dir is as target.RootDir gives it.
+	Dir     string
+	Env     environ.Env
+	Choices target.Choices
+	Plan    PlanOptions
+	// Without Trusted, no program is run and nothing is read outside Dir and Folders.
+	Trusted bool
+	Folders []string
+}
+
+// OpenFolder finds a root's target, and starts to fetch its state.
+func OpenFolder(opts FolderOptions) *Folder {
+	given := setting{dir: opts.Dir, scope: target.Scope(opts.Dir, nil), env: opts.Env, options: opts.Plan}
+	if !opts.Trusted {
+		given.untrusted, given.confinement = confine(opts.Dir, opts.Folders)
+	}
+	s := newSession(given)
+	s.retarget(opts.Choices)
 	return &Folder{s}
 }
 
 // Target returns what the folder is planned against.
 func (f *Folder) Target() *target.Target { return f.session.target }
 
-// Providers returns the root's providers, or nil if Target has failed.
-func (f *Folder) Providers() *pool.Pool { return f.session.providers }
+// Providers lists those that the configuration needed at the last Plan.
+func (f *Folder) Providers() []addr.Provider { return f.session.pipeline.config.Providers() }
 
 // Plan plans the saved files. Its only error is ctx's.
 func (f *Folder) Plan(ctx context.Context) (*Snapshot, error) {

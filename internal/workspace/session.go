@@ -56,7 +56,9 @@ type session struct {
 	installed    string
 	// providersState is the last state that providers was told of.
 	providersState *state.State
-	branch         string
+	// warm says that the providers installed now have been started.
+	warm   bool
+	branch string
 
 	baseline baseline
 	pipeline pipeline
@@ -105,13 +107,14 @@ func (s *session) retarget(choices target.Choices) {
 	installed := lock + s.setup.Stamp(filepath.Join(t.DataDir, "providers"))
 	if key := (providersKey{t.DataDir, t.Dialect.Command(), fmt.Sprintf("%q", t.Env)}); key != s.providersKey {
 		s.closeProviders()
-		s.providersKey, s.providersState = key, nil
+		s.providersKey, s.providersState, s.warm = key, nil, false
 		s.providers = pool.New(pool.Options{
 			Dir: t.Dir, DataDir: t.DataDir, Dialect: t.Dialect, Trusted: trusted,
 			CacheDir: s.env.CacheDir(), Env: t.Env,
 		})
 	} else if installed != s.installed {
 		s.providers.Rescan()
+		s.warm = false
 	}
 	s.installed = installed
 }
@@ -122,8 +125,11 @@ func (s *session) prepareProviders() {
 		s.providersState = s.state.good
 		s.providers.SetState(s.state.good)
 	}
-	for _, needed := range s.pipeline.config.Providers() {
-		s.providers.Warm(needed)
+	if !s.warm {
+		s.warm = true
+		for _, needed := range s.pipeline.config.Providers() {
+			s.providers.Warm(needed)
+		}
 	}
 }
 

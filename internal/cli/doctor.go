@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"planls/internal/addr"
+	"planls/internal/provider/installed"
+	"planls/internal/provider/offline"
+	"planls/internal/render"
+	"planls/internal/source"
+	"planls/internal/workspace"
+	"planls/internal/workspace/files"
+	"planls/internal/workspace/target"
+	"planls/internal/workspace/trust"
+)
+
+var doctorCommand = command{
+	name: "doctor", operands: "[DIR]", maxOperands: 1,
+	summary: "say what was found, and what is missing",
+	about: `Reports the root, its target, its state, how each provider is run and all that is assumed, with the
+remedy for each. Like the language server, it runs programs only in a trusted folder.
+The exit code is 1 if the plan has an error.`,
+	define: func(flags *flag.FlagSet, p Process) action {
+		var chosen targetFlags
+		chosen.define(flags)
+		return func(ctx context.Context, operands []string) error {
+			root, err := chosen.resolve(p, operands)
+			if err != nil {
+				return err
+			}
+			return doctor(ctx, p, root)
+		}
+	},
+}
+
+func doctor(ctx context.Context, p Process, root workspace.FolderOptions) error {
+	list, listErr := trust.Read(files.NewDisk(files.Options{}), trust.Path(p.Env))
+	trustedBy := list.Covering(root.Dir)
+	root.Trusted = trustedBy != ""
+	if repository := target.Repository(root.Dir); repository != "" {
+		root.Folders = []string{repository}
+	} else if files.Within(files.Real(root.Dir), files.Real(p.Dir)) {
+		root.Folders = []string{p.Dir}
+	}
+	folder := workspace.OpenFolder(root)
+	defer folder.Close()
+	snapshot, err := folder.Plan(ctx)
+	if err != nil {
+		return err
+	}
+
+	var r report
+	t := snapshot.Target
+	r.add("Root", snapshot.Dir)
+	if root.Trusted {
+		r.add("Trust", "trusted, as part of "+trustedBy)
+	} else {
+		r.add("Trust", "not on your trust list, so no provider is started and no state is fetched")
+		if listErr != nil {
+			r.remedy(listErr.Error())
+		}
+		r.remedy("Run `planls trust` in " + snapshot.Untrusted + ", or trust the folder in your editor.")
+	}
+	if !t.Failed() {
+		r.describeTarget(t)
+		r.describeState(t, snapshot)
+		for _, needed := range folder.Providers() {
+			r.describeProvider(t, needed)
+		}
+	}
+	if snapshot.Plan != nil {
+		r.add("Plan", render.PlanSummary(snapshot.Plan))
+		for _, gap := range snapshot.Plan.Gaps {
+			r.add("Assumed", gap.String())
+			r.remedy(gap.Remedy)
+		}
+	}
+	if _, err := io.WriteString(p.Stdout, r.String()); err != nil {
+		return err
+	}
+	problems := slices.DeleteFunc(slices.Clone(snapshot.Problems), func(p source.Problem) bool { return p.Summary == workspace.SummaryUntrusted })
+	if err := render.Problems(p.Stderr, snapshot.Dir, problems, p.style(p.Stderr, false)); err != nil {
+		return err
+	}
+	if hasError(problems) {
+		return exitFailed
+	}
+	return nil
+}
+
+// A report is findings in two columns.
+type report struct{ strings.Builder }
+
+func (r *report) add(topic, finding string) {
+	fmt.Fprintf(r, "%-12s %s\n", topic, render.Printable(finding))
+}
+
+func (r *report) remedy(text string) {
+	if text != "" {
+		r.add("", "→ "+text)
+	}
+}
+
+func (r *report) describeTarget(t *target.Target) {
+	r.add("Dialect", t.Dialect.String()+" "+t.Dialect.Version())
+	r.add("Target", t.String())
+	if t.Absent != "" {
+		r.remedy(t.Absent + " An editor shows no plan until " + target.SettingsFile + " names a target.")
+	}
+	if len(t.Environments) > 0 {
+		r.add("Environments", strings.Join(t.Environments, ", "))
+	}
+	for _, v := range t.Vars {
+		if v.File != "" {
+			r.add("Var file", t.Relative(v.File))
+		}
+	}
+}
+
+func (r *report) describeState(t *target.Target, snapshot *workspace.Snapshot) {
+	info := snapshot.State
+	if info.AsOf.IsZero() {
+		r.add("State", info.Age(time.Now()))
+	} else {
+		r.add("State", fmt.Sprintf("%s; objects: %d", info.Age(time.Now()), info.Objects))
+	}
+	if !info.Remote && t.StatePath != "" {
+		return
+	}
+	command := t.Dialect.Command()
+	if len(t.Wrapper) > 0 {
+		r.add("CLI", command+", through "+t.Wrapper[0])
+	} else if path, err := t.Env.LookPath(command); err == nil {
+		r.add("CLI", path)
+	} else {
+		r.add("CLI", err.Error())
+		r.remedy("Install it, or set PATH in an environment's env in " + target.SettingsFile + ".")
+	}
+}
+
+var modes = map[offline.Mode]string{
+	offline.Plain:        "local, and configured as written",
+	offline.Profiled:     "configured offline by its profile",
+	offline.Placeholder:  "configured offline with placeholders; what it cannot plan is assumed",
+	offline.Unconfigured: "not configured; what it cannot plan is assumed",
+}
+
+func (r *report) describeProvider(t *target.Target, needed addr.Provider) {
+	if needed == addr.Builtin {
+		r.add("Provider", needed.Type+": built in")
+	} else if found, err := installed.Find(t.Dir, t.DataDir, needed); err == nil {
+		r.add("Provider", fmt.Sprintf("%s %s: %s", needed.Short(), found.Version, modes[offline.ProfileOf(needed).Mode]))
+	} else {
+		r.add("Provider", err.Error())
+		r.remedy("Run `" + t.Dialect.Command() + " init`.")
+	}
+}
