@@ -90,10 +90,9 @@ func (h *Host) blame(about subject, err error) {
 		h.faults[about] = &backoff{}
 	}
 	if errors.Is(err, plugin.ErrCrashed) {
-		// Often one value is to blame, and other instances, or the next keystroke, are fine.
-		h.faults[about].fail(err, 2)
+		h.faults[about].fail(err, afterCrash)
 	} else {
-		h.faults[about].fail(err, 0)
+		h.faults[about].fail(err, afterHang)
 	}
 }
 

@@ -149,7 +149,7 @@ func (h *Host) start() {
 		if err := w.run(); err != nil {
 			f.mu.Lock()
 			defer f.mu.Unlock()
-			h.starts.fail(err, 0)
+			h.starts.fail(err, afterFailedStart)
 			f.retireAll(func(other *worker) bool { return other == w })
 		}
 	})

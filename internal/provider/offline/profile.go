@@ -66,6 +66,10 @@ var profiles = map[string]*Profile{
 	"hashicorp/google":      google,
 	"hashicorp/google-beta": google,
 
+	"hashicorp/azuread":    azuread,
+	"hashicorp/kubernetes": kubernetes,
+	"hashicorp/vault":      vault,
+
 	"hashicorp/archive":   {Mode: Plain, sources: map[source]reader{data(archiveType): readsPaths("source_file", "source_dir")}},
 	"hashicorp/assert":    {Mode: Plain},
 	"hashicorp/cloudinit": {Mode: Plain, sources: pure(data("cloudinit_config"))},

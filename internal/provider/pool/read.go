@@ -68,7 +68,7 @@ func (c *configured) refuseSpecialFiles(paths []string) error {
 			path = filepath.Join(c.plugin.pool.opts.Dir, path)
 		}
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-			return lasting("was not asked to read a device or a pipe: reading has a limit of regular files")
+			return lasting("was not allowed to read a device or a pipe (a limit of planls)")
 		}
 	}
 	return nil
