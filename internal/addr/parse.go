@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/dialect"
 )
 
 // A Target is a module or a resource, with or without instance keys: what -target, moved and
@@ -78,7 +80,7 @@ func ParseProviderConfig(text string) (ProviderConfig, error) {
 			return ProviderConfig{}, errors.New("the provider has no source address; it was written by Terraform 0.12 or earlier")
 		}
 		config := ProviderConfig{Module: module, Alias: s.name()}
-		if config.Provider, err = ParseProvider(source.Name, tfRegistry); err != nil {
+		if config.Provider, err = ParseProvider(source.Name, dialect.Terraform.Registry()); err != nil {
 			return ProviderConfig{}, err
 		}
 		if config.Key, err = s.key(); err != nil {
@@ -87,9 +89,6 @@ func ParseProviderConfig(text string) (ProviderConfig, error) {
 		return config, s.end()
 	})
 }
-
-// tfRegistry is implied by the rare state whose provider addresses name no host.
-const tfRegistry = "registry.terraform.io"
 
 // TargetOf reads the address of a module or a resource from an expression's traversal.
 func TargetOf(traversal hcl.Traversal) (Target, error) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	tfaddr "github.com/hashicorp/terraform-registry-address"
+
+	"planls/internal/dialect"
 )
 
 // A Provider is a provider's full source address, in lower case.
@@ -19,6 +21,15 @@ func (p Provider) String() string { return p.Host + "/" + p.Namespace + "/" + p.
 
 // Short returns the address as people write it, without a host.
 func (p Provider) Short() string { return p.Namespace + "/" + p.Type }
+
+// In returns the provider that a stored address means to a dialect. OpenTofu reads a state that
+// Terraform wrote as if it named OpenTofu's registry.
+func (p Provider) In(d dialect.Dialect) Provider {
+	if d == dialect.OpenTofu && p.Host == dialect.Terraform.Registry() {
+		p.Host = d.Registry()
+	}
+	return p
+}
 
 // ImpliedProvider returns the provider that a local name means when no requirement defines it.
 func ImpliedProvider(localName, registry string) Provider {

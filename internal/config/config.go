@@ -4,7 +4,7 @@
 //
 // Each top-level block is parsed on its own, as a piece, so an edit reparses one block and a syntax
 // error spoils one block. The hcl.Ranges in declarations are relative to their piece and name it in
-// place of a file, so they stay valid when text above them changes. Config.Resolve turns them into
+// place of a file, so they stay valid when text above them changes. Config.Problem turns them into
 // places in today's files.
 //
 // A Config and all that it points to are immutable.
@@ -105,7 +105,7 @@ func (c *Config) Backend() *Backend {
 		return nil
 	}
 	backend := *c.Root.Module.Settings.Backend
-	backend.Range, _ = c.Resolve(backend.header)
+	backend.Range = c.places.resolve(backend.header)
 	return &backend
 }
 
@@ -137,9 +137,12 @@ func (c *Config) Dirs() []string {
 // Empty reports whether the root has no configuration file.
 func (c *Config) Empty() bool { return len(c.Root.Module.files) == 0 }
 
-// Resolve returns where a range of a declaration stands now. It reports false if the text that the
-// range was in has changed since.
-func (c *Config) Resolve(r hcl.Range) (source.Range, bool) { return c.places.resolve(r) }
+// Holds reports whether a range, perhaps from an earlier Config, can be placed in this one: it is
+// in text that has not changed since, or it never was in a configuration file.
+func (c *Config) Holds(r hcl.Range) bool {
+	_, ok := c.places.piece(r.Filename)
+	return ok || !strings.HasPrefix(r.Filename, piecePrefix)
+}
 
 // Problem converts a diagnostic about one of the configuration's declarations.
 func (c *Config) Problem(diag *hcl.Diagnostic) source.Problem { return c.places.problem(diag) }

@@ -53,6 +53,11 @@ type Expr struct {
 	Refs []*Ref
 }
 
+// SumOf returns the fingerprint of one argument of the declaration.
+func (d *Decl) SumOf(argument string) sum.Sum {
+	return sum.Of(findMember(d.members, argument).text)
+}
+
 // A Variable is a variable block.
 type Variable struct {
 	Decl
@@ -101,6 +106,11 @@ type Repetition struct {
 	// Kind is addr.Single for enabled.
 	Kind  addr.KeyKind
 	Value *Expr
+}
+
+// Member returns the name of what holds the repetition in its block.
+func (r Repetition) Member() string {
+	return [...]string{"lifecycle", "count", "for_each"}[r.Kind]
 }
 
 // Argument returns the name of the argument that sets the repetition.

@@ -55,9 +55,14 @@ func (m *Module) Decl(name string) Declaration {
 	return nil
 }
 
-// Provider returns the provider that a local name means in this module.
+// Provider returns the provider that a local name means in this module. A full source address
+// stands for itself.
 func (m *Module) Provider(localName string) addr.Provider {
 	if provider, ok := m.Settings.Required[localName]; ok {
+		return provider
+	}
+	if strings.Contains(localName, "/") {
+		provider, _ := addr.ParseProvider(localName, m.dialect.Registry()) // it was printed from one
 		return provider
 	}
 	return addr.ImpliedProvider(localName, m.dialect.Registry())
@@ -207,3 +212,6 @@ func (m *Module) override(b *block, stale bool) {
 		m.Stale[name] = true
 	}
 }
+
+// Dir returns the absolute path of the module's folder.
+func (m *Module) Dir() string { return m.dir }

@@ -24,11 +24,13 @@ type piece struct {
 	values []*Given
 }
 
+const piecePrefix = "<piece "
+
 var pieceCount atomic.Int64
 
 func newPiece(text string) *piece {
 	// The clone lets go of the whole file's text, of which this version is soon out of date.
-	return &piece{id: fmt.Sprintf("<piece %d>", pieceCount.Add(1)), text: strings.Clone(text)}
+	return &piece{id: fmt.Sprintf("%s%d>", piecePrefix, pieceCount.Add(1)), text: strings.Clone(text)}
 }
 
 func (p *piece) broken() bool { return p.diags.HasErrors() }

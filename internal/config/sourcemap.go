@@ -44,17 +44,17 @@ func (s *sourceMap) piece(id string) (located, bool) {
 	return l, ok
 }
 
-func (s *sourceMap) resolve(r hcl.Range) (source.Range, bool) {
+func (s *sourceMap) resolve(r hcl.Range) source.Range {
 	l, ok := s.piece(r.Filename)
 	if !ok {
-		return source.Range{}, false
+		return source.Range{}
 	}
 	resolved, _ := l.file.locate(l.at, r)
-	return resolved, true
+	return resolved
 }
 
 // printedRange matches an hcl.Range of a piece as it is printed within a diagnostic's text.
-var printedRange = regexp.MustCompile(`(<piece \d+>):(\d+),[\d,-]*\d`)
+var printedRange = regexp.MustCompile(`(` + piecePrefix + `\d+>):(\d+),[\d,-]*\d`)
 
 func (s *sourceMap) problem(diag *hcl.Diagnostic) source.Problem {
 	p := source.Problem{Summary: diag.Summary}
@@ -62,7 +62,7 @@ func (s *sourceMap) problem(diag *hcl.Diagnostic) source.Problem {
 		p.Severity = source.Warning
 	}
 	if diag.Subject != nil {
-		p.Range, _ = s.resolve(*diag.Subject)
+		p.Range = s.resolve(*diag.Subject)
 	}
 	p.Detail = printedRange.ReplaceAllStringFunc(diag.Detail, func(printed string) string {
 		match := printedRange.FindStringSubmatch(printed)

@@ -32,9 +32,14 @@ func Apply(v cty.Value, mark Mark, paths []cty.Path) cty.Value {
 	if len(paths) == 0 {
 		return v
 	}
+	return v.MarkWithPaths(At(mark, paths))
+}
+
+// At returns a mark for each path, in the form that cty takes.
+func At(mark Mark, paths []cty.Path) []cty.PathValueMarks {
 	marked := make([]cty.PathValueMarks, len(paths))
 	for i, path := range paths {
 		marked[i] = cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(mark)}
 	}
-	return v.MarkWithPaths(marked)
+	return marked
 }

@@ -6,6 +6,7 @@ import (
 
 	"planls/internal/addr"
 	"planls/internal/config"
+	"planls/internal/engine"
 	"planls/internal/plan"
 	"planls/internal/source"
 	"planls/internal/workspace/target"
@@ -14,6 +15,7 @@ import (
 // A pipeline is the loader and the engine of one root, which remember their last run.
 type pipeline struct {
 	loader config.Loader
+	engine *engine.Engine
 	// options are those of target.
 	target  *target.Target
 	options config.Options
@@ -32,7 +34,13 @@ func (p *pipeline) load(view source.FS, t *target.Target) {
 }
 
 func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.Plan, error) {
-	return &plan.Plan{Dir: s.dir, Dialect: s.target.Dialect, Source: p.config.Source, Problems: append(slices.Clone(p.config.Problems), source.Problem{Summary: "The engine is not built yet"})}, ctx.Err()
+	if p.engine == nil {
+		p.engine = engine.New()
+	}
+	return p.engine.Plan(ctx, engine.Inputs{
+		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.state.good, Providers: s.providers,
+		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy,
+	})
 }
 
 // place gives each problem that has no range one, since an editor shows problems only in files.

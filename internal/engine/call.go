@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"planls/internal/addr"
+	"planls/internal/config"
+	"planls/internal/plan"
+	"planls/internal/sum"
+)
+
+// call works out the instances of a called module.
+func (r *run) call() {
+	n, child := r.node, r.node.child
+	decl, _ := n.decl.(*config.Call)
+	var absent *result
+	switch declared := child.tree.Module; {
+	case child.tree.Uninstalled != "":
+		gap := plan.Gap{Subject: n.String(), Reason: child.tree.Uninstalled, Remedy: "Run `" + r.Config.Options.Dialect.Command() + " init`."}
+		absent, r.gaps = missing(gap), joinGaps(r.gaps, gap)
+	case declared == nil: // the configuration has the error
+		r.faulty = true
+	case !n.cyclic:
+		r.checkCall(decl, declared)
+	}
+	if r.faulty || n.excluded {
+		absent = failure
+	}
+	results := slices.Repeat([]*result{absent}, len(n.home.instances))
+	if absent == nil {
+		if results = r.expand(r.storedModuleKeys); r.ctx.Err() != nil {
+			return
+		}
+	}
+	child.instances, child.holes = nil, slices.Clone(n.home.holes)
+	var beside sum.Input
+	if n.home.call != nil { // whether an object's module exists depends on every call on the way
+		beside = beside.Add(n.home.call.beside)
+	}
+	for i, in := range n.home.instances {
+		r.results[in.addr], beside = results[i], beside.Add(results[i].sum)
+		x := results[i].expansion
+		if x == nil {
+			child.holes = append(child.holes, results[i])
+			continue
+		}
+		gaps := joinGaps(in.gaps, r.gapsOf(x)...)
+		for _, repeat := range x.repeats {
+			child.instances = append(child.instances, &instance{in.addr.Child(decl.Label, repeat.key), child, in, repeat, gaps})
+		}
+	}
+	r.beside = appendGaps(beside, r.gaps).Sum()
+}
+
+// gapsOf returns what the instances of an expansion rest on.
+func (r *run) gapsOf(x *expansion) []plan.Gap {
+	gaps := x.gaps
+	for _, f := range r.node.decl.Common().Unplanned {
+		gaps = joinGaps(gaps, unplannedGap(f.Name))
+	}
+	return gaps
+}
+
+func (r *run) checkCall(decl *config.Call, called *config.Module) {
+	for _, name := range slices.Sorted(maps.Keys(decl.Arguments)) {
+		switch {
+		case called.Decl("var."+name) != nil:
+		case called.Broken:
+			r.faulty = true
+		default:
+			r.report(errorAt(decl.Arguments[name].NameRange, "Unsupported argument", "The module has no variable named %q.", name))
+		}
+	}
+	for _, inner := range called.Decls {
+		switch inner := inner.(type) {
+		case *config.Variable:
+			if inner.Required() && decl.Arguments[inner.Label] == nil {
+				r.report(errorAt(decl.Header, "Missing required argument", "The module's variable %q has no default, so it must be set.", inner.Label))
+			}
+		case *config.Provider:
+			if !inner.Empty && (decl.Repetition.Value != nil || len(decl.DependsOn) > 0) {
+				r.report(errorAt(decl.Source.Range(), "Module is incompatible with count, for_each, and depends_on", "The module has a provider block of its own."))
+			}
+		}
+	}
+}
+
+// storedModuleKeys lists the keys of the call's instances that state has within a module instance.
+func (r *run) storedModuleKeys(parent addr.Module) []addr.Key {
+	call := r.node.child.path
+	var keys []addr.Key
+	for block, g := range r.prior.layout.Groups {
+		if !call.Contains(block.Module) {
+			continue
+		}
+		for _, o := range g.Objects {
+			if module := o.At.Module.Ancestor(call.Depth()); module.Parent() == parent {
+				keys = append(keys, module.Last().Key)
+			}
+		}
+	}
+	return keys
+}
+
+// callResult gathers the outputs of each instance of a call.
+func (r *run) callResult() {
+	if r.faulty {
+		return
+	}
+	child := r.node.child
+	names := make([]addr.Key, len(child.outputs))
+	for i, output := range child.outputs {
+		names[i] = addr.NameKey(output.label())
+	}
+	for _, in := range r.node.home.instances {
+		call := child.call.result(in)
+		x := call.expansion
+		if r.results[in.addr] = call; x == nil {
+			continue
+		}
+		r.results[in.addr] = gather(child.declaration().Repetition.Kind, x.keys, func(i int) *result {
+			at := in.addr.Child(child.path.Last().Name, x.keys[i])
+			return gather(addr.Named, names, func(j int) *result { return child.outputs[j].resultAt(at) }, nil)
+		}, x.gaps)
+	}
+}
+
+// A fate says whether the configuration declares an instance of a module.
+type fate struct {
+	// unsure is set if that is not known, and says why.
+	unsure *result
+	// in is the instance, if it is declared.
+	in *instance
+	// gaps is what the answer rests on.
+	gaps []plan.Gap
+}
+
+// fateOf looks a module instance up. The calls on the way to it must have been visited.
+func (g *graph) fateOf(at addr.Module) fate {
+	f := fate{in: g.root.instances[0]}
+	for _, step := range at.Steps() {
+		child := f.in.module.children[step.Name]
+		if child == nil {
+			return fate{gaps: f.gaps}
+		}
+		call := child.call.result(f.in)
+		if call.expansion == nil {
+			return fate{unsure: call}
+		}
+		f.gaps = joinGaps(f.gaps, call.gaps...)
+		i, found := slices.BinarySearchFunc(child.instances, f.in.addr.Child(step.Name, step.Key), func(in *instance, at addr.Module) int {
+			return in.addr.Compare(at)
+		})
+		if !found {
+			return fate{gaps: f.gaps}
+		}
+		f.in = child.instances[i]
+	}
+	return f
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/marks"
+	"planls/internal/plan"
+	"planls/internal/provider"
+	"planls/internal/schema"
+	"planls/internal/sum"
+)
+
+// planRead finds the result of a data source or an ephemeral resource: after apply if it has to
+// wait, from the provider if it is local, and otherwise from state.
+func (s *subject) planRead() *result {
+	gaps := joinGaps(s.gaps, s.digest.gaps...)
+	if s.waiting || s.digest.unknown {
+		return s.deferRead(gaps)
+	}
+	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
+		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local {
+			return s.readLive(paths, joinGaps(gaps, s.provider.gaps...))
+		}
+	}
+	if s.addr.Resource.Mode == addr.Ephemeral { // nothing that is stored can depend on it
+		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
+	}
+	return s.readStored(gaps)
+}
+
+// readResult marks what was read.
+func (s *subject) readResult(value cty.Value, gaps []plan.Gap) *result {
+	value = withGaps(s.withSensitive(value, marks.Paths(s.marked, marks.Sensitive)), gaps)
+	if s.addr.Resource.Mode == addr.Ephemeral {
+		value = value.Mark(marks.Ephemeral)
+	}
+	return s.result(value)
+}
+
+func (s *subject) plannedRead() cty.Value {
+	return s.node.schema().Block.PlannedReadBy(s.Config.Options.Dialect, s.config)
+}
+
+// proposed returns the new state that a provider plans from.
+func (s *subject) proposed(prior, config cty.Value) cty.Value {
+	return s.node.schema().Block.ProposedBy(s.Config.Options.Dialect, prior, config)
+}
+
+func (s *subject) deferRead(gaps []plan.Gap) *result {
+	if s.addr.Resource.Mode == addr.Ephemeral {
+		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
+	}
+	reason := plan.ReadBecauseDependencyPending
+	if !s.config.IsWhollyKnown() {
+		reason = plan.ReadBecauseConfigUnknown
+	}
+	c := s.readChange(s.plannedRead(), reason, gaps)
+	c.Maybe = c.Maybe && !s.digest.unknown
+	c.AssumedPaths = gapPaths(s.marked)
+	return s.finish(c)
+}
+
+func (s *subject) readChange(value cty.Value, reason plan.Reason, gaps []plan.Gap) *plan.Change {
+	c := s.newChange()
+	c.Action, c.Reason, c.Gaps, c.MovedFrom = plan.Read, reason, gaps, nil
+	c.After = s.withSensitive(value, marks.Paths(s.marked, marks.Sensitive))
+	return c
+}
+
+func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
+	from := appendGaps(sum.Input{}.Add(s.digest.sum).Int(s.provider.serial), gaps)
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Config.Options.Dir, path)
+		}
+		from = from.Text(s.record(askStamp, filepath.Clean(path)).answer)
+	}
+	// A provider's answer to a read is not cached, so an edit that leaves the arguments as they were
+	// would cost a call, and would give a random ephemeral value anew.
+	if last := s.previous; last != nil && last.read != nil && last.read.from == from.Sum() {
+		s.cell.read = last.read
+	} else {
+		value, verdict, err := s.provider.Read(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta())
+		if err != nil {
+			return s.readStored(joinGaps(gaps, s.unanswered(s.node.source, err)))
+		}
+		s.cell.read = &liveRead{from.Sum(), value, verdict}
+	}
+	switch read := s.cell.read; {
+	case !s.relay(read.verdict, s.decl.Body) && s.decl.Check != "":
+		for i := range s.cell.diags { // a check never stops a plan
+			s.cell.diags[i].Severity = hcl.DiagWarning
+		}
+		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
+	case read.verdict.HasErrors():
+		return failure
+	default:
+		return s.haveRead(read.value, gaps)
+	}
+}
+
+// haveRead returns a result that is known now. A check's data source is read again during apply.
+func (s *subject) haveRead(value cty.Value, gaps []plan.Gap) *result {
+	if s.decl.Check != "" {
+		s.commit(s.readChange(value, plan.ReadBecauseCheckNested, gaps))
+	}
+	return s.readResult(value, gaps)
+}
+
+// readStored takes the result from state if that was read with the arguments that the block has now.
+func (s *subject) readStored(gaps []plan.Gap) *result {
+	edited := s.isEdited("") || s.digest.edited
+	stored, ok := s.decodeStored(s.prior)
+	if ok && !edited && s.matches(stored) {
+		s.cell.stored = true
+		s.marked = append(s.marked, marks.At(marks.Sensitive, s.prior.Sensitive)...)
+		return s.haveRead(stored, gaps)
+	}
+	reason := "has not been read yet"
+	if s.prior != nil {
+		reason = "has changed since it was last read"
+		edited = edited || s.config.IsWhollyKnown()
+	}
+	if len(gaps) == 0 || s.config.IsWhollyKnown() {
+		gaps = joinGaps(gaps, plan.Gap{Subject: s.addr.Block().String(), Reason: reason, Remedy: "It needs the network. Apply or refresh to store its result."})
+	}
+	attrs := s.config.AsValueMap()
+	for name, value := range attrs {
+		if _, isBlock := s.node.schema().Block.Blocks[name]; value.IsNull() || isBlock && isBlank(value) {
+			attrs[name] = cty.UnknownVal(value.Type())
+		}
+	}
+	value := s.withSensitive(cty.ObjectVal(attrs), marks.Paths(s.marked, marks.Sensitive))
+	return s.result(markUnknowns(value, gaps, edited))
+}
+
+// matches reports whether each configured argument equals the stored one, and no plain optional
+// argument is set only in state. An argument that is missing is taken to be as it was.
+func (s *subject) matches(stored cty.Value) bool {
+	config := fillGaps(s.config, stored, gapPaths(s.marked))
+	block := s.node.schema().Block
+	return !slices.ContainsFunc(slices.Collect(maps.Keys(config.AsValueMap())), func(name string) bool {
+		value, old := config.GetAttr(name), stored.GetAttr(name)
+		attr := block.Attributes[name]
+		if isBlank(value) && !isBlank(old) {
+			return attr == nil && !onlyResults(block.Blocks[name].Block) || attr != nil && (!value.IsNull() || !attr.Computed)
+		}
+		return !agrees(value, old)
+	})
+}
+
+// onlyResults reports whether a nested block has nothing that a configuration could set.
+func onlyResults(block *schema.Block) bool {
+	for _, attr := range block.Attributes {
+		if attr.Required || attr.Optional && !attr.Computed {
+			return false
+		}
+	}
+	return true
+}
+
+// A liveRead is a provider's answer to a read.
+type liveRead struct {
+	// from covers the arguments, the provider and the files that it reads.
+	from    sum.Sum
+	value   cty.Value
+	verdict provider.Diagnostics
+}

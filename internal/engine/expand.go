@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"planls/internal/addr"
+	"planls/internal/config"
+	"planls/internal/marks"
+	"planls/internal/plan"
+	"planls/internal/sum"
+)
+
+// maxInstances is how many instances one block may have, over all instances of its module.
+const maxInstances = 100_000
+
+// An expansion is the instances of a block in one instance of its module. It is immutable.
+type expansion struct {
+	// keys are in order, and repeats go with them.
+	keys    []addr.Key
+	repeats []repeat
+	// gaps is what the keys rest on. maybe says that they are those in state although the
+	// expression was edited.
+	gaps  []plan.Gap
+	maybe bool
+}
+
+func (x *expansion) has(key addr.Key) bool {
+	_, found := slices.BinarySearchFunc(x.keys, key, addr.Key.Compare)
+	return found
+}
+
+func (x *expansion) add(r repeat) { x.keys, x.repeats = append(x.keys, r.key), append(x.repeats, r) }
+
+func (x *expansion) result() *result {
+	r := &result{expansion: x}
+	in := appendGaps(nil, x.gaps).Bool(x.maybe)
+	for _, repeat := range x.repeats {
+		if in = in.Int(int(repeat.key.Kind)).Text(repeat.key.Name); repeat.value != nil {
+			in = in.Add(repeat.value.sum)
+		}
+	}
+	r.sum, r.gaps = in.Sum(), x.gaps
+	return r
+}
+
+var onlyInstance = (&expansion{keys: []addr.Key{{}}, repeats: []repeat{{}}}).result()
+
+func repetitionOf(decl config.Declaration) config.Repetition {
+	switch decl := decl.(type) {
+	case *config.Resource:
+		return decl.Repetition
+	case *config.Call:
+		return decl.Repetition
+	case *config.Provider:
+		return decl.Repetition
+	default:
+		return config.Repetition{}
+	}
+}
+
+// repetitionText covers only count or for_each, so that editing the rest of a block does not
+// evaluate them again.
+func (r *run) repetitionText() sum.Sum {
+	member := repetitionOf(r.node.decl).Member()
+	return sum.Input{}.Text(r.node.home.tree.Dir).Text(member).Add(r.node.decl.Common().SumOf(member)).Sum()
+}
+
+// expand evaluates the node's count or for_each in each instance of its module. A result has no
+// expansion if the keys are not known. stored gives the keys that state has in a module instance.
+// It returns nil if the pass is cancelled.
+func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
+	repetition, instances := repetitionOf(r.node.decl), r.node.home.instances
+	results := make([]*result, len(instances))
+	tasks := make([]*task, len(instances))
+	for i, in := range instances {
+		if results[i] = onlyInstance; repetition.Value == nil {
+			continue
+		}
+		read := r.read(reading{}, repetition.Value.Refs, site{in: in})
+		key := sum.Input{}.Int(r.prior.version).Add(r.prior.statements.Sum)
+		tasks[i] = r.need(cellID{module: in.addr, part: expansionPart}, site{in: in}, read, key, func(v *eval) *result {
+			return v.expand(repetition, func() []addr.Key { return stored(in.addr) })
+		})
+	}
+	if !r.settle() {
+		return nil
+	}
+	total := 0
+	for i, t := range tasks {
+		if t != nil {
+			results[i] = t.result
+		}
+		if r.gaps = joinGaps(r.gaps, results[i].gaps...); results[i].expansion == nil {
+			continue
+		}
+		if total += len(results[i].expansion.keys); total > maxInstances {
+			r.report(errorAt(*r.node.header(), "Too many instances", "%s has more instances than the limit of %d.", r.node, maxInstances))
+			results[i] = failure
+		}
+	}
+	return results
+}
+
+func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *result {
+	name, at := repetition.Argument(), repetition.Value.Range()
+	invalid := func(format string, args ...any) *result {
+		return v.fail(at, "Invalid "+name+" argument", format, args...)
+	}
+	value, ok := v.value(repetition.Value, v.scope(repetition.Value.Refs))
+	switch {
+	case !ok:
+		return failure
+	case value.HasMarkDeep(marks.Ephemeral):
+		return invalid("The instances of a block are stored, so %s cannot be ephemeral.", name)
+	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted:
+		return invalid("The instances of a block show in their addresses, so %s cannot be sensitive.", name)
+	case value.IsNull():
+		return invalid("%s cannot be null.", name)
+	}
+	unmarked, outer := value.Unmark()
+	keyed, _ := digestOf(cty.NullVal(cty.Bool).WithMarks(outer))
+	x := &expansion{gaps: keyed.gaps}
+	ty := unmarked.Type()
+	if repetition.Kind == addr.Named && ty != cty.DynamicPseudoType && !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType() {
+		return invalid("for_each takes a map or a set of strings, not a %s.", ty.FriendlyName())
+	}
+	if !unmarked.IsKnown() || ty.IsSetType() && !unmarked.IsWhollyKnown() {
+		if len(x.gaps) > 0 {
+			x.maybe = keyed.edited || v.isEdited(repetition.Member())
+			return x.keepStored(repetition.Kind, stored())
+		}
+		if !v.Destroy { // then every resource reads as unknown, and no key is needed
+			invalid("%s depends on values that are not known until apply, so the instances cannot be determined. Apply what it depends on first, with -target.", name)
+		}
+		return deferral("the " + name + " of " + v.node.address(v.id) + " is not known until apply")
+	}
+	if repetition.Kind == addr.Named {
+		return v.expandEach(x, unmarked, outer, repetition.Value)
+	}
+	if repetition.Kind == addr.Single {
+		enabled, err := convert.Convert(unmarked, cty.Bool)
+		if err != nil {
+			return invalid("enabled must be true or false.")
+		}
+		if enabled.True() {
+			x.add(repeat{})
+		}
+		return x.result()
+	}
+	number, err := convert.Convert(unmarked, cty.Number)
+	if err != nil || !number.AsBigFloat().IsInt() || number.AsBigFloat().Sign() < 0 {
+		return invalid("count must be a whole number that is not negative.")
+	}
+	count, _ := number.AsBigFloat().Int64()
+	if count > maxInstances {
+		return invalid("count is over the limit of %d instances.", maxInstances)
+	}
+	for i := range int(count) {
+		x.add(repeat{key: addr.IndexKey(i)})
+	}
+	return x.result()
+}
+
+func (v *eval) expandEach(x *expansion, collection cty.Value, outer cty.ValueMarks, expr *config.Expr) *result {
+	isSet := collection.Type().IsSetType()
+	if isSet && collection.LengthInt() > 0 && collection.Type().ElementType() != cty.String {
+		return v.fail(expr.Range(), "Invalid for_each set argument", "for_each takes a set of strings, not a %s.", collection.Type().FriendlyName())
+	}
+	byName := make(map[string]cty.Value, collection.LengthInt())
+	for it := collection.ElementIterator(); it.Next(); {
+		key, value := it.Element()
+		if key.IsNull() {
+			return v.fail(expr.Range(), "Invalid for_each set argument", "A set for for_each cannot hold null.")
+		}
+		byName[key.AsString()] = value
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		x.add(repeat{key: addr.NameKey(name), value: v.result(byName[name].WithMarks(outer))})
+	}
+	return x.result()
+}
+
+// keepStored gives the expansion the keys that state has, since the real ones are missing.
+func (x *expansion) keepStored(kind addr.KeyKind, stored []addr.Key) *result {
+	stored = slices.DeleteFunc(stored, func(key addr.Key) bool { return key.Kind != kind })
+	slices.SortFunc(stored, addr.Key.Compare)
+	if stored = slices.Compact(stored); len(stored) == 0 {
+		return missing(x.gaps...)
+	}
+	if kind == addr.Counted {
+		for i := range min(stored[len(stored)-1].Index+1, maxInstances) {
+			x.add(repeat{key: addr.IndexKey(i)})
+		}
+		return x.result()
+	}
+	var value *result
+	if kind == addr.Named {
+		value = valueResult(markUnknowns(cty.DynamicVal, x.gaps, x.maybe))
+	}
+	for _, key := range stored {
+		x.add(repeat{key: key, value: value})
+	}
+	return x.result()
+}

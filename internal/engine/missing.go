@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"planls/internal/config"
+	"planls/internal/plan"
+)
+
+// What planls lacks is an unknown value marked with a plan.Gap. The mark spreads through expressions
+// as any mark does, and tells it from what is known after apply. Where an attribute rests on a gap,
+// its value in state stands in, still marked, unless the user has edited its expression.
+
+// editedMark goes with a gap when an expression that it has passed through was edited.
+type editedMark struct{}
+
+func withGaps(v cty.Value, gaps []plan.Gap) cty.Value {
+	for _, gap := range gaps {
+		v = v.Mark(gap)
+	}
+	return v
+}
+
+func hasGap(set cty.ValueMarks) bool {
+	for mark := range set {
+		if _, ok := mark.(plan.Gap); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// gapPaths returns the paths that rest on a gap.
+func gapPaths(marked []cty.PathValueMarks) []cty.Path {
+	var paths []cty.Path
+	for _, m := range marked {
+		if hasGap(m.Marks) {
+			paths = append(paths, m.Path)
+		}
+	}
+	return paths
+}
+
+// markUnknowns adds the gaps, and perhaps the mark of an edit, to each unknown within a value.
+func markUnknowns(value cty.Value, gaps []plan.Gap, edited bool) cty.Value {
+	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+		if v.IsKnown() {
+			return v, nil
+		}
+		if edited {
+			v = v.Mark(editedMark{})
+		}
+		return withGaps(v, gaps), nil
+	})
+	return marked
+}
+
+// restoreGaps makes up for the few operations that drop marks. If all the unknowns that went into
+// a value are missing, so are all that come out.
+func (v *eval) restoreGaps(value cty.Value) cty.Value {
+	if len(v.reading.gaps) == 0 || v.reading.unknown || slices.ContainsFunc(v.writtenIn().Functions, isUnpredictable) {
+		return value
+	}
+	unmarked, marked := value.UnmarkDeepWithPaths()
+	covered := gapPaths(marked)
+	_ = cty.Walk(unmarked, func(path cty.Path, part cty.Value) (bool, error) {
+		if slices.ContainsFunc(covered, path.Equals) {
+			return false, nil
+		}
+		if part.IsKnown() && (!part.Type().IsSetType() || part.IsWhollyKnown()) {
+			return true, nil
+		}
+		lost := withGaps(cty.DynamicVal, v.reading.gaps)
+		if v.reading.edited {
+			lost = lost.Mark(editedMark{})
+		}
+		marked = append(marked, cty.PathValueMarks{Path: path.Copy(), Marks: lost.Marks()})
+		return false, nil
+	})
+	return remark(unmarked, marked)
+}
+
+// remark is MarkWithPaths for a list in which a path may be repeated.
+func remark(v cty.Value, marked []cty.PathValueMarks) cty.Value {
+	var merged []cty.PathValueMarks
+	for _, m := range marked {
+		if i := slices.IndexFunc(merged, func(other cty.PathValueMarks) bool { return other.Path.Equals(m.Path) }); i >= 0 {
+			merged[i].Marks = cty.NewValueMarks(merged[i].Marks, m.Marks)
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	if len(merged) == 0 {
+		return v
+	}
+	return v.MarkWithPaths(merged)
+}
+
+func isUnpredictable(function string) bool {
+	return slices.Contains([]string{"timestamp", "uuid", "bcrypt"}, strings.TrimPrefix(function, "core::"))
+}
+
+// markEdits marks what is missing in a value if the named argument, which gave it, was edited.
+func (v *eval) markEdits(value cty.Value, argument string) cty.Value {
+	if len(v.reading.gaps) == 0 || !v.isEdited(argument) {
+		return value
+	}
+	unmarked, marked := value.UnmarkDeepWithPaths()
+	for _, path := range gapPaths(marked) {
+		marked = append(marked, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(editedMark{})})
+	}
+	return remark(unmarked, marked)
+}
+
+// isEdited reports whether an argument, or with no name the whole block, differs from the baseline.
+func (v *eval) isEdited(argument string) bool {
+	if v.Baseline == nil {
+		return false
+	}
+	declared := v.in.module.tree.Module
+	texts := map[string]string{}
+	v.record(askListing, declared.Dir())
+	for _, path := range declared.Paths() {
+		if read := v.record(askBaseline, path); !read.failed {
+			texts[path] = read.answer
+		}
+	}
+	return v.baselineOf(declared, texts).Edited(v.writtenIn(), argument)
+}
+
+func (p *pass) baselineOf(declared *config.Module, texts map[string]string) *config.Baseline {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.baselines[declared] == nil {
+		p.baselines[declared] = declared.Baseline(texts)
+	}
+	return p.baselines[declared]
+}
+
+// fillGaps puts what is stored in place of the unknowns at and below the given paths of an unmarked
+// value. An unknown stays where nothing is stored. A set is replaced whole, since its elements
+// cannot be matched.
+func fillGaps(value, stored cty.Value, paths []cty.Path) cty.Value {
+	filled, _ := cty.Transform(value, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if v.IsKnown() && (!v.Type().IsSetType() || v.IsWhollyKnown()) || !slices.ContainsFunc(paths, path.HasPrefix) {
+			return v, nil
+		}
+		if old, ok := valueAt(stored, path); ok {
+			if converted, err := convert.Convert(old, v.Type()); err == nil {
+				return converted, nil
+			}
+		}
+		return v, nil
+	})
+	return filled
+}
+
+// valueAt follows a path through an unmarked value, taking an object for a map and the reverse.
+func valueAt(v cty.Value, path cty.Path) (cty.Value, bool) {
+	if slices.ContainsFunc(path, func(step cty.PathStep) bool {
+		index, ok := step.(cty.IndexStep)
+		return ok && !index.Key.Type().IsPrimitiveType()
+	}) {
+		part, err := path.Apply(v) // HCL cannot index a set
+		return part, err == nil
+	}
+	part, diags := hcl.ApplyPath(v, path, nil)
+	return part, !diags.HasErrors()
+}
+
+// missingFunction returns a function that planls cannot run.
+func missingFunction(gap plan.Gap) function.Function {
+	return function.New(&function.Spec{
+		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true},
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal.Mark(gap), nil },
+	})
+}

@@ -1,0 +1,275 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/config"
+	"planls/internal/marks"
+	"planls/internal/plan"
+	"planls/internal/sum"
+)
+
+// resource plans the instances of a resource, data or ephemeral block, and its orphans.
+func (r *run) resource() {
+	n := r.node
+	decl, _ := n.decl.(*config.Resource)
+	if !n.cyclic {
+		r.checkResource(decl)
+	}
+	var report reporter
+	switch {
+	case n.excluded:
+	case r.faulty:
+		report.hole(failure)
+	case r.Destroy:
+		for _, in := range n.home.instances {
+			r.results[in.addr] = valueResult(cty.DynamicVal)
+		}
+		r.planOrphans(&report)
+	default:
+		r.planInstances(&report, decl)
+		r.planOrphans(&report)
+		r.checkImports()
+	}
+	if r.ctx.Err() != nil {
+		return
+	}
+	if !n.cyclic && n.schema() != nil {
+		validate := !r.faulty && !r.blocked // as in the CLI, what follows an error is not put to the provider
+		r.dryRun(n.home, func(v *eval) { v.dryResource(decl, validate) })
+	}
+	r.publish(&report)
+}
+
+func (r *run) checkResource(decl *config.Resource) {
+	n := r.node
+	if n.provider == nil {
+		r.report(errorAt(decl.Provider.Range, "Provider configuration not present", "No provider block or module call gives this module a provider named %s.", decl.Provider))
+	}
+	p := n.plugin.loaded()
+	if p.schema == nil {
+		return
+	}
+	s := n.schema()
+	if s == nil {
+		what := [...]string{"resource type", "data source", "ephemeral resource"}[decl.Addr.Mode]
+		r.report(errorAt(decl.TypeRange, "Invalid "+what, "The provider %s has no %s named %q.", n.source.Short(), what, decl.Addr.Type))
+		return
+	}
+	r.report(s.Block.Check(decl.Body)...)
+	for _, traversal := range decl.Ignore {
+		r.report(s.Block.CheckTraversal(traversal)...)
+	}
+	for _, ref := range slices.Concat(conditionRefs(decl.Postconditions), decl.ApplyRefs) {
+		if ref.Kind == config.ToSelf {
+			r.report(s.Block.CheckTraversal(ref.Rest)...)
+		}
+	}
+}
+
+func (v *eval) dryResource(decl *config.Resource, validate bool) {
+	value, diags := v.node.schema().Block.Decode(decl.Body, v.scope(decl.Refs))
+	if !v.report(diags) || !validate {
+		return
+	}
+	value, _ = value.UnmarkDeep()
+	verdict, err := v.node.plugin.loaded().Validate(v.ctx, decl.Addr.Mode, decl.Addr.Type, value)
+	if err != nil {
+		v.unanswered(v.node.source, err)
+	}
+	v.relay(verdict, decl.Body)
+}
+
+// planInstances plans every instance that the block declares.
+func (r *run) planInstances(report *reporter, decl *config.Resource) {
+	n := r.node
+	for _, hole := range n.home.holes {
+		report.hole(hole)
+	}
+	expansions := r.expand(r.storedKeys)
+	refs := instanceRefs(decl)
+	shared, own := byInstance(refs)
+	tasks := make([][]*task, len(expansions))
+	for i, x := range expansions {
+		if x.expansion == nil {
+			continue
+		}
+		in := n.home.instances[i]
+		base := r.read(reading{}, shared, site{in: in})
+		n.readProvider(&base, in.addr)
+		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
+		common.await(n, in, &base)
+		tasks[i] = make([]*task, len(x.expansion.repeats))
+		for j, repeat := range x.expansion.repeats {
+			at := site{in, repeat}
+			tasks[i][j] = r.needInstance(common, at, r.read(base, own, at))
+		}
+	}
+	if !r.settle() {
+		return
+	}
+	r.expansions = make(map[addr.Module]*result, len(expansions))
+	for i, x := range expansions {
+		in := n.home.instances[i]
+		if r.expansions[in.addr] = x; x.expansion == nil {
+			r.results[in.addr] = x
+			report.hole(x)
+			continue
+		}
+		r.results[in.addr] = gather(decl.Repetition.Kind, x.expansion.keys, func(j int) *result { return tasks[i][j].result }, x.expansion.gaps)
+		for _, t := range tasks[i] {
+			report.add(t.cell)
+		}
+	}
+}
+
+func (r *run) storedKeys(module addr.Module) []addr.Key {
+	var keys []addr.Key
+	for _, o := range r.node.objects.All() {
+		if o.At.Module == module {
+			keys = append(keys, o.At.Key)
+		}
+	}
+	return keys
+}
+
+// needInstance makes the task for one instance.
+func (r *run) needInstance(q request, at site, read reading) *task {
+	n := r.node
+	q.addr = addr.Instance{Module: at.in.addr, Resource: n.block.Resource, Key: at.repeat.key}
+	q.prior, q.skipped = n.objects.Current(q.addr), !r.selects(n, q.addr)
+	key := make(sum.Input, 0, 96)
+	if q.prior != nil {
+		key = key.Add(q.prior.Identity())
+	} else if len(n.imports) > 0 {
+		key = q.findImport(n, &read, key)
+	}
+	if slices.Contains(r.Replace, q.addr) {
+		q.forced = plan.ReplaceByRequest
+	}
+	if len(q.decl.Triggers) > 0 && !q.skipped {
+		r.checkTriggers(&q, at, &read)
+	}
+	key = appendGaps(key, q.gaps).Text(string(q.forced)).Bool(q.maybe).Bool(q.waiting).Bool(q.skipped).Bool(n.createFirst)
+	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, key, func(v *eval) *result {
+		return (&subject{eval: v, request: q}).plan()
+	})
+}
+
+// await finds whether a change is pending in what a data source has to wait for. A resource of the
+// same module counts only within the same instance of it.
+func (q *request) await(n *node, in *instance, read *reading) {
+	var doubts []plan.Gap
+	for _, target := range n.waits {
+		if target.incomplete {
+			read.add(failure)
+		} else if target.report != nil && target.report.Deferred != "" {
+			read.add(deferral(target.report.Deferred))
+		}
+		for module, change := range target.pending {
+			switch {
+			case target.block.Module == n.block.Module && module != in.addr:
+			case change.Maybe:
+				doubts = joinGaps(doubts, change.Gaps...)
+			default:
+				q.waiting = true
+			}
+		}
+	}
+	if !q.waiting && len(doubts) > 0 {
+		q.waiting, q.maybe, q.gaps = true, true, joinGaps(q.gaps, doubts...)
+	}
+}
+
+// A subject is an instance of a resource while it is being planned.
+type subject struct {
+	*eval
+	request
+	scope    *hcl.EvalContext
+	provider *configured
+	// config is the evaluated body, with marked taken off it.
+	config cty.Value
+	marked []cty.PathValueMarks
+	// digest is that of the body.
+	digest digest
+	// unread is the value of an object that is to be imported and could not be read.
+	unread cty.Value
+}
+
+// plan evaluates the instance, leaves its change in the cell, and returns its value.
+func (s *subject) plan() *result {
+	if s.skipped {
+		return s.asStored()
+	}
+	if s.node.schema() == nil {
+		return s.assumeUnchanged(s.node.plugin.loaded().gap)
+	}
+	s.scope = s.eval.scope(s.refs)
+	r := s.evaluate()
+	if r.status == ready && len(s.decl.Postconditions) > 0 {
+		s.scope.Variables["self"] = r.whole()
+		if !s.conditions(s.decl.Postconditions, s.scope, "Resource postcondition failed", nil) {
+			r = failure
+		}
+	}
+	if r.status == failed && s.reading.standIn {
+		s.conclude(r)
+		return s.assumeUnchanged(s.reading.gaps...)
+	}
+	return r
+}
+
+func (s *subject) evaluate() *result {
+	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() {
+		return failure
+	}
+	verdict, err := s.node.plugin.loaded().Validate(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
+	if err != nil {
+		s.unanswered(s.node.source, err) // the calls that follow will fail too, or else do without it
+	}
+	if !s.relay(verdict, s.decl.Body) {
+		return failure
+	}
+	if s.addr.Resource.Mode == addr.Managed {
+		return s.planManaged()
+	}
+	return s.planRead()
+}
+
+// decode evaluates the body, and reports whether it can be put to the provider.
+func (s *subject) decode() bool {
+	block := s.node.schema().Block
+	value, diags := block.Decode(s.decl.Body, s.scope)
+	value = s.restoreGaps(value)
+	s.digest = s.result(value).digest
+	if s.config, s.marked = value.UnmarkDeepWithPaths(); !s.report(diags) {
+		return false
+	}
+	ok := true
+	for _, path := range marks.Paths(s.marked, marks.Ephemeral) {
+		if s.addr.Resource.Mode != addr.Ephemeral && !slices.ContainsFunc(block.WriteOnlyPaths(s.config), path.HasPrefix) {
+			s.fail(rangeOf(s.decl.Body, path), "Invalid use of ephemeral value",
+				"%s is stored, so it cannot be ephemeral. Only a write-only argument can.", strings.TrimPrefix(addr.PathString(path[:min(1, len(path))]), "."))
+			ok = false
+		}
+	}
+	return ok
+}
+
+func (s *subject) findProvider() bool {
+	key, ok := cty.NullVal(cty.String), true
+	if expr := s.decl.Provider.Key; expr != nil {
+		key, ok = s.value(expr, s.scope)
+	} else if s.node.providerKey != nil {
+		key = s.node.providerKey.result(s.in).whole()
+	}
+	if ok {
+		s.provider = s.eval.provider(key, s.decl.Provider.Range)
+	}
+	return s.provider != nil
+}

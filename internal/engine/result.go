@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/plan"
+	"planls/internal/sum"
+)
+
+// A status says whether a result has a value. It keeps "unknown because broken" apart from "known
+// after apply": what reads a result that has none is not evaluated, so it never reaches a provider.
+type status int
+
+const (
+	ready status = iota
+	deferred
+	failed
+)
+
+// A result is what something evaluates to. It is immutable.
+type result struct {
+	status status
+	// why says what a deferred result waits for.
+	why string
+	digest
+
+	// A result with members is a tuple or an object of them. That value is assembled only if some
+	// expression needs all of it, and then once.
+	kind     addr.KeyKind
+	keys     []addr.Key
+	members  map[addr.Key]*result
+	assemble sync.Once
+	value    cty.Value
+	// keyGaps is what the set of keys rests on.
+	keyGaps []plan.Gap
+
+	// These are set for the nodes that give something other than a value.
+	expansion *expansion
+	plugin    *plugin
+	provider  *configured
+	imports   map[addr.Instance]importRequest
+}
+
+var failure = &result{status: failed, digest: digest{sum: sum.Of("failed")}}
+
+func deferral(why string) *result {
+	return &result{status: deferred, why: why, digest: digest{sum: sum.Of("deferred", why)}}
+}
+
+func valueResult(v cty.Value) *result {
+	d, _ := digestOf(v)
+	return &result{digest: d, value: v}
+}
+
+// missing returns a value that planls does not have, for want of the gaps.
+func missing(gaps ...plan.Gap) *result { return valueResult(withGaps(cty.DynamicVal, gaps)) }
+
+// worse returns whichever of two results, either of which may be nil, is further from ready.
+func worse(a, b *result) *result {
+	if a == nil || b != nil && b.status > a.status {
+		return b
+	}
+	return a
+}
+
+// gather returns the result that has the given members: a tuple for indexes, an object for names,
+// the one member itself for no key, and null if that is absent.
+func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyGaps []plan.Gap) *result {
+	r := &result{kind: kind, keys: keys, members: make(map[addr.Key]*result, len(keys)), keyGaps: keyGaps}
+	r.gaps, r.standIn = keyGaps, len(keyGaps) > 0
+	in := appendGaps(make(sum.Input, 0, 32*len(keys)).Int(int(kind)), keyGaps)
+	var worst *result
+	for i, key := range keys {
+		m := member(i)
+		worst, r.members[key] = worse(worst, m), m
+		r.include(m.digest)
+		in = in.Text(key.Name).Add(m.sum)
+	}
+	r.sum = in.Sum()
+	switch {
+	case worst != nil && worst.status != ready:
+		return worst
+	case kind != addr.Single:
+		return r
+	case len(keys) == 0:
+		return valueResult(withGaps(cty.NullVal(cty.DynamicPseudoType), keyGaps))
+	case len(keyGaps) > 0:
+		return valueResult(withGaps(worst.whole(), keyGaps))
+	default:
+		return worst
+	}
+}
+
+// whole returns the value of a result that is ready.
+func (r *result) whole() cty.Value {
+	if r.members == nil {
+		return r.value
+	}
+	r.assemble.Do(func() {
+		if r.kind == addr.Counted {
+			elements := make([]cty.Value, len(r.keys))
+			for i, key := range r.keys {
+				elements[i] = r.members[key].whole()
+			}
+			r.value = withGaps(cty.TupleVal(elements), r.keyGaps)
+			return
+		}
+		attrs := make(map[string]cty.Value, len(r.keys))
+		for _, key := range r.keys {
+			attrs[key.Name] = r.members[key].whole()
+		}
+		r.value = withGaps(cty.ObjectVal(attrs), r.keyGaps)
+	})
+	return r.value
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"planls/internal/addr"
+	"planls/internal/moves"
+	"planls/internal/source"
+)
+
+// applyTargets excludes what -target leaves out. It keeps the named resources, all that they depend
+// on, and each output of the root that derives from resources that are all kept.
+func (b *builder) applyTargets() {
+	if len(b.Targets) == 0 {
+		return
+	}
+	kept := map[*node]bool{}
+	for _, n := range b.all {
+		if n.targeted = slices.ContainsFunc(b.Targets, n.isNamedBy); n.targeted {
+			reach(kept, upstream, n)
+		}
+	}
+	if b.Destroy {
+		b.targetDependents()
+		return
+	}
+	for _, output := range b.root.outputs {
+		resources := slices.DeleteFunc(reach(map[*node]bool{}, upstream, output), func(n *node) bool {
+			return n.kind != resourceNode && n.kind != orphanNode
+		})
+		if len(resources) > 0 && !slices.ContainsFunc(resources, func(n *node) bool { return !kept[n] }) {
+			reach(kept, upstream, output)
+		}
+	}
+	for _, n := range b.all {
+		n.excluded = !kept[n] && n.kind != pluginNode
+	}
+}
+
+// targetDependents keeps, for -destroy, the named resources and those that depend on them according
+// to state, which records dependencies in full.
+func (b *builder) targetDependents() {
+	doomed := map[string]bool{}
+	for block, g := range b.prior.layout.Groups {
+		if slices.ContainsFunc(g.Objects, func(o *moves.Object) bool { return b.isTargeted(o.At) }) {
+			doomed[block.String()] = true
+		}
+	}
+	for _, n := range b.all {
+		if n.kind == resourceNode || n.kind == orphanNode {
+			n.excluded = !n.targeted && !slices.ContainsFunc(b.prior.layout.Groups[n.block].All(), func(o *moves.Object) bool {
+				return slices.ContainsFunc(o.Dependencies, func(dependency string) bool { return doomed[dependency] })
+			})
+		}
+	}
+}
+
+// isNamedBy reports whether a target may select an instance of the node.
+func (n *node) isNamedBy(t addr.Target) bool {
+	switch {
+	case n.kind != resourceNode && n.kind != orphanNode:
+		return false
+	case t.IsModule():
+		return t.Module.Static().Contains(n.block.Module)
+	default:
+		return addr.Instance(t).Block() == n.block
+	}
+}
+
+// selects reports whether an instance of a resource or an orphan is to be planned. A resource that
+// is kept only because another depends on it is planned whole.
+func (p *pass) selects(n *node, i addr.Instance) bool {
+	return !n.targeted || p.isTargeted(i)
+}
+
+func (p *pass) isTargeted(i addr.Instance) bool {
+	return slices.ContainsFunc(p.Targets, func(t addr.Target) bool { return t.Contains(i) })
+}
+
+// targetProblems says that the plan is partial, and refuses one that leaves out an end of a move.
+func (p *pass) targetProblems() []source.Problem {
+	if len(p.Targets) == 0 {
+		return nil
+	}
+	problems := []source.Problem{{
+		Severity: source.Warning, Summary: "Resource targeting is in effect",
+		Detail: "With -target, the plan may not hold all the changes that the configuration asks for.",
+	}}
+	var left []string
+	for _, o := range p.prior.layout.Moved {
+		for _, end := range []addr.Instance{o.Addr, o.At} {
+			if !p.isTargeted(end) {
+				end.Key = addr.Key{}
+				left = append(left, "-target="+end.String())
+			}
+		}
+	}
+	if slices.Sort(left); len(left) > 0 {
+		problems = append(problems, source.Problem{
+			Summary: "Moved resource instances excluded by targeting",
+			Detail:  "Objects have moved, and the targets must cover both ends of each move. Add " + strings.Join(slices.Compact(left), " ") + ".",
+		})
+	}
+	return problems
+}
