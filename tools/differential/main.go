@@ -16,8 +16,9 @@ const usage = `Usage: go run ./tools/differential COMMAND
 
   record CASE...
         Record each case's answer from the real CLI.
-  generate [-terraform=N] [-tofu=N] [-from=SEED] DIR
+  generate [-terraform=N] [-tofu=N] [-from=SEED] [-nested] DIR
         Record N seeds for each CLI into DIR/terraform and DIR/tofu, skipping those already there.
+        With -nested, every case has a module within a module.
   compare [-v] [-planls=PATH] CASE_OR_DIR...
         Run planls on recorded cases, and group those that differ.
   shrink [-planls=PATH] [-match=REGEXP] CASE SMALL_CASE

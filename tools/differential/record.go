@@ -38,7 +38,12 @@ func recordSeeds(ctx context.Context, flags *flag.FlagSet) error {
 	terraform := flags.Uint64("terraform", 0, "")
 	tofu := flags.Uint64("tofu", 0, "")
 	from := flags.Uint64("from", 1, "")
+	nested := flags.Bool("nested", false, "")
 	dir := parse(flags)[0]
+	newCase := generate.Generate
+	if *nested {
+		newCase = generate.Nested
+	}
 	counts := [...]uint64{dialect.Terraform: *terraform, dialect.OpenTofu: *tofu}
 	var done [len(counts)]uint64
 	failed := 0
@@ -49,7 +54,7 @@ func recordSeeds(ctx context.Context, flags *flag.FlagSet) error {
 		}
 		seed := *from + done[d]
 		done[d]++
-		if err := recordSeed(ctx, seed, d, filepath.Join(dir, d.Command())); err != nil {
+		if err := recordSeed(ctx, newCase(seed, d), filepath.Join(dir, d.Command())); err != nil {
 			fmt.Printf("%s seed %d: NOT RECORDED: %v\n", d.Command(), seed, err)
 			failed++
 		}
@@ -60,15 +65,15 @@ func recordSeeds(ctx context.Context, flags *flag.FlagSet) error {
 	return nil
 }
 
-func recordSeed(ctx context.Context, seed uint64, d dialect.Dialect, dir string) error {
-	path := filepath.Join(dir, fmt.Sprintf("%05d.txtar", seed))
+func recordSeed(ctx context.Context, generated generate.Case, dir string) error {
+	path := filepath.Join(dir, fmt.Sprintf("%05d.txtar", generated.Seed))
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	c, err := conformance.Parse(generate.Generate(seed, d).Archive())
+	c, err := conformance.Parse(generated.Archive())
 	if err != nil {
 		return err
 	}

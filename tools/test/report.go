@@ -34,11 +34,12 @@ func (r *report) follow(events io.Reader, out io.Writer) error {
 			return err
 		}
 		var e event
-		if json.Unmarshal(line, &e) != nil {
+		switch {
+		case json.Unmarshal(line, &e) != nil:
 			fmt.Fprintf(out, "%s", line)
-		} else if e.Test == "" {
+		case e.Test == "":
 			printPackageEvent(out, e, held)
-		} else {
+		default:
 			r.tally(out, e, held)
 		}
 	}

@@ -52,7 +52,11 @@ func TestGenerated(t *testing.T) {
 		for seed := uint64(1); seed <= seeds; seed++ {
 			t.Run(fmt.Sprintf("%s/%d", d.Command(), seed), func(t *testing.T) {
 				t.Parallel()
-				c, err := conformance.Parse(generate.Generate(seed, d).Archive())
+				generated := generate.Generate(seed, d)
+				if seed%5 == 0 {
+					generated = generate.Nested(seed, d)
+				}
+				c, err := conformance.Parse(generated.Archive())
 				lab.Check(t, err)
 				lab.Check(t, c.Record(t.Context(), conformance.QuickInit))
 				mustAgree(t, c, cache)

@@ -97,6 +97,9 @@ func (g *generator) newModule(depth int) *module {
 		g.configureProviders(m)
 	}
 	g.declare(m, resource)
+	if g.nested && depth < 2 {
+		g.declare(m, call)
+	}
 	for range []int{3 + g.intn(5), g.intn(4), g.intn(2)}[depth] {
 		g.declare(m, g.someClass(m))
 	}

@@ -31,8 +31,13 @@ type Case struct {
 }
 
 // Generate returns the case of a seed.
-func Generate(seed uint64, d dialect.Dialect) Case {
-	g := newGenerator(seed, d)
+func Generate(seed uint64, d dialect.Dialect) Case { return newCase(seed, d, false) }
+
+// Nested is like Generate, whose cases seldom have a module within a module. These all do.
+func Nested(seed uint64, d dialect.Dialect) Case { return newCase(seed, d, true) }
+
+func newCase(seed uint64, d dialect.Dialect, nested bool) Case {
+	g := newGenerator(seed, d, nested)
 	c := Case{Seed: seed, Dialect: d, Before: g.files()}
 	if lone := g.root.find(isLoneResource); len(lone) > 0 && g.chance(12) {
 		c.Taint = pick(g, lone).address()
@@ -45,7 +50,7 @@ func Generate(seed uint64, d dialect.Dialect) Case {
 // Versions returns n versions of a configuration, each a few edits from the one before. The first
 // is the Before of the seed's case. An error that is put into one version is gone from the next.
 func Versions(seed uint64, d dialect.Dialect, n int) []Files {
-	g := newGenerator(seed, d)
+	g := newGenerator(seed, d, false)
 	versions := make([]Files, n)
 	for i := range versions {
 		versions[i] = g.files()
@@ -95,6 +100,7 @@ func (c Case) Archive() []byte {
 type generator struct {
 	random     *rand.Rand
 	tofu       bool
+	nested     bool     // every module that may call another does
 	providers  []string // the test providers in use
 	root       *module
 	modules    []*module // the root, and every module that is or was called
@@ -103,8 +109,8 @@ type generator struct {
 	serial     int  // the last number given to a name
 }
 
-func newGenerator(seed uint64, d dialect.Dialect) *generator {
-	g := &generator{random: rand.New(rand.NewPCG(seed, uint64(d))), tofu: d == dialect.OpenTofu}
+func newGenerator(seed uint64, d dialect.Dialect, nested bool) *generator {
+	g := &generator{random: rand.New(rand.NewPCG(seed, uint64(d))), tofu: d == dialect.OpenTofu, nested: nested}
 	g.providers = pick(g, [][]string{nil, {framework}, {framework}, {framework}, {legacy}, {legacy}, {framework, legacy}, {framework, legacy}})
 	g.root = g.newModule(0)
 	return g
