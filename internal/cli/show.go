@@ -134,5 +134,5 @@ func (p Process) installedProviders(d dialect.Dialect) *pool.Pool {
 	if given := p.Env.Get("TF_DATA_DIR"); given != "" {
 		dataDir = p.path(given)
 	}
-	return pool.New(pool.Options{Dir: p.Dir, DataDir: dataDir, CacheDir: p.Env.CacheDir(), Trusted: true, Dialect: d, Getenv: p.Env.Get})
+	return pool.New(pool.Options{Dir: p.Dir, DataDir: dataDir, CacheDir: p.Env.CacheDir(), Trusted: true, Dialect: d, Env: p.Env})
 }

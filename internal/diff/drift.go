@@ -11,7 +11,7 @@ import (
 // changed.
 func ExactDrift(c *plan.Change, d dialect.Dialect, relevant []cty.Path) *Node {
 	before, after := unpack(c.Before).optional(), unpack(c.After).optional()
-	return exact{dialect: d, blankIsNull: true}.compare(before, onlyAt(relevant, before, after), blockForm(c.Schema), nil)
+	return exact{dialect: d}.compare(before, onlyAt(relevant, before, after), blockForm(c.Schema), nil)
 }
 
 // onlyAt returns after where the paths lead, and before elsewhere.

@@ -16,13 +16,13 @@ func Exact(c *plan.Change, d dialect.Dialect) *Node {
 	if c.Action == plan.Forget {
 		after = before
 	}
-	return exact{dialect: d, blankIsNull: true}.compare(before, after, blockForm(c.Schema), c.ReplacePaths)
+	return exact{dialect: d}.compare(before, after, blockForm(c.Schema), c.ReplacePaths)
 }
 
 // ExactOutput is Exact for an output.
 func ExactOutput(o *plan.Output, d dialect.Dialect) *Node {
 	before, after := outputSides(o)
-	return exact{dialect: d, blankIsNull: d == dialect.Terraform}.compare(before, after, form{}, nil)
+	return exact{dialect: d, optional: true, keepBlank: true}.compare(before, after, form{}, nil)
 }
 
 func outputSides(o *plan.Output) (before, after *value) {
@@ -37,19 +37,26 @@ func outputSides(o *plan.Output) (before, after *value) {
 // exact compares values as a real CLI does, quirks included. Each quirk has a recorded case.
 type exact struct {
 	dialect dialect.Dialect
-	// blankIsNull says that an empty string counts as no value, as it does to the legacy SDK.
-	blankIsNull bool
+	// optional says that the value is an attribute's, for which null means not set.
+	optional bool
+	// keepBlank exempts a value from Terraform's reading an empty string as null. The exemption ends
+	// at a list or a set, and at a value that is sensitive or becomes unknown.
+	keepBlank bool
 }
 
 func (e exact) compare(before, after *value, f form, forcing paths) *Node {
+	if e.dialect == dialect.Terraform && !e.keepBlank {
+		before, after = e.withoutBlank(before), e.withoutBlank(after)
+	}
 	var n *Node
 	switch {
 	case f.role == blockGroup:
 		return e.blocks(before, after, f, forcing)
 	case before.sensitive || after.sensitive:
+		e.keepBlank = false
 		n = hide(e.compare(before.exposed(), after.exposed(), f, forcing), before, after)
 	case after.shape == unknown:
-		n = e.unknown(before, f)
+		n = e.unknown(before, f, forcing)
 	case f.untyped():
 		return e.document(before, after)
 	default:
@@ -63,17 +70,24 @@ func (e exact) compare(before, after *value, f form, forcing paths) *Node {
 func hide(inner *Node, before, after *value) *Node {
 	n := newNode(Hidden, inner.Op)
 	n.Inner, n.WasSensitive, n.IsSensitive = inner.Op, before.sensitive, after.sensitive
-	if inner.Op == Keep && before.sensitive != after.sensitive {
+	if inner.Op == Keep && before.sensitive != after.sensitive && (before.shape != absent || after.shape != absent) {
 		n.Op = Update
 	}
 	return n
 }
 
-func (e exact) unknown(before *value, f form) *Node {
-	if !before.present() {
+func (e exact) unknown(before *value, f form, forcing paths) *Node {
+	switch before.shape {
+	case absent:
 		return newNode(Unknown, Add)
+	case null:
+		return newNode(Unknown, Keep)
 	}
-	return wrap(Unknown, Update, e.compare(before, missing, f, nil))
+	e.keepBlank = false
+	if e.dialect == dialect.Terraform {
+		forcing = nil // only OpenTofu marks the old value too
+	}
+	return wrap(Unknown, Update, e.compare(before, missing, f, forcing))
 }
 
 func (e exact) typed(before, after *value, f form, forcing paths) *Node {
@@ -92,21 +106,17 @@ func (e exact) typed(before, after *value, f form, forcing paths) *Node {
 // members compares a block or an object. What is null on both sides is left out.
 func (e exact) members(before, after *value, f form, forcing paths) *Node {
 	n := f.node(presence(before, after))
-	if f.role == oneBlock {
-		e.blankIsNull = e.blankIsNull && e.dialect == dialect.Terraform && couldBeLegacy(f)
-	}
-	var writeOnly []*Node
+	e.optional, e.keepBlank = true, e.keepBlank || f.role == oneBlock && !couldBeLegacy(f)
 	for _, m := range f.members() {
 		old, now := before.get(m.name).optional(), after.get(m.name).optional()
 		if m.attribute != nil && m.attribute.WriteOnly {
-			child := newNode(WriteOnly, Keep).named(m.name)
+			child := newNode(WriteOnly, presence(before, after)).named(m.name)
 			child.WasSensitive, child.IsSensitive = old.sensitive, now.sensitive
-			writeOnly = append(writeOnly, child)
 			n.Children = append(n.Children, child)
 			continue
 		}
 		if f.role == oneBlock && e.dialect == dialect.OpenTofu {
-			old, now = withoutBlank(old), withoutBlank(now)
+			old, now = e.withoutBlank(old), e.withoutBlank(now)
 		}
 		if old.shape == absent && now.shape == absent {
 			continue
@@ -115,19 +125,21 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 			n.adopt(child.named(m.name))
 		}
 	}
-	for _, child := range writeOnly {
-		if n.Op != Update {
-			child.Op = n.Op
-		}
+	if e.dialect == dialect.OpenTofu {
+		asOpenTofu(n, f)
 	}
 	return n
 }
 
-func withoutBlank(v *value) *value {
-	if v.isEmptyText() {
-		return v.erased()
+func (e exact) withoutBlank(v *value) *value {
+	if !v.isEmptyText() {
+		return v
 	}
-	return v
+	out := *v.erased()
+	if !e.optional {
+		out.shape = null
+	}
+	return &out
 }
 
 // couldBeLegacy reports whether a block uses only what the legacy SDK can declare. A printed plan is
@@ -149,40 +161,62 @@ func couldBeLegacy(f form) bool {
 // blocks compares all the nested blocks of one name. Sensitivity of the whole passes to each block,
 // and if the whole is unknown that is said once, before the blocks that go.
 func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
-	n := f.node(Keep)
+	n := f.node(presence(before, after))
+	if after.shape == unknown && !before.present() {
+		n.Op = Add
+	}
 	if f.collection() == Object {
 		n.adopt(e.compare(before, after, f.element(0), forcing).placed(0, 0))
 		return n
 	}
-	if after.shape == unknown && e.dialect == dialect.Terraform {
-		op := Update
-		if !before.present() {
-			op = Add
+	n.Forces = forcing.here()
+	if after.shape == unknown {
+		placeholder := newNode(Unknown, Add)
+		if before.present() {
+			placeholder.Op = Update
 		}
-		n.adopt(newNode(Unknown, op))
-	}
-	e.collect(n, f.collection(), before, after, f, forcing)
-	n.Forces, n.WasSensitive, n.IsSensitive = forcing.here(), before.sensitive, after.sensitive
-	if before.sensitive || after.sensitive {
-		for i, child := range n.Children {
-			n.Children[i] = hide(child, before, after).named(child.Name).placed(child.From, child.To)
-			n.Children[i].Forces = child.Forces
-			if n.Children[i].Op != Keep {
-				n.Op = Update
-			}
+		if before.sensitive || after.sensitive {
+			placeholder = hide(placeholder, before, after)
 		}
+		if e.dialect == dialect.OpenTofu {
+			n.Op, n.Children = placeholder.Op, []*Node{placeholder}
+			return n
+		}
+		n.adopt(placeholder)
 	}
+	e.collect(n, f.collection(), before.spread(), after.spread(), f, forcing)
 	return n
+}
+
+// asOpenTofu gives a block's members the oddities of OpenTofu's output. A write-only attribute
+// changes whenever its block does. Blocks that become unknown list the attributes of their parent.
+func asOpenTofu(n *Node, f form) {
+	for _, child := range n.Children {
+		if child.Kind == WriteOnly {
+			child.Op, child.WasSensitive, child.IsSensitive = n.Op, false, false
+		}
+		if child.Kind == Blocks && child.Children[0].Kind == Unknown && child.Children[0].Op == Update && len(child.Children[0].Children) == 0 {
+			listing := newNode(Block, Update)
+			for _, m := range f.members() {
+				if m.attribute != nil {
+					listing.adopt(newNode(Unknown, Add).named(m.name))
+				}
+			}
+			child.Children[0].Children = []*Node{listing}
+		}
+	}
 }
 
 // collect adds the elements of a map, a list or a set to n.
 func (e exact) collect(n *Node, kind Kind, before, after *value, f form, forcing paths) {
+	e.optional = false
 	if kind == Map {
 		for _, key := range allKeys(before, after) {
 			n.adopt(e.compare(before.get(key), after.get(key), f.element(0), forcing.key(key)).named(key))
 		}
 		return
 	}
+	e.keepBlank = false
 	olds, news := before.elements(), after.elements()
 	var matches []match
 	switch {
@@ -205,18 +239,22 @@ func (e exact) collect(n *Node, kind Kind, before, after *value, f form, forcing
 
 // equalMembers matches the elements of two sets that are equal. The old ones come first.
 func equalMembers(olds, news []*value) []match {
-	waiting := make(map[digest][]int, len(news))
+	type identity struct {
+		sum       digest
+		sensitive bool
+	}
+	waiting := make(map[identity][]int, len(news))
 	for j, v := range news {
 		if v.shape != unknown {
-			waiting[v.sum] = append(waiting[v.sum], j)
+			waiting[identity{v.sum, v.sensitive}] = append(waiting[identity{v.sum, v.sensitive}], j)
 		}
 	}
 	taken := make([]bool, len(news))
 	var all []match
 	for i, v := range olds {
 		m := match{i, -1}
-		if equal := waiting[v.sum]; len(equal) > 0 {
-			m.to, waiting[v.sum] = equal[0], equal[1:]
+		if equal := waiting[identity{v.sum, v.sensitive}]; len(equal) > 0 {
+			m.to, waiting[identity{v.sum, v.sensitive}] = equal[0], equal[1:]
 			taken[m.to] = true
 		}
 		all = append(all, m)
@@ -231,6 +269,10 @@ func equalMembers(olds, news []*value) []match {
 
 // alignList matches the elements of two lists. Between equal ones, objects pair up in order.
 func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []match {
+	pairs := func(old, now *value) bool {
+		return isObject(old) && isObject(now) ||
+			e.dialect == dialect.OpenTofu && bothText(old, now) && (isMultiline(old) || isMultiline(now))
+	}
 	a, b := sums(olds), sums(news)
 	if e.dialect == dialect.Terraform && len(a) == len(b) && !sameElements(a, b) {
 		return inStep(span{0, len(a)}, span{0, len(b)})
@@ -239,7 +281,7 @@ func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []matc
 		var all []match
 		for i := gone.start; i < gone.end; i++ {
 			m := match{i, -1}
-			if come.len() > 0 && isObject(olds[i]) && isObject(news[come.start]) {
+			if come.len() > 0 && pairs(olds[i], news[come.start]) {
 				m.to = come.start
 				come.start++
 			}

@@ -12,18 +12,18 @@ import (
 // object, a set is a list, and nothing in them is marked as forcing a replacement.
 func (e exact) document(before, after *value) *Node {
 	switch {
-	case before.present() && after.present() && before.shape != after.shape:
+	case before.shape != absent && after.shape != absent && before.shape != after.shape:
 		return wrap(Retyped, Update, e.document(before, missing), e.document(missing, after))
 	case before.shape == mapping || after.shape == mapping:
 		n := newNode(Object, presence(before, after))
 		for _, key := range allKeys(before, after) {
-			n.adopt(e.compare(before.get(key), after.get(key), form{}, nil).named(key))
+			n.adopt(e.part(before.get(key), after.get(key)).named(key))
 		}
 		return n
 	case before.shape == sequence || after.shape == sequence:
 		n := newNode(List, presence(before, after))
 		for _, m := range e.alignList(before.elements(), after.elements(), func(v *value) bool { return v.shape == mapping }) {
-			n.adopt(e.compare(before.at(m.from), after.at(m.to), form{}, nil).placed(m.from, m.to))
+			n.adopt(e.part(before.at(m.from), after.at(m.to)).placed(m.from, m.to))
 		}
 		return n
 	default:
@@ -31,27 +31,37 @@ func (e exact) document(before, after *value) *Node {
 	}
 }
 
-func (e exact) primitive(before, after *value) *Node {
-	if e.blankIsNull {
-		before, after = withoutBlank(before), withoutBlank(after)
+// part compares values inside a document.
+func (e exact) part(before, after *value) *Node {
+	switch {
+	case before.sensitive || after.sensitive:
+		return hide(e.part(before.exposed(), after.exposed()), before, after)
+	case after.shape != unknown:
+		return e.document(before, after)
+	case before.present():
+		return wrap(Unknown, Update, e.part(before, missing))
+	default:
+		return newNode(Unknown, Add)
 	}
+}
+
+func (e exact) primitive(before, after *value) *Node {
 	n := scalar(before, after)
 	if before.shape != text && after.shape != text {
 		return n
 	}
 	oldDoc, newDoc := embeddedJSON(before), embeddedJSON(after)
-	inner := exact{dialect: e.dialect}
 	switch {
 	case oldDoc == nil && newDoc == nil:
 		return e.text(n, before, after)
 	case n.Op == Update && (oldDoc == nil || newDoc == nil):
-		return wrap(Retyped, Update, inner.primitive(before, missing), inner.primitive(missing, after))
+		return wrap(Retyped, Update, e.primitive(before, missing), e.primitive(missing, after))
 	case oldDoc == nil:
 		oldDoc = missing
 	case newDoc == nil:
 		newDoc = missing
 	}
-	return wrap(Encoded, n.Op, inner.document(oldDoc, newDoc))
+	return wrap(Encoded, n.Op, e.document(oldDoc, newDoc))
 }
 
 func embeddedJSON(v *value) *value {

@@ -247,14 +247,35 @@ func (v *value) erased() *value {
 	return &out
 }
 
-// exposed returns v without its own sensitivity. Its parts keep theirs.
+// exposed returns v with nothing in it sensitive.
 func (v *value) exposed() *value {
+	if !v.guarded {
+		return v
+	}
+	out := v.withItems((*value).exposed)
+	out.sensitive, out.guarded = false, false
+	return out
+}
+
+// spread returns a collection whose elements are each sensitive if it is.
+func (v *value) spread() *value {
 	if !v.sensitive {
 		return v
 	}
+	return v.withItems(func(item *value) *value {
+		out := *item
+		out.sensitive, out.guarded = true, true
+		return &out
+	})
+}
+
+func (v *value) withItems(convert func(*value) *value) *value {
 	out := *v
-	out.sensitive = false
-	return out.sealed()
+	out.items = make([]*value, len(v.items))
+	for i, item := range v.items {
+		out.items[i] = convert(item)
+	}
+	return &out
 }
 
 // allKeys returns the keys of either mapping, sorted.

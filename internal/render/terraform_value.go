@@ -27,9 +27,8 @@ type view struct {
 	whole bool
 	// bare leaves "-> null" off a removal, because the context has said it.
 	bare bool
-	// inherited marks the value as forcing a replacement on its parent's behalf, and muted says that
-	// the parent prints the mark itself.
-	inherited, muted bool
+	// inherited marks the value as forcing a replacement on its parent's behalf.
+	inherited bool
 	// flush leaves out the column of markers.
 	flush bool
 }
@@ -68,7 +67,7 @@ func marker(op diff.Op) string {
 }
 
 func (w *cliWriter) forces(n *diff.Node, v view) string {
-	if (n.Forces || v.inherited) && !v.muted {
+	if n.Forces || v.inherited {
 		return " " + w.tinted(w.red, "# forces replacement")
 	}
 	return ""
@@ -99,11 +98,15 @@ func (w *cliWriter) value(n *diff.Node, v view) {
 	case diff.Hidden:
 		w.put(sensitiveText, w.toNull(n, v), w.forces(n, v))
 	case diff.WriteOnly:
-		w.put(writeOnlyText, w.toNull(n, v), w.forces(n, v))
+		text := writeOnlyText
+		if n.WasSensitive || n.IsSensitive {
+			text = "(sensitive, write-only attribute)"
+		}
+		w.put(text, w.toNull(n, v), w.forces(n, v))
 	case diff.Unknown:
 		if len(n.Children) > 0 {
 			old := v
-			old.bare, old.muted = true, true
+			old.bare, old.inherited = true, v.inherited && w.dialect == dialect.OpenTofu
 			w.value(n.Children[0], old)
 			w.put(" -> ")
 		}
@@ -114,7 +117,6 @@ func (w *cliWriter) value(n *diff.Node, v view) {
 			if i > 0 {
 				w.put(w.arrow())
 			}
-			v.inherited = v.inherited || n.Forces
 			w.value(side, v)
 		}
 	case diff.Block, diff.Blocks:
@@ -218,10 +220,14 @@ func (w *cliWriter) container(n *diff.Node, v view) {
 	switch {
 	case n.Kind == diff.Object:
 		inner.bare = !n.Nested
-		w.entries(n.Children, inner, entryStyle{"attribute", attributeName, true, true})
+		w.entries(n.Children, inner, attributeStyle)
 	case n.Kind == diff.Map:
 		inner.bare = n.Nested || n.Op == diff.Remove
-		w.entries(n.Children, inner, entryStyle{"element", strconv.Quote, !n.Nested, false})
+		style := entryStyle{noun: "element", key: strconv.Quote, aligned: true}
+		if n.Nested {
+			style.aligned, style.end = false, ","
+		}
+		w.entries(n.Children, inner, style)
 	case n.Kind == diff.List && !n.Nested:
 		w.elementsInContext(n.Children, inner)
 	default:
@@ -244,7 +250,10 @@ type entryStyle struct {
 	aligned bool
 	// identified prints the attributes that identify an object even if they are unchanged.
 	identified bool
+	end        string
 }
+
+var attributeStyle = entryStyle{noun: "attribute", key: attributeName, aligned: true, identified: true}
 
 func identifies(name string) bool { return name == "id" || name == "name" || name == "tags" }
 
@@ -265,7 +274,7 @@ func (w *cliWriter) entries(children []*diff.Node, v view, style entryStyle) {
 		w.warn(child, "attribute value", v)
 		fmt.Fprintf(w, "%s%-*s = ", w.lead(child.Op, v), width, style.key(child.Name))
 		w.value(child, childView)
-		w.put("\n")
+		w.put(style.end, "\n")
 	}
 	w.skipped(hidden, style.noun, v)
 }
@@ -336,7 +345,7 @@ func (w *cliWriter) block(n *diff.Node, v view) {
 	}
 	attributes, groups, inner := n.Children[:split], n.Children[split:], v.inside(false)
 	w.put("{", w.forces(n, v), "\n")
-	w.entries(attributes, inner, entryStyle{"attribute", attributeName, true, true})
+	w.entries(attributes, inner, attributeStyle)
 	hidden := 0
 	for _, group := range groups {
 		gap := len(attributes) > 0
