@@ -39,7 +39,7 @@ func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.
 	}
 	return p.engine.Plan(ctx, engine.Inputs{
 		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.state.good, Providers: s.providers,
-		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy,
+		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
 	})
 }
 

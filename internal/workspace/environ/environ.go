@@ -5,6 +5,7 @@
 package environ
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -75,6 +76,14 @@ func (e Env) LookPath(name string) (string, error) {
 	return "", fmt.Errorf("%s is not on PATH", name)
 }
 
+// Home returns the user's home folder, or "".
+func (e Env) Home() string {
+	if runtime.GOOS == "windows" {
+		return cmp.Or(e.Get("HOME"), e.Get("USERPROFILE"))
+	}
+	return e.Get("HOME")
+}
+
 // ConfigDir returns planls's folder in the user's settings, or "" if the user has no home.
 func (e Env) ConfigDir() string {
 	return e.userDir("XDG_CONFIG_HOME", "AppData", "Library/Application Support", ".config")
@@ -92,9 +101,9 @@ func (e Env) userDir(xdg, windows, mac, unix string) string {
 	case runtime.GOOS == "windows":
 		dir = e.Get(windows)
 	case runtime.GOOS == "darwin":
-		dir = filepath.Join(e.Get("HOME"), mac)
+		dir = filepath.Join(e.Home(), mac)
 	default:
-		dir = filepath.Join(e.Get("HOME"), unix)
+		dir = filepath.Join(e.Home(), unix)
 	}
 	if !filepath.IsAbs(dir) {
 		return ""
