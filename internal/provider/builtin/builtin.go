@@ -46,7 +46,7 @@ func (p Provider) Validate(_ context.Context, mode addr.Mode, typeName string, c
 	case mode == addr.Managed && typeName == dataType:
 		return validateData(config), nil
 	case mode == addr.Data && typeName == remoteStateType:
-		return validateRemoteState(config), nil
+		return p.validateRemoteState(config), nil
 	}
 	return unsupported(typeName), nil
 }

@@ -26,6 +26,7 @@ func (p Provider) Call(_ context.Context, name string, args []cty.Value) (cty.Va
 	case args[0].IsNull():
 		return cty.NilVal, &provider.FunctionError{Text: "argument must not be null", Argument: 0}
 	case !args[0].IsWhollyKnown():
+		// OpenTofu fails on a partly unknown value, but here it may only rest on a missing input.
 		return cty.UnknownVal(signature.Returns), nil
 	}
 	switch name {

@@ -16,18 +16,23 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/addr"
+	"planls/internal/dialect"
 	"planls/internal/provider"
 	"planls/internal/state"
 )
 
-// backends are the types that either dialect knows.
-var backends = []string{"azurerm", "consul", "cos", "gcs", "http", "inmem", "kubernetes", "local", "oci", "oss", "pg", "remote", "s3"}
+// backends are the types that both dialects know.
+var backends = []string{"azurerm", "consul", "cos", "gcs", "http", "inmem", "kubernetes", "local", "oss", "pg", "remote", "s3"}
+
+func (p Provider) knowsBackend(name string) bool {
+	return slices.Contains(backends, name) || name == "oci" && p.Dialect == dialect.Terraform
+}
 
 const invalidBackend = "Invalid backend configuration"
 
-func validateRemoteState(config cty.Value) provider.Diagnostics {
+func (p Provider) validateRemoteState(config cty.Value) provider.Diagnostics {
 	var diags provider.Diagnostics
-	if backend := config.GetAttr("backend"); backend.IsKnown() && !backend.IsNull() && !slices.Contains(backends, backend.AsString()) {
+	if backend := config.GetAttr("backend"); backend.IsKnown() && !backend.IsNull() && !p.knowsBackend(backend.AsString()) {
 		diags = failure(cty.GetAttrPath("backend"), invalidBackend, fmt.Sprintf("There is no backend type named %q.", backend.AsString()))
 	} else if hasLocalBackend(config) {
 		_, diags = statePath(config)
@@ -104,7 +109,7 @@ func (p Provider) Read(_ context.Context, mode addr.Mode, typeName string, confi
 	if local, _ := p.Local(mode, typeName, config); !local {
 		return cty.NilVal, nil, fmt.Errorf("reading %s %w", typeName, provider.ErrOffline)
 	}
-	if diags := validateRemoteState(config); diags.HasErrors() {
+	if diags := p.validateRemoteState(config); diags.HasErrors() {
 		return cty.NilVal, diags, nil
 	}
 	path, _ := statePath(config)

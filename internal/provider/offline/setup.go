@@ -93,7 +93,7 @@ func (s *Setup) Owns(path cty.Path) bool {
 	return ok && slices.Contains(s.profile.keep, step.Name)
 }
 
-// Blames reports whether an error in configuring is the user's: it is about an argument of theirs,
+// Blames reports whether a diagnostic from configuring is the user's: it is about an argument of theirs,
 // or quotes a setting that they gave, as "invalid AWS Region: eu-wst-1" does.
 func (s *Setup) Blames(d provider.Diagnostic) bool {
 	return s.Owns(d.Path) || slices.ContainsFunc(s.settings[:], func(setting hint) bool {

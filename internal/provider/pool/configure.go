@@ -42,13 +42,12 @@ func (h hinted) Configure(ctx context.Context, config cty.Value) (provider.Confi
 		return nil, nil, err
 	}
 	outcome := reply.Diagnostics()
-	switch failure := slices.IndexFunc(outcome, func(d provider.Diagnostic) bool { return !d.Warning }); {
-	case failure < 0 && h.profile.Mode != offline.Plain:
-		return c, diags, nil // Its warnings are about the placeholders.
-	case failure < 0:
-		return c, append(diags, outcome...), nil
-	case h.profile.Mode == offline.Plain || len(reply.Refused) == 0 && setup.Blames(outcome[failure]):
-		return nil, append(diags, outcome...), nil
+	own := slices.DeleteFunc(slices.Clone(outcome), func(d provider.Diagnostic) bool { return !setup.Blames(d) })
+	switch {
+	case !outcome.HasErrors():
+		return c, append(diags, own...), nil
+	case own.HasErrors() && len(reply.Refused) == 0:
+		return nil, append(diags, own...), nil
 	}
 	return nil, nil, lasting("could not be configured offline")
 }

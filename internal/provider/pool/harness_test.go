@@ -130,11 +130,7 @@ func (c client) decode(block *schema.Block, text string) cty.Value {
 
 func (c client) config(mode addr.Mode, typeName, text string) cty.Value {
 	c.t.Helper()
-	resource := c.schemas.Resource(mode, typeName)
-	if resource == nil {
-		c.t.Fatalf("no %s type %s", mode, typeName)
-	}
-	return c.decode(resource.Block, text)
+	return c.decode(c.schemas.Resource(mode, typeName).Block, text)
 }
 
 // request plans text against prior, which is cty.NilVal for a create.

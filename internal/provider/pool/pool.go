@@ -42,8 +42,6 @@ type Options struct {
 	// Env is the user's environment, as os.Environ gives it. Only settings such as AWS_REGION are
 	// taken from it.
 	Env []string
-	// Getenv is superseded by Env, and is not consulted.
-	Getenv func(string) string
 
 	// MaxProcesses and Deadline, the time allowed for one call, have defaults.
 	MaxProcesses int
