@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"planls/internal/addr"
-	"planls/internal/provider/installed"
 	"planls/internal/provider/offline"
 	"planls/internal/render"
 	"planls/internal/source"
@@ -84,7 +83,9 @@ func doctor(ctx context.Context, p Process, root workspace.FolderOptions) error 
 	if _, err := io.WriteString(p.Stdout, r.String()); err != nil {
 		return err
 	}
-	problems := slices.DeleteFunc(slices.Clone(snapshot.Problems), func(p source.Problem) bool { return p.Summary == workspace.SummaryUntrusted })
+	problems := slices.DeleteFunc(slices.Clone(snapshot.Problems), func(p source.Problem) bool {
+		return p.Summary == workspace.SummaryUntrusted || p.Severity == source.Note && strings.Contains(r.String(), p.Summary)
+	})
 	if err := render.Problems(p.Stderr, snapshot.Dir, problems, p.style(p.Stderr, false)); err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (r *report) describeTarget(t *target.Target) {
 	r.add("Dialect", t.Dialect.String()+" "+t.Dialect.Version())
 	r.add("Target", t.String())
 	if t.Absent != "" {
-		r.remedy(t.Absent + " An editor shows no plan until " + target.SettingsFile + " names a target.")
+		r.remedy("An editor shows no plan. " + t.Absent)
 	}
 	if len(t.Environments) > 0 {
 		r.add("Environments", strings.Join(t.Environments, ", "))
@@ -151,13 +152,14 @@ var modes = map[offline.Mode]string{
 	offline.Unconfigured: "not configured; what it cannot plan is assumed",
 }
 
-func (r *report) describeProvider(t *target.Target, needed addr.Provider) {
-	if needed == addr.Builtin {
-		r.add("Provider", needed.Type+": built in")
-	} else if found, err := installed.Find(t.Dir, t.DataDir, needed); err == nil {
-		r.add("Provider", fmt.Sprintf("%s %s: %s", needed.Short(), found.Version, modes[offline.ProfileOf(needed).Mode]))
-	} else {
-		r.add("Provider", err.Error())
+func (r *report) describeProvider(t *target.Target, p workspace.ProviderInfo) {
+	switch {
+	case p.Source == addr.Builtin:
+		r.add("Provider", p.Source.Type+": built in")
+	case p.Err == nil:
+		r.add("Provider", fmt.Sprintf("%s %s: %s", p.Source.Short(), p.Version, modes[p.Mode]))
+	default:
+		r.add("Provider", p.Err.Error())
 		r.remedy("Run `" + t.Dialect.Command() + " init`.")
 	}
 }

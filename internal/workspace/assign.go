@@ -10,7 +10,7 @@ import (
 )
 
 // RootOf returns the root that shows an open file, or nil. A file that is no configuration, such as
-// a template, belongs to a root that reads it.
+// a template, belongs to a root that reads it, else to that of a file beside it, else to one above it.
 func (w *Workspace) RootOf(path string) *Root {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -22,12 +22,15 @@ func (w *Workspace) RootOf(path string) *Root {
 			return r
 		}
 	}
-	// A file that is not open is shown by the root of its folder, or of an open file beside it.
 	dir := filepath.Dir(path)
 	for _, open := range slices.Sorted(maps.Keys(w.candidates)) {
 		if filepath.Dir(open) == dir && w.shownBy(open) != "" {
 			return w.roots[w.shownBy(open)]
 		}
+	}
+	// A template that has just been opened is in no snapshot yet.
+	for _, open := w.buffers.open[path]; open && w.roots[dir] == nil && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
 	}
 	return w.roots[dir]
 }

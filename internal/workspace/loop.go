@@ -6,12 +6,17 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"planls/internal/source"
 	"planls/internal/workspace/files"
 	"planls/internal/workspace/target"
 	"planls/internal/workspace/watch"
 )
+
+// restTime lets a program that empties or renames a file, in order to save it, finish before the
+// file is read. Edits of buffers never wait.
+const restTime = 25 * time.Millisecond
 
 // A loop is the one goroutine that plans a root, and all that only it may touch.
 type loop struct {
@@ -37,11 +42,19 @@ type job struct {
 	folders     []string
 }
 
-func (r *Root) run(ctx context.Context) {
-	l := &loop{Root: r, watcher: watch.New()}
-	l.trustDisk = files.NewDisk(files.Options{Watch: l.watcher.Add, Base: r.w.opts.Env.ConfigDir()})
-	defer l.watcher.Close()
-	defer l.endSession()
+func newLoop(r *Root) *loop {
+	watcher := watch.New()
+	return &loop{Root: r, watcher: watcher, trustDisk: files.NewDisk(files.Options{Watch: watcher.Add, Base: r.w.opts.Env.ConfigDir()})}
+}
+
+func (l *loop) close() {
+	l.endSession()
+	l.watcher.Close()
+}
+
+func (l *loop) run(ctx context.Context) {
+	defer l.close()
+	var rested <-chan time.Time // set from a change on disk until restTime later
 	for ctx.Err() == nil {
 		var fetched <-chan fetchResult
 		if l.session != nil {
@@ -55,6 +68,11 @@ func (r *Root) run(ctx context.Context) {
 			l.session.state.receive(result)
 			l.request(0)
 		case <-l.watcher.Ready():
+			if rested == nil {
+				rested = time.After(restTime)
+			}
+		case <-rested:
+			rested = nil
 			if l.refresh(l.watcher.Take()) {
 				l.request(0)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"planls/internal/addr"
+	"planls/internal/provider/offline"
 	"planls/internal/workspace/environ"
 	"planls/internal/workspace/target"
 )
@@ -38,8 +39,22 @@ func OpenFolder(opts FolderOptions) *Folder {
 // Target returns what the folder is planned against.
 func (f *Folder) Target() *target.Target { return f.session.target }
 
-// Providers lists those that the configuration needed at the last Plan.
-func (f *Folder) Providers() []addr.Provider { return f.session.pipeline.config.Providers() }
+// ProviderInfo says how a provider is run, or in Err why it cannot be.
+type ProviderInfo struct {
+	Source  addr.Provider
+	Version string
+	Mode    offline.Mode
+	Err     error
+}
+
+// Providers describes those that the configuration needed at the last Plan. Target must not have failed.
+func (f *Folder) Providers() (all []ProviderInfo) {
+	for _, source := range f.session.pipeline.config.Providers() {
+		version, mode, err := f.session.providers.Describe(source)
+		all = append(all, ProviderInfo{source, version, mode, err})
+	}
+	return all
+}
 
 // Plan plans the saved files. Its only error is ctx's.
 func (f *Folder) Plan(ctx context.Context) (*Snapshot, error) {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"planls/internal/addr"
+	"planls/internal/plan"
 	"planls/internal/provider/pool"
 	"planls/internal/source"
 	"planls/internal/state"
@@ -148,10 +150,13 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 	var problems []source.Problem
 	switch {
 	case s.editor && t.Absent != "":
-		problems = append(problems, source.Problem{Severity: source.Note, Summary: SummaryNoTarget, Detail: t.Absent +
-			" Open a root that calls it, or name a target in " + target.SettingsFile + "."})
+		problems = append(problems, source.Problem{Severity: source.Note, Summary: SummaryNoTarget, Detail: t.Absent})
 	case t.Failed():
 		problems = slices.Clone(t.Problems)
+	case s.pipeline.config.Empty() && !s.options.Destroy:
+		problems = append(slices.Clone(s.pipeline.config.Problems), source.Problem{
+			Summary: "No configuration files", Detail: "There is nothing to plan in " + s.dir + ". To plan the destruction of its state, use -destroy.",
+		})
 	default:
 		snapshot.State = s.state.info()
 		problems = slices.Concat(s.trustNotice(), t.Problems, s.state.problems(t))
@@ -164,12 +169,27 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 			problems = append(problems, snapshot.Plan.Problems...)
 		}
 	}
-	snapshot.Problems, snapshot.unplaced = problems, problems
-	if s.editor {
+	snapshot.unplaced = append(slices.Clip(problems), unsetVariables(snapshot.Plan)...)
+	if snapshot.Problems = snapshot.unplaced; s.editor {
 		snapshot.Problems = s.pipeline.place(problems)
 		snapshot.buffers, snapshot.editorPaths = open.versions(overlay.Used())
 	}
 	return snapshot, nil
+}
+
+// unsetVariables notes what the real CLI would have asked for. An editor shows that on the lines
+// that it affects instead.
+func unsetVariables(p *plan.Plan) (notes []source.Problem) {
+	if p == nil {
+		return nil
+	}
+	for _, gap := range p.Gaps {
+		if strings.HasPrefix(gap.Subject, "var.") {
+			declaration, _ := p.Source.Find(addr.Root, gap.Subject)
+			notes = append(notes, source.Problem{Severity: source.Note, Summary: gap.String(), Detail: gap.Remedy, Range: declaration.Header})
+		}
+	}
+	return notes
 }
 
 func (s *session) trustNotice() []source.Problem {

@@ -32,7 +32,8 @@ type Snapshot struct {
 	// Untrusted is the folder that the user would have to trust, or "" if the root is trusted.
 	Untrusted string
 
-	// unplaced is Problems as a terminal shows them, without the ranges that only an editor needs.
+	// unplaced is Problems as a terminal shows them: without the ranges that only an editor needs, and
+	// with a note for each unset variable.
 	unplaced []source.Problem
 	// buffers holds those that the plan read, by the editor's path.
 	buffers map[string]Buffer

@@ -36,6 +36,13 @@ type stateKeeper struct {
 	fetched chan fetchResult
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	// recent is the last successful fetch. A target that changes and changes back, as when a file is
+	// emptied in order to be saved, needs no other.
+	recent struct {
+		request *backend.Request
+		text    string
+		asOf    time.Time
+	}
 }
 
 type statePlace struct {
@@ -79,8 +86,12 @@ func (k *stateKeeper) follow(disk *files.Disk, t *target.Target, trusted bool) {
 	}
 	if request := fetchRequest(disk, t, sealed); !reflect.DeepEqual(request, k.request) {
 		k.stop()
-		k.request, k.err = request, nil
-		k.fetch()
+		k.request, k.err, k.tried = request, nil, time.Time{}
+		if reflect.DeepEqual(request, k.recent.request) {
+			k.accept(k.recent.text, nil, k.recent.asOf)
+			k.tried = k.recent.asOf
+		}
+		k.fetchIfOld()
 	}
 }
 
@@ -148,7 +159,9 @@ func (k *stateKeeper) fetch() {
 // receive takes what came from k.fetched.
 func (k *stateKeeper) receive(result fetchResult) {
 	k.fetched = nil
-	k.accept(result.text, result.err, time.Now())
+	if k.accept(result.text, result.err, time.Now()); k.err == nil {
+		k.recent.request, k.recent.text, k.recent.asOf = k.request, k.text, k.asOf
+	}
 }
 
 func (k *stateKeeper) accept(text string, err error, asOf time.Time) {

@@ -198,7 +198,7 @@ func (w *Workspace) start(dir string) {
 		if previous != nil {
 			<-previous
 		}
-		r.run(ctx)
+		newLoop(r).run(ctx)
 		if w.opts.Released != nil {
 			w.opts.Released(dir)
 		}

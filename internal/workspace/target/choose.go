@@ -102,7 +102,7 @@ func (t *Target) checkBinding(all []*environment, chosen *environment, choices C
 		t.report(source.Warning, "The environment overrides TF_WORKSPACE", fmt.Sprintf(
 			"TF_WORKSPACE is %q, but environment %q is bound to workspace %q, which the plan uses.", asked, chosen.name, t.Workspace))
 	}
-	if chosen.workspace != "" || chosen.state != "" || chosen.backendConfig != nil {
+	if chosen.bound() {
 		return
 	}
 	stateOf := t.environmentsOfState(all)

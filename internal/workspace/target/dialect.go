@@ -1,9 +1,13 @@
 package target
 
 import (
+	"cmp"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
+	"planls/internal/config"
 	"planls/internal/dialect"
 	"planls/internal/source"
 	"planls/internal/workspace/backend"
@@ -12,9 +16,8 @@ import (
 // LockFile is the name of the file in which `init` pins a root's providers.
 const LockFile = ".terraform.lock.hcl"
 
-// dialectOfFiles returns nil if the root's files do not tell. The lock file comes first: it shows
-// which CLI is in use, while a module for both may well have a .tofu file.
-func dialectOfFiles(disk source.FS, dir string) *dialect.Dialect {
+// dialectOfLock returns nil if the lock file does not tell.
+func dialectOfLock(disk source.FS, dir string) *dialect.Dialect {
 	lock, _ := disk.ReadFile(filepath.Join(dir, LockFile))
 	for _, sign := range []func(dialect.Dialect) string{
 		func(d dialect.Dialect) string { return `by "` + d.Command() + ` init"` },
@@ -26,30 +29,46 @@ func dialectOfFiles(disk source.FS, dir string) *dialect.Dialect {
 			}
 		}
 	}
+	return nil
+}
+
+func hasTofuFile(disk source.FS, dir string) bool {
 	entries, _ := disk.ReadDir(dir)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name, ".") && strings.HasSuffix(strings.TrimSuffix(entry.Name, ".json"), ".tofu") {
-			return new(dialect.OpenTofu)
-		}
+	return slices.ContainsFunc(entries, func(e source.Entry) bool {
+		return config.IsConfigFile(e.Name, dialect.OpenTofu) && !config.IsConfigFile(e.Name, dialect.Terraform)
+	})
+}
+
+var writerVersion = regexp.MustCompile(`"terraform_version":\s*"([^"]*)"`)
+
+// dialectOfState returns nil if a local state does not tell.
+func dialectOfState(text string) *dialect.Dialect {
+	uses := func(d dialect.Dialect) bool { return strings.Contains(text, `provider[\"`+d.Registry()+`/`) }
+	if uses(dialect.OpenTofu) || backend.IsEncrypted(text) {
+		return new(dialect.OpenTofu)
+	}
+	// Both CLIs put their version first, and Terraform's numbers run ahead.
+	version := writerVersion.FindStringSubmatch(text[:min(len(text), 256)])
+	if uses(dialect.Terraform) || version != nil && dialect.OpenTofu.Predates(version[1]) {
+		return new(dialect.Terraform)
 	}
 	return nil
 }
 
-func (t *Target) dialectOfState(disk source.FS) dialect.Dialect {
+// secondOpinion weighs what finding the state brought to light, where t.Dialect rests on the names
+// of files alone. The state outranks those, since a module for both CLIs may well have a .tofu file.
+func (t *Target) secondOpinion(disk source.FS) dialect.Dialect {
 	if t.Encryption != nil {
 		return dialect.OpenTofu
 	}
 	if t.StatePath != "" {
 		text, _ := disk.ReadFile(t.StatePath)
-		if strings.Contains(text, `provider[\"`+dialect.OpenTofu.Registry()+`/`) || backend.IsEncrypted(text) {
-			return dialect.OpenTofu
-		}
-		return dialect.Terraform
+		return *cmp.Or(dialectOfState(text), &t.Dialect)
 	}
 	// Remote state needs a CLI, so the one that is installed is the one in use.
 	_, noTerraform := t.Env.LookPath(dialect.Terraform.Command())
 	if _, noTofu := t.Env.LookPath(dialect.OpenTofu.Command()); noTerraform != nil && noTofu == nil {
 		return dialect.OpenTofu
 	}
-	return dialect.Terraform
+	return t.Dialect
 }

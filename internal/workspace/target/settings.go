@@ -43,6 +43,11 @@ type backendItem struct {
 	values map[string]any
 }
 
+// bound reports whether the environment names its state.
+func (e *environment) bound() bool {
+	return e.workspace != "" || e.state != "" || e.backendConfig != nil
+}
+
 func (e *environment) backendValues(disk source.FS) (map[string]any, error) {
 	all := map[string]any{}
 	for _, item := range e.backendConfig {

@@ -52,7 +52,7 @@ type Target struct {
 	// Encryption is as in backend.Declared.
 	Encryption map[string]string
 
-	// Absent, if set, says why the folder may stand for no plan at all.
+	// Absent, if set, says why the folder may stand for no plan at all, and what to do.
 	Absent string
 	// Problems holds an error if the target is not known, and the rest is then not to be used.
 	Problems []source.Problem
@@ -92,27 +92,38 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		return fmt.Errorf("%q is not a valid name for a workspace", t.Workspace)
 	}
 
-	known := cmp.Or(choices.Dialect, chosen.dialect, dialectOfFiles(disk, t.Dir))
+	known := cmp.Or(choices.Dialect, chosen.dialect, dialectOfLock(disk, t.Dir))
 	if known != nil {
 		t.Dialect = *known
+	} else if hasTofuFile(disk, t.Dir) {
+		t.Dialect = dialect.OpenTofu
 	}
-	declared := backend.ReadDeclared(disk, t.Dir, t.Dialect)
-	t.Encryption = declared.Encryption
 	named := cmp.Or(choices.State, chosen.state)
-	if named != "" {
-		t.Backend.Type, t.StatePath = "local", named
-	} else if err := t.locateState(disk, declared, chosen); err != nil {
+	declared, err := t.locateState(disk, named, chosen)
+	if err == nil && known == nil {
+		if better := t.secondOpinion(disk); better != t.Dialect {
+			t.Dialect = better
+			declared, err = t.locateState(disk, named, chosen) // the dialect decides which files count
+		}
+	}
+	if err != nil {
 		return err
 	}
-	if known == nil {
-		t.Dialect = t.dialectOfState(disk)
+	if t.Backend.Caveat != "" {
+		t.report(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
+			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
 	}
 
 	if t.StatePath != "" && missing(disk, t.StatePath) {
-		t.explainNoState(disk, named != "", declared.Type != "" || chosen.ownsRoot)
+		if chosen.name == "" && named == "" && slices.ContainsFunc(all, (*environment).bound) {
+			t.Absent = "No environment is selected. Select one of " + strings.Join(t.Environments, ", ") + "."
+			return fmt.Errorf("there is no state in %s, and no environment is selected: choose one of %s with -env",
+				t.Relative(t.StatePath), strings.Join(t.Environments, ", "))
+		}
+		t.explainNoState(disk, named != "", declared || chosen.ownsRoot)
 	}
 	if drivenByTerragrunt(disk, t.Dir) && named == "" && !chosen.ownsRoot && chosen.backendConfig == nil {
-		t.Absent = "Terragrunt drives this folder, and planls does not read its settings."
+		t.Absent = "Terragrunt drives this folder, and planls does not read its settings. Name a target in " + SettingsFile + "."
 		if t.StatePath != "" && missing(disk, t.StatePath) {
 			return errors.New("this folder is driven by Terragrunt, which planls does not read: name the state with -state or in .planls.hcl")
 		}
@@ -121,26 +132,26 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	return nil
 }
 
-func (t *Target) locateState(disk source.FS, declared backend.Declared, chosen *environment) error {
+// locateState sets the backend and the state's path, and reports whether a backend is declared.
+func (t *Target) locateState(disk source.FS, named string, chosen *environment) (bool, error) {
+	declared := backend.ReadDeclared(disk, t.Dir, t.Dialect)
+	t.Encryption, t.StatePath = declared.Encryption, named
+	if named != "" {
+		t.Backend.Type = "local"
+		return declared.Type != "", nil
+	}
 	recorded, err := backend.ReadRecorded(disk, t.DataDir)
 	if err != nil {
-		return err
+		return false, err
 	}
 	extra, err := chosen.backendValues(disk)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if t.Backend, err = backend.Choose(declared, recorded, extra); err != nil {
-		return err
-	}
-	if t.Backend.Caveat != "" {
-		t.report(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
-			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
-	}
-	if t.Backend.Type == "local" {
+	if t.Backend, err = backend.Choose(declared, recorded, extra); t.Backend.Type == "local" {
 		t.StatePath = t.Backend.LocalPath(t.Dir, t.Workspace)
 	}
-	return nil
+	return declared.Type != "", err
 }
 
 // explainNoState speaks up where a missing state file is more likely a mistake than a new root.
@@ -151,7 +162,8 @@ func (t *Target) explainNoState(disk source.FS, named, declared bool) {
 	case t.Workspace != backend.DefaultWorkspace && missing(disk, filepath.Dir(t.StatePath)):
 		t.report(source.Warning, "The workspace does not exist", fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
 	case !declared && missing(disk, t.DataDir):
-		t.Absent = "This folder has no backend, no state and no .terraform, so it may be a library module."
+		t.Absent = "This folder has no backend, no state and no .terraform, so it may be a library module. " +
+			"Run init here, open a root that calls it, or name a target in " + SettingsFile + "."
 	}
 }
 

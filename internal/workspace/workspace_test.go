@@ -1,0 +1,253 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"planls/internal/dialect"
+	"planls/internal/testing/lab"
+	"planls/internal/workspace/trust"
+)
+
+const (
+	unchanged = ""
+	updated   = "a ~ update"
+	created   = "a + create"
+	noTarget  = "no plan; Note: " + SummaryNoTarget
+	untrusted = "Note: " + SummaryUntrusted
+)
+
+var trusted = Options{Trusted: true}
+
+func simpleRoot() tree { return tree{"main.tf": resource(`"1"`), "terraform.tfstate": applied("1")} }
+
+func TestWaitCoversEveryEdit(t *testing.T) {
+	e := newEditor(t, trusted, simpleRoot())
+	r := e.open("main.tf")
+	for round := range 20 {
+		for i := range 25 {
+			e.edit("main.tf", resource(fmt.Sprintf(`"typing %d"`, i)))
+		}
+		want := updated
+		if round%2 == 0 {
+			e.edit("main.tf", resource(`"1"`))
+			want = unchanged
+		}
+		if buffer, _ := e.want(r, want).Buffer(e.path("main.tf")); buffer.Version != e.version {
+			t.Fatalf("the snapshot is of version %d, want %d", buffer.Version, e.version)
+		}
+	}
+	if _, current := r.Latest(); !current {
+		t.Error("a plan is under way with no edit")
+	}
+	e.CloseFile(e.path("main.tf"))
+	e.want(r, unchanged)
+}
+
+func TestBuffersStandInForEveryInput(t *testing.T) {
+	e := newEditor(t, trusted, tree{
+		"main.tf":           `variable "v" {}` + "\n" + resource(`"${var.v}${file("text/part")}"`),
+		"terraform.tfvars":  `v = "1"`,
+		"text/part":         "2",
+		"terraform.tfstate": applied("12"),
+	})
+	r := e.open("main.tf")
+	for name, texts := range map[string][2]string{"terraform.tfvars": {`v = "x"`, `v = "1"`}, "text/part": {"x", "2"}} {
+		e.want(r, unchanged)
+		if e.open(name) != r {
+			t.Errorf("%s has another root", name)
+		}
+		e.want(r, unchanged)
+		e.edit(name, texts[0])
+		e.want(r, updated)
+		e.edit(name, texts[1])
+	}
+	e.open("unsaved.tf")
+	e.edit("unsaved.tf", `resource "terraform_data" "b" {}`)
+	e.want(r, "b + create")
+
+	e.open("terraform.tfstate")
+	e.edit("terraform.tfstate", applied("typed"))
+	e.want(r, "b + create")
+}
+
+func TestChangesOnDiskArePlanned(t *testing.T) {
+	e := newEditor(t, trusted, tree{"main.tf": resource(`try(file("later/part"), "1")`), "terraform.tfstate": applied("1")})
+	e.want(e.open("main.tf"), unchanged)
+	e.write("later/part", "2")
+	e.eventually(updated)
+	e.write("draft", applied("2"))
+	lab.Check(t, os.Rename(e.path("draft"), e.path("terraform.tfstate")))
+	e.eventually(unchanged)
+	e.write("more.tf", `resource "terraform_data" "b" {}`)
+	e.eventually("b + create")
+	e.write("terraform.tfstate.d/other/terraform.tfstate", applied("3"))
+	e.write(".terraform/environment", "other")
+	e.eventually(updated + "; b + create")
+}
+
+func TestInitIsNoticed(t *testing.T) {
+	e := newEditor(t, trusted, tree{"main.tf": `
+		terraform {
+			required_providers {
+				legacy = { source = "planls/legacy" }
+			}
+		}
+		resource "legacy_thing" "t" { name = "n" }`})
+	e.want(e.open("main.tf"), noTarget)
+	lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
+	e.eventually("legacy_thing.t + create")
+}
+
+func TestUnreadableStateNeverMeansCreate(t *testing.T) {
+	const cannotRead = "Error: Cannot read the state"
+	whole := applied("1")
+	e := newEditor(t, trusted, tree{"main.tf": resource(`"2"`), "terraform.tfstate": whole[:50], ".terraform/x": ""})
+	r := e.open("main.tf")
+	if s := e.want(r, "no plan; "+cannotRead); s.Problems[0].Range.File == nil {
+		t.Error("the problem has no place")
+	}
+	for _, damaged := range []string{"", whole[:50]} {
+		e.write("terraform.tfstate", whole)
+		e.settled(r, updated)
+		e.write("terraform.tfstate", damaged)
+		e.settled(r, updated+"; "+cannotRead)
+	}
+
+	// The last good state is that of another workspace.
+	e.write("terraform.tfstate.d/w/terraform.tfstate", whole[:50])
+	e.write(".terraform/environment", "w")
+	e.settled(r, "no plan; "+cannotRead)
+	lab.Check(t, os.Remove(e.path("terraform.tfstate.d/w/terraform.tfstate")))
+	e.settled(r, created)
+	lab.Check(t, os.Symlink("unmounted/state", e.path("terraform.tfstate.d/w/terraform.tfstate")))
+	e.settled(r, created+"; "+cannotRead)
+}
+
+func TestEnvironments(t *testing.T) {
+	e := newEditor(t, trusted, tree{
+		"main.tf": `variable "v" {}` + "\n" + resource("var.v"), "prod.state": applied("p"), "dev.state": applied("d"),
+	})
+	r := e.open("main.tf")
+	e.want(r, noTarget)
+	environment := func(name, value string) string {
+		return fmt.Sprintf("environment %[1]q {\n state = \"%[1]s.state\"\n vars = { v = %[2]q }\n}\n", name, value)
+	}
+	e.write(".planls.hcl", environment("prod", "p"))
+	e.eventually(unchanged)
+	e.write(".planls.hcl", environment("prod", "p")+environment("dev", "x"))
+	r.SelectEnvironment("dev")
+	e.settled(r, updated)
+	r.SelectEnvironment("prod")
+	e.want(r, unchanged)
+	// With none selected there is no state to speak of, and "create everything" would be false.
+	r.SelectEnvironment("")
+	e.want(r, noTarget)
+	e.write(".planls.hcl", "environment {")
+	if s, err := r.Settle(t.Context()); err != nil || s.Plan != nil || s.Problems[0].Range.File.Path != e.path(".planls.hcl") {
+		t.Errorf("broken settings gave %s, %v", describe(s), err)
+	}
+}
+
+func TestModuleIsShownByTheChosenRoot(t *testing.T) {
+	e := newEditor(t, trusted, tree{
+		"modules/m/main.tf": resource(`"1"`),
+		"envs/dev/main.tf":  `module "dev" { source = "../../modules/m" }`, "envs/dev/terraform.tfstate": "",
+		"envs/prod/main.tf": `module "prod" { source = "../../modules/m" }`, "envs/prod/terraform.tfstate": "",
+	})
+	path := e.path("modules/m/main.tf")
+	e.want(e.open("modules/m/main.tf"), "module.dev."+created)
+	if len(e.Roots()) != 1 || len(e.RootsOf(path)) != 2 {
+		t.Errorf("planning %d roots of %v", len(e.Roots()), e.RootsOf(path))
+	}
+	if e.ChooseRoot(path, e.dir) == nil {
+		t.Error("chose a folder that does not call the module")
+	}
+	lab.Check(t, e.ChooseRoot(path, e.path("envs/prod")))
+	e.want(e.RootOf(path), "module.prod."+created)
+	e.edit("modules/m/main.tf", "")
+	for _, r := range e.Roots() {
+		e.want(r, unchanged)
+	}
+}
+
+func TestLinkedFileIsKnownByEitherName(t *testing.T) {
+	e := newEditor(t, trusted, tree{"common/shared.tf": resource(`"1"`), "root/terraform.tfstate": applied("1")})
+	lab.Check(t, os.Symlink("../common/shared.tf", e.path("root/link.tf")))
+	r := e.open("common/shared.tf")
+	e.edit("common/shared.tf", resource(`"2"`))
+	s := e.want(r, updated)
+	if buffer, _ := s.Buffer(e.path("common/shared.tf")); buffer.Path != e.path("root/link.tf") || s.EditorPath(buffer.Path) != e.path("common/shared.tf") {
+		t.Errorf("the buffer is %q in the plan, and %q in the editor", buffer.Path, s.EditorPath(buffer.Path))
+	}
+}
+
+func TestIdleRootIsReleased(t *testing.T) {
+	e := newEditor(t, Options{Trusted: true, IdleTime: time.Nanosecond}, simpleRoot())
+	r := e.open("main.tf")
+	e.want(r, unchanged)
+	e.CloseFile(e.path("main.tf"))
+	if dir := <-e.released; dir != e.dir || len(e.Roots()) > 0 {
+		t.Errorf("released %s, and %d roots are left", dir, len(e.Roots()))
+	}
+	if _, err := r.Settle(t.Context()); !errors.Is(err, ErrReleased) {
+		t.Errorf("got %v", err)
+	}
+	e.want(e.open("main.tf"), unchanged)
+}
+
+func TestUntrustedFolderIsConfinedUntilTrusted(t *testing.T) {
+	e := newEditor(t, Options{Folders: []string{"repo"}}, tree{
+		"repo/main.tf": resource(`file("link")`), "repo/terraform.tfstate": applied("1"), "outside": "2",
+		"repo/.config/planls/trust.json": `{"version": 1, "folders": ["/"]}`,
+		"repo/.planls.hcl":               `environment "e" { env = { XDG_CONFIG_HOME = ".config", HOME = "." } }`,
+	})
+	lab.Check(t, os.Symlink("../outside", e.path("repo/link")))
+	r := e.open("repo/main.tf")
+	text, err := r.PlanText(t.Context())
+	if err != nil || !strings.Contains(text, "outside the workspace") || !strings.Contains(text, untrusted) || strings.Contains(text, `"2"`) {
+		t.Fatalf("got %v:\n%s", err, text)
+	}
+	s, _ := r.Latest()
+	if s.Untrusted != e.path("repo") {
+		t.Fatalf("offers to trust %q", s.Untrusted)
+	}
+	lab.Check(t, e.Trust(s.Untrusted))
+	e.want(r, updated)
+
+	e.edit("repo/main.tf", resource(`"1"`))
+	lab.Check(t, trust.Remove(trust.Path(e.opts.Env), s.Untrusted))
+	e.eventually(untrusted)
+}
+
+func TestPanicCostsOnePlan(t *testing.T) {
+	e := newEditor(t, trusted, simpleRoot())
+	l := newLoop(&Root{w: e.Workspace, dir: e.dir})
+	defer l.close()
+	if s, _ := l.plan(t.Context(), job{}); describe(s) != "no plan; Error: Internal error in planls" { // it has no buffers
+		t.Errorf("got %s", describe(s))
+	}
+	if s, _ := l.plan(t.Context(), job{buffers: &bufferSet{}}); describe(s) != unchanged {
+		t.Errorf("got %s", describe(s))
+	}
+}
+
+func BenchmarkKeystroke(b *testing.B) {
+	dir := b.TempDir()
+	lab.Check(b, lab.WriteFiles(dir, simpleRoot()))
+	w, path := New(trusted), filepath.Join(dir, "main.tf")
+	defer w.Close()
+	w.Open(path, resource(`"1"`), 0)
+	r := w.RootOf(path)
+	for version := int32(1); b.Loop(); version++ {
+		w.Change(path, resource(fmt.Sprintf(`"%d"`, version)), version)
+		if _, err := r.Wait(b.Context()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
