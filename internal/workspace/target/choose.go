@@ -9,18 +9,23 @@ import (
 	"unicode"
 
 	"planls/internal/config"
+	"planls/internal/dialect"
 	"planls/internal/source"
 	"planls/internal/workspace/backend"
 )
 
-// varFolders are where teams keep var files, below a root.
+// varFolders are where teams keep var files, in a root or above it.
 var varFolders = []string{"env", "envs", "environments", "vars", "tfvars", "variables", "workspaces"}
 
-// varFileEnvironments offers each var file that the CLI does not load by itself.
-func varFileEnvironments(disk source.FS, dir string) (found []*environment) {
+// varFileEnvironments offers each var file that the CLI does not load by itself, from the nearest
+// folder of the scope that has any.
+func varFileEnvironments(disk source.FS, dir string, scope []string) (found []*environment) {
 	var visit func(folder string, depth int)
 	visit = func(folder string, depth int) {
 		entries, _ := disk.ReadDir(folder)
+		if depth > 0 && slices.ContainsFunc(entries, func(e source.Entry) bool { return config.IsConfigFile(e.Name, dialect.OpenTofu) }) {
+			return // these var files are another root's
+		}
 		for _, entry := range entries {
 			path := filepath.Join(folder, entry.Name)
 			name, isVars := varFileName(path)
@@ -41,6 +46,14 @@ func varFileEnvironments(disk source.FS, dir string) (found []*environment) {
 		}
 	}
 	visit(dir, 0)
+	for _, above := range scope[1:] {
+		if len(found) > 0 {
+			break
+		}
+		for _, name := range varFolders {
+			visit(filepath.Join(above, name), 1)
+		}
+	}
 	slices.SortFunc(found, func(a, b *environment) int { return cmp.Compare(a.name, b.name) })
 	return found
 }

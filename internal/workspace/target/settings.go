@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,7 +79,7 @@ func readEnvironments(disk source.FS, dir string, scope []string) ([]*environmen
 		}
 		break
 	}
-	return varFileEnvironments(disk, dir), nil
+	return varFileEnvironments(disk, dir, scope), nil
 }
 
 type settingsReader struct {
@@ -201,7 +202,7 @@ func (r *settingsReader) path(text string) string {
 
 func (r *settingsReader) failed(diagnostics hcl.Diagnostics) bool {
 	for _, d := range diagnostics {
-		r.fail(*d.Subject, d.Summary, d.Detail)
+		r.fail(*cmp.Or(d.Subject, &hcl.Range{}), d.Summary, d.Detail)
 	}
 	return len(diagnostics) > 0
 }

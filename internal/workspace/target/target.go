@@ -114,6 +114,10 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
 	}
 
+	if t.Backend.Type == "cloud" || t.Backend.Type == "remote" {
+		t.report(source.Note, "Variables kept on the server are not used", "If the workspace sets any, give the same values in a var file, or the plan will differ.")
+	}
+
 	if t.StatePath != "" && missing(disk, t.StatePath) {
 		if chosen.name == "" && named == "" && slices.ContainsFunc(all, (*environment).bound) {
 			t.Absent = "No environment is selected. Select one of " + strings.Join(t.Environments, ", ") + "."

@@ -123,8 +123,11 @@ func TestResolve(t *testing.T) {
 			want:  "Error: Unsupported argument; line 2; Error: Invalid value for cli; line 3; Error: Invalid value for var_files; line 4; Error: Invalid value for vars; line 5; Error: Invalid environment name; line 7",
 		},
 
-		"var file as environment": {files: tree{"env/prod/a.tfvars": "", "env/prod/b.tfvars.json": "", "terraform.tfstate": ""}, choices: Choices{Environment: "prod"}, want: "terraform · environment prod · terraform.tfstate; env/prod/a.tfvars; env/prod/b.tfvars.json"},
-		"var file is noticed":     {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b; Note: The variables of "prod" are not in use`},
+		"var file as environment":   {files: tree{"env/prod/a.tfvars": "", "env/prod/b.tfvars.json": "", "terraform.tfstate": ""}, choices: Choices{Environment: "prod"}, want: "terraform · environment prod · terraform.tfstate; env/prod/a.tfvars; env/prod/b.tfvars.json"},
+		"var files above":           {files: tree{"../environments/prod/prod.tfvars": "", "terraform.tfstate": ""}, choices: Choices{Environment: "prod"}, want: "terraform · environment prod · terraform.tfstate; ../environments/prod/prod.tfvars"},
+		"var files of another root": {files: tree{"../envs/prod/terraform.tfvars": "", "../envs/prod/main.tf": ""}, choices: Choices{Environment: "prod"}, want: unknown},
+		"cloud":                     {files: tree{"b.tf": "terraform {\ncloud { organization = \"o\" }\n}"}, want: "terraform · cloud o; Note: Variables kept on the server are not used"},
+		"var file is noticed":       {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b; Note: The variables of "prod" are not in use`},
 		"var file against a key": {
 			files: tree{"prod.tfvars": "", "dev.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("app-dev.tfstate")}, choices: Choices{Vars: []config.VarArg{{File: "prod.tfvars"}}},
 			want: "terraform · s3 b/app-dev.tfstate; prod.tfvars; Warning: The variables and the state may be of different environments",
