@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -132,12 +133,16 @@ func (d *decoder) grammar(names ...string) *hcl.BodySchema {
 	return schema
 }
 
+// quotedName finds the name in HCL's complaint about an argument or a block.
+var quotedName = regexp.MustCompile(`"[^"]*"`)
+
 // content reads a body that holds nothing but the given names.
 func (d *decoder) content(body hcl.Body, names ...string) *hcl.BodyContent {
 	content, diags := body.Content(d.grammar(names...))
 	for _, diag := range diags {
 		if isUnknownName(diag) {
-			d.decl.Unplanned = append(d.decl.Unplanned, Feature{Name: "this setting", Range: *diag.Subject, Unknown: true, Error: diag})
+			name := "the setting " + quotedName.FindString(diag.Detail)
+			d.decl.Unplanned = append(d.decl.Unplanned, Feature{Name: name, Range: *diag.Subject, Unknown: true, Error: diag})
 		} else {
 			d.report(diag)
 		}

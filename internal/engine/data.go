@@ -68,7 +68,7 @@ func (s *subject) deferRead(gaps []plan.Gap) *result {
 
 func (s *subject) readChange(value cty.Value, reason plan.Reason, gaps []plan.Gap) *plan.Change {
 	c := s.newChange()
-	c.Action, c.Reason, c.Gaps, c.MovedFrom = plan.Read, reason, gaps, nil
+	c.Action, c.Reason, c.Gaps = plan.Read, reason, gaps
 	c.After = s.withSensitive(value, marks.Paths(s.marked, marks.Sensitive))
 	return c
 }

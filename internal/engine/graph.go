@@ -160,7 +160,11 @@ func (g *graph) resource(block addr.Block) *node {
 func (b *builder) addOrphans() {
 	for _, block := range slices.SortedFunc(maps.Keys(b.prior.layout.Groups), addr.Block.Compare) {
 		if block.Resource.Mode == addr.Managed && b.resource(block) == nil {
-			b.add(b.nearest(block.Module), block.String(), orphanNode).block = block
+			n := b.add(b.nearest(block.Module), block.String(), orphanNode)
+			// If a slip has hidden the block, its last good result is still the one to show.
+			if n.block = block; b.previous.resource(block) != nil {
+				n.lastGood, n.lastSecrets = b.previous.resource(block).lastGood, b.previous.resource(block).lastSecrets
+			}
 		}
 	}
 }
