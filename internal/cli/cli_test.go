@@ -88,7 +88,11 @@ func TestExample(t *testing.T) {
 func TestExampleIsPrintedAsTerraformDoes(t *testing.T) {
 	s := newShell(t, exampleFiles(t))
 	want, _, _ := strings.Cut(lab.Run(t, dialect.Terraform, s.dir, "plan", "-refresh=false", "-no-color"), "\n─")
-	s.want("plan", 0, want[strings.Index(want, "  # "):], "")
+	_, want, found := strings.Cut(want, "the following actions:")
+	if !found {
+		t.Fatal("Terraform plans no change")
+	}
+	s.want("plan", 0, want, "")
 }
 
 func TestUsage(t *testing.T) {

@@ -85,6 +85,33 @@ func (w *Workspace) shownBy(path string) string {
 	return candidates[0]
 }
 
+// adopt adds to the candidates of each open file the roots whose plans turn out to read it, which
+// the search may have missed. They go before a folder that has no target. The caller holds w.mu.
+func (w *Workspace) adopt() {
+	for path, candidates := range w.candidates {
+		if len(candidates) == 0 {
+			continue
+		}
+		for dir, r := range w.roots {
+			if r.reads(path) && r.latest.Plan != nil && !slices.Contains(w.candidates[path], dir) {
+				w.candidates[path] = append(w.candidates[path], dir)
+			}
+		}
+		candidates = w.candidates[path]
+		first := w.roots[candidates[0]]
+		if len(candidates) == 1 || first == nil || first.latest == nil || first.latest.Target.Absent == "" {
+			continue
+		}
+		if at := slices.IndexFunc(candidates, func(dir string) bool {
+			r := w.roots[dir]
+			return r != nil && r.reads(path) && r.latest.Plan != nil
+		}); at > 0 {
+			candidates[0], candidates[at] = candidates[at], candidates[0]
+			w.assignRoots()
+		}
+	}
+}
+
 // assignRoots starts the roots that open files need, and lets the others go idle. The caller holds w.mu.
 func (w *Workspace) assignRoots() {
 	if w.closed {

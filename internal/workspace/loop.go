@@ -116,6 +116,7 @@ func (l *loop) step(ctx context.Context) {
 	}
 	w.mu.Lock()
 	l.latest, l.planned = snapshot, j.wanted
+	w.adopt()
 	close(l.published)
 	l.published = make(chan struct{})
 	w.mu.Unlock()

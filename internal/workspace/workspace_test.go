@@ -78,7 +78,11 @@ func TestBuffersStandInForEveryInput(t *testing.T) {
 
 func TestChangesOnDiskArePlanned(t *testing.T) {
 	e := newEditor(t, trusted, tree{"main.tf": resource(`try(file("later/part"), "1")`), "terraform.tfstate": applied("1")})
-	e.want(e.open("main.tf"), unchanged)
+	r := e.open("main.tf")
+	for i := range 3 { // plans that evaluate nothing must keep the watches of the first
+		e.edit("main.tf", resource(`try(file("later/part"), "1")`)+fmt.Sprintln("#", i))
+		e.want(r, unchanged)
+	}
 	e.write("later/part", "2")
 	e.eventually(updated)
 	e.write("draft", applied("2"))
@@ -173,6 +177,17 @@ func TestModuleIsShownByTheChosenRoot(t *testing.T) {
 	e.edit("modules/m/main.tf", "")
 	for _, r := range e.Roots() {
 		e.want(r, unchanged)
+	}
+}
+
+func TestModuleMovesToARootThatAppearsLater(t *testing.T) {
+	e := newEditor(t, trusted, tree{"m/main.tf": resource(`"1"`)})
+	e.want(e.open("m/main.tf"), noTarget)
+	e.write("root/main.tf", `module "m" { source = "../m" }`)
+	e.write("root/terraform.tfstate", "")
+	r := e.open("root/main.tf")
+	if e.want(r, "module.m."+created); e.RootOf(e.path("m/main.tf")) != r {
+		t.Error("the module still has no target")
 	}
 }
 
