@@ -87,7 +87,7 @@ func middleCommon[T comparable](a, b []T) []T {
 			switch bit := i*len(b) + j; {
 			case a[i] == b[j]:
 				row[j+1] = above[j] + 1
-			case above[j+1] >= row[j]:
+			case above[j+1] > row[j]:
 				row[j+1] = above[j+1]
 				dropOld[bit/64] |= 1 << (bit % 64)
 			default:
@@ -198,4 +198,16 @@ func sums(values []*value) []digest {
 		all[i] = v.sum
 	}
 	return all
+}
+
+// sameElements reports whether one sequence is the other in some order.
+func sameElements[T comparable](a, b []T) bool {
+	surplus := make(map[T]int, len(a))
+	for _, element := range a {
+		surplus[element]++
+	}
+	return len(a) == len(b) && !slices.ContainsFunc(b, func(element T) bool {
+		surplus[element]--
+		return surplus[element] < 0
+	})
 }

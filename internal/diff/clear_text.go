@@ -127,8 +127,11 @@ func (c clearer) encoded(op Op, before, after *value, old, now payload) *Node {
 	return n
 }
 
-// LineEndingsOnly is the Note of a string whose lines are the same but for their ends.
-const LineEndingsOnly = "line endings only"
+// The notes of a string whose lines end differently, without and with other changes.
+const (
+	LineEndingsOnly = "line endings only"
+	LineEndingsToo  = "line endings change too"
+)
 
 // spacingNote names the difference between two unequal strings, if it is only one of spacing.
 func spacingNote(a, b string) string {
@@ -161,7 +164,7 @@ func textChange(op Op, before, after *value) *Node {
 		if note = spacingNote(a, b); note == LineEndingsOnly || strings.Contains(a, "\r\n") != strings.Contains(b, "\r\n") {
 			oldKeys, newKeys = strings.Split(withUnixEnds(a), "\n"), strings.Split(withUnixEnds(b), "\n")
 			if note == "" {
-				note = "line endings change too"
+				note = LineEndingsToo
 			}
 		}
 	}

@@ -110,8 +110,9 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 	for _, m := range f.members() {
 		old, now := before.get(m.name).optional(), after.get(m.name).optional()
 		if m.attribute != nil && m.attribute.WriteOnly {
-			child := newNode(WriteOnly, presence(before, after)).named(m.name)
-			child.WasSensitive, child.IsSensitive = old.sensitive, now.sensitive
+			child := newNode(WriteOnly, Keep).named(m.name)
+			// Only a mark that the configuration put there is mentioned.
+			child.IsSensitive = (old.sensitive || now.sensitive) && !m.attribute.Sensitive
 			n.Children = append(n.Children, child)
 			continue
 		}
@@ -127,6 +128,11 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 	}
 	if e.dialect == dialect.OpenTofu {
 		asOpenTofu(n, f)
+	}
+	for _, child := range n.Children {
+		if child.Kind == WriteOnly && n.Op != Update {
+			child.Op = n.Op
+		}
 	}
 	return n
 }
@@ -193,7 +199,7 @@ func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
 func asOpenTofu(n *Node, f form) {
 	for _, child := range n.Children {
 		if child.Kind == WriteOnly {
-			child.Op, child.WasSensitive, child.IsSensitive = n.Op, false, false
+			child.Op, child.IsSensitive = n.Op, false
 		}
 		if child.Kind == Blocks && child.Children[0].Kind == Unknown && child.Children[0].Op == Update && len(child.Children[0].Children) == 0 {
 			listing := newNode(Block, Update)
@@ -239,22 +245,18 @@ func (e exact) collect(n *Node, kind Kind, before, after *value, f form, forcing
 
 // equalMembers matches the elements of two sets that are equal. The old ones come first.
 func equalMembers(olds, news []*value) []match {
-	type identity struct {
-		sum       digest
-		sensitive bool
-	}
-	waiting := make(map[identity][]int, len(news))
+	waiting := make(map[digest][]int, len(news))
 	for j, v := range news {
 		if v.shape != unknown {
-			waiting[identity{v.sum, v.sensitive}] = append(waiting[identity{v.sum, v.sensitive}], j)
+			waiting[v.sum] = append(waiting[v.sum], j)
 		}
 	}
 	taken := make([]bool, len(news))
 	var all []match
 	for i, v := range olds {
 		m := match{i, -1}
-		if equal := waiting[identity{v.sum, v.sensitive}]; len(equal) > 0 {
-			m.to, waiting[identity{v.sum, v.sensitive}] = equal[0], equal[1:]
+		if equal := waiting[v.sum]; len(equal) > 0 {
+			m.to, waiting[v.sum] = equal[0], equal[1:]
 			taken[m.to] = true
 		}
 		all = append(all, m)
@@ -271,10 +273,10 @@ func equalMembers(olds, news []*value) []match {
 func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []match {
 	pairs := func(old, now *value) bool {
 		return isObject(old) && isObject(now) ||
-			e.dialect == dialect.OpenTofu && bothText(old, now) && (isMultiline(old) || isMultiline(now))
+			e.dialect == dialect.OpenTofu && bothText(old, now) && isMultiline(old)
 	}
 	a, b := sums(olds), sums(news)
-	if e.dialect == dialect.Terraform && len(a) == len(b) && !sameElements(a, b) {
+	if e.dialect == dialect.Terraform && len(a) == len(b) && !allFoundIn(a, b) {
 		return inStep(span{0, len(a)}, span{0, len(b)})
 	}
 	return weave(longestCommon(a, b), len(a), len(b), func(gone, come span) []match {
@@ -291,14 +293,11 @@ func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []matc
 	})
 }
 
-// sameElements reports whether one sequence is the other in some order.
-func sameElements[T comparable](a, b []T) bool {
-	surplus := make(map[T]int, len(a))
-	for _, element := range a {
-		surplus[element]++
+// allFoundIn reports whether each element of a occurs in b, which Terraform takes for a reordering.
+func allFoundIn[T comparable](a, b []T) bool {
+	found := make(map[T]bool, len(b))
+	for _, element := range b {
+		found[element] = true
 	}
-	return len(a) == len(b) && !slices.ContainsFunc(b, func(element T) bool {
-		surplus[element]--
-		return surplus[element] < 0
-	})
+	return !slices.ContainsFunc(a, func(element T) bool { return !found[element] })
 }

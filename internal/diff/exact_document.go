@@ -92,7 +92,7 @@ func (e exact) text(n *Node, before, after *value) *Node {
 	}
 	olds, news := split(before), split(after)
 	matches := weave(longestCommon(olds, news), len(olds), len(news), unpaired)
-	if e.dialect == dialect.Terraform && len(olds) == len(news) && !sameElements(olds, news) {
+	if e.dialect == dialect.Terraform && len(olds) == len(news) && !allFoundIn(olds, news) {
 		matches = nil
 		for i := range olds {
 			if olds[i] == news[i] {

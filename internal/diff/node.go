@@ -35,7 +35,8 @@ type Node struct {
 	Nested bool
 	// Encoding is that of an Encoded node.
 	Encoding Encoding
-	// WasSensitive and IsSensitive say which sides of a Hidden or WriteOnly node are marked.
+	// WasSensitive and IsSensitive say which sides of a Hidden node are marked. A WriteOnly has
+	// IsSensitive alone.
 	WasSensitive, IsSensitive bool
 	// Inner is what happens to the value inside a Hidden node, apart from its sensitivity.
 	Inner Op

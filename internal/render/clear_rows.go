@@ -330,7 +330,7 @@ func (l *layout) text(n *diff.Node, s slot, call, endCall string) {
 		}
 		fold()
 		text := lineText(line)
-		if line.Op == diff.Keep || n.Op != diff.Update || n.Note == "" {
+		if line.Op == diff.Keep || n.Op != diff.Update || n.Note == diff.LineEndingsToo {
 			text = strings.TrimSuffix(text, "\r")
 		}
 		l.add(line.Op, s.depth+1, shorten(text, 2*l.width), "")

@@ -99,7 +99,7 @@ func (w *cliWriter) value(n *diff.Node, v view) {
 		w.put(sensitiveText, w.toNull(n, v), w.forces(n, v))
 	case diff.WriteOnly:
 		text := writeOnlyText
-		if n.WasSensitive || n.IsSensitive {
+		if n.IsSensitive {
 			text = "(sensitive, write-only attribute)"
 		}
 		w.put(text, w.toNull(n, v), w.forces(n, v))
