@@ -80,9 +80,14 @@ func (p *piece) members(body hcl.Body, iterators []string) []member {
 	}
 	native, ok := body.(*hclsyntax.Body)
 	if !ok {
-		attrs, _ := body.JustAttributes() // decoding reports what is wrong with the body
+		attrs, diags := body.JustAttributes() // decoding reports what is wrong with the body
 		for name, attr := range attrs {
 			add(name, p.slice(attr.Expr.Range()), jsonExprs(name, attr.Expr, iterators)...)
+			if diags.HasErrors() {
+				for _, m := range p.repeatedMembers(body, name, iterators) {
+					add(name, m.name+m.text, m.exprs...)
+				}
+			}
 		}
 		native = &hclsyntax.Body{}
 	}
@@ -103,6 +108,25 @@ func (p *piece) members(body hcl.Body, iterators []string) []member {
 		add(name, "}\n")
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b member) int { return strings.Compare(a.name, b.name) })
+}
+
+// repeatedMembers lists what is in the blocks of a type that a JSON body may have as several
+// properties of one name, of which JustAttributes gives only the first.
+func (p *piece) repeatedMembers(body hcl.Body, name string, iterators []string) []member {
+	header := hcl.BlockHeaderSchema{Type: name}
+	if name == "dynamic" {
+		header.LabelNames = []string{"type"}
+	}
+	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{header}})
+	var members []member
+	for _, b := range content.Blocks {
+		inner := slices.Concat(iterators, b.Labels)
+		if attrs, _ := b.Body.JustAttributes(); name == "dynamic" && attrs["iterator"] != nil {
+			inner = append(inner, hcl.ExprAsKeyword(attrs["iterator"].Expr))
+		}
+		members = append(members, p.members(b.Body, inner)...)
+	}
+	return members
 }
 
 func (p *piece) nestedMembers(nested *hclsyntax.Block, iterators []string) []member {
@@ -143,6 +167,9 @@ func jsonExprs(name string, expr hcl.Expression, iterators []string) []scoped {
 	}
 	for _, pair := range pairs {
 		inner := iterators
+		if literalKey(pair) == "//" { // a comment
+			continue
+		}
 		if name == "dynamic" {
 			inner = append(slices.Clip(iterators), literalKey(pair))
 		}

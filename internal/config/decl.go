@@ -130,8 +130,9 @@ type Resource struct {
 	Repetition Repetition
 	Provider   ProviderRef
 	DependsOn  []*Ref
-	// ApplyRefs are made by provisioners, which order the graph but do not run during a plan.
-	ApplyRefs []*Ref
+	// Provisioning is the arguments of provisioner and connection blocks. They order the graph and
+	// must be valid, but nothing runs during a plan.
+	Provisioning []*Expr
 	// Check is the name of the check block that holds this data source, if one does.
 	Check string
 

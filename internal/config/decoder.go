@@ -166,6 +166,7 @@ func (d *decoder) partial(names ...string) (*hcl.BodyContent, hcl.Body, []member
 	if native, ok := d.Body.(*hclsyntax.Body); ok {
 		rest = without(native, taken)
 	}
+	d.atMostOne(content, "_")
 	for _, escaped := range content.Blocks.OfType("_") {
 		rest = hcl.MergeBodies([]hcl.Body{rest, escaped.Body})
 	}
@@ -263,6 +264,7 @@ func (d *decoder) conditions(content *hcl.BodyContent, blockType string, r reach
 		}
 		if len(c.Test.Variables()) == 0 && blockType != "validation" {
 			d.fail(c.Test.Range(), "Invalid "+blockType+" expression", "The condition refers to nothing in the configuration, so it checks nothing.")
+			continue
 		}
 		conditions = append(conditions, c)
 	}
@@ -355,8 +357,11 @@ func (d *decoder) repetition(content *hcl.BodyContent, enabled *hcl.Attribute) R
 		if attr == nil {
 			continue
 		}
-		if r.Value != nil {
-			d.fail(attr.NameRange, `Invalid combination of "`+r.Argument()+`" and "`+attr.Name+`"`, "A block can set only one of them.")
+		if at := attr.NameRange; r.Value != nil {
+			if d.dialect == dialect.OpenTofu {
+				at = r.Value.Range()
+			}
+			d.fail(at, `Invalid combination of "`+r.Argument()+`" and "`+attr.Name+`"`, "A block can set only one of them.")
 		}
 		r = Repetition{addr.KeyKind(kind), d.expr(attr, reach{})}
 	}
@@ -366,12 +371,20 @@ func (d *decoder) repetition(content *hcl.BodyContent, enabled *hcl.Attribute) R
 
 // lifecycleOf returns the content of a block's one lifecycle block, which is empty if there is none.
 func (d *decoder) lifecycleOf(content *hcl.BodyContent, names ...string) *hcl.BodyContent {
-	blocks := content.Blocks.OfType("lifecycle")
+	if b := d.atMostOne(content, "lifecycle"); b != nil {
+		return d.content(b.Body, names...)
+	}
+	return &hcl.BodyContent{}
+}
+
+// atMostOne returns the block of a type that may not be repeated, or nil.
+func (d *decoder) atMostOne(content *hcl.BodyContent, blockType string) *hcl.Block {
+	blocks := content.Blocks.OfType(blockType)
 	if len(blocks) == 0 {
-		return &hcl.BodyContent{}
+		return nil
 	}
 	for _, extra := range blocks[1:] {
-		d.fail(extra.DefRange, "Duplicate lifecycle block", "There is already a lifecycle block at %s.", blocks[0].DefRange)
+		d.fail(extra.DefRange, "Duplicate "+blockType+" block", "There is already one at %s.", blocks[0].DefRange)
 	}
-	return d.content(blocks[0].Body, names...)
+	return blocks[0]
 }

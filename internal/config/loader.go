@@ -169,6 +169,10 @@ func (ld *load) locate(child *Tree, call *Call, scope *early) {
 		return
 	}
 	record, installed := ld.installed(child.Path)
+	if isLocalSource(from) && call.Version != nil {
+		ld.diags = append(ld.diags, errorAt(call.Source.Range(), "Invalid registry module source address", "Only a module from a registry can have a version."))
+		return
+	}
 	if isLocalSource(from) {
 		from = path.Clean(strings.ReplaceAll(from, `\`, "/"))
 		child.Dir = path.Join(scope.tree.Dir, from)

@@ -125,6 +125,9 @@ func chain(expr hcl.Expression) (hcl.Traversal, []Step) {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		return expr.Traversal, nil
+	case *hclsyntax.LiteralValueExpr: // null is also the name of a provider
+		traversal, _ := hcl.AbsTraversalForExpr(expr)
+		return traversal, nil
 	case *hclsyntax.RelativeTraversalExpr:
 		base, steps := chain(expr.Source)
 		return base, append(steps, fixedSteps(expr.Traversal)...)

@@ -1,10 +1,10 @@
 package config
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"planls/internal/addr"
 	"planls/internal/dialect"
@@ -40,7 +40,7 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	d.shape = d.shape.Int(len(r.Preconditions) + len(r.Postconditions))
 	if mode == addr.Managed {
 		d.managedLifecycle(r, lifecycle)
-		r.ApplyRefs = d.provisionerRefs(content, after)
+		r.Provisioning = d.provisioning(content, after)
 	}
 	return r
 }
@@ -88,30 +88,6 @@ func (d *decoder) trigger(expr hcl.Expression, r reach) *Trigger {
 	return t
 }
 
-// provisionerRefs lists the references of connection and provisioner blocks.
-func (d *decoder) provisionerRefs(content *hcl.BodyContent, r reach) []*Ref {
-	// These take keywords, which would read as references.
-	var keywords []hcl.Range
-	for _, b := range content.Blocks.OfType("provisioner") {
-		settings, _, _ := b.Body.PartialContent(d.grammar("when", "on_failure"))
-		for _, attr := range settings.Attributes {
-			keywords = append(keywords, attr.Expr.Range())
-		}
-	}
-	var refs []*Ref
-	for _, name := range []string{"connection", "provisioner"} {
-		if len(content.Blocks.OfType(name)) == 0 {
-			continue
-		}
-		for _, s := range findMember(d.members, name).exprs {
-			if !slices.Contains(keywords, s.expr.Range()) {
-				refs = append(refs, d.refs(s, r)...)
-			}
-		}
-	}
-	return refs
-}
-
 // providerRef reads a reference such as aws, aws.east or, in OpenTofu, aws.by_region[each.key].
 func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
 	ref := ProviderRef{Range: expr.Range()}
@@ -141,8 +117,23 @@ func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
 func (d *decoder) provider() *Provider {
 	p := &Provider{Local: ProviderRef{Name: d.Labels[0], Range: d.DefRange}}
 	d.begin(&p.Decl, "")
-	content, body, members := d.partial("alias", "version", "tofu:for_each")
+	content, body, members := d.partial("alias", "version", "for_each", "count", "depends_on", "source", "lifecycle{}", "locals{}")
 	d.constant(content, "alias", &p.Local.Alias)
+	d.localName(p.Local.Name, d.DefRange)
+	if attr, ok := content.Attributes["alias"]; ok && !hclsyntax.ValidIdentifier(p.Local.Alias) {
+		d.fail(attr.Range, "Invalid provider configuration alias", "An alias is a name: letters, digits, underscores and dashes.")
+	}
+	for name, attr := range content.Attributes {
+		if name != "alias" && name != "version" && (name != "for_each" || d.dialect != dialect.OpenTofu) {
+			d.fail(attr.NameRange, "Reserved argument name in provider block", "A provider block cannot set %s.", name)
+			delete(content.Attributes, name)
+		}
+	}
+	for _, b := range content.Blocks {
+		if b.Type != "_" {
+			d.fail(b.TypeRange, "Reserved block type name in provider block", "A provider block cannot hold a %s block.", b.Type)
+		}
+	}
 	p.Name = "provider." + p.Local.String()
 	p.Repetition = d.repetition(content, nil)
 	if p.Repetition.Value != nil && p.Local.Alias == "" {
@@ -157,7 +148,7 @@ func (d *decoder) check() *Check {
 	c := &Check{}
 	d.begin(&c.Decl, "check."+d.Labels[0])
 	content := d.content(d.Body, "data{type name}", "assert{}")
-	if c.Asserts = d.conditions(content, "assert", reach{}); len(content.Blocks.OfType("assert")) == 0 {
+	if c.Asserts = d.conditions(content, "assert", reach{}); len(c.Asserts) == 0 {
 		d.fail(d.DefRange, "Zero assert blocks", "A check block needs at least one assert block.")
 	}
 	for _, raw := range content.Blocks.OfType("data") {
@@ -171,6 +162,9 @@ func (d *decoder) check() *Check {
 		c.Data.Check = c.Name
 		if repeat := c.Data.Repetition; repeat.Value != nil {
 			d.fail(repeat.Value.Range(), `Invalid "`+repeat.Argument()+`" attribute`, "A data block inside a check block cannot be repeated.")
+		}
+		if nested, _, _ := raw.Body.PartialContent(d.grammar("lifecycle{}")); len(nested.Blocks) > 0 {
+			d.fail(nested.Blocks[0].DefRange, "Invalid lifecycle block", "A data block inside a check block cannot have one.")
 		}
 		d.shape = d.shape.Add(c.Data.Shape)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/addr"
+	"planls/internal/dialect"
 	"planls/internal/marks"
 )
 
@@ -31,7 +32,7 @@ func (d *decoder) variable() *Variable {
 	d.constant(content, "sensitive", &v.Sensitive)
 	d.constant(content, "ephemeral", &v.Ephemeral)
 	d.constant(content, "nullable", &v.Nullable)
-	d.constant(content, "deprecated", &v.Deprecated)
+	v.Deprecated = d.deprecation(content)
 	d.constant(content, "const", &v.constant)
 	if v.constant && v.Sensitive {
 		d.fail(d.DefRange, "Const variable cannot be sensitive", "A const variable may choose a module's source, which is never hidden.")
@@ -54,6 +55,15 @@ func (d *decoder) variable() *Variable {
 		}
 	}
 	return v
+}
+
+func (d *decoder) deprecation(content *hcl.BodyContent) string {
+	var message string
+	d.constant(content, "deprecated", &message)
+	if attr, ok := content.Attributes["deprecated"]; ok && strings.TrimSpace(message) == "" && d.dialect == dialect.OpenTofu {
+		d.fail(attr.Expr.Range(), "Invalid deprecated value", "The message cannot be empty.")
+	}
+	return message
 }
 
 // Required reports whether the variable has no default.
@@ -121,7 +131,7 @@ func (d *decoder) output() *Output {
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &o.Sensitive)
 	d.constant(content, "ephemeral", &o.Ephemeral)
-	d.constant(content, "deprecated", &o.Deprecated)
+	o.Deprecated = d.deprecation(content)
 	o.Type, o.Defaults = d.typeConstraint(content)
 	o.Value = d.expr(content.Attributes["value"], reach{})
 	o.DependsOn = d.dependsOn(content)

@@ -36,8 +36,7 @@ func (s *subject) configGaps() []plan.Gap {
 	var gaps []plan.Gap
 	for _, m := range s.marked {
 		if !slices.ContainsFunc(irrelevant, m.Path.HasPrefix) {
-			d, _ := digestOf(cty.True.WithMarks(m.Marks))
-			gaps = joinGaps(gaps, d.gaps...)
+			gaps = joinGaps(gaps, digestOfMarks(m.Marks).gaps...)
 		}
 	}
 	return gaps
@@ -67,7 +66,7 @@ func (s *subject) keepStored(c *plan.Change, prior cty.Value) {
 	}
 	kept := s.ignoreChanges(prior, s.config, true)
 	for _, path := range c.AssumedPaths {
-		if part, ok := valueAt(kept, path); ok && !part.IsWhollyKnown() {
+		if part, ok := valueAt(kept, path); ok && isOpen(part) {
 			c.Maybe = true
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"planls/internal/addr"
 	"planls/internal/config"
@@ -23,6 +24,7 @@ func (r *run) call() {
 		r.faulty = true
 	case !n.cyclic:
 		r.checkCall(decl, declared)
+		r.checkPassedProviders(decl, declared)
 	}
 	if r.faulty || n.excluded {
 		absent = failure
@@ -32,6 +34,9 @@ func (r *run) call() {
 		if results = r.expand(r.storedModuleKeys); r.ctx.Err() != nil {
 			return
 		}
+	}
+	if len(n.home.instances) == 0 {
+		r.dryRun(n.home, func(v *eval) { v.dryRepetition(decl.Repetition) })
 	}
 	child.instances, child.holes = nil, slices.Clone(n.home.holes)
 	var beside sum.Input
@@ -82,6 +87,29 @@ func (r *run) checkCall(decl *config.Call, called *config.Module) {
 			if !inner.Empty && (decl.Repetition.Value != nil || len(decl.DependsOn) > 0) {
 				r.report(errorAt(decl.Source.Range(), "Module is incompatible with count, for_each, and depends_on", "The module has a provider block of its own."))
 			}
+		}
+	}
+}
+
+func (r *run) checkPassedProviders(decl *config.Call, called *config.Module) {
+	caller := r.node.home
+	for _, alias := range called.Settings.Aliases {
+		if _, passed := decl.Providers[alias]; !passed && called.Decl("provider."+alias) == nil {
+			r.report(errorAt(decl.Header, "Missing required provider configuration", "The module needs %s in its providers argument.", alias))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(decl.Providers)) {
+		passed := decl.Providers[name]
+		local, _, _ := strings.Cut(name, ".")
+		own, _ := called.Decl("provider." + name).(*config.Provider)
+		inherited := caller.parent != nil && caller.declaration().Providers[passed.String()].Name != ""
+		switch have, want := caller.tree.Module.Provider(passed.Name), called.Provider(local); {
+		case own != nil && !own.Empty:
+			r.report(errorAt(passed.Range, "Cannot override provider configuration", "The module has a provider block of its own for %s.", name))
+		case have != want:
+			r.report(errorAt(passed.Range, "Provider type mismatch", "%s is %s here, but the module's %s is %s.", passed, have.Short(), name, want.Short()))
+		case passed.Alias != "" && caller.named["provider."+passed.String()] == nil && !inherited:
+			r.report(errorAt(passed.Range, "Missing provider configuration", "No provider block or module call gives this module a provider named %s.", passed))
 		}
 	}
 }

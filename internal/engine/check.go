@@ -35,9 +35,9 @@ func (r *run) check() {
 		ambient = ambient.Add(n.functions[local].resultAt(addr.Root).sum)
 	}
 	if n.plugin != nil {
-		r.beside = n.plugin.resultAt(addr.Root).sum // users check their references against its schema
-		ambient = ambient.Add(r.beside)
+		ambient = ambient.Add(n.plugin.resultAt(addr.Root).sum)
 	}
+	r.outline(u)
 	r.ambient = appendGaps(ambient, r.gaps).Sum()
 }
 
@@ -101,7 +101,7 @@ func describe(module addr.Module) string {
 }
 
 func (r *run) selfReference(ref *config.Ref) {
-	if decl, ok := r.node.decl.(*config.Resource); ok && slices.Contains(decl.ApplyRefs, ref) {
+	if decl, ok := r.node.decl.(*config.Resource); ok && slices.Contains(exprRefs(decl.Provisioning...), ref) {
 		return
 	}
 	summary := "Self-referential block"
@@ -148,18 +148,4 @@ func (r *run) checkOutputRef(child *module, ref *config.Ref) {
 			r.report(warningAt(ref.Range, "Deprecated value used", "%s", decl.Deprecated))
 		}
 	}
-}
-
-// dryRun evaluates a declaration that had no instance to evaluate, with every reference unknown.
-// The real CLI does so for every declaration before it plans.
-func (r *run) dryRun(m *module, evaluate func(*eval)) {
-	if slices.ContainsFunc(r.used, func(t *task) bool { return t.id.part == valuePart }) ||
-		r.node.cyclic || r.node.decl == nil || r.node.decl.Common().Diags.HasErrors() {
-		return
-	}
-	r.need(cellID{part: dryPart}, site{in: &instance{module: m}}, reading{}, sum.Input{}.Bool(r.faulty || r.blocked), func(v *eval) *result {
-		evaluate(v)
-		return &result{}
-	})
-	r.settle()
 }

@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"maps"
 	"path/filepath"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -97,7 +95,7 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 		for i := range s.cell.diags { // a check never stops a plan
 			s.cell.diags[i].Severity = hcl.DiagWarning
 		}
-		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
+		return s.haveRead(s.plannedRead(), gaps)
 	case read.verdict.HasErrors():
 		return failure
 	default:
@@ -117,15 +115,19 @@ func (s *subject) haveRead(value cty.Value, gaps []plan.Gap) *result {
 func (s *subject) readStored(gaps []plan.Gap) *result {
 	edited := s.isEdited("") || s.digest.edited
 	stored, ok := s.decodeStored(s.prior)
-	if ok && !edited && s.matches(stored) {
-		s.cell.stored = true
-		s.marked = append(s.marked, marks.At(marks.Sensitive, s.prior.Sensitive)...)
-		return s.haveRead(stored, gaps)
-	}
 	reason := "has not been read yet"
-	if s.prior != nil {
-		reason = "has changed since it was last read"
-		edited = edited || s.config.IsWhollyKnown()
+	if ok {
+		differs, hasMore := s.compare(stored)
+		switch edited = edited || differs; {
+		case edited:
+			reason = "has changed since it was last read"
+		case hasMore: // it may only be a default of the provider's
+			reason = "was last read with an argument that it does not set"
+		default:
+			s.cell.stored = true
+			s.marked = append(s.marked, marks.At(marks.Sensitive, s.prior.Sensitive)...)
+			return s.haveRead(stored, gaps)
+		}
 	}
 	if len(gaps) == 0 || s.config.IsWhollyKnown() {
 		gaps = joinGaps(gaps, plan.Gap{Subject: s.addr.Block().String(), Reason: reason, Remedy: "It needs the network. Apply or refresh to store its result."})
@@ -140,19 +142,24 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 	return s.result(markUnknowns(value, gaps, edited))
 }
 
-// matches reports whether each configured argument equals the stored one, and no plain optional
-// argument is set only in state. An argument that is missing is taken to be as it was.
-func (s *subject) matches(stored cty.Value) bool {
-	config := fillGaps(s.config, stored, gapPaths(s.marked))
+// compare reports whether a configured argument differs from the stored one, and whether a plain
+// optional argument is set only in state. An argument that is missing is taken to be as it was.
+func (s *subject) compare(stored cty.Value) (differs, hasMore bool) {
 	block := s.node.schema().Block
-	return !slices.ContainsFunc(slices.Collect(maps.Keys(config.AsValueMap())), func(name string) bool {
-		value, old := config.GetAttr(name), stored.GetAttr(name)
-		attr := block.Attributes[name]
-		if isBlank(value) && !isBlank(old) {
-			return attr == nil && !onlyResults(block.Blocks[name].Block) || attr != nil && (!value.IsNull() || !attr.Computed)
+	for name, value := range fillGaps(s.config, stored, gapPaths(s.marked)).AsValueMap() {
+		old := stored.GetAttr(name)
+		switch attr := block.Attributes[name]; {
+		case !isBlank(value) || isBlank(old):
+			differs = differs || !agrees(value, old)
+		case attr == nil:
+			hasMore = hasMore || !onlyResults(block.Blocks[name].Block)
+		case value.IsNull():
+			hasMore = hasMore || !attr.Computed
+		default:
+			differs = true
 		}
-		return !agrees(value, old)
-	})
+	}
+	return differs, hasMore
 }
 
 // onlyResults reports whether a nested block has nothing that a configuration could set.

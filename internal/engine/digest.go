@@ -62,17 +62,29 @@ type digester struct {
 
 func digestOf(v cty.Value) (digest, []string) {
 	d := digester{in: make(sum.Input, 0, 256)}
-	d.value(v, false, false)
+	d.value(v, around{})
 	d.sum = d.in.Sum()
 	return d.digest, d.secrets
 }
 
-func (d *digester) value(v cty.Value, secret, missing bool) {
+func digestOfMarks(set cty.ValueMarks) digest {
+	d, _ := digestOf(cty.True.WithMarks(set))
+	return d
+}
+
+// around is what the marks on a value's containers say of it.
+type around struct {
+	secret, assumed bool
+	// missing is set within a set that has a gap's mark, since a set takes its elements' marks.
+	missing bool
+}
+
+func (d *digester) value(v cty.Value, in around) {
 	if v.IsMarked() {
 		var set cty.ValueMarks
 		v, set = v.Unmark()
-		isSecret, isMissing := d.marks(set)
-		secret, missing = secret || isSecret, missing || isMissing
+		secret, gap := d.marks(set)
+		in = around{in.secret || secret, in.assumed || gap, in.missing || gap && (!v.IsKnown() || v.Type().IsSetType())}
 	}
 	ty := v.Type()
 	switch {
@@ -81,13 +93,13 @@ func (d *digester) value(v cty.Value, secret, missing bool) {
 		if ty != cty.DynamicPseudoType {
 			d.refinements(v.Range())
 		}
-		d.unknown = d.unknown || !missing
+		d.unknown = d.unknown || !in.missing
 		return
 	case v.IsNull():
 		d.in = appendType(append(d.in, '0'), ty)
 	case ty == cty.String:
 		d.gzip = d.gzip || strings.HasPrefix(v.AsString(), "H4sI")
-		if d.in = append(d.in, 's').Text(v.AsString()); secret {
+		if d.in = append(d.in, 's').Text(v.AsString()); in.secret {
 			d.secrets = append(d.secrets, v.AsString())
 		}
 	case ty == cty.Number:
@@ -97,12 +109,12 @@ func (d *digester) value(v cty.Value, secret, missing bool) {
 	case ty.IsCapsuleType():
 		d.in = appendType(d.in, ty)
 	default:
-		d.elements(v, secret, missing)
+		d.elements(v, in)
 	}
-	d.standIn = d.standIn || missing
+	d.standIn = d.standIn || in.assumed
 }
 
-func (d *digester) marks(set cty.ValueMarks) (secret, missing bool) {
+func (d *digester) marks(set cty.ValueMarks) (secret, gap bool) {
 	var gaps []plan.Gap
 	for mark := range set {
 		if gap, ok := mark.(plan.Gap); ok {
@@ -125,7 +137,7 @@ func appendGaps(in sum.Input, gaps []plan.Gap) sum.Input {
 	return in
 }
 
-func (d *digester) elements(v cty.Value, secret, missing bool) {
+func (d *digester) elements(v cty.Value, in around) {
 	ty, length := v.Type(), v.LengthInt()
 	if d.in = append(d.in, typeTag(ty)).Int(length); length == 0 {
 		d.in = appendType(d.in, ty) // otherwise the elements tell the type
@@ -136,7 +148,7 @@ func (d *digester) elements(v cty.Value, secret, missing bool) {
 		if keyed {
 			d.in = d.in.Text(key.AsString())
 		}
-		d.value(element, secret, missing)
+		d.value(element, in)
 	}
 }
 

@@ -25,6 +25,7 @@ import (
 
 	"planls/internal/addr"
 	"planls/internal/config"
+	"planls/internal/dialect"
 	"planls/internal/plan"
 	"planls/internal/provider"
 	"planls/internal/source"
@@ -146,3 +147,5 @@ func (p *pass) parallel(n int, work func(i int)) {
 	loop()
 	wg.Wait()
 }
+
+func (p *pass) isTofu() bool { return p.Config.Options.Dialect == dialect.OpenTofu }

@@ -25,6 +25,8 @@ type eval struct {
 	cell    *cell
 	// previous is the cell that this one replaces, or nil.
 	previous *cell
+	// sketches holds the local values that a dry run has evaluated.
+	sketches map[string]cty.Value
 	// interrupted says that a call was cancelled, so the cell is to be thrown away.
 	interrupted bool
 }
@@ -33,10 +35,12 @@ type eval struct {
 func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
 	var variables names
 	for _, ref := range refs {
-		if v.id.part == dryPart && ref.Kind != config.ToPath {
-			variables.along(ref.Words).value = cty.DynamicVal
+		if v.id.part == dryPart {
+			variables.along(ref.Words).value = v.sketch(ref)
 		} else if view, ok := v.view(ref, v.site); ok {
-			variables.add(ref, view)
+			if at := variables.add(ref, view); len(v.reading.gaps) > 0 && view.part != nil && view.part.unknown {
+				at.value = markPending(at.value)
+			}
 		}
 	}
 	ctx := (&hcl.EvalContext{Functions: funcs.Pure(v.Config.Options.Dialect)}).NewChild()
@@ -76,7 +80,7 @@ func (v *eval) functions() map[string]function.Function {
 // value evaluates an expression, and reports false if that gives an error.
 func (v *eval) value(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, bool) {
 	value, diags := expr.Value(ctx)
-	return v.restoreGaps(value), v.report(diags)
+	return v.settleGaps(value), v.report(diags)
 }
 
 // result returns the result for a value, and notes the secrets in it.

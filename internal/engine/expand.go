@@ -114,7 +114,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	switch {
 	case !ok:
 		return failure
-	case value.HasMarkDeep(marks.Ephemeral):
+	case value.HasMark(marks.Ephemeral) && !(v.node.block.Resource.Mode == addr.Ephemeral && repetition.Kind == addr.Counted && v.isTofu()):
 		return invalid("The instances of a block are stored, so %s cannot be ephemeral.", name)
 	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted:
 		return invalid("The instances of a block show in their addresses, so %s cannot be sensitive.", name)
@@ -122,7 +122,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 		return invalid("%s cannot be null.", name)
 	}
 	unmarked, outer := value.Unmark()
-	keyed, _ := digestOf(cty.NullVal(cty.Bool).WithMarks(outer))
+	keyed := digestOfMarks(outer)
 	x := &expansion{gaps: keyed.gaps}
 	ty := unmarked.Type()
 	if repetition.Kind == addr.Named && ty != cty.DynamicPseudoType && !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType() {
@@ -133,7 +133,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 			x.maybe = keyed.edited || v.isEdited(repetition.Member())
 			return x.keepStored(repetition.Kind, stored())
 		}
-		if !v.Destroy { // then every resource reads as unknown, and no key is needed
+		if !v.Destroy && v.id.part != dryPart { // in those, resources read as unknown and no key is needed
 			invalid("%s depends on values that are not known until apply, so the instances cannot be determined. Apply what it depends on first, with -target.", name)
 		}
 		return deferral("the " + name + " of " + v.node.address(v.id) + " is not known until apply")

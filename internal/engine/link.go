@@ -73,7 +73,7 @@ func (n *node) uses() uses {
 		u.values, u.ordering = append(exprRefs(decl.Value), conditionRefs(decl.Preconditions)...), decl.DependsOn
 	case *config.Resource:
 		u.values = append(instanceRefs(decl), exprRefs(decl.Repetition.Value)...)
-		u.ordering = slices.Concat(decl.DependsOn, decl.ApplyRefs)
+		u.ordering = slices.Concat(decl.DependsOn, exprRefs(decl.Provisioning...))
 		for _, trigger := range decl.Triggers {
 			u.ordering = append(u.ordering, trigger.Target)
 		}

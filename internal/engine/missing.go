@@ -17,8 +17,13 @@ import (
 // as any mark does, and tells it from what is known after apply. Where an attribute rests on a gap,
 // its value in state stands in, still marked, unless the user has edited its expression.
 
-// editedMark goes with a gap when an expression that it has passed through was edited.
+// editedMark goes with a gap when state cannot stand in for it: an expression that it has passed
+// through was edited, or has mixed it with something that is known only after apply.
 type editedMark struct{}
+
+// pendingMark is put, for the length of one evaluation that also reads a gap, on what is known only
+// after apply. It shows afterwards which unknowns came from which.
+type pendingMark struct{}
 
 func withGaps(v cty.Value, gaps []plan.Gap) cty.Value {
 	for _, gap := range gaps {
@@ -47,6 +52,14 @@ func gapPaths(marked []cty.PathValueMarks) []cty.Path {
 	return paths
 }
 
+// fillablePaths returns those of them for which state may stand in.
+func fillablePaths(marked []cty.PathValueMarks) []cty.Path {
+	return gapPaths(slices.DeleteFunc(slices.Clone(marked), func(m cty.PathValueMarks) bool {
+		_, edited := m.Marks[editedMark{}]
+		return edited
+	}))
+}
+
 // markUnknowns adds the gaps, and perhaps the mark of an edit, to each unknown within a value.
 func markUnknowns(value cty.Value, gaps []plan.Gap, edited bool) cty.Value {
 	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
@@ -61,29 +74,67 @@ func markUnknowns(value cty.Value, gaps []plan.Gap, edited bool) cty.Value {
 	return marked
 }
 
-// restoreGaps makes up for the few operations that drop marks. If all the unknowns that went into
-// a value are missing, so are all that come out.
-func (v *eval) restoreGaps(value cty.Value) cty.Value {
-	if len(v.reading.gaps) == 0 || v.reading.unknown || slices.ContainsFunc(v.writtenIn().Functions, isUnpredictable) {
+// isOpen reports whether an unmarked value is an unknown, or a set with one in it. The elements of
+// a set have neither paths nor marks of their own.
+func isOpen(v cty.Value) bool { return !v.IsKnown() || v.Type().IsSetType() && !v.IsWhollyKnown() }
+
+// markPending marks each unknown within a value that is not missing.
+func markPending(value cty.Value) cty.Value {
+	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+		if unmarked, set := v.Unmark(); isOpen(unmarked) && !hasGap(set) {
+			return v.Mark(pendingMark{}), nil
+		}
+		return v, nil
+	})
+	return marked
+}
+
+// settleGaps leaves a gap's mark on just those unknowns of an evaluated value that are missing.
+// Functions move marks up to the whole of their result, and a few operations drop them.
+func (v *eval) settleGaps(value cty.Value) cty.Value {
+	if len(v.reading.gaps) == 0 {
 		return value
 	}
 	unmarked, marked := value.UnmarkDeepWithPaths()
-	covered := gapPaths(marked)
+	settled := slices.Clone(marked)
 	_ = cty.Walk(unmarked, func(path cty.Path, part cty.Value) (bool, error) {
-		if slices.ContainsFunc(covered, path.Equals) {
-			return false, nil
-		}
-		if part.IsKnown() && (!part.Type().IsSetType() || part.IsWhollyKnown()) {
+		if !isOpen(part) {
 			return true, nil
 		}
-		lost := withGaps(cty.DynamicVal, v.reading.gaps)
-		if v.reading.edited {
-			lost = lost.Mark(editedMark{})
+		var own, all cty.ValueMarks
+		for _, m := range marked {
+			if m.Path.Equals(path) {
+				own = m.Marks
+			}
+			if path.HasPrefix(m.Path) {
+				all = cty.NewValueMarks(all, m.Marks)
+			}
 		}
-		marked = append(marked, cty.PathValueMarks{Path: path.Copy(), Marks: lost.Marks()})
+		if added := v.gapMarks(own, all); added != nil {
+			settled = append(settled, cty.PathValueMarks{Path: path.Copy(), Marks: added})
+		}
 		return false, nil
 	})
-	return remark(unmarked, marked)
+	for _, m := range settled {
+		delete(m.Marks, pendingMark{})
+	}
+	return remark(unmarked, slices.DeleteFunc(settled, func(m cty.PathValueMarks) bool { return len(m.Marks) == 0 }))
+}
+
+// gapMarks returns the marks to add to an unknown that has its own, and all with those around it.
+func (v *eval) gapMarks(own, all cty.ValueMarks) cty.ValueMarks {
+	_, ownPending := own[pendingMark{}]
+	_, pending := all[pendingMark{}]
+	d := digestOfMarks(all)
+	switch {
+	case ownPending && !hasGap(own), pending && !hasGap(all):
+		return nil
+	case !hasGap(all) && slices.ContainsFunc(v.writtenIn().Functions, isUnpredictable):
+		return nil
+	case !hasGap(all): // every mark was dropped
+		d, pending = v.reading.digest, v.reading.unknown
+	}
+	return markUnknowns(cty.DynamicVal, d.gaps, d.edited || pending).Marks()
 }
 
 // remark is MarkWithPaths for a list in which a path may be repeated.
@@ -143,12 +194,11 @@ func (p *pass) baselineOf(declared *config.Module, texts map[string]string) *con
 	return p.baselines[declared]
 }
 
-// fillGaps puts what is stored in place of the unknowns at and below the given paths of an unmarked
-// value. An unknown stays where nothing is stored. A set is replaced whole, since its elements
-// cannot be matched.
+// fillGaps puts what is stored in place of the unknowns at the given paths of an unmarked value. An
+// unknown stays where nothing is stored. A set is replaced whole, since its elements cannot be matched.
 func fillGaps(value, stored cty.Value, paths []cty.Path) cty.Value {
 	filled, _ := cty.Transform(value, func(path cty.Path, v cty.Value) (cty.Value, error) {
-		if v.IsKnown() && (!v.Type().IsSetType() || v.IsWhollyKnown()) || !slices.ContainsFunc(paths, path.HasPrefix) {
+		if !isOpen(v) || !slices.ContainsFunc(paths, path.Equals) {
 			return v, nil
 		}
 		if old, ok := valueAt(stored, path); ok {

@@ -102,11 +102,13 @@ type outcome struct {
 	// results holds the node's value in each instance of its module.
 	results map[addr.Module]*result
 	// beside covers what else the node's users read of it.
-	beside  sum.Sum
-	diags   []diagnostic
-	reads   []fileRead
-	gaps    []plan.Gap
-	secrets []string
+	beside sum.Sum
+	// sketched covers what the node is to static checks and to the dry runs of its users.
+	sketched sum.Sum
+	diags    []diagnostic
+	reads    []fileRead
+	gaps     []plan.Gap
+	secrets  []string
 	// faulty says that the declaration cannot be evaluated as it stands, for any instance.
 	faulty bool
 	// volatile says that a provider failed in a way that may pass, so the next pass tries again.

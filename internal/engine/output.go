@@ -18,7 +18,7 @@ func (r *run) output() {
 	}
 	refs := r.node.uses().values
 	r.forEach(r.simple(refs, func(v *eval) *result { return v.output(decl, refs) }))
-	r.dryValue(r.node.home, decl.Value)
+	r.dryRun(r.node.home, func(v *eval) { v.output(decl, refs) })
 	if value := r.results[addr.Root]; inRoot && !r.Destroy && value != nil && value.status == ready {
 		stored, exists := r.State.Outputs[decl.Label]
 		r.change = outputChange(decl, value, stored, exists)
@@ -45,7 +45,7 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 	}
 	if decl.Sensitive {
 		value = value.Mark(marks.Sensitive)
-	} else if v.in.parent == nil && value.HasMarkDeep(marks.Sensitive) {
+	} else if v.node.home.parent == nil && value.HasMarkDeep(marks.Sensitive) {
 		return v.fail(decl.Header, "Output refers to sensitive values", "An output of the root module that holds anything sensitive must set sensitive = true.")
 	}
 	return v.result(v.markEdits(value, "value"))
@@ -63,8 +63,8 @@ func outputChange(decl *config.Output, value *result, stored state.Output, exist
 	}
 	if len(o.Gaps) > 0 {
 		o.Certainty = plan.Assumed
-		if exists && !value.edited {
-			after = fillGaps(after, o.Before, gapPaths(marked))
+		if exists {
+			after = fillGaps(after, o.Before, fillablePaths(marked))
 		}
 	}
 	switch o.After = after; {

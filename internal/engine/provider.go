@@ -154,7 +154,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 	if !v.report(diags) || !v.node.used {
 		return !diags.HasErrors()
 	}
-	value = v.restoreGaps(value)
+	value = v.settleGaps(value)
 	v.noteSecrets(value)
 	for name, part := range value.AsValueMap() {
 		// A credential shapes no plan, so one that is missing leaves no doubt.

@@ -155,15 +155,24 @@ func (v view) digest(r repeat) digest {
 		return v.part.digest
 	}
 	value := v.part.value
+	var outer cty.ValueMarks
 	for _, step := range v.rest {
 		traverser := r.traverser(step)
 		if traverser == nil {
 			return v.part.digest
 		}
+		if value.IsMarked() && value.IsKnown() { // so that an unknown inside is not taken for missing
+			var set cty.ValueMarks
+			value, set = value.Unmark()
+			outer = cty.NewValueMarks(outer, set)
+		}
 		var diags hcl.Diagnostics
 		if value, diags = traverser.TraversalStep(value); diags.HasErrors() {
 			return v.part.digest
 		}
+	}
+	if outer != nil {
+		value = cty.TupleVal([]cty.Value{value}).WithMarks(outer)
 	}
 	d, _ := digestOf(value)
 	return d
@@ -246,7 +255,8 @@ func (t *names) along(words []string) *names {
 	return t
 }
 
-func (t *names) add(ref *config.Ref, v view) {
+// add puts a view in the scope, and returns where its value is.
+func (t *names) add(ref *config.Ref, v view) *names {
 	t = t.along(ref.Words)
 	keys := v.keys
 	if v.part == nil {
@@ -261,6 +271,7 @@ func (t *names) add(ref *config.Ref, v view) {
 	if v.part != nil {
 		t.value = v.part.whole()
 	}
+	return t
 }
 
 func (t *names) values() map[string]cty.Value {

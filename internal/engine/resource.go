@@ -40,6 +40,7 @@ func (r *run) resource() {
 		return
 	}
 	if !n.cyclic && n.schema() != nil {
+		r.dryProvisioners(decl)
 		validate := !r.faulty && !r.blocked // as in the CLI, what follows an error is not put to the provider
 		r.dryRun(n.home, func(v *eval) { v.dryResource(decl, validate) })
 	}
@@ -65,24 +66,11 @@ func (r *run) checkResource(decl *config.Resource) {
 	for _, traversal := range decl.Ignore {
 		r.report(s.Block.CheckTraversal(traversal)...)
 	}
-	for _, ref := range slices.Concat(conditionRefs(decl.Postconditions), decl.ApplyRefs) {
+	for _, ref := range slices.Concat(conditionRefs(decl.Postconditions), exprRefs(decl.Provisioning...)) {
 		if ref.Kind == config.ToSelf {
 			r.report(s.Block.CheckTraversal(ref.Rest)...)
 		}
 	}
-}
-
-func (v *eval) dryResource(decl *config.Resource, validate bool) {
-	value, diags := v.node.schema().Block.Decode(decl.Body, v.scope(decl.Refs))
-	if !v.report(diags) || !validate {
-		return
-	}
-	value, _ = value.UnmarkDeep()
-	verdict, err := v.node.plugin.loaded().Validate(v.ctx, decl.Addr.Mode, decl.Addr.Type, value)
-	if err != nil {
-		v.unanswered(v.node.source, err)
-	}
-	v.relay(verdict, decl.Body)
 }
 
 // planInstances plans every instance that the block declares.
@@ -225,14 +213,7 @@ func (s *subject) plan() *result {
 }
 
 func (s *subject) evaluate() *result {
-	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() {
-		return failure
-	}
-	verdict, err := s.node.plugin.loaded().Validate(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
-	if err != nil {
-		s.unanswered(s.node.source, err) // the calls that follow will fail too, or else do without it
-	}
-	if !s.relay(verdict, s.decl.Body) {
+	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() || !s.validate() {
 		return failure
 	}
 	if s.addr.Resource.Mode == addr.Managed {
@@ -245,7 +226,7 @@ func (s *subject) evaluate() *result {
 func (s *subject) decode() bool {
 	block := s.node.schema().Block
 	value, diags := block.Decode(s.decl.Body, s.scope)
-	value = s.restoreGaps(value)
+	value = s.settleGaps(value)
 	s.digest = s.result(value).digest
 	if s.config, s.marked = value.UnmarkDeepWithPaths(); !s.report(diags) {
 		return false
@@ -259,6 +240,15 @@ func (s *subject) decode() bool {
 		}
 	}
 	return ok
+}
+
+// validate reports whether the provider accepts the body.
+func (s *subject) validate() bool {
+	verdict, err := s.node.plugin.loaded().Validate(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
+	if err != nil {
+		s.unanswered(s.node.source, err) // the calls that follow will fail too, or else do without it
+	}
+	return s.relay(verdict, s.decl.Body)
 }
 
 func (s *subject) findProvider() bool {

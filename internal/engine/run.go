@@ -62,6 +62,8 @@ type run struct {
 	used  []*task
 	// ambient covers what all of the node's cells depend on besides their text and their reads.
 	ambient sum.Sum
+	// sketches covers what a dry run of the node would read.
+	sketches sum.Sum
 	// blocked says that some cell was not evaluated, for want of a value.
 	blocked bool
 }
@@ -88,7 +90,8 @@ func (p *pass) visit(n *node) (changed bool) {
 		return false
 	}
 	r.collect()
-	changed = !maps.EqualFunc(n.results, r.results, func(a, b *result) bool { return a.sum == b.sum }) || n.beside != r.beside
+	changed = !maps.EqualFunc(n.results, r.results, func(a, b *result) bool { return a.sum == b.sum }) ||
+		n.beside != r.beside || n.sketched != r.sketched
 	n.outcome, n.dirty = r.outcome, false
 	return changed
 }
@@ -219,6 +222,9 @@ func (r *run) collect() {
 
 // address returns the address of what a cell evaluates.
 func (n *node) address(id cellID) string {
+	if id.part == dryPart {
+		return n.String()
+	}
 	if n.kind == resourceNode || n.kind == orphanNode {
 		return addr.Instance{Module: id.module, Resource: n.block.Resource, Key: id.key}.String()
 	}

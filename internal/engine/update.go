@@ -121,7 +121,7 @@ func (p *pass) textOf(n *node) sum.Sum {
 	case n.kind == callNode:
 		child := n.home.tree.Children[n.child.path.Last().Name]
 		if in = in.Text(child.Uninstalled).Bool(child.Module != nil); child.Module != nil {
-			in = in.Add(child.Module.Shape)
+			in = in.Add(child.Module.Shape).Add(n.home.tree.Module.Shape) // its arguments and providers are checked against both
 		}
 	case n.passed() != nil && n.kind == providerKeyNode:
 		in = in.Text(n.home.parent.tree.Dir).Add(n.home.declaration().SumOf("providers"))

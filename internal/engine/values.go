@@ -43,13 +43,6 @@ func (r *run) fromCaller(evaluate func(*eval) *result) func(*instance) *task {
 	}
 }
 
-// dryValue is the dry run of a declaration that has one expression.
-func (r *run) dryValue(m *module, expr *config.Expr) {
-	if expr != nil {
-		r.dryRun(m, func(v *eval) { v.value(expr, v.scope(expr.Refs)) })
-	}
-}
-
 func (r *run) local() {
 	decl, _ := r.node.decl.(*config.Local)
 	r.forEach(r.simple(decl.Value.Refs, func(v *eval) *result {
@@ -59,7 +52,7 @@ func (r *run) local() {
 		}
 		return v.result(v.markEdits(value, decl.Label))
 	}))
-	r.dryValue(r.node.home, decl.Value)
+	r.dryRun(r.node.home, func(v *eval) { v.value(decl.Value, v.scope(decl.Value.Refs)) })
 }
 
 func (r *run) variable() {
@@ -68,7 +61,7 @@ func (r *run) variable() {
 	if passed := r.node.passed(); passed != nil {
 		at = passed.Range()
 		r.forEach(r.fromCaller(func(v *eval) *result { return v.argument(decl, passed) }))
-		r.dryValue(r.node.home.parent, passed)
+		r.dryRun(r.node.home.parent, func(v *eval) { v.argument(decl, passed) })
 	} else {
 		var given *config.Given
 		if r.node.home.parent == nil {
@@ -112,6 +105,9 @@ func (v *eval) argument(decl *config.Variable, passed *config.Expr) *result {
 func (v *eval) accept(decl *config.Variable, given cty.Value, at hcl.Range) *result {
 	value, err := decl.Accept(given)
 	if err != nil {
+		if v.isTofu() && v.node.passed() != nil && v.id.part == dryPart {
+			at = decl.Header
+		}
 		v.noteSecrets(decl.Mark(given))
 		return v.fail(at, "Invalid value for input variable", "%s.", sentence(err))
 	}
@@ -144,6 +140,9 @@ func (r *run) validate(decl *config.Variable, at hcl.Range) {
 			}
 			return own
 		}))
+	}
+	if len(r.node.home.instances) == 0 {
+		r.dryRun(r.node.home, func(v *eval) { v.dryConditions(decl.Validations, v.scope(conditionRefs(decl.Validations))) })
 	}
 	if !r.settle() {
 		return

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// provisioners has the arguments of each built-in provisioner, in the notation of grammar.
+var provisioners = map[string][]string{
+	"local-exec":  {"command!", "working_dir", "interpreter", "environment", "quiet"},
+	"remote-exec": {"inline", "script", "scripts"},
+	"file":        {"destination!", "source", "content"},
+}
+
+// provisioning reads a resource's connection and provisioner blocks, and returns their arguments.
+func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
+	shared := d.connection(content, r)
+	exprs := shared
+	for _, b := range content.Blocks.OfType("provisioner") {
+		arguments, builtin := provisioners[b.Labels[0]]
+		if slices.Contains([]string{"chef", "habitat", "puppet", "salt-masterless"}, b.Labels[0]) {
+			d.fail(b.DefRange, `The "`+b.Labels[0]+`" provisioner has been removed`, "No current CLI has it.")
+		}
+		if !builtin { // a plugin, whose arguments only it knows
+			continue
+		}
+		inner := d.content(b.Body, append([]string{"when", "on_failure", "connection{}", "_{}"}, arguments...)...)
+		when := d.keyword(inner, "when", "create", "destroy")
+		d.keyword(inner, "on_failure", "continue", "fail")
+		own := d.connection(inner, r)
+		for _, attr := range inSourceOrder(inner.Attributes) {
+			if attr.Name != "when" && attr.Name != "on_failure" {
+				own = append(own, d.expr(attr, r))
+			}
+		}
+		if exprs = append(exprs, own...); when == "destroy" {
+			d.onlySelf(slices.Concat(shared, own))
+		}
+	}
+	return exprs
+}
+
+func (d *decoder) connection(content *hcl.BodyContent, r reach) []*Expr {
+	b := d.atMostOne(content, "connection")
+	if b == nil {
+		return nil
+	}
+	attrs, diags := b.Body.JustAttributes()
+	d.report(diags...)
+	var exprs []*Expr
+	for _, attr := range inSourceOrder(attrs) {
+		exprs = append(exprs, d.expr(attr, r))
+	}
+	return exprs
+}
+
+// keyword reads an optional argument that is one of two words.
+func (d *decoder) keyword(content *hcl.BodyContent, name, one, other string) string {
+	attr, ok := content.Attributes[name]
+	if !ok {
+		return ""
+	}
+	word := hcl.ExprAsKeyword(d.unquoted(attr.Expr))
+	if word != one && word != other {
+		d.fail(attr.Expr.Range(), `Invalid "`+name+`" keyword`, "%s is either %s or %s.", name, one, other)
+	}
+	return word
+}
+
+// onlySelf checks the arguments of a provisioner that runs when all else may be gone already.
+func (d *decoder) onlySelf(exprs []*Expr) {
+	for _, expr := range exprs {
+		for _, ref := range expr.Refs {
+			if ref.Kind.IsDeclared() || ref.Name == "each.value" {
+				d.fail(ref.Range, "Invalid reference from destroy provisioner", "It can refer only to self, count.index and each.key.")
+			}
+		}
+	}
+}
