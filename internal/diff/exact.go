@@ -122,9 +122,11 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 		if old.shape == absent && now.shape == absent {
 			continue
 		}
-		if child := e.compare(old, now, m.form, forcing.key(m.name)); child.Kind != Blocks || len(child.Children) > 0 {
-			n.adopt(child.named(m.name))
+		child := e.compare(old, now, m.form, forcing.key(m.name))
+		if child.Kind == Blocks && len(child.Children) == 0 {
+			child.Op = Keep
 		}
+		n.adopt(child.named(m.name))
 	}
 	if e.dialect == dialect.OpenTofu {
 		asOpenTofu(n, f)
@@ -191,6 +193,12 @@ func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
 		n.adopt(placeholder)
 	}
 	e.collect(n, f.collection(), before.spread(), after.spread(), f, forcing)
+	for _, child := range n.Children {
+		// The CLIs do not say of a set's block that only its sensitivity changes.
+		if f.nesting == schema.Set && child.Kind == Hidden && child.Inner == Keep {
+			child.Inner = child.Op
+		}
+	}
 	return n
 }
 
@@ -201,7 +209,7 @@ func asOpenTofu(n *Node, f form) {
 		if child.Kind == WriteOnly {
 			child.Op, child.IsSensitive = n.Op, false
 		}
-		if child.Kind == Blocks && child.Children[0].Kind == Unknown && child.Children[0].Op == Update && len(child.Children[0].Children) == 0 {
+		if child.Kind == Blocks && len(child.Children) > 0 && child.Children[0].Kind == Unknown && child.Children[0].Op == Update && len(child.Children[0].Children) == 0 {
 			listing := newNode(Block, Update)
 			for _, m := range f.members() {
 				if m.attribute != nil {

@@ -1,0 +1,196 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/tools/txtar"
+
+	"planls/internal/cli"
+	"planls/internal/dialect"
+	"planls/internal/testing/lab"
+)
+
+type shown struct {
+	stdout, stderr string
+	exit           int
+}
+
+func runIn(t *testing.T, dir string, env []string, args ...string) shown {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	exit := cli.Run(t.Context(), args, cli.Process{Dir: dir, Env: env, Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr})
+	return shown{stdout.String(), stderr.String(), exit}
+}
+
+// afterThePlan matches where the CLI goes on to its warnings.
+var afterThePlan = regexp.MustCompile(`(?m)^Warning: `)
+
+// showsAsTheCLI saves a plan with the real CLI, and compares the two ways of showing it.
+func showsAsTheCLI(t *testing.T, d dialect.Dialect, dir string, planFlags ...string) {
+	t.Helper()
+	lab.Run(t, d, dir, append([]string{"plan", "-out=saved"}, planFlags...)...)
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"saved.json": lab.Run(t, d, dir, "show", "-json", "saved")}))
+	want := afterThePlan.Split(lab.Run(t, d, dir, "show", "-no-color", "saved"), 2)[0]
+	got := runIn(t, dir, lab.Env(t), "show", "saved.json")
+	if d := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(got.stdout)); d != "" || got.exit != 0 || got.stderr != "" {
+		t.Errorf("exit %d, %s(-CLI +planls):\n%s", got.exit, got.stderr, d)
+	}
+}
+
+// TestShowPrintsWhatTheCLIPrints takes the cases about rendering, or with PLANLS_SHOW_CASES set to
+// another folder of testdata/conformance (or "."), those.
+func TestShowPrintsWhatTheCLIPrints(t *testing.T) {
+	group := os.Getenv("PLANLS_SHOW_CASES")
+	if group == "" {
+		group = "render"
+	}
+	lab.Check(t, filepath.WalkDir(filepath.Join("../../testdata/conformance", group), func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".txtar" {
+			return err
+		}
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			return err
+		}
+		files, plans := map[string]string{}, false
+		for _, file := range archive.Files {
+			switch side, name, _ := strings.Cut(file.Name, "/"); {
+			case side == "both" || side == "after":
+				files[name] = string(file.Data)
+			case file.Name == "want/state.json":
+				files["terraform.tfstate"] = string(file.Data)
+			case file.Name == "want/plan.txt":
+				plans = true
+			}
+		}
+		// AWS needs its mock to plan, and flags and variables need the conformance runner.
+		if header := string(archive.Comment); plans && !strings.Contains(header, "\nargs:") && !strings.Contains(header, "\nenv:") &&
+			!strings.Contains(files["terraform.tfstate"]+files["main.tf"], "aws") {
+			t.Run(filepath.Base(path), func(t *testing.T) {
+				t.Parallel()
+				d := dialect.Terraform
+				if strings.Contains(header, "\ncli: tofu") {
+					d = dialect.OpenTofu
+				}
+				showsAsTheCLI(t, d, lab.Folder(t, d, files), "-refresh=false")
+			})
+		}
+		return nil
+	}))
+}
+
+func TestShowDriftAndEveryWayIn(t *testing.T) {
+	t.Parallel()
+	dir := lab.Folder(t, dialect.Terraform, map[string]string{"main.tf": `
+		resource "local_file" "used" {
+		  filename = "used.txt"
+		  content  = "a"
+		}
+		resource "local_file" "other" {
+		  filename = "other.txt"
+		  content  = "b"
+		}
+		resource "terraform_data" "reader" { input = local_file.used.id }
+	`})
+	lab.Run(t, dialect.Terraform, dir, "apply", "-auto-approve")
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"used.txt": "edited", "other.txt": "edited"}))
+	showsAsTheCLI(t, dialect.Terraform, dir, "-refresh-only")
+	showsAsTheCLI(t, dialect.Terraform, dir)
+
+	text, err := os.ReadFile(filepath.Join(dir, "saved.json"))
+	lab.Check(t, err)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	lab.Check(t, err)
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"wide.json": string(wide), "bom.json": "\ufeff" + string(text)}))
+	want := runIn(t, dir, lab.Env(t), "show", "-format=clear", "-detailed-exitcode", "saved.json")
+	if want.exit != 2 || !strings.Contains(want.stdout, "- deleted local_file.other") {
+		t.Errorf("got %+v", want)
+	}
+	for _, name := range []string{"wide.json", "bom.json", "saved"} {
+		if got := runIn(t, dir, lab.EnvWithCLIs(t), "show", "-format=clear", "-detailed-exitcode", name); got != want {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+
+	var original, again map[string]any
+	lab.Check(t, json.Unmarshal(text, &original))
+	lab.Check(t, json.Unmarshal([]byte(runIn(t, dir, lab.Env(t), "show", "-json", "saved.json").stdout), &again))
+	for _, key := range []string{"planned_values", "resource_changes", "resource_drift", "applyable", "complete", "errored"} {
+		if d := cmp.Diff(original[key], again[key]); d != "" {
+			t.Errorf("%s (-CLI +planls):\n%s", key, d)
+		}
+	}
+
+	got := runIn(t, t.TempDir(), lab.Env(t), "show", filepath.Join(dir, "saved.json"))
+	if !strings.Contains(got.stdout, `+ filename             = "used.txt"`) || !strings.Contains(got.stderr, "No schema for hashicorp/local") {
+		t.Errorf("without providers: %+v", got)
+	}
+}
+
+func TestShowNamesWhatItWasGiven(t *testing.T) {
+	t.Parallel()
+	const change = `"resource_change":{"address":"a.b[*]","provider_name":"x/a","change":{"actions":["create"],"after":{"k":1}}}`
+	for content, want := range map[string]string{
+		"":                              "it is empty",
+		"{\n\"format_version\": SECRET": "invalid JSON on line 2",
+		`{"format_version":"1.2"`:       "cut short",
+		`{"version":4,"lineage":"l"}`:   "it is a state",
+		`{"@level":"info"} {}`:          "the log of `plan -json`",
+		`{}`:                            "not a plan",
+		"PK\x03\x04":                    "is a binary plan",
+		`{"format_version":"2.0","planned_values":{}}`:                                                                         "newer than planls knows",
+		`{"format_version":"1.2","resource_changes":[{"address":"a.b","change":{"actions":["melt"]}}]}`:                        `a.b: planls does not know the action ["melt"]`,
+		`{"format_version":"1.2","planned_values":{},"errored":true}`:                                                          "Planning failed.",
+		`{"format_version":"1.2","planned_values":{},"deferred_changes":[{"reason":"instance_count_unknown",` + change + `}]}`: "a.b[*] was deferred",
+	} {
+		dir := t.TempDir()
+		lab.Check(t, lab.WriteFiles(dir, map[string]string{"file": content}))
+		got := runIn(t, dir, lab.Env(t), "show", "-detailed-exitcode", "file")
+		if all := got.stdout + got.stderr; got.exit == 0 || !strings.Contains(all, want) || strings.Contains(all, "SECRET") {
+			t.Errorf("%q: got %+v, want %q", content, got, want)
+		}
+	}
+}
+
+func TestDiffSetsNoiseApart(t *testing.T) {
+	t.Parallel()
+	state := func(inner, secret string) string {
+		return `{"version":4,"lineage":"l","serial":1,"resources":[{"mode":"managed","type":"legacy_nest","name":"n",
+		"provider":"provider[\"registry.terraform.io/planls/legacy\"]","instances":[{"attributes":{"id":"i","name":"n",
+		"one_block":[{"secret":"` + secret + `","inner":[` + inner + `]}]}}]}]}`
+	}
+	states := map[string]string{
+		"old":   state(`{"key":"a","size":null},{"key":"b","size":2}`, "SECRET1"),
+		"noisy": state(`{"key":"b","size":2},{"key":"a","size":0}`, "SECRET1"),
+		"real":  state(`{"key":"a","size":null},{"key":"b","size":3}`, "SECRET2"),
+	}
+	initialised := lab.Folder(t, dialect.Terraform, map[string]string{
+		"main.tf": "terraform {\n required_providers {\n legacy = { source = \"planls/legacy\" }\n }\n}\n",
+	})
+	for _, dir := range []string{initialised, t.TempDir()} {
+		lab.Check(t, lab.WriteFiles(dir, states))
+		for name, want := range map[string]struct {
+			exit  int
+			texts []string
+		}{
+			"old":   {0, []string{"No real differences\n"}},
+			"noisy": {0, []string{"Noise from the legacy SDK", `key = "a"`, "size = 0", "No real differences · 1 object with noise only"}},
+			"real":  {2, []string{"size = 2 -> 3", "secret = (sensitive value)", "1 real difference"}},
+		} {
+			got := runIn(t, dir, lab.Env(t), "diff", "-detailed-exitcode", "old", name)
+			for _, text := range want.texts {
+				if got.exit != want.exit || !strings.Contains(got.stdout, text) || strings.Contains(got.stdout, "SECRET") || (got.stderr == "") != (dir == initialised) {
+					t.Errorf("%s: want %q, got %+v", name, text, got)
+				}
+			}
+		}
+	}
+}
