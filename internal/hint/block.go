@@ -40,7 +40,7 @@ func (l *line) label(instances int) string {
 	}
 	switch {
 	case l.differs && l.first.forces:
-		return doubted("forces replacement of "+share(l.forcing), l.first.assumed)
+		return join(forcing(l.first.assumed), share(l.forcing))
 	case l.differs:
 		return doubted("changes in "+share(l.instances), l.first.assumed)
 	case l.instances < instances:

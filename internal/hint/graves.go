@@ -56,7 +56,15 @@ func (v *View) call(m addr.Module) (source.Declaration, bool) {
 func (v *View) graveHint(g *grave) Hint {
 	var names []string
 	for _, r := range g.resources {
-		names = append(names, r.Block.String())
+		name := r.Block.String()
+		for m := r.Block.Module; !m.IsRoot(); m = m.Parent() {
+			if _, called := v.call(m); !called {
+				name = m.String()
+			}
+		}
+		if !slices.Contains(names, name) && len(names) < limit {
+			names = append(names, name)
+		}
 	}
 	for _, o := range g.outputs {
 		names = append(names, "output."+o.Name)

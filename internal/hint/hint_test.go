@@ -51,7 +51,9 @@ func planned(t *testing.T, text string, resources ...*plan.Resource) (p *plan.Pl
 	return p, filepath.Join(dir, "main.tf")
 }
 
-func block(name string) string { return fmt.Sprintf("resource \"thing\" %q {\n  text = local.text\n}\n", name) }
+func block(name string) string {
+	return fmt.Sprintf("resource \"thing\" %q {\n  text = local.text\n}\n", name)
+}
 
 func labels(hints []Hint) (all []string) {
 	for _, h := range hints {

@@ -8,6 +8,7 @@ import (
 
 	"planls/internal/diff"
 	"planls/internal/plan"
+	"planls/internal/schema"
 	"planls/internal/source"
 )
 
@@ -37,19 +38,46 @@ func (n note) weight() int {
 
 // A matcher walks the diff of one instance and the outline of its block together.
 type matcher struct {
-	block  source.Declaration
-	change *plan.Change
-	notes  []note
+	block source.Declaration
+	notes []note
 }
 
 // A scope is what a node inherits from those around it.
 type scope struct {
 	at              source.Range // the innermost part that is known to hold the node
 	forces, assumed bool
+	schema          *schema.Block // of the object whose members are being matched, if it has one
 }
 
 func (s scope) inside(n *diff.Node) scope {
-	return scope{s.at, s.forces || n.Forces, s.assumed || n.Assumed}
+	s.forces, s.assumed = s.forces || n.Forces, s.assumed || n.Assumed
+	return s
+}
+
+// member returns the scope of one member's content.
+func (s scope) member(name string) scope {
+	outer := s.schema
+	switch s.schema = nil; {
+	case outer == nil:
+	case outer.Blocks[name] != nil:
+		s.schema = outer.Blocks[name].Block
+	case outer.Attributes[name] != nil && outer.Attributes[name].Nested != nil:
+		s.schema = &schema.Block{Attributes: outer.Attributes[name].Nested.Attributes}
+	}
+	return s
+}
+
+// derives reports whether the provider works a member out from others. An optional scalar is more
+// likely a deleted argument that has gone back to its default.
+func (s scope) derives(member *diff.Node) bool {
+	if member.Kind == diff.Unknown {
+		return true
+	}
+	if s.schema == nil {
+		return false
+	}
+	a := s.schema.Attributes[member.Name]
+	return a != nil && a.Computed && (!a.Optional || member.Kind != diff.Scalar)
 }
 
 func (s scope) on(part source.Part) scope {
@@ -59,8 +87,8 @@ func (s scope) on(part source.Part) scope {
 
 // match returns at most one note for each line.
 func match(d source.Declaration, outline []source.Part, change *plan.Change, tree *diff.Node) []note {
-	m := &matcher{block: d, change: change}
-	m.members(scope{at: d.Header, assumed: change.Maybe}, outline, tree)
+	m := &matcher{block: d}
+	m.members(scope{at: d.Header, assumed: change.Maybe, schema: change.Schema}, outline, tree)
 	if slices.ContainsFunc(m.notes, func(n note) bool { return !n.derived }) {
 		m.notes = slices.DeleteFunc(m.notes, func(n note) bool { return n.derived })
 	}
@@ -94,20 +122,15 @@ func (m *matcher) members(s scope, parts []source.Part, n *diff.Node) {
 			m.part(s, named[0], child) // it is no noise on a line that the user wrote
 		case !matters(child):
 		case len(named) == 0 || child.Name == "":
-			m.unmatched(s, child.Name, child, child.Kind == diff.Unknown || s.at == m.block.Header && m.computed(child.Name))
+			m.add(s, subject{name: child.Name, node: child}, s.derives(child))
 		case len(named) == 1 && (named[0].Kind == source.Argument || !isCollection(child)):
-			m.part(s, named[0], child)
+			m.part(s.member(child.Name), named[0], child)
 		case named[0].Kind != source.Argument && isCollection(child):
-			m.elements(s.inside(child), child.Name, named, child)
+			m.elements(s.member(child.Name).inside(child), child.Name, named, child)
 		default:
-			m.unmatched(s, child.Name, child, false)
+			m.add(s, subject{name: child.Name, node: child}, false)
 		}
 	}
-}
-
-func (m *matcher) computed(name string) bool {
-	attribute := m.change.Schema.Attributes[name]
-	return attribute != nil && attribute.Computed
 }
 
 func isCollection(n *diff.Node) bool {
@@ -160,14 +183,10 @@ func (m *matcher) elements(s scope, name string, parts []source.Part, n *diff.No
 	if len(parts) == 1 && parts[0].Kind == source.Dynamic {
 		s, name = s.on(parts[0]), ""
 	}
-	m.unmatched(s, name, rest, false)
+	m.add(s, subject{name: name, node: rest}, false)
 }
 
-// unmatched places a change that has no line of its own on the part that encloses it.
-func (m *matcher) unmatched(s scope, name string, n *diff.Node, derived bool) {
-	m.add(s, subject{name: name, node: n}, derived && n.Op != diff.Remove)
-}
-
+// add notes a change on the innermost part that holds it.
 func (m *matcher) add(s scope, what subject, derived bool) {
 	s = s.inside(what.node)
 	first, _ := m.block.Header.File.Line(m.block.Header.Start)

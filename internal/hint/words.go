@@ -22,7 +22,6 @@ const (
 	// minValue is the least room that a value gets, however long the name before it.
 	minValue = 12
 
-	forcing = "forces replacement"
 	unknown = "known after apply"
 )
 
@@ -39,20 +38,19 @@ func (s subject) label(forces, doubt bool) string {
 	n := s.node
 	switch {
 	case doubt && n.Assumed && n.Kind == diff.Unknown && forces:
-		return join("? may replace", s.name)
+		return join(forcing(doubt), s.name)
 	case doubt && n.Assumed && n.Kind == diff.Unknown:
 		return join("? may change", s.name)
 	case !forces:
 		return doubted(s.describe(aim), doubt)
 	}
-	verdict := forcing
-	if doubt {
-		verdict = "? may replace"
-	}
+	verdict := forcing(doubt)
 	room := aim - length(verdict+" · ")
 	switch {
-	case n.Op == diff.Add && !s.written && n.Kind != diff.Unknown && s.name == "" && n.Name != "":
+	case n.Op == diff.Add && n.Kind != diff.Block && n.Kind != diff.Unknown && s.name == "" && n.Name != "":
 		return join(verdict, "was not set")
+	case n.Op == diff.Add && s.written && s.name == "":
+		return join(verdict, "added")
 	case n.Op == diff.Update && n.Kind == diff.Scalar && n.Note == "":
 		prefix := strings.TrimSpace(s.name+" was") + " "
 		before, _ := sides(n, room-length(prefix))
@@ -60,6 +58,13 @@ func (s subject) label(forces, doubt bool) string {
 	default:
 		return join(verdict, s.describe(room))
 	}
+}
+
+func forcing(doubt bool) string {
+	if doubt {
+		return "? may replace"
+	}
+	return "forces replacement"
 }
 
 // afterVerdict returns the text that follows the verdict on a block's header.

@@ -32,7 +32,7 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 		}
 		if snapshot.Plan != nil {
 			shown := *snapshot.Plan
-			shown.Stale = shown.Stale || stale
+			shown.Stale = shown.Stale || stale || snapshot.State.Failed
 			add(rootLabel(snapshot, doc.path)+render.PlanSummary(&shown), commandPlanText)
 		}
 		add(snapshot.Target.String()+" · "+stateLabel(snapshot.State), commandReloadState)
