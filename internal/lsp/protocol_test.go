@@ -187,7 +187,7 @@ func (g gate) Read(p []byte) (int, error) {
 }
 
 func TestClientThatStopsReadingDoesNotStopEdits(t *testing.T) {
-	dir := folder(t, map[string]string{"main.tf": oneBlock}, ".")
+	dir := newRoot(t, oneBlock)
 	server, path := serve(t), filepath.Join(dir, "main.tf")
 	reading := gate{server.out, make(chan struct{}, 1)}
 	editor := lsptest.Initialize(lsptest.Connect(t, server.in, reading), lsptest.Settings{Folder: dir, Trusted: true})

@@ -70,10 +70,18 @@ func folder(t *testing.T, files map[string]string, roots ...string) string {
 	return dir
 }
 
+// newRoot returns a root with no state. Without .terraform it would be taken for a library module.
+func newRoot(t *testing.T, main string) string {
+	t.Helper()
+	dir := folder(t, map[string]string{"main.tf": main}, ".")
+	lab.Check(t, os.MkdirAll(filepath.Join(dir, ".terraform"), 0o755))
+	return dir
+}
+
 // editing opens a main.tf in a trusted folder that has no state.
 func editing(t *testing.T, text string) (editor *lsptest.Editor, path string) {
 	t.Helper()
-	dir := folder(t, map[string]string{"main.tf": text}, ".")
+	dir := newRoot(t, text)
 	editor = lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: dir, Trusted: true})
 	path = filepath.Join(dir, "main.tf")
 	editor.Open(path, text)
