@@ -31,6 +31,8 @@ var (
 		"terraform-provider-tls=4.3.0",
 	)
 	editorKit   = newKit("editor", "nvim=0.12.2")
+	oldestKit   = newKit("oldest-editor", "nvim=0.11.7")
+	vscodeKit   = newKit("vscode", "code-server=4.114.0", "nodejs=22.22.3")
 	lintKit     = newKit("lint", "golangci-lint=2.12.2")
 	motoKit     = newKit("moto", "moto=5.1.22", "flask", "flask-cors")
 	postgresKit = newKit("postgres", "postgresql=18.6")
@@ -38,16 +40,19 @@ var (
 
 // The reference tools.
 var (
-	Terraform  = Tool{"terraform", cliKit}
-	Tofu       = Tool{"tofu", cliKit}
-	Neovim     = Tool{"nvim", editorKit}
-	Linter     = Tool{"golangci-lint", lintKit}
-	MotoServer = Tool{"moto_server", motoKit}
-	Postgres   = Tool{"postgres", postgresKit} // initdb, pg_ctl and psql are beside it
+	Terraform    = Tool{"terraform", cliKit}
+	Tofu         = Tool{"tofu", cliKit}
+	Neovim       = Tool{"nvim", editorKit}
+	OldestNeovim = Tool{"nvim", oldestKit} // the oldest series that the plugin supports
+	CodeServer   = Tool{"code-server", vscodeKit}
+	Node         = Tool{"node", vscodeKit} // npm is beside it
+	Linter       = Tool{"golangci-lint", lintKit}
+	MotoServer   = Tool{"moto_server", motoKit}
+	Postgres     = Tool{"postgres", postgresKit} // initdb, pg_ctl and psql are beside it
 )
 
 // TestTools are the tools that tests use.
-var TestTools = []Tool{Terraform, Tofu, Neovim, MotoServer, Postgres}
+var TestTools = []Tool{Terraform, Tofu, Neovim, OldestNeovim, CodeServer, MotoServer, Postgres}
 
 // ErrMissing is wrapped by every error that means "this machine lacks a tool".
 var ErrMissing = errors.New("a reference tool is missing")
