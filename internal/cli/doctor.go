@@ -41,7 +41,7 @@ The exit code is 1 if the plan has an error.`,
 func doctor(ctx context.Context, p Process, root workspace.FolderOptions) error {
 	list, listErr := trust.Read(files.NewDisk(files.Options{}), trust.Path(p.Env))
 	trustedBy := list.Covering(root.Dir)
-	root.Trusted = trustedBy != ""
+	root.Trusted = root.Trusted || trustedBy != ""
 	if repository := target.Repository(root.Dir); repository != "" {
 		root.Folders = []string{repository}
 	} else if files.Within(files.Real(root.Dir), files.Real(p.Dir)) {
@@ -57,9 +57,12 @@ func doctor(ctx context.Context, p Process, root workspace.FolderOptions) error 
 	var r report
 	t := snapshot.Target
 	r.add("Root", snapshot.Dir)
-	if root.Trusted {
+	switch {
+	case trustedBy != "":
 		r.add("Trust", "trusted, as part of "+trustedBy)
-	} else {
+	case root.Trusted:
+		r.add("Trust", "trusted by the editor")
+	default:
 		r.add("Trust", "not on your trust list, so no provider is started and no state is fetched")
 		if listErr != nil {
 			r.remedy(listErr.Error())

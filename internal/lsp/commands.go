@@ -13,7 +13,7 @@ import (
 	"planls/internal/workspace"
 )
 
-// The commands. The first argument of each is the URI of a document.
+// The commands. The first argument of each is the URI of a document, or of a root.
 const (
 	commandPlanText          = "planls.planText"
 	commandTrust             = "planls.trust"
@@ -58,13 +58,9 @@ func (s *server) executeCommand(raw []byte) (answer, error) {
 	if len(params.Arguments) != command.arguments {
 		return nil, invalidParams("%s takes %d argument(s), the first a document's URI", params.Command, command.arguments)
 	}
-	path, ok := pathOf(params.Arguments[0])
-	if !ok {
-		return nil, invalidParams("%q is not the URI of a file", params.Arguments[0])
-	}
-	root := s.workspace.RootOf(path)
-	if root == nil {
-		return nil, jsonrpc2.Errorf(codeRequestFailed, "%s is not open, or belongs to no root module", path)
+	root, path, err := s.rootNamed(params.Arguments[0])
+	if err != nil {
+		return nil, err
 	}
 	call := invocation{root, path, params.Arguments[command.arguments-1]}
 	return func(ctx context.Context) (any, error) {

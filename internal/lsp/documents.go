@@ -115,6 +115,7 @@ func (s *server) didOpen(raw []byte) error {
 		s.documents.put(&document{given.URI, path, given.Version, newMapper(*given.Text, s.client.encoding)})
 		s.workspace.Open(path, *given.Text, given.Version)
 		s.updates.progress.raise()
+		s.updates.status.raise()
 	}
 	return nil
 }
@@ -126,6 +127,7 @@ func (s *server) didChange(raw []byte) error {
 	} else if doc != nil {
 		s.documents.put(doc)
 		s.workspace.Change(doc.path, doc.text, doc.version)
+		s.updates.status.raise()
 	}
 	return nil
 }
@@ -189,6 +191,7 @@ func (s *server) didClose(raw []byte) error {
 	if doc != nil {
 		s.documents.remove(doc)
 		s.workspace.CloseFile(doc.path)
+		s.updates.status.raise()
 	}
 	return err
 }

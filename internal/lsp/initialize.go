@@ -13,7 +13,7 @@ import (
 type client struct {
 	encoding                        encoding
 	refreshesHints, refreshesLenses bool
-	showsProgress                   bool
+	showsProgress, showsStatus      bool
 }
 
 type refreshSupport struct{ RefreshSupport bool }
@@ -26,9 +26,10 @@ type initializeParams struct {
 	// InitializationOptions is whatever the user wrote, and Lua sends an empty table as a list.
 	InitializationOptions any
 	Capabilities          struct {
-		General   struct{ PositionEncodings []encoding }
-		Window    struct{ WorkDoneProgress bool }
-		Workspace struct{ InlayHint, CodeLens refreshSupport }
+		General      struct{ PositionEncodings []encoding }
+		Window       struct{ WorkDoneProgress bool }
+		Workspace    struct{ InlayHint, CodeLens refreshSupport }
+		Experimental any
 	}
 }
 
@@ -44,10 +45,12 @@ func (s *server) initialize(raw []byte) (any, error) {
 		return nil, invalidParams("initializationOptions.trusted must be true or false")
 	}
 
+	experimental, _ := params.Capabilities.Experimental.(map[string]any)
 	s.client = client{
 		encoding:        protocol.PositionEncodingKindUTF16,
 		refreshesHints:  params.Capabilities.Workspace.InlayHint.RefreshSupport,
 		showsProgress:   params.Capabilities.Window.WorkDoneProgress,
+		showsStatus:     experimental["planlsStatus"] == true,
 		refreshesLenses: params.Capabilities.Workspace.CodeLens.RefreshSupport,
 	}
 	if slices.Contains(params.Capabilities.General.PositionEncodings, protocol.PositionEncodingKindUTF8) {

@@ -31,13 +31,11 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 			return lenses, nil
 		}
 		if snapshot.Plan != nil {
-			shown := *snapshot.Plan
-			shown.Stale = shown.Stale || stale || snapshot.State.Failed
-			add(rootLabel(snapshot, doc.path)+render.PlanSummary(&shown), commandPlanText)
+			add(rootLabel(snapshot, doc.path)+render.PlanSummary(shownPlan(snapshot, stale)), commandPlanText)
 		}
 		add(snapshot.Target.String()+" · "+stateLabel(snapshot.State), commandReloadState)
 		if !snapshot.State.AsOf.IsZero() {
-			s.updates.lensesAge.Reset(time.Minute)
+			s.updates.stateAge.Reset(time.Minute)
 		}
 		return lenses, nil
 	}, nil

@@ -29,6 +29,8 @@ type Options struct {
 	// Log receives the server's log. It may be nil.
 	Log     io.Writer
 	Version string
+	// Doctor returns what `planls doctor` says of a folder. It may be nil.
+	Doctor func(context.Context, workspace.FolderOptions) (string, error)
 }
 
 // ErrNoShutdown is the result of an exit that no shutdown preceded, for which the protocol asks for
@@ -107,6 +109,11 @@ var requests = map[string]func(*server, []byte) (answer, error){
 	protocol.MethodTextDocumentCodeLens:    (*server).codeLenses,
 	protocol.MethodTextDocumentCodeAction:  (*server).codeActions,
 	protocol.MethodWorkspaceExecuteCommand: (*server).executeCommand,
+	methodChanges:                          aboutRoot((*server).changes),
+	methodChange:                           aboutRoot((*server).change),
+	methodDocument:                         aboutRoot((*server).planDocument),
+	methodMarkdown:                         aboutRoot((*server).markdown),
+	methodDoctor:                           aboutRoot((*server).doctor),
 }
 
 var notifications = map[string]func(*server, []byte) error{

@@ -23,15 +23,18 @@ func (s signal) raise() {
 
 // updates is what the server sends unasked.
 type updates struct {
-	diagnostics, hints, lenses, progress signal
-	// lensesAge is set by a lens that gives the age of the state, and refreshes it.
-	lensesAge *time.Timer
+	diagnostics, hints, lenses, progress, status signal
+	// stateAge is set by a lens or a status that gives the age of the state, and refreshes both.
+	stateAge *time.Timer
 }
 
 func newUpdates() *updates {
-	u := &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1)}
-	u.lensesAge = time.AfterFunc(time.Hour, u.lenses.raise)
-	u.lensesAge.Stop()
+	u := &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1), status: make(signal, 1)}
+	u.stateAge = time.AfterFunc(time.Hour, func() {
+		u.lenses.raise()
+		u.status.raise()
+	})
+	u.stateAge.Stop()
 	return u
 }
 
@@ -40,6 +43,7 @@ func (u *updates) all() {
 	u.hints.raise()
 	u.lenses.raise()
 	u.progress.raise()
+	u.status.raise()
 }
 
 // sendUpdates starts a goroutine for each kind of update, so that none waits for another.
@@ -48,6 +52,10 @@ func (s *server) sendUpdates() {
 	if s.client.showsProgress {
 		var shown progress
 		go s.whenRaised(s.updates.progress, protocol.MethodProgress, func() { s.reportProgress(&shown) })
+	}
+	if s.client.showsStatus {
+		var told statuses
+		go s.whenRaised(s.updates.status, methodStatus, func() { s.reportStatus(&told) })
 	}
 	if s.client.refreshesHints {
 		go s.refreshWhenRaised(s.updates.hints, protocol.MethodWorkspaceInlayHintRefresh)

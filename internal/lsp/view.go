@@ -55,6 +55,10 @@ func (s *server) latest(ctx context.Context, doc *document, wait time.Duration) 
 	if root == nil {
 		return nil, false
 	}
+	return latestOf(ctx, root, wait)
+}
+
+func latestOf(ctx context.Context, root *workspace.Root, wait time.Duration) (snapshot *workspace.Snapshot, stale bool) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	if snapshot, err := root.Wait(ctx); err == nil {

@@ -64,6 +64,7 @@ type Settings struct {
 	Folder    string // empty for a lone file
 	Trusted   bool
 	Encodings []string
+	Status    bool // ask for planls/status
 }
 
 // Initialize performs the handshake.
@@ -77,6 +78,7 @@ func Initialize(conn *Conn, settings Settings) *Editor {
 			"general":      Object{"positionEncodings": settings.Encodings},
 			"window":       Object{"workDoneProgress": true},
 			"workspace":    Object{"inlayHint": refresh, "codeLens": refresh},
+			"experimental": Object{"planlsStatus": settings.Status},
 			"textDocument": Object{"hover": Object{"contentFormat": []string{"markdown"}}},
 		},
 	}
