@@ -38,7 +38,8 @@ func (r *run) check() {
 		ambient = ambient.Add(n.plugin.resultAt(addr.Root).sum)
 	}
 	r.outline(u)
-	r.ambient = appendGaps(ambient, r.gaps).Sum()
+	r.written = n.writtenUpstream()
+	r.ambient = appendGaps(r.written.addTo(ambient), r.gaps).Sum()
 }
 
 func unplannedGap(name string) plan.Gap {

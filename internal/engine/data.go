@@ -29,6 +29,9 @@ func (s *subject) planRead() *result {
 	if s.addr.Resource.Mode == addr.Ephemeral { // nothing that is stored can depend on it
 		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
 	}
+	if fetched := s.readRemoteState(gaps); fetched != nil {
+		return fetched
+	}
 	return s.readStored(gaps)
 }
 
@@ -84,11 +87,11 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 	if last := s.previous; last != nil && last.read != nil && last.read.from == from.Sum() {
 		s.cell.read = last.read
 	} else {
-		value, verdict, err := s.provider.Read(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta())
+		value, written, verdict, err := s.read()
 		if err != nil {
 			return s.readStored(joinGaps(gaps, s.unanswered(s.node.source, err)))
 		}
-		s.cell.read = &liveRead{from.Sum(), value, verdict}
+		s.cell.read = &liveRead{from.Sum(), value, written, verdict}
 	}
 	switch read := s.cell.read; {
 	case !s.relay(read.verdict, s.decl.Body) && s.decl.Check != "":
@@ -118,6 +121,9 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 	reason := "has not been read yet"
 	if ok {
 		differs, hasMore := s.compare(stored)
+		if same, other := s.lastRead(); same || other {
+			edited, differs, hasMore = other, false, false
+		}
 		switch edited = edited || differs; {
 		case edited:
 			reason = "has changed since it was last read"
@@ -129,17 +135,23 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 			return s.haveRead(stored, gaps)
 		}
 	}
-	if len(gaps) == 0 || s.config.IsWhollyKnown() {
-		gaps = joinGaps(gaps, plan.Gap{Subject: s.addr.Block().String(), Reason: reason, Remedy: "It needs the network. Apply or refresh to store its result."})
-	}
 	attrs := s.config.AsValueMap()
 	for name, value := range attrs {
 		if _, isBlock := s.node.schema().Block.Blocks[name]; value.IsNull() || isBlock && isBlank(value) {
 			attrs[name] = cty.UnknownVal(value.Type())
 		}
 	}
+	gap := plan.Gap{Subject: s.addr.Block().String(), Reason: reason, Remedy: "It needs the network. Verify to read it, or give it a stand_in in .planls.hcl."}
+	var given []cty.PathValueMarks
+	for _, path := range s.standIn(attrs) { // marked, so that all that follows from a stand-in is assumed
+		gap.Reason, gap.Remedy = reason+", so its stand-in is used", "Verify to read it."
+		given = append(given, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(gap)})
+	}
+	if len(gaps) == 0 || s.config.IsWhollyKnown() {
+		gaps = joinGaps(gaps, gap)
+	}
 	value := s.withSensitive(cty.ObjectVal(attrs), marks.Paths(s.marked, marks.Sensitive))
-	return s.result(markUnknowns(value, gaps, edited))
+	return s.result(markUnknowns(value.MarkWithPaths(given), gaps, edited))
 }
 
 // compare reports whether a configured argument differs from the stored one, and whether a plain
@@ -177,5 +189,6 @@ type liveRead struct {
 	// from covers the arguments, the provider and the files that it reads.
 	from    sum.Sum
 	value   cty.Value
+	written *writtenFile
 	verdict provider.Diagnostics
 }

@@ -43,6 +43,8 @@ type Inputs struct {
 	// State is the same pointer for as long as it is unchanged.
 	State     *state.State
 	Providers provider.Set
+	// Outside, if set, answers from memory and at once. Each plan asks again for all that it rests on.
+	Outside func(Question) Answer
 	// Home is what ~ means in a path. If it is empty, the process's home folder is used.
 	Home string
 
@@ -54,7 +56,7 @@ type Inputs struct {
 // mode returns what, of the inputs, no cell's key covers. When it changes, the engine starts afresh.
 func (in Inputs) mode() string {
 	o := in.Config.Options
-	return fmt.Sprintf("%q %q %q %q %q %q %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy, in.Baseline == nil)
+	return fmt.Sprintf("%q %q %q %q %q %q %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy, in.Baseline == nil, in.Outside == nil)
 }
 
 // An Engine plans one root module again and again. It is not safe for concurrent use.

@@ -26,6 +26,7 @@ const (
 	askKind
 	askStamp
 	askBaseline
+	askOutside // and those after it, one for each Topic
 )
 
 // ask puts a question to the inputs.
@@ -52,6 +53,8 @@ func (p *pass) ask(q question, path string) fileRead {
 	case askBaseline:
 		text, ok := p.Baseline(path)
 		return fileRead{q, path, text, !ok}
+	default:
+		answer = p.Outside(questionOf(q, path)).Stamp
 	}
 	if err != nil {
 		return fileRead{q, path, err.Error(), true}
@@ -83,6 +86,9 @@ func (v *eval) record(q question, path string) fileRead {
 type recorder struct{ *eval }
 
 func (r recorder) ReadFile(path string) (string, error) {
+	if file := r.node.writtenAt(path); file != nil {
+		return file.content, file.err
+	}
 	r.record(askContent, path)
 	return r.Files.ReadFile(path)
 }
@@ -93,6 +99,9 @@ func (r recorder) ReadDir(path string) ([]source.Entry, error) {
 }
 
 func (r recorder) Stat(path string) (source.Kind, error) {
+	if r.node.writtenAt(path) != nil {
+		return source.Regular, nil
+	}
 	r.record(askKind, path)
 	return r.Files.Stat(path)
 }

@@ -194,6 +194,9 @@ func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 	} else if request.id == "" {
 		return nil, errRefusedGuess
 	}
+	if found := s.importedOutside(); found != nil {
+		return found, nil
+	}
 	object, verdict, err := s.provider.Import(s.ctx, s.addr.Resource.Type, request.id, c.Importing.Identity)
 	if err != nil || !s.relay(verdict, nil) {
 		return nil, err

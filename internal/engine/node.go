@@ -107,8 +107,10 @@ type outcome struct {
 	sketched sum.Sum
 	diags    []diagnostic
 	reads    []fileRead
-	gaps     []plan.Gap
-	secrets  []string
+	// written is what the node and all upstream of it would write in a real plan.
+	written writtenFiles
+	gaps    []plan.Gap
+	secrets []string
 	// faulty says that the declaration cannot be evaluated as it stands, for any instance.
 	faulty bool
 	// volatile says that a provider failed in a way that may pass, so the next pass tries again.

@@ -91,7 +91,7 @@ func (p *pass) visit(n *node) (changed bool) {
 	}
 	r.collect()
 	changed = !maps.EqualFunc(n.results, r.results, func(a, b *result) bool { return a.sum == b.sum }) ||
-		n.beside != r.beside || n.sketched != r.sketched
+		n.beside != r.beside || n.sketched != r.sketched || !n.written.equal(r.written)
 	n.outcome, n.dirty = r.outcome, false
 	return changed
 }
@@ -208,6 +208,9 @@ func (r *run) collect() {
 		r.reads = append(r.reads, t.reads...)
 		r.secrets = append(r.secrets, t.secrets...)
 		r.volatile = r.volatile || t.volatile
+		if t.read != nil && t.read.written != nil {
+			r.written = r.written.with(t.read.written)
+		}
 	}
 	r.reads = uniqueReads(r.reads)
 	slices.Sort(r.secrets)

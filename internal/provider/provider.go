@@ -78,6 +78,21 @@ type Configured interface {
 	Move(ctx context.Context, from addr.Provider, fromType string, stored Stored, toType string) (Object, Diagnostics, error)
 }
 
+// A Writer is a Configured with a data source that writes a file when it is really read.
+type Writer interface {
+	// ReadAndWrite is Read that also returns that file, if there is one. Nothing is written.
+	ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, *File, Diagnostics, error)
+}
+
+// A File is what a data source would have written.
+type File struct {
+	// Path is absolute, or relative to the root module.
+	Path    string
+	Content string
+	// Err says why there is no content.
+	Err error
+}
+
 // Stored is an object as state holds it.
 type Stored struct {
 	SchemaVersion int64

@@ -14,30 +14,42 @@ import (
 	"planls/internal/provider/wire"
 )
 
+// maxWritten is the size in bytes of the largest written file that is kept: AWS Lambda's own limit.
+const maxWritten = 250 << 20
+
 // Read implements provider.Configured. A result that rests on a guess, such as aws_region's when
 // nothing gives the region, is ErrOffline too.
 func (c *configured) Read(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, provider.Diagnostics, error) {
+	value, _, diags, err := c.ReadAndWrite(ctx, mode, typeName, config, meta)
+	return value, diags, err
+}
+
+// A reading is the outcome of a read.
+type reading struct {
+	value cty.Value
+	file  *provider.File
+	diags provider.Diagnostics
+	err   error
+}
+
+// ReadAndWrite implements provider.Writer.
+func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, *provider.File, provider.Diagnostics, error) {
 	local, paths := c.plugin.Local(mode, typeName, config)
 	if !local {
-		return cty.NilVal, nil, provider.ErrOffline
+		return cty.NilVal, nil, nil, provider.ErrOffline
 	}
 	if err := c.refuseSpecialFiles(paths); err != nil {
-		return cty.NilVal, nil, err
+		return cty.NilVal, nil, nil, err
 	}
 	typ, err := c.schemas.objectType(mode, typeName)
 	if err != nil {
-		return cty.NilVal, nil, err
+		return cty.NilVal, nil, nil, err
 	}
 
-	type result struct {
-		value cty.Value
-		diags provider.Diagnostics
-		err   error
-	}
 	// The caller leaves when ctx ends, while what was begun is still closed and cleared away.
-	done := make(chan result, 1)
+	done := make(chan reading, 1)
 	go func() {
-		var r result
+		var r reading
 		defer func() {
 			if cause := recover(); cause != nil {
 				r.err = fmt.Errorf("internal error: %v", cause)
@@ -47,17 +59,17 @@ func (c *configured) Read(ctx context.Context, mode addr.Mode, typeName string, 
 		if mode == addr.Ephemeral {
 			r.value, r.diags, r.err = c.openAndClose(ctx, typeName, wire.Typed{Value: config, Type: typ})
 		} else {
-			r.value, r.diags, r.err = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta)
+			r = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta)
 		}
 	}()
 	select {
 	case <-ctx.Done():
-		return cty.NilVal, nil, ctx.Err()
+		return cty.NilVal, nil, nil, ctx.Err()
 	case r := <-done:
 		if name := c.setup.Guessed(config, r.value); name != "" {
-			return cty.NilVal, nil, lasting("does not know its " + name)
+			return cty.NilVal, nil, nil, lasting("does not know its " + name)
 		}
-		return r.value, r.diags, r.err
+		return r.value, r.file, r.diags, r.err
 	}
 }
 
@@ -74,25 +86,36 @@ func (c *configured) refuseSpecialFiles(paths []string) error {
 	return nil
 }
 
-func (c *configured) readData(ctx context.Context, typeName string, config wire.Typed, meta cty.Value) (cty.Value, provider.Diagnostics, error) {
-	output, given := offline.Output(typeName), config.Value
+func (c *configured) readData(ctx context.Context, typeName string, config wire.Typed, meta cty.Value) reading {
+	output, given, redirected := offline.Output(typeName), config.Value, ""
 	if output != "" {
 		scratch, err := os.MkdirTemp("", "planls-")
 		if err != nil {
-			return cty.NilVal, nil, err
+			return reading{err: err}
 		}
 		defer os.RemoveAll(scratch)
-		config.Value = withAttribute(given, output, cty.StringVal(filepath.Join(scratch, "output")))
+		redirected = filepath.Join(scratch, "output")
+		config.Value = withAttribute(given, output, cty.StringVal(redirected))
 	}
 	response, diags, err := c.read(ctx, wire.ReadDataRequest(typeName, config, c.meta(meta)))
 	if err != nil || diags.HasErrors() {
-		return cty.NilVal, diags, err
+		return reading{diags: diags, err: err}
 	}
-	value, err := response.Value().Decode(config.Type)
-	if output != "" && !value.IsNull() {
-		value = withAttribute(value, output, given.GetAttr(output))
+	r := reading{diags: diags}
+	if r.value, r.err = response.Value().Decode(config.Type); output != "" && !r.value.IsNull() {
+		r.value = withAttribute(r.value, output, given.GetAttr(output))
+		r.file = &provider.File{Path: given.GetAttr(output).AsString()}
+		r.file.Content, r.file.Err = readWritten(redirected)
 	}
-	return value, diags, err
+	return r
+}
+
+func readWritten(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxWritten {
+		return "", fmt.Errorf("it is larger than %d MiB (a limit of planls)", maxWritten>>20)
+	}
+	content, err := os.ReadFile(path)
+	return string(content), err
 }
 
 func withAttribute(object cty.Value, name string, value cty.Value) cty.Value {
