@@ -19,6 +19,8 @@ type block struct {
 	// local is set, in place of a body, for a local value.
 	local   *hcl.Attribute
 	members []member
+	// base and override are set on a block that was merged from those two.
+	base, override *block
 
 	// Exactly one of these is set once the block is decoded.
 	decl     Declaration

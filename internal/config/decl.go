@@ -91,6 +91,7 @@ type Output struct {
 	Defaults             *typeexpr.Defaults
 	Sensitive, Ephemeral bool
 	Deprecated           string
+	DeprecatedRange      hcl.Range
 	DependsOn            []*Ref
 	Preconditions        []*Condition
 }

@@ -64,6 +64,9 @@ func (b *block) decode(d dialect.Dialect) {
 		b.decl = unplanned(b, Feature{Name: b.Type + " blocks", Range: b.DefRange})
 		return
 	}
+	if b.override != nil {
+		dec.finishOverride(b.decl)
+	}
 	dec.finish()
 }
 
@@ -354,7 +357,7 @@ func address(expr hcl.Expression) hcl.Expression {
 func (d *decoder) repetition(content *hcl.BodyContent, enabled *hcl.Attribute) Repetition {
 	var r Repetition
 	for kind, attr := range []*hcl.Attribute{enabled, content.Attributes["count"], content.Attributes["for_each"]} {
-		if attr == nil {
+		if attr == nil || r.Value != nil && r.Value.Range().Filename != attr.Range.Filename { // an override brought one of them
 			continue
 		}
 		if at := attr.NameRange; r.Value != nil {

@@ -29,6 +29,8 @@ type Given struct {
 
 	name      string
 	nameRange hcl.Range
+	// diags are the faults of the expression, which count only if the variable is declared.
+	diags hcl.Diagnostics
 }
 
 var failedGiven = &Given{Value: cty.DynamicVal, Failed: true, Sum: sum.Of("failed")}
@@ -88,7 +90,8 @@ func (ld *load) parseRaw(v *Variable, text string) *Given {
 	}
 	// The detail may quote the text, which may be a secret.
 	ld.diags = append(ld.diags, errorAt(v.Header, diags[0].Summary,
-		"The text given for %s by -var or the environment must be a constant expression, as in a var file.", v.Name))
+		"The text given by -var or the environment must be a constant expression, as in a var file. The fault is at <value for %s>:%d:%d.",
+		v.Name, diags[0].Subject.Start.Line, diags[0].Subject.Start.Column))
 	return failedGiven
 }
 
@@ -104,7 +107,11 @@ func (ld *load) varFile(root *Module, path string, optional bool) map[string]*Gi
 	default:
 		last := f.placed[len(f.placed)-1]
 		for _, g := range last.values {
-			if root.Decl("var."+g.name) == nil && !root.Broken && !last.stale {
+			switch {
+			case last.stale:
+			case root.Decl("var."+g.name) != nil:
+				ld.diags = append(ld.diags, g.diags...)
+			case !root.Broken:
 				ld.diags = append(ld.diags, warningAt(g.nameRange, "Value for undeclared variable", "The root module declares no variable named %q.", g.name))
 			}
 			value := *g
@@ -134,10 +141,12 @@ func parseVarFile(text *source.File, previous *file) *file {
 		attrs, p.diags = body.JustAttributes()
 		for _, attr := range inSourceOrder(attrs) {
 			value, diags := attr.Expr.Value(nil)
-			p.diags = append(p.diags, diags...)
+			if diags.HasErrors() {
+				value = cty.DynamicVal
+			}
 			p.values = append(p.values, &Given{
 				Value: value, Sum: sum.Of(filepath.Ext(text.Path), p.slice(attr.Range)), Range: attr.Expr.Range().Ptr(),
-				name: attr.Name, nameRange: attr.NameRange,
+				Failed: diags.HasErrors(), name: attr.Name, nameRange: attr.NameRange, diags: diags,
 			})
 		}
 	}

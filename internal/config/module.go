@@ -109,16 +109,20 @@ func assemble(dir string, files []*file, d dialect.Dialect) *Module {
 		}
 	}
 	var shapes sum.Sum
+	var removals sum.Input // their order matters to OpenTofu
 	for _, decl := range m.Decls {
 		for i, b := range decl.Common().Shape { // in any order, so that moving a block keeps the shape
 			shapes[i] ^= b
 		}
-		if call, ok := decl.(*Call); ok {
-			m.Calls = append(m.Calls, call)
+		switch decl := decl.(type) {
+		case *Call:
+			m.Calls = append(m.Calls, decl)
+		case *Removed:
+			removals = removals.Add(decl.Shape)
 		}
 	}
 	slices.SortFunc(m.Calls, func(a, b *Call) int { return strings.Compare(a.Label, b.Label) })
-	m.Shape = sum.Input{}.Add(shapes).Add(m.Settings.Sum).Sum()
+	m.Shape = removals.Add(shapes).Add(m.Settings.Sum).Sum()
 	return m
 }
 

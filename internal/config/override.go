@@ -17,7 +17,7 @@ func overridden(base, override *block, d dialect.Dialect) *block {
 	}
 	header := *base.Block
 	header.Body = mergedBody{base.Body, override.Body}
-	merged := &block{Block: &header, piece: base.piece, members: slices.Clone(override.members)}
+	merged := &block{Block: &header, piece: base.piece, members: slices.Clone(override.members), base: base, override: override}
 	for _, m := range base.members {
 		i := slices.IndexFunc(merged.members, func(other member) bool { return other.name == m.name })
 		switch {
@@ -31,6 +31,33 @@ func overridden(base, override *block, d dialect.Dialect) *block {
 	slices.SortFunc(merged.members, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	merged.decode(d)
 	return merged
+}
+
+// finishOverride applies the rules for a merged block that go beyond replacing its members.
+func (d *decoder) finishOverride(merged Declaration) {
+	var conditions []*Condition
+	var dependsOn []*Ref
+	switch override := d.override.decl.(type) {
+	case *Variable:
+		conditions = override.Validations
+	case *Output:
+		conditions, dependsOn = override.Preconditions, override.DependsOn
+	case *Call:
+		dependsOn = override.DependsOn
+	case *Resource:
+		conditions, dependsOn = slices.Concat(override.Preconditions, override.Postconditions), override.DependsOn
+		r, _ := merged.(*Resource)
+		base, _ := d.base.decl.(*Resource)
+		if r.IgnoreAll = r.IgnoreAll || base.IgnoreAll; len(r.Ignore) == 0 {
+			r.Ignore = base.Ignore
+		}
+	}
+	for _, c := range conditions {
+		d.fail(c.Header, "Can't override conditions", "Validations, preconditions and postconditions belong in an ordinary file.")
+	}
+	if len(dependsOn) > 0 {
+		d.fail(dependsOn[0].Range, "Unsupported override", "depends_on belongs in an ordinary file.")
+	}
 }
 
 // A mergedBody is a body with an override. An argument of the override replaces the base's, and so

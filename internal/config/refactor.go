@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/hex"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -85,7 +86,32 @@ func (d *decoder) importBlock() *Import {
 	if attr, ok := attrs["to"]; ok {
 		d.importTarget(i, address(attr.Expr), inside)
 	}
+	for name, expr := range map[string]*Expr{"id": i.ID, "identity": i.Identity, "for_each": i.ForEach} {
+		if expr != nil && i.Block.Module.IsRoot() {
+			d.refuseTarget(i.Block.Resource, name, expr)
+		}
+	}
 	return i
+}
+
+// refuseTarget takes the references to the imported resource, which would make a cycle, out of an
+// argument of an import.
+func (d *decoder) refuseTarget(target addr.Resource, name string, expr *Expr) {
+	expr.Refs = slices.DeleteFunc(expr.Refs, func(ref *Ref) bool {
+		isTarget := ref.Kind == ToResource && ref.Resource == target
+		if isTarget {
+			d.fail(expr.Range(), "Invalid import "+name+" argument", "The %s of an import cannot refer to the resource that it imports to.", name)
+		}
+		return isTarget
+	})
+}
+
+// checkImportKey holds a computed key of an import's address to what Terraform evaluates there.
+func (d *decoder) checkImportKey(key hcl.Expression, r reach) {
+	usesOther := slices.ContainsFunc(key.Variables(), func(t hcl.Traversal) bool { return t.RootName() != "each" })
+	if r.keys != addr.Named || usesOther || len(functionsOf([]member{{exprs: []scoped{{expr: key}}}})) > 0 {
+		d.fail(key.Range(), "Invalid import address", "A key here is a literal or, with for_each, an expression that uses only each and calls no function.")
+	}
 }
 
 func (d *decoder) importTarget(i *Import, expr hcl.Expression, r reach) {
@@ -93,10 +119,12 @@ func (d *decoder) importTarget(i *Import, expr hcl.Expression, r reach) {
 	i.To, i.Path = &Expr{Expression: expr}, append(fixedSteps(base), steps...)
 	var fixed hcl.Traversal
 	for _, step := range i.Path {
-		if step.Key != nil {
-			i.To.Refs = append(i.To.Refs, d.refs(scoped{expr: step.Key}, r)...)
-		} else {
+		if step.Key == nil {
 			fixed = append(fixed, step.Fixed)
+			continue
+		}
+		if i.To.Refs = append(i.To.Refs, d.refs(scoped{expr: step.Key}, r)...); d.dialect == dialect.Terraform {
+			d.checkImportKey(step.Key, r)
 		}
 	}
 	target, err := addr.TargetOf(fixed)

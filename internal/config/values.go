@@ -76,12 +76,20 @@ func (d *decoder) variableDefault(v *Variable, expr hcl.Expression) {
 	if d.report(diags...); diags.HasErrors() {
 		return
 	}
+	at := expr.Range()
+	if d.override != nil {
+		// A default that is kept has been converted to the old type already.
+		if base, _ := d.base.decl.(*Variable); at.Filename != d.override.piece.id && base.Default.IsKnown() {
+			value = base.Default
+		}
+		at = d.override.DefRange
+	}
 	value, err := Conform(value, v.Type, v.Defaults)
 	switch {
 	case err != nil:
-		d.fail(expr.Range(), summary, "The default does not suit the variable's type: %s.", err)
+		d.fail(at, summary, "The default does not suit the variable's type: %s.", err)
 	case value.IsNull() && !v.Nullable:
-		d.fail(expr.Range(), summary, "The default cannot be null when nullable is false.")
+		d.fail(at, summary, "The default cannot be null when nullable is false.")
 	default:
 		v.Default = value
 	}
@@ -131,8 +139,11 @@ func (d *decoder) output() *Output {
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &o.Sensitive)
 	d.constant(content, "ephemeral", &o.Ephemeral)
-	o.Deprecated = d.deprecation(content)
+	if o.Deprecated = d.deprecation(content); o.Deprecated != "" {
+		o.DeprecatedRange = content.Attributes["deprecated"].Range
+	}
 	o.Type, o.Defaults = d.typeConstraint(content)
+	d.shape = d.shape.Text(typeexpr.TypeString(o.Type)) // it is part of the type of a repeated call
 	o.Value = d.expr(content.Attributes["value"], reach{})
 	o.DependsOn = d.dependsOn(content)
 	o.Preconditions = d.conditions(content, "precondition", reach{})

@@ -25,6 +25,9 @@ func (p *pass) assemble() *plan.Plan {
 	stale := p.staleNodes()
 	result.Stale = len(stale) > 0
 	for _, n := range p.graph.reporting {
+		if n.block.Resource.Mode == addr.Ephemeral && p.isTofu() {
+			result.Opened = append(result.Opened, n.opened()...)
+		}
 		r := n.shown(stale[n])
 		if r == nil || len(r.Changes)+len(r.Gaps) == 0 && r.Counts == (plan.Counts{}) {
 			continue
@@ -50,6 +53,19 @@ func (p *pass) assemble() *plan.Plan {
 	}
 	result.Problems = source.Tidy(problems)
 	return result
+}
+
+// opened lists the instances of an ephemeral resource.
+func (n *node) opened() []plan.Opened {
+	var opened []plan.Opened
+	for _, in := range n.home.instances {
+		if x := n.expansions[in.addr]; x != nil && x.expansion != nil {
+			for _, key := range x.expansion.keys {
+				opened = append(opened, plan.Opened{Addr: addr.Instance{Module: in.addr, Resource: n.block.Resource, Key: key}, Provider: n.source})
+			}
+		}
+	}
+	return opened
 }
 
 // staleNodes returns the nodes that rest on the last good text of something that does not parse.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"planls/internal/addr"
 	"planls/internal/config"
 	"planls/internal/plan"
@@ -137,20 +139,29 @@ func (r *run) callResult() {
 		return
 	}
 	child := r.node.child
-	names := make([]addr.Key, len(child.outputs))
+	names, types := make([]addr.Key, len(child.outputs)), make(map[string]cty.Type, len(child.outputs))
 	for i, output := range child.outputs {
-		names[i] = addr.NameKey(output.label())
+		decl, _ := output.decl.(*config.Output)
+		names[i], types[decl.Label] = addr.NameKey(decl.Label), decl.Type.WithoutOptionalAttributesDeep()
 	}
+	kind, element := child.declaration().Repetition.Kind, cty.Object(types)
 	for _, in := range r.node.home.instances {
 		call := child.call.result(in)
 		x := call.expansion
 		if r.results[in.addr] = call; x == nil {
 			continue
 		}
-		r.results[in.addr] = gather(child.declaration().Repetition.Kind, x.keys, func(i int) *result {
-			at := in.addr.Child(child.path.Last().Name, x.keys[i])
+		keys := x.keys
+		if kind != addr.Single && len(names) == 0 && r.isTofu() { // it knows of instances only by their outputs
+			keys = nil
+		}
+		all := gather(kind, keys, func(i int) *result {
+			at := in.addr.Child(child.path.Last().Name, keys[i])
 			return gather(addr.Named, names, func(j int) *result { return child.outputs[j].resultAt(at) }, nil)
 		}, x.gaps)
+		if r.results[in.addr] = all; kind != addr.Single && all.status == ready && !r.isTofu() && !element.HasDynamicTypes() {
+			all.collect(element)
+		}
 	}
 }
 

@@ -37,11 +37,16 @@ func (s *subject) planRead() *result {
 
 // readResult marks what was read.
 func (s *subject) readResult(value cty.Value, gaps []plan.Gap) *result {
-	value = withGaps(s.withSensitive(value, marks.Paths(s.marked, marks.Sensitive)), gaps)
-	if s.addr.Resource.Mode == addr.Ephemeral {
-		value = value.Mark(marks.Ephemeral)
+	configured := marks.Paths(s.marked, marks.Sensitive)
+	marked := s.withSensitive(value, configured)
+	if s.addr.Resource.Mode != addr.Ephemeral {
+		return s.result(withGaps(marked, gaps))
 	}
-	return s.result(value)
+	if !s.isTofu() { // Terraform leaves the schema's marks off it
+		s.noteSecrets(marked)
+		marked = marks.Apply(value, marks.Sensitive, configured)
+	}
+	return s.result(withGaps(marked, gaps).Mark(marks.Ephemeral))
 }
 
 func (s *subject) plannedRead() cty.Value {

@@ -129,7 +129,7 @@ func (v *eval) conditions(list []*config.Condition, ctx *hcl.EvalContext, summar
 // condition returns a condition's unmarked outcome, and reports false if it has none.
 func (v *eval) condition(c *config.Condition, ctx *hcl.EvalContext) (cty.Value, bool) {
 	test, ok := v.value(c.Test, ctx)
-	if _, messageOK := v.value(c.Message, ctx); !ok || !messageOK {
+	if !v.checkMessage(c, ctx) || !ok {
 		return cty.NilVal, false
 	}
 	test, _ = test.UnmarkDeep()
@@ -139,6 +139,21 @@ func (v *eval) condition(c *config.Condition, ctx *hcl.EvalContext) (cty.Value, 
 		return cty.NilVal, false
 	}
 	return holds, true
+}
+
+// checkMessage reports whether a condition's message is sound. Only a variable's validation gets
+// away with one that is no string.
+func (v *eval) checkMessage(c *config.Condition, ctx *hcl.EvalContext) bool {
+	message, ok := v.value(c.Message, ctx)
+	if !ok || v.node.kind == variableNode {
+		return ok
+	}
+	message, _ = message.UnmarkDeep()
+	if text, err := convert.Convert(message, cty.String); err != nil || text.IsNull() {
+		v.fail(c.Message.Range(), "Invalid error message", "A condition's message must be a string.")
+		return false
+	}
+	return true
 }
 
 func (v *eval) message(c *config.Condition, ctx *hcl.EvalContext) string {

@@ -50,8 +50,8 @@ func (p *pass) buildGraph() *graph {
 	}
 	b.order()
 	b.findWaits()
-	b.spreadCreateFirst()
 	b.applyTargets()
+	b.spreadCreateFirst()
 	for _, n := range b.all {
 		if old, ok := b.before[n]; !ok || !old.equal(n.links) {
 			n.dirty = true

@@ -1,7 +1,11 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/marks"
 )
 
 // ignoreChanges puts the prior value back wherever ignore_changes says. Both values are unmarked. A
@@ -28,29 +32,77 @@ func (s *subject) ignoreChanges(prior, value cty.Value, isConfig bool) cty.Value
 	return value
 }
 
-// restore copies what is at a path from prior to value. The path must exist on both sides, strictly,
-// except for a last key into a map, whose absence is copied as well.
-func restore(value, prior cty.Value, path cty.Path) cty.Value {
-	key := cty.NilVal
-	if index, ok := path[len(path)-1].(cty.IndexStep); ok && index.Key.Type() == cty.String {
-		key, path = index.Key, path[:len(path)-1]
+// ignoreSensitivity returns the sensitive paths of the configuration once ignore_changes has been
+// applied: what it restores is as sensitive as it was.
+func (s *subject) ignoreSensitivity(prior cty.Value, stored []cty.Path) []cty.Path {
+	sensitive := marks.Paths(s.marked, marks.Sensitive)
+	switch {
+	case prior.IsNull():
+		return sensitive
+	case s.decl.IgnoreAll:
+		return slices.Clone(stored)
 	}
-	old, oldErr := path.Apply(prior)
-	current, currentErr := path.Apply(value)
-	if oldErr != nil || currentErr != nil || equal(old, current) {
+	for _, traversal := range s.decl.Ignore {
+		site, ok := findIgnored(s.config, prior, pathOf(traversal))
+		if !ok {
+			continue
+		}
+		path := site.path
+		if site.key != cty.NilVal {
+			path = path.Index(site.key)
+		}
+		sensitive = slices.DeleteFunc(sensitive, func(at cty.Path) bool { return at.HasPrefix(path) })
+		for _, at := range stored {
+			if at.HasPrefix(path) {
+				sensitive = append(sensitive, at)
+			} else if path.HasPrefix(at) && site.key == cty.NilVal { // it is taken out of something sensitive
+				sensitive = append(sensitive, path)
+			}
+		}
+	}
+	return sensitive
+}
+
+// An ignored is the part of an object that one entry of ignore_changes names.
+type ignored struct {
+	path         cty.Path
+	old, current cty.Value
+	// key is set if only that element of the map at path is meant.
+	key cty.Value
+}
+
+// findIgnored follows a path, which must exist on both sides, strictly, except for a last key into
+// a map. It reports false if there is nothing to restore.
+func findIgnored(value, prior cty.Value, path cty.Path) (ignored, bool) {
+	site := ignored{path: path}
+	if index, ok := path[len(path)-1].(cty.IndexStep); ok && index.Key.Type() == cty.String {
+		site.key, site.path = index.Key, path[:len(path)-1]
+	}
+	var oldErr, currentErr error
+	site.old, oldErr = site.path.Apply(prior)
+	site.current, currentErr = site.path.Apply(value)
+	if oldErr != nil || currentErr != nil {
+		return site, false
+	}
+	if !site.current.Type().IsMapType() {
+		site.key = cty.NilVal
+		return site, true
+	}
+	return site, site.current.IsKnown()
+}
+
+// restore copies what is at a path from prior to value. The absence of a map's key is copied too.
+func restore(value, prior cty.Value, path cty.Path) cty.Value {
+	site, ok := findIgnored(value, prior, path)
+	if !ok || equal(site.old, site.current) {
 		return value
 	}
-	if current.Type().IsMapType() {
-		if !current.IsKnown() {
-			return value
-		}
-		if key != cty.NilVal {
-			old = restoreKey(current, old, key.AsString())
-		}
+	if site.key != cty.NilVal {
+		site.old = restoreKey(site.current, site.old, site.key.AsString())
 	}
 	restored, _ := cty.Transform(value, func(at cty.Path, v cty.Value) (cty.Value, error) {
-		if at.Equals(path) {
-			return old, nil
+		if at.Equals(site.path) {
+			return site.old, nil
 		}
 		return v, nil
 	})

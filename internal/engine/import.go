@@ -22,19 +22,24 @@ type importRequest struct {
 	identity cty.Value
 	gaps     []plan.Gap
 	sum      sum.Sum
+	// at is the expression that gave either.
+	at hcl.Range
 }
 
 func (r *run) importBlock() {
 	decl, _ := r.node.decl.(*config.Import)
 	switch {
 	case r.faulty:
-	case r.node.home.parent != nil:
+	case r.node.home.parent != nil && r.isTofu():
 		r.report(errorAt(decl.Header, "Invalid import configuration", "Import blocks belong in the root module."))
+	case r.node.home.parent != nil:
+		r.report(warningAt(decl.Header, "Import block has no effect", "Terraform acts only on the import blocks of the root module."))
+		return
 	case r.node.used:
 	case r.graph.nearest(decl.Block.Module).tree.Module == nil || r.climate.doubtful:
 		r.faulty = true // the resource may be declared where planls cannot see
 	default:
-		r.report(missingImportTarget(decl, decl.Block.String()))
+		r.report(r.missingImportTarget(decl, decl.Block.String()))
 	}
 	if r.Destroy {
 		return
@@ -43,8 +48,12 @@ func (r *run) importBlock() {
 	r.forEach(r.simple(refs, func(v *eval) *result { return v.imports(decl, refs) }))
 }
 
-func missingImportTarget(decl *config.Import, address string) *hcl.Diagnostic {
-	return errorAt(decl.To.Range(), "Configuration for import target does not exist", "The configuration does not declare %s.", address)
+func (p *pass) missingImportTarget(decl *config.Import, address string) *hcl.Diagnostic {
+	at := decl.To.Range()
+	if p.isTofu() {
+		at = decl.Header
+	}
+	return errorAt(at, "Configuration for import target does not exist", "The configuration declares no resource %s.", address)
 }
 
 // imports evaluates an import block. Its for_each, unlike any other, may be a list.
@@ -126,9 +135,14 @@ func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *
 		return unknown
 	}
 	d, _ := digestOf(value)
-	request := importRequest{gaps: d.gaps, sum: d.sum}
+	if name == "identity" { // a fault in it is found by the resource, which must hear when its text moves
+		d.sum = sum.Input{}.Add(d.sum).Text(expr.Range().Filename).Sum()
+	}
+	request := importRequest{gaps: d.gaps, sum: d.sum, at: expr.Range()}
 	switch value, _ = value.UnmarkDeep(); {
 	case !value.IsWhollyKnown():
+	case name == "identity" && value.IsNull():
+		return v.fail(expr.Range(), "Invalid import identity argument", "The identity of an import cannot be null.")
 	case name == "identity":
 		request.identity = value
 	default:
@@ -172,7 +186,7 @@ func (r *run) checkImports() {
 				diag = errorAt(decl.Header, "Duplicate import configuration", "Another block also imports to %s.", target)
 			case f.unsure != nil || len(f.gaps) > 0 || !r.selects(r.node, target):
 			case x == nil || x.expansion != nil && len(x.gaps) == 0 && !x.expansion.has(target.Key):
-				diag = missingImportTarget(decl, target.String())
+				diag = r.missingImportTarget(decl, target.String())
 			}
 			if seen[target] = true; diag != nil {
 				r.addDiags([]diagnostic{newDiagnostic(diag, target.String())})
@@ -207,14 +221,18 @@ func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 		return nil, nil
 	}
 	object.Value = c.Schema.NormalizeLegacy(object.Value)
-	return &storedObject{object, c.Schema.SensitivePaths(object.Value)}, nil
+	sensitive := c.Schema.SensitivePaths(object.Value)
+	if s.isTofu() {
+		sensitive = append(sensitive, marks.Paths(s.marked, marks.Sensitive)...)
+	}
+	return &storedObject{object, sensitive}, nil
 }
 
 func (s *subject) conformIdentity(identity cty.Value) (cty.Value, bool) {
 	const summary = "Invalid import identity argument"
 	schema := s.node.plugin.loaded().schema.Identity(s.addr.Resource.Type)
 	if schema == nil {
-		s.fail(s.decl.Header, summary, "%s cannot be imported by identity.", s.addr.Resource.Type)
+		s.fail(s.importing.at, summary, "%s cannot be imported by identity.", s.addr.Resource.Type)
 		return cty.NilVal, false
 	}
 	var optional []string
@@ -225,7 +243,7 @@ func (s *subject) conformIdentity(identity cty.Value) (cty.Value, bool) {
 	}
 	identity, err := config.Conform(identity, cty.ObjectWithOptionalAttrs(schema.Block.Type().AttributeTypes(), optional), nil)
 	if err != nil {
-		s.fail(s.decl.Header, summary, "The identity to import to %s does not suit its type: %s.", s.addr, err)
+		s.fail(s.importing.at, summary, "The identity to import to %s does not suit its type: %s.", s.addr, err)
 	}
 	return identity, err == nil
 }

@@ -92,17 +92,36 @@ func (s *subject) propose(c *plan.Change, prior *storedObject) error {
 	if s.forced == plan.ReplaceByTriggers || s.forced != plan.NoReason && c.Reason == plan.ReplaceBecauseCannotUpdate {
 		c.Reason = s.forced
 	}
-	sensitive := marks.Paths(s.marked, marks.Sensitive)
+	sensitive := s.ignoreSensitivity(from.Value, prior.sensitive)
 	for _, path := range prior.sensitive { // what stands in for a gap is as sensitive as it was
 		if slices.ContainsFunc(c.AssumedPaths, path.HasPrefix) {
 			sensitive = append(sensitive, path)
 		}
 	}
 	c.After = s.withSensitive(answer.Planned, sensitive)
+	if c.Action.IsReplace() && !tainted {
+		s.dropSchemaMarks(c, answer.Planned, sensitive)
+	}
 	if c.Action == plan.Update && equal(answer.Planned, from.Value) && !s.marksDiffer(prior, c.After) {
 		c.Action = plan.NoOp
 	}
 	return nil
+}
+
+// dropSchemaMarks follows a slip of both CLIs: when they plan a replacement's new object, they mark
+// only what the configuration does. Terraform's dependents see that object as it is. OpenTofu's see
+// the schema's marks, but its printed plan has them inside a set and not on all of it.
+func (s *subject) dropSchemaMarks(c *plan.Change, planned cty.Value, configured []cty.Path) {
+	if !s.isTofu() {
+		s.seen = marks.Apply(planned, marks.Sensitive, configured)
+		s.noteSecrets(c.After)
+		return
+	}
+	for _, path := range c.Schema.SensitivePaths(planned) {
+		if attr := c.Schema.AttributeAt(path); (attr == nil || !attr.Sensitive) && !slices.ContainsFunc(configured, path.HasPrefix) {
+			c.OpenSets = append(c.OpenSets, path)
+		}
+	}
 }
 
 // ask has the provider plan the configuration against an object. It returns nil if it refuses.
@@ -183,6 +202,9 @@ func (s *subject) finish(c *plan.Change) *result {
 		return s.result(s.unread)
 	}
 	after, marked := c.After.UnmarkDeepWithPaths()
+	if s.seen != cty.NilVal && c.Action.IsReplace() {
+		_, marked = s.seen.UnmarkDeepWithPaths()
+	}
 	for _, m := range s.marked {
 		if hasGap(m.Marks) {
 			carried := cty.NewValueMarks(m.Marks)

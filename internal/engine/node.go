@@ -34,8 +34,6 @@ type nodeID struct {
 	kind   kind
 }
 
-func (id nodeID) String() string { return id.module.Qualify(id.name) }
-
 // A node is a declaration at one place in the tree of module calls.
 //
 // While a level runs, each of its nodes writes only itself and reads only nodes of lower levels.
@@ -182,6 +180,22 @@ type instance struct {
 	repeat repeat
 	// gaps is what the existence of this instance rests on.
 	gaps []plan.Gap
+}
+
+// String names the node for people. A block without labels has a name that is only a fingerprint.
+func (n *node) String() string {
+	switch decl := n.decl.(type) {
+	case *config.Import:
+		return "the import to " + n.module.Qualify(decl.Block.String())
+	case *config.Moved:
+		return "the move from " + n.module.Qualify(decl.From.String())
+	case *config.Removed:
+		return "the removal of " + n.module.Qualify(decl.From.String())
+	case *config.Unplanned:
+		return n.module.Qualify(decl.Type)
+	default:
+		return n.module.Qualify(n.name)
+	}
 }
 
 // resource returns the node's block if that is a resource, and otherwise nil.

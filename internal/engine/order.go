@@ -143,7 +143,7 @@ func (b *builder) findWaits() {
 func (b *builder) spreadCreateFirst() {
 	seen := map[*node]bool{}
 	for _, n := range b.all {
-		if decl, ok := n.decl.(*config.Resource); ok && decl.CreateBeforeDestroy {
+		if decl, ok := n.decl.(*config.Resource); ok && decl.CreateBeforeDestroy && !n.excluded {
 			for _, reached := range reach(seen, upstream, n) {
 				reached.createFirst = reached.kind == resourceNode
 			}

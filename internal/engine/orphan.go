@@ -43,7 +43,7 @@ func (r *run) planOrphans(report *reporter) {
 	var tasks []*task
 	for _, o := range n.objects.All() {
 		x := r.expansions[o.At.Module]
-		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.has(o.At.Key) || !r.selects(n, o.At) {
+		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.has(o.At.Key) || !r.selects(n, o.At) && !r.lostItsModule(o) {
 			continue
 		}
 		d, unsure := r.departureOf(o, x)
@@ -76,6 +76,16 @@ func (r *run) planOrphans(report *reporter) {
 	}
 }
 
+// lostItsModule reports whether an object of a declared block is in a module instance that is gone.
+// -target does not narrow those down.
+func (r *run) lostItsModule(o *moves.Object) bool {
+	if r.node.kind != resourceNode || r.Destroy || o.Deposed != "" {
+		return false
+	}
+	f := r.graph.fateOf(o.At.Module)
+	return f.in == nil && f.unsure == nil
+}
+
 // departureOf says what happens to an object that is deposed or not among the declared instances,
 // or else why that is not known. x is the block's expansion in the object's module instance.
 func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *result) {
@@ -93,7 +103,7 @@ func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *resu
 		}
 		d.gaps = joinGaps(d.gaps, x.gaps...)
 	}
-	if removed := r.graph.removal(r.node.block); removed != nil && !removed.Destroy {
+	if r.forgets(r.node.block) {
 		d.action = plan.Forget
 	}
 	switch decl, key := r.node.resource(), o.At.Key; {

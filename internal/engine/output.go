@@ -16,6 +16,9 @@ func (r *run) output() {
 	if inRoot && decl.Ephemeral {
 		r.report(errorAt(decl.Header, "Ephemeral output not allowed", "The outputs of the root module are stored, so they cannot be ephemeral."))
 	}
+	if inRoot && decl.Deprecated != "" && !r.isTofu() {
+		r.report(errorAt(decl.DeprecatedRange, "Root module output deprecated", "Only the outputs of a called module can be deprecated."))
+	}
 	refs := r.node.uses().values
 	r.forEach(r.simple(refs, func(v *eval) *result { return v.output(decl, refs) }))
 	r.dryRun(r.node.home, func(v *eval) { v.output(decl, refs) })

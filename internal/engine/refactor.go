@@ -46,6 +46,21 @@ func (p *pass) refactoringProblems() []source.Problem {
 	return problems
 }
 
+// forgets reports whether removed blocks spare a resource's objects. Where several cover it, one is
+// enough for Terraform, and the last decides for OpenTofu.
+func (p *pass) forgets(block addr.Block) bool {
+	forget := false
+	for _, n := range p.graph.inert {
+		if decl, ok := n.decl.(*config.Removed); ok {
+			from := n.home.path.Join(decl.From.Module.Steps())
+			if decl.From.IsModule() && from.Contains(block.Module) || (addr.Block{Module: from, Resource: decl.From.Resource}) == block {
+				forget = !decl.Destroy || forget && !p.isTofu()
+			}
+		}
+	}
+	return forget
+}
+
 // declared implements moves.Declared on a graph whose nodes have all been visited.
 type declared struct{ *graph }
 
@@ -67,12 +82,13 @@ func (d declared) Has(target addr.Target, whole bool) bool {
 	case f.in == nil || len(f.gaps) > 0:
 		return false
 	case target.IsModule():
-		return !whole || f.in.module.children[target.Module.Last().Name] != nil
+		child := f.in.module.children[target.Module.Last().Name]
+		return !whole || child != nil && !child.call.excluded
 	}
 	n := d.resource(addr.Instance(target).Block())
-	if n == nil || whole {
-		return n != nil
+	if n == nil || n.excluded {
+		return false
 	}
 	x := n.expansions[holder]
-	return x != nil && x.expansion != nil && len(x.gaps) == 0 && x.expansion.has(target.Key)
+	return whole || x != nil && x.expansion != nil && len(x.gaps) == 0 && x.expansion.has(target.Key)
 }

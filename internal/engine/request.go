@@ -53,7 +53,7 @@ func (r *run) checkTriggers(q *request, at site, read *reading) {
 			return
 		}
 		for _, change := range changes {
-			if fires(change, path, at.repeat) {
+			if r.fires(change, path, at.repeat) {
 				q.maybe = change.Maybe && (q.maybe || q.forced == plan.NoReason)
 				q.forced, q.gaps = plan.ReplaceByTriggers, joinGaps(q.gaps, change.Gaps...)
 				return
@@ -80,8 +80,9 @@ func equalRange(changes []*plan.Change, compare func(*plan.Change) int) []*plan.
 }
 
 // fires reports whether a change updates or replaces an object and, if there is a path, alters what
-// is there. The path is strict: a dot does not reach into a map, nor brackets into an object.
-func fires(change *plan.Change, steps []config.Step, r repeat) bool {
+// is there. The path is strict: a dot does not reach into a map, nor brackets into an object. For
+// Terraform, a change of sensitivity is enough.
+func (p *pass) fires(change *plan.Change, steps []config.Step, r repeat) bool {
 	if change.Deposed != "" || change.Action != plan.Update && !change.Action.IsReplace() {
 		return false
 	}
@@ -94,7 +95,9 @@ func fires(change *plan.Change, steps []config.Step, r repeat) bool {
 	}
 	path := pathOf(traversal)
 	at := func(object cty.Value) cty.Value {
-		object, _ = object.UnmarkDeep()
+		if p.isTofu() {
+			object, _ = object.UnmarkDeep()
+		}
 		part, _ := path.Apply(object)
 		return part
 	}

@@ -109,7 +109,8 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 			report.hole(x)
 			continue
 		}
-		r.results[in.addr] = gather(decl.Repetition.Kind, x.expansion.keys, func(j int) *result { return tasks[i][j].result }, x.expansion.gaps)
+		keys, shown := r.withoutSkipped(x.expansion.keys, tasks[i])
+		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps)
 		for _, t := range tasks[i] {
 			report.add(t.cell)
 		}
@@ -187,6 +188,8 @@ type subject struct {
 	digest digest
 	// unread is the value of an object that is to be imported and could not be read.
 	unread cty.Value
+	// seen is a replacement as its dependents see it, where that has fewer marks than its change.
+	seen cty.Value
 }
 
 // plan evaluates the instance, leaves its change in the cell, and returns its value.

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/addr"
 	"planls/internal/plan"
@@ -34,6 +35,8 @@ type result struct {
 	members  map[addr.Key]*result
 	assemble sync.Once
 	value    cty.Value
+	// element, if set, makes that value a list or a map of this type.
+	element cty.Type
 	// keyGaps is what the set of keys rests on.
 	keyGaps []plan.Gap
 
@@ -94,25 +97,40 @@ func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyG
 	}
 }
 
+// collect turns a result that has just been gathered into a list or a map.
+func (r *result) collect(element cty.Type) {
+	r.element, r.sum = element, sum.Input{}.Add(r.sum).Text(element.GoString()).Sum()
+}
+
 // whole returns the value of a result that is ready.
 func (r *result) whole() cty.Value {
 	if r.members == nil {
 		return r.value
 	}
 	r.assemble.Do(func() {
-		if r.kind == addr.Counted {
-			elements := make([]cty.Value, len(r.keys))
-			for i, key := range r.keys {
-				elements[i] = r.members[key].whole()
+		value, collection := r.join()
+		if r.element != cty.NilType {
+			if converted, err := convert.Convert(value, collection(r.element)); err == nil {
+				value = converted
 			}
-			r.value = withGaps(cty.TupleVal(elements), r.keyGaps)
-			return
 		}
-		attrs := make(map[string]cty.Value, len(r.keys))
-		for _, key := range r.keys {
-			attrs[key.Name] = r.members[key].whole()
-		}
-		r.value = withGaps(cty.ObjectVal(attrs), r.keyGaps)
+		r.value = withGaps(value, r.keyGaps)
 	})
 	return r.value
+}
+
+// join returns the members as a tuple or an object, with the kind of collection that goes with it.
+func (r *result) join() (cty.Value, func(cty.Type) cty.Type) {
+	if r.kind == addr.Counted {
+		elements := make([]cty.Value, len(r.keys))
+		for i, key := range r.keys {
+			elements[i] = r.members[key].whole()
+		}
+		return cty.TupleVal(elements), cty.List
+	}
+	attrs := make(map[string]cty.Value, len(r.keys))
+	for _, key := range r.keys {
+		attrs[key.Name] = r.members[key].whole()
+	}
+	return cty.ObjectVal(attrs), cty.Map
 }

@@ -225,7 +225,7 @@ func (r *run) collect() {
 
 // address returns the address of what a cell evaluates.
 func (n *node) address(id cellID) string {
-	if id.part == dryPart {
+	if id.part == dryPart || n.kind == importNode {
 		return n.String()
 	}
 	if n.kind == resourceNode || n.kind == orphanNode {

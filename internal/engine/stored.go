@@ -31,9 +31,9 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 	var err error
 	from := o.Provider.Provider.In(v.Config.Options.Dialect)
 	switch typeName := v.node.block.Resource.Type; {
-	case o.Addr.Resource.Type != typeName || o.MovedFrom() != nil && from != v.node.source:
-		if loaded.Object, verdict, err = p.Move(v.ctx, from, o.Addr.Resource.Type, stored, typeName); err == nil && !verdict.HasErrors() {
-			loaded.sensitive = v.node.schema().Block.SensitivePaths(loaded.Value)
+	case v.node.kind == resourceNode && (o.Addr.Resource.Type != typeName || o.MovedFrom() != nil && from != v.node.source):
+		if loaded.Object, verdict, err = p.Move(v.ctx, from, o.Addr.Resource.Type, stored, typeName); !v.isTofu() {
+			loaded.sensitive = nil
 		}
 	case o.SchemaVersion > v.node.schema().Version:
 		v.report(hcl.Diagnostics{{

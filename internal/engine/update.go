@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"planls/internal/addr"
 	"planls/internal/config"
 	"planls/internal/moves"
 	"planls/internal/state"
@@ -149,17 +148,4 @@ func (p *pass) measureClimate() climate {
 		return decl.Diags.HasErrors() || !c.newer && slices.ContainsFunc(decl.Unplanned, func(f config.Feature) bool { return f.Unknown })
 	})
 	return c
-}
-
-// removal returns the removed block that covers a resource, or nil.
-func (g *graph) removal(block addr.Block) *config.Removed {
-	for _, n := range g.inert {
-		if decl, ok := n.decl.(*config.Removed); ok {
-			from := n.home.path.Join(decl.From.Module.Steps())
-			if decl.From.IsModule() && from.Contains(block.Module) || (addr.Block{Module: from, Resource: decl.From.Resource}) == block {
-				return decl
-			}
-		}
-	}
-	return nil
 }

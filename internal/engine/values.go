@@ -109,6 +109,9 @@ func (v *eval) accept(decl *config.Variable, given cty.Value, at hcl.Range) *res
 			at = decl.Header
 		}
 		v.noteSecrets(decl.Mark(given))
+		if v.node.home.parent == nil && at != decl.Header && (v.isTofu() || decl.Sensitive) {
+			return v.fail(decl.Header, "Invalid value for input variable", "%s. It is set at %s.", sentence(err), at)
+		}
 		return v.fail(at, "Invalid value for input variable", "%s.", sentence(err))
 	}
 	if decl.Deprecated != "" && given != cty.NilVal && !given.IsNull() {

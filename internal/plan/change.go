@@ -28,6 +28,9 @@ type Change struct {
 	Before, After cty.Value
 	// ReplacePaths are the attributes that force a replacement.
 	ReplacePaths []cty.Path
+	// OpenSets are sets in After that are marked whole only because the schema calls an attribute
+	// of their elements sensitive, and of which the CLI's own formats hide just that attribute.
+	OpenSets []cty.Path
 	// LegacySDK says that the provider does not tell null from empty and zero values.
 	LegacySDK bool
 	// Importing is set when the object is not in state yet and Before is what an import finds.

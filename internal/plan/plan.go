@@ -28,6 +28,8 @@ type Plan struct {
 	// Resources has an entry for each block, declared or deleted, that has something to show. They
 	// are in address order.
 	Resources []*Resource
+	// Opened lists the instances of ephemeral resources. Only OpenTofu's JSON plan has them.
+	Opened []Opened
 	// Outputs are those of the root module, in name order, unchanged ones included.
 	Outputs []*Output
 	// Variables are the root module's values. An unset one is absent; a sensitive one is marked.
@@ -46,6 +48,12 @@ type Plan struct {
 	Source source.Map
 	// Saved is set for a plan that a real CLI made and planls only read.
 	Saved *Saved
+}
+
+// An Opened is an instance of an ephemeral resource.
+type Opened struct {
+	Addr     addr.Instance
+	Provider addr.Provider
 }
 
 // Saved is what only a real CLI's plan holds.
