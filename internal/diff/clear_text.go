@@ -50,7 +50,7 @@ func shownLeaf(leaf cty.Value) cty.Value {
 func (c clearer) screened(v *value) (safe *value, isSecret bool) {
 	if v.shape == number {
 		const minDigits = 4 // a short secret such as "1" must not hide every number 1
-		digits := v.leaf.AsBigFloat().Text('f', -1)
+		digits := string(appendNumber(nil, v.leaf.AsBigFloat()))
 		return v, len(digits) >= minDigits && c.secrets.Has(digits)
 	}
 	if v.shape != text {

@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/dialect"
@@ -87,7 +85,20 @@ func (e exact) unknown(before *value, f form, forcing paths) *Node {
 	if e.dialect == dialect.Terraform {
 		forcing = nil // only OpenTofu marks the old value too
 	}
-	return wrap(Unknown, Update, e.compare(before, missing, f, forcing))
+	return wrap(Unknown, Update, e.compare(before, unknownMembers(f), f, forcing))
+}
+
+// unknownMembers returns what the old value of an unknown is compared with. For a single nested
+// attribute, that is an object of unknown attributes.
+func unknownMembers(f form) *value {
+	if f.role != nestedAttribute || f.collection() != Object {
+		return missing
+	}
+	out := *missing
+	for _, m := range f.members() {
+		out.keys, out.items = append(out.keys, m.name), append(out.items, unpack(cty.DynamicVal))
+	}
+	return &out
 }
 
 func (e exact) typed(before, after *value, f form, forcing paths) *Node {
@@ -111,8 +122,7 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 		old, now := before.get(m.name).optional(), after.get(m.name).optional()
 		if m.attribute != nil && m.attribute.WriteOnly {
 			child := newNode(WriteOnly, Keep).named(m.name)
-			// Only a mark that the configuration put there is mentioned.
-			child.IsSensitive = (old.sensitive || now.sensitive) && !m.attribute.Sensitive
+			child.IsSensitive = (old.sensitive || now.sensitive) && f.role == nestedAttribute
 			n.Children = append(n.Children, child)
 			continue
 		}
@@ -129,7 +139,7 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 		n.adopt(child.named(m.name))
 	}
 	if e.dialect == dialect.OpenTofu {
-		asOpenTofu(n, f)
+		return asOpenTofu(n, presence(before, after), f)
 	}
 	for _, child := range n.Children {
 		if child.Kind == WriteOnly && n.Op != Update {
@@ -202,25 +212,6 @@ func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
 	return n
 }
 
-// asOpenTofu gives a block's members the oddities of OpenTofu's output. A write-only attribute
-// changes whenever its block does. Blocks that become unknown list the attributes of their parent.
-func asOpenTofu(n *Node, f form) {
-	for _, child := range n.Children {
-		if child.Kind == WriteOnly {
-			child.Op, child.IsSensitive = n.Op, false
-		}
-		if child.Kind == Blocks && len(child.Children) > 0 && child.Children[0].Kind == Unknown && child.Children[0].Op == Update && len(child.Children[0].Children) == 0 {
-			listing := newNode(Block, Update)
-			for _, m := range f.members() {
-				if m.attribute != nil {
-					listing.adopt(newNode(Unknown, Add).named(m.name))
-				}
-			}
-			child.Children[0].Children = []*Node{listing}
-		}
-	}
-}
-
 // collect adds the elements of a map, a list or a set to n.
 func (e exact) collect(n *Node, kind Kind, before, after *value, f form, forcing paths) {
 	e.optional = false
@@ -275,37 +266,4 @@ func equalMembers(olds, news []*value) []match {
 		}
 	}
 	return all
-}
-
-// alignList matches the elements of two lists. Between equal ones, objects pair up in order.
-func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []match {
-	pairs := func(old, now *value) bool {
-		return isObject(old) && isObject(now) ||
-			e.dialect == dialect.OpenTofu && bothText(old, now) && isMultiline(old)
-	}
-	a, b := sums(olds), sums(news)
-	if e.dialect == dialect.Terraform && len(a) == len(b) && !allFoundIn(a, b) {
-		return inStep(span{0, len(a)}, span{0, len(b)})
-	}
-	return weave(longestCommon(a, b), len(a), len(b), func(gone, come span) []match {
-		var all []match
-		for i := gone.start; i < gone.end; i++ {
-			m := match{i, -1}
-			if come.len() > 0 && pairs(olds[i], news[come.start]) {
-				m.to = come.start
-				come.start++
-			}
-			all = append(all, m)
-		}
-		return append(all, unpaired(span{}, come)...)
-	})
-}
-
-// allFoundIn reports whether each element of a occurs in b, which Terraform takes for a reordering.
-func allFoundIn[T comparable](a, b []T) bool {
-	found := make(map[T]bool, len(b))
-	for _, element := range b {
-		found[element] = true
-	}
-	return !slices.ContainsFunc(a, func(element T) bool { return !found[element] })
 }

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -107,6 +108,15 @@ func (e exact) text(n *Node, before, after *value) *Node {
 
 func isMultiline(v *value) bool {
 	return v.shape == text && strings.Contains(v.leaf.AsString(), "\n")
+}
+
+// shareALine reports whether two strings, one of several lines, have a line in common.
+func shareALine(a, b *value) bool {
+	if !bothText(a, b) || !isMultiline(a) && !isMultiline(b) {
+		return false
+	}
+	others := setOf(strings.Split(b.leaf.AsString(), "\n"))
+	return slices.ContainsFunc(strings.Split(a.leaf.AsString(), "\n"), func(line string) bool { return others[line] })
 }
 
 // lines returns a Line for each match, which must not join lines that differ.

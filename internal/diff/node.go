@@ -26,6 +26,8 @@ type Node struct {
 	From, To int
 	// Old and New are the sides of a Scalar or a Line. Each is a primitive or null.
 	Old, New cty.Value
+	// OldDigits and NewDigits are how a side is spelled, if it is a number in an encoded document.
+	OldDigits, NewDigits string
 	// Children are in order of name, or of position.
 	Children []*Node
 

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -22,6 +24,8 @@ type value struct {
 	// ty is cty.DynamicPseudoType for a container in a decoded document.
 	ty   cty.Type
 	leaf cty.Value // a primitive, or else null
+	// digits are a number as a document spells it. There, 1.10 is not 1.1.
+	digits string
 	// keys are those of a mapping, sorted. items are a mapping's or a sequence's values.
 	keys  []string
 	items []*value
@@ -102,7 +106,9 @@ func (v *value) sealed() *value {
 	case text:
 		data = append(data, v.leaf.AsString()...)
 	case number:
-		data = v.leaf.AsBigFloat().Append(data, 'f', -1)
+		if data = append(data, v.digits...); v.digits == "" {
+			data = appendNumber(data, v.leaf.AsBigFloat())
+		}
 	case boolean:
 		if v.leaf.True() {
 			data = append(data, 1)
@@ -121,6 +127,14 @@ func (v *value) sealed() *value {
 	}
 	v.sum = digestOf(data)
 	return v
+}
+
+// appendNumber avoids the search for the shortest decimal where it can, which is slow at cty's precision.
+func appendNumber(data []byte, n *big.Float) []byte {
+	if whole, accuracy := n.Int64(); accuracy == big.Exact {
+		return strconv.AppendInt(data, whole, 10)
+	}
+	return n.Append(data, 'f', -1)
 }
 
 func textValue(s string) *value { return unpack(cty.StringVal(s)) }
@@ -157,7 +171,7 @@ func fromDocument(doc any) *value {
 		if err != nil || n.AsBigFloat().IsInf() || max(n.AsBigFloat().MantExp(nil), -n.AsBigFloat().MantExp(nil)) > maxExponent {
 			return textValue(doc.String())
 		}
-		return unpack(n)
+		out.shape, out.ty, out.leaf, out.digits = number, cty.Number, n, doc.String()
 	case []any:
 		out.shape = sequence
 		for _, element := range doc {
@@ -303,7 +317,7 @@ func presence(before, after *value) Op {
 // scalar compares two primitives, either of which may be null or absent.
 func scalar(before, after *value) *Node {
 	n := newNode(Scalar, Update)
-	n.Old, n.New = before.leaf, after.leaf
+	n.Old, n.New, n.OldDigits, n.NewDigits = before.leaf, after.leaf, before.digits, after.digits
 	switch {
 	case before.shape == absent && after.shape != absent:
 		n.Op = Add

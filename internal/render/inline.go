@@ -31,13 +31,25 @@ func (s side) leaf(n *diff.Node) cty.Value {
 	return n.New
 }
 
+// literal returns one side of a Scalar or a Line as it would be written.
+func (s side) literal(n *diff.Node) string {
+	digits := n.NewDigits
+	if s == oldSide {
+		digits = n.OldDigits
+	}
+	if digits != "" {
+		return digits
+	}
+	return primitive(s.leaf(n))
+}
+
 func inline(n *diff.Node, s side, width int) string {
 	if !s.has(n) {
 		return "null"
 	}
 	switch n.Kind {
 	case diff.Scalar, diff.Line:
-		return shortLiteral(primitive(s.leaf(n)), width)
+		return shortLiteral(s.literal(n), width)
 	case diff.Text:
 		var all []string
 		for _, line := range n.Children {

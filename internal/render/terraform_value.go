@@ -129,19 +129,20 @@ func (w *cliWriter) value(n *diff.Node, v view) {
 const writeOnlyText = "(write-only attribute)"
 
 func (w *cliWriter) scalar(n *diff.Node, v view) {
-	literal := func(value cty.Value) string {
-		if value.IsNull() {
+	literal := func(s side) string {
+		if s.leaf(n).IsNull() {
 			return w.tinted(w.grey, "null")
 		}
-		return primitive(value)
+		return s.literal(n)
 	}
 	switch n.Op {
 	case diff.Update:
-		w.put(literal(n.Old), w.arrow(), literal(n.New))
+		w.put(literal(oldSide), w.arrow(), literal(newSide))
 	case diff.Remove:
-		w.put(literal(n.Old), w.toNull(n, v))
+		v.bare = v.bare || n.Old.IsNull()
+		w.put(literal(oldSide), w.toNull(n, v))
 	case diff.Keep, diff.Add:
-		w.put(literal(n.New))
+		w.put(literal(newSide))
 	}
 	w.put(w.forces(n, v))
 }
@@ -274,7 +275,10 @@ func (w *cliWriter) entries(children []*diff.Node, v view, style entryStyle) {
 		w.warn(child, "attribute value", v)
 		fmt.Fprintf(w, "%s%-*s = ", w.lead(child.Op, v), width, style.key(child.Name))
 		w.value(child, childView)
-		w.put(style.end, "\n")
+		if child.Kind != diff.Hidden {
+			w.put(style.end)
+		}
+		w.put("\n")
 	}
 	w.skipped(hidden, style.noun, v)
 }
