@@ -84,6 +84,9 @@ type jsonImport struct {
 // relied on is under the key "planls".
 func JSON(w io.Writer, p *plan.Plan) error {
 	changes := p.Changes()
+	for i, c := range changes {
+		changes[i] = withOpenSets(c)
+	}
 	doc := jsonPlan{
 		FormatVersion:    "1.2",
 		TerraformVersion: p.Dialect.Version(),
@@ -98,6 +101,11 @@ func JSON(w io.Writer, p *plan.Plan) error {
 	}
 	for name, v := range p.Variables {
 		doc.Variables[name] = jsonVariable{knownPart(v)}
+	}
+	for _, o := range p.Opened {
+		change := resourceChange(&plan.Change{Addr: o.Addr, Provider: o.Provider, Before: cty.NullVal(cty.EmptyObject), After: cty.NullVal(cty.EmptyObject)})
+		change.Change.Actions = []string{"open"}
+		doc.ResourceChanges = append(doc.ResourceChanges, change)
 	}
 	for _, o := range p.Outputs {
 		change := changeOf(o.Action, o.Before, o.After, false)

@@ -65,7 +65,7 @@ func (w *cliWriter) plan(p *plan.Plan) {
 			w.put("\n", w.dialect.String(), " will perform the following actions:\n")
 		}
 		for _, c := range changes {
-			w.resource(c, w.heading(c), diff.Exact(c, w.dialect))
+			w.resource(c, w.heading(c), diff.Exact(withOpenSets(c), w.dialect))
 		}
 		w.totals(changes)
 	}

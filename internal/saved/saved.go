@@ -41,7 +41,13 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 	if err != nil {
 		return nil, err
 	}
-	p.SetChanges(changes)
+	isOpened := func(c *plan.Change) bool { return c.Addr.Resource.Mode == addr.Ephemeral }
+	for _, c := range changes {
+		if isOpened(c) {
+			p.Opened = append(p.Opened, plan.Opened{Addr: c.Addr, Provider: c.Provider})
+		}
+	}
+	p.SetChanges(slices.DeleteFunc(changes, isOpened))
 	if p.Outputs, err = r.outputs(); err != nil {
 		return nil, err
 	}
@@ -122,13 +128,16 @@ func (r *reader) change(ctx context.Context, raw resourceChange) (*plan.Change, 
 		}
 		c.MovedFrom = &from
 	}
-	if c.Action, err = actionOf(raw.Change.Actions); err != nil {
-		return nil, fmt.Errorf("%s: %w", raw.Address, err)
-	}
 	if c.Provider, err = addr.ParseProvider(raw.Provider, r.dialect.Registry()); err != nil {
 		// Terraform 0.12 wrote a local name and an alias.
 		name, _, _ := strings.Cut(c.Addr.Resource.Type, "_")
 		c.Provider = addr.ImpliedProvider(name, r.dialect.Registry())
+	}
+	if c.Addr.Resource.Mode == addr.Ephemeral {
+		return c, nil // it has no values, and changes nothing
+	}
+	if c.Action, err = actionOf(raw.Change.Actions); err != nil {
+		return nil, fmt.Errorf("%s: %w", raw.Address, err)
 	}
 
 	values := raw.Change
