@@ -51,7 +51,7 @@ func (e exact) primitive(before, after *value) *Node {
 	if before.shape != text && after.shape != text {
 		return n
 	}
-	oldDoc, newDoc := embeddedJSON(before), embeddedJSON(after)
+	oldDoc, newDoc := e.embeddedJSON(before), e.embeddedJSON(after)
 	switch {
 	case oldDoc == nil && newDoc == nil:
 		return e.text(n, before, after)
@@ -65,14 +65,19 @@ func (e exact) primitive(before, after *value) *Node {
 	return wrap(Encoded, n.Op, e.document(oldDoc, newDoc))
 }
 
-func embeddedJSON(v *value) *value {
+func (e exact) embeddedJSON(v *value) *value {
 	if v.shape != text {
 		return nil
 	}
-	if s := v.leaf.AsString(); strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[") {
+	switch s := v.leaf.AsString(); {
+	case !strings.HasPrefix(s, "{") && !strings.HasPrefix(s, "["):
+		return nil
+	case e.dialect == dialect.OpenTofu:
+		doc, _ := leadingJSON(s) // it prints nothing of what follows
+		return doc
+	default:
 		return parseJSON(s)
 	}
-	return nil
 }
 
 // text turns the change of a string into a change of lines, if either side has several.

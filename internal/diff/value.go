@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"io"
 	"maps"
 	"math/big"
 	"slices"
@@ -141,19 +140,25 @@ func textValue(s string) *value { return unpack(cty.StringVal(s)) }
 
 // parseJSON returns the object or array that s holds, or nil.
 func parseJSON(s string) *value {
+	v, rest := leadingJSON(s)
+	if strings.TrimLeft(rest, " \t\r\n") != "" {
+		return nil
+	}
+	return v
+}
+
+// leadingJSON returns the object or array that s starts with, or nil, and the text that follows.
+func leadingJSON(s string) (v *value, rest string) {
 	decoder := json.NewDecoder(strings.NewReader(s))
 	decoder.UseNumber()
 	var doc any
 	if decoder.Decode(&doc) != nil {
-		return nil
+		return nil, s
 	}
-	if _, err := decoder.Token(); err != io.EOF {
-		return nil
+	if v = fromDocument(doc); !v.isContainer() {
+		return nil, s
 	}
-	if v := fromDocument(doc); v.isContainer() {
-		return v
-	}
-	return nil
+	return v, s[decoder.InputOffset():]
 }
 
 // maxExponent bounds the numbers in a document, since writing out 1e999999999 would take minutes.

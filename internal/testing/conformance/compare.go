@@ -93,10 +93,8 @@ func (c *Case) judge(plan planner) (*Difference, error) {
 	if stdout, stderr, exit = plan("-no-color"); exit != 0 {
 		return failed(stderr, exit), nil
 	}
-	if text, _ := c.file(wantText); text != body(stdout) {
-		return &Difference{Text, firstDivergence(strings.Split(text, "\n"), strings.Split(body(stdout), "\n"))}, nil
-	}
-	return nil, nil
+	text, _ := c.file(wantText)
+	return c.textDifference(text, body(stdout)), nil
 }
 
 func judgeErrors(recorded string, plan planner) (*Difference, error) {

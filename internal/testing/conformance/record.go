@@ -40,16 +40,13 @@ var (
 // A case that uses AWS gets a mock of its own.
 func (c *Case) Record(ctx context.Context, how Init) error {
 	r := recorder{Case: c, how: how, shell: lab.Shell{Dialect: c.dialect, Env: frugal}}
-	for _, text := range c.below("both", "before", "after") {
-		if usesAWS.MatchString(text) {
-			env, stop, err := lab.StartMoto()
-			if err != nil {
-				return err
-			}
-			defer stop()
-			r.shell.Env = slices.Concat(frugal, env)
-			break
+	if c.UsesAWS() {
+		env, stop, err := lab.StartMoto()
+		if err != nil {
+			return err
 		}
+		defer stop()
+		r.shell.Env = slices.Concat(frugal, env)
 	}
 	answer := map[string]string{}
 	if state, ok := c.file(givenState); ok {

@@ -1,0 +1,69 @@
+package conformance
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"planls/internal/testing/lab"
+)
+
+// afterThePlan matches where the CLI goes on to its warnings.
+var afterThePlan = regexp.MustCompile(`(?m)^Warning: `)
+
+// UsesAWS reports whether the real CLI needs a mock of AWS for the case.
+func (c *Case) UsesAWS() bool {
+	for _, text := range c.below("both", "before", "after") {
+		if usesAWS.MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// CompareShow has the real CLI save its plan for a case that does not fail, and compares all that
+// its `show` prints before any warning with what `planls show` makes of the JSON. The pairs in env
+// are for the CLI alone.
+func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env []string) (found *Difference, err error) {
+	offline, err := lab.Offline("XDG_CACHE_HOME=" + cache)
+	if err != nil {
+		return nil, err
+	}
+	err = inScratch(func(dir string) error {
+		want, err := c.savePlan(ctx, lab.Shell{Dialect: c.dialect, Dir: dir, Env: slices.Concat(frugal, env, c.env)})
+		if err != nil {
+			return err
+		}
+		stdout, stderr, exit := planls(ctx, dir, offline, []string{"show", "-no-color", "saved.json"})
+		if found = c.textDifference(want, strings.TrimSpace(stdout)); exit != 0 || stderr != "" {
+			found = failed(stderr, exit)
+		}
+		return nil
+	})
+	return found, err
+}
+
+// savePlan leaves the CLI's plan in saved.json, and returns it as the CLI prints it.
+func (c *Case) savePlan(ctx context.Context, shell lab.Shell) (string, error) {
+	state, _ := c.file(wantState)
+	if err := c.writeAfter(shell.Dir, state); err != nil {
+		return "", err
+	}
+	if err := initialise(ctx, shell, QuickInit); err != nil {
+		return "", err
+	}
+	var printed []string
+	for _, args := range [][]string{
+		append([]string{"plan", "-refresh=false", "-lock=false", "-out=saved"}, c.args...),
+		{"show", "-json", "saved"},
+		{"show", "-no-color", "saved"},
+	} {
+		text, err := shell.Run(ctx, args...)
+		if err != nil {
+			return "", err
+		}
+		printed = append(printed, text)
+	}
+	return strings.TrimSpace(afterThePlan.Split(printed[2], 2)[0]), lab.WriteFiles(shell.Dir, map[string]string{"saved.json": printed[1]})
+}
