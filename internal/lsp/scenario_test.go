@@ -194,6 +194,7 @@ func (p *player) play(step string, args []string) {
 		p.open = p.open[:len(p.open)-1]
 	case "edit": // OLD NEW
 		p.Replace(current, args[0], args[1])
+		p.PlanText(current) // edits that are planned together leave a deleted block another place
 	case "type": // AFTER TEXT, with a plan after each character
 		for i, r := range args[1] {
 			p.Replace(current, args[0]+args[1][:i], args[0]+args[1][:i]+string(r))
