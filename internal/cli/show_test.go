@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/tools/txtar"
 
 	"planls/internal/cli"
 	"planls/internal/dialect"
@@ -43,48 +41,6 @@ func showsAsTheCLI(t *testing.T, d dialect.Dialect, dir string, planFlags ...str
 	if d := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(got.stdout)); d != "" || got.exit != 0 || got.stderr != "" {
 		t.Errorf("exit %d, %s(-CLI +planls):\n%s", got.exit, got.stderr, d)
 	}
-}
-
-// TestShowPrintsWhatTheCLIPrints takes the cases about rendering, or with PLANLS_SHOW_CASES set to
-// another folder of testdata/conformance (or "."), those.
-func TestShowPrintsWhatTheCLIPrints(t *testing.T) {
-	group := os.Getenv("PLANLS_SHOW_CASES")
-	if group == "" {
-		group = "render"
-	}
-	lab.Check(t, filepath.WalkDir(filepath.Join("../../testdata/conformance", group), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".txtar" {
-			return err
-		}
-		archive, err := txtar.ParseFile(path)
-		if err != nil {
-			return err
-		}
-		files, plans := map[string]string{}, false
-		for _, file := range archive.Files {
-			switch side, name, _ := strings.Cut(file.Name, "/"); {
-			case side == "both" || side == "after":
-				files[name] = string(file.Data)
-			case file.Name == "want/state.json":
-				files["terraform.tfstate"] = string(file.Data)
-			case file.Name == "want/plan.txt":
-				plans = true
-			}
-		}
-		// AWS needs its mock to plan, and flags and variables need the conformance runner.
-		if header := string(archive.Comment); plans && !strings.Contains(header, "\nargs:") && !strings.Contains(header, "\nenv:") &&
-			!strings.Contains(files["terraform.tfstate"]+files["main.tf"], "aws") {
-			t.Run(filepath.Base(path), func(t *testing.T) {
-				t.Parallel()
-				d := dialect.Terraform
-				if strings.Contains(header, "\ncli: tofu") {
-					d = dialect.OpenTofu
-				}
-				showsAsTheCLI(t, d, lab.Folder(t, d, files), "-refresh=false")
-			})
-		}
-		return nil
-	}))
 }
 
 func TestShowDriftAndEveryWayIn(t *testing.T) {

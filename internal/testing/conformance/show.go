@@ -31,7 +31,11 @@ func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env
 		return nil, err
 	}
 	err = inScratch(func(dir string) error {
-		want, err := c.savePlan(ctx, lab.Shell{Dialect: c.dialect, Dir: dir, Env: slices.Concat(frugal, env, c.env)})
+		shell := lab.Shell{Dialect: c.dialect, Dir: dir, Env: slices.Concat(frugal, env, c.env)}
+		want, err := c.savePlan(ctx, shell, QuickInit)
+		if err != nil {
+			want, err = c.savePlan(ctx, shell, RealInit) // QuickInit does not follow override files
+		}
 		if err != nil {
 			return err
 		}
@@ -45,12 +49,12 @@ func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env
 }
 
 // savePlan leaves the CLI's plan in saved.json, and returns it as the CLI prints it.
-func (c *Case) savePlan(ctx context.Context, shell lab.Shell) (string, error) {
+func (c *Case) savePlan(ctx context.Context, shell lab.Shell, how Init) (string, error) {
 	state, _ := c.file(wantState)
 	if err := c.writeAfter(shell.Dir, state); err != nil {
 		return "", err
 	}
-	if err := initialise(ctx, shell, QuickInit); err != nil {
+	if err := initialise(ctx, shell, how); err != nil {
 		return "", err
 	}
 	var printed []string

@@ -1,0 +1,39 @@
+package conformance_test
+
+import (
+	"flag"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"planls/internal/testing/conformance"
+	"planls/internal/testing/lab"
+)
+
+var showAWS = flag.Bool("aws", false, "have TestShow take the cases that use AWS too, which are slow")
+
+// TestShow holds `planls show` to the real CLI's, on the plan of every case that has one.
+func TestShow(t *testing.T) {
+	paths, err := conformance.Find(filepath.FromSlash(casesDir))
+	lab.Check(t, err)
+	cache := t.TempDir()
+	var mock []string
+	if *showAWS {
+		mock = lab.Moto(t)
+	}
+	for _, path := range paths {
+		c, err := conformance.Load(path)
+		lab.Check(t, err)
+		if c.Fails() || c.UsesAWS() && !*showAWS {
+			continue
+		}
+		t.Run(strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(path), casesDir+"/"), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			difference, err := c.CompareShow(t.Context(), inProcess, cache, mock)
+			lab.Check(t, err)
+			if difference != nil {
+				t.Error(difference)
+			}
+		})
+	}
+}
