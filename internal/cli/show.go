@@ -14,6 +14,7 @@ import (
 	"planls/internal/provider/pool"
 	"planls/internal/render"
 	"planls/internal/saved"
+	"planls/internal/workspace"
 )
 
 var showCommand = command{
@@ -84,7 +85,11 @@ func (p Process) readPlan(ctx context.Context, name string, chosen *dialect.Dial
 		if name == "-" {
 			return nil, errors.New("a binary plan cannot be read from standard input; give its path")
 		}
-		if data, err = p.showJSON(ctx, p.path(name), chosen); err != nil {
+		clis := []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}
+		if chosen != nil {
+			clis = []dialect.Dialect{*chosen}
+		}
+		if data, err = workspace.ShowJSON(ctx, p.Env, p.Dir, nil, p.path(name), clis...); err != nil {
 			return nil, fmt.Errorf("%s is a binary plan, which only the CLI that made it can read, in its initialised folder:\n%w", name, err)
 		}
 	}
@@ -93,27 +98,6 @@ func (p Process) readPlan(ctx context.Context, name string, chosen *dialect.Dial
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return doc, nil
-}
-
-// showJSON has a binary plan converted by the chosen CLI, or else by the first that can. Each refuses
-// a plan from any other version, so the wrong one cannot succeed.
-func (p Process) showJSON(ctx context.Context, path string, chosen *dialect.Dialect) ([]byte, error) {
-	candidates := []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}
-	if chosen != nil {
-		candidates = []dialect.Dialect{*chosen}
-	}
-	var failures []error
-	for _, d := range candidates {
-		program, err := p.Env.LookPath(d.Command())
-		if err == nil {
-			var text string
-			if text, err = p.Env.Run(ctx, p.Dir, program, "show", "-json", "-no-color", path); err == nil {
-				return []byte(text), nil
-			}
-		}
-		failures = append(failures, fmt.Errorf("%s: %w", d.Command(), err))
-	}
-	return nil, errors.Join(failures...)
 }
 
 // read returns the content of a file that the user named, where "-" is standard input.

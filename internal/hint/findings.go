@@ -82,6 +82,9 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 		}
 		for _, f := range v.dangers(r) {
 			f.At = v.plan.Source.Anchor(r.Block.Module, r.Block.Resource.String())
+			if note := v.savedNote(f.At); note != "" {
+				f.Message += "\n" + render.Printable(note)
+			}
 			findings = append(findings, f)
 			if installed(f.At) {
 				atCall(f, r.Block.Module)
@@ -129,6 +132,8 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 	}
 	if stale {
 		headline += " (stale)"
+	} else if v.plan.Overlay != nil {
+		headline += " (saved)"
 	}
 	lines := []string{headline}
 	for _, gap := range first.Gaps[:min(len(first.Gaps), maxNamed)] {

@@ -24,11 +24,16 @@ type Hint struct {
 	At        source.Range
 	Action    Action
 	Certainty plan.Certainty
-	label     string
+	// Saved says that it comes from a saved plan, and edited that its block has changed since.
+	Saved, edited bool
+	label         string
 }
 
 // Label returns the hint's text, which is one short printable line with the verdict first.
 func (h Hint) Label() string {
+	if h.Saved {
+		return h.savedLabel()
+	}
 	if h.Certainty == plan.Stale {
 		return h.label + " (stale)"
 	}
@@ -81,6 +86,7 @@ func (v *View) Hints(path string, from, to int) []Hint {
 			hints = append(hints, v.graveHint(g))
 		}
 	}
+	hints = v.asSaved(hints, path, from, to)
 	slices.SortStableFunc(hints, func(a, b Hint) int { return cmp.Compare(a.At.Start, b.At.Start) })
 	return hints
 }

@@ -46,6 +46,9 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 		}
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
+	if note := v.savedNote(at); note != "" && len(sections) > 0 {
+		sections = slices.Insert(sections, 0, "*"+render.EscapeMarkdown(note)+"*")
+	}
 	return strings.Join(sections, "\n\n"), at
 }
 

@@ -38,6 +38,7 @@ var commands = map[string]struct {
 	commandReloadState:       {1, (*server).reloadState},
 	commandSelectEnvironment: {2, (*server).selectEnvironment},
 	commandChooseRoot:        {2, (*server).chooseRoot},
+	commandLoadPlan:          {2, (*server).loadPlan},
 }
 
 // codeRequestFailed is the protocol's code for a valid request that could not be carried out.
@@ -141,6 +142,10 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 			offer(protocol.CodeActionKindQuickFix, "try again to read the state", commandReloadState)
 		case snapshot.State.Remote:
 			offer(protocol.CodeActionKindSource, "fetch the state again", commandReloadState)
+		}
+		if showsSaved(snapshot) {
+			offer(protocol.CodeActionKindSource, backToLive, commandLoadPlan, "")
+			return actions, nil
 		}
 		for _, name := range snapshot.Target.Environments {
 			if name != snapshot.Target.Environment {

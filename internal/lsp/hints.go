@@ -11,6 +11,7 @@ import (
 type hintData struct {
 	Action    string `json:"action"`
 	Certainty string `json:"certainty"`
+	Saved     bool   `json:"saved,omitempty"`
 }
 
 func (s *server) inlayHints(raw []byte) (answer, error) {
@@ -43,7 +44,7 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 					Position:    doc.position(h.offset),
 					Label:       protocol.String(h.Label()),
 					PaddingLeft: new(true),
-					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String()}),
+					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String(), h.Saved}),
 				})
 			}
 		}

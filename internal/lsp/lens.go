@@ -21,10 +21,10 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 	}
 	return func(ctx context.Context) (any, error) {
 		lenses := []protocol.CodeLens{}
-		add := func(title, command string) {
+		add := func(title, command string, choice ...string) {
 			// VS Code would draw $(name) as an icon.
 			title = strings.ReplaceAll(render.Printable(title), "$(", "$ (")
-			lenses = append(lenses, protocol.CodeLens{Command: doc.command(title, command)})
+			lenses = append(lenses, protocol.CodeLens{Command: doc.command(title, command, choice...)})
 		}
 		snapshot, stale := s.latest(ctx, doc, lensWait)
 		if snapshot == nil || snapshot.Plan == nil && !snapshot.State.Remote {
@@ -32,6 +32,10 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 		}
 		if snapshot.Plan != nil {
 			add(rootLabel(snapshot, doc.path)+render.PlanSummary(shownPlan(snapshot, stale)), commandPlanText)
+		}
+		if showsSaved(snapshot) {
+			add(backToLive, commandLoadPlan, "")
+			return lenses, nil
 		}
 		add(snapshot.Target.String()+" · "+stateLabel(snapshot.State), commandReloadState)
 		if !snapshot.State.AsOf.IsZero() {

@@ -98,6 +98,9 @@ func statusOf(dir string, snapshot *workspace.Snapshot, behind bool) rootStatus 
 		return status
 	}
 	status.Target, status.State = render.Printable(snapshot.Target.String()), stateLabel(snapshot.State)
+	if status.Saved = showsSaved(snapshot); status.Saved {
+		status.Target, status.State = "saved plan "+render.Printable(snapshot.Plan.Overlay.Name), ""
+	}
 	status.Environment = snapshot.Target.Environment
 	status.Environments = append(status.Environments, snapshot.Target.Environments...)
 	if snapshot.State.Fetching {
@@ -105,7 +108,11 @@ func statusOf(dir string, snapshot *workspace.Snapshot, behind bool) rootStatus 
 	}
 
 	brief, summary := verdictOf(snapshot, behind)
-	status.Brief, status.Summary = cmp.Or(render.Printable(status.Environment), status.Name)+"  "+brief, render.Printable(summary)
+	label := cmp.Or(render.Printable(status.Environment), status.Name)
+	if status.Saved {
+		label = "saved plan" // it may be of any environment
+	}
+	status.Brief, status.Summary = label+"  "+brief, render.Printable(summary)
 	switch p := snapshot.Plan; {
 	case snapshot.State.Failed || slices.ContainsFunc(snapshot.Problems, isError) && (p == nil || !p.Stale):
 		status.Level = "error" // but not for a half-typed line, or the bar would flash as the user types

@@ -48,6 +48,8 @@ type Plan struct {
 	Source source.Map
 	// Saved is set for a plan that a real CLI made and planls only read.
 	Saved *Saved
+	// Overlay is set as well while an editor shows that plan over Source.
+	Overlay *Overlay
 }
 
 // An Opened is an instance of an ephemeral resource.

@@ -16,6 +16,9 @@ func inDoubt(p *plan.Plan) bool {
 // doubts returns a sentence or two on each thing that makes a plan less than certain.
 func doubts(p *plan.Plan) []string {
 	var notes []string
+	if p.Overlay != nil {
+		notes = append(notes, overlayNote(p.Overlay))
+	}
 	if p.Stale {
 		notes = append(notes, "Stale: some source is broken just now, and its last good result stands in.")
 	}
@@ -59,6 +62,18 @@ func doubts(p *plan.Plan) []string {
 		notes[i] = p.Secrets.Mask(note)
 	}
 	return notes
+}
+
+func overlayNote(o *plan.Overlay) string {
+	note := "This is the saved plan " + o.Name + ", not a plan of the source as it is now."
+	if len(o.Edits) == 0 {
+		return note
+	}
+	names := make([]string, len(o.Edits))
+	for i, edit := range o.Edits {
+		names[i] = edit.Name
+	}
+	return note + " Edited since it was loaded: " + some(names, 5) + "."
 }
 
 func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }

@@ -19,7 +19,14 @@ func Summary(c plan.Counts, health Health) string {
 
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
-	return summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed()}, changedOutputs(p), len(p.Gaps))
+	text := summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed()}, changedOutputs(p), len(p.Gaps))
+	if p.Overlay == nil {
+		return text
+	}
+	if n := len(p.Overlay.Edits); n > 0 {
+		text += " · " + count(n, "declaration") + " edited since"
+	}
+	return "Saved plan " + Printable(p.Overlay.Name) + ": " + text
 }
 
 func changedOutputs(p *plan.Plan) int {

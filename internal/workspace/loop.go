@@ -40,6 +40,7 @@ type job struct {
 	chores      chore
 	environment string
 	folders     []string
+	saved       *savedPlan
 }
 
 func newLoop(r *Root) *loop {
@@ -103,7 +104,7 @@ func (l *loop) step(ctx context.Context) {
 	defer cancel()
 	w := l.w
 	w.mu.Lock()
-	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders}
+	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved}
 	needless := l.planned == l.wanted
 	l.chores, l.cancel = 0, cancel
 	w.mu.Unlock()
@@ -152,6 +153,9 @@ func (l *loop) plan(ctx context.Context, j job) (snapshot *Snapshot, retargeted 
 		l.session.state.fetchIfOld()
 	}
 	snapshot, _ = l.session.plan(ctx, j.buffers) // the error is that of ctx
+	if snapshot != nil && j.saved != nil {
+		snapshot = j.saved.over(snapshot, &l.session.pipeline)
+	}
 	return snapshot, retargeted
 }
 

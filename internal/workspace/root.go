@@ -31,6 +31,8 @@ type Root struct {
 	// cancel ends the plan under way, if any.
 	cancel context.CancelFunc
 	chores chore
+	// saved is shown in place of the live plan, if it is set.
+	saved *savedPlan
 	// idle releases the root. It is set while no open file belongs to it.
 	idle *time.Timer
 }
