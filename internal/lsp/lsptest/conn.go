@@ -38,6 +38,9 @@ type Error struct {
 // A Conn is the client's end of a connection. It answers every request of the server's with null.
 // Its methods are for the test's own goroutine.
 type Conn struct {
+	// Process is the id of the server's process, if Launch started one.
+	Process int
+
 	t      testing.TB
 	lastID int
 

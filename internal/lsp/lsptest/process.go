@@ -30,5 +30,7 @@ func Launch(t testing.TB, executable string, env []string) *Conn {
 			t.Errorf("the server ended with %v:\n%s", err, &log)
 		}
 	})
-	return Connect(t, in, out)
+	conn := Connect(t, in, out)
+	conn.Process = cmd.Process.Pid
+	return conn
 }
