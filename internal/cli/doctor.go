@@ -150,6 +150,7 @@ func (r *report) describeState(t *target.Target, snapshot *workspace.Snapshot) {
 
 var modes = map[offline.Mode]string{
 	offline.Plain:        "local, and configured as written",
+	offline.Connected:    "connected: it has its real configuration on save, and is offline while you type",
 	offline.Profiled:     "configured offline by its profile",
 	offline.Placeholder:  "configured offline with placeholders; what it cannot plan is assumed",
 	offline.Unconfigured: "not configured; what it cannot plan is assumed",

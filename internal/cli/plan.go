@@ -76,6 +76,7 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 	output.define(flags)
 	definePlanOptions(flags, &options)
 	detailed := flags.Bool("detailed-exitcode", false, "exit 2 if there are changes, or if anything is assumed")
+	verifying := flags.Bool("verify", false, "run the real CLI with a refresh, print its plan, and report drift and any disagreement")
 
 	return func(ctx context.Context, operands []string) error {
 		if err := output.check(); err != nil {
@@ -94,26 +95,41 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if t := folder.Target(); !t.Failed() && (t.Environment != "" || t.StatePath == "") {
 			fmt.Fprintln(p.Stderr, "Target:", render.Printable(t.String()))
 		}
-		snapshot, err := folder.Plan(ctx)
+		made, err := p.makePlan(ctx, folder, *verifying)
 		if err != nil {
 			return err
 		}
-		if snapshot.Plan != nil {
-			if err := output.print(p, snapshot.Plan); err != nil {
+		if made.Plan != nil {
+			if err := output.print(p, made.Plan); err != nil {
 				return err
 			}
 		}
-		if err := render.Problems(p.Stderr, snapshot.Dir, snapshot.Problems, p.style(p.Stderr, output.noColor)); err != nil {
+		if err := render.Problems(p.Stderr, root.Dir, made.Problems, p.style(p.Stderr, output.noColor)); err != nil {
 			return err
 		}
-		switch result := snapshot.Plan; {
-		case result == nil || hasError(snapshot.Problems):
+		if made.Summary != "" {
+			fmt.Fprintln(p.Stderr, made.Summary)
+		}
+		switch result := made.Plan; {
+		case result == nil || hasError(made.Problems):
 			return exitFailed
 		case *detailed && (render.HasChanges(result) || len(result.Gaps)+result.Counts.Assumed+result.Counts.Deferred > 0):
 			return exitChanges
 		}
 		return nil
 	}
+}
+
+// makePlan returns planls's own plan, which has no summary, or the real CLI's.
+func (p Process) makePlan(ctx context.Context, folder *workspace.Folder, verifying bool) (*workspace.Verification, error) {
+	if verifying {
+		return p.verify(ctx, folder)
+	}
+	snapshot, err := folder.Plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &workspace.Verification{Plan: snapshot.Plan, Problems: snapshot.Problems}, nil
 }
 
 func definePlanOptions(flags *flag.FlagSet, options *workspace.PlanOptions) {

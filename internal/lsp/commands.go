@@ -39,6 +39,7 @@ var commands = map[string]struct {
 	commandSelectEnvironment: {2, (*server).selectEnvironment},
 	commandChooseRoot:        {2, (*server).chooseRoot},
 	commandLoadPlan:          {2, (*server).loadPlan},
+	commandVerify:            {1, (*server).verify},
 }
 
 // codeRequestFailed is the protocol's code for a valid request that could not be carried out.
@@ -156,6 +157,9 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 			if dir != snapshot.Dir {
 				offer(protocol.CodeActionKindSource, "plan this file in "+relative(doc.path, dir), commandChooseRoot, dir)
 			}
+		}
+		if snapshot.Plan != nil && snapshot.Untrusted == "" && !snapshot.State.Failed && !snapshot.State.Verifying {
+			offer(protocol.CodeActionKindSource, "verify with "+snapshot.Target.Dialect.Command()+" plan", commandVerify)
 		}
 		return actions, nil
 	}, nil

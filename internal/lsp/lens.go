@@ -61,7 +61,12 @@ func stateLabel(state workspace.StateInfo) string {
 	if !state.AsOf.IsZero() {
 		parts = append(parts, "state "+state.Age(time.Now()))
 	}
+	if !state.Verified.IsZero() && !state.Verifying {
+		parts = append(parts, "verified "+workspace.Span(time.Since(state.Verified))+" ago")
+	}
 	switch {
+	case state.Verifying:
+		parts = append(parts, "verifying…")
 	case state.Fetching:
 		parts = append(parts, "fetching state…")
 	case state.Failed:

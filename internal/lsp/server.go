@@ -123,6 +123,7 @@ var notifications = map[string]func(*server, []byte) error{
 	protocol.MethodTextDocumentDidSave:                (*server).didSave,
 	protocol.MethodTextDocumentDidClose:               (*server).didClose,
 	protocol.MethodWorkspaceDidChangeWorkspaceFolders: (*server).didChangeFolders,
+	protocol.MethodWindowWorkDoneProgressCancel:       (*server).cancelProgress,
 	methodFocus: (*server).didFocus,
 }
 

@@ -105,6 +105,8 @@ func statusOf(dir string, snapshot *workspace.Snapshot, behind bool) rootStatus 
 	status.Environments = append(status.Environments, snapshot.Target.Environments...)
 	if snapshot.State.Fetching {
 		status.Activity = "Fetching state"
+	} else if snapshot.State.Verifying {
+		status.Activity = "Verifying"
 	}
 
 	brief, summary := verdictOf(snapshot, behind)

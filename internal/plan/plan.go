@@ -42,6 +42,8 @@ type Plan struct {
 	Problems []source.Problem
 	// Stale says that some source does not parse or evaluate, and its last good result stands in.
 	Stale bool
+	// Verified says that the plan starts from what a real plan refreshed and read.
+	Verified bool
 	// Secrets holds every string that is marked sensitive anywhere in the plan or its inputs.
 	Secrets *secret.Set
 	// Source says where the declarations stand. It is nil for a plan that has no configuration.

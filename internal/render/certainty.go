@@ -56,7 +56,7 @@ func doubts(p *plan.Plan) []string {
 	}
 	notes = slices.Concat(notes, maybes, deferrals)
 	if p.Counts.StoredData > 0 {
-		notes = append(notes, "Uses "+storedData(p.Counts.StoredData)+".")
+		notes = append(notes, "Uses "+storedData(p.Counts.StoredData, p.Verified)+".")
 	}
 	for i, note := range notes {
 		notes[i] = p.Secrets.Mask(note)

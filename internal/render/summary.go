@@ -10,6 +10,8 @@ import (
 // Health is what, beside its counts, bears on whether a result can be relied on.
 type Health struct {
 	Stale, Failed bool
+	// Verified says that stored data sources are as a real plan read them.
+	Verified bool
 }
 
 // Summary returns a tally as one line. It says "No changes" only when nothing is in doubt.
@@ -19,7 +21,7 @@ func Summary(c plan.Counts, health Health) string {
 
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
-	text := summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed()}, changedOutputs(p), len(p.Gaps))
+	text := summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, changedOutputs(p), len(p.Gaps))
 	if p.Overlay == nil {
 		return text
 	}
@@ -86,12 +88,17 @@ func summarize(c plan.Counts, health Health, outputs, gaps int) string {
 	}
 	parts := append([]string{head}, doubts...)
 	if c.StoredData > 0 {
-		parts = append(parts, storedData(c.StoredData))
+		parts = append(parts, storedData(c.StoredData, health.Verified))
 	}
 	return strings.Join(parts, " · ")
 }
 
-func storedData(n int) string { return count(n, "data source") + " as of the last apply" }
+func storedData(n int, verified bool) string {
+	if verified {
+		return count(n, "data source") + " as of the last verify"
+	}
+	return count(n, "data source") + " as of the last apply"
+}
 
 // Verdict returns a change's action as a symbol and a word or two. It is empty when nothing happens.
 func Verdict(c *plan.Change) string {

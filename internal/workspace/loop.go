@@ -41,6 +41,8 @@ type job struct {
 	environment string
 	folders     []string
 	saved       *savedPlan
+	verifying   bool
+	delivered   *delivery
 }
 
 func newLoop(r *Root) *loop {
@@ -57,16 +59,22 @@ func (l *loop) run(ctx context.Context) {
 	defer l.close()
 	var rested <-chan time.Time // set from a change on disk until restTime later
 	for ctx.Err() == nil {
-		var fetched <-chan fetchResult
+		var (
+			fetched <-chan fetchResult
+			linked  <-chan linkResult
+		)
 		if l.session != nil {
-			fetched = l.session.state.fetched
+			fetched, linked = l.session.state.fetched, l.session.links.fetched
 		}
 		select {
 		case <-ctx.Done():
 		case <-l.wake:
 			l.step(ctx)
 		case result := <-fetched:
-			l.session.state.receive(result)
+			l.session.receiveState(result)
+			l.request(0)
+		case result := <-linked:
+			l.session.receiveLink(result)
 			l.request(0)
 		case <-l.watcher.Ready():
 			if rested == nil {
@@ -95,6 +103,9 @@ func (l *loop) refresh(changes watch.Changes) bool {
 	}
 	setupChanged, inputsChanged := changed(l.session.setup), changed(l.session.inputs)
 	l.stale = l.stale || trustChanged || setupChanged
+	if inputsChanged {
+		l.session.saves.saved()
+	}
 	return l.stale || inputsChanged
 }
 
@@ -104,9 +115,9 @@ func (l *loop) step(ctx context.Context) {
 	defer cancel()
 	w := l.w
 	w.mu.Lock()
-	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved}
+	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved, l.verifying, l.delivered}
 	needless := l.planned == l.wanted
-	l.chores, l.cancel = 0, cancel
+	l.chores, l.delivered, l.cancel = 0, nil, cancel
 	w.mu.Unlock()
 	if needless {
 		return
@@ -148,11 +159,16 @@ func (l *loop) plan(ctx context.Context, j job) (snapshot *Snapshot, retargeted 
 		l.retarget(j)
 	}
 	if j.chores&refetchState != 0 {
-		l.session.state.fetch()
+		l.session.refetch()
 	} else if j.chores&refetchOldState != 0 {
-		l.session.state.fetchIfOld()
+		l.session.refetchOld()
 	}
-	snapshot, _ = l.session.plan(ctx, j.buffers) // the error is that of ctx
+	if j.delivered != nil {
+		l.session.deliver(j.delivered)
+	}
+	if snapshot, _ = l.session.plan(ctx, j.buffers); snapshot != nil { // the error is that of ctx
+		snapshot.State.Verifying = j.verifying
+	}
 	if snapshot != nil && j.saved != nil {
 		snapshot = j.saved.over(snapshot, &l.session.pipeline)
 	}

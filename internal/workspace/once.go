@@ -27,7 +27,7 @@ type FolderOptions struct {
 
 // OpenFolder finds a root's target, and starts to fetch its state.
 func OpenFolder(opts FolderOptions) *Folder {
-	given := setting{dir: opts.Dir, scope: target.Scope(opts.Dir, nil), env: opts.Env, options: opts.Plan}
+	given := setting{dir: opts.Dir, scope: target.Scope(opts.Dir, opts.Folders), env: opts.Env, options: opts.Plan}
 	if !opts.Trusted {
 		given.untrusted, given.confinement = confine(opts.Dir, opts.Folders)
 	}
@@ -59,17 +59,22 @@ func (f *Folder) Providers() (all []ProviderInfo) {
 // Plan plans the saved files. Its only error is ctx's.
 func (f *Folder) Plan(ctx context.Context) (*Snapshot, error) {
 	s := f.session
-	snapshot, err := s.plan(ctx, &bufferSet{})
-	if err != nil || s.state.fetched == nil {
-		return snapshot, err
-	}
-	// That first pass set the providers starting, which takes as long as a fetch.
-	select {
-	case result := <-s.state.fetched:
-		s.state.receive(result)
-		return s.plan(ctx, &bufferSet{})
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	// The first pass sets the providers starting, which takes as long as a fetch.
+	for {
+		snapshot, err := s.plan(ctx, &bufferSet{})
+		if err != nil || !snapshot.State.Fetching {
+			return snapshot, err
+		}
+		for s.state.fetched != nil || s.links.fetching() {
+			select {
+			case result := <-s.state.fetched:
+				s.receiveState(result)
+			case result := <-s.links.fetched:
+				s.receiveLink(result)
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		}
 	}
 }
 

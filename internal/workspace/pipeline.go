@@ -38,7 +38,7 @@ func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.
 		p.engine = engine.New()
 	}
 	return p.engine.Plan(ctx, engine.Inputs{
-		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.state.good, Providers: s.providers,
+		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.priorState(), Providers: s.providers, Outside: s.answer,
 		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
 	})
 }

@@ -33,6 +33,9 @@ type Root struct {
 	chores chore
 	// saved is shown in place of the live plan, if it is set.
 	saved *savedPlan
+	// verifying says that a verify is under way. delivered is what the last one left for the loop.
+	verifying bool
+	delivered *delivery
 	// idle releases the root. It is set while no open file belongs to it.
 	idle *time.Timer
 }
@@ -103,7 +106,7 @@ func (r *Root) PlanText(ctx context.Context) (string, error) {
 	return text.String(), err
 }
 
-// RefreshState reads or fetches the state again.
+// RefreshState reads or fetches the states again, and connects providers anew.
 func (r *Root) RefreshState() { r.request(recheckDisk | refetchState) }
 
 // SelectEnvironment switches to one of Target.Environments, or with "" back to the automatic choice.

@@ -52,6 +52,7 @@ type session struct {
 	// These are derived from setup, by retarget.
 	target    *target.Target
 	state     stateKeeper
+	links     *linkKeeper
 	providers *pool.Pool
 	// providersKey and installed say when providers must be replaced, and when rescanned.
 	providersKey providersKey
@@ -62,12 +63,19 @@ type session struct {
 	warm   bool
 	branch string
 
+	saves saveWatch
+	// verified is the last verify, and verifiedHolds says that it is of this target and this state.
+	verified      *verified
+	verifiedHolds bool
+	// refused holds the errors for which the CLI refused the last verify.
+	refused []source.Problem
+
 	baseline baseline
 	pipeline pipeline
 }
 
 type providersKey struct {
-	dataDir, cli, env string
+	dataDir, cli, env, connect string
 }
 
 func newSession(s setting) *session {
@@ -82,6 +90,7 @@ func newSession(s setting) *session {
 	return &session{
 		setting: s, repository: target.Repository(s.dir),
 		setup: files.NewDisk(opts), inputs: inputs, baseline: baseline{env: s.env},
+		links: newLinkKeeper(), saves: saveWatch{read: map[string]string{}},
 	}
 }
 
@@ -92,27 +101,30 @@ func (s *session) retarget(choices target.Choices) {
 	s.target = t
 	if !s.hasTarget() {
 		s.state.stop()
+		s.links.follow(nil)
 		return
 	}
 	trusted := s.untrusted == ""
 	s.state.follow(s.setup, t, trusted)
+	s.links.retarget(t)
+	s.saves.saved()
 	if trusted {
 		branch, head := gitHead(s.setup, s.repository)
 		s.baseline.setHead(head)
 		if s.branch != "" && branch != s.branch {
-			s.state.fetchIfOld()
+			s.refetchOld()
 		}
 		s.branch = branch
 	}
 
 	lock, _ := s.setup.ReadFile(filepath.Join(s.dir, target.LockFile))
 	installed := lock + s.setup.Stamp(filepath.Join(t.DataDir, "providers"))
-	if key := (providersKey{t.DataDir, t.Dialect.Command(), fmt.Sprintf("%q", t.Env)}); key != s.providersKey {
+	if key := (providersKey{t.DataDir, t.Dialect.Command(), fmt.Sprintf("%q", t.Env), fmt.Sprintf("%q", t.Connect)}); key != s.providersKey {
 		s.closeProviders()
 		s.providersKey, s.providersState, s.warm = key, nil, false
 		s.providers = pool.New(pool.Options{
 			Dir: t.Dir, DataDir: t.DataDir, Dialect: t.Dialect, Trusted: trusted,
-			CacheDir: s.env.CacheDir(), Env: t.Env,
+			CacheDir: s.env.CacheDir(), Env: t.Env, Connect: t.Connect,
 		})
 	} else if installed != s.installed {
 		s.providers.Rescan()
@@ -123,9 +135,9 @@ func (s *session) retarget(choices target.Choices) {
 
 // prepareProviders starts those that the configuration needs, while the state may still be on its way.
 func (s *session) prepareProviders() {
-	if s.state.good != nil && s.state.good != s.providersState {
-		s.providersState = s.state.good
-		s.providers.SetState(s.state.good)
+	if prior := s.priorState(); prior != nil && prior != s.providersState {
+		s.providersState = prior
+		s.providers.SetState(prior)
 	}
 	if !s.warm {
 		s.warm = true
@@ -160,13 +172,14 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 	default:
 		snapshot.State = s.state.info()
 		problems = slices.Concat(s.trustNotice(), t.Problems, s.state.problems(t))
+		s.checkVerified()
 		s.prepareProviders()
 		if s.state.good != nil {
-			var err error
-			if snapshot.Plan, err = s.pipeline.plan(ctx, view, s); err != nil {
+			found, err := s.planInto(ctx, snapshot, open, view)
+			if err != nil {
 				return nil, err
 			}
-			problems = append(problems, snapshot.Plan.Problems...)
+			problems = append(problems, found...)
 		}
 	}
 	snapshot.unplaced = append(slices.Clip(problems), unsetVariables(snapshot.Plan)...)
@@ -175,6 +188,24 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 		snapshot.buffers, snapshot.editorPaths = open.versions(overlay.Used())
 	}
 	return snapshot, nil
+}
+
+// planInto gives a snapshot its plan, and returns the problems that come of that.
+func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *bufferSet, view notingFS) (problems []source.Problem, err error) {
+	s.allowConnections(open, view.Overlay)
+	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s); err != nil {
+		return nil, err
+	}
+	if err := s.followLinks(ctx, open, view.Overlay); err != nil {
+		return nil, err
+	}
+	if info := &snapshot.State; len(s.links.links) > 0 {
+		info.Remote, info.Fetching = true, info.Fetching || s.links.fetching()
+	}
+	if s.state.err == nil { // else the cause is probably the same, and has been given
+		problems = s.links.problems(snapshot.Plan)
+	}
+	return append(problems, s.applyVerdict(snapshot)...), nil
 }
 
 // unsetVariables notes what the real CLI would have asked for. An editor shows that on the lines
@@ -208,5 +239,6 @@ func (s *session) closeProviders() {
 
 func (s *session) close() {
 	s.state.close()
+	s.links.close()
 	s.closeProviders()
 }

@@ -67,7 +67,7 @@ func (s *Snapshot) EditorPath(planPath string) string {
 type StateInfo struct {
 	// AsOf is when a local state was written or a remote one fetched. It is zero if there is none.
 	AsOf time.Time
-	// Remote says that the state comes through the user's CLI.
+	// Remote says that the state, or one that terraform_remote_state reads, comes through the user's CLI.
 	Remote bool
 	// Fetching says that a newer state is on its way.
 	Fetching bool
@@ -75,25 +75,36 @@ type StateInfo struct {
 	Failed bool
 	// Objects counts the objects in it.
 	Objects int
+	// Verified is when the user's CLI refreshed the values that the plan starts from, or else zero.
+	Verified time.Time
+	// Verifying says that it is at work now.
+	Verifying bool
 }
 
 // Age says how old the state is, as "5 min old".
 func (s StateInfo) Age(now time.Time) string {
-	const day = 24 * time.Hour
-	switch age := now.Sub(s.AsOf); {
+	switch {
 	case s.AsOf.IsZero() && s.Fetching:
 		return "being fetched"
 	case s.AsOf.IsZero() && s.Failed:
 		return "not read"
 	case s.AsOf.IsZero():
 		return "no state yet"
-	case age < time.Minute:
-		return "under 1 min old"
-	case age < time.Hour:
-		return fmt.Sprintf("%d min old", age/time.Minute)
-	case age < 2*day:
-		return fmt.Sprintf("%d h old", age/time.Hour)
+	}
+	return Span(now.Sub(s.AsOf)) + " old"
+}
+
+// Span says roughly how long a time is, as "5 min".
+func Span(length time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case length < time.Minute:
+		return "under 1 min"
+	case length < time.Hour:
+		return fmt.Sprintf("%d min", length/time.Minute)
+	case length < 2*day:
+		return fmt.Sprintf("%d h", length/time.Hour)
 	default:
-		return fmt.Sprintf("%d days old", age/day)
+		return fmt.Sprintf("%d days", length/day)
 	}
 }

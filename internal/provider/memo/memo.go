@@ -85,6 +85,18 @@ func (c *Cache[V]) Do(ctx context.Context, key Key, compute func(context.Context
 	return none, ctx.Err()
 }
 
+// Recall returns the result for key if it is there already.
+func (c *Cache[V]) Recall(key Key) (value V, found bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	element, found := c.entries[key]
+	if found {
+		c.recent.MoveToFront(element)
+		value = element.Value.(entry[V]).value
+	}
+	return value, found
+}
+
 func (c *Cache[V]) launch(key Key, compute func(context.Context) (V, error)) *flight[V] {
 	ctx, abandon := context.WithCancel(context.Background())
 	f := &flight[V]{abandon: abandon, done: make(chan struct{})}

@@ -27,10 +27,12 @@ const (
 	Profiled
 	// Plain providers are purely local, and get the user's configuration as it is.
 	Plain
+	// Connected providers get the user's configuration, environment and network, because the user asked.
+	Connected
 )
 
 func (m Mode) String() string {
-	return [...]string{"not configured", "placeholder settings", "offline profile", "local"}[m]
+	return [...]string{"not configured", "placeholder settings", "offline profile", "local", "connected"}[m]
 }
 
 // A Profile is what planls knows about running one provider offline. It is immutable.
@@ -56,6 +58,9 @@ type Profile struct {
 	sources    map[source]reader
 	allSources bool
 }
+
+// Real is the profile of a connected provider.
+var Real = &Profile{Mode: Connected}
 
 var unconfigured = &Profile{Mode: Unconfigured}
 

@@ -18,7 +18,8 @@ import (
 // A Sandbox is the surroundings of one provider process: an empty home, an environment without
 // credentials, and a loopback listener that stands where proxies and APIs would be.
 //
-// It keeps honest providers off the network. It does not contain a hostile one.
+// It keeps honest providers off the network. It does not contain a hostile one. A connected provider
+// gets only its temporary folder from it.
 type Sandbox struct {
 	profile  *Profile
 	home     string
@@ -58,14 +59,20 @@ func (s *Sandbox) Close() {
 
 // Env returns the whole environment of the process, given the user's.
 func (s *Sandbox) Env(user []string) []string {
-	env := []string{"AWS_EC2_METADATA_DISABLED=true", "GCE_METADATA_HOST=" + s.listener, "CHECKPOINT_DISABLE=1"}
+	var env []string
 	set := func(value string, names ...string) {
 		for _, name := range names {
 			env = append(env, name+"="+value)
 		}
 	}
-	set(s.home, "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TMP", "TEMP")
-	set("http://"+s.listener, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
+	if s.profile.Mode == Connected { // its logs could hold secrets
+		env = slices.DeleteFunc(slices.Clone(user), func(entry string) bool { return strings.HasPrefix(entry, "TF_LOG") })
+	} else {
+		env = []string{"AWS_EC2_METADATA_DISABLED=true", "GCE_METADATA_HOST=" + s.listener, "CHECKPOINT_DISABLE=1"}
+		set(s.home, "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
+		set("http://"+s.listener, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
+	}
+	set(s.home, "TMPDIR", "TMP", "TEMP")
 	// Nobody reads the logs, and by default the SDKs write dozens of lines a call.
 	set("off", "TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_HELPER_SCHEMA", "TF_LOG_SDK_MUX")
 	if s.profile.env != nil {

@@ -44,7 +44,7 @@ func (p *Profile) Setup(block *schema.Block, config cty.Value, hints Hints) (*Se
 		s.kept[name] = blank[name]
 		switch value := attribute(config, name); {
 		case value.IsNull() || value.RawEquals(blank[name]):
-		case p.Mode == Plain || slices.Contains(p.keep, name):
+		case p.Mode >= Plain || slices.Contains(p.keep, name):
 			s.kept[name] = value
 		case p.Mode < Profiled && s.withheld == "" && shapesPlans.MatchString(name):
 			s.withheld = name

@@ -16,6 +16,15 @@ import (
 // Configure implements provider.Provider. Only diagnostics about what the user wrote are
 // returned, since the rest are about the profile.
 func (h hinted) Configure(ctx context.Context, config cty.Value) (provider.Configured, provider.Diagnostics, error) {
+	c, diags, err := h.configureOffline(ctx, config)
+	if c == nil {
+		return nil, diags, err
+	}
+	best, warnings := h.connect(ctx, c, config)
+	return best, append(diags, warnings...), ctx.Err()
+}
+
+func (h hinted) configureOffline(ctx context.Context, config cty.Value) (*configured, provider.Diagnostics, error) {
 	s, err := h.schemas(ctx)
 	if err != nil {
 		return nil, nil, err

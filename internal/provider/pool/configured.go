@@ -19,6 +19,8 @@ type configured struct {
 	plugin  *plugin
 	schemas *schemas
 	setup   *offline.Setup
+	// recalling says that only answers that were given before are to be had.
+	recalling bool
 }
 
 // process returns the setup of the process that calls go to, or nil for one never configured.
@@ -31,7 +33,11 @@ func (c *configured) process() *offline.Setup {
 
 // ask makes a call, or recalls its answer, and returns only diagnostics that can be believed.
 func (c *configured) ask(ctx context.Context, request wire.Request) (fleet.Reply, provider.Diagnostics, error) {
-	reply, err := c.plugin.ask(ctx, c.process(), request)
+	ask := c.plugin.ask
+	if c.recalling {
+		ask = c.plugin.recall
+	}
+	reply, err := ask(ctx, c.process(), request)
 	if err != nil {
 		return reply, nil, err
 	}

@@ -28,6 +28,10 @@ type plugin struct {
 	host       *fleet.Host
 	loaded     *memo.Cache[*schemas] // holds one entry, for good
 	warmed     atomic.Bool
+	// replies is keyed by executable, setup and request. Offline plugins share the pool's.
+	replies *memo.Cache[fleet.Reply]
+	// twin is the connected one, if that has been needed. It is guarded by Pool.mu.
+	twin *plugin
 
 	mu sync.Mutex
 	// configurations makes equal setups one value for as long as any caller holds it. Each keystroke
@@ -39,15 +43,18 @@ type plugin struct {
 type hinted struct {
 	*plugin
 	hints offline.Hints
+	// online is the twin of a connected provider, and saved says whether it may be asked.
+	online *plugin
+	saved  bool
 }
 
-func newPlugin(pool *Pool, pkg installed.Package) *plugin {
-	profile := offline.ProfileOf(pkg.Source)
+func newPlugin(pool *Pool, executable installed.Executable, profile *offline.Profile, processes *fleet.Fleet) *plugin {
 	return &plugin{
 		pool:           pool,
-		executable:     pkg.Executable,
+		executable:     executable,
 		profile:        profile,
-		host:           pool.fleet.Host(pkg.Executable.Path, profile),
+		host:           processes.Host(executable.Path, profile),
+		replies:        pool.replies,
 		loaded:         memo.New(math.MaxInt, func(*schemas) int { return 0 }),
 		configurations: map[memo.Key]weak.Pointer[configured]{},
 	}
@@ -58,6 +65,20 @@ func (p *plugin) ask(ctx context.Context, setup *offline.Setup, request wire.Req
 	if request.Err != nil {
 		return fleet.Reply{}, request.Err
 	}
+	return p.replies.Do(ctx, p.keyOf(setup, request), func(ctx context.Context) (fleet.Reply, error) {
+		return p.host.Call(ctx, setup, request)
+	})
+}
+
+// recall is ask that makes no call.
+func (p *plugin) recall(_ context.Context, setup *offline.Setup, request wire.Request) (fleet.Reply, error) {
+	if reply, found := p.replies.Recall(p.keyOf(setup, request)); found && request.Err == nil {
+		return reply, nil
+	}
+	return fleet.Reply{}, errNotAsked
+}
+
+func (p *plugin) keyOf(setup *offline.Setup, request wire.Request) memo.Key {
 	var setupKey memo.Key
 	if setup != nil {
 		setupKey = setup.Key
@@ -65,9 +86,7 @@ func (p *plugin) ask(ctx context.Context, setup *offline.Setup, request wire.Req
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%#v %x %d ", p.executable, setupKey, request.Method)
 	hash.Write(request.Body)
-	return p.pool.replies.Do(ctx, memo.Key(hash.Sum(nil)), func(ctx context.Context) (fleet.Reply, error) {
-		return p.host.Call(ctx, setup, request)
-	})
+	return memo.Key(hash.Sum(nil))
 }
 
 // verdict returns a reply's diagnostics, unless it failed after being kept from the network.

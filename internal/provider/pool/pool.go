@@ -1,5 +1,5 @@
 // Package pool is the providers of one root module: the built-in one, and the plugins that init
-// installed, run offline and kept warm.
+// installed, run offline and kept warm. One that the user has connected also runs for real.
 //
 // Answers are remembered by the content of their requests, in memory only. In an untrusted folder
 // no process ever starts.
@@ -27,6 +27,7 @@ import (
 
 const (
 	defaultMaxProcesses = 12
+	maxConnected        = 4
 	defaultDeadline     = 30 * time.Second
 	replyCapacity       = 64 << 20
 )
@@ -40,8 +41,10 @@ type Options struct {
 	Trusted  bool
 	Dialect  dialect.Dialect
 	// Env is the user's environment, as os.Environ gives it. Only settings such as AWS_REGION are
-	// taken from it.
+	// taken from it, except by connected providers.
 	Env []string
+	// Connect names the providers that get their real configuration, as "helm" or "hashicorp/helm".
+	Connect []string
 
 	// MaxProcesses and Deadline, the time allowed for one call, have defaults.
 	MaxProcesses int
@@ -50,8 +53,9 @@ type Options struct {
 
 // A Pool implements provider.Set. It is safe for concurrent use.
 type Pool struct {
-	opts  Options
-	fleet *fleet.Fleet
+	opts Options
+	// online runs the connected providers apart, so that a slow network never holds up a keystroke.
+	fleet, online *fleet.Fleet
 	// replies is keyed by executable, setup and request, so nothing in it ever goes stale.
 	replies *memo.Cache[fleet.Reply]
 
@@ -63,6 +67,7 @@ type Pool struct {
 	// hints comes from the last SetState, by profile. A profile that is absent has no objects.
 	hints map[*offline.Profile]offline.Hints
 	state *state.State
+	saved bool
 }
 
 type finding struct {
@@ -72,16 +77,20 @@ type finding struct {
 
 // New returns a pool that has started nothing. The caller must close it.
 func New(opts Options) *Pool {
-	return &Pool{
-		opts: opts,
-		fleet: fleet.New(fleet.Options{
+	processes := func(limit int) *fleet.Fleet {
+		return fleet.New(fleet.Options{
 			Dir:          opts.Dir,
 			Env:          opts.Env,
 			CLIVersion:   opts.Dialect.Version(),
-			MaxProcesses: cmp.Or(opts.MaxProcesses, defaultMaxProcesses),
+			MaxProcesses: limit,
 			Deadline:     cmp.Or(opts.Deadline, defaultDeadline),
-		}),
-		replies: memo.New(replyCapacity, func(r fleet.Reply) int { return cap(r.Body) }),
+		})
+	}
+	return &Pool{
+		opts:    opts,
+		fleet:   processes(cmp.Or(opts.MaxProcesses, defaultMaxProcesses)),
+		online:  processes(maxConnected),
+		replies: newReplies(),
 		found:   map[addr.Provider]finding{},
 		plugins: map[installed.Package]*plugin{},
 	}
@@ -106,14 +115,17 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 		return nil, found.err
 	}
 	if p.plugins[found.pkg] == nil {
-		p.plugins[found.pkg] = newPlugin(p, found.pkg)
+		p.plugins[found.pkg] = newPlugin(p, found.pkg.Executable, offline.ProfileOf(found.pkg.Source), p.fleet)
 	}
 	plugin := p.plugins[found.pkg]
 	hints, ok := p.hints[plugin.profile]
 	if !ok {
 		hints = plugin.profile.Hints(p.opts.Env, nil)
 	}
-	return hinted{plugin, hints}, nil
+	if p.connects(source) {
+		return hinted{plugin, hints, plugin.connectedTwin(), p.saved}, nil
+	}
+	return hinted{plugin: plugin, hints: hints}, nil
 }
 
 func (p *Pool) find(source addr.Provider) finding {
@@ -165,6 +177,9 @@ func (p *Pool) Describe(source addr.Provider) (version string, mode offline.Mode
 		return "", offline.Plain, nil
 	}
 	pkg, err := installed.Find(p.opts.Dir, p.opts.DataDir, source)
+	if p.connects(source) {
+		return pkg.Version, offline.Connected, err
+	}
 	return pkg.Version, offline.ProfileOf(source).Mode, err
 }
 
@@ -180,6 +195,7 @@ func (p *Pool) Rescan() {
 	for pkg, plugin := range p.plugins {
 		if !current[pkg] {
 			plugin.host.Close()
+			plugin.disconnect()
 			delete(p.plugins, pkg)
 		}
 	}
@@ -190,7 +206,10 @@ func (p *Pool) Rescan() {
 func (p *Pool) Calls() map[string]int { return p.fleet.Counts() }
 
 // Processes returns how many plugin processes there are.
-func (p *Pool) Processes() int { return p.fleet.Processes() }
+func (p *Pool) Processes() int { return p.fleet.Processes() + p.online.Processes() }
 
 // Close ends every process, and removes their temporary folders, before it returns.
-func (p *Pool) Close() { p.fleet.Close() }
+func (p *Pool) Close() {
+	p.fleet.Close()
+	p.online.Close()
+}

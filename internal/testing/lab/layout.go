@@ -79,10 +79,14 @@ func providerDir(source string) (string, error) {
 	}
 	_, name, _ := strings.Cut(source, "/")
 	unknown := fmt.Errorf("the lab has no provider %s: %w", source, fs.ErrNotExist)
-	if !slices.ContainsFunc(cliKit.packages, func(p string) bool { return strings.HasPrefix(p, "terraform-provider-"+name+"=") }) {
+	kits := []*kit{cliKit, clusterKit}
+	at := slices.IndexFunc(kits, func(k *kit) bool {
+		return slices.ContainsFunc(k.packages, func(p string) bool { return strings.HasPrefix(p, "terraform-provider-"+name+"=") })
+	})
+	if at < 0 {
 		return "", unknown
 	}
-	tools, err := cliKit.install()
+	tools, err := kits[at].install()
 	if err != nil {
 		return "", err
 	}

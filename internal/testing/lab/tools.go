@@ -30,6 +30,8 @@ var (
 		"terraform-provider-time=0.14.0",
 		"terraform-provider-tls=4.3.0",
 	)
+	// clusterKit is in no mirror: QuickInit installs its providers, and `init` cannot.
+	clusterKit  = newKit("cluster", "terraform-provider-helm=3.1.2", "terraform-provider-kubernetes=3.1.0")
 	editorKit   = newKit("editor", "nvim=0.12.2")
 	oldestKit   = newKit("oldest-editor", "nvim=0.11.7")
 	vscodeKit   = newKit("vscode", "code-server=4.114.0", "nodejs=22.22.3")

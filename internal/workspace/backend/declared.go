@@ -32,6 +32,15 @@ type Settings struct {
 	Values map[string]any
 }
 
+// NewSettings returns the settings that decoded JSON gives, which it may alter.
+func NewSettings(backend string, values map[string]any) Settings {
+	if len(values) == 0 {
+		return Settings{backend, map[string]any{}}
+	}
+	withoutNulls(values)
+	return Settings{backend, values}
+}
+
 // Declared is what a root's saved files say about state.
 type Declared struct {
 	// Settings has an empty Type if there is no backend, and only the arguments that are constants.

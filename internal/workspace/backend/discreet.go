@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planls/internal/secret"
+	"planls/internal/workspace/environ"
 )
 
 var (
@@ -15,8 +16,8 @@ var (
 	blankLines   = regexp.MustCompile(`\n\s*\n`)
 )
 
-// discreet returns the CLI's complaint without the credentials that it may quote.
-func (r Request) discreet(text string) string {
+// Discreet returns the CLI's complaint without the credentials that it may quote.
+func Discreet(text string, settings Settings, env environ.Env) string {
 	var (
 		secrets []string
 		collect func(name string, value any)
@@ -33,8 +34,8 @@ func (r Request) discreet(text string) string {
 			}
 		}
 	}
-	collect("", r.Backend.Values)
-	for name, value := range r.Env.Prefixed("") {
+	collect("", settings.Values)
+	for name, value := range env.Prefixed("") {
 		collect(name, value)
 	}
 	text = secret.NewSet(secrets).Mask(quotedSource.ReplaceAllString(text, ""))

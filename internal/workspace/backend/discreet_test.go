@@ -3,18 +3,16 @@ package backend
 import "testing"
 
 func TestComplaintHoldsNoCredential(t *testing.T) {
-	r := Request{
-		Env:     []string{"AWS_SECRET_ACCESS_KEY=from-the-env", "AWS_PROFILE=prod"},
-		Backend: Choice{Settings: Settings{Values: map[string]any{"headers": map[string]any{"Authorization": "in-a-header"}}}},
-	}
-	got := r.discreet(`
+	env := []string{"AWS_SECRET_ACCESS_KEY=from-the-env", "AWS_PROFILE=prod"}
+	settings := Settings{Values: map[string]any{"headers": map[string]any{"Authorization": "in-a-header"}}}
+	got := Discreet(`
 Error: Login expired
 
   on backend.tf.json line 1, in terraform.backend:
    1: {"password": "quoted"}
 
 prod: from-the-env, in-a-header, https://user:in-a-url@example.com/
-`)
+`, settings, env)
 	const want = "Login expired\nprod: (sensitive value), (sensitive value), https://user:(sensitive value)@example.com/"
 	if got != want {
 		t.Errorf("got %q", got)

@@ -42,18 +42,12 @@ type Request struct {
 // Pull returns the state as JSON, or "" if the backend is known to hold none.
 func Pull(ctx context.Context, r Request) (string, error) {
 	cli := r.Dialect.Command()
-	// Other backends lock and write an empty state, or make a table or a workspace, when they are
-	// first opened. After the user's own `init` there is nothing left for them to make.
-	if r.Sealed == "" && !r.Backend.Initialised && !slices.Contains([]string{"http", "s3"}, r.Backend.Type) {
+	if r.Sealed == "" && !r.Backend.CanOpen() {
 		return "", fmt.Errorf("the folder is not initialised for these settings of the %s backend: run `%s init`", r.Backend.Type, cli)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, pullDeadline, fmt.Errorf("%s gave no answer in %v", cli, pullDeadline))
 	defer cancel()
-	scratch := r.Env.Get("TMPDIR")
-	if !filepath.IsAbs(scratch) {
-		scratch = ""
-	}
-	private, err := os.MkdirTemp(scratch, "planls-state-")
+	private, err := r.Env.PrivateFolder("planls-state-")
 	if err != nil {
 		return "", err
 	}
@@ -191,15 +185,20 @@ func (r Request) run(ctx context.Context, private string, subcommand ...string) 
 			argv = append(argv, "-var="+v.Name+"="+v.Value)
 		}
 	}
-	// A log could hold the state, and extra arguments are meant for the user's own commands.
-	env := r.Env.Without(func(name string) bool {
-		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_CLI_ARGS") || name == "TF_DATA_DIR"
-	}).With(map[string]string{"TF_WORKSPACE": r.Workspace, "TF_INPUT": "0", "TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1"})
+	env := CLIEnv(r.Env, r.Workspace).Without(func(name string) bool { return name == "TF_DATA_DIR" })
 	out, err := env.Run(ctx, r.Dir, argv[0], argv[1:]...)
 	if err != nil {
-		return "", errors.New(r.discreet(err.Error()))
+		return "", errors.New(Discreet(err.Error(), r.Backend.Settings, r.Env))
 	}
 	return out, nil
+}
+
+// CLIEnv returns the variables under which planls runs the user's CLI. A log could hold the state,
+// and extra arguments are meant for the user's own commands.
+func CLIEnv(env environ.Env, workspace string) environ.Env {
+	return env.Without(func(name string) bool {
+		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_CLI_ARGS")
+	}).With(map[string]string{"TF_WORKSPACE": workspace, "TF_INPUT": "0", "TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1"})
 }
 
 func (r Request) declares(name string) bool {

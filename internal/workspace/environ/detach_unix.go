@@ -12,3 +12,11 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
+
+// interruptFirst has a detached program interrupted in place of killed, as by Ctrl-C. The returned
+// function kills what is left of it.
+func interruptFirst(cmd *exec.Cmd) (kill func() error) {
+	kill = cmd.Cancel
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
+	return kill
+}

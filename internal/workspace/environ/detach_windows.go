@@ -11,3 +11,6 @@ import (
 func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }
+
+// interruptFirst changes nothing: a program without a console cannot be interrupted.
+func interruptFirst(*exec.Cmd) (kill func() error) { return func() error { return nil } }

@@ -36,6 +36,7 @@ type environment struct {
 	backendConfig    []backendItem
 	env              map[string]string
 	command          []string
+	extras           Extras
 }
 
 // A backendItem is one -backend-config flag: a file, or values.
@@ -63,23 +64,24 @@ func (e *environment) backendValues(disk source.FS) (map[string]any, error) {
 	return all, nil
 }
 
-// readEnvironments returns those of the nearest settings file, or else the root's var files.
-func readEnvironments(disk source.FS, dir string, scope []string) ([]*environment, []source.Problem) {
+// readSettings returns the environments of the nearest settings file, or else the root's var files,
+// and what that file sets for them all.
+func readSettings(disk source.FS, dir string, scope []string) (found []*environment, shared Extras, problems []source.Problem) {
 	for _, folder := range scope {
 		path := filepath.Join(folder, SettingsFile)
 		text, err := disk.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, files.ErrOutside) {
 			continue
 		} else if err != nil {
-			return nil, []source.Problem{{Summary: "Cannot read the settings", Detail: sentence(err)}}
+			return nil, shared, []source.Problem{{Summary: "Cannot read the settings", Detail: sentence(err)}}
 		}
 		reader := settingsReader{disk: disk, root: dir, file: &source.File{Path: path, Text: text}}
-		if found := reader.read(); len(found) > 0 || len(reader.problems) > 0 {
-			return found, reader.problems
+		if found, shared = reader.read(); len(found) > 0 || len(reader.problems) > 0 {
+			return found, shared, source.Tidy(reader.problems)
 		}
 		break
 	}
-	return varFileEnvironments(disk, dir, scope), nil
+	return varFileEnvironments(disk, dir, scope), shared, nil
 }
 
 type settingsReader struct {
@@ -90,21 +92,27 @@ type settingsReader struct {
 }
 
 var (
-	fileSchema        = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "environment", LabelNames: []string{"name"}}}}
-	environmentSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
-		{Name: "cli"}, {Name: "workspace"}, {Name: "state"}, {Name: "var_files"}, {Name: "vars"},
-		{Name: "backend_config"}, {Name: "env"}, {Name: "command"},
-	}}
+	fileSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "connect"}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "environment", LabelNames: []string{"name"}}, standInHeader},
+	}
+	environmentSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{
+			{Name: "cli"}, {Name: "workspace"}, {Name: "state"}, {Name: "var_files"}, {Name: "vars"},
+			{Name: "backend_config"}, {Name: "env"}, {Name: "command"}, {Name: "connect"},
+		},
+		Blocks: []hcl.BlockHeaderSchema{standInHeader},
+	}
 )
 
-func (r *settingsReader) read() (found []*environment) {
+func (r *settingsReader) read() (found []*environment, shared Extras) {
 	parsed, diagnostics := hclsyntax.ParseConfig([]byte(r.file.Text), r.file.Path, hcl.InitialPos)
 	if r.failed(diagnostics) {
-		return nil
+		return nil, shared
 	}
 	content, diagnostics := parsed.Body.Content(fileSchema)
 	r.failed(diagnostics)
-	for _, block := range content.Blocks {
+	for _, block := range content.Blocks.OfType("environment") {
 		e := &environment{name: block.Labels[0], declared: true, ownsRoot: filepath.Dir(r.file.Path) == r.root}
 		if e.name == "" || find(found, e.name) != nil {
 			r.fail(block.DefRange, "Invalid environment name", "Each environment needs a name of its own.")
@@ -116,16 +124,23 @@ func (r *settingsReader) read() (found []*environment) {
 				r.readArgument(e, attribute)
 			}
 		}
+		e.extras = r.readExtras(body)
 		found = append(found, e)
 	}
-	return found
+	return found, r.readExtras(content)
 }
 
-func (r *settingsReader) readArgument(e *environment, attribute *hcl.Attribute) {
+// evaluate reports false if the value is null, or after an error has been reported.
+func (r *settingsReader) evaluate(attribute *hcl.Attribute) (cty.Value, bool) {
 	value, diagnostics := attribute.Expr.Value(&hcl.EvalContext{Variables: map[string]cty.Value{
 		"root": cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(filepath.Base(r.root))}),
 	}})
-	if r.failed(diagnostics) || value.IsNull() {
+	return value, !r.failed(diagnostics) && !value.IsNull()
+}
+
+func (r *settingsReader) readArgument(e *environment, attribute *hcl.Attribute) {
+	value, ok := r.evaluate(attribute)
+	if !ok {
 		return
 	}
 	if err := r.assign(e, attribute.Name, value); err != nil {

@@ -45,10 +45,13 @@ type Target struct {
 	// Wrapper is a command to put before the CLI's. It comes from the repository, as Env may, so
 	// neither is to be used in an untrusted folder.
 	Wrapper []string
+	Extras
 
 	Backend backend.Choice
 	// StatePath is the file that holds the state, or "" if the backend is remote.
 	StatePath string
+	// StateNamed says that the user named that file, in place of the backend's.
+	StateNamed bool
 	// Encryption is as in backend.Declared.
 	Encryption map[string]string
 
@@ -61,8 +64,8 @@ type Target struct {
 // Resolve finds the target of the root in dir. Settings are looked for in the folders of Scope.
 func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choices Choices) *Target {
 	t := &Target{Dir: dir, DataDir: dataDir(dir, env), Env: env}
-	all, problems := readEnvironments(disk, dir, scope)
-	t.Problems = problems
+	var all []*environment
+	all, t.Extras, t.Problems = readSettings(disk, dir, scope)
 	for _, e := range all {
 		t.Environments = append(t.Environments, e.name)
 	}
@@ -79,7 +82,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	if err != nil {
 		return err
 	}
-	t.Environment, t.Wrapper = chosen.name, chosen.command
+	t.Environment, t.Wrapper, t.Extras = chosen.name, chosen.command, t.under(chosen.extras)
 	t.Env = t.Env.With(chosen.env)
 	t.Vars = slices.Concat(chosen.vars, choices.Vars)
 	t.DataDir = dataDir(t.Dir, t.Env)
@@ -139,7 +142,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 // locateState sets the backend and the state's path, and reports whether a backend is declared.
 func (t *Target) locateState(disk source.FS, named string, chosen *environment) (bool, error) {
 	declared := backend.ReadDeclared(disk, t.Dir, t.Dialect)
-	t.Encryption, t.StatePath = declared.Encryption, named
+	t.Encryption, t.StatePath, t.StateNamed = declared.Encryption, named, named != ""
 	if named != "" {
 		t.Backend.Type = "local"
 		return declared.Type != "", nil
