@@ -138,7 +138,7 @@ func TestDiffSetsNoiseApart(t *testing.T) {
 			texts []string
 		}{
 			"old":   {0, []string{"No real differences\n"}},
-			"noisy": {0, []string{"Noise from the legacy SDK", `key = "a"`, "size = 0", "No real differences · 1 object with noise only"}},
+			"noisy": {0, []string{"Noise from the legacy SDK", `key = "a"`, "size = null -> 0", "No real differences · 1 object with noise only"}},
 			"real":  {2, []string{"size = 2 -> 3", "secret = (sensitive value)", "1 real difference"}},
 		} {
 			got := runIn(t, dir, lab.Env(t), "diff", "-detailed-exitcode", "old", name)

@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/plan"
@@ -16,7 +14,7 @@ func Clear(c *plan.Change, secrets *secret.Set) *Node {
 	if c.Action == plan.Forget {
 		after = before
 	}
-	b := clearer{secrets: secrets, legacy: c.LegacySDK, replacing: c.Action.IsReplace()}
+	b := clearer{secrets: secrets, legacy: c.LegacySDK, fresh: c.Action.IsReplace() || c.Action == plan.Create || c.Action == plan.Read}
 	return b.compare(before, after, blockForm(c.Schema), flags{c.ReplacePaths, c.AssumedPaths})
 }
 
@@ -31,10 +29,10 @@ type clearer struct {
 	secrets *secret.Set
 	// legacy says that null and zero are the same to the provider.
 	legacy bool
-	// replacing says that computed attributes become unknown as a matter of course.
-	replacing bool
-	// decoded counts the encodings around the values being compared.
-	decoded int
+	// fresh says that the object is new, so computed attributes are unknown as a matter of course.
+	fresh bool
+	// depth counts the objects and blocks around the values being compared, and decoded the encodings.
+	depth, decoded int
 }
 
 // flags are the paths, from the value being compared, at which a node is to be flagged.
@@ -127,7 +125,8 @@ func (c clearer) hidden(before, after *value, f form) *Node {
 
 // members compares the attributes and nested blocks of a block or an object.
 func (c clearer) members(n *Node, before, after *value, f form, at flags) {
-	stays := before.present() && after.present()
+	whole := presence(before, after)
+	c.depth++
 	for _, m := range f.members() {
 		old, now := before.get(m.name).optional(), after.get(m.name).optional()
 		here := at.key(m.name)
@@ -141,23 +140,12 @@ func (c clearer) members(n *Node, before, after *value, f form, at flags) {
 			old, now = missing, missing
 		}
 		child := c.compare(old, now, m.form, here).named(m.name)
-		switch {
-		case !stays || child.Op == Keep || child.Forcing() || child.Assumed:
-		case c.legacy && isZero(old, m) && isZero(now, m) && child.Note == "":
-			child.Noise = NullOrZero
-		case c.replacing && now.shape == unknown && (m.form.role == blockGroup || m.attribute != nil && m.attribute.Computed):
-			child.Noise = Recomputed
+		child.Noise = c.noiseOf(whole, m, child, old, now)
+		if child.Changed() && whole != Remove && !child.Forcing() && !child.Assuming() && isEcho(m, before, after) {
+			child.Noise = Echo
 		}
 		n.adopt(child)
 	}
-}
-
-// isZero reports whether the legacy SDK would read v as it reads an attribute that is not set.
-func isZero(v *value, m member) bool {
-	if m.name == "timeouts" && v.shape == mapping {
-		return !slices.ContainsFunc(v.items, func(item *value) bool { return item.shape != null })
-	}
-	return v.isZero()
 }
 
 func (c clearer) blocks(n *Node, before, after *value, f form, at flags) {
@@ -210,15 +198,5 @@ func (c clearer) elements(n *Node, kind Kind, before, after *value, f form, at f
 	}
 	if kind == List && n.Op == Update && !after.partial && before.sum != after.sum && sameElements(sums(olds), sums(news)) {
 		n.Note = "order only"
-	}
-}
-
-// inheritNoise makes a container noise if every change in it is.
-func (n *Node) inheritNoise() {
-	if n.Op != Update || slices.ContainsFunc(n.Children, (*Node).Changed) {
-		return
-	}
-	for _, child := range n.Children {
-		n.Noise = max(n.Noise, child.Noise)
 	}
 }

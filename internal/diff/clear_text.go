@@ -21,14 +21,14 @@ const (
 
 var tagPattern = regexp.MustCompile(`\x{fdd0}[\x{fde0}-\x{fdef}]*\x{fdd1}`)
 
-func (c clearer) tagged(s string) string {
-	return c.secrets.Replace(s, func(found string) string {
-		tag := []rune{tagStart}
-		for _, b := range digestOf([]byte(found)) {
-			tag = append(tag, tagDigit+rune(b>>4), tagDigit+rune(b&15))
-		}
-		return string(append(tag, tagEnd))
-	})
+func (c clearer) tagged(s string) string { return c.secrets.Replace(s, tagOf) }
+
+func tagOf(found string) string {
+	tag := []rune{tagStart}
+	for _, b := range digestOf([]byte(found)) {
+		tag = append(tag, tagDigit+rune(b>>4), tagDigit+rune(b&15))
+	}
+	return string(append(tag, tagEnd))
 }
 
 // shown returns tagged text as the tree holds it.
@@ -87,6 +87,7 @@ func (c clearer) primitive(before, after *value) *Node {
 			return encoded
 		}
 	}
+	before, after = c.sealed(before), c.sealed(after)
 	if isMultiline(before) || isMultiline(after) {
 		if n.Op == Update && !bothText(before, after) {
 			return c.retyped(before, after)

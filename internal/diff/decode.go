@@ -64,11 +64,8 @@ func parseBase64(s string) (payload, bool) {
 		return payload{}, false
 	}
 	encoding := Base64
-	if zipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		encoding = Base64Gzip
-		if data, err = io.ReadAll(io.LimitReader(zipped, maxUnzipped+1)); err != nil || len(data) > maxUnzipped {
-			return payload{}, false
-		}
+	if plain, zipped := unzip(data); zipped {
+		encoding, data = Base64Gzip, plain
 	}
 	if !utf8.Valid(data) || bytes.ContainsFunc(data, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.IsSpace(r) }) {
 		return payload{}, false
@@ -76,10 +73,22 @@ func parseBase64(s string) (payload, bool) {
 	return payload{encoding: encoding, content: textValue(string(data))}, true
 }
 
+// unzip returns what gzipped data holds, unless that is too large.
+func unzip(data []byte) (plain []byte, zipped bool) {
+	if !bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		return nil, false // a reader is costly to make
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		plain, err = io.ReadAll(io.LimitReader(reader, maxUnzipped+1))
+	}
+	return plain, err == nil && len(plain) <= maxUnzipped
+}
+
 // parseYAML accepts one mapping or sequence that a value can hold without loss. Anything else, such
 // as an alias or the number 1.10, is better compared as the lines that were written.
 func parseYAML(s string) (payload, bool) {
-	if !strings.Contains(s, "\n") || !strings.Contains(s, ":") {
+	if !strings.Contains(s, "\n") || !strings.Contains(s, ":") || strings.HasPrefix(s, "#!") {
 		return payload{}, false
 	}
 	var root, next yaml.Node

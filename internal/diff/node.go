@@ -96,16 +96,6 @@ const (
 	Base64Gzip
 )
 
-// Noise classifies a change that tells the reader nothing.
-type Noise int
-
-// The kinds of noise.
-const (
-	Real       Noise = iota // not noise
-	NullOrZero              // null against an empty or zero value, which the legacy SDK confuses
-	Recomputed              // a computed attribute that is unknown only because the object is new
-)
-
 // Changed reports whether n holds a change that is more than noise. A nil Node holds none.
 func (n *Node) Changed() bool {
 	return n != nil && n.Op != Keep && n.Noise == Real
@@ -144,26 +134,6 @@ func (n *Node) find(match func(*Node) bool) *Node {
 		return n.Children[i]
 	}
 	return nil
-}
-
-// CountNoise returns how many changes in n are noise, by kind.
-func (n *Node) CountNoise() (nullOrZero, recomputed int) {
-	if n.Noise != Real && !n.madeOfNoise() {
-		if n.Noise == NullOrZero {
-			return 1, 0
-		}
-		return 0, 1
-	}
-	for _, child := range n.Children {
-		a, b := child.CountNoise()
-		nullOrZero, recomputed = nullOrZero+a, recomputed+b
-	}
-	return nullOrZero, recomputed
-}
-
-// madeOfNoise tells a container that is noise through its children from one that is so as a whole.
-func (n *Node) madeOfNoise() bool {
-	return slices.ContainsFunc(n.Children, func(child *Node) bool { return child.Noise != Real })
 }
 
 func newNode(kind Kind, op Op) *Node {

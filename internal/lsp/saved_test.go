@@ -83,6 +83,7 @@ func TestASavedPlanIsLaidOverTheSource(t *testing.T) {
 	}
 
 	editor.Replace(path, "triggers_replace = var.size", "triggers_replace = 1")
+	editor.PlanText(path) // two edits in one plan would blur where c stood
 	editor.Replace(path, `resource "terraform_data" "c" {}`, `resource "terraform_data" "d" {}`)
 	wantShown(t, editor, path,
 		"Saved plan ci.json: 1 to replace, 1 to change · 3 declarations edited since", "back to the live plan",

@@ -22,6 +22,8 @@ type group struct {
 	notes   []string
 	warning string
 	rows    []row
+	// noise is the sum over the members.
+	noise diff.NoiseCount
 }
 
 // severity orders changes by how much harm overlooking one can do.
@@ -58,60 +60,98 @@ func stateStyle(width int) style { return style{width: width, verdict: pastVerdi
 
 // groupChanges lays each change out, and gathers those of one block that read the same.
 func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group {
-	type likeness struct {
-		block  addr.Block
-		reason plan.Reason
-		text   string
-	}
 	var groups []*group
 	seen := map[likeness]*group{}
 	for _, c := range changes {
-		g := &group{verdict: s.verdict(c), notes: notesOn(c, secrets), rows: rowsOf(c, secrets, s.width)}
+		tree := diff.Clear(c, secrets)
+		g := &group{verdict: s.verdict(c), notes: notesOn(c, secrets, false)}
 		if losesData(c) && !s.past {
 			g.warning = "holds data"
 		}
-		key := likeness{c.Addr.Block(), c.Reason, fmt.Sprint(g.verdict, g.notes)}
-		if !leaves(c) {
-			// Rows that were cut to width may look alike without being so.
-			full := g.rows
-			if s.width != unbounded && len(changes) > 1 {
-				full = rowsOf(c, secrets, unbounded)
-			}
-			key.text += fmt.Sprintf("%#v", full)
+		rows, noise := rowsOf(c, tree, s.width)
+		g.rows = rows
+		if s.width != unbounded && len(changes) > 1 {
+			rows, _ = rowsOf(c, tree, unbounded) // rows that were cut may look alike without being so
 		}
+		shared := notesOn(c, secrets, true)
+		key := likenessOf(c, fmt.Sprint(g.verdict, shared), rows)
 		if first := seen[key]; first == nil {
 			seen[key], groups = g, append(groups, g)
-		} else if g = first; leaves(c) {
-			g.rows = nil // they told the first object from the others
+		} else {
+			first.notes = shared
+			first.blur(g.rows, leaves(c))
+			g = first
 		}
-		g.changes, g.names = append(g.changes, c), append(g.names, maskedName(c, secrets))
+		g.changes, g.names, g.noise = append(g.changes, c), append(g.names, maskedName(c, secrets)), g.noise.Plus(noise)
+	}
+	for _, g := range groups {
+		g.rows = append(g.rows, noiseRows(g.noise)...)
 	}
 	return groups
+}
+
+// A likeness is all that the members of a group have in common.
+type likeness struct {
+	block         addr.Block
+	reason        plan.Reason
+	heading, rows string
+}
+
+func likenessOf(c *plan.Change, heading string, rows []row) likeness {
+	var text strings.Builder
+	for _, r := range rows {
+		if r.text = cmp.Or(r.vague, r.text); !leaves(c) {
+			text.WriteString(marker(r.op) + r.String() + "\n")
+		}
+	}
+	return likeness{c.Addr.Block(), c.Reason, heading, text.String()}
+}
+
+// blur drops from the group's rows what is not true of a new member, which has the given ones.
+func (g *group) blur(rows []row, leaving bool) {
+	if leaving {
+		g.rows = nil // they told the first object from the others
+	}
+	for i, r := range g.rows {
+		if r.vague != "" && i < len(rows) && r.text != rows[i].text {
+			g.rows[i].text = r.vague
+		}
+	}
 }
 
 // leaves reports whether the object goes from state, so that all there is to show is which it is.
 func leaves(c *plan.Change) bool { return c.Action == plan.Delete || c.Action == plan.Forget }
 
-func rowsOf(c *plan.Change, secrets *secret.Set, width int) []row {
-	root := diff.Clear(c, secrets)
+// rowsOf returns the rows of a change's tree, and counts the noise that they leave out.
+func rowsOf(c *plan.Change, root *diff.Node, width int) ([]row, diff.NoiseCount) {
 	l := layout{width: width, noisy: root.Noise == diff.NullOrZero}
 	if leaves(c) {
-		for _, child := range root.Children {
-			if child.Name == "id" || child.Name == "name" {
-				l.add(root.Op, 0, child.Name+" = "+Was(child, width), "")
-			}
-		}
-		return l.rows
+		l.names(root)
+		return l.rows, diff.NoiseCount{}
 	}
 	if root.Kind == diff.Hidden {
 		l.value(root, slot{})
 	}
 	l.members(root, 0)
-	l.noise(root, 0)
 	if l.noisy {
 		l.add(diff.Keep, 0, "", "noise: the provider does not tell null from empty")
+		return l.rows, diff.NoiseCount{}
 	}
-	return l.rows
+	return l.rows, root.CountNoise()
+}
+
+// names adds the rows that say which object root is, each value once.
+func (l *layout) names(root *diff.Node) {
+	seen := map[string]bool{"null": true, `""`: true}
+	for _, name := range []struct {
+		path string
+		node *diff.Node
+	}{{"id", root.Child("id")}, {"name", root.Child("name")}, {`tags["Name"]`, root.Child("tags").Child("Name")}} {
+		if value := Was(name.node, l.width); !seen[value] {
+			seen[value] = true
+			l.add(root.Op, 0, name.path+" = "+value, "")
+		}
+	}
 }
 
 func maskedName(c *plan.Change, secrets *secret.Set) string {
@@ -146,14 +186,18 @@ var reasonNotes = map[plan.Reason]string{
 	plan.ReadBecauseCheckNested:        "for a check block",
 }
 
-func notesOn(c *plan.Change, secrets *secret.Set) []string {
+// notesOn returns what qualifies a change's verdict. Those for a group name no instance, where it is
+// enough to name a block.
+func notesOn(c *plan.Change, secrets *secret.Set, grouped bool) []string {
 	var notes []string
 	if c.Action == plan.Forget || c.Action == plan.ForgetThenCreate {
 		notes = append(notes, "the object is kept, but no longer managed")
 	} else if note := reasonNotes[c.Reason]; note != "" {
 		notes = append(notes, note)
 	}
-	if c.MovedFrom != nil {
+	if c.MovedFrom != nil && grouped && slices.Equal(keysOf(*c.MovedFrom), keysOf(c.Addr)) {
+		notes = append(notes, "moved from "+c.MovedFrom.Block().String())
+	} else if c.MovedFrom != nil {
 		notes = append(notes, "moved from "+maskedAddress(*c.MovedFrom, secrets).String())
 	}
 	if c.Importing != nil && c.Importing.ID != "" {
@@ -162,6 +206,15 @@ func notesOn(c *plan.Change, secrets *secret.Set) []string {
 		notes = append(notes, "imported by identity")
 	}
 	return append(notes, certaintyNotes(c.Certainty, c.Gaps, secrets)...)
+}
+
+// keysOf returns the keys in an address, from left to right.
+func keysOf(instance addr.Instance) []addr.Key {
+	var keys []addr.Key
+	for _, step := range instance.Module.Steps() {
+		keys = append(keys, step.Key)
+	}
+	return slices.DeleteFunc(append(keys, instance.Key), func(key addr.Key) bool { return key == addr.Key{} })
 }
 
 func certaintyNotes(certainty plan.Certainty, gaps []plan.Gap, secrets *secret.Set) []string {

@@ -21,6 +21,8 @@ type row struct {
 	text  string
 	// remark follows the text as a comment, or is the whole line.
 	remark string
+	// vague is text without its old value, where that is no reason to tell instances apart.
+	vague string
 }
 
 // A layout turns a tree from diff.Clear into rows.
@@ -43,7 +45,7 @@ const (
 )
 
 func (l *layout) add(op diff.Op, depth int, text, remark string) {
-	l.rows = append(l.rows, row{op, depth, Printable(text), remark})
+	l.rows = append(l.rows, row{op: op, depth: depth, text: Printable(text), remark: remark})
 }
 
 func (l *layout) shows(n *diff.Node) bool {
@@ -55,7 +57,7 @@ func (l *layout) shows(n *diff.Node) bool {
 func (l *layout) shown(n *diff.Node) []*diff.Node {
 	var all []*diff.Node
 	for _, child := range n.Children {
-		if n.Op == diff.Add || n.Op == diff.Remove || l.shows(child) {
+		if (n.Op == diff.Add || n.Op == diff.Remove) && child.Noise == diff.Real || l.shows(child) {
 			all = append(all, child)
 		}
 	}
@@ -132,6 +134,10 @@ func position(element *diff.Node) string {
 
 func (l *layout) value(n *diff.Node, s slot) {
 	s.remarks = slices.Concat(s.remarks, remarks(n))
+	if n.Noise == diff.NullOrZero && n.Op != diff.Update {
+		l.add(diff.Update, s.depth, s.assignment()+Was(n, l.width)+" -> "+Now(n, l.width), s.remark())
+		return
+	}
 	switch n.Kind {
 	case diff.Text:
 		l.text(n, s, "", "")
@@ -152,7 +158,27 @@ func (l *layout) value(n *diff.Node, s slot) {
 		fallthrough
 	default:
 		l.add(n.Op, s.depth, s.assignment()+l.oneLine(n), s.remark())
+		if n.Kind == diff.Unknown && n.Op == diff.Update {
+			l.rows[len(l.rows)-1].vague = Printable(s.assignment()) + "… -> " + unknownText
+		}
 	}
+}
+
+// glimpse returns enough of a value to recognise it by. A long string keeps its end, since that is
+// what tells one ARN or resource ID from another.
+func glimpse(n *diff.Node, s side) string {
+	if n.Kind == diff.Unknown && s == oldSide {
+		n = n.Children[0]
+	}
+	if n.Kind != diff.Scalar {
+		return inline(n, s, shortWidth)
+	}
+	const head = shortWidth / 3
+	text := []rune(s.literal(n))
+	if len(text) <= shortWidth {
+		return string(text)
+	}
+	return string(text[:head]) + "…" + string(text[len(text)-(shortWidth-head-1):])
 }
 
 func (l *layout) oneLine(n *diff.Node) string {
@@ -162,7 +188,7 @@ func (l *layout) oneLine(n *diff.Node) string {
 	case n.Op != diff.Update || n.Kind == diff.Hidden:
 		return Now(n, l.width)
 	case n.Kind == diff.Unknown:
-		return Was(n, shortWidth) + " -> " + unknownText
+		return glimpse(n, oldSide) + " -> " + unknownText
 	case n.Kind == diff.Scalar && n.Old.Type() == cty.String && n.New.Type() == cty.String:
 		old, now := aroundDifference(n.Old.AsString(), n.New.AsString(), l.width)
 		return shortLiteral(strconv.Quote(old), l.width) + " -> " + shortLiteral(strconv.Quote(now), l.width)
@@ -250,7 +276,7 @@ func (l *layout) container(n *diff.Node, s slot, call, endCall string) {
 	}
 	l.add(n.Op, s.depth, head+call+open, s.remark())
 	for _, child := range l.identity(n, s) {
-		l.add(diff.Keep, s.depth+1, attributeName(child.Name)+" = "+Now(child, shortWidth), "")
+		l.add(diff.Keep, s.depth+1, attributeName(child.Name)+" = "+glimpse(child, newSide), "")
 	}
 	l.members(n, s.depth+1)
 	l.add(closing(n), s.depth, end+endCall, "")
@@ -339,19 +365,26 @@ func (l *layout) text(n *diff.Node, s slot, call, endCall string) {
 	l.add(closing(n), s.depth, "EOT"+endCall, "")
 }
 
-// noise adds a row that counts what was folded away.
-func (l *layout) noise(root *diff.Node, depth int) {
-	nullOrZero, recomputed := root.CountNoise()
+// noiseRows returns a row that counts what was folded away, if anything was.
+func noiseRows(noise diff.NoiseCount) []row {
 	var parts []string
-	if recomputed > 0 {
-		parts = append(parts, count(recomputed, "computed attribute")+" known after apply")
+	for _, kind := range []struct {
+		noise      diff.Noise
+		noun, what string
+	}{
+		{diff.Recomputed, "computed attribute", " known after apply"},
+		{diff.NullOrZero, "change", " between null and empty"},
+		{diff.Blank, "empty attribute", ""},
+		{diff.Echo, "repeat", " of the tags or labels"},
+	} {
+		if n := noise[kind.noise]; n > 0 {
+			parts = append(parts, count(n, kind.noun)+kind.what)
+		}
 	}
-	if nullOrZero > 0 {
-		parts = append(parts, count(nullOrZero, "change")+" between null and empty")
+	if parts == nil {
+		return nil
 	}
-	if len(parts) > 0 && !l.noisy {
-		l.add(diff.Keep, depth, "", "not shown: "+strings.Join(parts, ", "))
-	}
+	return []row{{remark: "not shown: " + strings.Join(parts, ", ")}}
 }
 
 // String returns the row after its marker.

@@ -80,13 +80,14 @@ var thing = &schema.Block{
 	Attributes: map[string]*schema.Attribute{
 		"id": {Type: cty.String, Computed: true}, "arn": {Type: cty.String, Computed: true},
 		"text": {Type: cty.String}, "size": {Type: cty.Number}, "any": {Type: cty.DynamicPseudoType},
-		"tags": {Type: cty.Map(cty.String)}, "list": {Type: cty.List(cty.String)},
+		"tags": {Type: cty.Map(cty.String)}, "tags_all": {Type: cty.Map(cty.String), Computed: true},
+		"list": {Type: cty.List(cty.String)},
 	},
 	Blocks: map[string]*schema.NestedBlock{"ingress": {Block: rule, Nesting: schema.Set}, "step": {Block: rule, Nesting: schema.List}},
 }
 
 // parsePlan reads blocks of the form `ACTION "ADDRESS" { before = {...}, after = {...} }`, which may
-// also name an attribute that `forces` a replacement or is `assumed`.
+// also name an attribute that `forces` a replacement or is `assumed`, and an address that it moved `from`.
 func parsePlan(t *testing.T, text []byte) *plan.Plan {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig(text, "plan.hcl", hcl.InitialPos)
@@ -117,6 +118,10 @@ func parsePlan(t *testing.T, text []byte) *plan.Plan {
 				c.Before = conformed(t, v)
 			case "after":
 				c.After = conformed(t, v)
+			case "from":
+				from, err := addr.ParseInstance(v.AsString())
+				lab.Check(t, err)
+				c.MovedFrom = &from
 			case "forces":
 				c.ReplacePaths = []cty.Path{cty.GetAttrPath(v.AsString())}
 			case "assumed":

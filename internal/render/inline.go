@@ -101,7 +101,7 @@ func inlineContainer(n *diff.Node, s side, width int) string {
 	var items []string
 	room := width - len(open+end)
 	for i, child := range n.Children {
-		if !s.has(child) {
+		if !s.has(child) || n.Op != diff.Update && child.Noise != diff.Real {
 			continue
 		}
 		label, reserved := "", 0

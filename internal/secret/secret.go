@@ -5,6 +5,7 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/json"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,7 @@ type Set struct {
 }
 
 // NewSet returns the set of the given strings, apart from the empty one. It also knows each as it
-// reads when quoted, in base64, and line by line, since an indented copy is broken up.
+// reads when quoted, in base64, in a URL, and line by line, since an indented copy is broken up.
 func NewSet(secrets []string) *Set {
 	s := &Set{whole: make(map[string]bool, len(secrets)), lengths: map[string][]int{}}
 	for _, text := range secrets {
@@ -47,6 +48,7 @@ func NewSet(secrets []string) *Set {
 			s.add(unquoted(string(encoded)))
 		}
 		s.add(base64.StdEncoding.EncodeToString([]byte(text)))
+		s.add(url.QueryEscape(text))
 		for line := range strings.Lines(text) {
 			if line = strings.TrimSpace(line); len(line) >= minLine || line == strings.TrimSpace(text) {
 				s.add(line)
@@ -97,6 +99,9 @@ func appendFrom(secrets []string, v cty.Value, sensitive bool) []string {
 	}
 	return secrets
 }
+
+// Empty reports whether there is no secret at all.
+func (s *Set) Empty() bool { return s == nil || len(s.whole) == 0 }
 
 // Has reports whether text is exactly a secret.
 func (s *Set) Has(text string) bool { return s != nil && s.whole[text] }
