@@ -137,6 +137,9 @@ func destroysForCertain(p *plan.Plan) bool {
 // verdictOf sums a snapshot up in a few characters, and in a line.
 func verdictOf(snapshot *workspace.Snapshot, behind bool) (brief, summary string) {
 	switch {
+	case snapshot.Plan != nil && snapshot.Untrusted != "" && !showsSaved(snapshot):
+		// No provider has been asked, so counts would promise too much.
+		return "not trusted", workspace.SummaryUntrusted + " · " + render.PlanSummary(shownPlan(snapshot, behind))
 	case snapshot.Plan != nil:
 		shown := shownPlan(snapshot, behind)
 		return render.Brief(shown), render.PlanSummary(shown)

@@ -1,0 +1,164 @@
+-- The subcommands of :Planls. Each takes the current buffer's root and the rest of the command line.
+local roots = require('planls.roots')
+local windows = require('planls.windows')
+
+local M = {}
+
+local function why(root, address)
+  local uri, what = root.uri, address
+  if address == '' and not vim.b.planls_root then
+    local at = vim.lsp.util.make_position_params(0, root.client.offset_encoding)
+    uri, what = at.textDocument.uri, at.position.line .. ':' .. at.position.character
+  end
+  roots.execute(root, 'planls.why', { uri, what }, function(result)
+    if result then
+      windows.why(root, result)
+    else
+      roots.tell('nothing changes there')
+    end
+  end)
+end
+
+local function changes(root)
+  roots.request(root, 'planls/changes', { uri = root.uri }, function(tree)
+    local items = {}
+    local function add(heading, entry)
+      for _, child in ipairs(entry.children) do
+        add(heading, child)
+      end
+      if #entry.children == 0 then
+        items[#items + 1] = {
+          filename = entry.location and vim.uri_to_fname(entry.location.uri),
+          lnum = entry.location and entry.location.range.start.line + 1,
+          text = heading .. ' ' .. entry.id .. (entry.detail ~= '' and ' · ' .. entry.detail or ''),
+        }
+      end
+    end
+    for _, heading in ipairs(tree) do
+      add(heading.action ~= '' and heading.action or 'change', heading)
+    end
+    local summary = (roots.named(root.uri) or root).summary
+    if #items == 0 then
+      return roots.tell(summary)
+    end
+    vim.fn.setqflist({}, ' ', { title = 'planls: ' .. summary, items = items })
+    vim.cmd('botright copen')
+  end)
+end
+
+local function env(root, name)
+  local function select(chosen)
+    if chosen then
+      roots.execute(root, 'planls.selectEnvironment', { root.uri, chosen })
+    end
+  end
+  if #root.environments == 0 then
+    roots.tell(('%s has one target: %s. Name others as environments in .planls.hcl.'):format(root.name, root.target))
+  elseif name == '' then
+    vim.ui.select(vim.list_extend(vim.deepcopy(root.environments), { '' }), {
+      prompt = 'The environment to plan against',
+      format_item = function(item)
+        return item == '' and '(automatic)' or item == root.environment and item .. ' (in use)' or item
+      end,
+    }, select)
+  elseif vim.list_contains(root.environments, name) then
+    select(name)
+  else
+    roots.tell(('there is no environment %s. Choose from: %s'):format(name, table.concat(root.environments, ', ')), vim.log.levels.ERROR)
+  end
+end
+
+--- The request of each verify that is under way, by root.
+local verifying = {}
+
+local function verify(root, argument)
+  local running = verifying[root.uri] and root.client.requests[verifying[root.uri]]
+  if argument == 'cancel' then
+    return roots.tell(running and root.client:cancel_request(verifying[root.uri]) and 'cancelled the verify' or 'no verify is running')
+  end
+  for buf in pairs(root.client.attached_buffers) do
+    if vim.bo[buf].modified then
+      local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buf), ':.')
+      return roots.tell(('verify plans the saved files: write %s first'):format(name), vim.log.levels.WARN)
+    end
+  end
+  roots.tell('verifying…')
+  verifying[root.uri] = roots.execute(root, 'planls.verify', { root.uri }, roots.tell)
+end
+
+local function load(root, file)
+  local path = file ~= '' and vim.fs.abspath(vim.fs.normalize((file:gsub('\\ ', ' ')))) or ''
+  roots.execute(root, 'planls.loadPlan', { root.uri, path })
+end
+
+local subcommands = {
+  changes = { run = changes },
+  env = {
+    run = env,
+    complete = function(_, root)
+      return root and root.environments or {}
+    end,
+  },
+  load = {
+    run = load,
+    complete = function(lead)
+      return vim.fn.getcompletion(lead, 'file')
+    end,
+  },
+  markdown = {
+    run = function(root)
+      roots.request(root, 'planls/markdown', { uri = root.uri }, function(text)
+        local register = vim.fn.has('clipboard') == 1 and '+' or '"'
+        vim.fn.setreg(register, text)
+        roots.tell('copied the plan as Markdown to register ' .. register)
+      end)
+    end,
+  },
+  plan = { run = windows.plan },
+  reload = {
+    run = function(root)
+      roots.execute(root, 'planls.reloadState', { root.uri })
+    end,
+  },
+  toggle = { run = require('planls.hints').toggle, anywhere = true },
+  trust = {
+    run = function(root)
+      roots.execute(root, 'planls.trust', { root.uri })
+    end,
+  },
+  verify = {
+    run = verify,
+    complete = function()
+      return { 'cancel' }
+    end,
+  },
+  why = { run = why },
+}
+
+local names = vim.tbl_keys(subcommands)
+table.sort(names)
+
+--- @param line string what follows :Planls
+function M.run(line)
+  local name, argument = vim.trim(line):match('^(%S*)%s*(.*)$')
+  local subcommand, root = subcommands[name == '' and 'plan' or name], roots.of(0)
+  if not subcommand then
+    roots.tell(('there is no subcommand %s. Choose from: %s'):format(name, table.concat(names, ', ')), vim.log.levels.ERROR)
+  elseif root or subcommand.anywhere then
+    subcommand.run(root, argument)
+  else
+    roots.tell('this buffer has no plan; see :checkhealth planls', vim.log.levels.WARN)
+  end
+end
+
+--- @param line string the command line up to the cursor
+function M.complete(lead, line)
+  local name = line:match('Pl%a*%s+(%S+)%s')
+  local subcommand = subcommands[name]
+  local choices = not name and names or subcommand and subcommand.complete and subcommand.complete(lead, roots.of(0)) or {}
+  return name == 'load' and choices or vim.tbl_filter(function(choice)
+    return vim.startswith(choice, lead)
+  end, choices)
+end
+
+return M

@@ -1,0 +1,45 @@
+local M = {}
+
+local links = {
+  Create = 'Added',
+  Update = 'Changed',
+  Replace = 'DiagnosticWarn',
+  Destroy = 'Removed',
+  Other = 'DiagnosticHint',
+  Stale = 'Comment',
+}
+
+local function define()
+  for name, link in pairs(links) do
+    vim.api.nvim_set_hl(0, 'Planls' .. name, { link = link, default = true })
+  end
+  vim.api.nvim_set_hl(0, 'PlanlsAssumed', { italic = true, underdashed = true, cterm = { italic = true }, default = true })
+  vim.api.nvim_set_hl(0, 'PlanlsName', { bold = true, default = true })
+end
+
+function M.define()
+  define()
+  vim.api.nvim_create_autocmd('ColorScheme', { group = vim.api.nvim_create_augroup('planls.highlights', {}), callback = define })
+end
+
+local by_action = { create = 'PlanlsCreate', update = 'PlanlsUpdate', replace = 'PlanlsReplace', destroy = 'PlanlsDestroy' }
+
+--- The groups for a change, which are laid over one another.
+function M.of(action, certainty)
+  if certainty == 'stale' then
+    return { 'PlanlsStale' }
+  end
+  return { by_action[action] or 'PlanlsOther', certainty ~= 'planned' and 'PlanlsAssumed' or nil }
+end
+
+--- The group for each style of the plan's document.
+M.styles = {
+  strong = 'PlanlsName',
+  removed = 'PlanlsDestroy',
+  added = 'PlanlsCreate',
+  changed = 'PlanlsUpdate',
+  note = 'PlanlsOther',
+  muted = 'Comment',
+}
+
+return M

@@ -1,0 +1,98 @@
+-- Hints at the end of each line. They are drawn here, since Neovim's own inlay hints have one colour.
+local highlights = require('planls.highlights')
+
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace('planls.hints')
+local plain = vim.g.planls_hints == 'plain'
+local shown = vim.g.planls_hints ~= 'off'
+
+--- For each buffer that has a request under way, whether another must follow it.
+local pending = {}
+
+local function clear(buf)
+  if vim.api.nvim_buf_is_valid(buf) then
+    vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  end
+end
+
+local function draw(buf, hints)
+  clear(buf)
+  for _, hint in ipairs(hints) do
+    vim.api.nvim_buf_set_extmark(buf, namespace, hint.position.line, 0, {
+      virt_text = { { ' ' }, { hint.label, highlights.of(hint.data.action, hint.data.certainty) } },
+      virt_text_pos = 'eol',
+      hl_mode = 'combine',
+      priority = 100, -- before a diagnostic's own text
+    })
+  end
+end
+
+local function refresh(client, buf)
+  if plain or not shown or not vim.lsp.buf_is_attached(buf, client.id) then
+    return clear(buf)
+  elseif pending[buf] ~= nil then
+    pending[buf] = true
+    return
+  end
+  local tick, lines = vim.b[buf].changedtick, vim.api.nvim_buf_line_count(buf)
+  local params = {
+    textDocument = { uri = vim.uri_from_bufnr(buf) },
+    range = { start = { line = 0, character = 0 }, ['end'] = { line = lines, character = 0 } },
+  }
+  pending[buf] = false
+  client:request('textDocument/inlayHint', params, function(_, hints)
+    local again = pending[buf]
+    pending[buf] = nil
+    if not vim.api.nvim_buf_is_loaded(buf) or not vim.lsp.buf_is_attached(buf, client.id) then
+      return
+    end
+    local edited = tick ~= vim.b[buf].changedtick
+    if shown and not edited then
+      draw(buf, vim.tbl_filter(function(hint)
+        return hint.position.line < lines
+      end, type(hints) == 'table' and hints or {}))
+    end
+    if again or edited then
+      refresh(client, buf)
+    end
+  end, buf)
+end
+
+function M.on_init(client)
+  if not plain then
+    -- Many configurations turn inlay hints on for every server that has them, which would double these.
+    client.server_capabilities.inlayHintProvider = nil
+  end
+end
+
+--- Follows the status, which changes with each new plan and when a plan is slow.
+function M.refresh_all(client)
+  for buf in pairs(client.attached_buffers) do
+    refresh(client, buf)
+  end
+end
+
+function M.attach(client, buf)
+  if plain then
+    vim.lsp.inlay_hint.enable(shown, { bufnr = buf })
+  else
+    refresh(client, buf)
+  end
+end
+
+function M.detach(buf)
+  pending[buf] = nil -- a server that has ended will not answer
+  clear(buf)
+end
+
+function M.toggle()
+  shown = not shown
+  for _, client in ipairs(vim.lsp.get_clients({ name = 'planls' })) do
+    for buf in pairs(client.attached_buffers) do
+      M.attach(client, buf)
+    end
+  end
+end
+
+return M
