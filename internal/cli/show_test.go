@@ -32,7 +32,7 @@ func runIn(t *testing.T, dir string, env []string, args ...string) shown {
 var afterThePlan = regexp.MustCompile(`(?m)^Warning: `)
 
 // showsAsTheCLI saves a plan with the real CLI, and compares the two ways of showing it.
-func showsAsTheCLI(t *testing.T, d dialect.Dialect, dir string, planFlags ...string) {
+func showsAsTheCLI(t *testing.T, d dialect.Dialect, dir string, planFlags ...string) string {
 	t.Helper()
 	lab.Run(t, d, dir, append([]string{"plan", "-out=saved"}, planFlags...)...)
 	lab.Check(t, lab.WriteFiles(dir, map[string]string{"saved.json": lab.Run(t, d, dir, "show", "-json", "saved")}))
@@ -41,6 +41,7 @@ func showsAsTheCLI(t *testing.T, d dialect.Dialect, dir string, planFlags ...str
 	if d := cmp.Diff(strings.TrimSpace(want), strings.TrimSpace(got.stdout)); d != "" || got.exit != 0 || got.stderr != "" {
 		t.Errorf("exit %d, %s(-CLI +planls):\n%s", got.exit, got.stderr, d)
 	}
+	return got.stdout
 }
 
 func TestShowDriftAndEveryWayIn(t *testing.T) {
@@ -88,6 +89,91 @@ func TestShowDriftAndEveryWayIn(t *testing.T) {
 	got := runIn(t, t.TempDir(), lab.Env(t), "show", filepath.Join(dir, "saved.json"))
 	if !strings.Contains(got.stdout, `+ filename             = "used.txt"`) || !strings.Contains(got.stderr, "No schema for hashicorp/local") {
 		t.Errorf("without providers: %+v", got)
+	}
+}
+
+func TestShowRelevantDriftImportsAndMoves(t *testing.T) {
+	t.Parallel()
+	const start = `
+		terraform {
+		  required_providers {
+		    framework = { source = "planls/framework" }
+		    legacy    = { source = "planls/legacy" }
+		  }
+		}
+		resource "legacy_thing" "used" { name = "a" }
+		resource "legacy_thing" "unused" { name = "b" }
+	`
+	for _, d := range []dialect.Dialect{dialect.Terraform, dialect.OpenTofu} {
+		dir := lab.Folder(t, d, map[string]string{"main.tf": start + `resource "legacy_thing" "old" { name = "c" }`})
+		lab.Run(t, d, dir, "apply", "-auto-approve")
+		state, err := os.ReadFile(filepath.Join(dir, "terraform.tfstate"))
+		lab.Check(t, err)
+		lab.Check(t, lab.WriteFiles(dir, map[string]string{
+			// The provider fills this attribute in again when it reads the object.
+			"terraform.tfstate": regexp.MustCompile(`"picked-\w+"`).ReplaceAllString(string(state), `""`),
+			"main.tf": start + `
+				resource "legacy_thing" "new" { name = "c" }
+				resource "terraform_data" "reader" { input = [legacy_thing.used.picked, legacy_thing.new.picked] }
+				moved {
+				  from = legacy_thing.old
+				  to   = legacy_thing.new
+				}
+				import {
+				  to       = framework_thing.generated
+				  id       = "d"
+				  provider = framework
+				}
+			`,
+		}))
+		got := showsAsTheCLI(t, d, dir, "-generate-config-out=generated.tf")
+		for _, want := range []string{"legacy_thing.used has changed", "has moved to", "(config will be generated)"} {
+			if !strings.Contains(got, want) {
+				t.Errorf("%s: no %q in:\n%s", d, want, got)
+			}
+		}
+	}
+}
+
+func TestShowActions(t *testing.T) {
+	t.Parallel()
+	dir := lab.Folder(t, dialect.Terraform, map[string]string{"main.tf": `
+		terraform {
+		  required_providers {
+		    local = { source = "hashicorp/local" }
+		  }
+		}
+		resource "terraform_data" "first" {}
+		action "local_command" "a" {
+		  config {
+		    command   = "true"
+		    arguments = ["x", sensitive("SECRET")]
+		  }
+		}
+		action "local_command" "b" {
+		  config {
+		    command = "true"
+		    stdin   = terraform_data.first.id
+		  }
+		}
+		resource "terraform_data" "trigger" {
+		  lifecycle {
+		    action_trigger {
+		      events  = [before_create, after_create]
+		      actions = [action.local_command.b, action.local_command.a]
+		    }
+		  }
+		}
+	`})
+	for flag, want := range map[string]string{
+		"-refresh=false":                 "! invoke action.local_command.b · after terraform_data.trigger\n",
+		"-invoke=action.local_command.a": "\n1 action to invoke\n",
+	} {
+		showsAsTheCLI(t, dialect.Terraform, dir, flag)
+		got := runIn(t, dir, lab.Env(t), "show", "-format=clear", "-detailed-exitcode", "saved.json")
+		if got.exit != 2 || !strings.Contains(got.stdout, want) || strings.Contains(got.stdout, "SECRET") {
+			t.Errorf("%s: got %+v", flag, got)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -52,8 +54,11 @@ func (m maker) keyed(element func(maker) cty.Value) map[string]cty.Value {
 	return all
 }
 
+// zipper is shared because it is costly to make. No test that uses it is parallel.
+var zipper, _ = gzip.NewWriterLevel(nil, gzip.NoCompression)
+
 func (m maker) text(depth int) cty.Value {
-	switch m.pick(4 + 2*min(depth, 1)) {
+	switch m.pick(4 + 4*min(depth, 1)) {
 	case 3:
 		lines := []string{"start"}
 		for _, word := range m.several(func(m maker) cty.Value { return cty.StringVal(fmt.Sprint("line ", m.pick(4))) }) {
@@ -66,6 +71,14 @@ func (m maker) text(depth int) cty.Value {
 		return cty.StringVal(string(data))
 	case 5:
 		return cty.StringVal(base64.StdEncoding.EncodeToString([]byte("long enough to be decoded " + m.text(0).AsString())))
+	case 6:
+		return cty.StringVal(fmt.Sprintf("%sa: %d\nb:\n  - %q\n", []string{"", "# note\n"}[m.pick(2)], m.pick(3), m.text(0).AsString()))
+	case 7:
+		var packed bytes.Buffer
+		zipper.Reset(&packed)
+		_, _ = zipper.Write([]byte(m.text(depth - 1).AsString())) // a buffer does not fail
+		_ = zipper.Close()
+		return cty.StringVal(base64.StdEncoding.EncodeToString(packed.Bytes()))
 	}
 	return cty.StringVal([]string{"", "a", "b", "c"}[m.pick(4)])
 }

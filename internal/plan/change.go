@@ -52,6 +52,8 @@ type Change struct {
 type Import struct {
 	ID       string
 	Identity cty.Value // cty.NilVal when ID is used
+	// Generated is the configuration that the CLI wrote for the object, in a saved plan.
+	Generated string
 }
 
 // An Action is what is done to an object.

@@ -72,6 +72,8 @@ type Saved struct {
 	Relevant map[addr.Instance][]cty.Path
 	// Deferred are the changes that the CLI put off to a later plan.
 	Deferred []DeferredChange
+	// Invocations are the actions that applying the plan would run.
+	Invocations []Invocation
 	// RefreshOnly says that applying the plan would only record the drift.
 	RefreshOnly bool
 	// Errored says that planning stopped at an error, and Incomplete that another plan must follow.

@@ -26,6 +26,8 @@ func Brief(p *plan.Plan) string {
 	case len(parts) > 0:
 	case outputs > 0:
 		parts = append(parts, count(outputs, "output"))
+	case len(invocations(p)) > 0:
+		parts = append(parts, count(len(invocations(p)), "action"))
 	case c.Read > 0:
 		parts = append(parts, count(c.Read, "read"))
 	case inDoubt(p) || p.Failed():

@@ -288,7 +288,7 @@ func sectionsOf(p *plan.Plan, width int) []section {
 		deferred = append(deferred, g)
 	}
 	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, stateStyle(width))
-	return append(all, section{"Deferred to a later plan", deferred}, section{"Changed outside of " + p.Dialect.String(), drift})
+	return append(all, section{"Actions", invocationGroups(p, width)}, section{"Deferred to a later plan", deferred}, section{"Changed outside of " + p.Dialect.String(), drift})
 }
 
 func pastVerdict(c *plan.Change) string {

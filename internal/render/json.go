@@ -73,6 +73,7 @@ type jsonChange struct {
 	AfterSensitive  any         `json:"after_sensitive"`
 	ReplacePaths    [][]any     `json:"replace_paths,omitempty"`
 	Importing       *jsonImport `json:"importing,omitempty"`
+	Generated       string      `json:"generated_config,omitempty"`
 }
 
 type jsonImport struct {
@@ -165,6 +166,7 @@ func resourceChange(c *plan.Change) jsonResourceChange {
 	}
 	if c.Importing != nil {
 		out.Change.Importing = &jsonImport{ID: c.Importing.ID, Identity: knownPart(c.Importing.Identity)}
+		out.Change.Generated = c.Importing.Generated
 	}
 	return out
 }
@@ -247,6 +249,9 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) jsonCertainty {
 		if r.Deferred != "" {
 			out.Deferred = append(out.Deferred, jsonDeferral{r.Block.String(), r.Deferred})
 		}
+	}
+	if len(invocations(p)) > 0 {
+		out.Gaps = append(out.Gaps, jsonGap{Subject: "The plan", Reason: "also invokes actions, which this document leaves out"})
 	}
 	out.Certain = !p.Stale && !p.Failed() && len(out.Gaps)+len(out.Changes)+len(out.Deferred) == 0
 	return out

@@ -22,6 +22,9 @@ func Summary(c plan.Counts, health Health) string {
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
 	text := summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, changedOutputs(p), len(p.Gaps))
+	if n := len(invocations(p)); n > 0 {
+		text = strings.TrimPrefix(text+" · ", "No changes · ") + count(n, "action") + " to invoke"
+	}
 	if p.Overlay == nil {
 		return text
 	}
@@ -41,9 +44,9 @@ func changedOutputs(p *plan.Plan) int {
 	return n
 }
 
-// HasChanges reports whether applying the plan would change a resource or an output.
+// HasChanges reports whether applying the plan would change a resource or an output, or run an action.
 func HasChanges(p *plan.Plan) bool {
-	return p.Counts.Any() || changedOutputs(p) > 0
+	return p.Counts.Any() || changedOutputs(p)+len(invocations(p)) > 0
 }
 
 func summarize(c plan.Counts, health Health, outputs, gaps int) string {

@@ -48,8 +48,9 @@ func listedChanges(p *plan.Plan) []*plan.Change {
 
 func (w *cliWriter) plan(p *plan.Plan) {
 	changes, outputs := listedChanges(p), w.outputs(p)
+	actions := byTrigger(invocations(p))
 	drifted := w.drift(p, len(changes) > 0 || outputs != "")
-	if len(changes) == 0 && outputs == "" && !hasDeferredChanges(p) {
+	if len(changes)+len(actions) == 0 && outputs == "" && !hasDeferredChanges(p) {
 		w.nothing(p, drifted)
 		return
 	}
@@ -57,7 +58,7 @@ func (w *cliWriter) plan(p *plan.Plan) {
 		w.rule()
 	}
 	w.deferredChanges(p, len(changes) > 0 || outputs != "")
-	if len(changes) > 0 {
+	if len(changes)+len(actions) > 0 {
 		w.legend(changes)
 		if p.Failed() {
 			w.put("\n", w.dialect.String(), " planned the following actions, but then encountered a problem:\n")
@@ -66,8 +67,12 @@ func (w *cliWriter) plan(p *plan.Plan) {
 		}
 		for _, c := range changes {
 			w.resource(c, w.heading(c), diff.Exact(withOpenSets(c), w.dialect))
+			if c.Deposed == "" {
+				w.triggered(actions[c.Addr])
+			}
 		}
-		w.totals(changes)
+		w.totals(changes, len(invocations(p)))
+		w.requested(actions[addr.Instance{}])
 	}
 	if outputs != "" {
 		w.put("\nChanges to Outputs:\n", outputs)
@@ -121,7 +126,7 @@ func (w *cliWriter) legend(changes []*plan.Change) {
 	for _, c := range changes {
 		used[c.Action] = true
 	}
-	if len(used) == 1 && used[plan.NoOp] {
+	if delete(used, plan.NoOp); len(used) == 0 {
 		return
 	}
 	w.put("\n")
@@ -166,7 +171,7 @@ func (w *cliWriter) resource(c *plan.Change, heading string, tree *diff.Node) {
 	w.put("\n")
 }
 
-func (w *cliWriter) totals(changes []*plan.Change) {
+func (w *cliWriter) totals(changes []*plan.Change, actions int) {
 	var c plan.Counts
 	for _, change := range changes {
 		c.Count(change)
@@ -174,6 +179,9 @@ func (w *cliWriter) totals(changes []*plan.Change) {
 	totals := fmt.Sprintf("%d to add, %d to change, %d to destroy", c.Create+c.Replace, c.Update, c.Delete+c.Replace)
 	if c.Import > 0 {
 		totals = fmt.Sprintf("%d to import, %s", c.Import, totals)
+	}
+	if actions > 0 {
+		totals += fmt.Sprintf(". Actions: %d to invoke", actions)
 	}
 	w.put("\n", w.paint(w.bold, "Plan:"), " ")
 	if w.dialect == dialect.Terraform {

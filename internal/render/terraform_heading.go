@@ -108,12 +108,19 @@ func because(c *plan.Change) string {
 }
 
 func (w *cliWriter) importNotes(c *plan.Change) string {
-	if c.Importing == nil || c.Action == plan.NoOp && c.MovedFrom == nil {
+	if c.Importing == nil {
 		return ""
 	}
-	text := "  # " + w.reset + `(imported from "` + c.Importing.ID + "\")\n"
-	if c.Importing.ID == "" {
+	var text string
+	switch {
+	case c.Action == plan.NoOp && c.MovedFrom == nil:
+	case c.Importing.ID == "":
 		text = "  # " + w.reset + "(will be imported first)\n"
+	default:
+		text = "  # " + w.reset + `(imported from "` + c.Importing.ID + "\")\n"
+	}
+	if c.Importing.Generated != "" && c.Action == plan.NoOp {
+		text += "  #" + w.reset + " (config will be generated)\n"
 	}
 	if c.Action.Destroys() {
 		text += "  # " + w.reset + w.paint(w.yellow, "Warning: this will destroy the imported resource") + "\n"

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"planls/internal/dialect"
+	"planls/internal/plan"
 	"planls/internal/untyped"
 )
 
@@ -45,17 +46,18 @@ type document struct {
 		Resource  string `json:"resource"`
 		Attribute []any  `json:"attribute"`
 	} `json:"relevant_attributes"`
-	Invocations []json.RawMessage `json:"action_invocations"`
-	Applyable   *bool             `json:"applyable"`
-	Complete    *bool             `json:"complete"`
-	Errored     bool              `json:"errored"`
+	Invocations []invocation `json:"action_invocations"`
+	Applyable   *bool        `json:"applyable"`
+	Complete    *bool        `json:"complete"`
+	Errored     bool         `json:"errored"`
 
 	// These belong to other documents, and serve to say which one was given.
 	Lineage     string          `json:"lineage"`
 	StateValues json.RawMessage `json:"values"`
 	Level       string          `json:"@level"`
 	Planls      *struct {
-		Certain bool `json:"certain"`
+		Certain bool       `json:"certain"`
+		Gaps    []plan.Gap `json:"gaps"`
 	} `json:"planls"`
 }
 
@@ -97,6 +99,7 @@ type change struct {
 	BeforeSensitive any      `json:"before_sensitive"`
 	AfterSensitive  any      `json:"after_sensitive"`
 	ReplacePaths    [][]any  `json:"replace_paths"`
+	Generated       string   `json:"generated_config"`
 	Importing       *struct {
 		ID       string `json:"id"`
 		Identity any    `json:"identity"`

@@ -57,11 +57,10 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 	p.Counts.Deferred = len(p.Saved.Deferred)
 	p.Secrets = secret.NewSet(r.secrets)
 	p.Problems = r.schemas.Notes("Its blocks and sets are shown as lists. For the CLI's own layout, run this in the initialised folder.")
-	if n := len(d.raw.Invocations); n > 0 {
-		p.Gaps = append(p.Gaps, plan.Gap{Subject: "The plan", Reason: fmt.Sprintf("also invokes actions (%d), which planls does not show", n)})
-	}
-	if d.raw.Planls != nil && !d.raw.Planls.Certain {
-		p.Gaps = append(p.Gaps, plan.Gap{Subject: "The plan", Reason: `was made by planls, with the doubts listed under its "planls" key`})
+	if own := d.raw.Planls; own != nil && !own.Certain {
+		if p.Gaps = own.Gaps; len(p.Gaps) == 0 {
+			p.Gaps = []plan.Gap{{Subject: "The plan", Reason: `was made by planls, with the doubts listed under its "planls" key`}}
+		}
 	}
 	if d.raw.Errored {
 		p.Problems = append(p.Problems, source.Problem{Severity: source.Warning, Summary: "Planning stopped at an error, so this plan is incomplete"})
@@ -155,7 +154,7 @@ func (r *reader) change(ctx context.Context, raw resourceChange) (*plan.Change, 
 		c.ReplacePaths = append(c.ReplacePaths, pathOf(steps))
 	}
 	if values.Importing != nil {
-		c.Importing = &plan.Import{ID: values.Importing.ID}
+		c.Importing = &plan.Import{ID: values.Importing.ID, Generated: values.Generated}
 		if values.Importing.Identity != nil {
 			c.Importing.Identity = untyped.Value(values.Importing.Identity, nil, nil)
 		}
@@ -220,7 +219,10 @@ func (r *reader) extras(ctx context.Context) (*plan.Saved, error) {
 		Version: raw.TerraformVersion, Drift: drift, Relevant: map[addr.Instance][]cty.Path{},
 		Errored: raw.Errored, Incomplete: raw.Complete != nil && !*raw.Complete,
 		// The document does not name its mode, but any other plan lists even what it leaves alone.
-		RefreshOnly: len(raw.Changes) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),
+		RefreshOnly: len(raw.Changes)+len(raw.Invocations) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),
+	}
+	if saved.Invocations, err = r.invocations(ctx); err != nil {
+		return nil, err
 	}
 	for _, relevant := range raw.Relevant {
 		if instance, err := addr.ParseInstance(relevant.Resource); err == nil {
