@@ -20,9 +20,9 @@ import (
 
 // A remote is an http backend. With no state, it refuses as for an expired login.
 type remote struct {
-	state    atomic.Pointer[string]
-	requests atomic.Int32
-	block    string
+	state      atomic.Pointer[string]
+	requests   atomic.Int32
+	url, block string
 }
 
 func newRemote(t *testing.T) *remote {
@@ -39,6 +39,7 @@ func newRemote(t *testing.T) *remote {
 		}
 	}))
 	t.Cleanup(server.Close)
+	r.url = server.URL
 	r.block = fmt.Sprintf("terraform {\n  backend \"http\" {\n    address = %q\n  }\n}\n", server.URL)
 	return r
 }

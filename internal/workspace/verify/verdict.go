@@ -142,7 +142,7 @@ func fate(c *plan.Change) string {
 	if c != nil && c.Importing != nil {
 		steps = append(steps, "import it")
 	}
-	if c != nil && c.MovedFrom != nil {
+	if c != nil && c.MovedFrom != nil && c.Action != plan.Create { // the CLIs also move an object that is gone
 		steps = append(steps, "move it")
 	}
 	if c != nil && c.Action != plan.NoOp {
@@ -194,8 +194,8 @@ func (v *Verdict) Summary() string {
 	} else if n > 1 {
 		drifted = fmt.Sprintf("%d objects have changed outside %s.", n, cli)
 	}
-	if n := len(v.disputes) + len(v.overruled); n > 0 {
-		return fmt.Sprintf("%s %s and planls differ in %d place(s); go by %[2]s.", drifted, cli, n)
+	if len(v.disputes)+len(v.overruled) > 0 {
+		return fmt.Sprintf("%s %s and planls disagree; go by %[2]s.", drifted, cli)
 	}
 	return drifted + " " + cli + " and planls agree."
 }
