@@ -81,10 +81,21 @@ type profile struct {
 	total  int
 }
 
+// profileOf takes a string for the document or the lines that it holds. Any other primitive has no traits.
 func profileOf(v *value) profile {
 	p := profile{traits: map[trait]int{}}
 	if v.isContainer() {
 		p.gather(v, "")
+	}
+	if v.shape != text || v.sensitive {
+		return p
+	}
+	if doc := parseJSON(v.leaf.AsString()); doc != nil {
+		p.gather(doc, "")
+	} else if isMultiline(v) {
+		for line := range strings.Lines(v.leaf.AsString()) {
+			p.gather(textValue(strings.TrimSpace(line)), "")
+		}
 	}
 	return p
 }
@@ -125,7 +136,7 @@ func likeness(a, b profile) float64 {
 	return float64(2*weight) / float64(a.total+b.total)
 }
 
-// alike pairs containers, the most alike first.
+// alike pairs elements, the most alike first.
 func alike(olds, news []*value) []match {
 	if len(olds) == 0 || len(news) == 0 {
 		return nil
