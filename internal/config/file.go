@@ -41,54 +41,57 @@ const maxDeleted = 4096
 
 func isJSON(path string) bool { return strings.HasSuffix(path, ".json") }
 
-// parseFile cuts a configuration file into pieces. It parses only those that previous, the last
-// version of the file or nil, does not have.
+// parseFile cuts a configuration file into pieces. It scans only what differs from previous, the last
+// version of the file or nil, and parses only the pieces that previous does not have.
 func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
-	spans := []span{{start: len(text.Text) - len(strings.TrimPrefix(text.Text, "\uFEFF")), end: len(text.Text)}}
-	if !isJSON(text.Path) {
-		spans = split(text.Text)
-	}
-	unused := map[string]*piece{}
+	var old []placed
+	var edit source.Edit
 	if previous != nil {
-		unused = make(map[string]*piece, len(previous.placed))
-		for _, p := range previous.placed {
-			unused[p.text] = p.piece
-		}
+		old, edit = previous.placed, source.Between(previous.Text, text.Text)
 	}
-	f := &file{File: text, placed: make([]placed, 0, len(spans))}
-	for _, s := range spans {
+	c := cut{spans: []span{{start: afterMark(text.Text), end: len(text.Text)}}, touched: old}
+	if !isJSON(text.Path) {
+		c = recut(text.Text, afterMark(text.Text), old, edit)
+	}
+	unused := make(map[string]*piece, len(c.touched))
+	for _, p := range c.touched {
+		unused[p.text] = p.piece
+	}
+	f := &file{File: text, placed: c.assemble(edit, func(s span) *piece {
 		content := text.Text[s.start:s.end]
-		p, reused := unused[content]
-		switch {
-		case reused:
+		if p, reused := unused[content]; reused {
 			delete(unused, content) // a piece stands in one place only
-		case s.tooDeep:
-			p = tooDeepPiece(content)
-		default:
-			p = parseConfig(content, isJSON(text.Path), d)
+			return p
 		}
-		f.placed = append(f.placed, placed{piece: p, start: s.start, end: s.end})
+		if s.tooDeep {
+			return tooDeepPiece(content)
+		}
+		return parseConfig(content, isJSON(text.Path), d)
+	})}
+	for _, p := range f.placed {
 		f.diags = append(f.diags, p.diags...)
 	}
 	if previous != nil {
-		f.inherit(previous, unused)
+		f.inherit(previous, edit, slices.DeleteFunc(slices.Clone(c.touched), func(p placed) bool { return unused[p.text] != p.piece }))
 	}
 	return f
 }
 
 // inherit deals with the pieces of the previous version that are gone. One that a syntax error has
 // taken the place of stays, as stale. For the others, the file remembers where they stood.
-func (f *file) inherit(previous *file, gone map[string]*piece) {
-	edit := source.Between(previous.Text, f.Text)
+func (f *file) inherit(previous *file, edit source.Edit, gone []placed) {
 	f.deleted = make(map[string]int, len(previous.deleted))
 	if len(previous.deleted) < maxDeleted {
 		for name, offset := range previous.deleted {
 			f.deleted[name], _ = edit.Move(offset)
 		}
 	}
-	broken := slices.DeleteFunc(slices.Clone(f.placed), func(p placed) bool { return !p.broken() })
-	for _, p := range previous.placed {
-		if gone[p.text] != p.piece || p.broken() {
+	var broken []placed
+	if f.broken() {
+		broken = slices.DeleteFunc(slices.Clone(f.placed), func(p placed) bool { return !p.broken() })
+	}
+	for _, p := range gone {
+		if p.broken() {
 			continue
 		}
 		start, end := movedSpan(edit, p.start, p.end)

@@ -2,8 +2,10 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -89,13 +91,20 @@ func (s *sourceMap) File(path string) *source.File {
 }
 
 func (s *sourceMap) Declarations(path string) []source.Declaration {
+	return s.DeclarationsIn(path, 0, math.MaxInt)
+}
+
+func (s *sourceMap) DeclarationsIn(path string, from, to int) []source.Declaration {
 	f, ok := s.files[path]
 	if !ok {
 		return nil
 	}
 	modules := s.users[filepath.Dir(path)]
-	decls := make([]source.Declaration, 0, len(f.placed))
+	var decls []source.Declaration
 	for _, p := range f.placed {
+		if p.end < from || p.start > to {
+			continue
+		}
 		for _, b := range p.blocks {
 			switch decl := b.decl.(type) {
 			case *Variable, *Local, *Output, *Resource, *Call, *Provider:
@@ -107,7 +116,7 @@ func (s *sourceMap) Declarations(path string) []source.Declaration {
 			}
 		}
 	}
-	return decls
+	return slices.DeleteFunc(decls, func(d source.Declaration) bool { return d.Whole.End < from || d.Whole.Start > to })
 }
 
 func (s *sourceMap) Find(module addr.Module, name string) (source.Declaration, bool) {

@@ -24,11 +24,20 @@ var (
 // and leaves every judgement to the parser: each byte that is not white space or a comment lies in
 // some span.
 func split(text string) []span {
+	spans, _ := splitFrom(text, afterMark(text), func(int) bool { return false })
+	return spans
+}
+
+// afterMark returns the offset at which a file's text starts, after any byte order mark.
+func afterMark(text string) int { return len(text) - len(strings.TrimPrefix(text, "\uFEFF")) }
+
+// splitFrom is split from an offset between items, up to the first item at whose start known holds.
+// It returns where it stopped.
+func splitFrom(text string, at int, known func(start int) bool) ([]span, int) {
 	var spans []span
-	at := len(text) - len(strings.TrimPrefix(text, "\uFEFF"))
 	for {
-		if at = skipBlank(text, at); at == len(text) {
-			return spans
+		if at = skipBlank(text, at); at == len(text) || known(at) {
+			return spans, at
 		}
 		s := scanner{text: text, at: at}
 		if !s.item() {

@@ -1,12 +1,16 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"planls/internal/dialect"
+	"planls/internal/source"
 )
 
 // items lists the top-level items of text as the real parser finds them, and reports false if it
@@ -76,4 +80,35 @@ func TestAnUnclosedItemSpoilsOnlyItself(t *testing.T) {
 			t.Errorf("after %s: got %q", opener, got)
 		}
 	}
+}
+
+// FuzzRecut checks that a file parsed after an earlier version has the pieces that it has alone.
+func FuzzRecut(f *testing.F) {
+	const text = "locals {\n  a = 1\n}\n# note\nresource \"a\" \"b\" {\n  c = <<EOT\n}\nEOT\n}\n\nvariable \"v\" {}\noutput \"o\" { value = 1 }"
+	for at := range len(text) + 1 {
+		for _, typed := range []string{"", "{", "\"", "/*", "\n", "#"} {
+			f.Add(text, uint(at), uint(at%3), typed)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string, at, length uint, typed string) {
+		start := min(int(at%1000), len(text))
+		edited := text[:start] + typed + text[min(start+int(length%1000), len(text)):]
+		var last *file
+		for _, version := range []string{text, edited, text} {
+			current := &source.File{Path: "main.tf", Text: version}
+			last = parseFile(current, last, dialect.Terraform)
+			if got, want := livePieces(last), livePieces(parseFile(current, nil, dialect.Terraform)); !slices.Equal(got, want) {
+				t.Fatalf("%q has the pieces %q, and alone %q", version, got, want)
+			}
+		}
+	})
+}
+
+func livePieces(f *file) (pieces []string) {
+	for _, p := range f.placed {
+		if !p.stale {
+			pieces = append(pieces, fmt.Sprint(p.start, p.end, p.text))
+		}
+	}
+	return pieces
 }

@@ -178,8 +178,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 
 // providerKey evaluates the key of the provider instance that a caller passes to a module.
 func (r *run) providerKey() {
-	passed := r.node.passed()
-	r.forEach(r.fromCaller(func(v *eval) *result {
+	r.forEach(r.fromCaller(func(v *eval, passed *config.Expr) *result {
 		value, ok := v.value(passed, v.scope(passed.Refs))
 		if !ok {
 			return failure

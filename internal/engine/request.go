@@ -16,6 +16,8 @@ import (
 type request struct {
 	decl *config.Resource
 	refs []*config.Ref
+	// shared gives the body as all instances in this module instance may evaluate it. It may be nil.
+	shared func() hcl.Body
 	addr addr.Instance
 	// prior is the current object in state, if any. Only without one is importing looked for.
 	prior     *moves.Object

@@ -91,6 +91,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		base := r.read(reading{}, shared, site{in: in})
 		n.readProvider(&base, in.addr)
 		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
+		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
 		tasks[i] = make([]*task, len(x.expansion.repeats))
 		for j, repeat := range x.expansion.repeats {
@@ -227,8 +228,11 @@ func (s *subject) evaluate() *result {
 
 // decode evaluates the body, and reports whether it can be put to the provider.
 func (s *subject) decode() bool {
-	block := s.node.schema().Block
-	value, diags := block.Decode(s.decl.Body, s.scope)
+	block, body := s.node.schema().Block, s.decl.Body
+	if s.shared != nil && s.canShare() {
+		body = s.shared()
+	}
+	value, diags := block.Decode(body, s.scope)
 	value = s.settleGaps(value)
 	s.digest = s.result(value).digest
 	if s.config, s.marked = value.UnmarkDeepWithPaths(); !s.report(diags) {

@@ -35,11 +35,21 @@ func (r *run) simple(refs []*config.Ref, evaluate func(*eval) *result) func(*ins
 }
 
 // fromCaller makes the task for what a module's caller passes, which is evaluated in the caller.
-func (r *run) fromCaller(evaluate func(*eval) *result) func(*instance) *task {
-	refs := exprRefs(r.node.passed())
+func (r *run) fromCaller(evaluate func(*eval, *config.Expr) *result) func(*instance) *task {
+	passed := r.node.passed()
+	var caller *instance
+	var latest func() *config.Expr
 	return func(in *instance) *task {
-		at := site{in.parent, in.repeat}
-		return r.need(cellID{module: in.addr}, at, r.read(reading{}, refs, at), nil, evaluate)
+		if in.parent != caller { // the instances of one caller come together
+			caller, latest = in.parent, sharedExpr(passed)
+		}
+		at, shared := site{in.parent, in.repeat}, latest
+		return r.need(cellID{module: in.addr}, at, r.read(reading{}, passed.Refs, at), nil, func(v *eval) *result {
+			if v.canShare() && len(r.node.home.instances) >= minSharing {
+				return evaluate(v, shared())
+			}
+			return evaluate(v, passed)
+		})
 	}
 }
 
@@ -60,7 +70,7 @@ func (r *run) variable() {
 	at := decl.Header // where the value was given
 	if passed := r.node.passed(); passed != nil {
 		at = passed.Range()
-		r.forEach(r.fromCaller(func(v *eval) *result { return v.argument(decl, passed) }))
+		r.forEach(r.fromCaller(func(v *eval, expr *config.Expr) *result { return v.argument(decl, expr) }))
 		r.dryRun(r.node.home.parent, func(v *eval) { v.argument(decl, passed) })
 	} else {
 		var given *config.Given

@@ -11,6 +11,8 @@ type Map interface {
 	File(path string) *File
 	// Declarations lists what a file declares, in source order.
 	Declarations(path string) []Declaration
+	// DeclarationsIn lists those that touch a stretch of the file, at the cost of those alone.
+	DeclarationsIn(path string, from, to int) []Declaration
 	// Find returns one declaration of a module.
 	Find(module addr.Module, name string) (Declaration, bool)
 	// Anchor returns where to report on a declaration that may no longer exist: at its header, else

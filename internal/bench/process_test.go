@@ -1,0 +1,49 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// These read Linux's /proc. Elsewhere they give zero.
+
+func procFile(pid int, name string) string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+	return string(text)
+}
+
+// megabytes returns a field of a process's status: VmRSS for all that is resident, RssAnon for the
+// part that is not its executable.
+func megabytes(pid int, field string) float64 {
+	_, rest, _ := strings.Cut(procFile(pid, "status"), field+":")
+	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	kilobytes, _ := strconv.ParseFloat(number, 64)
+	return kilobytes / 1024
+}
+
+// ticks returns the CPU time that a process has used, in hundredths of a second.
+func ticks(pid int) int {
+	_, rest, _ := strings.Cut(procFile(pid, "stat"), ") ")
+	fields := strings.Fields(rest)
+	if len(fields) < 13 {
+		return 0
+	}
+	user, _ := strconv.Atoi(fields[11])
+	system, _ := strconv.Atoi(fields[12])
+	return user + system
+}
+
+func children(pid int) []int {
+	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
+	var found []int
+	for _, path := range statuses {
+		child, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+		if strings.Contains(procFile(child, "status"), fmt.Sprintf("PPid:\t%d\n", pid)) {
+			found = append(found, child)
+		}
+	}
+	return found
+}
