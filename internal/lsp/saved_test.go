@@ -98,6 +98,11 @@ func TestASavedPlanIsLaidOverTheSource(t *testing.T) {
 		t.Errorf("plan text:\n%s", text)
 	}
 
+	verify := map[string]any{"command": "planls.verify", "arguments": []string{lsptest.URI(path)}}
+	if err := editor.Start("workspace/executeCommand", verify).Response().Error; err == nil || !strings.Contains(err.Message, "a saved plan is shown") {
+		t.Errorf("a verify, whose result would not be seen: %v", err)
+	}
+
 	editor.Replace(path, `"terraform_data" "d"`, `"terraform_data" "c"`)
 	editor.Call("workspace/executeCommand", editor.Lenses(path)[1].Command, nil)
 	if hints, lens := editor.Hints(path), editor.Lenses(path)[0].Command.Title; len(hints) > 0 || lens != "No changes" {

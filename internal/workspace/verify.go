@@ -187,6 +187,8 @@ func (r *Root) Verify(ctx context.Context, opts VerifyOptions) (string, error) {
 		err = errors.New("verifying runs a program, which needs a trusted folder")
 	case snapshot.Target.Absent != "":
 		err = errors.New("there is no target to verify")
+	case r.saved != nil:
+		err = errors.New("a saved plan is shown; go back to the live plan to verify that")
 	case w.roots[r.dir] != r:
 		err = ErrReleased
 	case r.verifying:
