@@ -162,6 +162,9 @@ func (r *report) describeProvider(t *target.Target, p workspace.ProviderInfo) {
 		r.add("Provider", p.Source.Type+": built in")
 	case p.Err == nil:
 		r.add("Provider", fmt.Sprintf("%s %s: %s", p.Source.Short(), p.Version, modes[p.Mode]))
+		if p.Mode < offline.Profiled {
+			r.remedy(fmt.Sprintf("If that matters, put `connect = [%q]` in %s, or run `planls plan -verify`.", p.Source.Type, target.SettingsFile))
+		}
 	default:
 		r.add("Provider", p.Err.Error())
 		r.remedy("Run `" + t.Dialect.Command() + " init`.")

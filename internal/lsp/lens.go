@@ -69,6 +69,8 @@ func stateLabel(state workspace.StateInfo) string {
 		parts = append(parts, "verifying…")
 	case state.Fetching:
 		parts = append(parts, "fetching state…")
+	case state.Uninitialised:
+		parts = append(parts, "not initialised")
 	case state.Failed:
 		parts = append(parts, "could not read state")
 	case len(parts) == 0:

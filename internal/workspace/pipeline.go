@@ -52,7 +52,7 @@ func (p *pipeline) place(problems []source.Problem) []source.Problem {
 	for i, problem := range problems {
 		switch backend := p.config.Backend(); {
 		case problem.Range.File != nil:
-		case problem.Summary == SummaryFetchFailed && backend != nil:
+		case (problem.Summary == SummaryFetchFailed || problem.Summary == SummaryUninitialised) && backend != nil:
 			problems[i].Range = backend.Range
 		default:
 			problems[i].Range = p.config.Source.Anchor(addr.Root, "")

@@ -159,7 +159,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 	view := notingFS{overlay, &s.baseline}
 	s.pipeline.load(view, t)
 
-	var problems []source.Problem
+	var problems, notices []source.Problem
 	switch {
 	case s.editor && t.Absent != "":
 		problems = append(problems, source.Problem{Severity: source.Note, Summary: SummaryNoTarget, Detail: t.Absent})
@@ -181,10 +181,14 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 			}
 			problems = append(problems, found...)
 		}
+		// A printed plan says by itself what is not installed.
+		if notices = s.initNotice(snapshot); snapshot.Plan == nil {
+			problems, notices = append(problems, notices...), nil
+		}
 	}
 	snapshot.unplaced = append(slices.Clip(problems), unsetVariables(snapshot.Plan)...)
 	if snapshot.Problems = snapshot.unplaced; s.editor {
-		snapshot.Problems = s.pipeline.place(problems)
+		snapshot.Problems = s.pipeline.place(append(notices, problems...))
 		snapshot.buffers, snapshot.editorPaths = open.versions(overlay.Used())
 	}
 	return snapshot, nil

@@ -15,6 +15,8 @@ const (
 	SummaryUntrusted = "This folder is not trusted"
 	// SummaryFetchFailed is fixed, with luck, by Root.RefreshState.
 	SummaryFetchFailed = "Cannot fetch the state"
+	// SummaryUninitialised is fixed by running init, which is noticed.
+	SummaryUninitialised = "This folder is not initialised"
 	// SummaryNoTarget is fixed by Workspace.ChooseRoot or Root.SelectEnvironment.
 	SummaryNoTarget = "No target to plan against"
 )
@@ -73,6 +75,8 @@ type StateInfo struct {
 	Fetching bool
 	// Failed says that the last attempt to read it failed. A plan is then of the last good state.
 	Failed bool
+	// Uninitialised says that it cannot be fetched until the user has run init.
+	Uninitialised bool
 	// Objects counts the objects in it.
 	Objects int
 	// Verified is when the user's CLI refreshed the values that the plan starts from, or else zero.
@@ -86,7 +90,7 @@ func (s StateInfo) Age(now time.Time) string {
 	switch {
 	case s.AsOf.IsZero() && s.Fetching:
 		return "being fetched"
-	case s.AsOf.IsZero() && s.Failed:
+	case s.AsOf.IsZero() && (s.Failed || s.Uninitialised):
 		return "not read"
 	case s.AsOf.IsZero():
 		return "no state yet"

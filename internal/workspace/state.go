@@ -56,7 +56,10 @@ type fetchResult struct {
 	err  error
 }
 
-var errUntrustedFetch = errors.New("fetching the state runs a program, which needs a trusted folder")
+var (
+	errUntrustedFetch = errors.New("fetching the state runs a program, which needs a trusted folder")
+	errUninitialised  = errors.New("the backend cannot be opened before init")
+)
 
 // follow brings the keeper up to date with a target and the disk. It starts a fetch only if what
 // would be fetched has changed.
@@ -79,9 +82,12 @@ func (k *stateKeeper) follow(disk *files.Disk, t *target.Target, trusted bool) {
 		}
 		sealed = text
 	}
-	if !trusted {
+	if !trusted || sealed == "" && !t.Backend.CanOpen() {
 		k.stop()
 		k.good, k.text, k.asOf, k.err = nil, "", time.Time{}, errUntrustedFetch
+		if trusted {
+			k.err = errUninitialised
+		}
 		return
 	}
 	if request := fetchRequest(disk, t, sealed); !reflect.DeepEqual(request, k.request) {
@@ -190,6 +196,9 @@ func (k *stateKeeper) close() {
 
 func (k *stateKeeper) info() StateInfo {
 	info := StateInfo{AsOf: k.asOf, Remote: k.request != nil, Fetching: k.fetched != nil, Failed: k.err != nil}
+	if errors.Is(k.err, errUninitialised) {
+		return StateInfo{Remote: true, Uninitialised: true}
+	}
 	if k.good != nil {
 		info.Objects = len(k.good.Objects)
 	}
@@ -200,8 +209,8 @@ func (k *stateKeeper) info() StateInfo {
 func (k *stateKeeper) problems(t *target.Target) []source.Problem {
 	var problem source.Problem
 	switch {
-	case errors.Is(k.err, errUntrustedFetch):
-		return nil // the notice about trust says so
+	case errors.Is(k.err, errUntrustedFetch), errors.Is(k.err, errUninitialised):
+		return nil // each has a notice of its own
 	case k.err != nil && k.request != nil:
 		problem.Summary, problem.Detail = SummaryFetchFailed, k.err.Error()
 		if k.good != nil {

@@ -109,7 +109,7 @@ func (f *Folder) Verify(ctx context.Context, opts VerifyOptions) (*Verification,
 		if err := verify.Check(s.setup, t); err != nil {
 			return nil, err
 		}
-		if verify.MayRunRemotely(t) && (opts.Confirm == nil || !opts.Confirm(ctx, remoteQuestion(t))) {
+		if t.Backend.OnServer() && (opts.Confirm == nil || !opts.Confirm(ctx, remoteQuestion(t))) {
 			return nil, ErrDeclined
 		}
 	}
@@ -191,6 +191,8 @@ func (r *Root) Verify(ctx context.Context, opts VerifyOptions) (string, error) {
 		err = errors.New("a saved plan is shown; go back to the live plan to verify that")
 	case w.roots[r.dir] != r:
 		err = ErrReleased
+	case r.saved != nil:
+		err = errors.New("a saved plan is shown: go back to the live plan first")
 	case r.verifying:
 		err = errors.New("a verify of this root is under way")
 	}

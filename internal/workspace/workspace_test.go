@@ -266,3 +266,23 @@ func BenchmarkKeystroke(b *testing.B) {
 		}
 	}
 }
+
+func TestFreshCloneGetsOneQuietNotice(t *testing.T) {
+	const uses = "resource \"aws_vpc\" \"a\" {}\nmodule \"net\" { source = \"example/net/aws\" }\n"
+	e := newEditor(t, Options{Trusted: true}, tree{
+		"gcs/main.tf":     "terraform {\n backend \"gcs\" { bucket = \"b\" }\n}\n" + uses,
+		"partial/main.tf": "terraform {\n backend \"s3\" {}\n}\n",
+		"local/main.tf":   uses + resource(`"2"`), "local/terraform.tfstate": applied("1"),
+	})
+	const notice = "Note: " + SummaryUninitialised
+	for _, c := range []struct{ root, want, adds string }{
+		{"gcs", "no plan; " + notice, "the state in gcs b; hashicorp/aws; module.net."},
+		{"partial", "no plan; " + notice, "the state in s3 backend."},
+		{"local", "aws_vpc.a + create; " + updated + "; " + notice, "hashicorp/aws; module.net."},
+	} {
+		s := e.settled(e.open(c.root+"/main.tf"), c.want)
+		if !strings.HasPrefix(s.Problems[0].Detail, "`terraform init` would add: "+c.adds) || s.State.Failed {
+			t.Errorf("%s: %q, %+v", c.root, s.Problems[0].Detail, s.State)
+		}
+	}
+}

@@ -107,7 +107,12 @@ type Choice struct {
 // CanOpen reports whether the CLI can open the backend without making anything in it. Most lock and
 // write an empty state, or make a table or a workspace, when they are first opened. After the user's
 // own `init` there is nothing left for them to make.
-func (c Choice) CanOpen() bool { return c.Initialised || c.Type == "http" || c.Type == "s3" }
+func (c Choice) CanOpen() bool {
+	return c.Initialised || c.Type == "http" || c.Type == "s3" && c.Values["bucket"] != nil && c.Values["key"] != nil
+}
+
+// OnServer reports whether the backend can keep variables, and run plans, on its server.
+func (s Settings) OnServer() bool { return s.Type == "cloud" || s.Type == "remote" }
 
 // Choose settles on a backend. What `init` recorded comes before the saved files, as the CLI uses
 // it or nothing; extra, which stands for -backend-config, comes before both.

@@ -54,8 +54,8 @@ func (s Search) Find(path string) []string {
 	case strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars"):
 		// As far as environments/prod/prod.tfvars is from its root.
 		for _, dir := range f.ancestors[:min(len(f.ancestors), 3)] {
-			if f.isModule(dir) {
-				return []string{dir}
+			if f.isModule(dir) { // which may only hold files that roots link to
+				return s.newFinder(dir).rootsOfModule()
 			}
 		}
 	}

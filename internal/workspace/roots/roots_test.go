@@ -27,6 +27,7 @@ func TestFind(t *testing.T) {
 		"modules/net/main.tf":            `module "cycle" { source = "../app" }`,
 		"modules/unused/main.tf":         "",
 		"common/providers.tf":            "",
+		"common/prod/prod.tfvars":        "",
 	}))
 	lab.Check(t, os.Symlink("../../common/providers.tf", at("envs/dev/providers.tf")))
 	lab.Check(t, os.Symlink("envs/dev", at("current")))
@@ -46,6 +47,7 @@ func TestFind(t *testing.T) {
 		{file: "modules/net/main.tf", search: Search{Open: []string{at("envs/dev")}}, want: "envs/dev envs/prod"},
 		{file: "modules/unused/main.tf", want: "modules/unused"},
 		{file: "common/providers.tf", want: "envs/dev"},
+		{file: "common/prod/prod.tfvars", want: "envs/dev"},
 		{file: "modules/net/main.tf", search: Search{Confined: true, Folders: []string{at("modules")}}, want: "modules/net"},
 		{file: "modules/net/main.tf", search: Search{Confined: true, Folders: []string{at("modules"), at("envs/dev")}}, want: "envs/dev"},
 	} {

@@ -3,65 +3,14 @@ package target
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"planls/internal/config"
-	"planls/internal/dialect"
 	"planls/internal/source"
 	"planls/internal/workspace/backend"
 )
-
-// varFolders are where teams keep var files, in a root or above it.
-var varFolders = []string{"env", "envs", "environments", "vars", "tfvars", "variables", "workspaces"}
-
-// varFileEnvironments offers each var file that the CLI does not load by itself, from the nearest
-// folder of the scope that has any.
-func varFileEnvironments(disk source.FS, dir string, scope []string) (found []*environment) {
-	var visit func(folder string, depth int)
-	visit = func(folder string, depth int) {
-		entries, _ := disk.ReadDir(folder)
-		if depth > 0 && slices.ContainsFunc(entries, func(e source.Entry) bool { return config.IsConfigFile(e.Name, dialect.OpenTofu) }) {
-			return // these var files are another root's
-		}
-		for _, entry := range entries {
-			path := filepath.Join(folder, entry.Name)
-			name, isVars := varFileName(path)
-			switch {
-			case entry.Kind == source.Folder && (depth == 1 || depth == 0 && slices.Contains(varFolders, entry.Name)):
-				visit(path, depth+1)
-			case entry.Kind != source.Regular || !isVars || depth == 0 && (name == "terraform" || strings.HasSuffix(name, ".auto")):
-			default:
-				if depth == 2 { // environments/prod/*.tfvars
-					name = filepath.Base(folder)
-				}
-				if e := find(found, name); e == nil {
-					found = append(found, &environment{name: name, vars: []config.VarArg{{File: path}}})
-				} else if filepath.Dir(e.vars[0].File) == folder {
-					e.vars = append(e.vars, config.VarArg{File: path})
-				}
-			}
-		}
-	}
-	visit(dir, 0)
-	for _, above := range scope[1:] {
-		if len(found) > 0 {
-			break
-		}
-		for _, name := range varFolders {
-			visit(filepath.Join(above, name), 1)
-		}
-	}
-	slices.SortFunc(found, func(a, b *environment) int { return cmp.Compare(a.name, b.name) })
-	return found
-}
-
-func varFileName(path string) (name string, ok bool) {
-	name, ok = strings.CutSuffix(strings.TrimSuffix(filepath.Base(path), ".json"), ".tfvars")
-	return name, ok && name != ""
-}
 
 func find(all []*environment, name string) *environment {
 	if at := slices.IndexFunc(all, func(e *environment) bool { return e.name == name }); at >= 0 {
@@ -132,7 +81,7 @@ func (t *Target) checkBinding(all []*environment, chosen *environment, choices C
 			"The variables are those of %q, but the state (%s) looks like that of %q. Bind each environment to its workspace or backend_config in %s.",
 			inUse[0], t, stateOf[0], SettingsFile))
 	case len(inUse) > 0 || len(choices.Vars) > 0:
-	case len(stateOf) > 0:
+	case len(stateOf) > 0 && (all[0].declared || len(find(all, stateOf[0]).vars) > 0):
 		t.report(source.Note, fmt.Sprintf("The variables of %q are not in use", stateOf[0]), fmt.Sprintf(
 			"The state (%s) looks like that of environment %q. Select it in the editor, or with -env=%[2]s.", t, stateOf[0]))
 	case len(all) > 0 && all[0].declared:

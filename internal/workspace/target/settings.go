@@ -23,7 +23,7 @@ import (
 	"planls/internal/workspace/files"
 )
 
-// An environment is one block of the settings file, or a var file that stands in for one. The zero
+// An environment is one block of the settings file, or files that stand in for one. The zero
 // environment changes nothing. Its paths are absolute.
 type environment struct {
 	name string
@@ -64,7 +64,7 @@ func (e *environment) backendValues(disk source.FS) (map[string]any, error) {
 	return all, nil
 }
 
-// readSettings returns the environments of the nearest settings file, or else the root's var files,
+// readSettings returns the environments of the nearest settings file, or else those that files suggest,
 // and what that file sets for them all.
 func readSettings(disk source.FS, dir string, scope []string) (found []*environment, shared Extras, problems []source.Problem) {
 	for _, folder := range scope {
@@ -81,7 +81,7 @@ func readSettings(disk source.FS, dir string, scope []string) (found []*environm
 		}
 		break
 	}
-	return varFileEnvironments(disk, dir, scope), shared, nil
+	return offeredEnvironments(disk, dir, scope), shared, nil
 }
 
 type settingsReader struct {

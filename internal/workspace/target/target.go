@@ -117,12 +117,12 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
 	}
 
-	if t.Backend.Type == "cloud" || t.Backend.Type == "remote" {
+	if t.Backend.OnServer() && t.Backend.Initialised {
 		t.report(source.Note, "Variables kept on the server are not used", "If the workspace sets any, give the same values in a var file, or the plan will differ.")
 	}
 
 	if t.StatePath != "" && missing(disk, t.StatePath) {
-		if chosen.name == "" && named == "" && slices.ContainsFunc(all, (*environment).bound) {
+		if chosen.name == "" && named == "" && slices.ContainsFunc(all, (*environment).bound) && all[0].declared {
 			t.Absent = "No environment is selected. Select one of " + strings.Join(t.Environments, ", ") + "."
 			return fmt.Errorf("there is no state in %s, and no environment is selected: choose one of %s with -env",
 				t.Relative(t.StatePath), strings.Join(t.Environments, ", "))

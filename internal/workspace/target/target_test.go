@@ -126,8 +126,29 @@ func TestResolve(t *testing.T) {
 		"var file as environment":   {files: tree{"env/prod/a.tfvars": "", "env/prod/b.tfvars.json": "", "terraform.tfstate": ""}, choices: Choices{Environment: "prod"}, want: "terraform · environment prod · terraform.tfstate; env/prod/a.tfvars; env/prod/b.tfvars.json"},
 		"var files above":           {files: tree{"../environments/prod/prod.tfvars": "", "terraform.tfstate": ""}, choices: Choices{Environment: "prod"}, want: "terraform · environment prod · terraform.tfstate; ../environments/prod/prod.tfvars"},
 		"var files of another root": {files: tree{"../envs/prod/terraform.tfvars": "", "../envs/prod/main.tf": ""}, choices: Choices{Environment: "prod"}, want: unknown},
-		"cloud":                     {files: tree{"b.tf": "terraform {\ncloud { organization = \"o\" }\n}"}, want: "terraform · cloud o; Note: Variables kept on the server are not used"},
-		"var file is noticed":       {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b; Note: The variables of "prod" are not in use`},
+		"var files in any folder":   {files: tree{"projects/leap.tfvars": "", "terraform.tfstate": ""}, choices: Choices{Environment: "leap"}, want: "terraform · environment leap · terraform.tfstate; projects/leap.tfvars"},
+		"var files of tests":        {files: tree{"tests/leap.tfvars": "", "terraform.tfstate": ""}, choices: Choices{Environment: "leap"}, want: unknown},
+		"var files that roots share": {
+			files: tree{
+				"../variables/linked.tf": "", "../db/main.tf": "", "terraform.tfstate": "",
+				"../variables/prod/app.tfvars": "", "../variables/prod/common.tfvars": "", "../variables/prod/db.tfvars": "",
+			},
+			choices: Choices{Environment: "prod"}, want: "terraform · environment prod · terraform.tfstate; ../variables/prod/common.tfvars; ../variables/prod/app.tfvars",
+		},
+		"backend file as environment": {
+			files:   tree{"b.tf": s3Backend, "prod.s3.tfbackend": `key = "p"`, "vars/prod.tfvars": "", ".terraform/terraform.tfstate": recorded("d")},
+			choices: Choices{Environment: "prod"}, want: "terraform · environment prod · s3 b/p; vars/prod.tfvars",
+		},
+		"backend file alone": {files: tree{"b.tf": s3Backend, "prod.s3.tfbackend": `key = "prod"`, ".terraform/terraform.tfstate": recorded("prod")}, want: "terraform · s3 b/prod"},
+		"cloud": {
+			files: tree{"b.tf": "terraform {\ncloud { organization = \"o\" }\n}", ".terraform/terraform.tfstate": `{"backend": {"type": "cloud", "config": {"organization": "o"}}}`},
+			want:  "terraform · cloud o; Note: Variables kept on the server are not used",
+		},
+		"bad extras": {
+			files: tree{".planls.hcl": "connect = 1\nstand_in \"aws_ami.a\" {}\nstand_in \"data.a.b\" { id = var.x }\nstand_in \"data.a.b\" {\nblock {}\n}"},
+			want:  "Error: Invalid value for connect; line 1; Error: Invalid stand-in; line 2; Error: Unknown variable; line 3; Error: Unexpected \"block\" block; line 5",
+		},
+		"var file is noticed": {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b; Note: The variables of "prod" are not in use`},
 		"var file against a key": {
 			files: tree{"prod.tfvars": "", "dev.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("app-dev.tfstate")}, choices: Choices{Vars: []config.VarArg{{File: "prod.tfvars"}}},
 			want: "terraform · s3 b/app-dev.tfstate; prod.tfvars; Warning: The variables and the state may be of different environments",

@@ -58,11 +58,6 @@ func (r *Refusal) Error() string {
 	return text
 }
 
-// MayRunRemotely reports whether planning the target may start a run on a server.
-func MayRunRemotely(t *target.Target) bool {
-	return t.Backend.Type == "cloud" || t.Backend.Type == "remote"
-}
-
 // Check returns an error if the CLI, run in the root, would plan against another state than the
 // target's, or would create something in order to plan.
 func Check(disk source.FS, t *target.Target) error {

@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"planls/internal/config"
+	"planls/internal/provider"
+	"planls/internal/source"
+)
+
+// maxListed is how many names of one kind a notice gives.
+const maxListed = 5
+
+// initNotice says what `init` would add, if the plan lacks any of it. A fresh clone is no fault, so
+// only a command that cannot print its plan calls it an error.
+func (s *session) initNotice(snapshot *Snapshot) []source.Problem {
+	noState := snapshot.State.Uninitialised
+	if !noState && (!s.editor || snapshot.Plan == nil || len(snapshot.Plan.Gaps) == 0) {
+		return nil
+	}
+	var providers, modules, adds []string
+	for _, needed := range s.pipeline.config.Providers() {
+		if _, err := s.providers.Provider(needed); errors.Is(err, provider.ErrNotInstalled) {
+			providers = append(providers, needed.Short())
+		}
+	}
+	s.pipeline.config.Root.Walk(func(tree *config.Tree) {
+		for _, label := range slices.Sorted(maps.Keys(tree.Children)) {
+			if child := tree.Children[label]; child.Uninstalled == "is not installed" {
+				modules = append(modules, child.Path.String())
+			}
+		}
+	})
+	if noState {
+		adds = append(adds, "the state in "+s.target.Backend.Label())
+	}
+	for _, names := range [][]string{providers, modules} {
+		if len(names) > maxListed {
+			names = append(names[:maxListed], fmt.Sprintf("%d more", len(names)-maxListed))
+		}
+		if len(names) > 0 {
+			adds = append(adds, strings.Join(names, ", "))
+		}
+	}
+	if len(adds) == 0 {
+		return nil
+	}
+
+	notice := source.Problem{Severity: source.Note, Summary: SummaryUninitialised}
+	notice.Detail = fmt.Sprintf("`%s init` would add: %s.\n", s.target.Dialect.Command(), strings.Join(adds, "; "))
+	switch {
+	case !noState:
+		notice.Detail += "Until then, what rests on those is assumed."
+	case s.target.Environment == "" && len(s.target.Environments) > 0:
+		notice.Detail += "Run it, with any -backend-config that your team uses, and select an environment."
+	default:
+		notice.Detail += "Run it, with any -backend-config that your team uses."
+	}
+	if noState && !s.editor {
+		notice.Severity = source.Error
+	}
+	return []source.Problem{notice}
+}
