@@ -82,7 +82,7 @@ func (c clearer) unflagged(before, after *value, f form, at flags) *Node {
 	default:
 		c.elements(n, kind, before, after, f, at)
 	}
-	if n.Op != Keep && before.shape != absent && after.shape != absent && !(before.present() && after.present()) && n.Kind != Blocks {
+	if n.Op != Keep && before.shape != absent && after.shape != absent && (!before.present() || !after.present()) && n.Kind != Blocks {
 		// The element or key stays, so its value turning null is no removal.
 		return c.retyped(before, after)
 	}

@@ -133,6 +133,9 @@ func rowsOf(c *plan.Change, root *diff.Node, width int) ([]row, diff.NoiseCount)
 		l.value(root, slot{})
 	}
 	l.members(root, 0)
+	if c.Action == plan.Update && c.Certainty == plan.Planned && root.Op == diff.Keep {
+		l.add(diff.Keep, 0, "", "no value differs; only a type or a sensitivity does")
+	}
 	if l.noisy {
 		l.add(diff.Keep, 0, "", "noise: the provider does not tell null from empty")
 		return l.rows, diff.NoiseCount{}

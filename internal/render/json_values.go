@@ -86,12 +86,12 @@ func knownPart(v cty.Value) any {
 	if v.IsNull() || !v.IsKnown() {
 		return nil
 	}
-	switch ty := v.Type(); {
-	case ty == cty.String:
+	switch v.Type() {
+	case cty.String:
 		return v.AsString()
-	case ty == cty.Number:
+	case cty.Number:
 		return json.Number(v.AsBigFloat().Text('f', -1))
-	case ty == cty.Bool:
+	case cty.Bool:
 		return v.True()
 	}
 	return mirror(v, func(element cty.Value) (any, bool) { return knownPart(element), element.IsKnown() })

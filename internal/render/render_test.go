@@ -23,6 +23,7 @@ func TestSummaryIsNeverFalselyCalm(t *testing.T) {
 		"No known changes · has errors · stale":            render.Summary(plan.Counts{}, render.Health{Stale: true, Failed: true}),
 		"No known changes · 1 input missing":               render.PlanSummary(&plan.Plan{Gaps: []plan.Gap{{}}}),
 		"1 output to change":                               render.PlanSummary(&plan.Plan{Outputs: []*plan.Output{{Action: plan.Create}, {}}}),
+		"No changes · incomplete, as with -target":         render.PlanSummary(&plan.Plan{Saved: &plan.Saved{Incomplete: true}}),
 		"2 to replace, 1 to add":                           render.Summary(plan.Counts{Create: 1, Replace: 2}, render.Health{}),
 	} {
 		if got != want {

@@ -114,7 +114,8 @@ func fits(ty cty.Type, doc any) bool {
 		return (ty.IsListType() || ty.IsSetType()) && !slices.ContainsFunc(doc, func(element any) bool { return !fits(ty.ElementType(), element) })
 	case map[string]any:
 		for key, element := range doc {
-			if !(ty.IsMapType() && fits(ty.ElementType(), element) || ty.IsObjectType() && ty.HasAttribute(key) && fits(ty.AttributeType(key), element)) {
+			covered := ty.IsMapType() && fits(ty.ElementType(), element) || ty.IsObjectType() && ty.HasAttribute(key) && fits(ty.AttributeType(key), element)
+			if !covered {
 				return false
 			}
 		}
