@@ -22,6 +22,7 @@ type Given struct {
 	Sum   sum.Sum
 	// Range is the expression in a var file, and nil for the other sources.
 	Range *hcl.Range
+	Expr  hcl.Expression
 	// Failed says that the value cannot be read, for a reason that is among the Config's problems.
 	Failed bool
 	// Stale says that the value comes from the last good text of a var file.
@@ -145,7 +146,7 @@ func parseVarFile(text *source.File, previous *file) *file {
 				value = cty.DynamicVal
 			}
 			p.values = append(p.values, &Given{
-				Value: value, Sum: sum.Of(filepath.Ext(text.Path), p.slice(attr.Range)), Range: attr.Expr.Range().Ptr(),
+				Value: value, Sum: sum.Of(filepath.Ext(text.Path), p.slice(attr.Range)), Range: attr.Expr.Range().Ptr(), Expr: attr.Expr,
 				Failed: diags.HasErrors(), name: attr.Name, nameRange: attr.NameRange, diags: diags,
 			})
 		}

@@ -71,6 +71,9 @@ type Engine struct {
 	// config is the configuration that the graph was last brought up to.
 	config *config.Config
 	work   Work
+	// record is that of the last plan, and unrecorded holds the nodes that have been visited since.
+	record     *Record
+	unrecorded map[*node]bool
 }
 
 // Work is what the last call of Plan had to do.
@@ -118,6 +121,7 @@ func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 				dirty = append(dirty, n)
 			}
 		}
+		e.noteVisits(dirty)
 		changed := make([]bool, len(dirty))
 		p.parallel(len(dirty), func(i int) { changed[i] = p.visit(dirty[i]) })
 		for i, n := range dirty {
@@ -127,6 +131,7 @@ func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 			return nil, err
 		}
 	}
+	p.keepRecord()
 	return p.assemble(), nil
 }
 

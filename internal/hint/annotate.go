@@ -78,6 +78,9 @@ func (v *View) files() []*source.File {
 	for _, o := range v.plan.Outputs {
 		found[v.plan.Source.Anchor(addr.Root, "output."+o.Name).File] = true
 	}
+	for _, m := range v.impacts() {
+		found[m.at.File] = true
+	}
 	delete(found, nil)
 	order := func(f *source.File) string {
 		if filepath.Dir(f.Path) == v.plan.Dir {

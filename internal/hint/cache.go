@@ -36,6 +36,7 @@ func (c *Cache) View(p *plan.Plan) *View {
 	defer c.mu.Unlock()
 	if c.last == nil || c.last.plan != p {
 		c.last = &View{plan: p, cache: c}
+		c.last.impacts = sync.OnceValue(c.last.listImpacts)
 		maps.DeleteFunc(c.blocks, func(block addr.Block, _ *blockNotes) bool {
 			r := p.Resource(block)
 			return r == nil || !shows(r)

@@ -25,6 +25,8 @@ type Finding struct {
 	Action Action
 	// Message is plain text. Its first line stands by itself.
 	Message string
+	// Related is the chain of causes of a change, or the blocks that a cascade reaches.
+	Related []Step
 }
 
 // FindingOf returns a problem as a finding.
@@ -46,7 +48,7 @@ func plainText(lines []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Findings returns the problems, then one finding for each block whose objects are replaced and one
+// Findings returns the sources of cascades, the problems, and then one finding for each block whose objects are replaced and one
 // for each whose objects are destroyed. Nobody looks at the modules that are installed in dataDir, so
 // what is found there is repeated at the nearest call outside.
 func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
@@ -91,7 +93,10 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 			}
 		}
 	}
-	return findings
+	if v.plan.Counts.Replace+v.plan.Counts.Delete < 2 {
+		return findings
+	}
+	return v.lead(findings)
 }
 
 // dangers keeps what is certain apart from what is assumed, which must never raise a warning.
@@ -140,6 +145,7 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 		lines = append(lines, v.explain(gap))
 	}
 	f.Message = plainText(lines)
+	v.trace(&f, changes)
 	return f
 }
 

@@ -24,6 +24,8 @@ type Hint struct {
 	At        source.Range
 	Action    Action
 	Certainty plan.Certainty
+	// Impact says that the label counts what an edited input does to other blocks.
+	Impact bool
 	// Saved says that it comes from a saved plan, and edited that its block has changed since.
 	Saved, edited bool
 	label         string
@@ -69,6 +71,8 @@ type View struct {
 	inModule map[addr.Module][]*plan.Resource
 	// deleted is what has a change but no declaration, by the file in which it is anchored.
 	deleted map[string][]*grave
+	// impacts lists the cascades that reach beyond the blocks of their sources, on first use.
+	impacts func() []*impact
 }
 
 // Hints returns the hints of the declarations that touch a stretch of a file, in order. Its cost
@@ -86,6 +90,7 @@ func (v *View) Hints(path string, from, to int) []Hint {
 			hints = append(hints, v.graveHint(g))
 		}
 	}
+	hints = append(hints, v.impactHints(path, from, to)...)
 	hints = v.asSaved(hints, path, from, to)
 	slices.SortStableFunc(hints, func(a, b Hint) int { return cmp.Compare(a.At.Start, b.At.Start) })
 	return hints

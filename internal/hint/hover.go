@@ -10,8 +10,8 @@ import (
 )
 
 // Hover returns Markdown for an offset, and the text that it is about. Hovers are on a block's
-// header, on each name that has a hint, and where a block was deleted. Elsewhere the text is empty,
-// which leaves the hover to the language's own server.
+// header, on each name that has a hint, where a block was deleted, on an expression, and on the line
+// where a cascade starts. Elsewhere the text is empty, which leaves the hover to the language's own server.
 func (v *View) Hover(path string, offset int) (markdown string, at source.Range) {
 	if v.plan.Source == nil {
 		return "", at
@@ -31,13 +31,14 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 		if output := v.output(d); output != nil {
 			sections = append(sections, v.outputHover(output))
 		}
-		sections, at = append(sections, v.resourceHover(v.resources(d))), target
+		resources := v.resources(d)
+		sections, at = append(sections, v.resourceHover(resources), v.whyHover(resources)), target
 	}
 	for _, g := range v.graves(path) {
 		if g.atCall || !holds(g.at, offset) {
 			continue
 		}
-		sections = append(sections, v.resourceHover(g.resources))
+		sections = append(sections, v.resourceHover(g.resources), v.whyHover(g.resources))
 		for _, output := range g.outputs {
 			sections = append(sections, v.outputHover(output))
 		}
@@ -45,11 +46,29 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 			at = g.at
 		}
 	}
+	if v.plan.Causes != nil {
+		if value, target := v.valueHover(path, offset); value != "" && (at.File == nil || holds(target, offset) && target != at) {
+			sections, at = []string{value}, target
+		} else if value != "" {
+			sections = append(sections, value)
+		}
+		for _, m := range v.impactsAt(path, offset) {
+			if sections = append(sections, v.impactHover(m)); at.File == nil {
+				at = lineAround(m.at.File, offset)
+			}
+		}
+	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	if note := v.savedNote(at); note != "" && len(sections) > 0 {
 		sections = slices.Insert(sections, 0, "*"+render.EscapeMarkdown(note)+"*")
 	}
 	return strings.Join(sections, "\n\n"), at
+}
+
+func lineAround(file *source.File, offset int) source.Range {
+	_, start := file.Line(offset)
+	end := file.LineEnd(offset)
+	return source.Range{File: file, Start: min(offset, end-len(strings.TrimLeft(file.Text[start:end], " \t"))), End: end}
 }
 
 func holds(r source.Range, offset int) bool { return r.Start <= offset && offset <= r.End }

@@ -39,6 +39,7 @@ var commands = map[string]struct {
 	commandSelectEnvironment: {2, (*server).selectEnvironment},
 	commandChooseRoot:        {2, (*server).chooseRoot},
 	commandLoadPlan:          {2, (*server).loadPlan},
+	commandWhy:               {2, (*server).why},
 	commandVerify:            {1, (*server).verify},
 }
 
@@ -118,6 +119,7 @@ func (doc *document) command(title, name string, choice ...string) protocol.Comm
 func (s *server) codeActions(raw []byte) (answer, error) {
 	var params struct {
 		TextDocument documentID
+		Range        givenRange
 		Context      struct{ Only []protocol.CodeActionKind }
 	}
 	if err := decode(raw, &params); err != nil {
@@ -135,6 +137,9 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 		snapshot, _ := s.latest(ctx, doc, hintWait)
 		if snapshot == nil {
 			return actions, nil
+		}
+		if only := params.Context.Only; len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix) {
+			actions = append(actions, s.fixes(ctx, snapshot, doc, params.Range)...)
 		}
 		switch {
 		case snapshot.Untrusted != "":

@@ -22,6 +22,12 @@ type diagnostic struct {
 	severity source.Severity
 	action   hint.Action
 	message  string
+	related  []protocol.DiagnosticRelatedInformation
+}
+
+func (d diagnostic) equal(other diagnostic) bool {
+	return d.at == other.at && d.severity == other.severity && d.action == other.action && d.message == other.message &&
+		slices.Equal(d.related, other.related)
 }
 
 func (d diagnostic) encode() protocol.Diagnostic {
@@ -32,8 +38,9 @@ func (d diagnostic) encode() protocol.Diagnostic {
 			source.Warning: protocol.DiagnosticSeverityWarning,
 			source.Note:    protocol.DiagnosticSeverityInformation,
 		}[d.severity],
-		Source:  protocol.NewOptional("planls"),
-		Message: protocol.String(d.message),
+		Source:             protocol.NewOptional("planls"),
+		Message:            protocol.String(d.message),
+		RelatedInformation: d.related,
 	}
 	if d.action != "" {
 		encoded.Code = protocol.String(d.action)
@@ -71,7 +78,7 @@ func (s *server) publishDiagnostics() {
 		}
 	}
 	for _, spelled := range slices.Sorted(maps.Keys(next)) {
-		if !slices.Equal(next[spelled], d.shown[spelled]) {
+		if !slices.EqualFunc(next[spelled], d.shown[spelled], diagnostic.equal) {
 			send(spelled, next[spelled])
 		}
 	}
@@ -102,16 +109,27 @@ func (s *server) collectDiagnostics() map[string][]diagnostic {
 		findings[snapshot] = found
 
 		targets := map[*source.File]target{}
-		for _, f := range found {
-			t, known := targets[f.At.File]
+		place := func(at source.Range) (target, protocol.Range) {
+			t, known := targets[at.File]
 			if !known {
-				t = s.target(snapshot, f.At.File, mappers)
-				targets[f.At.File] = t
+				t = s.target(snapshot, at.File, mappers)
+				targets[at.File] = t
 			}
-			start, end, _ := t.follow(f.At)
+			start, end, _ := t.follow(at)
+			return t, t.span(start, end)
+		}
+		for _, f := range found {
+			var related []protocol.DiagnosticRelatedInformation
+			for _, step := range f.Related {
+				if step.At.File != nil {
+					t, at := place(step.At)
+					related = append(related, protocol.DiagnosticRelatedInformation{Location: protocol.Location{URI: uri.URI(t.uri), Range: at}, Message: step.Text})
+				}
+			}
+			t, at := place(f.At)
 			headline, rest, _ := strings.Cut(f.Message, "\n")
 			message := strings.TrimSuffix(headline+t.suffix+"\n"+rest, "\n")
-			all[t.uri] = append(all[t.uri], diagnostic{t.span(start, end), f.Severity, f.Action, message})
+			all[t.uri] = append(all[t.uri], diagnostic{at, f.Severity, f.Action, message, related})
 		}
 	}
 	d.findings, d.mappers = findings, mappers

@@ -12,6 +12,7 @@ type hintData struct {
 	Action    string `json:"action"`
 	Certainty string `json:"certainty"`
 	Saved     bool   `json:"saved,omitempty"`
+	Impact    bool   `json:"impact,omitempty"`
 }
 
 func (s *server) inlayHints(raw []byte) (answer, error) {
@@ -44,7 +45,7 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 					Position:    doc.position(h.offset),
 					Label:       protocol.String(h.Label()),
 					PaddingLeft: new(true),
-					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String(), h.Saved}),
+					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String(), h.Saved, h.Impact}),
 				})
 			}
 		}

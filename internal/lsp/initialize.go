@@ -89,6 +89,7 @@ func (s *server) initialize(raw []byte) (any, error) {
 			InlayHintProvider:      protocol.Boolean(true),
 			CodeLensProvider:       &protocol.CodeLensOptions{},
 			CodeActionProvider:     protocol.Boolean(true),
+			RenameProvider:         &protocol.RenameOptions{PrepareProvider: new(true)},
 			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(commands))},
 			Workspace: &protocol.WorkspaceOptions{
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},

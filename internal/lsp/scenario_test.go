@@ -27,7 +27,7 @@ var update = flag.Bool("update", false, "rewrite each scenario's output, and rec
 // TestScenarios plays each archive in testdata/lsp.
 //
 // An archive is a folder and a file named "session". The session's lines that start with ">" are
-// steps (see play), those that start with "//" are comments, and the others are what the editor must
+// steps (see play, show and explain), those that start with "//" are comments, and the others are what the editor must
 // then show. The archive's description may end with these settings:
 //
 //	roots: a b       the root modules, if not the top folder
@@ -118,6 +118,8 @@ type player struct {
 	dir    string
 	open   []string // the last is the current buffer
 	out    strings.Builder
+	// undone holds the buffers as they were before the last fix or rename.
+	undone map[string]string
 }
 
 func start(t *testing.T, archive *txtar.Archive) *player {
@@ -265,7 +267,7 @@ func (p *player) show(what, current string, args []string) {
 	case "diagnostics":
 		p.showDiagnostics()
 	default:
-		p.t.Fatalf("unknown step %q", what)
+		p.explain(what, current, args)
 	}
 }
 

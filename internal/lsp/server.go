@@ -104,16 +104,18 @@ type server struct {
 type answer func(ctx context.Context) (any, error)
 
 var requests = map[string]func(*server, []byte) (answer, error){
-	protocol.MethodTextDocumentInlayHint:   (*server).inlayHints,
-	protocol.MethodTextDocumentHover:       (*server).hover,
-	protocol.MethodTextDocumentCodeLens:    (*server).codeLenses,
-	protocol.MethodTextDocumentCodeAction:  (*server).codeActions,
-	protocol.MethodWorkspaceExecuteCommand: (*server).executeCommand,
-	methodChanges:                          aboutRoot((*server).changes),
-	methodChange:                           aboutRoot((*server).change),
-	methodDocument:                         aboutRoot((*server).planDocument),
-	methodMarkdown:                         aboutRoot((*server).markdown),
-	methodDoctor:                           aboutRoot((*server).doctor),
+	protocol.MethodTextDocumentInlayHint:     (*server).inlayHints,
+	protocol.MethodTextDocumentHover:         (*server).hover,
+	protocol.MethodTextDocumentCodeLens:      (*server).codeLenses,
+	protocol.MethodTextDocumentCodeAction:    (*server).codeActions,
+	protocol.MethodTextDocumentPrepareRename: (*server).prepareRename,
+	protocol.MethodTextDocumentRename:        (*server).rename,
+	protocol.MethodWorkspaceExecuteCommand:   (*server).executeCommand,
+	methodChanges:                            aboutRoot((*server).changes),
+	methodChange:                             aboutRoot((*server).change),
+	methodDocument:                           aboutRoot((*server).planDocument),
+	methodMarkdown:                           aboutRoot((*server).markdown),
+	methodDoctor:                             aboutRoot((*server).doctor),
 }
 
 var notifications = map[string]func(*server, []byte) error{

@@ -48,6 +48,8 @@ type Plan struct {
 	Secrets *secret.Set
 	// Source says where the declarations stand. It is nil for a plan that has no configuration.
 	Source source.Map
+	// Causes says where the changes come from. It is nil unless planls made the plan.
+	Causes Causes
 	// Saved is set for a plan that a real CLI made and planls only read.
 	Saved *Saved
 	// Overlay is set as well while an editor shows that plan over Source.

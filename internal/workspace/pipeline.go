@@ -21,6 +21,8 @@ type pipeline struct {
 	options config.Options
 	// config is the latest, or nil.
 	config *config.Config
+	// inputs are those of the latest plan.
+	inputs engine.Inputs
 }
 
 func (p *pipeline) load(view source.FS, t *target.Target) {
@@ -37,10 +39,11 @@ func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.
 	if p.engine == nil {
 		p.engine = engine.New()
 	}
-	return p.engine.Plan(ctx, engine.Inputs{
+	p.inputs = engine.Inputs{
 		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.priorState(), Providers: s.providers, Outside: s.answer,
 		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
-	})
+	}
+	return p.engine.Plan(ctx, p.inputs)
 }
 
 // place gives each problem that has no range one, since an editor shows problems only in files.

@@ -70,8 +70,9 @@ type session struct {
 	// refused holds the errors for which the CLI refused the last verify.
 	refused []source.Problem
 
-	baseline baseline
-	pipeline pipeline
+	baseline  baseline
+	pipeline  pipeline
+	explainer explainer
 }
 
 type providersKey struct {
@@ -186,6 +187,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 			problems, notices = append(problems, notices...), nil
 		}
 	}
+	s.explain(snapshot, open)
 	snapshot.unplaced = append(slices.Clip(problems), unsetVariables(snapshot.Plan)...)
 	if snapshot.Problems = snapshot.unplaced; s.editor {
 		snapshot.Problems = s.pipeline.place(append(notices, problems...))

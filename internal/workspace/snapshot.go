@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"planls/internal/fix"
 	"planls/internal/plan"
 	"planls/internal/source"
 	"planls/internal/workspace/target"
@@ -31,6 +32,8 @@ type Snapshot struct {
 	Problems []source.Problem
 	Target   *target.Target
 	State    StateInfo
+	// Fixer proposes edits. It is nil for a saved plan, and after a panic.
+	Fixer *fix.Fixer
 	// Untrusted is the folder that the user would have to trust, or "" if the root is trusted.
 	Untrusted string
 

@@ -31,10 +31,20 @@ type Hint struct {
 
 // A Diagnostic is one item of a publishDiagnostics notification.
 type Diagnostic struct {
-	Range    Range  `json:"range"`
-	Severity int    `json:"severity"`
-	Code     string `json:"code,omitempty"`
-	Message  string `json:"message"`
+	Range              Range     `json:"range"`
+	Severity           int       `json:"severity"`
+	Code               string    `json:"code,omitempty"`
+	Message            string    `json:"message"`
+	RelatedInformation []Related `json:"relatedInformation,omitempty"`
+}
+
+// A Related is a place that a diagnostic points to.
+type Related struct {
+	Location struct {
+		URI   string `json:"uri"`
+		Range Range  `json:"range"`
+	} `json:"location"`
+	Message string `json:"message"`
 }
 
 // A Command is what a lens or an action runs.

@@ -1,0 +1,327 @@
+package cause
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/config"
+)
+
+// A term is an expression or a nested block, in either syntax, reduced to how its value depends on
+// its parts.
+type term struct {
+	form form
+	// expr is nil for blocks.
+	expr hcl.Expression
+	at   hcl.Range
+	// own is what the term says apart from its parts: a literal, an operator, a name.
+	own   string
+	parts []*term
+	// keys go with the parts of a collection.
+	keys []addr.Key
+	// path is the steps that a reference or an access takes.
+	path path
+	// ref is nil for a reference to a name that a loop binds, which is then in name.
+	ref *config.Ref
+	// name and keyName are those that a loop binds.
+	name, keyName string
+
+	// The rest is set by compare. edited says that the baseline has something else here, and added
+	// that it has nothing. lost lists the keys that only the baseline's collection has.
+	edited, added bool
+	lost          []addr.Key
+}
+
+type form int
+
+const (
+	opaque     form = iota // depends on all of each part
+	reference              // has no parts
+	collection             // an object, a tuple or the body of a block
+	blocks                 // the nested blocks of one type
+	access                 // a part of parts[0], at path or else at the key parts[1]
+	choice                 // a condition and two results
+	call                   // own is the function
+	loop                   // a collection and a result; then perhaps a key and a condition, which may be nil
+	splat                  // a loop that binds anonymous
+	dynamic                // a loop that makes blocks, and binds an object with a key and a value
+)
+
+// anonymous is what a splat binds.
+const anonymous = "*"
+
+// termOf converts an expression within loops that bind the given names.
+func termOf(expr hcl.Expression, bound []string) *term {
+	t := &term{expr: expr, at: expr.Range()}
+	add := func(bound []string, parts ...hclsyntax.Expression) {
+		for _, part := range parts {
+			if part == nil {
+				t.parts = append(t.parts, nil)
+			} else {
+				t.parts = append(t.parts, termOf(part, bound))
+			}
+		}
+	}
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return termOf(expr.Expression, bound)
+	case *hclsyntax.TemplateWrapExpr:
+		return termOf(expr.Wrapped, bound)
+	case *hclsyntax.LiteralValueExpr:
+		t.own = expr.Val.GoString()
+	case *hclsyntax.ScopeTraversalExpr:
+		t.refer(expr.Traversal, bound)
+	case *hclsyntax.AnonSymbolExpr:
+		t.form, t.name, t.at = reference, anonymous, hcl.Range{}
+	case *hclsyntax.RelativeTraversalExpr:
+		t.form, t.path = access, pathOf(expr.Traversal)
+		t.own = t.path.String()
+		add(bound, expr.Source)
+	case *hclsyntax.IndexExpr:
+		t.form = access
+		add(bound, expr.Collection, expr.Key)
+	case *hclsyntax.ConditionalExpr:
+		t.form = choice
+		add(bound, expr.Condition, expr.TrueResult, expr.FalseResult)
+	case *hclsyntax.FunctionCallExpr:
+		if t.form, t.own = call, strings.TrimPrefix(expr.Name, "core::"); expr.ExpandFinal {
+			t.own += "..."
+		}
+		add(bound, expr.Args...)
+	case *hclsyntax.SplatExpr:
+		t.form, t.name = splat, anonymous
+		add(bound, expr.Source, expr.Each)
+	case *hclsyntax.ForExpr:
+		t.form, t.name, t.keyName, t.own = loop, expr.ValVar, expr.KeyVar, fmt.Sprint(expr.KeyVar, ",", expr.ValVar, expr.Group)
+		add(bound, expr.CollExpr)
+		add(append(slices.Clip(bound), expr.ValVar, expr.KeyVar), expr.ValExpr, expr.KeyExpr, expr.CondExpr)
+	case *hclsyntax.BinaryOpExpr:
+		t.own = fmt.Sprintf("%p", expr.Op)
+		add(bound, expr.LHS, expr.RHS)
+	case *hclsyntax.UnaryOpExpr:
+		t.own = fmt.Sprintf("%p", expr.Op)
+		add(bound, expr.Val)
+	case *hclsyntax.TemplateExpr:
+		t.own = "template"
+		add(bound, expr.Parts...)
+	case *hclsyntax.TemplateJoinExpr:
+		t.own = "join"
+		add(bound, expr.Tuple)
+	case *hclsyntax.ObjectConsKeyExpr:
+		if t.own = hcl.ExprAsKeyword(expr); t.own == "" || expr.ForceNonLiteral {
+			return termOf(expr.Wrapped, bound)
+		}
+	default:
+		t.collect(bound)
+	}
+	return t
+}
+
+func (t *term) refer(traversal hcl.Traversal, bound []string) {
+	t.form, t.own = reference, traversal.RootName()+pathOf(traversal[1:]).String()
+	if slices.Contains(bound, traversal.RootName()) {
+		t.name, t.path = traversal.RootName(), pathOf(traversal[1:])
+	} else if t.ref = config.RefOf(traversal); t.ref != nil {
+		t.path = pathOf(t.ref.Rest)
+	}
+}
+
+// collect converts a constructor, or any expression of the JSON syntax.
+func (t *term) collect(bound []string) {
+	if elements, diags := hcl.ExprList(t.expr); !diags.HasErrors() {
+		t.form, t.own = collection, "tuple"
+		for i, element := range elements {
+			t.keys, t.parts = append(t.keys, addr.IndexKey(i)), append(t.parts, termOf(element, bound))
+		}
+		return
+	}
+	if pairs, diags := hcl.ExprMap(t.expr); !diags.HasErrors() {
+		t.form, t.own = collection, "object"
+		var computed []*term
+		for _, pair := range pairs {
+			name, _ := pair.Key.Value(nil)
+			key, ok := addr.KeyOf(name)
+			if !ok || key.Kind != addr.Named || len(pair.Key.Variables()) > 0 {
+				t.form = opaque
+			}
+			t.keys, t.parts = append(t.keys, key), append(t.parts, termOf(pair.Value, bound))
+			computed = append(computed, termOf(pair.Key, bound))
+		}
+		if t.form == opaque {
+			t.keys, t.parts = nil, append(t.parts, computed...)
+		}
+		return
+	}
+	value, _ := t.expr.Value(nil) // without a context, JSON gives a template as it is written
+	t.own = value.GoString()
+	for _, traversal := range t.expr.Variables() {
+		part := &term{expr: &hclsyntax.ScopeTraversalExpr{Traversal: traversal}, at: t.at}
+		part.refer(traversal, bound)
+		t.parts = append(t.parts, part)
+	}
+}
+
+// A written is all that a body says under one name.
+type written struct {
+	*term
+	// header is the argument's name, or the header of the first block.
+	header hcl.Range
+}
+
+// writtenIn returns the argument or the nested blocks of a name. Its term is nil if there are none.
+func writtenIn(body hcl.Body, name string, bound []string) written {
+	native, ok := body.(*hclsyntax.Body)
+	if !ok {
+		content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+		if attr := content.Attributes[name]; attr != nil {
+			return written{termOf(attr.Expr, bound), attr.NameRange}
+		}
+		return written{}
+	}
+	if attr := native.Attributes[name]; attr != nil {
+		return written{termOf(attr.Expr, bound), attr.NameRange}
+	}
+	var w written
+	for _, b := range native.Blocks {
+		if madeBy(b) != name {
+			continue
+		}
+		if w.term == nil {
+			w = written{&term{form: blocks, at: b.Range()}, b.DefRange()}
+		}
+		w.at.End, w.parts = b.Range().End, append(w.parts, blockTerm(b, bound))
+	}
+	return w
+}
+
+// madeBy returns a block's type or, for a dynamic block, the type that it makes.
+func madeBy(b *hclsyntax.Block) string {
+	if b.Type == "dynamic" && len(b.Labels) == 1 {
+		return b.Labels[0]
+	}
+	return b.Type
+}
+
+func blockTerm(b *hclsyntax.Block, bound []string) *term {
+	forEach := b.Body.Attributes["for_each"]
+	if b.Type != "dynamic" || forEach == nil || len(b.Body.Blocks) != 1 {
+		t := bodyTerm(b.Body, bound)
+		t.at, t.own = b.Range(), strings.Join(b.Labels, " ")
+		return t
+	}
+	t := &term{form: dynamic, at: b.Range(), name: madeBy(b)}
+	if iterator := b.Body.Attributes["iterator"]; iterator != nil {
+		t.name = hcl.ExprAsKeyword(iterator.Expr)
+	}
+	t.parts = []*term{termOf(forEach.Expr, bound), blockTerm(b.Body.Blocks[0], append(slices.Clip(bound), t.name))}
+	return t
+}
+
+func bodyTerm(body hcl.Body, bound []string) *term {
+	t := &term{form: collection, at: body.MissingItemRange()}
+	for _, name := range namesIn(body) {
+		if w := writtenIn(body, name, bound); w.term != nil {
+			t.keys, t.parts = append(t.keys, addr.NameKey(name)), append(t.parts, w.term)
+		}
+	}
+	return t
+}
+
+// namesIn lists the names of the arguments and nested blocks in bodies, sorted.
+func namesIn(bodies ...hcl.Body) []string {
+	var names []string
+	for _, body := range bodies {
+		attrs, _ := body.JustAttributes() // it objects to nested blocks, and still lists the arguments
+		names = slices.AppendSeq(names, maps.Keys(attrs))
+		if native, ok := body.(*hclsyntax.Body); ok {
+			for _, b := range native.Blocks {
+				names = append(names, madeBy(b))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// compare marks where a term differs from the baseline's, in more than layout and comments.
+func (t *term) compare(was *term) {
+	switch {
+	case t.form != was.form || t.own != was.own:
+		t.edited = true
+	case t.form == collection:
+		before := make(map[addr.Key]*term, len(was.keys))
+		for i, key := range was.keys {
+			before[key] = was.parts[i]
+		}
+		for i, part := range t.parts {
+			if old := before[t.keys[i]]; old != nil {
+				part.compare(old)
+			} else {
+				part.edited, part.added = true, true
+			}
+		}
+		for _, key := range t.keys {
+			delete(before, key)
+		}
+		t.lost = slices.Collect(maps.Keys(before))
+	case !slices.EqualFunc(t.parts, was.parts, func(a, b *term) bool { return (a == nil) == (b == nil) }):
+		t.edited = true
+	default:
+		for i, part := range t.parts {
+			if part != nil {
+				part.compare(was.parts[i])
+			}
+		}
+	}
+}
+
+// edits lists the outermost terms that differ from the baseline.
+func (t *term) edits() []*term {
+	if t == nil {
+		return nil
+	}
+	if t.edited || len(t.lost) > 0 {
+		return []*term{t}
+	}
+	var all []*term
+	for _, part := range t.parts {
+		all = append(all, part.edits()...)
+	}
+	return all
+}
+
+// narrow follows a path through constructors, and returns what is left of it.
+func (t *term) narrow(p path) (*term, path) {
+	for t != nil && len(p) > 0 {
+		i := slices.Index(t.keys, p[0])
+		switch {
+		case t.form == collection && i >= 0:
+			t, p = t.parts[i], p[1:]
+		case t.form == blocks && len(t.parts) == 1 && t.parts[0].form == collection:
+			if t = t.parts[0]; p[0].Kind != addr.Named || p[0].Name == t.own {
+				p = p[1:]
+			}
+		default:
+			return t, p
+		}
+	}
+	return t, p
+}
+
+// constant returns the value of a term that refers to nothing and calls nothing, or else cty.NilVal.
+func (t *term) constant() cty.Value {
+	if t == nil || t.expr == nil || len(t.expr.Variables()) > 0 {
+		return cty.NilVal
+	}
+	if value, diags := t.expr.Value(nil); !diags.HasErrors() && value.IsWhollyKnown() {
+		return value
+	}
+	return cty.NilVal
+}

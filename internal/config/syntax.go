@@ -1,0 +1,63 @@
+package config
+
+// This file opens up the syntax of declarations, for explaining and editing them.
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"planls/internal/addr"
+	"planls/internal/source"
+)
+
+// RefsOf lists the well-formed references in an expression, other than to the given names.
+func RefsOf(expr hcl.Expression, bound []string) []*Ref {
+	refs, _ := refsOf(expr, bound)
+	return refs
+}
+
+// RefOf returns the reference that a traversal makes, or nil if it is malformed.
+func RefOf(traversal hcl.Traversal) *Ref {
+	ref, _ := parseRef(traversal)
+	return ref
+}
+
+// Bodies returns the body of a declaration's block after those of its overrides, so that the first
+// to have a name decides it. A local value has none.
+func (m *Module) Bodies(name string) []hcl.Body {
+	e, ok := m.byName[name]
+	if !ok || e.block.local != nil {
+		return nil
+	}
+	var bodies []hcl.Body
+	for body := e.block.Body; ; {
+		merged, ok := body.(mergedBody)
+		if !ok {
+			return append(bodies, body)
+		}
+		bodies, body = append(bodies, merged.override), merged.base
+	}
+}
+
+// Locate returns where a range of one of a module's declarations stands. Naming the declaration
+// spares it an index of the whole configuration.
+func (c *Config) Locate(module addr.Module, name string, r hcl.Range) source.Range {
+	if t := c.Root.Find(module); t != nil && t.Module != nil {
+		if e := t.Module.byName[name]; e.file != nil && e.at.id == r.Filename {
+			located, _ := e.file.locate(e.at, r)
+			return located
+		}
+	}
+	for _, f := range c.places.files {
+		if len(f.placed) > 0 && f.placed[0].id == r.Filename { // a var file is one piece
+			located, _ := f.locate(f.placed[0], r)
+			return located
+		}
+	}
+	return c.places.resolve(r)
+}
+
+// NameRange returns the variable's name in a var file.
+func (g *Given) NameRange() hcl.Range { return g.nameRange }
+
+// Fork returns a loader that starts from what this one has parsed, and goes its own way.
+func (l *Loader) Fork() *Loader { return new(*l) }

@@ -1,0 +1,92 @@
+package lsp
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"planls/internal/hint"
+)
+
+// commandWhy takes, after the URI, a position as "LINE:CHARACTER", an address, or "" for the whole plan.
+const commandWhy = "planls.why"
+
+type explanation struct {
+	Text    string `json:"text"`
+	Dir     string `json:"dir"`
+	Chain   graph  `json:"chain"`
+	Cascade graph  `json:"cascade"`
+}
+
+type graph struct {
+	Title string      `json:"title"`
+	Nodes []graphNode `json:"nodes"`
+	Edges []graphEdge `json:"edges"`
+}
+
+type graphNode struct {
+	ID        int            `json:"id"`
+	Label     string         `json:"label"`
+	Detail    string         `json:"detail"`
+	Kind      string         `json:"kind"`
+	Action    string         `json:"action"`
+	Certainty string         `json:"certainty"`
+	Count     int            `json:"count"`
+	Source    bool           `json:"source"`
+	URI       string         `json:"uri"`
+	Range     protocol.Range `json:"range"`
+}
+
+type graphEdge struct {
+	From  int    `json:"from"`
+	To    int    `json:"to"`
+	Label string `json:"label"`
+}
+
+func (s *server) why(ctx context.Context, call invocation) (any, error) {
+	snapshot, err := call.root.Settle(ctx)
+	if err != nil || snapshot.Plan == nil {
+		return nil, err
+	}
+	var found *hint.Explanation
+	if position, ok := parsePosition(call.choice); !ok {
+		found = s.views.of(snapshot).Why(call.choice)
+	} else if buffer, open := snapshot.Buffer(call.path); open {
+		found = s.views.of(snapshot).WhyAt(buffer.Path, newMapper(buffer.Text, s.client.encoding).offset(position))
+	}
+	if found == nil {
+		return nil, nil
+	}
+	l := s.locator(snapshot)
+	return &explanation{found.Text, s.documents.spell(snapshot.Dir), l.graph(found.Chain), l.graph(found.Cascade)}, nil
+}
+
+func parsePosition(text string) (protocol.Position, bool) {
+	first, second, _ := strings.Cut(text, ":")
+	line, lineErr := strconv.ParseUint(first, 10, 32)
+	character, err := strconv.ParseUint(second, 10, 32)
+	return protocol.Position{Line: uint32(line), Character: uint32(character)}, lineErr == nil && err == nil
+}
+
+func (l *locator) graph(g hint.Graph) graph {
+	encoded := graph{g.Title, []graphNode{}, []graphEdge{}}
+	for i, n := range g.Nodes {
+		node := graphNode{
+			ID: i, Label: n.Label, Detail: n.Detail, Kind: "resource", Action: string(n.Action),
+			Certainty: n.Certainty.String(), Count: n.Count, Source: n.Source,
+		}
+		if n.Action == "" {
+			node.Kind = "value"
+		}
+		if at := l.of(n.At); at != nil {
+			node.URI, node.Range = string(at.URI), at.Range
+		}
+		encoded.Nodes = append(encoded.Nodes, node)
+	}
+	for _, e := range g.Edges {
+		encoded.Edges = append(encoded.Edges, graphEdge(e))
+	}
+	return encoded
+}
