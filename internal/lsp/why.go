@@ -46,7 +46,7 @@ type graphEdge struct {
 }
 
 func (s *server) why(ctx context.Context, call invocation) (any, error) {
-	snapshot, err := call.root.Settle(ctx)
+	snapshot, err := call.root.Wait(ctx)
 	if err != nil || snapshot.Plan == nil {
 		return nil, err
 	}
