@@ -203,12 +203,6 @@ func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
 		n.adopt(placeholder)
 	}
 	e.collect(n, f.collection(), before.spread(), after.spread(), f, forcing)
-	for _, child := range n.Children {
-		// The CLIs do not say of a set's block that only its sensitivity changes.
-		if f.nesting == schema.Set && child.Kind == Hidden && child.Inner == Keep {
-			child.Inner = child.Op
-		}
-	}
 	return n
 }
 

@@ -18,7 +18,11 @@ func asOpenTofu(n *Node, whole Op, f form) *Node {
 		if placeholder := child.Children[0]; placeholder.Op == Update && len(placeholder.Children) == 0 {
 			listing := newNode(Block, Update)
 			for _, m := range f.members() {
-				if m.attribute != nil {
+				switch {
+				case m.attribute == nil:
+				case m.attribute.WriteOnly:
+					listing.adopt(newNode(WriteOnly, Update).named(m.name))
+				default:
 					listing.adopt(newNode(Unknown, Add).named(m.name))
 				}
 			}

@@ -332,7 +332,7 @@ func (w *cliWriter) warn(n *diff.Node, what string, v view) {
 	}
 	indent := strings.Repeat("    ", v.depth) + "  # "
 	w.put(indent, w.paint(w.yellow, "Warning"), ": this ", what, " ", first, "\n", indent, second, w.reset)
-	if n.Inner == diff.Keep {
+	if n.Inner == diff.Keep && what != "block" {
 		w.put(" The value is unchanged.")
 	}
 	w.put("\n")
