@@ -135,7 +135,9 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 			return errors.New("this folder is driven by Terragrunt, which planls does not read: name the state with -state or in .planls.hcl")
 		}
 	}
-	t.checkBinding(all, chosen, choices)
+	if t.StatePath != "" || t.Backend.CanOpen() { // before init, it is too early to say whose state this is
+		t.checkBinding(all, chosen, choices)
+	}
 	return nil
 }
 

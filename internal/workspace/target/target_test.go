@@ -148,7 +148,7 @@ func TestResolve(t *testing.T) {
 			files: tree{".planls.hcl": "connect = 1\nstand_in \"aws_ami.a\" {}\nstand_in \"data.a.b\" { id = var.x }\nstand_in \"data.a.b\" {\nblock {}\n}"},
 			want:  "Error: Invalid value for connect; line 1; Error: Invalid stand-in; line 2; Error: Unknown variable; line 3; Error: Unexpected \"block\" block; line 5",
 		},
-		"var file is noticed": {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b; Note: The variables of "prod" are not in use`},
+		"var file is noticed": {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("k")}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b/k; Note: The variables of "prod" are not in use`},
 		"var file against a key": {
 			files: tree{"prod.tfvars": "", "dev.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("app-dev.tfstate")}, choices: Choices{Vars: []config.VarArg{{File: "prod.tfvars"}}},
 			want: "terraform · s3 b/app-dev.tfstate; prod.tfvars; Warning: The variables and the state may be of different environments",

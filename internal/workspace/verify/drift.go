@@ -58,12 +58,11 @@ func telling(leaves []leaf, c *plan.Change, cli, own *plan.Plan) []leaf {
 		parts = d.Outline()
 	}
 	var written, relevant []leaf
-	acted := acts(cli, c.Addr)
 	for _, l := range leaves {
 		switch attribute := cty.GetAttrPath(l.steps[0]); {
 		case len(named(parts, l.steps[0])) > 0:
 			written = append(written, l)
-		case acted || slices.ContainsFunc(cli.Saved.Relevant[c.Addr], func(path cty.Path) bool { return len(path) == 0 || path.HasPrefix(attribute) }):
+		case undoes(cli, c.Addr, l.steps[0]) || slices.ContainsFunc(cli.Saved.Relevant[c.Addr], func(path cty.Path) bool { return len(path) == 0 || path.HasPrefix(attribute) }):
 			relevant = append(relevant, l)
 		}
 	}
@@ -73,14 +72,24 @@ func telling(leaves []leaf, c *plan.Change, cli, own *plan.Plan) []leaf {
 	return relevant
 }
 
-// acts reports whether a plan does something to an instance.
-func acts(p *plan.Plan, instance addr.Instance) bool {
-	r := p.Resource(instance.Block())
-	if r == nil {
+// changeOf returns the change of an instance's current object, or nil.
+func changeOf(p *plan.Plan, instance addr.Instance) *plan.Change {
+	if r := p.Resource(instance.Block()); r != nil {
+		if i, found := slices.BinarySearchFunc(r.Changes, &plan.Change{Addr: instance}, plan.CompareChanges); found {
+			return r.Changes[i]
+		}
+	}
+	return nil
+}
+
+// undoes reports whether a plan gives an attribute of an instance another value, and a known one.
+func undoes(p *plan.Plan, instance addr.Instance, attribute string) bool {
+	c := changeOf(p, instance)
+	if c == nil || c.Action != plan.Update && !c.Action.IsReplace() {
 		return false
 	}
-	i, found := slices.BinarySearchFunc(r.Changes, &plan.Change{Addr: instance}, plan.CompareChanges)
-	return found && r.Changes[i].Action != plan.NoOp
+	after := members(c.After)[attribute]
+	return after.IsKnown() && !same(after, members(c.Before)[attribute])
 }
 
 func flatten(n *diff.Node, steps []string, label string) (leaves []leaf) {
@@ -125,28 +134,28 @@ func named(parts []source.Part, name string) []source.Part {
 	return slices.DeleteFunc(slices.Clone(parts), func(part source.Part) bool { return part.Name != name })
 }
 
-// driftProblems makes one problem for each line. It is a warning if the plan acts on the object.
+// driftProblems makes one problem for each line. It is a warning if the plan would undo the change.
 func (v *Verdict) driftProblems(p *plan.Plan, places places) []source.Problem {
 	type found struct {
-		at    source.Range
-		lines []string
-		acted bool
+		at     source.Range
+		lines  []string
+		undone bool
 	}
 	var all []*found
 	byPlace, outlines := map[source.Range]*found{}, map[addr.Block][]source.Part{}
-	add := func(d drift, at source.Range, line string) {
+	add := func(d drift, at source.Range, line string, undone bool) {
 		if byPlace[at] == nil {
 			byPlace[at] = &found{at: at}
 			all = append(all, byPlace[at])
 		}
 		f := byPlace[at]
-		f.lines, f.acted = append(f.lines, d.addr.String()+line), f.acted || acts(p, d.addr)
+		f.lines, f.undone = append(f.lines, d.addr.String()+line), f.undone || undone
 	}
 	for _, d := range v.drift {
 		block := d.addr.Block()
 		header := places.of(block.Module, block.Resource.String())
 		if len(d.leaves) == 0 {
-			add(d, header, " has been deleted")
+			add(d, header, " has been deleted", changeOf(p, d.addr) != nil)
 			continue
 		}
 		parts, known := outlines[block]
@@ -157,13 +166,13 @@ func (v *Verdict) driftProblems(p *plan.Plan, places places) []source.Problem {
 			outlines[block] = parts
 		}
 		for _, l := range d.leaves {
-			add(d, follow(header, parts, l.steps), ": "+l.text)
+			add(d, follow(header, parts, l.steps), ": "+l.text, undoes(p, d.addr, l.steps[0]))
 		}
 	}
 	problems := make([]source.Problem, len(all))
 	for i, f := range all {
 		problems[i] = source.Problem{Severity: source.Note, Summary: fmt.Sprintf("Changed outside %s: %s", v.Plan.Dialect, f.lines[0]), Range: f.at, Detail: listed(f.lines[1:])}
-		if f.acted {
+		if f.undone {
 			problems[i].Severity = source.Warning
 		}
 	}

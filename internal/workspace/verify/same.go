@@ -18,6 +18,8 @@ func same(own, other cty.Value) bool {
 		return own.IsKnown() == other.IsKnown()
 	case own.IsNull() || other.IsNull():
 		return own.IsNull() == other.IsNull()
+	case own.Type() == cty.Number && other.Type() == cty.Number: // JSON has only the digits that the precision needs
+		return own.RawEquals(other) || own.AsBigFloat().Text('e', -1) == other.AsBigFloat().Text('e', -1)
 	case !own.CanIterateElements() || !other.CanIterateElements():
 		return own.RawEquals(other)
 	case isKeyed(own) || isKeyed(other):
@@ -38,14 +40,16 @@ func same(own, other cty.Value) bool {
 
 func isKeyed(v cty.Value) bool { return v.Type().IsObjectType() || v.Type().IsMapType() }
 
+// members returns those of an object or a map, and nil for any other value.
+func members(v cty.Value) map[string]cty.Value {
+	if v, _ = v.Unmark(); v.IsNull() || !v.IsKnown() || !isKeyed(v) {
+		return nil
+	}
+	return v.AsValueMap()
+}
+
 // differingKeys lists, in order, where two objects or maps differ. An absent member counts as null.
 func differingKeys(own, other cty.Value) (keys []string) {
-	members := func(v cty.Value) map[string]cty.Value {
-		if v, _ = v.Unmark(); v.IsNull() || !v.IsKnown() || !isKeyed(v) {
-			return nil
-		}
-		return v.AsValueMap()
-	}
 	left, right := members(own), members(other)
 	for key, value := range left {
 		if !same(value, right[key]) {

@@ -83,8 +83,13 @@ func (v *Verdict) judgeBlock(own *plan.Plan, block addr.Block) {
 		}
 	}
 	d := dispute{module: block.Module, name: block.Resource.String(), assumed: true}
+	settled := ours != nil && ours.Counts.Assumed > 0
 	for _, id := range order {
 		mine := pairs[id][0]
+		if onlyMarks(mine, pairs[id][1]) {
+			settled = true
+			continue
+		}
 		// An instance that planls lacks may be one that it said it could not count, or be behind an error.
 		assumed := mine != nil && mine.Certainty != plan.Planned || mine == nil && (own.Failed() || ours != nil && len(ours.Gaps) > 0)
 		if line := v.difference(mine, pairs[id][1], assumed); line != "" {
@@ -94,7 +99,7 @@ func (v *Verdict) judgeBlock(own *plan.Plan, block addr.Block) {
 	if len(d.lines) > 0 {
 		v.disputes = append(v.disputes, d)
 	}
-	if ours == nil || !watchable(ours) || len(d.lines)+ours.Counts.Assumed == 0 {
+	if ours == nil || !watchable(ours) || len(d.lines) == 0 && !settled {
 		return
 	}
 	final := &plan.Resource{Block: block}
@@ -103,6 +108,12 @@ func (v *Verdict) judgeBlock(own *plan.Plan, block addr.Block) {
 	}
 	final.Counts.StoredData = ours.Counts.StoredData
 	v.rulings = append(v.rulings, ruling{ours, final, textOf(own, block)})
+}
+
+// onlyMarks reports whether planls's update only records what is sensitive, which the CLI's refresh
+// has done already. Both are right.
+func onlyMarks(own, theirs *plan.Change) bool {
+	return own != nil && theirs != nil && own.Action == plan.Update && theirs.Action == plan.NoOp && same(own.Before, own.After)
 }
 
 // watchable reports whether planls's result for a block would show any edit that bears on it. That
