@@ -25,7 +25,7 @@ func doubts(p *plan.Plan) []string {
 	resting := map[string][]string{} // by a gap's subject, the blocks and outputs that rest on it
 	rest := func(name string, gaps []plan.Gap) {
 		for _, gap := range gaps {
-			if names := resting[gap.Subject]; len(names) == 0 || names[len(names)-1] != name {
+			if names := resting[gap.Subject]; name != gap.Subject && (len(names) == 0 || names[len(names)-1] != name) {
 				resting[gap.Subject] = append(names, name)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"planls/internal/engine"
+	"planls/internal/provider"
 	"planls/internal/workspace/files"
 )
 
@@ -82,12 +83,12 @@ func (s *session) unsaved(open *bufferSet, overlay *files.Overlay) bool {
 	return false
 }
 
-// allowConnections tells the providers whether the plan that is about to be made follows a save.
-func (s *session) allowConnections(open *bufferSet, overlay *files.Overlay) {
-	if len(s.target.Connect) > 0 {
-		s.saves.connect = s.saves.connect && !s.unsaved(open, overlay)
-		s.providers.SetSaved(s.saves.connect)
+// providersFor returns those for a plan of some buffers, which may connect only if it follows a save.
+func (s *session) providersFor(open *bufferSet, overlay *files.Overlay) provider.Set {
+	if s.saves.connect = s.saves.connect && len(s.target.Connect) > 0 && !s.unsaved(open, overlay); s.saves.connect {
+		return s.providers.Saved()
 	}
+	return s.providers
 }
 
 // followLinks fetches the states that the saved files name, given the plan that has just been made.
@@ -107,7 +108,7 @@ func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *fil
 		var saved pipeline
 		view := files.NewOverlay(s.inputs, nil)
 		saved.load(view, s.target)
-		if _, err := saved.plan(ctx, view, s); err != nil {
+		if _, err := saved.plan(ctx, view, s, s.providers); err != nil {
 			return err
 		}
 		s.links.follow(s.links.wanted(saved.engine.Asked(), s.priorState()))

@@ -8,6 +8,7 @@ import (
 	"planls/internal/config"
 	"planls/internal/engine"
 	"planls/internal/plan"
+	"planls/internal/provider"
 	"planls/internal/source"
 	"planls/internal/workspace/target"
 )
@@ -35,7 +36,8 @@ func (p *pipeline) load(view source.FS, t *target.Target) {
 	p.config = p.loader.Load(view, p.options)
 }
 
-func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.Plan, error) {
+// plan uses the given providers for this plan alone: they may be connected, which p.inputs never are.
+func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set) (*plan.Plan, error) {
 	if p.engine == nil {
 		p.engine = engine.New()
 	}
@@ -43,7 +45,9 @@ func (p *pipeline) plan(ctx context.Context, view source.FS, s *session) (*plan.
 		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.priorState(), Providers: s.providers, Outside: s.answer,
 		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
 	}
-	return p.engine.Plan(ctx, p.inputs)
+	in := p.inputs
+	in.Providers = providers
+	return p.engine.Plan(ctx, in)
 }
 
 // place gives each problem that has no range one, since an editor shows problems only in files.

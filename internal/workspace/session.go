@@ -198,8 +198,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 
 // planInto gives a snapshot its plan, and returns the problems that come of that.
 func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *bufferSet, view notingFS) (problems []source.Problem, err error) {
-	s.allowConnections(open, view.Overlay)
-	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s); err != nil {
+	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s, s.providersFor(open, view.Overlay)); err != nil {
 		return nil, err
 	}
 	if err := s.followLinks(ctx, open, view.Overlay); err != nil {

@@ -191,8 +191,6 @@ func (r *Root) Verify(ctx context.Context, opts VerifyOptions) (string, error) {
 		err = errors.New("a saved plan is shown; go back to the live plan to verify that")
 	case w.roots[r.dir] != r:
 		err = ErrReleased
-	case r.saved != nil:
-		err = errors.New("a saved plan is shown: go back to the live plan first")
 	case r.verifying:
 		err = errors.New("a verify of this root is under way")
 	}

@@ -286,3 +286,23 @@ func TestFreshCloneGetsOneQuietNotice(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeOfCodeReachesTheHashOfItsArchive(t *testing.T) {
+	const text = `data "archive_file" "code" {
+			type        = "zip"
+			source_dir  = "src"
+			output_path = "code.zip"
+		}
+		locals { zip = data.archive_file.code.output_path }
+	`
+	e := newEditor(t, Options{Trusted: true}, tree{"main.tf": text + resource("filebase64sha256(local.zip)"), "src/main.py": "1"})
+	lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
+	lab.Run(t, dialect.Terraform, e.dir, "apply", "-auto-approve")
+	r := e.open("main.tf")
+	e.settled(r, unchanged)
+	e.write("src/main.py", "22")
+	e.settled(r, updated)
+	e.write("src/main.py", "1")
+	lab.Check(t, os.Remove(e.path("code.zip")))
+	e.settled(r, unchanged)
+}

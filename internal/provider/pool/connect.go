@@ -26,12 +26,19 @@ func (p *Pool) connects(source addr.Provider) bool {
 		(slices.Contains(p.opts.Connect, source.Type) || slices.Contains(p.opts.Connect, source.Short()))
 }
 
-// SetSaved says whether the next plan is of files that have just been saved. Only then are connected
-// providers asked anything. At other times they give the answers that they have given before.
-func (p *Pool) SetSaved(saved bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.saved = saved
+// Saved returns the providers for a plan of files that have just been saved. Only through these is a
+// connected provider asked anything. Through the pool itself, it gives the answers that it gave before.
+func (p *Pool) Saved() provider.Set { return savedSet{p} }
+
+type savedSet struct{ pool *Pool }
+
+func (s savedSet) Provider(source addr.Provider) (provider.Provider, error) {
+	found, err := s.pool.Provider(source)
+	if h, ok := found.(hinted); ok && h.online != nil {
+		h.saved = true
+		return h, nil
+	}
+	return found, err
 }
 
 // Reconnect ends the connected providers, and forgets their answers.

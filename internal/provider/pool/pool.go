@@ -67,7 +67,6 @@ type Pool struct {
 	// hints comes from the last SetState, by profile. A profile that is absent has no objects.
 	hints map[*offline.Profile]offline.Hints
 	state *state.State
-	saved bool
 }
 
 type finding struct {
@@ -123,7 +122,7 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 		hints = plugin.profile.Hints(p.opts.Env, nil)
 	}
 	if p.connects(source) {
-		return hinted{plugin, hints, plugin.connectedTwin(), p.saved}, nil
+		return hinted{plugin: plugin, hints: hints, online: plugin.connectedTwin()}, nil
 	}
 	return hinted{plugin: plugin, hints: hints}, nil
 }
