@@ -60,6 +60,9 @@ func (i Instance) Block() Block {
 
 // Compare orders instances as a plan lists them.
 func (i Instance) Compare(other Instance) int {
+	if i.Module == other.Module && i.Resource == other.Resource {
+		return i.Key.Compare(other.Key)
+	}
 	return cmp.Or(i.Module.Compare(other.Module), i.Resource.Compare(other.Resource), i.Key.Compare(other.Key))
 }
 

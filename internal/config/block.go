@@ -53,7 +53,11 @@ func splitLocals(p *piece, raw *hcl.Block) ([]*block, hcl.Diagnostics) {
 	var blocks []*block
 	for _, attr := range inSourceOrder(attrs) {
 		header := &hcl.Block{Type: "local", Labels: []string{attr.Name}, DefRange: attr.NameRange}
-		blocks = append(blocks, &block{Block: header, piece: p, local: attr, members: []member{findMember(members, attr.Name)}})
+		m := findMember(members, attr.Name)
+		if p.table(attr.Name) != nil {
+			m.exprs = nil // its rows know their own
+		}
+		blocks = append(blocks, &block{Block: header, piece: p, local: attr, members: []member{m}})
 	}
 	return blocks, diags
 }

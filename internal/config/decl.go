@@ -80,6 +80,8 @@ type Local struct {
 	Decl
 	Label string
 	Value *Expr
+	// Rows, if set, are the items of a long map, in order of key. Value is the object of them.
+	Rows []*Row
 }
 
 // An Output is an output block.

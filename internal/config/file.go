@@ -66,7 +66,7 @@ func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
 		if s.tooDeep {
 			return tooDeepPiece(content)
 		}
-		return parseConfig(content, isJSON(text.Path), d)
+		return parseConfig(content, isJSON(text.Path), d, c.touched)
 	})}
 	for _, p := range f.placed {
 		f.diags = append(f.diags, p.diags...)
@@ -124,7 +124,8 @@ func movedSpan(edit source.Edit, start, end int) (int, int) {
 
 // locate returns where a range of a piece stands in the file, and whether its text is still there.
 func (f *file) locate(p placed, r hcl.Range) (source.Range, bool) {
-	start, end := min(r.Start.Byte, len(p.text)), min(r.End.Byte, len(p.text))
+	offset := p.offsetOf(r.Filename)
+	start, end := min(offset+r.Start.Byte, len(p.text)), min(offset+r.End.Byte, len(p.text))
 	intact := true
 	if p.stale {
 		edit := source.Between(p.text, f.Text[p.start:p.end])

@@ -20,6 +20,7 @@ type piece struct {
 	// diags, if it has an error, says why the piece declares nothing.
 	diags  hcl.Diagnostics
 	blocks []*block
+	tables []*table
 	// values are the arguments of a var file.
 	values []*Given
 }
@@ -35,7 +36,9 @@ func newPiece(text string) *piece {
 
 func (p *piece) broken() bool { return p.diags.HasErrors() }
 
-func (p *piece) slice(r hcl.Range) string { return p.text[r.Start.Byte:r.End.Byte] }
+func (p *piece) slice(r hcl.Range) string {
+	return p.text[p.offsetOf(r.Filename):][r.Start.Byte:r.End.Byte]
+}
 
 func (p *piece) start() hcl.Range {
 	return hcl.Range{Filename: p.id, Start: hcl.InitialPos, End: hcl.InitialPos}
@@ -75,11 +78,14 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "action", LabelNames: []string{"type", "name"}},
 }}
 
-// parseConfig parses a piece of a configuration file and decodes its blocks.
-func parseConfig(text string, isJSON bool, d dialect.Dialect) *piece {
+// parseConfig parses a piece of a configuration file and decodes its blocks. It takes the place of
+// the earlier pieces.
+func parseConfig(text string, isJSON bool, d dialect.Dialect, earlier []placed) *piece {
 	p := newPiece(text)
-	body := p.parse(isJSON)
-	if body == nil {
+	var body hcl.Body
+	if native := p.parseTables(earlier); native != nil {
+		body = native
+	} else if body = p.parse(isJSON); body == nil {
 		return p
 	}
 	content, diags := body.Content(topLevel)

@@ -39,6 +39,11 @@ func (s *sourceMap) piece(id string) (located, bool) {
 		for _, f := range s.files {
 			for _, p := range f.placed {
 				s.pieces[p.id] = located{f, p}
+				for _, t := range p.tables {
+					for _, row := range t.rows {
+						s.pieces[row.id] = located{f, p}
+					}
+				}
 			}
 		}
 	})
@@ -72,7 +77,7 @@ func (s *sourceMap) problem(diag *hcl.Diagnostic) source.Problem {
 		if !ok {
 			return "another place"
 		}
-		first, _ := l.file.Line(l.at.start)
+		first, _ := l.file.Line(min(l.at.start+l.at.offsetOf(match[1]), len(l.file.Text)))
 		line, _ := strconv.Atoi(match[2])
 		name, err := filepath.Rel(s.dir, l.file.Path)
 		if err != nil {

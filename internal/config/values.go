@@ -128,7 +128,11 @@ func Conform(value cty.Value, ty cty.Type, defaults *typeexpr.Defaults) (cty.Val
 func (d *decoder) localValue() *Local {
 	l := &Local{Label: d.Labels[0]}
 	d.begin(&l.Decl, "local."+l.Label)
-	l.Value = d.expr(d.local, reach{})
+	if t := d.piece.table(l.Label); t != nil {
+		d.tableValue(l, t)
+	} else {
+		l.Value = d.expr(d.local, reach{})
+	}
 	return l
 }
 

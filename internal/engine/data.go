@@ -27,7 +27,7 @@ func (s *subject) planRead() *result {
 		}
 	}
 	if s.addr.Resource.Mode == addr.Ephemeral { // nothing that is stored can depend on it
-		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
+		return s.readResult(s.plannedRead(), nil)
 	}
 	if fetched := s.readRemoteState(gaps); fetched != nil {
 		return fetched
@@ -59,7 +59,9 @@ func (s *subject) proposed(prior, config cty.Value) cty.Value {
 }
 
 func (s *subject) deferRead(gaps []plan.Gap) *result {
-	if s.addr.Resource.Mode == addr.Ephemeral {
+	if s.addr.Resource.Mode == addr.Ephemeral && s.isTofu() {
+		return s.readResult(s.plannedRead(), nil)
+	} else if s.addr.Resource.Mode == addr.Ephemeral {
 		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
 	}
 	reason := plan.ReadBecauseDependencyPending

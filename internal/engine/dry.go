@@ -49,7 +49,7 @@ func (r *run) outline(u uses) {
 
 // dryRun evaluates, in module m, a declaration that had no instance to evaluate.
 func (r *run) dryRun(m *module, evaluate func(*eval)) {
-	if !slices.ContainsFunc(r.used, func(t *task) bool { return t.id.part == valuePart }) {
+	if len(r.kept) == 0 && !slices.ContainsFunc(r.used, func(t *task) bool { return t.id.part == valuePart || t.id.part == rowPart }) {
 		r.dry(addr.IndexKey(m.path.Depth()), m, evaluate)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -31,6 +32,19 @@ type expansion struct {
 func (x *expansion) has(key addr.Key) bool {
 	_, found := slices.BinarySearchFunc(x.keys, key, addr.Key.Compare)
 	return found
+}
+
+// seek is has for keys that are asked for in order. next is where the last search ended.
+func (x *expansion) seek(key addr.Key, next *int) bool {
+	for ; *next < len(x.keys); *next++ {
+		if x.keys[*next] == key {
+			*next++
+			return true
+		} else if x.keys[*next].Compare(key) > 0 {
+			break
+		}
+	}
+	return false
 }
 
 func (x *expansion) add(r repeat) { x.keys, x.repeats = append(x.keys, r.key), append(x.repeats, r) }
@@ -110,6 +124,9 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	invalid := func(format string, args ...any) *result {
 		return v.fail(at, "Invalid "+name+" argument", format, args...)
 	}
+	if whole := v.gathered(repetition); whole != nil {
+		return expandMembers(whole)
+	}
 	value, ok := v.value(repetition.Value, v.scope(repetition.Value.Refs))
 	switch {
 	case !ok:
@@ -163,6 +180,27 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 		x.add(repeat{key: addr.IndexKey(i)})
 	}
 	return x.result()
+}
+
+// gathered returns what a for_each names, if that is simply a long map, a resource or a module call
+// whose members are all at hand.
+func (v *eval) gathered(repetition config.Repetition) *result {
+	if _, plain := repetition.Value.Expression.(*hclsyntax.ScopeTraversalExpr); !plain || repetition.Kind != addr.Named || v.id.part == dryPart || len(v.reading.gaps) > 0 {
+		return nil
+	}
+	if view, _ := v.view(repetition.Value.Refs[0], v.site); view.part != nil && view.part.kind == addr.Named && len(view.rest) == 0 {
+		return view.part
+	}
+	return nil
+}
+
+// expandMembers spares those members being put together and taken apart again.
+func expandMembers(whole *result) *result {
+	x := &expansion{keys: whole.keys, repeats: make([]repeat, len(whole.keys))}
+	for i, key := range whole.keys {
+		x.repeats[i] = repeat{key, whole.members[i]}
+	}
+	return &result{expansion: x, digest: digest{sum: sum.Input{}.Text("members").Add(whole.sum).Sum()}}
 }
 
 func (v *eval) expandEach(x *expansion, collection cty.Value, outer cty.ValueMarks, expr *config.Expr) *result {

@@ -120,6 +120,8 @@ type outcome struct {
 	incomplete bool
 	// expansions holds a resource's count or for_each in each instance of its module.
 	expansions map[addr.Module]*result
+	// lineups holds the long lists of cells, by module instance.
+	lineups map[addr.Module]*lineup
 	// pending holds, for each module instance in which the resource has a change, one such change.
 	pending map[addr.Module]*plan.Change
 	// change is that of an output of the root.

@@ -41,9 +41,12 @@ func (r *run) planOrphans(report *reporter) {
 		return
 	}
 	var tasks []*task
+	module, x, next := addr.Root, r.expansions[addr.Root], 0
 	for _, o := range n.objects.All() {
-		x := r.expansions[o.At.Module]
-		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.has(o.At.Key) || !r.selects(n, o.At) && !r.lostItsModule(o) {
+		if o.At.Module != module {
+			module, x, next = o.At.Module, r.expansions[o.At.Module], 0
+		}
+		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.seek(o.At.Key, &next) || !r.selects(n, o.At) && !r.lostItsModule(o) {
 			continue
 		}
 		d, unsure := r.departureOf(o, x)

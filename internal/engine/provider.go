@@ -215,10 +215,10 @@ func (v *eval) provider(key cty.Value, at hcl.Range) *configured {
 		return &configured{gaps: d.gaps}
 	case err != nil || !name.IsKnown() || name.IsNull():
 		v.fail(at, "Invalid provider instance key", "%s has for_each, so its key must be given, as a known string.", n.provider.name)
-	case block.members[addr.NameKey(name.AsString())] == nil:
+	case block.member(addr.NameKey(name.AsString())) == nil:
 		v.fail(at, "Provider instance not present", "%s has no instance %s, which %s needs.", n.provider.name, addr.Quote(name.AsString()), n.address(v.id))
 	default:
-		member := block.members[addr.NameKey(name.AsString())]
+		member := block.member(addr.NameKey(name.AsString()))
 		if member.provider == nil {
 			return &configured{gaps: member.gaps}
 		}

@@ -36,7 +36,7 @@ func (r repeat) traverser(step config.Step) hcl.Traverser {
 	if step.Key == nil {
 		return step.Fixed
 	}
-	if plain, ok := step.Key.(*hclsyntax.ScopeTraversalExpr); ok && len(plain.Traversal) == 2 && addr.StepName(plain.Traversal[1]) != "value" {
+	if isOwnKey(step) {
 		return hcl.TraverseIndex{Key: r.key.Value()}
 	}
 	key, diags := step.Key.Value(r.context())
@@ -46,8 +46,17 @@ func (r repeat) traverser(step config.Step) hcl.Traverser {
 	return hcl.TraverseIndex{Key: key}
 }
 
+// isOwnKey reports whether a step is [each.key] or [count.index].
+func isOwnKey(step config.Step) bool {
+	plain, ok := step.Key.(*hclsyntax.ScopeTraversalExpr)
+	return ok && len(plain.Traversal) == 2 && addr.StepName(plain.Traversal[1]) != "value"
+}
+
 // keyOf returns the instance key or output name that a step picks, if it is plain which.
 func (r repeat) keyOf(step config.Step) (addr.Key, bool) {
+	if isOwnKey(step) && r.key.Kind != addr.Single {
+		return r.key, true
+	}
 	switch step := r.traverser(step).(type) {
 	case hcl.TraverseAttr:
 		return addr.NameKey(step.Name), true
@@ -102,7 +111,7 @@ func (p *pass) view(ref *config.Ref, at site) (view, bool) {
 		if !ok || key.Kind != v.part.kind {
 			break
 		}
-		v = view{append(v.keys, key), v.part.members[key], v.rest[1:]}
+		v = view{append(v.keys, key), v.part.member(key), v.rest[1:]}
 	}
 	return v, true
 }

@@ -65,7 +65,10 @@ func (r *run) publish(collected *reporter) {
 		return
 	}
 	for _, change := range report.Changes {
-		if known := r.pending[change.Addr.Module]; change.Action != plan.NoOp && (known == nil || known.Maybe) {
+		if change.Action == plan.NoOp {
+			continue
+		}
+		if known := r.pending[change.Addr.Module]; known == nil || known.Maybe {
 			if r.pending == nil {
 				r.pending = map[addr.Module]*plan.Change{}
 			}

@@ -10,6 +10,7 @@ import (
 	"planls/internal/config"
 	"planls/internal/moves"
 	"planls/internal/plan"
+	"planls/internal/sum"
 )
 
 // A request is all that decides the plan of an instance, apart from what its expressions read.
@@ -18,7 +19,7 @@ type request struct {
 	refs []*config.Ref
 	// shared gives the body as all instances in this module instance may evaluate it. It may be nil.
 	shared func() hcl.Body
-	addr addr.Instance
+	addr   addr.Instance
 	// prior is the current object in state, if any. Only without one is importing looked for.
 	prior     *moves.Object
 	importing *importRequest
@@ -31,6 +32,11 @@ type request struct {
 	waiting bool
 	// skipped says that -target leaves this instance out.
 	skipped bool
+}
+
+// addTo adds the request's flags to a cell's key.
+func (q *request) addTo(key sum.Input, n *node) sum.Input {
+	return appendGaps(key, q.gaps).Text(string(q.forced)).Bool(q.maybe).Bool(q.waiting).Bool(q.skipped).Bool(n.createFirst)
 }
 
 // checkTriggers forces a replacement if anything in replace_triggered_by is about to change.

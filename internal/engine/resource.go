@@ -82,7 +82,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 	expansions := r.expand(r.storedKeys)
 	refs := instanceRefs(decl)
 	shared, own := byInstance(refs)
-	tasks := make([][]*task, len(expansions))
+	lineups := make([]*lineup, len(expansions))
 	for i, x := range expansions {
 		if x.expansion == nil {
 			continue
@@ -93,11 +93,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
 		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
-		tasks[i] = make([]*task, len(x.expansion.repeats))
-		for j, repeat := range x.expansion.repeats {
-			at := site{in, repeat}
-			tasks[i][j] = r.needInstance(common, at, r.read(base, own, at))
-		}
+		lineups[i] = r.lineUpInstances(common, in, x.expansion, base, own)
 	}
 	if !r.settle() {
 		return
@@ -110,12 +106,39 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 			report.hole(x)
 			continue
 		}
-		keys, shown := r.withoutSkipped(x.expansion.keys, tasks[i])
-		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps)
-		for _, t := range tasks[i] {
-			report.add(t.cell)
+		cells := lineups[i].finish()
+		keys, shown := r.withoutSkipped(in.addr, x.expansion.keys, cells)
+		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).after(n.results[in.addr])
+		report.Changes = slices.Grow(report.Changes, len(cells))
+		for _, c := range cells {
+			report.add(c)
 		}
 	}
+}
+
+// lineUpInstances makes the tasks for the block's instances in one instance of its module. They all
+// read base, and each its own references.
+func (r *run) lineUpInstances(q request, in *instance, x *expansion, base reading, own []*config.Ref) *lineup {
+	n := r.node
+	inputs := func(sums []sum.Sum, i int) []sum.Sum {
+		for _, ref := range own {
+			sums = append(sums, sum.Sum{})
+			if v, _ := r.view(ref, site{in, x.repeats[i]}); v.part != nil {
+				sums[len(sums)-1] = v.part.sum
+			}
+		}
+		return sums
+	}
+	var common sum.Input
+	if len(x.keys) < minLineup || len(n.imports)+len(q.decl.Triggers) > 0 {
+		inputs = nil
+	} else if common = q.addTo(common.Add(n.text).Add(base.sum), n); n.objects != nil {
+		common = common.Add(n.objects.Sum)
+	}
+	return r.lineUp(in.addr, x.keys, common, inputs, func(i int) *task {
+		at := site{in, x.repeats[i]}
+		return r.needInstance(q, at, r.read(base, own, at))
+	})
 }
 
 func (r *run) storedKeys(module addr.Module) []addr.Key {
@@ -145,8 +168,7 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 	if len(q.decl.Triggers) > 0 && !q.skipped {
 		r.checkTriggers(&q, at, &read)
 	}
-	key = appendGaps(key, q.gaps).Text(string(q.forced)).Bool(q.maybe).Bool(q.waiting).Bool(q.skipped).Bool(n.createFirst)
-	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, key, func(v *eval) *result {
+	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, q.addTo(key, n), func(v *eval) *result {
 		return (&subject{eval: v, request: q}).plan()
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -32,7 +33,8 @@ type result struct {
 	// expression needs all of it, and then once.
 	kind     addr.KeyKind
 	keys     []addr.Key
-	members  map[addr.Key]*result
+	members  []*result // of the keys, which are in order
+	places   *places
 	assemble sync.Once
 	value    cty.Value
 	// element, if set, makes that value a list or a map of this type.
@@ -72,13 +74,16 @@ func worse(a, b *result) *result {
 // gather returns the result that has the given members: a tuple for indexes, an object for names,
 // the one member itself for no key, and null if that is absent.
 func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyGaps []plan.Gap) *result {
-	r := &result{kind: kind, keys: keys, members: make(map[addr.Key]*result, len(keys)), keyGaps: keyGaps}
+	r := &result{kind: kind, keys: keys, members: make([]*result, len(keys)), keyGaps: keyGaps}
+	if kind == addr.Named && len(keys) >= minLineup {
+		r.places = &places{}
+	}
 	r.gaps, r.standIn = keyGaps, len(keyGaps) > 0
 	in := appendGaps(make(sum.Input, 0, 32*len(keys)).Int(int(kind)), keyGaps)
 	var worst *result
 	for i, key := range keys {
 		m := member(i)
-		worst, r.members[key] = worse(worst, m), m
+		worst, r.members[i] = worse(worst, m), m
 		r.include(m.digest)
 		in = in.Text(key.Name).Add(m.sum)
 	}
@@ -95,6 +100,43 @@ func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyG
 	default:
 		return worst
 	}
+}
+
+// places is the position of each of many names, found on first use.
+type places struct {
+	once sync.Once
+	of   map[string]int
+}
+
+// after lets a result that has just been gathered share the places of an earlier one, which may be nil.
+func (r *result) after(earlier *result) *result {
+	if r.places != nil && earlier != nil && earlier.places != nil && slices.Equal(r.keys, earlier.keys) {
+		r.places = earlier.places
+	}
+	return r
+}
+
+// member returns nil if there is none with that key.
+func (r *result) member(key addr.Key) *result {
+	i, found := key.Index, key.Index >= 0 && key.Index < len(r.keys)
+	switch {
+	case key.Kind != r.kind:
+		return nil
+	case r.places != nil:
+		r.places.once.Do(func() {
+			r.places.of = make(map[string]int, len(r.keys))
+			for i, key := range r.keys {
+				r.places.of[key.Name] = i
+			}
+		})
+		i, found = r.places.of[key.Name]
+	case key.Kind == addr.Named:
+		i, found = slices.BinarySearchFunc(r.keys, key, addr.Key.Compare)
+	}
+	if !found {
+		return nil
+	}
+	return r.members[i]
 }
 
 // collect turns a result that has just been gathered into a list or a map.
@@ -123,14 +165,14 @@ func (r *result) whole() cty.Value {
 func (r *result) join() (cty.Value, func(cty.Type) cty.Type) {
 	if r.kind == addr.Counted {
 		elements := make([]cty.Value, len(r.keys))
-		for i, key := range r.keys {
-			elements[i] = r.members[key].whole()
+		for i, member := range r.members {
+			elements[i] = member.whole()
 		}
 		return cty.TupleVal(elements), cty.List
 	}
 	attrs := make(map[string]cty.Value, len(r.keys))
-	for _, key := range r.keys {
-		attrs[key.Name] = r.members[key].whole()
+	for i, key := range r.keys {
+		attrs[key.Name] = r.members[i].whole()
 	}
 	return cty.ObjectVal(attrs), cty.Map
 }

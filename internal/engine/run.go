@@ -31,11 +31,13 @@ const (
 	expansionPart             // count or for_each
 	orphanPart                // an object that is to go
 	validatePart              // a variable's validation
+	rowPart                   // an item of a long map
 	dryPart                   // the check of a declaration that has no instance to evaluate
 )
 
 // A cell is one piece of evaluation, memoised. It is immutable once its evaluation has ended.
 type cell struct {
+	id cellID
 	// key covers every input apart from files, which are in reads.
 	key   sum.Sum
 	reads []fileRead
@@ -60,6 +62,8 @@ type run struct {
 	// queue holds the tasks that the memo could not answer, until settle.
 	queue []*task
 	used  []*task
+	// kept holds the cells that a lineup took over.
+	kept []*cell
 	// ambient covers what all of the node's cells depend on besides their text and their reads.
 	ambient sum.Sum
 	// sketches covers what a dry run of the node would read.
@@ -84,7 +88,7 @@ func (p *pass) visit(n *node) (changed bool) {
 	r := &run{pass: p, node: n, outcome: outcome{results: make(map[addr.Module]*result, len(n.home.instances))}}
 	r.guard(func(diag diagnostic) {
 		r.outcome = outcome{diags: []diagnostic{diag}, faulty: true, incomplete: true}
-		r.used = nil
+		r.used, r.kept = nil, nil
 	}, r.dispatch)
 	if p.ctx.Err() != nil {
 		return false
@@ -161,6 +165,8 @@ func (r *run) need(id cellID, at site, read reading, key sum.Input, evaluate fun
 	text := r.node.text
 	if id.part == expansionPart {
 		text = r.repetitionText()
+	} else if id.part == rowPart && len(read.gaps) == 0 { // a gap makes it matter whether any of the map was edited
+		text = sum.Of(r.node.home.tree.Dir)
 	}
 	t.key = key.Add(text).Add(read.sum).Add(r.ambient).Sum()
 	r.used = append(r.used, t)
@@ -178,7 +184,7 @@ func (r *run) settle() bool {
 	r.queue = nil
 	r.parallel(len(queue), func(i int) {
 		t := queue[i]
-		v := &eval{pass: r.pass, node: r.node, site: t.site, id: t.id, reading: t.reading, cell: &cell{key: t.key}, previous: r.node.cells[t.id]}
+		v := &eval{pass: r.pass, node: r.node, site: t.site, id: t.id, reading: t.reading, cell: &cell{id: t.id, key: t.key}, previous: r.node.cells[t.id]}
 		r.guard(func(diag diagnostic) {
 			v.cell.diags, v.cell.result, v.cell.change = []diagnostic{diag}, failure, nil
 		}, func() { v.cell.result = v.conclude(t.evaluate(v)) })
@@ -189,7 +195,7 @@ func (r *run) settle() bool {
 	var evaluated []string
 	for _, t := range queue {
 		if t.cell != nil {
-			if r.node.cells[t.id] = t.cell; t.id.part == valuePart || t.id.part == orphanPart {
+			if r.node.cells[t.id] = t.cell; t.id.part == valuePart || t.id.part == orphanPart || t.id.part == rowPart {
 				evaluated = append(evaluated, r.node.address(t.id))
 			}
 		}
@@ -212,11 +218,17 @@ func (r *run) collect() {
 			r.written = r.written.with(t.read.written)
 		}
 	}
+	for _, c := range r.kept {
+		r.secrets = append(r.secrets, c.secrets...)
+	}
 	r.reads = uniqueReads(r.reads)
 	slices.Sort(r.secrets)
 	r.secrets = slices.Compact(r.secrets)
-	if len(r.node.cells) > len(r.used) && !r.blocked && !r.faulty && len(r.node.home.holes) == 0 {
-		r.node.cells = make(map[cellID]*cell, len(r.used))
+	if needed := len(r.used) + len(r.kept); len(r.node.cells) > needed && !r.blocked && !r.faulty && len(r.node.home.holes) == 0 {
+		r.node.cells = make(map[cellID]*cell, needed)
+		for _, c := range r.kept {
+			r.node.cells[c.id] = c
+		}
 		for _, t := range r.used {
 			r.node.cells[t.id] = t.cell
 		}

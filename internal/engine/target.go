@@ -76,20 +76,20 @@ func (p *pass) selects(n *node, i addr.Instance) bool {
 
 // withoutSkipped leaves out of a resource's value the instances that -target skips and state lacks.
 // One whose index is below another's stays, as unknown.
-func (r *run) withoutSkipped(keys []addr.Key, tasks []*task) ([]addr.Key, []*task) {
+func (r *run) withoutSkipped(module addr.Module, keys []addr.Key, cells []*cell) ([]addr.Key, []*cell) {
 	if !r.node.targeted {
-		return keys, tasks
+		return keys, cells
 	}
-	keys, tasks = slices.Clone(keys), slices.Clone(tasks)
+	keys, cells = slices.Clone(keys), slices.Clone(cells)
 	for i := len(keys) - 1; i >= 0 && keys[i].Kind != addr.Single; i-- {
-		instance := addr.Instance{Module: tasks[i].id.module, Resource: r.node.block.Resource, Key: keys[i]}
+		instance := addr.Instance{Module: module, Resource: r.node.block.Resource, Key: keys[i]}
 		if !r.isTargeted(instance) && r.node.objects.Current(instance) == nil {
-			keys, tasks = slices.Delete(keys, i, i+1), slices.Delete(tasks, i, i+1)
+			keys, cells = slices.Delete(keys, i, i+1), slices.Delete(cells, i, i+1)
 		} else if keys[i].Kind == addr.Counted {
 			break
 		}
 	}
-	return keys, tasks
+	return keys, cells
 }
 
 func (p *pass) isTargeted(i addr.Instance) bool {

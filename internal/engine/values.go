@@ -4,9 +4,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/addr"
 	"planls/internal/config"
 	"planls/internal/marks"
 	"planls/internal/plan"
+	"planls/internal/sum"
 )
 
 // forEach gives the node a result in each instance of its module, from the tasks that need makes.
@@ -55,14 +57,56 @@ func (r *run) fromCaller(evaluate func(*eval, *config.Expr) *result) func(*insta
 
 func (r *run) local() {
 	decl, _ := r.node.decl.(*config.Local)
-	r.forEach(r.simple(decl.Value.Refs, func(v *eval) *result {
-		value, ok := v.value(decl.Value, v.scope(decl.Value.Refs))
-		if !ok {
-			return failure
-		}
-		return v.result(v.markEdits(value, decl.Label))
-	}))
+	if decl.Rows != nil {
+		r.table(decl)
+	} else {
+		r.forEach(r.simple(decl.Value.Refs, func(v *eval) *result { return v.local(decl, decl.Value) }))
+	}
 	r.dryRun(r.node.home, func(v *eval) { v.value(decl.Value, v.scope(decl.Value.Refs)) })
+}
+
+// local evaluates a local value, or one of its rows.
+func (v *eval) local(decl *config.Local, expr *config.Expr) *result {
+	value, ok := v.value(expr, v.scope(expr.Refs))
+	if !ok {
+		return failure
+	}
+	return v.result(v.markEdits(value, decl.Label))
+}
+
+// table evaluates a long map item by item, so that an edit costs the items that it touches.
+func (r *run) table(decl *config.Local) {
+	n := r.node
+	if r.faulty || n.excluded {
+		return
+	}
+	keys := make([]addr.Key, len(decl.Rows))
+	for i, row := range decl.Rows {
+		keys[i] = row.Key
+	}
+	lineups := make([]*lineup, len(n.home.instances))
+	for i, in := range n.home.instances {
+		read := func(j int) reading { return r.read(reading{}, decl.Rows[j].Value.Refs, site{in: in}) }
+		inputs := func(sums []sum.Sum, j int) []sum.Sum {
+			own := read(j)
+			if len(own.gaps) > 0 { // as in need
+				return append(sums, n.text, own.sum)
+			}
+			return append(sums, decl.Rows[j].Sum, own.sum)
+		}
+		lineups[i] = r.lineUp(in.addr, keys, sum.Input{}.Text(n.home.tree.Dir), inputs, func(j int) *task {
+			row := decl.Rows[j]
+			return r.need(cellID{module: in.addr, key: row.Key, part: rowPart}, site{in: in}, read(j), sum.Input{}.Add(row.Sum),
+				func(v *eval) *result { return v.local(decl, row.Value) })
+		})
+	}
+	if !r.settle() {
+		return
+	}
+	for i, in := range n.home.instances {
+		cells := lineups[i].finish()
+		r.results[in.addr] = gather(addr.Named, keys, func(j int) *result { return cells[j].result }, nil).after(n.results[in.addr])
+	}
 }
 
 func (r *run) variable() {
