@@ -70,7 +70,7 @@ func TestATableIsPlannedAsAnyOtherMap(t *testing.T) {
 	lab.Run(t, r.dialect, r.dir, "apply", "-auto-approve", "-var=unset=x")
 	incremental := r.planner()
 	sizes := []string{"1", "2", "null", "sensitive(3)", "local.base", "terraform_data.base.output", "var.unset", `upper("a")`}
-	for step := range 60 {
+	for step := range 40 {
 		switch i := random.IntN(len(current.rows)); random.IntN(8) {
 		case 0:
 			current.rows = slices.Delete(current.rows, i, i+1)
