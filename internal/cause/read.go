@@ -18,7 +18,7 @@ import (
 const maxSamples = 12
 
 func (g *graph) Read(path string, offset int) *plan.Reading {
-	all := g.Config.Source.Declarations(path)
+	all := g.Config.Source.DeclarationsIn(path, offset, offset)
 	i := slices.IndexFunc(all, func(d source.Declaration) bool { return d.Whole.Start <= offset && offset < d.Whole.End })
 	if i < 0 || all[i].Stale {
 		return nil
@@ -54,10 +54,10 @@ func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source
 		return nil, header
 	}
 	own := u.decl.Common().Header
-	shift := header.Start - own.Start.Byte
-	holds := func(r hcl.Range) bool { return r.Filename == own.Filename && r.ContainsOffset(offset-shift) }
-	marked := func(r hcl.Range) source.Range {
-		return source.Range{File: header.File, Start: r.Start.Byte + shift, End: r.End.Byte + shift}
+	marked := func(r hcl.Range) source.Range { return g.Config.Locate(u.module, u.name, r) }
+	holds := func(r hcl.Range) bool {
+		at := marked(r)
+		return at.File == header.File && at.Start <= offset && offset < at.End
 	}
 	var members []*member
 	switch u.decl.(type) {
@@ -85,7 +85,7 @@ func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source
 			return []*term{m.now}, marked(m.header.Range)
 		}
 		if trail := descend(m.now, holds); len(trail) > 0 {
-			if trail = widen(trail, offset-shift); len(trail) > 0 {
+			if trail = widen(trail, func(r hcl.Range) bool { return marked(r).Start == offset }); len(trail) > 0 {
 				return trail, marked(trail[len(trail)-1].at)
 			}
 			break
@@ -115,7 +115,7 @@ func descend(t *term, holds func(hcl.Range) bool) []*term {
 
 // widen goes from the start of a.b[key].c to all of it, and from a template's text to the template.
 // It returns nil for a constant, and for the space within a constructor or a block.
-func widen(trail []*term, offset int) []*term {
+func widen(trail []*term, atStart func(hcl.Range) bool) []*term {
 	for len(trail) > 1 {
 		last, parent := trail[len(trail)-1], trail[len(trail)-2]
 		inChain := (parent.form == access || parent.form == splat) && parent.parts[0] == last && last.form != call && last.form != loop
@@ -125,7 +125,7 @@ func widen(trail []*term, offset int) []*term {
 		trail = trail[:len(trail)-1]
 	}
 	last := trail[len(trail)-1]
-	if last.expr == nil || last.constant() != cty.NilVal || last.form == collection && offset != last.at.Start.Byte {
+	if last.expr == nil || last.constant() != cty.NilVal || last.form == collection && !atStart(last.at) {
 		return nil
 	}
 	return trail

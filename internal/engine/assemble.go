@@ -111,8 +111,7 @@ func (p *pass) outputs(stale map[*node]bool) []*plan.Output {
 		case n.change != nil && !stale[n]:
 			outputs = append(outputs, n.change)
 		default:
-			outputs = append(outputs, new(*n.lastOutput))
-			outputs[len(outputs)-1].Certainty = plan.Stale
+			outputs = append(outputs, staleOutput(n.lastOutput))
 		}
 	}
 	for name, stored := range p.State.Outputs {

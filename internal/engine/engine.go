@@ -71,6 +71,8 @@ type Engine struct {
 	// config is the configuration that the graph was last brought up to.
 	config *config.Config
 	work   Work
+	// shown is the state of the last plan that was finished.
+	shown *state.State
 	// record is that of the last plan, and unrecorded holds the nodes that have been visited since.
 	record     *Record
 	unrecorded map[*node]bool
@@ -95,6 +97,7 @@ func (e *Engine) Work() Work { return e.work }
 type pass struct {
 	*Engine
 	Inputs
+	Haste
 	ctx context.Context
 
 	mu        sync.Mutex // guards Engine.work and baselines
@@ -104,6 +107,11 @@ type pass struct {
 // Plan brings the plan up to date with the inputs. Its only error is the context's, after which the
 // work that was finished is kept for the next call.
 func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
+	return e.PlanInHaste(ctx, in, Haste{})
+}
+
+// PlanInHaste is Plan in the order that haste asks for.
+func (e *Engine) PlanInHaste(ctx context.Context, in Inputs, haste Haste) (*plan.Plan, error) {
 	if in.Home == "" {
 		in.Home, _ = os.UserHomeDir() // a function that needs it says so if it is empty
 	}
@@ -111,28 +119,38 @@ func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 		*e = Engine{mode: mode, planTime: time.Now().UTC()}
 	}
 	e.work = Work{}
-	p := &pass{Engine: e, Inputs: in, ctx: ctx, baselines: map[*config.Module]*config.Baseline{}}
+	p := &pass{Engine: e, Inputs: in, Haste: haste, ctx: ctx, baselines: map[*config.Module]*config.Baseline{}}
 	p.update()
+	p.hurry()
+	if err := p.visitDirty(func(*node) bool { return true }); err != nil {
+		return nil, err
+	}
+	p.keepRecord()
+	e.shown = in.State
+	return p.assemble(), nil
+}
+
+// visitDirty runs the dirty nodes among those chosen, which must include all that they depend on.
+func (p *pass) visitDirty(chosen func(*node) bool) error {
 	var dirty []*node
-	for _, level := range e.graph.levels {
+	for _, level := range p.graph.levels {
 		dirty = dirty[:0]
 		for _, n := range level {
-			if n.dirty {
+			if n.dirty && chosen(n) {
 				dirty = append(dirty, n)
 			}
 		}
-		e.noteVisits(dirty)
+		p.noteVisits(dirty)
 		changed := make([]bool, len(dirty))
 		p.parallel(len(dirty), func(i int) { changed[i] = p.visit(dirty[i]) })
 		for i, n := range dirty {
 			n.notify(changed[i])
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		if err := p.ctx.Err(); err != nil {
+			return err
 		}
 	}
-	p.keepRecord()
-	return p.assemble(), nil
+	return nil
 }
 
 // workers is how many cells of a node, or nodes of a level, are worked on at once. Most wait for a

@@ -88,13 +88,23 @@ func (n *node) shown(stale bool) *plan.Resource {
 		return n.report
 	}
 	if n.stale == nil {
-		marked := *n.lastGood
-		marked.Stale, marked.Changes = true, make([]*plan.Change, len(marked.Changes))
-		for i, change := range n.lastGood.Changes {
-			marked.Changes[i] = new(*change)
-			marked.Changes[i].Certainty = plan.Stale
-		}
-		n.stale = &marked
+		n.stale = staleResource(n.lastGood)
 	}
 	return n.stale
+}
+
+func staleResource(r *plan.Resource) *plan.Resource {
+	marked := *r
+	marked.Stale, marked.Changes = true, make([]*plan.Change, len(r.Changes))
+	for i, change := range r.Changes {
+		marked.Changes[i] = new(*change)
+		marked.Changes[i].Certainty = plan.Stale
+	}
+	return &marked
+}
+
+func staleOutput(o *plan.Output) *plan.Output {
+	marked := *o
+	marked.Certainty = plan.Stale
+	return &marked
 }

@@ -191,6 +191,9 @@ func (r *run) settle() bool {
 		if !v.interrupted {
 			t.cell = v.cell
 		}
+		if r.Done != nil {
+			r.Done.Add(1)
+		}
 	})
 	var evaluated []string
 	for _, t := range queue {

@@ -9,7 +9,6 @@ package hint
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 
@@ -97,9 +96,7 @@ func (v *View) Hints(path string, from, to int) []Hint {
 }
 
 func (v *View) declarations(path string, from, to int) []source.Declaration {
-	all := v.plan.Source.Declarations(path)
-	all = all[sort.Search(len(all), func(i int) bool { return all[i].Whole.End >= from }):]
-	return all[:sort.Search(len(all), func(i int) bool { return all[i].Whole.Start > to })]
+	return v.plan.Source.DeclarationsIn(path, from, to)
 }
 
 func (v *View) declarationHints(d source.Declaration) []Hint {

@@ -127,6 +127,7 @@ func (s *server) didChange(raw []byte) error {
 	} else if doc != nil {
 		s.documents.put(doc)
 		s.workspace.Change(doc.path, doc.text, doc.version)
+		s.updates.progress.raise()
 		s.updates.status.raise()
 	}
 	return nil

@@ -33,6 +33,9 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 	}
 	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
 	to = doc.lineEnd(to)
+	if root := s.rootOf(doc); root != nil {
+		root.Look(doc.path, from, to)
+	}
 	return func(ctx context.Context) (any, error) {
 		hints := []protocol.InlayHint{}
 		o, ok := s.overlay(ctx, doc, hintWait)

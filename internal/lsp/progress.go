@@ -18,28 +18,45 @@ func (p *progress) token() protocol.ProgressToken {
 	return protocol.String(fmt.Sprint("planls-", p.reports))
 }
 
-// activity names the work that leaves a root without a current plan for long. Plans after an edit
-// are left out: they are quick, and their hints say when they are not.
-func (s *server) activity() string {
-	activity := ""
+const planning = "Planning"
+
+// activity names the work that leaves a root without a current plan for long, and says how far a
+// plan has come. It waits for a plan that follows an edit, since most are too quick to mention.
+func (s *server) activity() (activity string, evaluated int) {
+	ctx, cancel := context.WithTimeout(s.ctx, busyAfter) // for all roots together
+	defer cancel()
 	for _, root := range s.workspace.Roots() {
-		switch snapshot, _ := root.Latest(); {
+		snapshot, current := root.Latest()
+		if snapshot != nil && !current {
+			var behind bool
+			snapshot, behind = latestOf(ctx, root, busyAfter)
+			current = !behind
+		}
+		switch {
 		case snapshot == nil:
 			activity = "Making the first plan"
 		case snapshot.State.Fetching:
-			return "Fetching state"
+			return "Fetching state", 0
+		case !current:
+			activity, evaluated = planning, evaluated+root.Evaluated()
 		}
 	}
-	return activity
+	return activity, evaluated
 }
 
 func (s *server) reportProgress(p *progress) {
-	activity := s.activity()
-	if activity == p.activity {
-		return
-	}
+	activity, evaluated := s.activity()
 	send := func(value map[string]string) {
 		_ = s.conn.Notify(s.ctx, protocol.MethodProgress, &protocol.ProgressParams{Token: p.token(), Value: jsonValue(value)}) // a failed write ends the server
+	}
+	if activity == planning {
+		s.updates.progress.raise() // the wait in activity paces these
+	}
+	if activity == p.activity {
+		if activity == planning {
+			send(map[string]string{"kind": "report", "message": fmt.Sprintf("%s: %d instances and values done", planning, evaluated)})
+		}
+		return
 	}
 	if p.activity != "" {
 		send(map[string]string{"kind": "end"})

@@ -48,20 +48,30 @@ func (v *views) release(dir string) {
 // latest returns the snapshot of a document's root, or nil if it has none yet. It is stale if a
 // newer one was not ready in time.
 func (s *server) latest(ctx context.Context, doc *document, wait time.Duration) (snapshot *workspace.Snapshot, stale bool) {
-	if doc == nil {
-		return nil, false
-	}
-	root := s.workspace.RootOf(doc.path)
+	root := s.rootOf(doc)
 	if root == nil {
 		return nil, false
 	}
 	return latestOf(ctx, root, wait)
 }
 
+// rootOf returns nil if the document is nil, or has no root.
+func (s *server) rootOf(doc *document) *workspace.Root {
+	if doc == nil {
+		return nil
+	}
+	return s.workspace.RootOf(doc.path)
+}
+
 func latestOf(ctx context.Context, root *workspace.Root, wait time.Duration) (snapshot *workspace.Snapshot, stale bool) {
+	return within(ctx, wait, root, root.Wait)
+}
+
+// within falls back on a root's latest snapshot if get does not answer in time.
+func within(ctx context.Context, wait time.Duration, root *workspace.Root, get func(context.Context) (*workspace.Snapshot, error)) (snapshot *workspace.Snapshot, stale bool) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	if snapshot, err := root.Wait(ctx); err == nil {
+	if snapshot, err := get(ctx); err == nil {
 		return snapshot, false
 	}
 	snapshot, current := root.Latest()
@@ -78,7 +88,11 @@ type overlay struct {
 
 // overlay returns false if no plan covers the document.
 func (s *server) overlay(ctx context.Context, doc *document, wait time.Duration) (overlay, bool) {
-	snapshot, stale := s.latest(ctx, doc, wait)
+	root := s.rootOf(doc)
+	if root == nil {
+		return overlay{}, false
+	}
+	snapshot, stale := within(ctx, wait, root, root.Glance)
 	if snapshot == nil || snapshot.Plan == nil || snapshot.Plan.Source == nil {
 		return overlay{}, false
 	}

@@ -43,6 +43,7 @@ type job struct {
 	saved       *savedPlan
 	verifying   bool
 	delivered   *delivery
+	inView      stretch
 }
 
 func newLoop(r *Root) *loop {
@@ -115,7 +116,7 @@ func (l *loop) step(ctx context.Context) {
 	defer cancel()
 	w := l.w
 	w.mu.Lock()
-	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved, l.verifying, l.delivered}
+	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved, l.verifying, l.delivered, l.inView}
 	needless := l.planned == l.wanted
 	l.chores, l.delivered, l.cancel = 0, nil, cancel
 	w.mu.Unlock()
@@ -127,10 +128,9 @@ func (l *loop) step(ctx context.Context) {
 		return
 	}
 	w.mu.Lock()
-	l.latest, l.planned = snapshot, j.wanted
+	l.latest, l.planned, l.early = snapshot, j.wanted, nil
 	w.adopt()
-	close(l.published)
-	l.published = make(chan struct{})
+	l.announce()
 	w.mu.Unlock()
 	if w.opts.Published != nil {
 		w.opts.Published(snapshot)
@@ -166,6 +166,11 @@ func (l *loop) plan(ctx context.Context, j job) (snapshot *Snapshot, retargeted 
 	if j.delivered != nil {
 		l.session.deliver(j.delivered)
 	}
+	if j.saved != nil {
+		j.inView = stretch{} // the live plan is not what is shown
+	}
+	l.session.onlooker = l.newOnlooker(j.wanted, j.inView)
+	defer l.session.onlooker.leave()
 	if snapshot, _ = l.session.plan(ctx, j.buffers); snapshot != nil { // the error is that of ctx
 		snapshot.State.Verifying = j.verifying
 	}

@@ -37,7 +37,7 @@ func (p *pipeline) load(view source.FS, t *target.Target) {
 }
 
 // plan uses the given providers for this plan alone: they may be connected, which p.inputs never are.
-func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set) (*plan.Plan, error) {
+func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set, haste engine.Haste) (*plan.Plan, error) {
 	if p.engine == nil {
 		p.engine = engine.New()
 	}
@@ -47,7 +47,7 @@ func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, provide
 	}
 	in := p.inputs
 	in.Providers = providers
-	return p.engine.Plan(ctx, in)
+	return p.engine.PlanInHaste(ctx, in, haste)
 }
 
 // place gives each problem that has no range one, since an editor shows problems only in files.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"planls/internal/render"
@@ -20,13 +21,19 @@ type Root struct {
 	wake chan struct{}
 	stop context.CancelFunc
 	done chan struct{}
+	// evaluated counts the work of the plan under way.
+	evaluated atomic.Int64
 
 	// The rest is guarded by w.mu.
 
 	// wanted counts the changes signalled, and planned is its value when the inputs of latest were taken.
 	wanted, planned uint64
 	latest          *Snapshot
-	// published is closed and replaced when latest is.
+	// early is a part of the plan for the value earlyFor of wanted. It is nil once that is finished.
+	early    *Snapshot
+	earlyFor uint64
+	inView   stretch
+	// published is closed and replaced when latest or early is.
 	published chan struct{}
 	// cancel ends the plan under way, if any.
 	cancel context.CancelFunc
@@ -74,7 +81,19 @@ func (r *Root) Settle(ctx context.Context) (*Snapshot, error) {
 func (r *Root) await(ctx context.Context, acceptable func(*Snapshot) bool) (*Snapshot, error) {
 	r.w.mu.Lock()
 	wanted := r.wanted
-	for r.planned < wanted || !acceptable(r.latest) {
+	r.w.mu.Unlock()
+	return r.awaitPick(ctx, func() *Snapshot {
+		if r.planned < wanted || !acceptable(r.latest) {
+			return nil
+		}
+		return r.latest
+	})
+}
+
+// awaitPick waits until pick, which is called with w.mu held, returns a snapshot.
+func (r *Root) awaitPick(ctx context.Context, pick func() *Snapshot) (*Snapshot, error) {
+	r.w.mu.Lock()
+	for pick() == nil {
 		published := r.published
 		r.w.mu.Unlock()
 		select {
@@ -87,7 +106,13 @@ func (r *Root) await(ctx context.Context, acceptable func(*Snapshot) bool) (*Sna
 		r.w.mu.Lock()
 	}
 	defer r.w.mu.Unlock()
-	return r.latest, nil
+	return pick(), nil
+}
+
+// announce wakes those who wait. The caller holds w.mu.
+func (r *Root) announce() {
+	close(r.published)
+	r.published = make(chan struct{})
 }
 
 // PlanText settles, and returns what `planls plan -no-color` would print, then the problems.

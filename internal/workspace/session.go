@@ -73,6 +73,8 @@ type session struct {
 	baseline  baseline
 	pipeline  pipeline
 	explainer explainer
+	// onlooker is nil outside an editor.
+	onlooker *onlooker
 }
 
 type providersKey struct {
@@ -198,7 +200,11 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 
 // planInto gives a snapshot its plan, and returns the problems that come of that.
 func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *bufferSet, view notingFS) (problems []source.Problem, err error) {
-	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s, s.providersFor(open, view.Overlay)); err != nil {
+	haste := s.onlooker.haste(snapshot, s.pipeline.config.Source, open, view.Overlay)
+	if s.verifiedHolds { // the CLI's word may overrule the engine's
+		haste.Early = nil
+	}
+	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s, s.providersFor(open, view.Overlay), haste); err != nil {
 		return nil, err
 	}
 	if err := s.followLinks(ctx, open, view.Overlay); err != nil {
