@@ -74,3 +74,19 @@ func TestVerifyAsksBeforeARemoteRun(t *testing.T) {
 		}
 	}
 }
+
+func TestVerifyPlansTheChosenEnvironment(t *testing.T) {
+	s := newShell(t, map[string]string{
+		"main.tf":     "variable \"size\" {}\nresource \"terraform_data\" \"a\" { input = \"${terraform.workspace}-${var.size}\" }",
+		"prod.tfvars": `size = "large"`,
+		".planls.hcl": "environment \"prod\" {\n workspace = \"live\"\n var_files = [\"prod.tfvars\"]\n}\nenvironment \"typo\" { workspace = \"lvie\" }",
+	}, lab.EnvWithCLIs(t)...)
+	lab.Run(t, dialect.Terraform, s.dir, "workspace", "new", "live")
+	lab.Run(t, dialect.Terraform, s.dir, "apply", "-auto-approve", "-var=size=small")
+	lab.Run(t, dialect.Terraform, s.dir, "workspace", "select", "default")
+	s.want("plan -verify -env=prod", 0, `"live-small" -> "live-large"`, "Terraform and planls agree.")
+	s.want("plan -verify -env=typo", 1, "", `there is no workspace "lvie"`)
+	if _, err := os.Stat(filepath.Join(s.dir, "terraform.tfstate.d", "lvie")); err == nil {
+		t.Error("a workspace was created")
+	}
+}

@@ -146,7 +146,7 @@ func TestTypingInThreeCloudsStaysOffline(t *testing.T) {
 		_, err := r.Wait(t.Context())
 		lab.Check(t, err)
 	}
-	e.save("main.tf", text)
+	e.saveMain(text)
 	s := e.settled(r, "aws_instance.a + create; azurerm_resource_group.a -/+ replace; google_storage_bucket.a -/+ replace")
 	var annotated strings.Builder
 	lab.Check(t, hint.Annotate(&annotated, s.Plan, false))

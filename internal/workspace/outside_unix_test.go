@@ -24,11 +24,11 @@ import (
 	"planls/internal/testing/lab"
 )
 
-// save writes a buffer's text, as an editor does.
-func (e *editor) save(name, text string) {
-	e.edit(name, text)
-	e.write(name, text)
-	e.Save(e.path(name))
+// saveMain types a text into main.tf and saves it.
+func (e *editor) saveMain(text string) {
+	e.edit("main.tf", text)
+	e.write("main.tf", text)
+	e.Save(e.path("main.tf"))
 }
 
 func withOutput(name, value string) *string {
@@ -65,7 +65,7 @@ func TestLinkedStatesAreFetchedForSavedFilesOnly(t *testing.T) {
 	if e.settled(r, "a ? may change"); other.requests.Load() > 0 || index.requests.Load()+net.requests.Load() != before {
 		t.Error("typing fetched a state")
 	}
-	e.save("main.tf", text(`"`+other.url+`"`))
+	e.saveMain(text(`"` + other.url + `"`))
 	e.settled(r, updated)
 
 	index.state.Store(nil)
@@ -109,7 +109,7 @@ func TestABackendThatOpeningWouldWriteToIsFetchedOnlyOnceRead(t *testing.T) {
 	})
 	r := e.open("main.tf")
 	for _, schema := range []string{"typo", "net"} {
-		e.save("main.tf", text(schema))
+		e.saveMain(text(schema))
 		e.settled(r, "")
 		if _, err := os.Stat(e.path("opened")); (err == nil) != (schema == "net") {
 			t.Errorf("%s: opened = %v", schema, err == nil)
@@ -195,7 +195,7 @@ func TestConnectedProviderIsAskedOnSaveOnly(t *testing.T) {
 	wantZones("north")
 	e.edit("main.tf", text("a", "b"))
 	wantZones("north unconfigured")
-	e.save("main.tf", text("a", "b"))
+	e.saveMain(text("a", "b"))
 	wantZones("north north")
 	e.edit("main.tf", strings.Replace(text("a", "b"), "north", "south", 1))
 	wantZones("unconfigured unconfigured")

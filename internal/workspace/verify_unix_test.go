@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"planls/internal/dialect"
@@ -192,8 +193,9 @@ func TestCancellingAVerifyInterruptsTheCLIAndRemovesItsFolder(t *testing.T) {
 	for _, how := range []string{"cancel", "close"} {
 		t.Run(how, func(t *testing.T) {
 			started := make(chan struct{})
+			start := sync.OnceFunc(func() { close(started) })
 			server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-				close(started)
+				start()
 				<-r.Context().Done()
 			}))
 			t.Cleanup(server.Close)
