@@ -51,7 +51,7 @@ func (l *Loader) Load(files source.FS, opts Options) *Config {
 	root, err := ld.module(opts.Dir)
 	if err != nil {
 		ld.problem("Failed to read the module's folder", "%s.", err)
-		root = assemble(opts.Dir, nil, opts.Dialect)
+		root = assemble(opts.Dir, nil, opts.Dialect, nil)
 		root.Broken = true
 	}
 	ld.config.Root = &Tree{Dir: ".", Module: root}
@@ -104,7 +104,7 @@ func (ld *load) module(dir string) (*Module, error) {
 	}
 	m := ld.last.modules[dir]
 	if m == nil || !slices.Equal(m.files, files) || m.complete != complete {
-		m = assemble(dir, files, ld.Dialect)
+		m = assemble(dir, files, ld.Dialect, m)
 		m.complete, m.Broken = complete, m.Broken || !complete
 	}
 	ld.next.modules[dir] = m

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/subtle"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +33,11 @@ type Module struct {
 	dir     string
 	dialect dialect.Dialect
 	files   []*file
-	byName  map[string]entry
+	// entries goes with Decls, and places holds the index of each name. While the names are those of
+	// the module's last version, in the same order, places is borrowed from it and must not be changed.
+	entries  []entry
+	places   map[string]int
+	borrowed bool
 	// complete says that every file could be read.
 	complete bool
 	diags    hcl.Diagnostics
@@ -42,17 +47,29 @@ type Module struct {
 type entry struct {
 	// written is the block in its ordinary file, and block the same with overrides applied.
 	written, block *block
-	index          int // in Decls
 	file           *file
 	at             placed
 }
 
 // Decl returns the declaration of a name, or nil.
 func (m *Module) Decl(name string) Declaration {
-	if e, ok := m.byName[name]; ok {
-		return m.Decls[e.index]
+	if i, ok := m.place(name); ok {
+		return m.Decls[i]
 	}
 	return nil
+}
+
+func (m *Module) place(name string) (int, bool) {
+	i, ok := m.places[name]
+	return i, ok && i < len(m.Decls)
+}
+
+// entry returns the zero entry for a name that is not declared.
+func (m *Module) entry(name string) entry {
+	if i, ok := m.place(name); ok {
+		return m.entries[i]
+	}
+	return entry{}
 }
 
 // Provider returns the provider that a local name means in this module. A full source address
@@ -89,15 +106,14 @@ func isOverride(path string) bool {
 	return name == "override" || strings.HasSuffix(name, "_override")
 }
 
-// assemble builds a module from its files, which are in order of name.
-func assemble(dir string, files []*file, d dialect.Dialect) *Module {
-	pieces := 0
-	for _, f := range files {
-		pieces += len(f.placed)
-	}
+// assemble builds a module from its files, which are in order of name. last is its version before, or nil.
+func assemble(dir string, files []*file, d dialect.Dialect, last *Module) *Module {
 	m := &Module{
-		dir: dir, dialect: d, files: files, byName: make(map[string]entry, pieces), Stale: map[string]bool{},
+		dir: dir, dialect: d, files: files, Stale: map[string]bool{}, borrowed: true,
 		Settings: &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}},
+	}
+	if last != nil {
+		m.Decls, m.entries, m.places = make([]Declaration, 0, len(last.Decls)), make([]entry, 0, len(last.Decls)), last.places
 	}
 	for _, override := range []bool{false, true} {
 		for _, stale := range []bool{false, true} { // live text wins over the last good text
@@ -111,9 +127,7 @@ func assemble(dir string, files []*file, d dialect.Dialect) *Module {
 	var shapes sum.Sum
 	var removals sum.Input // their order matters to OpenTofu
 	for _, decl := range m.Decls {
-		for i, b := range decl.Common().Shape { // in any order, so that moving a block keeps the shape
-			shapes[i] ^= b
-		}
+		subtle.XORBytes(shapes[:], shapes[:], decl.Common().Shape[:]) // in any order, so that moving a block keeps the shape
 		switch decl := decl.(type) {
 		case *Call:
 			m.Calls = append(m.Calls, decl)
@@ -151,20 +165,32 @@ func (m *Module) addFile(f *file, override, stale bool) {
 
 func (m *Module) add(decl Declaration, e entry) {
 	common := decl.Common()
-	if first := m.Decl(common.Name); first != nil {
-		if diag := duplicate(first, decl); diag != nil && !e.at.stale {
+	switch i, known := m.places[common.Name]; {
+	case known && i < len(m.Decls):
+		if diag := duplicate(m.Decls[i], decl); diag != nil && !e.at.stale {
 			m.diags = append(m.diags, diag)
 		}
 		return
+	case !known || i > len(m.Decls):
+		m.ownPlaces()[common.Name] = len(m.Decls)
 	}
-	e.index = len(m.Decls)
-	m.Decls, m.byName[common.Name] = append(m.Decls, decl), e
+	m.Decls, m.entries = append(m.Decls, decl), append(m.entries, e)
 	if e.at.stale {
 		m.Stale[common.Name] = true
 	}
 	if check, ok := decl.(*Check); ok && check.Data != nil {
 		m.add(check.Data, entry{written: check.nested, block: check.nested, file: e.file, at: e.at})
 	}
+}
+
+func (m *Module) ownPlaces() map[string]int {
+	if m.borrowed {
+		m.places, m.borrowed = make(map[string]int, cap(m.Decls)), false
+		for i, decl := range m.Decls {
+			m.places[decl.Common().Name] = i
+		}
+	}
+	return m.places
 }
 
 // duplicate returns the error for a second declaration of a name, or nil if that is allowed.
@@ -201,7 +227,7 @@ func (m *Module) override(b *block, stale bool) {
 		m.diags = append(m.diags, errorAt(b.DefRange, "Cannot override '"+b.Type+"' blocks", "A %s block belongs in an ordinary file.", b.Type))
 		return
 	}
-	e, ok := m.byName[name]
+	i, ok := m.place(name)
 	if !ok {
 		if provider, ok := b.decl.(*Provider); ok && provider.Local.Alias == "" {
 			m.add(provider, entry{block: b}) // the default configuration exists without a block
@@ -210,8 +236,8 @@ func (m *Module) override(b *block, stale bool) {
 		m.diags = append(m.diags, errorAt(b.DefRange, "Missing base "+b.Type+" to override", "No ordinary file declares %s.", name))
 		return
 	}
-	e.block = overridden(e.block, b, m.dialect)
-	m.Decls[e.index], m.byName[name] = e.block.decl, e
+	merged := overridden(m.entries[i].block, b, m.dialect)
+	m.Decls[i], m.entries[i].block = merged.decl, merged
 	if stale {
 		m.Stale[name] = true
 	}

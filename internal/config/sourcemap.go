@@ -129,8 +129,8 @@ func (s *sourceMap) Find(module addr.Module, name string) (source.Declaration, b
 	if t == nil || t.Module == nil {
 		return source.Declaration{}, false
 	}
-	e, ok := t.Module.byName[name]
-	if !ok || e.file == nil {
+	e := t.Module.entry(name)
+	if e.file == nil {
 		return source.Declaration{}, false
 	}
 	return e.file.declaration(e.at, e.written, s.users[t.Module.dir]), true

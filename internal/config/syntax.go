@@ -24,8 +24,8 @@ func RefOf(traversal hcl.Traversal) *Ref {
 // Bodies returns the body of a declaration's block after those of its overrides, so that the first
 // to have a name decides it. A local value has none.
 func (m *Module) Bodies(name string) []hcl.Body {
-	e, ok := m.byName[name]
-	if !ok || e.block.local != nil {
+	e := m.entry(name)
+	if e.block == nil || e.block.local != nil {
 		return nil
 	}
 	var bodies []hcl.Body
@@ -42,7 +42,7 @@ func (m *Module) Bodies(name string) []hcl.Body {
 // spares it an index of the whole configuration.
 func (c *Config) Locate(module addr.Module, name string, r hcl.Range) source.Range {
 	if t := c.Root.Find(module); t != nil && t.Module != nil {
-		if e := t.Module.byName[name]; e.file != nil && e.at.id == r.Filename {
+		if e := t.Module.entry(name); e.file != nil && e.at.id == r.Filename {
 			located, _ := e.file.locate(e.at, r)
 			return located
 		}

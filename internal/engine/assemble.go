@@ -92,7 +92,10 @@ func (p *pass) staleNodes() map[*node]bool {
 // variables adds the root's variables to a plan: each as a value, or as a gap.
 func (p *pass) variables(result *plan.Plan) {
 	for _, n := range p.graph.root.nodes {
-		if r := n.resultAt(addr.Root); n.kind == variableNode && r.status == ready {
+		if n.kind != variableNode {
+			continue
+		}
+		if r := n.resultAt(addr.Root); r.status == ready {
 			if result.Gaps = joinGaps(result.Gaps, r.gaps...); len(r.gaps) == 0 && !r.whole().HasMark(marks.Ephemeral) {
 				result.Variables[n.label()] = r.whole()
 			}

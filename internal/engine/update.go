@@ -85,13 +85,18 @@ func (g *graph) fits(tree *config.Tree) bool {
 func (p *pass) adopt(m *module, tree *config.Tree, force bool) {
 	changed := m.tree.Module != tree.Module
 	m.tree = tree
+	next := 0 // the nodes were made in the order of the declarations, which seldom changes
 	for _, n := range m.nodes {
 		// A variable's value is written elsewhere.
 		if !force && !changed && (n.kind != variableNode || m.parent != nil) {
 			continue
 		}
 		if n.decl != nil {
-			decl := tree.Module.Decl(n.name)
+			decl := n.decl
+			if decls := tree.Module.Decls; next >= len(decls) || decls[next] != decl {
+				decl = tree.Module.Decl(n.name)
+			}
+			next++
 			if decl == n.decl && !force && n.kind != variableNode {
 				continue
 			}
