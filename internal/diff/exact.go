@@ -11,8 +11,8 @@ import (
 // Exact returns a change as the given CLI sees it. The root is a Block.
 func Exact(c *plan.Change, d dialect.Dialect) *Node {
 	before, after := unpack(c.Before).optional(), unpack(c.After).optional()
-	if c.Action == plan.Forget {
-		after = before
+	if c.Action == plan.Forget && d == dialect.Terraform {
+		after = before // OpenTofu prints a removal without its markers
 	}
 	return exact{dialect: d}.compare(before, after, blockForm(c.Schema), c.ReplacePaths)
 }

@@ -167,7 +167,7 @@ func (w *cliWriter) resource(c *plan.Change, heading string, tree *diff.Node) {
 	}
 	fmt.Fprintf(w, " %s %q %q ", keyword, c.Addr.Resource.Type, c.Addr.Resource.Name)
 	forgotten := c.Action == plan.Forget && w.dialect == dialect.OpenTofu
-	w.value(tree, view{whole: c.Importing != nil || forgotten, flush: forgotten})
+	w.value(tree, view{whole: c.Importing != nil, bare: forgotten, flush: forgotten})
 	w.put("\n")
 }
 

@@ -347,7 +347,7 @@ func (w *cliWriter) block(n *diff.Node, v view) {
 	for split > 0 && n.Children[split-1].Kind == diff.Blocks {
 		split--
 	}
-	attributes, groups, inner := n.Children[:split], n.Children[split:], v.inside(false)
+	attributes, groups, inner := n.Children[:split], n.Children[split:], v.inside(v.bare && v.flush)
 	w.put("{", w.forces(n, v), "\n")
 	w.entries(attributes, inner, attributeStyle)
 	hidden := 0
