@@ -131,7 +131,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	switch {
 	case !ok:
 		return failure
-	case value.HasMark(marks.Ephemeral) && !(v.node.block.Resource.Mode == addr.Ephemeral && repetition.Kind == addr.Counted && v.isTofu()):
+	case value.HasMark(marks.Ephemeral) && (v.node.block.Resource.Mode != addr.Ephemeral || repetition.Kind != addr.Counted || !v.isTofu()):
 		return invalid("The instances of a block are stored, so %s cannot be ephemeral.", name)
 	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted:
 		return invalid("The instances of a block show in their addresses, so %s cannot be sensitive.", name)

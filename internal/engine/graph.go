@@ -36,7 +36,7 @@ type builder struct {
 
 func (p *pass) buildGraph() *graph {
 	b := &builder{
-		pass: p, previous: p.Engine.graph, before: map[*node]links{},
+		pass: p, previous: p.graph, before: map[*node]links{},
 		graph: &graph{modules: map[addr.Module]*module{}, nodes: map[nodeID]*node{}},
 	}
 	if b.previous == nil {
@@ -56,10 +56,12 @@ func (p *pass) buildGraph() *graph {
 		if old, ok := b.before[n]; !ok || !old.equal(n.links) {
 			n.dirty = true
 		}
-		if n.kind == resourceNode || n.kind == orphanNode {
+		switch n.kind {
+		case resourceNode, orphanNode:
 			b.reporting = append(b.reporting, n)
-		} else if n.kind == inertNode {
+		case inertNode:
 			b.inert = append(b.inert, n)
+		default:
 		}
 	}
 	slices.SortFunc(b.reporting, func(x, y *node) int { return x.block.Compare(y.block) })

@@ -204,7 +204,7 @@ func (r *run) settle() bool {
 		}
 	}
 	r.mu.Lock()
-	r.Engine.work.Evaluated = append(r.Engine.work.Evaluated, evaluated...)
+	r.work.Evaluated = append(r.work.Evaluated, evaluated...)
 	r.mu.Unlock()
 	return r.ctx.Err() == nil
 }
