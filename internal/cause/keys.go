@@ -29,6 +29,9 @@ func (g *graph) departure(u *unit, c *plan.Change) *plan.Cause {
 
 // arrival traces why an instance is new, or returns nil if all there is to say is that state lacks it.
 func (g *graph) arrival(u *unit, c *plan.Change) *plan.Cause {
+	if len(g.State.Objects) == 0 {
+		return nil
+	}
 	for depth := range c.Addr.Module.Depth() {
 		instance := c.Addr.Module.Ancestor(depth + 1)
 		if g.isStored(instance) {
@@ -91,11 +94,6 @@ func (g *graph) keys(u *unit, in addr.Module, key addr.Key) *plan.Cause {
 
 // isSet reports whether a block's for_each is a set.
 func (g *graph) isSet(u *unit, in addr.Module) bool {
-	isSet, known := u.sets[in]
-	if !known {
-		w := &walk{graph: g, unit: u, site: site{in: in, name: u.name}}
-		isSet = w.evaluate(g.repetition(u).now, nil).Type().IsSetType()
-		u.sets[in] = isSet
-	}
-	return isSet
+	w := &walk{graph: g, unit: u, site: site{in: in, name: u.name}}
+	return w.evaluate(g.repetition(u).now, nil).Type().IsSetType()
 }

@@ -20,7 +20,7 @@ type member struct {
 
 // member returns a member of the unit, for which find gives what is written now or in the baseline,
 // and whether that is known. It stands in the declaration at the given place.
-func (u *unit) member(name string, within plan.Place, find func(baseline bool) (written, bool)) *member {
+func (g *graph) member(u *unit, name string, within plan.Place, find func(baseline bool) (written, bool)) *member {
 	if m := u.members[name]; m != nil {
 		return m
 	}
@@ -28,9 +28,10 @@ func (u *unit) member(name string, within plan.Place, find func(baseline bool) (
 	was, known := find(true)
 	m := &member{now: now.term, was: was.term, header: within}
 	switch {
-	case m.now == nil:
+	case m.now == nil || now.header == was.header: // they share their parsed text
 	case m.was != nil:
-		m.now.compare(m.was)
+		c := comparer{g.Config.Text(within.Module, within.Name, now.header), g.Baseline.load().Text(within.Module, within.Name, was.header)}
+		c.compare(m.now, m.was)
 	case known:
 		m.now.edited, m.now.added = true, true
 	}
@@ -50,7 +51,7 @@ func (u *unit) member(name string, within plan.Place, find func(baseline bool) (
 
 // bodyMember returns an argument or the nested blocks of the unit's own block.
 func (g *graph) bodyMember(u *unit, name string) *member {
-	return u.member(name, u.header(), func(baseline bool) (written, bool) {
+	return g.member(u, name, u.header(), func(baseline bool) (written, bool) {
 		m := g.version(u.module, baseline)
 		return writtenBy(m, u.name, name), m != nil
 	})
@@ -58,7 +59,7 @@ func (g *graph) bodyMember(u *unit, name string) *member {
 
 // repetition returns the count, for_each or enabled of a resource or a module call.
 func (g *graph) repetition(u *unit) *member {
-	return u.member("count or for_each", u.header(), func(baseline bool) (written, bool) {
+	return g.member(u, "count or for_each", u.header(), func(baseline bool) (written, bool) {
 		m := g.version(u.module, baseline)
 		r := repetitionOf(declared(m, u.name))
 		switch {
@@ -115,8 +116,7 @@ func (g *graph) follow(u *unit, at site, m *member, c *plan.Cause, demands ...de
 func (m *member) constants(p path) (before, after cty.Value) {
 	at := func(t *term) cty.Value {
 		t, rest := t.narrow(p)
-		_, value, _ := pick(cty.NilVal, t.constant(), rest)
-		return value
+		return valueAt(t.constant(), rest)
 	}
 	return at(m.was), at(m.now)
 }

@@ -1,7 +1,6 @@
 package cause
 
 import (
-	"fmt"
 	"slices"
 	"sort"
 
@@ -56,34 +55,37 @@ func (g *graph) object(u *unit, c *plan.Change) *plan.Cause {
 // arguments traces the paths at which an instance changes, by argument. What the provider works out
 // by itself is left out if there is anything else.
 func (g *graph) arguments(u *unit, c *plan.Change, paths []path) []*plan.Cause {
-	var found, derived, recomputed []*plan.Cause
+	var found []*plan.Cause
+	var derived, recomputed [][]path
 	for _, paths := range byArgument(paths) {
-		name := paths[0][0].Name
-		before, after, _ := pick(c.Before, c.After, paths[0][:1])
-		if c.LegacySDK && c.Action == plan.Update && isZero(before) && isZero(after) {
+		name := paths[0][:1]
+		if c.LegacySDK && c.Action == plan.Update && isZero(valueAt(c.Before, name)) && isZero(valueAt(c.After, name)) {
 			continue
 		}
-		cause, attribute := g.argument(u, c, paths, demand{}), c.Schema.Attributes[name]
-		computed := g.bodyMember(u, name).now == nil && attribute != nil && attribute.Computed
-		switch {
-		case cause.Edited || cause.Source == nil:
-			found = append(found, cause)
-		case !slices.ContainsFunc(paths, func(p path) bool { return !isPending(c.After, p) }) && !c.Maybe:
-			recomputed = append(recomputed, cause)
-		case computed:
-			derived = append(derived, cause)
-		default:
-			found = append(found, cause)
+		pending := !c.Maybe && !slices.ContainsFunc(paths, func(p path) bool { return !isPending(c.After, p) })
+		m, attribute := g.bodyMember(u, name[0].Name), c.Schema.Attributes[name[0].Name]
+		computed := m.now == nil && m.was == nil && attribute != nil && attribute.Computed
+		if !computed || (!pending || c.Action.IsReplace()) && g.provider(u, c.Addr.Block(), c.Addr.Module) != nil {
+			if cause := g.argument(u, c, paths, demand{}); cause != nil && (cause.Edited || cause.Source == nil || !pending && !computed) {
+				found = append(found, cause)
+				continue
+			}
+		}
+		if pending {
+			recomputed = append(recomputed, paths)
+		} else {
+			derived = append(derived, paths)
 		}
 	}
-	switch {
-	case len(found) > 0:
-		return found
-	case len(derived) > 0:
-		return derived
-	default:
-		return recomputed
+	for _, others := range [][][]path{derived, recomputed} {
+		if len(found) > 0 {
+			break
+		}
+		for _, paths := range others {
+			found = appendCause(found, g.argument(u, c, paths, demand{}))
+		}
 	}
+	return found
 }
 
 func byArgument(paths []path) [][]path {
@@ -106,16 +108,20 @@ func isZero(v cty.Value) bool {
 		v.RawEquals(cty.StringVal("")) || v.RawEquals(cty.False) || v.RawEquals(cty.Zero))
 }
 
-// argument traces some paths, which begin with one name, to the expressions that give them.
+// argument traces some paths, which begin with one name, to the expressions that give them. It
+// returns nil within a cycle.
 func (g *graph) argument(u *unit, c *plan.Change, paths []path, mode demand) *plan.Cause {
 	common := commonPrefix(paths)
 	if len(paths) > maxDemands {
 		paths = []path{common}
 	}
-	q := question{kind: plan.ArgumentCause, in: c.Addr.Module, key: c.Addr.Key, demand: fmt.Sprint(paths, mode.pending)}
+	q := question{kind: plan.ArgumentCause, in: c.Addr.Module, key: c.Addr.Key, demand: mode.whole().String()}
+	for _, p := range paths {
+		q.demand += " " + p.String()
+	}
 	return u.answer(q, func() *plan.Cause {
 		cause := &plan.Cause{Kind: plan.ArgumentCause, Change: c, Active: true}
-		before, after, _ := pick(c.Before, c.After, common[:1])
+		before, after := valueAt(c.Before, common[:1]), valueAt(c.After, common[:1])
 		cause.Before, cause.After, cause.Name = pick(before, after, common[1:])
 		cause.Name = common[0].Name + cause.Name
 		var demands []demand
@@ -159,9 +165,7 @@ func (g *graph) resource(u *unit, in addr.Module, d demand) *plan.Cause {
 			if key, rest = d.split(); onlyKeys {
 				key = d.key
 			}
-			if key.Kind != decl.Repetition.Kind {
-				key = anyKey
-			}
+			key = fit(key, decl.Repetition.Kind)
 		}
 		if onlyKeys {
 			return g.keys(u, in, key)
@@ -201,7 +205,7 @@ func (g *graph) attribute(u *unit, c *plan.Change, d demand) *plan.Cause {
 		return g.object(u, c)
 	}
 	cause := g.argument(u, c, paths, d)
-	if cause.Source != nil && !cause.Edited && isPending(c.After, paths...) { // a result within a nested block
+	if cause != nil && cause.Source != nil && !cause.Edited && isPending(c.After, paths...) { // a result within a nested block
 		return g.object(u, c)
 	}
 	return cause
@@ -245,7 +249,7 @@ func (g *graph) deferral(u *unit, c *plan.Change) []*plan.Cause {
 	if c.Reason == plan.ReadBecauseConfigUnknown {
 		for _, name := range namesIn(g.module(u.module).Bodies(u.name)...) {
 			if p := (path{addr.NameKey(name)}); !isMeta(name) && isPending(c.After, p) {
-				if cause := g.argument(u, c, []path{p}, demand{pending: true}); cause.Edited || cause.Source == nil {
+				if cause := g.argument(u, c, []path{p}, demand{pending: true}); cause != nil && (cause.Edited || cause.Source == nil) {
 					found = append(found, cause)
 				}
 			}

@@ -1,13 +1,14 @@
 package cause
 
 import (
+	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
@@ -55,15 +56,26 @@ func keyOf(v cty.Value) addr.Key {
 	return key
 }
 
-// matches reports whether a step may pick a key. HCL converts between numbers and strings.
-func matches(step, key addr.Key) bool {
-	text := func(k addr.Key) string {
-		if k.Kind == addr.Counted {
-			return strconv.Itoa(k.Index)
-		}
-		return k.Name
+// converted returns a number as a string and the reverse, as HCL does for an index, or else anyKey.
+func converted(key addr.Key) addr.Key {
+	if key.Kind == addr.Counted {
+		return addr.NameKey(strconv.Itoa(key.Index))
 	}
-	return step == anyKey || step == key || step.Kind != key.Kind && text(step) == text(key)
+	if index, err := strconv.Atoi(key.Name); err == nil {
+		return addr.IndexKey(index)
+	}
+	return anyKey
+}
+
+// fit returns a step as a key of the given kind, or else anyKey.
+func fit(step addr.Key, kind addr.KeyKind) addr.Key {
+	if step.Kind != kind {
+		step = converted(step)
+	}
+	if step.Kind != kind {
+		return anyKey
+	}
+	return step
 }
 
 func (p path) String() string {
@@ -115,64 +127,97 @@ func (d demand) split() (addr.Key, demand) {
 
 var absent = cty.NullVal(cty.DynamicPseudoType)
 
-// child returns a part of a value, which is null if there is none, with the step as it is written.
-// It reports false if the value is sensitive, unknown, or has no parts that the key could name.
-func child(v cty.Value, key addr.Key) (part cty.Value, step string, ok bool) {
-	if key == anyKey || v == cty.NilVal || !v.IsKnown() || v.HasMark(marks.Sensitive) || v.HasMark(marks.Ephemeral) {
-		return v, "", false
+// child returns a part of a value, which is null if there is none. It reports false if the value is
+// sensitive, unknown, or has no parts that the key could name. The part of cty.NilVal is cty.NilVal.
+func child(v cty.Value, key addr.Key) (cty.Value, bool) {
+	if v == cty.NilVal {
+		return v, true
+	}
+	if key == anyKey || !v.IsKnown() || v.HasMark(marks.Sensitive) || v.HasMark(marks.Ephemeral) {
+		return v, false
 	}
 	v, outer := v.Unmark()
+	part := absent
 	switch ty := v.Type(); {
 	case v.IsNull():
-		return absent, "", true
-	case key.Kind == addr.Named && ty.IsObjectType():
-		if part = absent; ty.HasAttribute(key.Name) {
-			part = v.GetAttr(key.Name)
+	case ty.IsObjectType():
+		if name := fit(key, addr.Named).Name; ty.HasAttribute(name) {
+			part = v.GetAttr(name)
 		}
-		if step = key.String(); hclsyntax.ValidIdentifier(key.Name) {
-			step = "." + key.Name
+	case ty.IsMapType():
+		if name := fit(key, addr.Named).Value(); v.HasIndex(name).True() {
+			part = v.Index(name)
 		}
-	case key.Kind == addr.Named && ty.IsMapType(), key.Kind == addr.Counted && (ty.IsListType() || ty.IsTupleType()):
-		if part, step = absent, key.String(); v.HasIndex(key.Value()).True() {
-			part = v.Index(key.Value())
+	case (ty.IsListType() || ty.IsTupleType()) && fit(key, addr.Counted) != anyKey:
+		if index := fit(key, addr.Counted).Value(); v.HasIndex(index).True() {
+			part = v.Index(index)
 		}
 	default:
-		return v.WithMarks(outer), "", false
+		return v, false
 	}
-	return part.WithMarks(outer), step, true
+	if outer != nil {
+		part = part.WithMarks(outer)
+	}
+	return part, true
 }
 
-// pick follows a path through two versions of a value, for as long as both allow. Either may be
+// valueAt follows a path through a value, for as long as it can.
+func valueAt(v cty.Value, p path) cty.Value {
+	for _, key := range p {
+		part, ok := child(v, key)
+		if !ok {
+			break
+		}
+		v = part
+	}
+	return v
+}
+
+var plainName = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
+
+// pick follows a path through two versions of a value, for as long as both allow. The first may be
 // cty.NilVal. It also returns the steps that it took, as they are written.
 func pick(before, after cty.Value, p path) (_, _ cty.Value, steps string) {
 	for _, key := range p {
-		old, oldStep, oldOK := child(before, key)
-		now, step, ok := child(after, key)
-		if !ok && after != cty.NilVal || !oldOK && before != cty.NilVal || oldStep+step == "" {
+		old, oldOK := child(before, key)
+		now, ok := child(after, key)
+		if !ok || !oldOK || after == cty.NilVal || after.IsNull() && (before == cty.NilVal || before.IsNull()) {
 			break
 		}
-		if step == "" {
-			step = oldStep
+		if after.Type().IsObjectType() && plainName.MatchString(key.Name) {
+			steps += "." + key.Name
+		} else {
+			steps += key.String()
 		}
-		before, after, steps = old, now, steps+step
+		before, after = old, now
 	}
 	return before, after, steps
 }
 
-// keysOf lists the keys of two values whose parts can be compared one by one, or else nil.
+// keysOf lists the keys of two values whose parts can be compared one by one, in no order, or else nil.
 func keysOf(before, after cty.Value) []addr.Key {
 	if before.IsMarked() || after.IsMarked() || !after.IsKnown() || before.IsNull() || after.IsNull() {
 		return nil
 	}
 	keyed := func(v cty.Value) bool { return v.Type().IsObjectType() || v.Type().IsMapType() }
 	indexed := func(v cty.Value) bool { return v.Type().IsListType() || v.Type().IsTupleType() }
+	names := func(v cty.Value) iter.Seq[string] {
+		if v.Type().IsObjectType() {
+			return maps.Keys(v.Type().AttributeTypes())
+		}
+		return maps.Keys(v.AsValueMap())
+	}
 	var keys []addr.Key
 	switch {
 	case keyed(before) && keyed(after):
-		names := slices.AppendSeq(slices.Collect(maps.Keys(before.AsValueMap())), maps.Keys(after.AsValueMap()))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		keys = make([]addr.Key, 0, after.LengthInt())
+		for name := range names(after) {
 			keys = append(keys, addr.NameKey(name))
+		}
+		for name := range names(before) {
+			if now, _ := child(after, addr.NameKey(name)); now.Type() == cty.DynamicPseudoType && !slices.Contains(keys, addr.NameKey(name)) {
+				keys = append(keys, addr.NameKey(name))
+			}
 		}
 	case indexed(before) && indexed(after) && before.LengthInt() == after.LengthInt():
 		for i := range after.LengthInt() {
@@ -182,7 +227,7 @@ func keysOf(before, after cty.Value) []addr.Key {
 	return keys
 }
 
-// differences lists the paths, within those that a pattern allows, at which two values differ.
+// differences lists in order the paths, within those that a pattern allows, at which two values differ.
 func differences(before, after cty.Value, pattern path) []path {
 	var found []path
 	var visit func(before, after cty.Value, at, pattern path)
@@ -192,28 +237,26 @@ func differences(before, after cty.Value, pattern path) []path {
 			keys = keysOf(before, after)
 		}
 		for _, key := range keys {
-			old, _, oldOK := child(before, key)
-			now, _, ok := child(after, key)
+			old, oldOK := child(before, key)
+			now, ok := child(after, key)
 			if !ok || !oldOK {
 				keys = nil
 				break
 			}
-			visit(old, now, append(slices.Clip(at), key), pattern[min(len(pattern), 1):])
+			visit(old, now, append(at, key), pattern[min(len(pattern), 1):])
 		}
-		if len(keys) == 0 && !(before.IsNull() && after.IsNull()) && !before.RawEquals(after) {
-			found = append(found, at)
+		if len(keys) == 0 && (!before.IsNull() || !after.IsNull()) && !before.RawEquals(after) {
+			found = append(found, slices.Clone(at))
 		}
 	}
-	visit(before, after, nil, pattern)
+	visit(before, after, make(path, 0, 4), pattern)
+	slices.SortFunc(found, func(a, b path) int { return slices.CompareFunc(a, b, addr.Key.Compare) })
 	return found
 }
 
 // isPending reports whether a value has an unknown at any of the paths.
 func isPending(v cty.Value, paths ...path) bool {
-	return slices.ContainsFunc(paths, func(p path) bool {
-		_, part, _ := pick(cty.NilVal, v, p)
-		return !part.IsWhollyKnown()
-	})
+	return slices.ContainsFunc(paths, func(p path) bool { return !valueAt(v, p).IsWhollyKnown() })
 }
 
 // commonPrefix returns the steps that all of the paths begin with.

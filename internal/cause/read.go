@@ -17,24 +17,22 @@ import (
 // maxSamples is how many evaluations of an expression a reading holds.
 const maxSamples = 12
 
-func (g *graph) Read(path string, offset int) *plan.Reading {
-	all := g.Config.Source.DeclarationsIn(path, offset, offset)
-	i := slices.IndexFunc(all, func(d source.Declaration) bool { return d.Whole.Start <= offset && offset < d.Whole.End })
-	if i < 0 || all[i].Stale {
+func (g *graph) Read(d source.Declaration, offset int) *plan.Reading {
+	if d.Stale {
 		return nil
 	}
 	defer g.lock()()
 	reading := &plan.Reading{}
-	for _, module := range all[i].Modules {
-		u := g.unit(module, all[i].Name)
-		trail, at := g.trail(u, all[i].Header, offset)
+	for _, module := range d.Modules {
+		u := g.unit(module, d.Name)
+		trail, at := g.trail(u, d.Header, offset)
 		if len(trail) == 0 {
 			continue
 		}
 		reading.At = at
 		g.eachSite(u, slices.Contains(trail, g.repetition(u).now), func(s site) bool {
 			label := s.key.String()
-			if len(all[i].Modules) > 1 || s.in != module {
+			if len(d.Modules) > 1 || s.in != module {
 				label = strings.TrimSpace(s.in.String() + " " + label)
 			}
 			(&walk{graph: g, unit: u, site: s}).sample(reading, label, trail, nil)
@@ -70,6 +68,9 @@ func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source
 			members = append(members, m)
 		}
 	default:
+		if holds(own) {
+			return nil, header
+		}
 		for _, name := range namesIn(g.module(u.module).Bodies(u.name)...) {
 			switch name {
 			case "count", "for_each":
@@ -105,8 +106,11 @@ func descend(t *term, holds func(hcl.Range) bool) []*term {
 	if t == nil || !holds(t.at) {
 		return nil
 	}
-	for i, part := range t.parts {
-		if trail := descend(part, holds); len(trail) > 0 && (t.form != splat || i == 0) {
+	for i := range t.parts {
+		if t.items != nil && !holds(t.items[i].Range()) {
+			continue
+		}
+		if trail := descend(t.part(i), holds); len(trail) > 0 && (t.form != splat || i == 0) {
 			return append([]*term{t}, trail...)
 		}
 	}
@@ -183,7 +187,15 @@ func (w *walk) sample(reading *plan.Reading, label string, trail []*term, env *b
 }
 
 func usesLoops(t *term) bool {
-	return t != nil && (t.form == reference && t.name != "" && t.name != anonymous || slices.ContainsFunc(t.parts, usesLoops))
+	if t == nil {
+		return false
+	}
+	for i := range t.parts {
+		if usesLoops(t.part(i)) {
+			return true
+		}
+	}
+	return t.form == reference && t.name != "" && t.name != anonymous
 }
 
 // waits lists the changes that leave a part of a term's value unknown.

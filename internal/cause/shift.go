@@ -58,7 +58,7 @@ func findShifts(row []*plan.Change, shifts map[*plan.Change]*plan.Change) {
 			continue
 		}
 		changed := slices.DeleteFunc(differences(c.Before, c.After, nil), func(p path) bool {
-			before, after, _ := pick(c.Before, c.After, p)
+			before, after := valueAt(c.Before, p), valueAt(c.After, p)
 			return !after.IsWhollyKnown() || isZero(before) && isZero(after)
 		})
 		for d := distance; d <= len(row)-kept && len(changed) > 0 && i+d*direction >= 0; d++ {

@@ -24,8 +24,12 @@ type term struct {
 	// own is what the term says apart from its parts: a literal, an operator, a name.
 	own   string
 	parts []*term
-	// keys go with the parts of a collection.
-	keys []addr.Key
+	// keys go with the parts of a collection, and indexes finds them. A constructor may have thousands,
+	// of which a trace needs few, so part converts each of its items on first use, within bound.
+	keys    []addr.Key
+	indexes map[addr.Key]int
+	items   []hcl.Expression
+	bound   []string
 	// path is the steps that a reference or an access takes.
 	path path
 	// ref is nil for a reference to a name that a loop binds, which is then in name.
@@ -34,9 +38,13 @@ type term struct {
 	name, keyName string
 
 	// The rest is set by compare. edited says that the baseline has something else here, and added
-	// that it has nothing. lost lists the keys that only the baseline's collection has.
+	// that it has nothing. lost holds the keys that only the baseline's collection has.
 	edited, added bool
-	lost          []addr.Key
+	lost          map[addr.Key]bool
+
+	// roots and fixed are the names that the term refers to and its constant value, once asked for.
+	roots map[string]bool
+	fixed *cty.Value
 }
 
 type form int
@@ -136,26 +144,25 @@ func (t *term) refer(traversal hcl.Traversal, bound []string) {
 // collect converts a constructor, or any expression of the JSON syntax.
 func (t *term) collect(bound []string) {
 	if elements, diags := hcl.ExprList(t.expr); !diags.HasErrors() {
-		t.form, t.own = collection, "tuple"
-		for i, element := range elements {
-			t.keys, t.parts = append(t.keys, addr.IndexKey(i)), append(t.parts, termOf(element, bound))
+		t.form, t.own, t.items, t.bound = collection, "tuple", elements, bound
+		for i := range elements {
+			t.add(addr.IndexKey(i), nil)
 		}
 		return
 	}
 	if pairs, diags := hcl.ExprMap(t.expr); !diags.HasErrors() {
-		t.form, t.own = collection, "object"
-		var computed []*term
+		t.form, t.own, t.bound, t.indexes = collection, "object", bound, make(map[addr.Key]int, len(pairs))
 		for _, pair := range pairs {
-			name, _ := pair.Key.Value(nil)
-			key, ok := addr.KeyOf(name)
-			if !ok || key.Kind != addr.Named || len(pair.Key.Variables()) > 0 {
-				t.form = opaque
+			key := literalKey(pair.Key)
+			if key == anyKey {
+				*t = term{expr: t.expr, at: t.at, own: t.own}
+				for _, pair := range pairs {
+					t.parts = append(t.parts, termOf(pair.Key, bound), termOf(pair.Value, bound))
+				}
+				return
 			}
-			t.keys, t.parts = append(t.keys, key), append(t.parts, termOf(pair.Value, bound))
-			computed = append(computed, termOf(pair.Key, bound))
-		}
-		if t.form == opaque {
-			t.keys, t.parts = nil, append(t.parts, computed...)
+			t.items = append(t.items, pair.Value)
+			t.add(key, nil)
 		}
 		return
 	}
@@ -166,6 +173,34 @@ func (t *term) collect(bound []string) {
 		part.refer(traversal, bound)
 		t.parts = append(t.parts, part)
 	}
+}
+
+// literalKey returns the key of an object's item, or anyKey if that is computed.
+func literalKey(expr hcl.Expression) addr.Key {
+	if key, ok := expr.(*hclsyntax.ObjectConsKeyExpr); ok {
+		if text, ok := key.Wrapped.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
+			expr = text.Parts[0]
+		}
+	} else if len(expr.Variables()) > 0 { // without a context, JSON gives a template as it is written
+		return anyKey
+	}
+	value, _ := expr.Value(nil)
+	return fit(keyOf(value), addr.Named)
+}
+
+func (t *term) add(key addr.Key, part *term) {
+	if t.indexes == nil {
+		t.indexes = map[addr.Key]int{}
+	}
+	t.indexes[key], t.keys, t.parts = len(t.keys), append(t.keys, key), append(t.parts, part)
+}
+
+// part returns one of the parts. Only those of a loop may be nil.
+func (t *term) part(i int) *term {
+	if t.parts[i] == nil && t.items != nil {
+		t.parts[i] = termOf(t.items[i], t.bound)
+	}
+	return t.parts[i]
 }
 
 // A written is all that a body says under one name.
@@ -228,7 +263,7 @@ func bodyTerm(body hcl.Body, bound []string) *term {
 	t := &term{form: collection, at: body.MissingItemRange()}
 	for _, name := range namesIn(body) {
 		if w := writtenIn(body, name, bound); w.term != nil {
-			t.keys, t.parts = append(t.keys, addr.NameKey(name)), append(t.parts, w.term)
+			t.add(addr.NameKey(name), w.term)
 		}
 	}
 	return t
@@ -248,80 +283,4 @@ func namesIn(bodies ...hcl.Body) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// compare marks where a term differs from the baseline's, in more than layout and comments.
-func (t *term) compare(was *term) {
-	switch {
-	case t.form != was.form || t.own != was.own:
-		t.edited = true
-	case t.form == collection:
-		before := make(map[addr.Key]*term, len(was.keys))
-		for i, key := range was.keys {
-			before[key] = was.parts[i]
-		}
-		for i, part := range t.parts {
-			if old := before[t.keys[i]]; old != nil {
-				part.compare(old)
-			} else {
-				part.edited, part.added = true, true
-			}
-		}
-		for _, key := range t.keys {
-			delete(before, key)
-		}
-		t.lost = slices.Collect(maps.Keys(before))
-	case !slices.EqualFunc(t.parts, was.parts, func(a, b *term) bool { return (a == nil) == (b == nil) }):
-		t.edited = true
-	default:
-		for i, part := range t.parts {
-			if part != nil {
-				part.compare(was.parts[i])
-			}
-		}
-	}
-}
-
-// edits lists the outermost terms that differ from the baseline.
-func (t *term) edits() []*term {
-	if t == nil {
-		return nil
-	}
-	if t.edited || len(t.lost) > 0 {
-		return []*term{t}
-	}
-	var all []*term
-	for _, part := range t.parts {
-		all = append(all, part.edits()...)
-	}
-	return all
-}
-
-// narrow follows a path through constructors, and returns what is left of it.
-func (t *term) narrow(p path) (*term, path) {
-	for t != nil && len(p) > 0 {
-		i := slices.Index(t.keys, p[0])
-		switch {
-		case t.form == collection && i >= 0:
-			t, p = t.parts[i], p[1:]
-		case t.form == blocks && len(t.parts) == 1 && t.parts[0].form == collection:
-			if t = t.parts[0]; p[0].Kind != addr.Named || p[0].Name == t.own {
-				p = p[1:]
-			}
-		default:
-			return t, p
-		}
-	}
-	return t, p
-}
-
-// constant returns the value of a term that refers to nothing and calls nothing, or else cty.NilVal.
-func (t *term) constant() cty.Value {
-	if t == nil || t.expr == nil || len(t.expr.Variables()) > 0 {
-		return cty.NilVal
-	}
-	if value, diags := t.expr.Value(nil); !diags.HasErrors() && value.IsWhollyKnown() {
-		return value
-	}
-	return cty.NilVal
 }

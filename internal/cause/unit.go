@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
 	"planls/internal/config"
@@ -34,13 +35,13 @@ type unit struct {
 	objects map[*plan.Change]*plan.Cause
 	shifts  map[*plan.Change]*plan.Change
 	reaches []*reach
-	// loops and sets hold what all instances of the declaration would otherwise evaluate again.
-	loops map[loopID]map[addr.Key]*binding
-	sets  map[addr.Module]bool
+	// loops and values hold what each instance of the declaration would otherwise evaluate again.
+	loops  map[termID]map[addr.Key]*binding
+	values map[termID]cty.Value
 }
 
-type loopID struct {
-	loop *term
+type termID struct {
+	term *term
 	in   addr.Module
 }
 
@@ -82,7 +83,7 @@ func (g *graph) unit(module addr.Module, name string) *unit {
 	u = &unit{
 		unitID: id, identity: now, epoch: t.epoch, uses: map[*unit]bool{},
 		members: map[string]*member{}, causes: map[question]*plan.Cause{}, objects: map[*plan.Change]*plan.Cause{},
-		loops: map[loopID]map[addr.Key]*binding{}, sets: map[addr.Module]bool{},
+		loops: map[termID]map[addr.Key]*binding{}, values: map[termID]cty.Value{},
 	}
 	t.units[id] = u
 	return u

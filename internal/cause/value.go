@@ -34,7 +34,7 @@ func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
 	own := site{in: in, name: u.name}
 	switch decl := u.decl.(type) {
 	case *config.Local:
-		return u.member("value", u.header(), func(baseline bool) (written, bool) {
+		return g.member(u, "value", u.header(), func(baseline bool) (written, bool) {
 			m := g.version(u.module, baseline)
 			if local, ok := declared(m, u.name).(*config.Local); ok {
 				return written{termOf(local.Value.Expression, nil), local.Header}, true
@@ -47,7 +47,7 @@ func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
 			within = plan.Place{Module: u.module.Parent(), Name: call.Name}
 			own = site{in.Parent(), call.Name, in.Last().Key}
 		}
-		return u.member("value", within, func(baseline bool) (written, bool) { return g.given(u, decl.Label, baseline) }), own
+		return g.member(u, "value", within, func(baseline bool) (written, bool) { return g.given(u, decl.Label, baseline) }), own
 	default:
 		return g.bodyMember(u, "value"), own
 	}
@@ -91,7 +91,8 @@ func (g *graph) outputs(from *unit, in addr.Module, label string, d demand) *pla
 	step, rest := anyKey, d
 	var found []*plan.Cause
 	if call.Repetition.Kind != addr.Single {
-		if step, rest = d.split(); step == anyKey {
+		step, rest = d.split()
+		if step = fit(step, call.Repetition.Kind); step == anyKey {
 			found = appendCause(found, g.keys(u, in, d.key))
 		}
 		if d.onlyKeys() {
@@ -109,16 +110,15 @@ func (g *graph) outputs(from *unit, in addr.Module, label string, d demand) *pla
 		}
 	}
 	keys := []addr.Key{step}
-	if step.Kind != call.Repetition.Kind || step == anyKey {
+	if step == anyKey {
 		keys, _ = g.Values.Keys(in, u.name)
 	}
 	// The answer belongs to the reader: a call's outputs may feed its own arguments.
 	return from.answer(question{kind: plan.GroupCause, in: in, demand: u.name + d.String()}, func() *plan.Cause {
 		for _, key := range keys {
 			for _, name := range names {
-				if instance := in.Child(label, key); matches(step, key) {
-					found = appendCause(found, g.value(g.use(from, instance, name), instance, rest))
-				}
+				instance := in.Child(label, key)
+				found = appendCause(found, g.value(g.use(from, instance, name), instance, rest))
 			}
 		}
 		return group(found)

@@ -77,10 +77,37 @@ func (w *walk) evaluate(t *term, env *binding) cty.Value {
 	if t.ref != nil && t.ref.Name == "count.index" && w.site.key.Kind == addr.Counted {
 		return w.site.key.Value()
 	}
-	if value, ok := w.Values.Evaluate(w.site.in, w.site.name, w.site.key, t.expr, env.values()); ok {
+	if t.ref != nil && t.ref.Name == "each.key" && w.site.key.Kind == addr.Named {
+		return w.site.key.Value()
+	}
+	id, shared := termID{t, w.site.in}, t.isShared(env)
+	if value, known := w.unit.values[id]; shared && known {
 		return value
 	}
-	return cty.DynamicVal
+	value, ok := w.Values.Evaluate(w.site.in, w.site.name, w.site.key, t.expr, env.values())
+	if !ok {
+		value = cty.DynamicVal
+	}
+	if shared {
+		w.unit.values[id] = value
+	}
+	return value
+}
+
+// isShared reports whether a term has one value for all instances and iterations.
+func (t *term) isShared(env *binding) bool {
+	if t.roots == nil {
+		t.roots = map[string]bool{}
+		for _, traversal := range t.expr.Variables() {
+			t.roots[traversal.RootName()] = true
+		}
+	}
+	for root := range t.roots {
+		if root == "each" || root == "count" || env.find(root) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (w *walk) add(t *term, cause *plan.Cause) {
@@ -146,14 +173,24 @@ func (w *walk) collection(t *term, d demand, env *binding) {
 	if d.onlyKeys() {
 		step = d.key
 	}
-	w.noteEdit(t, slices.ContainsFunc(t.lost, func(key addr.Key) bool { return matches(step, key) }))
-	for i, part := range t.parts {
-		switch {
-		case !matches(step, t.keys[i]):
-		case d.onlyKeys():
+	visit := func(i int) {
+		if part := t.part(i); d.onlyKeys() {
 			w.noteEdit(part, part.added)
-		default:
+		} else {
 			w.term(part, rest, env)
+		}
+	}
+	if step == anyKey {
+		w.noteEdit(t, len(t.lost) > 0)
+		for i := range t.keys {
+			visit(i)
+		}
+		return
+	}
+	for _, key := range []addr.Key{step, converted(step)} {
+		w.noteEdit(t, t.lost[key])
+		if i, found := t.indexes[key]; found {
+			visit(i)
 		}
 	}
 }
@@ -186,9 +223,12 @@ func (w *walk) loop(t *term, d demand, env *binding) {
 	case t.form == splat:
 		inner.key = step
 	default:
+		if step = fit(step, addr.Counted); t.parts[2] != nil {
+			step = fit(d.path[0], addr.Named)
+		}
 		if all := w.iterations(t, env); all[step] != nil {
 			inner = all[step]
-		} else if all != nil && (step.Kind == addr.Named) == (t.parts[2] != nil) {
+		} else if all != nil && step != anyKey {
 			gives = false
 		}
 	}
@@ -205,10 +245,10 @@ func (w *walk) loop(t *term, d demand, env *binding) {
 // iterations finds, for each key of a for expression's result, the element of its collection that gives
 // it. It returns nil if that is not known.
 func (w *walk) iterations(t *term, env *binding) map[addr.Key]*binding {
-	if env != nil || w.site.key != anyKey {
+	if !t.isShared(env) {
 		return w.iterate(t, env)
 	}
-	id := loopID{t, w.site.in}
+	id := termID{t, w.site.in}
 	if _, known := w.unit.loops[id]; !known {
 		w.unit.loops[id] = w.iterate(t, nil)
 	}

@@ -38,22 +38,37 @@ func (m *Module) Bodies(name string) []hcl.Body {
 	}
 }
 
-// Locate returns where a range of one of a module's declarations stands. Naming the declaration
-// spares it an index of the whole configuration.
+// Locate returns where a range of one of a module's declarations stands, or the zero Range.
 func (c *Config) Locate(module addr.Module, name string, r hcl.Range) source.Range {
+	l, ok := c.holder(module, name, r)
+	if !ok {
+		return source.Range{}
+	}
+	at, _ := l.file.locate(l.at, r)
+	return at
+}
+
+// Text returns the text from whose start such a range counts.
+func (c *Config) Text(module addr.Module, name string, r hcl.Range) string {
+	if l, ok := c.holder(module, name, r); ok {
+		return l.at.text
+	}
+	return ""
+}
+
+// holder finds the piece of a range. The declaration's name spares it an index of all pieces.
+func (c *Config) holder(module addr.Module, name string, r hcl.Range) (located, bool) {
 	if t := c.Root.Find(module); t != nil && t.Module != nil {
 		if e := t.Module.entry(name); e.file != nil && e.at.id == r.Filename {
-			located, _ := e.file.locate(e.at, r)
-			return located
+			return located{e.file, e.at}, true
 		}
 	}
 	for _, f := range c.places.files {
 		if len(f.placed) > 0 && f.placed[0].id == r.Filename { // a var file is one piece
-			located, _ := f.locate(f.placed[0], r)
-			return located
+			return located{f, f.placed[0]}, true
 		}
 	}
-	return c.places.resolve(r)
+	return c.places.piece(r.Filename)
 }
 
 // NameRange returns the variable's name in a var file.

@@ -111,38 +111,83 @@ func inputsOf(argument *plan.Cause) []*plan.Cause {
 	return chain
 }
 
-// replaceConstant looks in the argument or the item that begins at a place for the one constant that
-// has a value, and reports whether it has put another there.
+// replaceConstant looks in the argument or the expression at a place for the one constant that has a
+// value, and reports whether it has put another there.
 func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 	s := d.parse(at.File)
 	if s == nil || value.ContainsMarked() {
 		return false
 	}
-	var found []hcl.Range
+	var found []hclsyntax.Expression
 	_ = hclsyntax.VisitAll(s.body, func(node hclsyntax.Node) hcl.Diagnostics {
-		var expr hclsyntax.Expression
-		switch node := node.(type) {
-		case *hclsyntax.Attribute:
-			if node.NameRange.Start.Byte == at.Start {
-				expr = node.Expr
-			}
-		case hclsyntax.Expression:
-			if r := node.Range(); r.Start.Byte == at.Start && r.End.Byte == at.End {
-				expr = node
-			}
+		if attr, ok := node.(*hclsyntax.Attribute); ok && attr.NameRange.Start.Byte == at.Start {
+			at.End = attr.SrcRange.End.Byte
 		}
-		if expr != nil && len(expr.Variables()) == 0 && !hasComment(s.text(expr.Range())) {
-			written, diags := expr.Value(nil)
-			if written, err := convert.Convert(written, value.Type()); !diags.HasErrors() && err == nil && written.RawEquals(value) {
-				found = append(found, expr.Range())
-			}
+		expr, ok := node.(hclsyntax.Expression)
+		if !ok {
+			return nil
+		}
+		r := expr.Range()
+		isPart := len(found) > 0 && found[len(found)-1].Range().Overlaps(r)
+		if at.Start <= r.Start.Byte && r.End.Byte <= at.End && !isPart && isConstant(expr, value) {
+			found = append(found, expr)
 		}
 		return nil
 	})
-	if len(found) > 0 {
-		d.replace(s, found[0], indented(literal(with), s.indentOf(found[0].Start.Byte)))
+	if len(found) != 1 {
+		return false
 	}
-	return len(found) > 0
+	part := d.draft()
+	if part.patch(s, found[0], with); !part.failed {
+		d.edits = append(d.edits, part.edits...)
+	}
+	return !part.failed
+}
+
+func isConstant(expr hcl.Expression, value cty.Value) bool {
+	if len(expr.Variables()) > 0 {
+		return false
+	}
+	written, diags := expr.Value(nil)
+	written, err := convert.Convert(written, value.Type())
+	return !diags.HasErrors() && err == nil && written.RawEquals(value)
+}
+
+// patch gives a constant another value. Where a constructor has the same keys, only the items that
+// differ are rewritten, so that its layout and comments stay.
+func (d *draft) patch(s *syntax, expr hclsyntax.Expression, with cty.Value) {
+	if isConstant(expr, with) {
+		return
+	}
+	var items []hclsyntax.Expression
+	var values []cty.Value
+	switch expr := expr.(type) {
+	case *hclsyntax.TupleConsExpr:
+		if !with.IsNull() && (with.Type().IsListType() || with.Type().IsTupleType()) {
+			items, values = expr.Exprs, with.AsValueSlice()
+		}
+	case *hclsyntax.ObjectConsExpr:
+		if with.IsNull() || !with.Type().IsObjectType() && !with.Type().IsMapType() || with.LengthInt() != len(expr.Items) {
+			break
+		}
+		for _, item := range expr.Items {
+			key, _ := item.KeyExpr.Value(nil)
+			if value, diags := hcl.Index(with, key, nil); !diags.HasErrors() {
+				values = append(values, value)
+			}
+			items = append(items, item.ValueExpr)
+		}
+	}
+	switch {
+	case len(items) > 0 && len(items) == len(values):
+		for i, item := range items {
+			d.patch(s, item, values[i])
+		}
+	case hasComment(s.text(expr.Range())):
+		d.failed = true
+	default:
+		d.replace(s, expr.Range(), indented(literal(with), s.indentOf(expr.Range().Start.Byte)))
+	}
 }
 
 func literal(v cty.Value) string { return string(hclwrite.TokensForValue(v).Bytes()) }

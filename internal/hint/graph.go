@@ -201,7 +201,8 @@ func (d *drawer) input(c *plan.Cause, starts bool) int {
 	})
 }
 
-// feedsSecret reports whether the cause that is being drawn, or one that it leads to, is sensitive.
+// feedsSecret reports whether the cause that is being drawn, or one that it leads to, is sensitive
+// or is a provider block.
 func (d *drawer) feedsSecret() bool {
-	return slices.ContainsFunc(d.path, func(c *plan.Cause) bool { return d.isSecret(c.After) })
+	return slices.ContainsFunc(d.path, func(c *plan.Cause) bool { return c.Kind == plan.ProviderCause || d.isSecret(c.After) })
 }

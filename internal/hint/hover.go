@@ -52,6 +52,8 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 		} else if value != "" {
 			sections = append(sections, value)
 		}
+	}
+	if v.plan.Causes != nil && !v.onlyFollows(path, offset) {
 		for _, m := range v.impactsAt(path, offset) {
 			if sections = append(sections, v.impactHover(m)); at.File == nil {
 				at = lineAround(m.at.File, offset)

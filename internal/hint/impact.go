@@ -110,6 +110,20 @@ func (v *View) impactsAt(path string, offset int) []*impact {
 	return found
 }
 
+// onlyFollows reports whether an offset is in a resource whose first changes all start elsewhere. A
+// hover there need not wait for the rest of the plan to be traced.
+func (v *View) onlyFollows(path string, offset int) bool {
+	return slices.ContainsFunc(v.declarations(path, offset, offset), func(d source.Declaration) bool {
+		if strings.HasPrefix(d.Name, "module.") || strings.HasPrefix(d.Name, "data.") {
+			return false
+		}
+		resources := v.resources(d)
+		return len(resources) > 0 && !slices.ContainsFunc(changesOf(resources, hoverChanges), func(c *plan.Change) bool {
+			return slices.ContainsFunc(v.plan.Causes.Of(c).Sources, func(s *plan.Source) bool { return s.At.Name == d.Name })
+		})
+	})
+}
+
 // title says what a cascade does, as a sentence without a full stop.
 func (m *impact) title() string {
 	parts, _ := m.verbs()

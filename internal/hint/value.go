@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,7 +75,10 @@ func gapsOf(value cty.Value) []plan.Gap {
 
 // valueHover shows what the expression at an offset evaluates to.
 func (v *View) valueHover(path string, offset int) (string, source.Range) {
-	reading := v.plan.Causes.Read(path, offset)
+	var reading *plan.Reading
+	for _, d := range v.declarations(path, offset, offset) {
+		reading = cmp.Or(reading, v.plan.Causes.Read(d, offset))
+	}
 	if reading == nil {
 		return "", source.Range{}
 	}

@@ -19,7 +19,7 @@ const (
 )
 
 // hoverChanges is how many of a block's changes a hover looks at.
-const hoverChanges = 200
+const hoverChanges = 50
 
 // An Explanation says why some changes happen, and what else their sources do.
 type Explanation struct {
@@ -204,7 +204,7 @@ func (v *View) shiftNote(r *plan.Resource) string {
 			if from.Addr.Compare(c.Addr) < 0 {
 				what = "An element was put into"
 			}
-			return fmt.Sprintf("%s the counted list, which shifts all after it: %s gets the arguments of %s. With for_each, each would keep its object.",
+			return fmt.Sprintf("%s the counted list, which shifts all after it: %s gets the arguments of %s.",
 				what, v.address(c.Addr), strings.TrimPrefix(v.address(from.Addr), r.Block.String()))
 		}
 	}

@@ -21,6 +21,8 @@ const (
 	limit = 64
 	// minValue is the least room that a value gets, however long the name before it.
 	minValue = 12
+	// slack is how far a value may overrun its room, where cutting it would save next to nothing.
+	slack = 4
 
 	unknown = "known after apply"
 )
@@ -162,11 +164,14 @@ func sides(n *diff.Node, room int) (before, after string) {
 	room = max(room, minValue)
 	if n.Kind == diff.Scalar && isString(n.Old) && isString(n.New) {
 		a, b := []rune(n.Old.AsString()), []rune(n.New.AsString())
-		shared := 0
+		shared, longest := 0, max(len(a), len(b))
+		if whole := longest + length(`""`); whole <= room+slack {
+			room = max(room, whole)
+		}
 		for shared < min(len(a), len(b)) && a[shared] == b[shared] {
 			shared++
 		}
-		if cut := min(shared-context, max(len(a), len(b))-(room-length(`"…"`))); cut > 1 {
+		if cut := min(shared-context, longest-(room-length(`"…"`))); cut > 1 && longest+length(`""`) > room {
 			short := *n
 			short.Old, short.New = cty.StringVal("…"+string(a[cut:])), cty.StringVal("…"+string(b[cut:]))
 			n = &short

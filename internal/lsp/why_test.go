@@ -274,3 +274,22 @@ func TestEveryReplacementOfAVPCTracesToItsCIDR(t *testing.T) {
 		t.Errorf("the cascade has %d of %d changes", drawn, total)
 	}
 }
+
+func TestRenameNeedsNoTarget(t *testing.T) {
+	const text = "resource \"terraform_data\" \"a\" {}\n\noutput \"id\" {\n  value = terraform_data.a.id\n}"
+	dir := folder(t, map[string]string{"main.tf": text})
+	editor, path := lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: dir, Trusted: true}), filepath.Join(dir, "main.tf")
+	editor.Open(path, text)
+	if !strings.Contains(editor.PlanText(path), "No target") {
+		t.Fatalf("a library module is planned:\n%s", editor.PlanText(path))
+	}
+	params := editor.At(path, "a.id")
+	params["newName"] = "b"
+	var edit lsptest.WorkspaceEdit
+	editor.Call("textDocument/rename", params, &edit)
+	editor.Apply(edit)
+	const want = "resource \"terraform_data\" \"b\" {}\n\nmoved {\n  from = terraform_data.a\n  to   = terraform_data.b\n}\n\noutput \"id\" {\n  value = terraform_data.b.id\n}"
+	if got, _ := editor.Text(path); got != want {
+		t.Errorf("after the rename:\n%s", got)
+	}
+}

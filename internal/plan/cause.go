@@ -17,8 +17,8 @@ type Causes interface {
 	Cascades() []*Cascade
 	// Locate returns where a place stands in the plan's version of its file.
 	Locate(Place) source.Range
-	// Read evaluates the expression at an offset. It returns nil if there is none worth showing.
-	Read(path string, offset int) *Reading
+	// Read evaluates the expression at an offset in a declaration, or returns nil if none there is worth showing.
+	Read(d source.Declaration, offset int) *Reading
 }
 
 // A Cause is one step on the way from a change back to where it starts. Causes form an acyclic graph,

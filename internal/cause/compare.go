@@ -1,0 +1,109 @@
+package cause
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+)
+
+// A comparer marks where terms differ from the baseline's, in more than layout and comments.
+type comparer struct {
+	// now and was are the texts in which the ranges of each side count.
+	now, was string
+}
+
+func (c comparer) same(now, was hcl.Range) bool {
+	return now.End.Byte <= len(c.now) && was.End.Byte <= len(c.was) && c.now[now.Start.Byte:now.End.Byte] == c.was[was.Start.Byte:was.End.Byte]
+}
+
+func (c comparer) compare(t, was *term) {
+	switch {
+	case t.form != was.form || t.own != was.own:
+		t.edited = true
+	case t.form == collection:
+		c.collection(t, was)
+	case !slices.EqualFunc(t.parts, was.parts, func(a, b *term) bool { return (a == nil) == (b == nil) }):
+		t.edited = true
+	default:
+		for i, part := range t.parts {
+			if part != nil {
+				c.compare(part, was.parts[i])
+			}
+		}
+	}
+}
+
+func (c comparer) collection(t, was *term) {
+	kept := 0
+	for i, key := range t.keys {
+		j, found := was.indexes[key]
+		switch {
+		case !found:
+			t.part(i).edited, t.part(i).added = true, true
+			continue
+		case t.items == nil || was.items == nil || !c.same(t.items[i].Range(), was.items[j].Range()):
+			c.compare(t.part(i), was.part(j))
+		}
+		kept++
+	}
+	if kept == len(was.keys) {
+		return
+	}
+	t.lost = map[addr.Key]bool{}
+	for _, key := range was.keys {
+		if _, found := t.indexes[key]; !found {
+			t.lost[key] = true
+		}
+	}
+}
+
+// edits lists the outermost terms that differ from the baseline.
+func (t *term) edits() []*term {
+	if t == nil {
+		return nil
+	}
+	if t.edited || len(t.lost) > 0 {
+		return []*term{t}
+	}
+	var all []*term
+	for _, part := range t.parts {
+		all = append(all, part.edits()...)
+	}
+	return all
+}
+
+// narrow follows a path through constructors, and returns what is left of it.
+func (t *term) narrow(p path) (*term, path) {
+	for t != nil && len(p) > 0 {
+		switch i, found := t.indexes[p[0]]; {
+		case found:
+			t, p = t.part(i), p[1:]
+		case t.form == blocks && len(t.parts) == 1 && t.parts[0].form == collection:
+			if t = t.parts[0]; p[0].Kind != addr.Named || p[0].Name == t.own {
+				p = p[1:]
+			}
+		default:
+			return t, p
+		}
+	}
+	return t, p
+}
+
+// constant returns the value of a term that refers to nothing and calls nothing, or else cty.NilVal.
+func (t *term) constant() cty.Value {
+	if t == nil || t.expr == nil {
+		return cty.NilVal
+	}
+	if t.fixed == nil {
+		t.fixed = new(cty.NilVal)
+		if len(t.expr.Variables()) == 0 {
+			if value, diags := t.expr.Value(nil); !diags.HasErrors() && value.IsWhollyKnown() {
+				t.fixed = &value
+			}
+		}
+	}
+	return *t.fixed
+}
