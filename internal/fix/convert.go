@@ -326,23 +326,11 @@ func (k *conversion) moves(bare *plan.Plan) []move {
 	var moves []move
 	seen := map[addr.Target]bool{}
 	for _, c := range bare.Changes() {
-		holders := []addr.Target{addr.Target(c.Addr)}
-		for m := c.Addr.Module; !m.IsRoot(); m = m.Parent() {
-			holders = append(holders, addr.Target{Module: m})
-		}
-		for _, from := range holders {
+		for _, from := range holdersOf(c.Addr) {
 			if key, ok := keys[slot{holderOf(from), keyOf(from)}]; ok && c.Action == plan.Delete && isMember(from) && !seen[from] {
 				seen[from], moves = true, append(moves, move{from: from, to: withKey(from, key)})
 			}
 		}
 	}
 	return moves
-}
-
-func withKey(t addr.Target, key addr.Key) addr.Target {
-	if t.IsModule() {
-		return addr.Target{Module: t.Module.Parent().Child(t.Module.Last().Name, key)}
-	}
-	t.Key = key
-	return t
 }

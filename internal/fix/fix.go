@@ -86,11 +86,14 @@ func (f *Fixer) changesAt(path string, from, to int) (own, caused []*plan.Change
 		return start <= to && from <= r.File.LineEnd(r.End)
 	}
 	names := map[addr.Module][]string{}
-	for _, d := range f.Config.Source.Declarations(path) {
+	file := f.Config.Source.File(path)
+	if file == nil {
+		return nil, nil
+	}
+	_, lineStart := file.Line(from)
+	for _, d := range f.Config.Source.DeclarationsIn(path, lineStart, file.LineEnd(to)) {
 		for _, module := range d.Modules {
-			if touches(d.Whole) {
-				names[module] = append(names[module], d.Name)
-			}
+			names[module] = append(names[module], d.Name)
 		}
 	}
 	for _, r := range f.Plan.Resources {
@@ -118,8 +121,6 @@ func (f *Fixer) changesAt(path string, from, to int) (own, caused []*plan.Change
 	}
 	return slices.DeleteFunc(own, unsure), slices.DeleteFunc(caused, unsure)
 }
-
-func callName(m addr.Module) string { return "module." + m.Last().Name }
 
 // module returns the module at a path, or nil if none is loaded there.
 func (f *Fixer) module(path addr.Module) *config.Module {

@@ -62,7 +62,6 @@ func TestTheCLIConfirmsEachFixOfGeneratedEdits(t *testing.T) {
 					edited[filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))] = text
 				}
 				printed, err := lab.Shell{Dialect: d, Dir: lab.Folder(t, d, edited)}.Run(t.Context(), "plan", "-refresh=false", "-no-color")
-				t.Log(title)
 				if err != nil || !maps.Equal(numbers(title), numbers(summary(printed))) {
 					t.Errorf("%s: but the CLI says %q, %v\n%v", title, summary(printed), err, fix.Apply(edits))
 				}

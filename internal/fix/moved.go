@@ -143,12 +143,6 @@ func movedBlock(from, to addr.Target) string {
 	return fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}", from, to)
 }
 
-// within returns an address as it is written in a module that holds it.
-func within(module addr.Module, t addr.Target) addr.Target {
-	t.Module = addr.Root.Join(t.Module.Steps()[module.Depth():])
-	return t
-}
-
 // reveals reports whether a key of an address is a copy of a secret.
 func (f *Fixer) reveals(t addr.Target) bool {
 	return f.Plan != nil && slices.ContainsFunc(append(t.Module.Steps(), addr.Step{Key: t.Key}), func(step addr.Step) bool {

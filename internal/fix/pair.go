@@ -187,39 +187,6 @@ func (m *pairer) sides(action plan.Action, by reach, holders func(*plan.Change) 
 	return byKind
 }
 
-// keysOf spells an address without its names. A whole move keeps that as it is.
-func keysOf(t addr.Target) string {
-	var keys strings.Builder
-	for _, step := range holderOf(t).Steps() {
-		keys.WriteString(step.Key.String())
-	}
-	return keys.String() + "/" + keyOf(t).String()
-}
-
-// keyOf returns the key of the instance that a target names.
-func keyOf(t addr.Target) addr.Key {
-	if t.IsModule() {
-		return t.Module.Last().Key
-	}
-	return t.Key
-}
-
-// holderOf returns the module in which a resource or a module call is declared.
-func holderOf(t addr.Target) addr.Module {
-	if t.IsModule() {
-		return t.Module.Parent()
-	}
-	return t.Module
-}
-
-// declarationOf returns the name of the block that declares a target.
-func declarationOf(t addr.Target) string {
-	if t.IsModule() {
-		return callName(t.Module)
-	}
-	return t.Resource.String()
-}
-
 // commonModule returns the deepest module that holds both ends, whatever their keys.
 func commonModule(p pair) addr.Module {
 	common, other := holderOf(p.from.at).Static(), holderOf(p.to.at).Static()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -96,7 +97,11 @@ func (f *Fixer) Rename(ctx context.Context, path string, offset int, label strin
 	if from, err := addr.ParseTarget(r.name); err == nil && from.Resource.Mode == addr.Managed {
 		to, _ := addr.ParseTarget(name) // it differs only in a valid name
 		d.dropMovesFrom(r.module, name)
-		d.addBlocks(r.module, r.name, movedBlock(from, to))
+		blocks := []string{movedBlock(from, to)}
+		if was, now := f.impliedMove(r); was != now {
+			blocks = append(blocks, movedBlock(withKey(to, was), withKey(to, now)))
+		}
+		d.addBlocks(r.module, r.name, blocks...)
 	}
 	if f.Plan == nil {
 		return d.finish(), nil
@@ -113,6 +118,34 @@ func (f *Fixer) Rename(ctx context.Context, path string, offset int, label strin
 		return nil, fmt.Errorf("with the new name, the plan would have %s", outcome(trial))
 	}
 	return edits, nil
+}
+
+// impliedMove returns the keys of the move that adding or removing count implies for a block, or else
+// equal ones. It is implied only while no moved block names the block, so a rename has to spell it out.
+func (f *Fixer) impliedMove(r renaming) (was, now addr.Key) {
+	if f.Plan == nil || slices.ContainsFunc(f.module(r.module).Decls, func(decl config.Declaration) bool {
+		moved, ok := decl.(*config.Moved)
+		return ok && holderOf(moved.From).IsRoot() && declarationOf(moved.From) == r.name
+	}) {
+		return was, now
+	}
+	for _, c := range f.Plan.Changes() {
+		if c.MovedFrom == nil {
+			continue
+		}
+		before := holdersOf(*c.MovedFrom)
+		for _, to := range holdersOf(c.Addr) {
+			if declarationOf(to) != r.name || f.module(holderOf(to)) != f.module(r.module) {
+				continue
+			}
+			for _, key := range []addr.Key{{}, addr.IndexKey(0)} {
+				if key != keyOf(to) && slices.Contains(before, withKey(to, key)) {
+					return key, keyOf(to)
+				}
+			}
+		}
+	}
+	return was, now
 }
 
 func (d *draft) renameWord(s *syntax, r hcl.Range, label string) {

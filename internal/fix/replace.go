@@ -111,8 +111,8 @@ func inputsOf(argument *plan.Cause) []*plan.Cause {
 	return chain
 }
 
-// replaceConstant looks in the argument or the expression at a place for the one constant that has a
-// value, and reports whether it has put another there.
+// replaceConstant looks in and around the argument or the expression at a place for the one constant
+// that has a value, and reports whether it has put another there.
 func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 	s := d.parse(at.File)
 	if s == nil || value.ContainsMarked() {
@@ -129,7 +129,8 @@ func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 		}
 		r := expr.Range()
 		isPart := len(found) > 0 && found[len(found)-1].Range().Overlaps(r)
-		if at.Start <= r.Start.Byte && r.End.Byte <= at.End && !isPart && isConstant(expr, value) {
+		inside, around := at.Start <= r.Start.Byte && r.End.Byte <= at.End, r.Start.Byte <= at.Start && at.End <= r.End.Byte
+		if (inside || around) && !isPart && isConstant(expr, value) {
 			found = append(found, expr)
 		}
 		return nil
