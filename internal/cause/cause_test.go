@@ -179,6 +179,24 @@ func TestAnEditElsewhereTracesNothingAgain(t *testing.T) {
 	}
 }
 
+func TestRowsOfALongMapAreToldApart(t *testing.T) {
+	texts := services(200)
+	r := newRoot(t, texts)
+	edited := edit(texts, `"entry150-0"`, `"${local.release}!"`)
+	view, path := new(hint.Cache).View(r.plan(edited).Plan), filepath.Join(r.options.Dir, "main.tf")
+	const want = `main.tf:161  which comes from local.services.s150.team, which is edited`
+	if got := view.Why("terraform_data.main").Text; !strings.Contains(got, want) {
+		t.Errorf("the chain:\n%s", got)
+	}
+	at := strings.Index(edited["main.tf"], "local.release}!")
+	if hints := view.Hints(path, at, at); len(hints) != 1 || hints[0].Label() != "updates 1" {
+		t.Errorf("the hints of the edited row: %+v", hints)
+	}
+	if hover, marked := view.Hover(path, at); !strings.Contains(hover, `"all-0"`) || marked.Start != at {
+		t.Errorf("the hover at %d is at %d:\n%s", at, marked.Start, hover)
+	}
+}
+
 func TestACycleEndsATrace(t *testing.T) {
 	texts := services(1)
 	r := newRoot(t, texts)

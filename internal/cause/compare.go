@@ -11,12 +11,12 @@ import (
 
 // A comparer marks where terms differ from the baseline's, in more than layout and comments.
 type comparer struct {
-	// now and was are the texts in which the ranges of each side count.
-	now, was string
+	// now and was give the text of each side's ranges. They are nil if that cannot be had.
+	now, was func(hcl.Range) string
 }
 
 func (c comparer) same(now, was hcl.Range) bool {
-	return now.End.Byte <= len(c.now) && was.End.Byte <= len(c.was) && c.now[now.Start.Byte:now.End.Byte] == c.was[was.Start.Byte:was.End.Byte]
+	return now == was || c.now != nil && c.now(now) == c.was(was)
 }
 
 func (c comparer) compare(t, was *term) {

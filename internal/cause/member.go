@@ -1,6 +1,8 @@
 package cause
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -30,7 +32,12 @@ func (g *graph) member(u *unit, name string, within plan.Place, find func(baseli
 	switch {
 	case m.now == nil || now.header == was.header: // they share their parsed text
 	case m.was != nil:
-		c := comparer{g.Config.Text(within.Module, within.Name, now.header), g.Baseline.load().Text(within.Module, within.Name, was.header)}
+		var c comparer
+		if text, ok := g.Config.Slicer(within.Module, within.Name, now.header); ok {
+			if old, ok := g.Baseline.load().Slicer(within.Module, within.Name, was.header); ok {
+				c = comparer{text, old}
+			}
+		}
 		c.compare(m.now, m.was)
 	case known:
 		m.now.edited, m.now.added = true, true
@@ -39,14 +46,18 @@ func (g *graph) member(u *unit, name string, within plan.Place, find func(baseli
 		m.header.Range = now.header
 	}
 	m.mark = m.header
-	if edits := m.now.edits(); len(edits) > 0 {
-		line := edits[0].at.Start.Line
-		if line == edits[len(edits)-1].at.Start.Line && line > now.header.Start.Line {
-			m.mark.Range = edits[0].at
-		}
+	edits := m.now.edits()
+	if len(edits) > 0 && isApart(edits[0].at, now.header) && !slices.ContainsFunc(edits, func(t *term) bool { return isApart(t.at, edits[0].at) }) {
+		m.mark.Range = edits[0].at
 	}
 	u.members[name] = m
 	return m
+}
+
+// isApart reports whether a range starts on another line than one of the same block. Each row of a long
+// map counts its ranges by itself, under a name of its own.
+func isApart(r, other hcl.Range) bool {
+	return r.Filename != "" && (r.Filename != other.Filename || r.Start.Line != other.Start.Line)
 }
 
 // bodyMember returns an argument or the nested blocks of the unit's own block.
@@ -102,7 +113,7 @@ func (g *graph) follow(u *unit, at site, m *member, c *plan.Cause, demands ...de
 	narrowed, _ := m.now.narrow(demands[0].path)
 	c.At = m.header
 	for _, t := range []*term{narrowed, w.lead, w.edit} {
-		if t != nil && t.at != (hcl.Range{}) && t.at.Start.Line > m.header.Range.Start.Line {
+		if t != nil && isApart(t.at, m.header.Range) {
 			c.At.Range = t.at
 		}
 	}

@@ -81,9 +81,10 @@ func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
 // taken the place of stays, as stale. For the others, the file remembers where they stood.
 func (f *file) inherit(previous *file, edit source.Edit, gone []placed) {
 	f.deleted = make(map[string]int, len(previous.deleted))
+	relocate := f.relocator(previous, edit)
 	if len(previous.deleted) < maxDeleted {
 		for name, offset := range previous.deleted {
-			f.deleted[name], _ = edit.Move(offset)
+			f.deleted[name] = relocate(offset)
 		}
 	}
 	var broken []placed
@@ -98,6 +99,9 @@ func (f *file) inherit(previous *file, edit source.Edit, gone []placed) {
 		if i := slices.IndexFunc(broken, func(b placed) bool { return b.start < end && start < b.end }); i >= 0 {
 			f.placed = append(f.placed, placed{p.piece, max(start, broken[i].start), min(end, broken[i].end), true})
 			continue
+		}
+		if p.start > edit.Start {
+			start = relocate(p.start)
 		}
 		for _, b := range p.blocks {
 			if b.decl != nil {

@@ -48,18 +48,16 @@ func (c *Config) Locate(module addr.Module, name string, r hcl.Range) source.Ran
 	return at
 }
 
-// Text returns the text from whose start such a range counts.
-func (c *Config) Text(module addr.Module, name string, r hcl.Range) string {
-	if l, ok := c.holder(module, name, r); ok {
-		return l.at.text
-	}
-	return ""
+// Slicer returns what gives the text of such a range, and of the others in its block.
+func (c *Config) Slicer(module addr.Module, name string, r hcl.Range) (slice func(hcl.Range) string, ok bool) {
+	l, ok := c.holder(module, name, r)
+	return func(r hcl.Range) string { return l.at.text[l.at.offsetOf(r.Filename):][r.Start.Byte:r.End.Byte] }, ok
 }
 
 // holder finds the piece of a range. The declaration's name spares it an index of all pieces.
 func (c *Config) holder(module addr.Module, name string, r hcl.Range) (located, bool) {
 	if t := c.Root.Find(module); t != nil && t.Module != nil {
-		if e := t.Module.entry(name); e.file != nil && e.at.id == r.Filename {
+		if e := t.Module.entry(name); e.file != nil && (e.at.id == r.Filename || e.at.offsetOf(r.Filename) > 0) {
 			return located{e.file, e.at}, true
 		}
 	}
