@@ -167,6 +167,9 @@ func (g *graph) resource(u *unit, in addr.Module, d demand) *plan.Cause {
 			}
 			key = fit(key, decl.Repetition.Kind)
 		}
+		if onlyKeys && d.pending {
+			return nil
+		}
 		if onlyKeys {
 			return g.keys(u, in, key)
 		}

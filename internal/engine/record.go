@@ -53,7 +53,7 @@ func (e *Engine) noteVisits(nodes []*node) {
 }
 
 func (p *pass) keepRecord() {
-	o, last := p.Config.Options, p.Engine.record
+	o, last := p.Config.Options, p.record
 	next := &Record{
 		graph: p.graph, config: p.Config, recent: map[recordID]*entry{},
 		host: funcs.Host{Dialect: o.Dialect, Dir: o.Dir, Home: p.Home, Files: p.Files, PlanTime: p.planTime},
@@ -79,7 +79,7 @@ func (p *pass) keepRecord() {
 		maps.Copy(next.settled, next.recent)
 		next.recent = nil
 	}
-	p.Engine.record, p.unrecorded = next, nil
+	p.record, p.unrecorded = next, nil
 }
 
 func (n *node) recordID() recordID { return recordID{n.module, n.name, n.kind == callNode} }

@@ -41,12 +41,17 @@ func (o *offer) conversion(changes []*plan.Change) {
 			continue
 		}
 		k := &conversion{Fixer: o.Fixer, module: holderOf(shifted).Static()}
-		if !k.gather(declarationOf(shifted)) {
+		if k.list, k.expr = k.listOf(declarationOf(shifted)); k.expr == nil {
 			continue
 		}
 		fields := k.fields(holderOf(shifted))
 		for _, k.field = range fields {
-			o.convert(k, len(fields) == 1)
+			// If another block of the list cannot be converted, this one still may.
+			for _, together := range []bool{true, false} {
+				if k.gather(declarationOf(shifted), together); o.convert(k, len(fields) == 1) {
+					break
+				}
+			}
 		}
 	}
 }
@@ -72,30 +77,35 @@ func (f *Fixer) shiftedBlock(r *plan.Resource) addr.Target {
 }
 
 // convert plans the conversion without moves, which shows the key that each index belongs to, and
-// then with them.
-func (o *offer) convert(k *conversion, preferred bool) {
+// then with them. It reports whether it has offered it.
+func (o *offer) convert(k *conversion, preferred bool) bool {
 	d := k.rewrite()
 	bare := o.try(d)
 	if bare == nil {
-		return
+		return false
 	}
 	moves := k.moves(bare)
 	blocks := d.addMoves(moves)
 	trial := o.try(d)
 	if trial == nil || blocks == 0 || destroyed(trial) > destroyed(o.Plan) ||
 		destroyed(trial)+counts(trial).Update >= destroyed(o.Plan)+counts(o.Plan).Update {
-		return
+		return false
 	}
 	for _, c := range trial.Changes() {
 		if c.Action.Destroys() && c.MovedFrom != nil && slices.ContainsFunc(moves, func(m move) bool { return m.to.Contains(c.Addr) }) {
-			return
+			return false
 		}
 	}
-	title := "Convert to for_each"
+	names := slices.Sorted(maps.Keys(k.members))
+	title := "Convert " + names[0] + " to for_each"
+	if len(names) > 1 {
+		title = fmt.Sprintf("Convert %s and %d more to for_each", names[0], len(names)-1)
+	}
 	if k.field != "" {
 		title += " by " + k.field
 	}
 	o.add(title+", with "+several(blocks, "moved block"), d, trial, preferred)
+	return true
 }
 
 // counted returns the argument of length in a block's count, or nil.
@@ -122,12 +132,9 @@ func (k *conversion) listOf(name string) (text string, expr hcl.Expression) {
 	return "", nil
 }
 
-// gather finds the list of a block, and the other blocks of that list that have to change with it:
-// those that shift too, and those that refer to a member.
-func (k *conversion) gather(name string) bool {
-	if k.list, k.expr = k.listOf(name); k.expr == nil {
-		return false
-	}
+// gather finds the blocks of the list that change with one: those that refer to a member and, if they
+// are to go together, those that shift too.
+func (k *conversion) gather(name string, together bool) {
 	k.members = map[string]bool{name: true}
 	join := func(name string) bool {
 		if list, _ := k.listOf(name); list != k.list || k.members[name] {
@@ -137,7 +144,7 @@ func (k *conversion) gather(name string) bool {
 		return true
 	}
 	for _, r := range k.Plan.Resources {
-		if shifted := k.shiftedBlock(r); shifted != (addr.Target{}) && holderOf(shifted).Static() == k.module {
+		if shifted := k.shiftedBlock(r); together && shifted != (addr.Target{}) && holderOf(shifted).Static() == k.module {
 			join(declarationOf(shifted))
 		}
 	}
@@ -151,7 +158,6 @@ func (k *conversion) gather(name string) bool {
 			grew = k.members[u.Name] && join(nameOf(u.top)) || grew
 		}
 	}
-	return true
 }
 
 // fields lists the ways to name the list's elements: by themselves, or by an attribute. Each gives a
@@ -181,7 +187,7 @@ func (k *conversion) fields(in addr.Module) []string {
 	}
 	maps.DeleteFunc(names, func(_ string, distinct map[string]bool) bool { return len(distinct) < list.LengthInt() })
 	fields := slices.Sorted(maps.Keys(names))
-	if i := slices.Index(fields, "name"); i > 0 {
+	if i := slices.Index(fields, "name"); i > 0 { // the likeliest choice comes first
 		fields[0], fields[i] = fields[i], fields[0]
 	}
 	return fields[:min(len(fields), maxChoices/2)]

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/txtar"
+
 	"planls/internal/dialect"
 	"planls/internal/fix"
 	"planls/internal/plan"
@@ -90,6 +92,55 @@ func TestTheCLIConfirmsEachFixOfGeneratedEdits(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// offline lets the CLI configure the AWS provider without a network.
+const offline = `provider "aws" {
+  access_key                  = "placeholder"
+  secret_key                  = "placeholder"
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  skip_metadata_api_check     = true
+}
+`
+
+// The subnets of this case take their zone from count.index, so for_each would not spare them.
+func TestOnlyTheBlocksThatForEachSparesAreConverted(t *testing.T) {
+	lab.Provider(t, "hashicorp/aws")
+	archive, err := txtar.ParseFile("../../testdata/conformance/aws/count-middle-element-removed.txtar")
+	lab.Check(t, err)
+	files := map[string]string{"offline_override.tf": offline}
+	for _, f := range archive.Files {
+		if side, name, _ := strings.Cut(f.Name, "/"); side == "both" || side == "after" {
+			files[name] = string(f.Data)
+		} else if f.Name == "want/state.json" {
+			files["terraform.tfstate"] = string(f.Data)
+		}
+	}
+	dir := lab.Folder(t, dialect.Terraform, files)
+	folder := workspace.OpenFolder(workspace.FolderOptions{Dir: dir, Env: lab.Env(t, "XDG_CACHE_HOME="+t.TempDir()), Trusted: true})
+	defer folder.Close()
+	snapshot, err := folder.Plan(t.Context())
+	lab.Check(t, err)
+	conversions := func(header string) []fix.Fix {
+		at := strings.Index(files["main.tf"], header)
+		fixes, err := snapshot.Fixer.At(t.Context(), filepath.Join(dir, "main.tf"), at, at)
+		lab.Check(t, err)
+		return slices.DeleteFunc(fixes, func(f fix.Fix) bool { return !strings.HasPrefix(f.Title, "Convert") })
+	}
+	if fixes := conversions(`"aws_subnet"`); len(fixes) > 0 {
+		t.Errorf("the subnets are offered %q", fixes[0].Title)
+	}
+	fixes := conversions(`"aws_cloudwatch_log_group"`)
+	const title = "Convert aws_cloudwatch_log_group.team to for_each by name, with 3 moved blocks: 9 to destroy, 4 to add, 2 to change"
+	if len(fixes) == 0 || fixes[0].Title != title {
+		t.Fatalf("the log groups are offered %+v", fixes)
+	}
+	files["main.tf"] = fix.Apply(fixes[0].Edits)[filepath.Join(dir, "main.tf")]
+	printed := lab.Run(t, dialect.Terraform, lab.Folder(t, dialect.Terraform, files), "plan", "-refresh=false", "-no-color")
+	if !maps.Equal(numbers(title), numbers(summary(printed))) {
+		t.Errorf("%s: but terraform says %q", title, summary(printed))
 	}
 }
 

@@ -172,9 +172,10 @@ func (m *pairer) sides(action plan.Action, by reach, holders func(*plan.Change) 
 			}
 			within := strings.TrimPrefix(c.Addr.String(), at.String())
 			kind := at.Resource.Type
-			if by == withinBlocks {
+			switch by {
+			case withinBlocks:
 				kind = withKey(at, addr.Key{}).String()
-			} else if by == wholeBlocks {
+			case wholeBlocks:
 				within, at = keysOf(at)+within, addr.Target{Module: at.Module.Static(), Resource: at.Resource}
 			}
 			if byAddress[at] == nil {
@@ -200,8 +201,8 @@ func commonModule(p pair) addr.Module {
 func (m *pairer) canMove(p pair) bool {
 	common, from, to := commonModule(p), p.from.at, p.to.at
 	if !p.whole {
-		return holderOf(from).Ancestor(common.Depth()) == holderOf(to).Ancestor(common.Depth()) &&
-			!(from.IsModule() && (from.Module.Contains(to.Module) || to.Module.Contains(from.Module)))
+		nested := from.IsModule() && (from.Module.Contains(to.Module) || to.Module.Contains(from.Module))
+		return !nested && holderOf(from).Ancestor(common.Depth()) == holderOf(to).Ancestor(common.Depth())
 	}
 	if m.declares(holderOf(from), declarationOf(from)) || !m.isOwn(common) {
 		return false

@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -198,7 +199,7 @@ func (v *View) reason(c *plan.Cause) string {
 	case change.Reason == plan.ReadBecauseCheckNested:
 		return "it is in a check block"
 	case c.Shifted != nil:
-		return "the counted list has shifted, so it gets the arguments of " + v.address(c.Shifted.Addr)
+		return "the counted list has shifted, and " + v.shift(change, c.Shifted)
 	case c.Protected:
 		return "its block is deleted, and with it the prevent_destroy that protected it"
 	case change.Importing != nil:
@@ -217,6 +218,14 @@ func (v *View) reason(c *plan.Cause) string {
 		return "state does not have it"
 	}
 	return ""
+}
+
+// shift says whose arguments an instance gets. Within one module instance, their keys tell them apart.
+func (v *View) shift(c, from *plan.Change) string {
+	if c.Addr.Module == from.Addr.Module {
+		return c.Addr.Key.String() + " gets the arguments of " + from.Addr.Key.String()
+	}
+	return v.mask(c.Addr.Module.String() + " gets the arguments of " + from.Addr.Module.String())
 }
 
 func (t *teller) argumentPredicate(c *plan.Cause, hidden bool) string {
@@ -295,10 +304,8 @@ func (t *teller) keySentence(c *plan.Cause, name string) string {
 		subject += ", which is edited,"
 	}
 	switch {
-	case c.Change == nil && c.Active:
-		return "because the instances of " + name + " may differ" + edited(c)
 	case c.Change == nil:
-		return "which comes from the " + c.Repetition + " of " + name
+		return "which comes from the " + cmp.Or(c.Repetition, "instances") + " of " + name + edited(c)
 	case c.Repetition == "" && c.Change.Action == plan.Create:
 		return "because the block is no longer repeated, which makes " + name
 	case c.Repetition == "":

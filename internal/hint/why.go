@@ -1,9 +1,7 @@
 package hint
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"planls/internal/addr"
 	"planls/internal/plan"
@@ -204,8 +202,7 @@ func (v *View) shiftNote(r *plan.Resource) string {
 			if from.Addr.Compare(c.Addr) < 0 {
 				what = "An element was put into"
 			}
-			return fmt.Sprintf("%s the counted list, which shifts all after it: %s gets the arguments of %s.",
-				what, v.address(c.Addr), strings.TrimPrefix(v.address(from.Addr), r.Block.String()))
+			return what + " the counted list, which shifts all after it: " + v.shift(c, from) + "."
 		}
 	}
 	return ""
