@@ -127,7 +127,8 @@ func (v *View) detail(c *plan.Change) string {
 	if c.Action.Destroys() && render.HoldsData(c.Addr.Resource.Type) {
 		warning = "holds data"
 	}
-	return render.Printable(join(doubt, warning, cmp.Or(because([]*plan.Change{c}), v.circumstance(c))))
+	reason := strings.Replace(because([]*plan.Change{c}), "forced by ", "by ", 1) // a side bar is narrow
+	return render.Printable(join(doubt, warning, cmp.Or(reason, v.circumstance(c))))
 }
 
 func (v *View) outputEntries() []*Entry {

@@ -96,7 +96,7 @@ func TestChangesAreATreeWithDestroysFirst(t *testing.T) {
 	same(t, "the tree", text.String(), `Destroy (1)
   terraform_data.gone (not in the configuration) @main.tf:1
 Replace (1)
-  terraform_data.é (forced by triggers_replace) @main.tf:10
+  terraform_data.é (by triggers_replace) @main.tf:10
 Update (1)
   terraform_data.kept () @main.tf:7
 Create (3 · 1 assumed)
@@ -171,7 +171,7 @@ func TestDocumentIsColouredAndLinked(t *testing.T) {
 		spans = append(spans, span.Style+": "+text+span.Location.in(filepath.Dir(path)))
 	}
 	for _, want := range []string{
-		"removed: - destroy", "added: + create", "strong: terraform_data.é @main.tf:10",
+		"removed: - destroy", "replaced: -/+ replace", "added: + create", "strong: terraform_data.é @main.tf:10",
 		"strong: module.net.terraform_data.subnet ×2 @net/main.tf:2", "strong: main.tf:17:33: @main.tf:17",
 	} {
 		if !slices.Contains(spans, want) {

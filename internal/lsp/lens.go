@@ -39,7 +39,7 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 		}
 		add(snapshot.Target.String()+" · "+stateLabel(snapshot.State), commandReloadState)
 		if !snapshot.State.AsOf.IsZero() {
-			s.updates.stateAge.Reset(time.Minute)
+			s.updates.inAMinute()
 		}
 		return lenses, nil
 	}, nil

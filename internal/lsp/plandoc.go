@@ -20,7 +20,7 @@ type planDocument struct {
 // A planSpan lies within one line.
 type planSpan struct {
 	Range protocol.Range `json:"range"`
-	// Style is one of render.Span's.
+	// Style is one of render.Span's, or "replaced".
 	Style string `json:"style"`
 	// Location is set where the span names a block.
 	Location *protocol.Location `json:"location,omitempty"`
@@ -48,6 +48,9 @@ func (s *server) planDocument(_ context.Context, q rootQuery) (any, error) {
 	places := s.locator(q.Snapshot)
 	for _, span := range spans {
 		title, _, _ := strings.Cut(text[span.Start:span.End], " ×")
+		if title == "-/+ replace" || title == "+/- replace" {
+			span.Style = "replaced" // a terminal has one red for both, but hints do not
+		}
 		doc.Spans = append(doc.Spans, planSpan{positions.span(span.Start, span.End), span.Style, places.of(named[title])})
 	}
 	return doc, nil

@@ -65,7 +65,7 @@ func (s *server) reportStatus(told *statuses) {
 		status.Revision = cmp.Or(told.revisions[snapshot], told.last)
 		next, revisions[snapshot] = append(next, status), status.Revision
 		if snapshot != nil && !snapshot.State.AsOf.IsZero() {
-			s.updates.stateAge.Reset(time.Minute)
+			s.updates.inAMinute()
 		}
 	}
 	if !reflect.DeepEqual(next, told.sent) {

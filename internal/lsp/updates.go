@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"go.lsp.dev/protocol"
@@ -24,18 +25,23 @@ func (s signal) raise() {
 // updates is what the server sends unasked.
 type updates struct {
 	diagnostics, hints, lenses, progress, status signal
-	// stateAge is set by a lens or a status that gives the age of the state, and refreshes both.
-	stateAge *time.Timer
+	// ageing says that the timer of inAMinute is running.
+	ageing atomic.Bool
 }
 
 func newUpdates() *updates {
-	u := &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1), status: make(signal, 1)}
-	u.stateAge = time.AfterFunc(time.Hour, func() {
-		u.lenses.raise()
-		u.status.raise()
-	})
-	u.stateAge.Stop()
-	return u
+	return &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1), status: make(signal, 1)}
+}
+
+// inAMinute has what gives the age of the state refreshed. Asking again does not put that off.
+func (u *updates) inAMinute() {
+	if !u.ageing.Swap(true) {
+		time.AfterFunc(time.Minute, func() {
+			u.ageing.Store(false)
+			u.lenses.raise()
+			u.status.raise()
+		})
+	}
 }
 
 func (u *updates) all() {

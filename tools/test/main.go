@@ -7,6 +7,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -14,12 +15,13 @@ import (
 	"os/exec"
 	"slices"
 
+	"planls/internal/testing/editors"
 	"planls/internal/testing/lab"
 )
 
 func main() {
 	race := flag.Bool("race", false, "use the race detector")
-	lint := flag.Bool("lint", false, "also run golangci-lint")
+	lint := flag.Bool("lint", false, "also run golangci-lint, and tsc and eslint on the extension")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: go run ./tools/test [-race] [-lint] [PACKAGE...] [go test flags]")
 		flag.PrintDefaults()
@@ -37,7 +39,7 @@ func main() {
 	install()
 	var failures []error
 	if *lint {
-		failures = append(failures, runLinter(&results))
+		failures = append(failures, runLinter(&results), lintExtension(&results))
 	}
 	failures = append(failures, runTests(&results, args))
 	results.summarise(os.Stdout)
@@ -77,6 +79,17 @@ func runLinter(results *report) error {
 		return fmt.Errorf("lint: %w", err)
 	}
 	return nil
+}
+
+func lintExtension(results *report) error {
+	extension, err := editors.InstallExtension(context.Background())
+	if errors.Is(err, lab.ErrMissing) {
+		results.skip("lint of the extension", err.Error())
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return extension.Lint(context.Background())
 }
 
 func runTests(results *report, args []string) error {

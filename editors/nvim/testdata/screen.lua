@@ -12,11 +12,11 @@ local function marks(buf, namespace)
   return vim.api.nvim_buf_get_extmarks(buf, vim.api.nvim_create_namespace(namespace), 0, -1, { details = true })
 end
 
---- The hints of the current buffer, with their highlight groups.
+--- The hints of the current buffer, with the highlight groups above their background.
 function M.hints()
   return vim.tbl_map(function(mark)
     local label, groups = unpack(mark[4].virt_text[2])
-    return ('%d: %s [%s]'):format(mark[2] + 1, label, table.concat(type(groups) == 'table' and groups or { groups }, ' '))
+    return ('%d: %s [%s]'):format(mark[2] + 1, vim.trim(label), table.concat(groups, ' ', 2))
   end, marks(0, 'planls.hints'))
 end
 

@@ -78,6 +78,13 @@ expect('a link of the plan', place, 'shop/app/main.tf:3')
 expect('a hint in a module', hint_on(3), '3: -/+ replace 2 [PlanlsReplace]')
 back_to_source()
 
+vim.cmd('normal! 10G')
+vim.cmd('Planls why')
+screen.await_text('main.tf:2')
+follow([[main.tf:2\>]])
+expect('a link of the chain of causes', place, 'shop/main.tf:2')
+back_to_source()
+
 -- A half-typed line keeps the last result, and looks stale.
 vim.fn.setline(7, '  special = ')
 expect('a stale hint', hint_on(5), '5: -/+ replace (stale) [PlanlsStale]')
@@ -97,6 +104,9 @@ back_to_source()
 vim.cmd('Planls markdown')
 await_message('copied the plan')
 assert(vim.fn.getreg(vim.fn.has('clipboard') == 1 and '+' or '"'):find('### 1 to destroy, 1 to add', 1, true))
+vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title == 'Add a moved block: 0 to destroy' end })
+expect('the status after the fix', status, 'prod  →1')
+screen.await_text('moved {\n  from = terraform_data.cache\n  to   = terraform_data.store\n}')
 vim.cmd('edit!')
 expect('the status of the saved file', status, 'prod  no changes')
 

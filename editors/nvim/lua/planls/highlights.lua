@@ -7,6 +7,7 @@ local links = {
   Destroy = 'Removed',
   Other = 'DiagnosticHint',
   Stale = 'Comment',
+  Hint = 'ColorColumn', -- a background, or a hint would look like code
 }
 
 local function define()
@@ -24,18 +25,17 @@ end
 
 local by_action = { create = 'PlanlsCreate', update = 'PlanlsUpdate', replace = 'PlanlsReplace', destroy = 'PlanlsDestroy' }
 
---- The groups for a change, which are laid over one another.
+--- The groups for a hint, which are laid over one another.
 function M.of(action, certainty)
-  if certainty == 'stale' then
-    return { 'PlanlsStale' }
-  end
-  return { by_action[action] or 'PlanlsOther', certainty ~= 'planned' and 'PlanlsAssumed' or nil }
+  local colour = certainty == 'stale' and 'PlanlsStale' or by_action[action] or 'PlanlsOther'
+  return { 'PlanlsHint', colour, (certainty == 'assumed' or certainty == 'deferred') and 'PlanlsAssumed' or nil }
 end
 
 --- The group for each style of the plan's document.
 M.styles = {
   strong = 'PlanlsName',
   removed = 'PlanlsDestroy',
+  replaced = 'PlanlsReplace',
   added = 'PlanlsCreate',
   changed = 'PlanlsUpdate',
   note = 'PlanlsOther',

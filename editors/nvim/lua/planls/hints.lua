@@ -20,7 +20,7 @@ local function draw(buf, hints)
   clear(buf)
   for _, hint in ipairs(hints) do
     vim.api.nvim_buf_set_extmark(buf, namespace, hint.position.line, 0, {
-      virt_text = { { ' ' }, { hint.label, highlights.of(hint.data.action, hint.data.certainty) } },
+      virt_text = { { ' ' }, { ' ' .. hint.label .. ' ', highlights.of(hint.data.action, hint.data.certainty) } },
       virt_text_pos = 'eol',
       hl_mode = 'combine',
       priority = 100, -- before a diagnostic's own text

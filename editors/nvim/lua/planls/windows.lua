@@ -127,6 +127,7 @@ function M.why(root, why)
       vim.api.nvim_buf_set_extmark(buf, namespace, row - 1, indent - 1, { end_col = after - 1, hl_group = 'Directory' })
     end
   end
+  vim.wo[0][0].winfixheight = true
   vim.api.nvim_win_set_height(0, math.min(#lines + 1, math.floor(vim.o.lines / 2)))
 end
 

@@ -1,0 +1,107 @@
+import * as vscode from 'vscode';
+import { coalesced } from './editor';
+import { type Action, type Change, hue, type Root } from './protocol';
+import type { Roots } from './roots';
+import type { Server } from './server';
+
+/** A change, with the root that it belongs to. */
+export interface Row extends Change {
+  root: string;
+  heading: boolean;
+}
+
+const icons: Record<Action, string> = {
+  'create': 'diff-added',
+  'update': 'diff-modified',
+  'replace': 'sync',
+  'destroy': 'diff-removed',
+  'read': 'eye',
+  'forget': 'diff-ignored',
+  'import': 'arrow-left',
+  'move': 'diff-renamed',
+  'defer': 'watch',
+  '': 'sign-out',
+};
+
+/** A branch with more rows than this starts closed, unless it holds destroys or replacements. */
+const manyRows = 30;
+
+/** The Plan view: the current root's changes as a tree. */
+export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private rows: Row[] = [];
+  private readonly view = vscode.window.createTreeView('planls.plan', { treeDataProvider: this });
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(
+    private readonly server: Server,
+    private readonly roots: Roots,
+  ) {
+    const refresh = coalesced(() => this.fetch(), server.log, 100);
+    this.listeners = [roots.onDidChange(refresh), this.view.onDidChangeVisibility(refresh)];
+  }
+
+  getChildren(parent?: Row): Row[] {
+    return parent ? parent.children.map((child) => ({ ...child, root: parent.root, heading: false })) : this.rows;
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    const item = new vscode.TreeItem(row.label);
+    item.id = `${row.root} ${row.id}`;
+    item.description = row.detail;
+    if (row.children.length > 0) {
+      const open = row.children.length <= manyRows || row.action === 'destroy' || row.action === 'replace';
+      item.collapsibleState = open ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed;
+      item.iconPath = row.heading ? undefined : new vscode.ThemeIcon('package');
+      return item;
+    }
+    const color = row.certainty === 'stale' ? 'disabledForeground' : `planls.${hue(row.action)}Foreground`;
+    item.iconPath = new vscode.ThemeIcon(row.certainty === 'assumed' ? 'question' : icons[row.action], new vscode.ThemeColor(color));
+    if (row.comparable) {
+      item.contextValue = row.action === 'replace' ? 'replaced' : 'changed';
+    }
+    if (row.location) {
+      item.command = { title: 'Go to the Source', command: 'planls.reveal', arguments: [row.location] };
+    }
+    return item;
+  }
+
+  async resolveTreeItem(item: vscode.TreeItem, row: Row): Promise<vscode.TreeItem> {
+    const change = row.comparable ? await this.server.request('planls/change', row.root, row.id) : null;
+    item.tooltip = change ? new vscode.MarkdownString(change.hover) : `${row.label} ${row.detail}`;
+    return item;
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
+  }
+
+  private headline(root: Root | undefined): string {
+    if (root) {
+      return `${[root.name, root.saved ? root.target : root.environment].filter(Boolean).join(' · ')}: ${root.summary}`;
+    }
+    if (!vscode.workspace.isTrusted) {
+      return 'Planning starts the provider programs in this folder, so there is no plan in Restricted Mode.';
+    }
+    return this.server.failure || 'Open a .tf file to see its plan.';
+  }
+
+  private async fetch(): Promise<void> {
+    const root = this.roots.current;
+    if (!this.view.visible) {
+      return;
+    }
+    let rows: Row[] = [];
+    try {
+      const changes = root?.target ? await this.server.request('planls/changes', root.uri) : [];
+      rows = changes.map((change) => ({ ...change, root: root?.uri ?? '', heading: true }));
+    } finally {
+      this.view.message = this.headline(root);
+      if (JSON.stringify(rows) !== JSON.stringify(this.rows)) {
+        this.rows = rows;
+        this.changed.fire(undefined);
+      }
+    }
+  }
+}

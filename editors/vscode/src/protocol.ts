@@ -1,0 +1,101 @@
+// What planls adds to the Language Server Protocol. docs/editors.md describes each part.
+
+export type Action = 'create' | 'update' | 'replace' | 'destroy' | 'read' | 'forget' | 'import' | 'move' | 'defer' | '';
+export type Certainty = 'planned' | 'assumed' | 'deferred' | 'stale';
+
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Range {
+  start: Position;
+  end: Position;
+}
+
+export interface Location {
+  uri: string;
+  range: Range;
+}
+
+export interface Hint {
+  position: Position;
+  label: string;
+  data: { action: Action; certainty: Certainty };
+}
+
+export interface Root {
+  uri: string;
+  name: string;
+  documents: string[];
+  revision: number;
+  brief: string;
+  summary: string;
+  level: 'info' | 'warning' | 'error';
+  target: string;
+  state: string;
+  activity: string;
+  environment: string;
+  environments: string[];
+  saved: boolean;
+}
+
+export interface Change {
+  id: string;
+  label: string;
+  detail: string;
+  action: Action;
+  certainty: Certainty;
+  location?: Location;
+  comparable: boolean;
+  children: Change[];
+}
+
+export interface Span {
+  range: Range;
+  style: 'strong' | 'removed' | 'replaced' | 'added' | 'changed' | 'note' | 'muted';
+  location?: Location;
+}
+
+export interface GraphNode extends Location {
+  id: number;
+  label: string;
+  detail: string;
+  action: Action;
+  certainty: Certainty;
+  source: boolean;
+}
+
+export interface GraphEdge {
+  from: number;
+  to: number;
+  label: string;
+}
+
+export interface Graph {
+  title: string;
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+}
+
+/** The result of each request that is about one root. */
+export interface Results {
+  'planls/changes': Change[];
+  'planls/change': { before: string; after: string; hover: string } | null;
+  'planls/document': { text: string; spans: Span[] };
+  'planls/markdown': string;
+  'planls/doctor': string;
+}
+
+/** The result of each command. */
+export interface Commands {
+  'planls.loadPlan': null;
+  'planls.reloadState': null;
+  'planls.selectEnvironment': null;
+  'planls.why': { cascade: Graph } | null;
+}
+
+/** The family of theme colours for an action. */
+export function hue(action: Action): 'create' | 'update' | 'replace' | 'destroy' | 'other' {
+  return action === 'create' || action === 'update' || action === 'replace' || action === 'destroy' ? action : 'other';
+}

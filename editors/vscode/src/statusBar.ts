@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { isPlanned, withoutIcons } from './editor';
+import type { Root } from './protocol';
+import type { Roots } from './roots';
+import type { Server } from './server';
+
+const icons = { info: '$(checklist)', warning: '$(warning)', error: '$(error)' };
+
+/** Shows the current root's plan in a few characters, or why there is none. */
+export function statusBar(server: Server, roots: Roots): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('plan', vscode.StatusBarAlignment.Left);
+  item.name = 'Plan';
+
+  const show = (text: string, tooltip: string | vscode.MarkdownString, command: string, failed = false) => {
+    Object.assign(item, { text, tooltip, command });
+    item.backgroundColor = failed ? new vscode.ThemeColor('statusBarItem.errorBackground') : undefined;
+    item.show();
+  };
+  const update = () => {
+    const root = roots.current;
+    const active = vscode.window.activeTextEditor?.document;
+    const editing = active !== undefined && isPlanned(active);
+    if (server.failure) {
+      show('$(error) planls is not running', server.failure, 'planls.restart', true);
+    } else if (!vscode.workspace.isTrusted && editing) {
+      show('$(shield) no plan until trusted', 'Planning starts the provider programs in this folder.', 'workbench.trust.manage');
+    } else if (root && (!editing || roots.of(active.uri.toString()))) {
+      const text = [root.brief, root.state].filter(Boolean).join(' · ').replace('  ', '\u2002');
+      show(`${root.activity ? '$(sync~spin)' : icons[root.level]} ${withoutIcons(text)}`, tooltipOf(root), 'planls.pickEnvironment');
+    } else {
+      item.hide();
+    }
+  };
+  update();
+  return vscode.Disposable.from(item, roots.onDidChange(update));
+}
+
+function tooltipOf(root: Root): vscode.MarkdownString {
+  const tooltip = new vscode.MarkdownString();
+  const lines = [`${root.name}: ${root.summary}`, root.target, root.activity && `${root.activity}…`, 'Click to select the environment.'];
+  for (const line of lines.filter(Boolean)) {
+    tooltip.appendText(line).appendMarkdown('\n\n');
+  }
+  return tooltip;
+}

@@ -1,0 +1,205 @@
+// Run by vscode_test.go on the repository that editors.Story makes. It looks only at what is on the screen.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, texts, withWorkbench, type Workbench } from './workbench.ts';
+
+const [vsix = '', browser = '', folder = '', screenshots = ''] = process.argv.slice(2);
+const saved = readFileSync(join(folder, 'shop/main.tf'), 'utf8');
+const providerStarted = () => existsSync(join(folder, 'provider-started'));
+
+const steps: Record<string, (w: Workbench) => Promise<void>> = {
+  'an untrusted folder starts no provider': async (w) => {
+    await expect('the status', w.status, 'no plan until trusted');
+    await w.typeOver(2, 12, 1, '5');
+    await w.command('planls: Restart the Server');
+    await w.typeOver(2, 12, 1, '4');
+    await expect('the status', w.status, 'no plan until trusted');
+    assert(!providerStarted());
+  },
+
+  'trust starts the plan': async (w) => {
+    await w.trust();
+    await expect('the status', w.status, 'prod no changes');
+    assert(providerStarted(), 'the provider leaves no mark, so its absence proved nothing');
+  },
+
+  'typing changes the hints': async (w) => {
+    await w.typeOver(2, 12, 1, '6');
+    await expect('the hints', w.hints, /"suffix" { «-\/\+ replace»\nlength = local.length «forces replacement · was 4»/);
+    await expect('their colour', () => w.hintLook('"suffix"'), ['rgb(245, 143, 208) normal']);
+    await expect('the status', w.status, 'prod ±4');
+  },
+
+  'a hover shows the diff': async (w) => {
+    await w.goTo(5, 28);
+    await w.hover(/length\s+=\s4\s->\s6\s#\sforces\sreplacement/);
+  },
+
+  'the Plan view leads to the source': async (w) => {
+    await w.page.keyboard.press('Escape');
+    await w.page.locator('.activitybar').getByRole('tab', { name: 'Plan' }).click();
+    await expect('the rows', w.rows, [
+      'Replace 4',
+      'random_string.suffix by length',
+      'terraform_data.bucket by triggers_replace',
+      'module.app 2',
+      'terraform_data.worker[0] by triggers_replace',
+      'terraform_data.worker[1] by triggers_replace',
+    ]);
+    await w.row('terraform_data.bucket').click({ position: { x: 80, y: 10 } });
+    await expect('the cursor', w.place, 'main.tf:10');
+  },
+
+  'before and after open in the diff editor': async (w) => {
+    await w.row('random_string.suffix').hover();
+    await w.row('random_string.suffix').getByRole('button', { name: 'Compare Before and After' }).click();
+    await expect('before', () => w.lines(w.page.locator('.editor.original')), /^length = 4$/m);
+    await expect('after', () => w.lines(w.page.locator('.editor.modified')), /^length = 6 # forces replacement$/m);
+  },
+
+  'the lens opens the plan, which follows edits and links back': async (w) => {
+    await w.command('View: Close Editor');
+    await w.page.locator('.codelens-decoration a', { hasText: '4 to replace' }).click();
+    await expect('the plan', () => w.lines(w.group(1)), /length = 4 -> 6/);
+    await w.typeOver(2, 12, 1, '7');
+    await expect('the plan after an edit', () => w.lines(w.group(1)), /length = 4 -> 7/);
+    await w.group(1).locator('.detected-link', { hasText: 'terraform_data.bucket' }).click({ modifiers: ['Control'] });
+    await expect('the cursor', w.place, 'main.tf:10');
+  },
+
+  'the picture goes from the edited value to all that it replaces': async (w) => {
+    await w.goTo(2, 4);
+    await w.command('planls: Show the Cascade');
+    await expect('the source', () => texts(w.picture.locator('.card.source .name')), ['local.length']);
+    await expect('the replaced', () => texts(w.picture.locator('.card.replace .name')), ['random_string.suffix', 'terraform_data.bucket', 'terraform_data.worker']);
+    await w.picture.locator('.card', { hasText: 'random_string.suffix' }).click();
+    await expect('the cursor', w.place, 'main.tf:5');
+  },
+
+  'a half-typed line looks stale': async (w) => {
+    await w.command('View: Close Editors in Other Groups');
+    await w.typeOver(7, 13, 5, '');
+    await expect('the hints', w.hints, /"suffix" { «-\/\+ replace \(stale\)»/);
+    await expect('their look', () => w.hintLook('"suffix"'), ['rgb(153, 153, 153) italic']);
+  },
+
+  'a rename destroys': async (w) => {
+    await w.command('File: Revert File');
+    await expect('the hints', w.hints, []);
+    await w.typeOver(14, 28, 5, 'store');
+    await expect('the rows', w.rows, ['Destroy 1', 'terraform_data.cache not in the configuration', 'Create 1', 'terraform_data.store']);
+    await w.command('planls: Copy the Plan as Markdown');
+    await expect('the clipboard', () => w.page.evaluate(() => navigator.clipboard.readText()), /^### 1 to destroy, 1 to add/);
+  },
+
+  'the moved fix saves it': async (w) => {
+    await w.goTo(14, 30);
+    await w.quickFixes('Add a moved block: 0 to destroy');
+    await w.page.keyboard.press('Enter');
+    await expect('the text', () => w.lines(), /moved {.*\nfrom = terraform_data.cache\nto = terraform_data.store\n}/);
+    await expect('the status', w.status, 'prod →1');
+  },
+
+  'the status bar switches the environment': async (w) => {
+    await w.command('File: Revert File');
+    await expect('the status', w.status, 'prod no changes');
+    await w.statusItem.click();
+    await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'staging' }).click();
+    await expect('the status', w.status, 'staging ~1 ?');
+    await expect('the hints', w.hints, /input = var.size «"large" → "small"»/);
+    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /^1 to change · 1 assumed .* environment staging/);
+    await w.typeOver(15, 11, 0, '!');
+    await expect('an assumed hint', () => w.hintLook('var.engine'), ['rgb(226, 192, 141) italic']);
+  },
+
+  'hints can be hidden, or plain': async (w) => {
+    await w.command('File: Revert File');
+    await w.command('planls: Toggle Hints');
+    await expect('hidden hints', w.hints, []);
+    await w.configure({ 'planls.hints': 'plain' });
+    await expect('plain hints', () => w.lines(), /^input = var.size ?"large" → "small"$/m);
+    await w.configure({ 'planls.hints': 'colored' });
+    await expect('coloured hints', () => w.lines(), /^input = var.size «"large" → "small"»$/m);
+  },
+
+  'a missing or crashing server is reported': async (w) => {
+    await w.configure({ 'planls.path': join(folder, 'nowhere') });
+    await expect('the message', w.notifications, /Cannot run the server .*nowhere: there is no such program/);
+    await expect('the hints', w.hints, []);
+    const crashing = join(folder, 'crashing');
+    writeFileSync(crashing, '#!/bin/sh\n[ "$1" = version ] && echo planls test\n', { mode: 0o755 });
+    await w.configure({ 'planls.path': crashing });
+    await expect('the message', w.notifications, /The server ended 3 times in a row/);
+    await expect('the status', w.status, 'planls is not running');
+    await expect('the Plan view', () => texts(w.page.locator('.sidebar .message')), /The server ended/);
+  },
+
+  'a restart keeps the environment': async (w) => {
+    await w.command('Notifications: Clear All Notifications');
+    await w.configure({ 'planls.path': '' });
+    await expect('the status', w.status, 'staging ~1 ?');
+    await w.statusItem.click();
+    await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Automatic' }).click();
+    await expect('the status', w.status, 'prod no changes');
+  },
+
+  'a saved plan is laid over the source': async (w) => {
+    await w.command('planls: Load a Saved Plan');
+    await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'saved.json' }).click();
+    await expect('the hints', w.hints, /«"large" → "huge" \(saved\)»/);
+    await w.command('planls: Go Back to the Live Plan');
+    await expect('the hints', w.hints, []);
+  },
+
+  'verify runs the real CLI': async (w) => {
+    await w.command('planls: Verify with the Real CLI');
+    await expect('the status', () => texts(w.statusItem), /verified/);
+    await w.command('Notifications: Show Notifications');
+    await expect('the verdict', w.notifications, /agree/);
+  },
+
+  'the doctor reports': async (w) => {
+    await w.command('Notifications: Clear All Notifications');
+    await w.command('planls: Doctor');
+    await expect('the report', () => w.lines(w.page.locator('.part.panel')), /Provider hashicorp\/random/);
+    assert.equal(readFileSync(join(folder, 'shop/main.tf'), 'utf8'), saved, 'the file was saved, so the test proves nothing');
+  },
+
+  'a picture of a hundred nodes fits its width, with no overlap': async (w) => {
+    await w.command('View: Toggle Panel Visibility');
+    await w.palette('large/main.tf', /^main.tf$/);
+    await expect('the status of another root', w.status, 'large no changes');
+    await w.typeOver(2, 16, 1, '2');
+    await expect('the status', w.status, 'large ±100');
+    await w.command('planls: Show the Cascade');
+    await expect('the cards', async () => String(await w.picture.locator('.card').count()), '101');
+    const faults = await w.picture.locator('.card').evaluateAll((cards) => {
+      const boxes = cards.map((card) => card.getBoundingClientRect());
+      const overlap = (a: DOMRect, b: DOMRect) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+      return boxes.filter((a) => boxes.some((b) => overlap(a, b))).length + boxes.filter((box) => box.right > innerWidth).length;
+    });
+    assert.equal(faults, 0);
+  },
+};
+
+await withWorkbench({ vsix, browser, folder, file: 'shop/main.tf', viewport: { width: 1400, height: 800 } }, async (w) => {
+  const capture = (name: string) => w.page.screenshot({ path: join(screenshots, `${name.replaceAll(/\W+/g, '-')}.png`) });
+  for (const [index, [name, step]] of Object.entries(steps).entries()) {
+    console.log(`${Math.round(process.uptime())} s: ${name}`);
+    try {
+      await step(w);
+    } catch (error) {
+      console.log(await w.page.locator('.monaco-workbench').innerText({ timeout: 10_000 }).catch(String));
+      await (screenshots && capture('failure'));
+      throw error;
+    }
+    if (screenshots) {
+      await capture(`${index + 10} ${name}`);
+      await w.theme('light');
+      await capture(`${index + 10} ${name} light`);
+      await w.theme('dark');
+    }
+  }
+});
+console.log('all steps passed');

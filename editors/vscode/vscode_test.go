@@ -1,0 +1,23 @@
+// Package vscode_test installs the packaged extension in code-server, and drives it in Chromium.
+package vscode_test
+
+import (
+	"flag"
+	"strings"
+	"testing"
+
+	"planls/internal/testing/editors"
+	"planls/internal/testing/lab"
+)
+
+var screenshots = flag.String("screenshots", "", "an absolute `folder` for a picture of each step, and of a failure")
+
+func TestStoryInVSCode(t *testing.T) {
+	extension, err := editors.InstallExtension(t.Context())
+	lab.Check(t, err)
+	output, err := extension.Drive(t.Context(), "story.ts", editors.Story(t), *screenshots)
+	lab.Check(t, err)
+	if t.Log(output); !strings.Contains(output, "all steps passed") {
+		t.Error("the story ended early")
+	}
+}
