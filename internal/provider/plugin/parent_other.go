@@ -4,5 +4,5 @@ package plugin
 
 import "syscall"
 
-// dieWithParent does nothing: this system cannot tie a child's life to its parent's.
+// dieWithParent does nothing: this system needs a tether for that.
 func dieWithParent(*syscall.SysProcAttr) {}

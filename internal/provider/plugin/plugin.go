@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"planls/internal/provider/wire"
+	"planls/internal/tether"
 )
 
 const (
@@ -68,7 +69,11 @@ func Start(ctx context.Context, executable, dir string, env []string) (*Process,
 		// Linux signals a child when the thread that started it ends, so hold this one till then.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		started <- p.connect()
+		err := p.connect()
+		if err == nil && runtime.GOOS != "linux" {
+			defer tether.Tie(cmd.Process)()
+		}
+		started <- err
 		<-p.stopped
 	}()
 	if err := <-started; err != nil {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"planls/internal/tether"
 )
 
 // A Failure is the error of a program that ran and did not succeed.
@@ -26,7 +28,7 @@ func (f *Failure) Error() string {
 }
 
 // Run runs a program in dir and returns its standard output. The program has no input and no
-// terminal, so it cannot prompt. It ends, with its children, when ctx does.
+// terminal, so it cannot prompt. It ends, with its children, when ctx or this process does.
 func (e Env) Run(ctx context.Context, dir, program string, args ...string) (string, error) {
 	cmd, err := e.command(ctx, dir, program, args)
 	if err != nil {
@@ -79,7 +81,13 @@ func (e Env) command(ctx context.Context, dir, program string, args []string) (*
 func finish(ctx context.Context, cmd *exec.Cmd, stdout io.Writer) error {
 	var stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
-	switch err := cmd.Run(); {
+	err := cmd.Start()
+	if err == nil {
+		release := tether.Tie(cmd.Process)
+		err = cmd.Wait()
+		release()
+	}
+	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
