@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/config"
 )
 
@@ -79,6 +80,8 @@ func termOf(expr hcl.Expression, bound []string) *term {
 	}
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
+		return termOf(expr.Expression, bound)
+	case *bounded.Loop:
 		return termOf(expr.Expression, bound)
 	case *hclsyntax.TemplateWrapExpr:
 		return termOf(expr.Wrapped, bound)

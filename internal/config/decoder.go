@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/sum"
 )
@@ -338,7 +339,7 @@ func reparsed(expr hcl.Expression) hcl.Expression {
 	start := expr.Range().Start
 	start.Byte++
 	start.Column++
-	parsed, diags := hclsyntax.ParseExpression([]byte(text), expr.Range().Filename, start)
+	parsed, diags := bounded.ParseExpression([]byte(text), expr.Range().Filename, start)
 	if diags.HasErrors() {
 		return expr
 	}

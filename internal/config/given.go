@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/bounded"
 	"planls/internal/source"
 	"planls/internal/sum"
 )
@@ -82,7 +82,7 @@ func (ld *load) parseRaw(v *Variable, text string) *Given {
 	if v.literal {
 		return &Given{Value: cty.StringVal(text), Sum: sum.Of("literal", text)}
 	}
-	expr, diags := hclsyntax.ParseExpression([]byte(text), "<value for "+v.Name+">", hcl.InitialPos)
+	expr, diags := bounded.ParseExpression([]byte(text), "<value for "+v.Name+">", hcl.InitialPos)
 	if !diags.HasErrors() {
 		var value cty.Value
 		if value, diags = expr.Value(nil); !diags.HasErrors() {

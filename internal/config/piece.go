@@ -7,8 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 )
 
@@ -48,9 +48,9 @@ func (p *piece) start() hcl.Range {
 func (p *piece) parse(isJSON bool) hcl.Body {
 	var file *hcl.File
 	if isJSON {
-		file, p.diags = hcljson.Parse([]byte(p.text), p.id)
+		file, p.diags = bounded.ParseJSON([]byte(p.text), p.id)
 	} else {
-		file, p.diags = hclsyntax.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
+		file, p.diags = bounded.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
 	}
 	if p.broken() {
 		return nil

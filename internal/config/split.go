@@ -3,10 +3,12 @@ package config
 import (
 	"regexp"
 	"strings"
+
+	"planls/internal/bounded"
 )
 
 // maxNesting keeps the parser's recursion, and the evaluator's after it, far from the stack's end.
-const maxNesting = 1000
+const maxNesting = bounded.MaxNesting
 
 // A span is the text of one top-level item, without the comments and blank lines around it.
 type span struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/sum"
 )
 
@@ -104,7 +105,7 @@ func (c *cursor) span(start, end int) hcl.Range {
 
 // argument returns nil unless a span is one argument.
 func (c *cursor) argument(s span) *hclsyntax.Attribute {
-	file, diags := hclsyntax.ParseConfig([]byte(c.text[s.start:s.end]), c.id, c.seek(s.start))
+	file, diags := bounded.ParseConfig([]byte(c.text[s.start:s.end]), c.id, c.seek(s.start))
 	if body, _ := file.Body.(*hclsyntax.Body); len(diags) == 0 && len(body.Blocks) == 0 && len(body.Attributes) == 1 {
 		for _, attr := range body.Attributes {
 			return attr
@@ -174,7 +175,7 @@ func (t *table) fill(text string, spans []span, unused map[string]*Row) bool {
 // parseRow returns nil unless the text is one item with a literal key.
 func parseRow(text string) *Row {
 	p := newPiece(text)
-	expr, diags := hclsyntax.ParseExpression([]byte("{"+text+"\n}"), p.id, hcl.Pos{Line: 1, Byte: -1})
+	expr, diags := bounded.ParseExpression([]byte("{"+text+"\n}"), p.id, hcl.Pos{Line: 1, Byte: -1})
 	object, ok := expr.(*hclsyntax.ObjectConsExpr)
 	if len(diags) > 0 || !ok || len(object.Items) != 1 {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/source"
 )
@@ -58,7 +59,7 @@ func FuzzTable(f *testing.F) {
 		if body == nil {
 			return
 		}
-		file, diags := hclsyntax.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
+		file, diags := bounded.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
 		if diags.HasErrors() {
 			t.Fatalf("the rows are accepted, and the whole is not: %v", diags)
 		}

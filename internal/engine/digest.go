@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/bounded"
 	"planls/internal/marks"
 	"planls/internal/plan"
 	"planls/internal/sum"
@@ -103,6 +104,9 @@ func (d *digester) value(v cty.Value, in around) {
 			d.secrets = append(d.secrets, v.AsString())
 		}
 	case ty == cty.Number:
+		if err := bounded.CheckNumber(v); err != nil {
+			panic(err) // it came from state or a conversion, and guard reports it
+		}
 		d.in = appendNumber(d.in, v)
 	case ty == cty.Bool:
 		d.in = append(d.in, 'b').Bool(v.True())

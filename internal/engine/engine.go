@@ -23,7 +23,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/config"
 	"planls/internal/dialect"
 	"planls/internal/plan"
@@ -99,6 +102,9 @@ type pass struct {
 	Inputs
 	Haste
 	ctx context.Context
+	// stopper ends the loops in expressions when ctx ends. cutShort says that it has ended one.
+	stopper  map[string]cty.Value
+	cutShort atomic.Bool
 
 	mu        sync.Mutex // guards Engine.work and baselines
 	baselines map[*config.Module]*config.Baseline
@@ -120,6 +126,7 @@ func (e *Engine) PlanInHaste(ctx context.Context, in Inputs, haste Haste) (*plan
 	}
 	e.work = Work{}
 	p := &pass{Engine: e, Inputs: in, Haste: haste, ctx: ctx, baselines: map[*config.Module]*config.Baseline{}}
+	p.stopper = bounded.StopWhen(p.stopLoop)
 	p.update()
 	p.hurry()
 	if err := p.visitDirty(func(*node) bool { return true }); err != nil {

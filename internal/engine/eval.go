@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/bounded"
 	"planls/internal/config"
 	"planls/internal/funcs"
 	"planls/internal/marks"
@@ -43,7 +44,7 @@ func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
 			}
 		}
 	}
-	ctx := (&hcl.EvalContext{Functions: funcs.Pure(v.Config.Options.Dialect)}).NewChild()
+	ctx := (&hcl.EvalContext{Functions: funcs.Pure(v.Config.Options.Dialect), Variables: v.stopper}).NewChild()
 	ctx.Variables, ctx.Functions = variables.values(), v.functions()
 	return ctx
 }
@@ -80,6 +81,9 @@ func (v *eval) functions() map[string]function.Function {
 // value evaluates an expression, and reports false if that gives an error.
 func (v *eval) value(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, bool) {
 	value, diags := expr.Value(ctx)
+	if err := bounded.Check(value); err != nil {
+		value, diags = cty.DynamicVal, hcl.Diagnostics{bounded.Refusal(err, expr.Range().Ptr())}
+	}
 	return v.settleGaps(value), v.report(diags)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/bounded"
 	"planls/internal/config"
 	"planls/internal/funcs"
 )
@@ -111,6 +112,8 @@ func (h hoister) expr(original hclsyntax.Expression) hclsyntax.Expression {
 		return changed(e, func(e *hclsyntax.ConditionalExpr) {
 			e.Condition, e.TrueResult, e.FalseResult = h.expr(e.Condition), h.expr(e.TrueResult), h.expr(e.FalseResult)
 		})
+	case *bounded.Loop:
+		return changed(e, func(e *bounded.Loop) { e.Expression = h.expr(e.Expression) })
 	case *hclsyntax.ForExpr:
 		return changed(e, func(e *hclsyntax.ForExpr) {
 			e.CollExpr, e.KeyExpr, e.ValExpr, e.CondExpr = h.expr(e.CollExpr), h.expr(e.KeyExpr), h.expr(e.ValExpr), h.expr(e.CondExpr)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
@@ -10,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/plan"
 	"planls/internal/sum"
 )
@@ -139,6 +141,10 @@ func (r *run) guard(report func(diagnostic), work func()) {
 		if cause == nil {
 			return
 		}
+		if err, ok := cause.(error); ok && errors.Is(err, bounded.ErrLimit) {
+			report(diagnostic{Diagnostic: *bounded.Refusal(err, r.node.header())})
+			return
+		}
 		callers := make([]uintptr, 12)
 		frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
 		var stack []string
@@ -188,7 +194,7 @@ func (r *run) settle() bool {
 		r.guard(func(diag diagnostic) {
 			v.cell.diags, v.cell.result, v.cell.change = []diagnostic{diag}, failure, nil
 		}, func() { v.cell.result = v.conclude(t.evaluate(v)) })
-		if !v.interrupted {
+		if !v.interrupted && !r.cutShort.Load() {
 			t.cell = v.cell
 		}
 		if r.Done != nil {
@@ -207,6 +213,18 @@ func (r *run) settle() bool {
 	r.work.Evaluated = append(r.work.Evaluated, evaluated...)
 	r.mu.Unlock()
 	return r.ctx.Err() == nil
+}
+
+// stopLoop reports whether a loop is to be abandoned. No cell that ends after that is kept, since
+// instances share the values of expressions.
+func (p *pass) stopLoop() bool {
+	select {
+	case <-p.ctx.Done():
+		p.cutShort.Store(true)
+		return true
+	default:
+		return false
+	}
 }
 
 // collect gathers what the cells have to say, and forgets the cells that are no longer needed. A

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/source"
 )
 
@@ -65,7 +66,7 @@ func (f *Fixer) parse(file *source.File) *syntax {
 	defer f.mu.Unlock()
 	s, known := f.parsed[file]
 	if !known {
-		if parsed, diags := hclsyntax.ParseConfig([]byte(file.Text), file.Path, hcl.InitialPos); !diags.HasErrors() {
+		if parsed, diags := bounded.ParseConfig([]byte(file.Text), file.Path, hcl.InitialPos); !diags.HasErrors() {
 			body, _ := parsed.Body.(*hclsyntax.Body)
 			s = &syntax{file, body}
 		}

@@ -45,7 +45,7 @@ var pureTables = sync.OnceValue(func() (tables [2]map[string]function.Function) 
 
 func pureBuiltins(d dialect.Dialect) map[string]builtin {
 	all := map[string]builtin{
-		"abs":              {plain: stdlib.AbsoluteFunc},
+		"abs":              {plain: stdlib.AbsoluteFunc, parses: true},
 		"alltrue":          {plain: allTrue},
 		"anytrue":          {plain: anyTrue},
 		"base64decode":     {plain: textFunc(base64Decode, "str"), forgetful: d == dialect.OpenTofu},
@@ -81,7 +81,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"index":            {plain: index},
 		"issensitive":      {plain: isSensitive(d)},
 		"join":             {plain: stdlib.JoinFunc, limit: limitJoin},
-		"jsondecode":       {plain: stdlib.JSONDecodeFunc},
+		"jsondecode":       {plain: stdlib.JSONDecodeFunc, limit: limitJSON},
 		"jsonencode":       {plain: stdlib.JSONEncodeFunc, limit: limitNumbers},
 		"keys":             {plain: stdlib.KeysFunc, shortcut: largeKeys, sealed: true},
 		"length":           {plain: length, shortcut: knownLength, sealed: true},
@@ -91,12 +91,12 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"lower":            {plain: stdlib.LowerFunc},
 		"map":              {plain: retired("tomap({ ... })"), discreet: true},
 		"matchkeys":        {plain: matchKeys},
-		"max":              {plain: stdlib.MaxFunc},
+		"max":              {plain: stdlib.MaxFunc, parses: true},
 		"merge":            {plain: stdlib.MergeFunc},
-		"min":              {plain: stdlib.MinFunc},
+		"min":              {plain: stdlib.MinFunc, parses: true},
 		"nonsensitive":     {plain: nonsensitive},
 		"one":              {plain: one},
-		"parseint":         {plain: stdlib.ParseIntFunc},
+		"parseint":         {plain: stdlib.ParseIntFunc, parses: true},
 		"pow":              {plain: stdlib.PowFunc},
 		"range":            {plain: numberRange, limit: limitNumbers},
 		"regex":            {plain: stdlib.RegexFunc},
@@ -117,7 +117,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"strcontains":      {plain: strContains},
 		"strrev":           {plain: stdlib.ReverseFunc},
 		"substr":           {plain: stdlib.SubstrFunc},
-		"sum":              {plain: sum, limit: limitNumbers},
+		"sum":              {plain: sum, limit: limitNumbers, parses: true},
 		"textdecodebase64": {plain: textFunc(textDecodeBase64, "source", "encoding")},
 		"textencodebase64": {plain: textFunc(textEncodeBase64, "string", "encoding")},
 		"timeadd":          {plain: stdlib.TimeAddFunc},
@@ -127,7 +127,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"tobool":           {plain: conversion(d, cty.Bool)},
 		"tolist":           {plain: conversion(d, cty.List(cty.DynamicPseudoType))},
 		"tomap":            {plain: conversion(d, cty.Map(cty.DynamicPseudoType))},
-		"tonumber":         {plain: conversion(d, cty.Number)},
+		"tonumber":         {plain: conversion(d, cty.Number), parses: true},
 		"toset":            {plain: conversion(d, cty.Set(cty.DynamicPseudoType))},
 		"tostring":         {plain: conversion(d, cty.String), limit: limitNumbers},
 		"transpose":        {plain: transpose(d)},
@@ -141,7 +141,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"uuid":             {plain: unknownUntilApply},
 		"uuidv5":           {plain: textFunc(uuidV5, "namespace", "name")},
 		"values":           {plain: stdlib.ValuesFunc},
-		"yamldecode":       {plain: yaml.YAMLDecodeFunc, limit: limitAliases},
+		"yamldecode":       {plain: yaml.YAMLDecodeFunc, limit: limitYAML, parses: true},
 		"yamlencode":       {plain: yaml.YAMLEncodeFunc, limit: limitNumbers},
 		"zipmap":           {plain: stdlib.ZipmapFunc},
 	}
@@ -149,7 +149,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		all[name] = builtin{plain: textFunc(func(s []string) (string, error) { return digest(s[0]), nil }, "str")}
 	}
 	if d == dialect.Terraform {
-		all["convert"] = builtin{plain: convertTo}
+		all["convert"] = builtin{plain: convertTo, parses: true}
 		return all
 	}
 	maps.Copy(all, map[string]builtin{

@@ -19,6 +19,8 @@ type builtin struct {
 	// shortcut may answer in place of plain. It sees the arguments before any check, and answers
 	// for all of their marks. It may call ordinary, which is the function without its shortcut.
 	shortcut func(args []cty.Value, ordinary caller) (result cty.Value, ok bool)
+	// parses says that the result may hold a number that was given as text, and so of any length.
+	parses bool
 	// sealed says that the first argument arrives in a capsule, where cty cannot walk it.
 	sealed bool
 	// selects says that, once the first two arguments are known, the result rests on nothing else
@@ -83,6 +85,9 @@ func (b builtin) call(args []cty.Value) (result cty.Value, err error) {
 // may be due to any part of any argument; a known one only to the parts that it took marks from.
 func (b builtin) ordinary(args []cty.Value) (cty.Value, error) {
 	result, err := b.plain.Call(args)
+	if err == nil && b.parses {
+		err = limitNumbers([]cty.Value{result})
+	}
 	if err != nil {
 		return cty.NilVal, err
 	}

@@ -11,26 +11,30 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"go.yaml.in/yaml/v3"
+
+	"planls/internal/bounded"
 )
 
 // ErrLimit marks the refusal of a call that the CLI would attempt. It is not the CLI's answer, so
 // try and can pass it on instead of falling back. Its messages never quote an argument.
-var ErrLimit = errors.New("over the limit of planls")
+var ErrLimit = bounded.ErrLimit
 
 const (
 	maxText     = 64 << 20  // bytes that one call may add to its input
 	maxElements = 1_000_000 // elements that one call may multiply its input into
-	maxExponent = 1 << 16   // binary exponent of a number that is written out in full
 )
 
 var (
 	errLongText     = fmt.Errorf("%w: the result would be longer than %d MiB", ErrLimit, maxText>>20)
 	errManyElements = fmt.Errorf("%w: the result would have more than %d elements", ErrLimit, maxElements)
-	errLongNumber   = fmt.Errorf("%w: a number has too many digits", ErrLimit)
+	errDeepYAML     = fmt.Errorf("%w: the document nests too deep", ErrLimit)
 )
 
-// failedCall returns the error of the first function call among diags that failed with target.
+// failedCall returns the error of the first function call, loop or operator among diags that failed with target.
 func failedCall(diags hcl.Diagnostics, target error) error {
+	if err := bounded.Refused(diags); errors.Is(err, target) {
+		return err
+	}
 	for _, diag := range diags {
 		call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
 		if ok && errors.Is(call.FunctionCallError(), target) {
@@ -68,10 +72,8 @@ func countOf(v cty.Value) float64 {
 func limitNumbers(args []cty.Value) error {
 	for _, arg := range args {
 		for _, part := range cty.DeepValues(arg) {
-			if n, ok := bare(part); ok && n.Type() == cty.Number {
-				if exponent := n.AsBigFloat().MantExp(nil); max(exponent, -exponent) > maxExponent {
-					return errLongNumber
-				}
+			if err := bounded.CheckNumber(part); err != nil {
+				return err
 			}
 		}
 	}
@@ -140,14 +142,26 @@ func limitProduct(args []cty.Value) error {
 	return nil
 }
 
-// limitAliases refuses a YAML document whose aliases multiply it. cty's decoder expands them as it
-// reads, so a second parser measures the document first.
-func limitAliases(args []cty.Value) error {
-	text := textOf(args[0])
+func limitJSON(args []cty.Value) error { return bounded.CheckJSON([]byte(textOf(args[0]))) }
+
+// maxYAMLDepth is the limit of the parser that measures a document.
+const maxYAMLDepth = 10_000
+
+// limitYAML refuses a document that nests too deep, or whose aliases multiply it. cty's decoder has
+// neither limit, so a second parser measures the document first.
+func limitYAML(args []cty.Value) error {
+	text, openers := textOf(args[0]), 0
+	for _, opener := range []string{"[", "{", "- ", "? "} {
+		openers += strings.Count(text, opener)
+	}
+	if hasAliases := strings.Contains(text, "&") && strings.Contains(text, "*"); !hasAliases && openers <= maxYAMLDepth {
+		return nil
+	}
 	var document yaml.Node
-	if strings.Contains(text, "&") && strings.Contains(text, "*") &&
-		yaml.Unmarshal([]byte(text), &document) == nil &&
-		expandedSize(&document, map[*yaml.Node]float64{}) > float64(maxElements+len(text)) {
+	switch err := yaml.Unmarshal([]byte(text), &document); {
+	case err != nil && strings.Contains(err.Error(), "exceeded max depth"):
+		return errDeepYAML
+	case err == nil && expandedSize(&document, map[*yaml.Node]float64{}) > float64(maxElements+len(text)):
 		return errManyElements
 	}
 	return nil

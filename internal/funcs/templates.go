@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/marks"
 )
@@ -180,10 +181,12 @@ func (s *site) parse(template string, inline bool) (hcl.Expression, error) {
 			return nil, err
 		}
 	}
-	expr, diags := hclsyntax.ParseTemplate([]byte(text), name, hcl.InitialPos)
+	expr, diags := bounded.ParseTemplate([]byte(text), name, hcl.InitialPos)
 	switch {
 	case !diags.HasErrors():
 		return expr, nil
+	case bounded.Refused(diags) != nil:
+		return nil, bounded.Refused(diags)
 	case inline && s.Dialect == dialect.Terraform:
 		return nil, function.NewArgError(0, describe(diags, false))
 	default:

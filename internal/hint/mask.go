@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/bounded"
 	"planls/internal/secret"
 )
 
@@ -45,7 +46,7 @@ func maskSource(text string, secrets *secret.Set) string {
 
 // stringValue returns the value of a string literal, or nothing if it is not a whole one.
 func stringValue(literal string) string {
-	expr, problems := hclsyntax.ParseExpression([]byte(literal+"\n"), "", hcl.InitialPos)
+	expr, problems := bounded.ParseExpression([]byte(literal+"\n"), "", hcl.InitialPos)
 	if problems.HasErrors() {
 		return ""
 	}

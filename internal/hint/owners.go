@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/bounded"
 	"planls/internal/diff"
 	"planls/internal/schema"
 	"planls/internal/source"
@@ -108,7 +109,7 @@ func constants(part source.Part) map[string]cty.Value {
 	found := map[string]cty.Value{}
 	record := func(name string, r source.Range) {
 		text := strings.TrimLeft(r.File.Text[r.Start:r.End], " \t=:")
-		expr, problems := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+		expr, problems := bounded.ParseExpression([]byte(text), "", hcl.InitialPos)
 		if problems.HasErrors() {
 			return
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/plan"
 	"planls/internal/untyped"
@@ -116,7 +117,11 @@ func IsBinary(data []byte) bool {
 // Parse decodes a JSON plan, in UTF-8 or UTF-16.
 func Parse(data []byte) (*Document, error) {
 	var raw document
-	err := untyped.Unmarshal(untyped.UTF8(data), &raw)
+	data = untyped.UTF8(data)
+	if err := bounded.CheckJSON(data); err != nil {
+		return nil, fmt.Errorf("it is %w", err)
+	}
+	err := untyped.Unmarshal(data, &raw)
 	major, _, _ := strings.Cut(raw.FormatVersion, ".")
 	switch {
 	case raw.Level != "":

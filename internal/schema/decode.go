@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/hashicorp/hcl/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/bounded"
 	"planls/internal/marks"
 )
 
@@ -32,13 +34,26 @@ type decoder struct {
 	diags hcl.Diagnostics
 	// vanished has the marks of each empty for_each since it was last reset.
 	vanished cty.ValueMarks
+	// made counts the blocks that dynamic blocks have made.
+	made int
 }
+
+// maxMade bounds dynamic blocks, which multiply when they nest.
+const maxMade = 100_000
+
+var errManyBlocks = fmt.Errorf("%w: dynamic blocks would make more than %d blocks", bounded.ErrLimit, maxMade)
 
 func (d *decoder) report(diags hcl.Diagnostics) { d.diags = append(d.diags, diags...) }
 
-func (d *decoder) noteForEach(forEach cty.Value, _ hcl.Expression, _ *hcl.EvalContext) hcl.Diagnostics {
+func (d *decoder) noteForEach(forEach cty.Value, expr hcl.Expression, _ *hcl.EvalContext) hcl.Diagnostics {
 	v, found := forEach.Unmark()
-	if len(found) > 0 && present(v) && v.CanIterateElements() && v.LengthInt() == 0 {
+	if !present(v) || !v.CanIterateElements() {
+		return nil
+	}
+	if d.made += v.LengthInt(); d.made > maxMade {
+		return hcl.Diagnostics{bounded.Refusal(errManyBlocks, expr.Range().Ptr())}
+	}
+	if len(found) > 0 && v.LengthInt() == 0 {
 		d.vanished = cty.NewValueMarks(d.vanished, insensitive(found))
 	}
 	return nil
@@ -100,6 +115,10 @@ func (d *decoder) argument(m *member, argument *hcl.Attribute) cty.Value {
 	converted, err := convert.Convert(v, m.accepts)
 	if err != nil {
 		d.report(problem(argument.Expr.Range(), "Incorrect attribute value type", "Inappropriate value for attribute %q: %s.", m.name, err))
+		return cty.UnknownVal(m.typ)
+	}
+	if err := bounded.Check(converted); err != nil {
+		d.report(hcl.Diagnostics{bounded.Refusal(err, argument.Expr.Range().Ptr())})
 		return cty.UnknownVal(m.typ)
 	}
 	return converted

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -120,6 +121,9 @@ func explain(data []byte, err error) error {
 		return fmt.Errorf("the state is cut off: its JSON ends early, after %d bytes", len(data))
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if strings.Contains(syntax.Err.Error(), "max depth") {
+			return fmt.Errorf("the state nests deeper than the limit of 10000, on line %d", line(syntax.ByteOffset))
+		}
 		return fmt.Errorf("the state is not valid JSON: line %d has a syntax error", line(syntax.ByteOffset))
 	}
 	// Another version or kind of file may use the same names for other things.

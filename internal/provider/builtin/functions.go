@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/provider"
 )
@@ -60,7 +61,7 @@ func (p Provider) encodeVariables(value cty.Value) (cty.Value, error) {
 }
 
 func decodeVariables(text string) (cty.Value, error) {
-	file, diags := hclsyntax.ParseConfig([]byte(text), "<decode_tfvars argument>", hcl.InitialPos)
+	file, diags := bounded.ParseConfig([]byte(text), "<decode_tfvars argument>", hcl.InitialPos)
 	if diags.HasErrors() {
 		return refuse("invalid tfvars syntax: %s", diags)
 	}

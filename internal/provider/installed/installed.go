@@ -18,6 +18,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/provider"
 )
@@ -80,7 +81,7 @@ func lockedVersions(path string) (map[addr.Provider]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, diags := hclsyntax.ParseConfig(text, lockFile, hcl.InitialPos)
+	file, diags := bounded.ParseConfig(text, lockFile, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}

@@ -15,10 +15,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"planls/internal/bounded"
 	"planls/internal/config"
 	"planls/internal/dialect"
 	"planls/internal/source"
@@ -144,10 +144,10 @@ func (f moduleFile) isOverride() bool {
 
 func (f moduleFile) parse() (hcl.Body, hcl.Diagnostics) {
 	if f.isJSON() {
-		file, problems := hcljson.Parse([]byte(f.text), f.name)
+		file, problems := bounded.ParseJSON([]byte(f.text), f.name)
 		return file.Body, problems
 	}
-	file, problems := hclsyntax.ParseConfig([]byte(f.text), f.name, hcl.InitialPos)
+	file, problems := bounded.ParseConfig([]byte(f.text), f.name, hcl.InitialPos)
 	return file.Body, problems
 }
 

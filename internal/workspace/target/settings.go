@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/bounded"
 	"planls/internal/config"
 	"planls/internal/dialect"
 	"planls/internal/source"
@@ -106,7 +106,7 @@ var (
 )
 
 func (r *settingsReader) read() (found []*environment, shared Extras) {
-	parsed, diagnostics := hclsyntax.ParseConfig([]byte(r.file.Text), r.file.Path, hcl.InitialPos)
+	parsed, diagnostics := bounded.ParseConfig([]byte(r.file.Text), r.file.Path, hcl.InitialPos)
 	if r.failed(diagnostics) {
 		return nil, shared
 	}
