@@ -28,6 +28,7 @@ import (
 type Values interface {
 	Version(module addr.Module, name string) any
 	Value(in addr.Module, name string) (cty.Value, bool)
+	Member(in addr.Module, name string, key addr.Key) (cty.Value, bool)
 	Keys(in addr.Module, name string) ([]addr.Key, bool)
 	Waits(block addr.Block) []addr.Block
 	Provider(block addr.Block) (module addr.Module, name string)

@@ -37,25 +37,29 @@ func (c comparer) compare(t, was *term) {
 }
 
 func (c comparer) collection(t, was *term) {
-	kept := 0
-	for i, key := range t.keys {
-		j, found := was.indexes[key]
+	kept := make([]bool, len(was.parts))
+	next := 0 // most parts come in the order that they had
+	for i := range t.parts {
+		j, found := next, next < len(was.parts) && was.key(next) == t.key(i)
+		if !found {
+			j, found = was.index(t.key(i))
+		}
 		switch {
 		case !found:
 			t.part(i).edited, t.part(i).added = true, true
 			continue
-		case t.items == nil || was.items == nil || !c.same(t.items[i].Range(), was.items[j].Range()):
+		case t.rows != nil && was.rows != nil && t.rows[i].Sum == was.rows[j].Sum:
+		case t.item(i) == nil || was.item(j) == nil || !c.same(t.item(i).Range(), was.item(j).Range()):
 			c.compare(t.part(i), was.part(j))
 		}
-		kept++
+		kept[j], next = true, j+1
 	}
-	if kept == len(was.keys) {
-		return
-	}
-	t.lost = map[addr.Key]bool{}
-	for _, key := range was.keys {
-		if _, found := t.indexes[key]; !found {
-			t.lost[key] = true
+	for j := range was.parts {
+		if !kept[j] {
+			if t.lost == nil {
+				t.lost = map[addr.Key]bool{}
+			}
+			t.lost[was.key(j)] = true
 		}
 	}
 }
@@ -78,7 +82,7 @@ func (t *term) edits() []*term {
 // narrow follows a path through constructors, and returns what is left of it.
 func (t *term) narrow(p path) (*term, path) {
 	for t != nil && len(p) > 0 {
-		switch i, found := t.indexes[p[0]]; {
+		switch i, found := t.index(p[0]); {
 		case found:
 			t, p = t.part(i), p[1:]
 		case t.form == blocks && len(t.parts) == 1 && t.parts[0].form == collection:

@@ -94,6 +94,12 @@ func (g *graph) keys(u *unit, in addr.Module, key addr.Key) *plan.Cause {
 
 // isSet reports whether a block's for_each is a set.
 func (g *graph) isSet(u *unit, in addr.Module) bool {
+	t := g.repetition(u).now
+	if t.ref != nil && len(t.path) == 0 {
+		if _, isObject := g.Values.Member(in, t.ref.Name, anyKey); isObject {
+			return false
+		}
+	}
 	w := &walk{graph: g, unit: u, site: site{in: in, name: u.name}}
-	return w.evaluate(g.repetition(u).now, nil).Type().IsSetType()
+	return w.evaluate(t, nil).Type().IsSetType()
 }

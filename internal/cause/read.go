@@ -107,7 +107,7 @@ func descend(t *term, holds func(hcl.Range) bool) []*term {
 		return nil
 	}
 	for i := range t.parts {
-		if t.items != nil && !holds(t.items[i].Range()) {
+		if t.item(i) != nil && !holds(t.item(i).Range()) {
 			continue
 		}
 		if trail := descend(t.part(i), holds); len(trail) > 0 && (t.form != splat || i == 0) {

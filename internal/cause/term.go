@@ -31,6 +31,8 @@ type term struct {
 	indexes map[addr.Key]int
 	items   []hcl.Expression
 	bound   []string
+	// rows stands for all of those in a long map, whose rows are sorted and compared already.
+	rows []*config.Row
 	// path is the steps that a reference or an access takes.
 	path path
 	// ref is nil for a reference to a name that a loop binds, which is then in name.
@@ -200,10 +202,46 @@ func (t *term) add(key addr.Key, part *term) {
 
 // part returns one of the parts. Only those of a loop may be nil.
 func (t *term) part(i int) *term {
-	if t.parts[i] == nil && t.items != nil {
-		t.parts[i] = termOf(t.items[i], t.bound)
+	if t.parts[i] == nil && t.item(i) != nil {
+		t.parts[i] = termOf(t.item(i), t.bound)
 	}
 	return t.parts[i]
+}
+
+// item returns the expression of a constructor's part, and nil for that of any other term.
+func (t *term) item(i int) hcl.Expression {
+	switch {
+	case t.rows != nil:
+		return t.rows[i].Value.Expression
+	case t.items != nil:
+		return t.items[i]
+	default:
+		return nil
+	}
+}
+
+// key returns the key of a collection's part, and index finds the part that has a key.
+func (t *term) key(i int) addr.Key {
+	if t.rows != nil {
+		return t.rows[i].Key
+	}
+	return t.keys[i]
+}
+
+func (t *term) index(key addr.Key) (i int, found bool) {
+	if t.rows != nil {
+		return slices.BinarySearchFunc(t.rows, key, func(row *config.Row, key addr.Key) int { return row.Key.Compare(key) })
+	}
+	i, found = t.indexes[key]
+	return i, found
+}
+
+// localTerm converts the expression of a local value.
+func localTerm(l *config.Local) *term {
+	if l.Rows == nil {
+		return termOf(l.Value.Expression, nil)
+	}
+	return &term{form: collection, own: "object", expr: l.Value.Expression, at: l.Value.Range(), rows: l.Rows, parts: make([]*term, len(l.Rows))}
 }
 
 // A written is all that a body says under one name.

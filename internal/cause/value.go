@@ -19,14 +19,27 @@ func (g *graph) value(u *unit, in addr.Module, d demand) *plan.Cause {
 		m, at := g.definition(u, in)
 		c := &plan.Cause{Kind: plan.ValueCause}
 		w := g.follow(u, at, m, c, d)
-		whole, _ := g.Values.Value(in, u.name)
 		var steps string
-		_, c.After, steps = pick(cty.NilVal, whole, d.path)
+		_, c.After, steps = pick(cty.NilVal, g.demanded(in, u.name, d), d.path)
 		if c.Name = in.Qualify(u.name) + steps; c.Edited && d.key == anyKey {
 			c.Before, _ = m.constants(d.path)
 		}
 		return link(c, w.found, m.source(u.address(), true))
 	})
+}
+
+// demanded returns enough of a value to show what a demand asks of it, or cty.NilVal.
+func (g *graph) demanded(in addr.Module, name string, d demand) cty.Value {
+	if d.onlyKeys() && d.key != anyKey {
+		return cty.NilVal
+	}
+	if first, _ := d.split(); first.Kind == addr.Named {
+		if part, ok := g.Values.Member(in, name, first); ok {
+			return part
+		}
+	}
+	whole, _ := g.Values.Value(in, name)
+	return whole
 }
 
 // definition returns the expression that gives a value, and where it is evaluated.
@@ -37,7 +50,7 @@ func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
 		return g.member(u, "value", u.header(), func(baseline bool) (written, bool) {
 			m := g.version(u.module, baseline)
 			if local, ok := declared(m, u.name).(*config.Local); ok {
-				return written{termOf(local.Value.Expression, nil), local.Header}, true
+				return written{localTerm(local), local.Header}, true
 			}
 			return written{}, m != nil
 		}), own

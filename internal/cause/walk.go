@@ -182,14 +182,14 @@ func (w *walk) collection(t *term, d demand, env *binding) {
 	}
 	if step == anyKey {
 		w.noteEdit(t, len(t.lost) > 0)
-		for i := range t.keys {
+		for i := range t.parts {
 			visit(i)
 		}
 		return
 	}
 	for _, key := range []addr.Key{step, converted(step)} {
 		w.noteEdit(t, t.lost[key])
-		if i, found := t.indexes[key]; found {
+		if i, found := t.index(key); found {
 			visit(i)
 		}
 	}

@@ -132,6 +132,19 @@ func (r *Record) Value(in addr.Module, name string) (cty.Value, bool) {
 	return value, value != cty.NilVal
 }
 
+// Member returns an object with only one attribute of a value, or with none if it lacks that one. It
+// reports false unless the value is an object that is kept in parts, which Value would have to join.
+func (r *Record) Member(in addr.Module, name string, key addr.Key) (cty.Value, bool) {
+	result := r.entry(recordID{in.Static(), name, false}).results[in]
+	if result == nil || result.status != ready || result.members == nil || result.kind != addr.Named || len(result.keyGaps) > 0 {
+		return cty.NilVal, false
+	}
+	if i, found := slices.BinarySearchFunc(result.keys, key, addr.Key.Compare); found {
+		return cty.ObjectVal(map[string]cty.Value{key.Name: result.members[i].whole()}), true
+	}
+	return cty.EmptyObjectVal, true
+}
+
 func (r *Record) expansion(in addr.Module, name string) *expansion {
 	if result := r.declaration(in.Static(), name).expansions[in]; result != nil {
 		return result.expansion
