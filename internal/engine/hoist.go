@@ -95,7 +95,11 @@ func (h hoister) expr(original hclsyntax.Expression) hclsyntax.Expression {
 	}
 	switch e := original.(type) {
 	case *hclsyntax.FunctionCallExpr:
-		return changed(e, func(e *hclsyntax.FunctionCallExpr) { e.Args = h.exprs(e.Args) })
+		args := h.exprs(e.Args)
+		if strings.TrimPrefix(e.Name, "core::") == "templatestring" && len(args) > 0 { // it looks at how its template is written
+			args[0] = e.Args[0]
+		}
+		return changed(e, func(e *hclsyntax.FunctionCallExpr) { e.Args = args })
 	case *hclsyntax.IndexExpr:
 		return changed(e, func(e *hclsyntax.IndexExpr) { e.Collection, e.Key = h.expr(e.Collection), h.expr(e.Key) })
 	case *hclsyntax.RelativeTraversalExpr:

@@ -63,9 +63,10 @@ func (r *run) lineUp(module addr.Module, keys []addr.Key, common sum.Input, inpu
 	return l
 }
 
-// isPlain reports whether a cell was evaluated, and holds for as long as its key does.
+// isPlain reports whether a cell was evaluated, holds for as long as its key does, and leaves its
+// run nothing to collect but secrets.
 func (c *cell) isPlain() bool {
-	return c.key != sum.Sum{} && !c.volatile && len(c.reads) == 0 && len(c.diags) == 0
+	return c.key != sum.Sum{} && !c.volatile && len(c.reads) == 0 && len(c.diags) == 0 && (c.read == nil || c.read.written == nil)
 }
 
 // finish returns the cells, once the run has settled.
