@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"planls/internal/addr"
 	"planls/internal/marks"
 	"planls/internal/plan"
-	"planls/internal/secret"
 	"planls/internal/source"
 )
 
@@ -153,36 +151,4 @@ func (p *pass) graphProblems() []source.Problem {
 		}
 	}
 	return problems
-}
-
-// secrets keeps the set of secrets, which is made anew only when they change.
-type secrets struct {
-	all map[string]bool
-	set *secret.Set
-}
-
-func (s *secrets) update(p *pass) *secret.Set {
-	all := make(map[string]bool, len(s.all))
-	add := func(texts []string) {
-		for _, text := range texts {
-			all[text] = true
-		}
-	}
-	for _, n := range p.graph.all {
-		if add(n.secrets); n.faulty || n.incomplete {
-			add(n.lastSecrets) // its last good result may be on show
-		} else {
-			n.lastSecrets = n.secrets
-		}
-	}
-	for _, stored := range p.State.Outputs {
-		if stored.Sensitive {
-			_, texts := digestOf(stored.Value.Mark(marks.Sensitive))
-			add(texts)
-		}
-	}
-	if s.set == nil || !maps.Equal(all, s.all) {
-		s.all, s.set = all, secret.NewSet(slices.Collect(maps.Keys(all)))
-	}
-	return s.set
 }

@@ -28,11 +28,24 @@ type diagnostic struct {
 const maxAlike = 5
 
 func newDiagnostic(diag *hcl.Diagnostic, address string) diagnostic {
+	detail := diag.Detail
+	if quotesSecretKey(diag) {
+		detail = "Two items of this for expression give the same key, which is sensitive. To group them, put ... after the value."
+	}
 	// The rest of an hcl.Diagnostic would keep the whole scope alive.
 	return diagnostic{
-		Diagnostic: hcl.Diagnostic{Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject},
+		Diagnostic: hcl.Diagnostic{Severity: diag.Severity, Summary: diag.Summary, Detail: detail, Subject: diag.Subject},
 		address:    address,
 	}
+}
+
+// quotesSecretKey reports whether a diagnostic is the one in which HCL spells out a marked value.
+func quotesSecretKey(diag *hcl.Diagnostic) bool {
+	if diag.Summary != "Duplicate object key" || diag.Expression == nil {
+		return false
+	}
+	key, _ := diag.Expression.Value(diag.EvalContext)
+	return isSecret(key)
 }
 
 func errorAt(at hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {

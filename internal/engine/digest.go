@@ -10,6 +10,7 @@ import (
 	"planls/internal/bounded"
 	"planls/internal/marks"
 	"planls/internal/plan"
+	"planls/internal/secret"
 	"planls/internal/sum"
 )
 
@@ -57,7 +58,7 @@ func compareGaps(a, b plan.Gap) int {
 type digester struct {
 	digest
 	in sum.Input
-	// secrets collects the strings that are sensitive or ephemeral.
+	// secrets collects the strings and numbers that are sensitive or ephemeral.
 	secrets []string
 }
 
@@ -107,7 +108,9 @@ func (d *digester) value(v cty.Value, in around) {
 		if err := bounded.CheckNumber(v); err != nil {
 			panic(err) // it came from state or a conversion, and guard reports it
 		}
-		d.in = appendNumber(d.in, v)
+		if d.in = appendNumber(d.in, v); in.secret {
+			d.secrets = secret.Append(d.secrets, v.Mark(marks.Sensitive))
+		}
 	case ty == cty.Bool:
 		d.in = append(d.in, 'b').Bool(v.True())
 	case ty.IsCapsuleType():

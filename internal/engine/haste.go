@@ -6,6 +6,7 @@ import (
 
 	"planls/internal/addr"
 	"planls/internal/plan"
+	"planls/internal/secret"
 	"planls/internal/source"
 )
 
@@ -57,8 +58,17 @@ func (p *pass) hurry() {
 			outputs[n.label()] = true
 		}
 	}
+	// What declares a secret may be among the nodes that are left, so those of the last plan stay.
+	known := p.secrets
 	partial := p.assemble()
-	p.Early(func() *plan.Plan { return withStale(*partial, blocks, outputs) })
+	p.secrets = known
+	p.Early(func() *plan.Plan {
+		early := withStale(*partial, blocks, outputs)
+		if early.Secrets != known.set {
+			early.Secrets = secret.Join(known.set, early.Secrets)
+		}
+		return early
+	})
 }
 
 func withStale(p plan.Plan, blocks map[addr.Block]bool, outputs map[string]bool) *plan.Plan {
