@@ -2,7 +2,7 @@
 // build a value that takes all memory. HCL itself has no such limits, and Go cannot recover from either.
 //
 // Within the limits, each function gives what HCL's of the same name gives, except that a for
-// expression is wrapped in a [Loop]. docs/security.md lists the limits.
+// expression is wrapped in a [Loop], whose errors quote no secret. docs/security.md lists the limits.
 package bounded
 
 import (

@@ -81,6 +81,9 @@ func (l *Loop) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		loop.CollExpr = &hclsyntax.LiteralValueExpr{Val: collection, SrcRange: original.CollExpr.Range()}
 		loop.KeyExpr, loop.ValExpr, loop.CondExpr = b.step(loop.KeyExpr, built), b.step(loop.ValExpr, built), b.step(loop.CondExpr, nil)
 		if value, more := loop.Value(ctx); b.err == nil {
+			if IsSecret(collection) || IsSecret(value) { // the latter has the marks of the keys
+				Withhold(more)
+			}
 			return value, append(diags, more...)
 		}
 	}

@@ -161,6 +161,9 @@ func (v *Variable) Accept(given cty.Value) (cty.Value, error) {
 		converted, err := Conform(given, v.Type, v.Defaults)
 		switch {
 		case err != nil:
+			if _, discreet := Conform(v.Mark(given), v.Type, v.Defaults); discreet != nil {
+				err = discreet // it names no key of a secret
+			}
 			return cty.NilVal, fmt.Errorf("the value does not suit the type of %s: %w", v.Name, err)
 		case v.Nullable || !converted.IsNull():
 			value = converted

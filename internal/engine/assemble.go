@@ -48,6 +48,7 @@ func (p *pass) assemble() *plan.Plan {
 	result.Secrets = p.secrets.update(p)
 	for i := range problems {
 		problems[i].Summary, problems[i].Detail = result.Secrets.Mask(problems[i].Summary), result.Secrets.Mask(problems[i].Detail)
+		problems[i].Address = maskKeys(problems[i].Address, result.Secrets)
 	}
 	result.Problems = source.Tidy(problems)
 	return result

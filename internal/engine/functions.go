@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/funcs"
 	"planls/internal/provider"
 	"planls/internal/schema"
 )
@@ -83,5 +84,5 @@ func (v *eval) providerFunction(n *node, name string, signature *schema.Function
 			return cty.NilVal, refusal
 		}
 	}
-	return function.New(spec)
+	return funcs.Discreet(function.New(spec))
 }

@@ -155,7 +155,8 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 		return !diags.HasErrors()
 	}
 	value = v.settleGaps(value)
-	v.noteSecrets(value)
+	plain, _ := value.UnmarkDeep()
+	v.noteSecrets(cty.TupleVal([]cty.Value{value, marks.Apply(plain, marks.Sensitive, block.SensitivePaths(plain))}))
 	for name, part := range value.AsValueMap() {
 		// A credential shapes no plan, so one that is missing leaves no doubt.
 		if attr := block.Attributes[name]; (attr == nil || !attr.Sensitive) && !part.HasMarkDeep(marks.Ephemeral) {
@@ -163,8 +164,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 			c.gaps, c.unknown = joinGaps(c.gaps, d.gaps...), c.unknown || d.unknown
 		}
 	}
-	value, _ = value.UnmarkDeep()
-	answer, verdict, err := p.Configure(v.ctx, value)
+	answer, verdict, err := p.Configure(v.ctx, plain)
 	if err != nil {
 		c.gaps = joinGaps(c.gaps, v.unanswered(v.node.source, err))
 		return true

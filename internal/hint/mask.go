@@ -11,7 +11,10 @@ import (
 	"planls/internal/secret"
 )
 
-// maskSource hides the secrets that a file spells out in its strings and comments, such as the
+// minDigits keeps a secret such as "1" from hiding every number 1.
+const minDigits = 4
+
+// maskSource hides the secrets that a file spells out in its literals and comments, such as the
 // default of a sensitive variable. Every line keeps its number.
 func maskSource(text string, secrets *secret.Set) string {
 	tokens, _ := hclsyntax.LexConfig([]byte(text), "", hcl.InitialPos) // broken text still has tokens
@@ -36,6 +39,10 @@ func maskSource(text string, secrets *secret.Set) string {
 			}
 		case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit, hclsyntax.TokenComment:
 			if secrets.RevealedBy(text[start:end]) {
+				hide(start, end)
+			}
+		case hclsyntax.TokenNumberLit:
+			if end-start >= minDigits && secrets.Has(text[start:end]) {
 				hide(start, end)
 			}
 		default:

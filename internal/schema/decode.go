@@ -24,6 +24,9 @@ import (
 func (b *Block) Decode(body hcl.Body, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	d := &decoder{ctx: ctx}
 	value := d.object(b, dynblock.Expand(body, ctx, dynblock.OptCheckForEach(d.noteForEach)), !b.has(modernType))
+	if d.secret {
+		bounded.Withhold(d.diags)
+	}
 	return value, d.diags
 }
 
@@ -36,6 +39,8 @@ type decoder struct {
 	vanished cty.ValueMarks
 	// made counts the blocks that dynamic blocks have made.
 	made int
+	// secret says that a dynamic block has iterated over a secret.
+	secret bool
 }
 
 // maxMade bounds dynamic blocks, which multiply when they nest.
@@ -50,6 +55,7 @@ func (d *decoder) noteForEach(forEach cty.Value, expr hcl.Expression, _ *hcl.Eva
 	if !present(v) || !v.CanIterateElements() {
 		return nil
 	}
+	d.secret = d.secret || bounded.IsSecret(forEach)
 	if d.made += v.LengthInt(); d.made > maxMade {
 		return hcl.Diagnostics{bounded.Refusal(errManyBlocks, expr.Range().Ptr())}
 	}
@@ -114,6 +120,9 @@ func (d *decoder) argument(m *member, argument *hcl.Attribute) cty.Value {
 	d.report(diags)
 	converted, err := convert.Convert(v, m.accepts)
 	if err != nil {
+		if hasSecretKeys(v) {
+			err = fmt.Errorf("%s required", m.accepts.FriendlyNameForConstraint())
+		}
 		d.report(problem(argument.Expr.Range(), "Incorrect attribute value type", "Inappropriate value for attribute %q: %s.", m.name, err))
 		return cty.UnknownVal(m.typ)
 	}
@@ -122,6 +131,16 @@ func (d *decoder) argument(m *member, argument *hcl.Attribute) cty.Value {
 		return cty.UnknownVal(m.typ)
 	}
 	return converted
+}
+
+// hasSecretKeys reports whether an error that names a part of v could give away a secret.
+func hasSecretKeys(v cty.Value) bool {
+	for _, part := range cty.DeepValues(v) {
+		if bounded.IsSecret(part) && !part.Type().IsPrimitiveType() {
+			return true
+		}
+	}
+	return false
 }
 
 // attributeAsBlocks decodes a list or set of objects that is written as blocks. Unlike with real
