@@ -21,6 +21,7 @@ func (p Process) verify(ctx context.Context, folder *workspace.Folder) (*workspa
 	if file, ok := p.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		shown := 0
 		opts.Progress = func(activity string) {
+			activity = render.Printable(activity)
 			fmt.Fprintf(p.Stderr, "\r%-*s", shown, activity)
 			shown = len(activity)
 		}

@@ -50,7 +50,7 @@ func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
 		old, edit = previous.placed, source.Between(previous.Text, text.Text)
 	}
 	c := cut{spans: []span{{start: afterMark(text.Text), end: len(text.Text)}}, touched: old}
-	if !isJSON(text.Path) {
+	if !isJSON(text.Path) && !isUTF16(text.Text) {
 		c = recut(text.Text, afterMark(text.Text), old, edit)
 	}
 	unused := make(map[string]*piece, len(c.touched))

@@ -44,8 +44,17 @@ func (p *piece) start() hcl.Range {
 	return hcl.Range{Filename: p.id, Start: hcl.InitialPos, End: hcl.InitialPos}
 }
 
+// isUTF16 goes by the byte order mark.
+func isUTF16(text string) bool {
+	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
+}
+
 // parse returns the piece's body, or nil if it has a syntax error.
 func (p *piece) parse(isJSON bool) hcl.Body {
+	if isUTF16(p.text) {
+		p.diags = hcl.Diagnostics{errorAt(p.start(), "Invalid character encoding", "The file is in UTF-16, as Windows PowerShell writes it. Save it as UTF-8.")}
+		return nil
+	}
 	var file *hcl.File
 	if isJSON {
 		file, p.diags = bounded.ParseJSON([]byte(p.text), p.id)

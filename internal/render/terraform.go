@@ -24,7 +24,7 @@ func Terraform(w io.Writer, p *plan.Plan, opts Options) error {
 			out.put(Printable(note), "\n")
 		}
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, out.inert(out.String()))
 	return err
 }
 

@@ -50,7 +50,7 @@ func FuzzPlan(f *testing.F) {
 				t.Fatalf("%s: %v", name, err)
 			}
 			isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-			if name != "terraform" && strings.ContainsFunc(out.String(), isControl) {
+			if strings.ContainsFunc(strings.ReplaceAll(out.String(), "\r\n", "\n"), isControl) {
 				t.Errorf("the %s format holds a control character: %q", name, &out)
 			}
 		}
