@@ -57,7 +57,7 @@ func TestEachLimitIsARefusalThatSaysSo(t *testing.T) {
 		"parsed number":      {"a.tf": output(`"a${tonumber("1e99999999")}"`)},
 		"converted number":   {"a.tf": `variable "n" { type = number }` + "\n" + output(`"a${var.n}"`), "terraform.tfvars": `n = "1e99999999"`},
 		"number argument":    {"a.tf": "resource \"framework_thing\" \"a\" {\n  name = \"a\"\n  ratio = \"1e99999999\"\n}"},
-		"doubled text":       {"a.tf": doubling(`format("%60000000s", "")`, "[x, x]")},
+		"shared locals":      {"a.tf": doubling(`format("%1000000s", "")`, "[x"+strings.Repeat(", x", 299)+"]")},
 		"squares":            {"a.tf": doubling("10", "x * x")},
 		"shared text":        {"a.tf": output(`[for s in [format("%1000000s", "")] : [for i in range(1000) : s]]`)},
 		"module recursion":   {"a.tf": `module "m" { source = "./m" }`, "m/main.tf": `module "m" { source = "../m" }`},

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/config"
 	"planls/internal/sum"
 )
@@ -106,8 +107,12 @@ func (v *eval) sketchLocal(n *node) cty.Value {
 		v.sketches = map[string]cty.Value{}
 	}
 	v.sketches[n.name] = cty.DynamicVal
+	if slices.ContainsFunc(n.diags, func(d diagnostic) bool { return bounded.Refused(hcl.Diagnostics{&d.Diagnostic}) != nil }) {
+		v.overLimit = true
+		return cty.DynamicVal
+	}
 	decl, _ := n.decl.(*config.Local)
-	if value, diags := decl.Value.Value(v.scope(decl.Value.Refs)); !diags.HasErrors() {
+	if value, diags := decl.Value.Value(v.scope(decl.Value.Refs)); !diags.HasErrors() && !v.overLimit {
 		v.sketches[n.name] = value
 	}
 	return v.sketches[n.name]

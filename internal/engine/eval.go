@@ -28,6 +28,8 @@ type eval struct {
 	previous *cell
 	// sketches holds the local values that a dry run has evaluated.
 	sketches map[string]cty.Value
+	// overLimit says that one of them was refused as too large, so that none is built on it.
+	overLimit bool
 	// interrupted says that a call was cancelled, so the cell is to be thrown away.
 	interrupted bool
 }
