@@ -43,7 +43,7 @@ func wanted(measure string) bool {
 	return *only == "" || slices.Contains(strings.Split(*only, ","), measure)
 }
 
-// BenchmarkWorkloads times each workload at each size. The package's comment says what the figures are.
+// BenchmarkWorkloads times each workload at each size.
 func BenchmarkWorkloads(b *testing.B) {
 	lab.Provider(b, "hashicorp/aws")
 	env := lab.Env(b, "XDG_CACHE_HOME="+b.TempDir())
@@ -53,14 +53,14 @@ func BenchmarkWorkloads(b *testing.B) {
 				files := w.files(size)
 				dir := lab.Folder(b, dialect.Terraform, files)
 				b.ReportMetric(0, "ns/op")
-				measureServer(b, dir, env, files["main.tf"], size)
+				took := measureServer(b, dir, env, files["main.tf"], size)
 				if wanted("plan") {
-					report(b, "plan", timePlanls(b, dir, env))
+					took["plan"] = timePlanls(b, dir, env)
 				}
 				if *cliLimit > 0 {
-					report(b, "terraform", timeCLI(b, dialect.Terraform, files))
-					report(b, "tofu", timeCLI(b, dialect.OpenTofu, files))
+					took["terraform"], took["tofu"] = timeCLI(b, dialect.Terraform, files), timeCLI(b, dialect.OpenTofu, files)
 				}
+				reportAll(b, took)
 			})
 		}
 	}
@@ -70,32 +70,46 @@ func report(b *testing.B, name string, took time.Duration) {
 	b.ReportMetric(took.Seconds()*1000, name+"-ms")
 }
 
-func measureServer(b *testing.B, dir string, env []string, text string, size int) {
+// reportAll adds to the times their ratios to the faster CLI and to the floors.
+func reportAll(b *testing.B, took map[string]time.Duration) {
+	cli := min(took["terraform"], took["tofu"])
+	for name, own := range took {
+		report(b, name, own)
+		if floor, ok := took[name+"-floor"]; ok {
+			b.ReportMetric(float64(own)/float64(floor), name+"/floor")
+		}
+		if cli > 0 && slices.Contains([]string{"one", "entry", "plan"}, name) {
+			b.ReportMetric(float64(cli)/float64(own), "cli/"+name)
+		}
+	}
+}
+
+func measureServer(b *testing.B, dir string, env []string, text string, size int) map[string]time.Duration {
 	s := start(b, dir, env, text)
 	defer s.Quit()
-	calls := newFloor(b, dir, env)
+	calls, took := newFloor(b, dir, env), map[string]time.Duration{}
 	if wanted("one") {
-		report(b, "one", median(keystrokes, func() time.Duration { return s.keystroke(oneValue, probeHeader) }))
-		report(b, "one-floor", median(keystrokes, func() time.Duration { return calls.time(1) }))
+		took["one"] = median(keystrokes, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
+		took["one-floor"] = median(keystrokes, func() time.Duration { return calls.time(1) })
 	}
 	if wanted("entry") && strings.Contains(text, entryValue) {
-		report(b, "entry", median(keystrokes, func() time.Duration { return s.keystroke(entryValue, mainHeader) }))
+		took["entry"] = median(keystrokes, func() time.Duration { return s.keystroke(entryValue, mainHeader) })
 	}
 	if wanted("all") {
-		report(b, "all", median(max(1, 500/size), func() time.Duration {
+		took["all"] = median(max(1, 500/size), func() time.Duration {
 			begin := time.Now()
 			s.retype(allValue)
 			s.settle()
 			return time.Since(begin)
-		}))
-		report(b, "all-floor", median(max(1, 500/size), func() time.Duration { return calls.time(size) }))
+		})
+		took["all-floor"] = median(max(1, 500/size), func() time.Duration { return calls.time(size) })
 	}
 	b.ReportMetric(megabytes(s.Process, "VmRSS"), "server-MB")
-	providers := 0.0
-	for _, child := range children(s.Process) {
-		providers += megabytes(child, "VmRSS")
+	for _, child := range children(s.Process) { // there is one provider
+		b.ReportMetric(megabytes(child, "VmRSS"), "provider-MB")
+		b.ReportMetric(megabytes(child, "RssAnon"), "provider-heap-MB")
 	}
-	b.ReportMetric(providers, "provider-MB")
+	return took
 }
 
 // BenchmarkManyEdits reports the server's memory as edits go on, and its CPU time once they stop.
