@@ -199,3 +199,9 @@ func TestTrustAndDoctor(t *testing.T) {
 	s.want("trust -remove", 0, "No longer trusted", "")
 	report("not on your trust list")
 }
+
+func TestReplaceWithoutAKeyWarns(t *testing.T) {
+	s := newShell(t, map[string]string{"main.tf": `resource "terraform_data" "a" { count = 1 }`})
+	s.want("plan -replace=terraform_data.a", 0, "1 to add", "until you add an instance's key")
+	s.want("plan -replace=terraform_data.a[0]", 0, "1 to add", "")
+}

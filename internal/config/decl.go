@@ -58,6 +58,14 @@ func (d *Decl) SumOf(argument string) sum.Sum {
 	return sum.Of(findMember(d.members, argument).text)
 }
 
+// RefsIn lists the references in one argument of the declaration, or in its nested blocks of one type.
+func (d *Decl) RefsIn(argument string) (refs []*Ref) {
+	for _, s := range findMember(d.members, argument).exprs {
+		refs = append(refs, RefsOf(s.expr, s.iterators)...)
+	}
+	return refs
+}
+
 // A Variable is a variable block.
 type Variable struct {
 	Decl

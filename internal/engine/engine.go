@@ -108,6 +108,8 @@ type pass struct {
 
 	mu        sync.Mutex // guards Engine.work and baselines
 	baselines map[*config.Module]*config.Baseline
+	// editedInputs holds the answers of askInputs.
+	editedInputs sync.Map
 }
 
 // Plan brings the plan up to date with the inputs. Its only error is the context's, after which the

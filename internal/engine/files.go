@@ -16,6 +16,8 @@ type fileRead struct {
 	path     string
 	answer   string
 	failed   bool
+	// of is the node that askInputs is about.
+	of *node
 }
 
 type question int
@@ -26,6 +28,7 @@ const (
 	askKind
 	askStamp
 	askBaseline
+	askInputs
 	askOutside // and those after it, one for each Topic
 )
 
@@ -52,19 +55,24 @@ func (p *pass) ask(q question, path string) fileRead {
 		answer = p.Files.Stamp(path)
 	case askBaseline:
 		text, ok := p.Baseline(path)
-		return fileRead{q, path, text, !ok}
+		return fileRead{question: q, path: path, answer: text, failed: !ok}
 	default:
 		answer = p.Outside(questionOf(q, path)).Stamp
 	}
 	if err != nil {
-		return fileRead{q, path, err.Error(), true}
+		return fileRead{question: q, path: path, answer: err.Error(), failed: true}
 	}
-	return fileRead{q, path, answer, false}
+	return fileRead{question: q, path: path, answer: answer}
 }
 
 // unchanged reports whether each question still has its answer.
 func (p *pass) unchanged(reads []fileRead) bool {
-	return !slices.ContainsFunc(reads, func(read fileRead) bool { return p.ask(read.question, read.path) != read })
+	return !slices.ContainsFunc(reads, func(read fileRead) bool {
+		if read.question == askInputs {
+			return p.askInputs(written{read.of, read.path}) != read
+		}
+		return p.ask(read.question, read.path) != read
+	})
 }
 
 func uniqueReads(reads []fileRead) []fileRead {

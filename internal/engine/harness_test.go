@@ -21,6 +21,7 @@ import (
 	"planls/internal/plan"
 	"planls/internal/provider"
 	"planls/internal/provider/pool"
+	"planls/internal/source"
 	"planls/internal/state"
 	"planls/internal/testing/lab"
 	"planls/internal/workspace/files"
@@ -72,6 +73,9 @@ type planner struct {
 	loader    config.Loader
 	engine    *engine.Engine
 	providers provider.Set
+	// inView, if set, picks the declarations to plan first. early is then the last early plan.
+	inView func(source.Map) []source.Declaration
+	early  *plan.Plan
 }
 
 func (r *root) planner() *planner { return &planner{root: r, engine: engine.New(), providers: r.pool} }
@@ -79,13 +83,17 @@ func (r *root) planner() *planner { return &planner{root: r, engine: engine.New(
 func (p *planner) try(ctx context.Context) (*plan.Plan, error) {
 	disk := files.NewDisk(files.Options{})
 	cfg := p.loader.Load(disk, config.Options{Dir: p.dir, DataDir: filepath.Join(p.dir, ".terraform"), Dialect: p.dialect})
-	return p.engine.Plan(ctx, engine.Inputs{
+	var haste engine.Haste
+	if p.early = nil; p.inView != nil {
+		haste = engine.Haste{First: p.inView(cfg.Source), Early: func(early func() *plan.Plan) { p.early = early() }}
+	}
+	return p.engine.PlanInHaste(ctx, engine.Inputs{
 		Config: cfg, Files: disk, State: p.currentState(), Providers: p.providers,
 		Baseline: func(path string) (string, bool) {
 			text, ok := p.opened[p.relative(path)]
 			return text, ok
 		},
-	})
+	}, haste)
 }
 
 func (p *planner) plan() *plan.Plan {

@@ -94,7 +94,7 @@ func findIgnored(value, prior cty.Value, path cty.Path) (ignored, bool) {
 // restore copies what is at a path from prior to value. The absence of a map's key is copied too.
 func restore(value, prior cty.Value, path cty.Path) cty.Value {
 	site, ok := findIgnored(value, prior, path)
-	if !ok || equal(site.old, site.current) {
+	if !ok || site.old.RawEquals(site.current) {
 		return value
 	}
 	if site.key != cty.NilVal {

@@ -17,6 +17,7 @@ import (
 
 	"planls/internal/dialect"
 	"planls/internal/plan"
+	"planls/internal/source"
 	"planls/internal/testing/generate"
 	"planls/internal/testing/lab"
 )
@@ -106,6 +107,10 @@ func compareOverEdits(t *testing.T, seed uint64, d dialect.Dialect) {
 		case 1:
 			r.write(map[string]string{name: "# A comment.\n" + strings.ReplaceAll(version[name], " {\n", " { # moved\n")})
 		}
+		incremental.inView = func(declared source.Map) []source.Declaration {
+			from := step * len(version[name]) / 24
+			return declared.DeclarationsIn(filepath.Join(r.dir, name), from, from+200)
+		}
 		if step == 12 {
 			apply()
 		}
@@ -124,6 +129,13 @@ func compareOverEdits(t *testing.T, seed uint64, d dialect.Dialect) {
 		}
 		if diff := cmp.Diff(r.describe(withoutStale(want, got), true), r.describe(withoutStale(got, got), true)); diff != "" {
 			t.Fatalf("step %d (-fresh +incremental):\n%s", step, diff)
+		}
+		if early := incremental.early; early != nil {
+			for _, block := range early.Resources {
+				if !block.Stale && block != got.Resource(block.Block) {
+					t.Fatalf("step %d: the early plan was wrong about %s, and did not call it stale", step, block.Block)
+				}
+			}
 		}
 	}
 	if cancelled == 0 {

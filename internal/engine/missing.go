@@ -9,7 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"planls/internal/config"
 	"planls/internal/plan"
 )
 
@@ -167,31 +166,6 @@ func (v *eval) markEdits(value cty.Value, argument string) cty.Value {
 		marked = append(marked, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(editedMark{})})
 	}
 	return remark(unmarked, marked)
-}
-
-// isEdited reports whether an argument, or with no name the whole block, differs from the baseline.
-func (v *eval) isEdited(argument string) bool {
-	if v.Baseline == nil {
-		return false
-	}
-	declared := v.in.module.tree.Module
-	texts := map[string]string{}
-	v.record(askListing, declared.Dir())
-	for _, path := range declared.Paths() {
-		if read := v.record(askBaseline, path); !read.failed {
-			texts[path] = read.answer
-		}
-	}
-	return v.baselineOf(declared, texts).Edited(v.writtenIn(), argument)
-}
-
-func (p *pass) baselineOf(declared *config.Module, texts map[string]string) *config.Baseline {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.baselines[declared] == nil {
-		p.baselines[declared] = declared.Baseline(texts)
-	}
-	return p.baselines[declared]
 }
 
 // fillGaps puts what is stored in place of the unknowns at the given paths of an unmarked value. An

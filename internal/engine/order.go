@@ -101,8 +101,8 @@ func (n *node) isManaged() bool {
 }
 
 // findWaits finds, for each data source, the resources whose changes have to be applied before it
-// is read: those that it refers to itself, and those that it or a call around it depends on.
-// Depending on anything but a resource, or having conditions, brings in all that lies upstream.
+// is read: those that it refers to itself, and those that it depends on. All that lies upstream counts
+// too for depends_on in a call around it, for depending on anything but a resource, and if it has conditions.
 func (b *builder) findWaits() {
 	for _, n := range b.all {
 		decl, ok := n.decl.(*config.Resource)
@@ -112,7 +112,7 @@ func (b *builder) findWaits() {
 		var direct, wide []*node
 		dependOn := func(m *module, refs []*config.Ref) {
 			for _, ref := range refs {
-				if ref.Kind == config.ToResource {
+				if ref.Kind == config.ToResource && m == n.home {
 					direct = append(direct, m.targets(ref)...)
 				} else {
 					wide = append(wide, m.targets(ref)...)

@@ -93,7 +93,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
 		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
-		lineups[i] = r.lineUpInstances(common, in, x.expansion, base, own)
+		lineups[i] = r.lineUpInstances(common, in, r.withUntargeted(in.addr, x.expansion), base, own)
 	}
 	if !r.settle() {
 		return
@@ -107,7 +107,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 			continue
 		}
 		cells := lineups[i].finish()
-		keys, shown := r.withoutSkipped(in.addr, x.expansion.keys, cells)
+		keys, shown := r.withoutSkipped(in.addr, lineups[i].keys, cells)
 		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).after(n.results[in.addr])
 		report.Changes = slices.Grow(report.Changes, len(cells))
 		for _, c := range cells {

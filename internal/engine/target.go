@@ -74,6 +74,23 @@ func (p *pass) selects(n *node, i addr.Instance) bool {
 	return !n.targeted || p.isTargeted(i)
 }
 
+// withUntargeted adds to an expansion the objects that it no longer has and -target spares, since
+// they stay in the resource's value.
+func (r *run) withUntargeted(module addr.Module, x *expansion) *expansion {
+	kind := r.node.resource().Repetition.Kind
+	if !r.node.targeted || kind == addr.Single {
+		return x
+	}
+	all := &expansion{keys: slices.Clone(x.keys), repeats: slices.Clone(x.repeats)}
+	for _, o := range r.node.objects.All() {
+		i, declared := slices.BinarySearchFunc(all.keys, o.At.Key, addr.Key.Compare)
+		if !declared && o.At.Module == module && o.At.Key.Kind == kind && !r.isTargeted(o.At) && (kind == addr.Named || o.At.Key.Index == i) {
+			all.keys, all.repeats = slices.Insert(all.keys, i, o.At.Key), slices.Insert(all.repeats, i, repeat{key: o.At.Key})
+		}
+	}
+	return all
+}
+
 // withoutSkipped leaves out of a resource's value the instances that -target skips and state lacks.
 // One whose index is below another's stays, as unknown.
 func (r *run) withoutSkipped(module addr.Module, keys []addr.Key, cells []*cell) ([]addr.Key, []*cell) {
@@ -96,15 +113,28 @@ func (p *pass) isTargeted(i addr.Instance) bool {
 	return slices.ContainsFunc(p.Targets, func(t addr.Target) bool { return t.Contains(i) })
 }
 
-// targetProblems says that the plan is partial, and refuses one that leaves out an end of a move.
+// replaceProblems warns of each -replace that lacks the key which its resource needs.
+func (p *pass) replaceProblems() (problems []source.Problem) {
+	for _, instance := range p.Replace {
+		if n := p.graph.resource(instance.Block()); n != nil && instance.Key == (addr.Key{}) && n.resource().Repetition.Kind != addr.Single {
+			problems = append(problems, source.Problem{
+				Severity: source.Warning, Summary: "Incompletely-matched force-replace resource instance",
+				Detail: "-replace names " + instance.String() + ", which has " + n.resource().Repetition.Argument() + ". Nothing is replaced until you add an instance's key.",
+			})
+		}
+	}
+	return problems
+}
+
+// targetProblems checks -replace and -target. It refuses a plan that leaves out an end of a move.
 func (p *pass) targetProblems() []source.Problem {
 	if len(p.Targets) == 0 {
-		return nil
+		return p.replaceProblems()
 	}
-	problems := []source.Problem{{
+	problems := append(p.replaceProblems(), source.Problem{
 		Severity: source.Warning, Summary: "Resource targeting is in effect",
 		Detail: "With -target, the plan may not hold all the changes that the configuration asks for.",
-	}}
+	})
 	var left []string
 	for _, o := range p.prior.layout.Moved {
 		for _, end := range []addr.Instance{o.Addr, o.At} {

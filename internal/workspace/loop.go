@@ -184,6 +184,8 @@ func (l *loop) retarget(j job) {
 	s := setting{dir: l.dir, scope: target.Scope(l.dir, j.folders), env: l.w.opts.Env, editor: true, watch: l.watcher.Add}
 	if !l.w.trusts(l.trustDisk, l.dir) {
 		s.untrusted, s.confinement = confine(l.dir, j.folders)
+	} else { // settings can name a program, so those above the trusted folder do not count
+		s.scope = slices.DeleteFunc(s.scope, func(dir string) bool { return !l.w.trusts(l.trustDisk, dir) })
 	}
 	if l.session == nil || s.untrusted != l.session.untrusted || !slices.Equal(s.confinement, l.session.confinement) {
 		l.endSession()

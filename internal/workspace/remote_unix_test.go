@@ -118,6 +118,22 @@ func TestWrapperRunsOnlyOnceTrusted(t *testing.T) {
 	}
 }
 
+func TestSettingsAboveTheTrustedFolderDoNotCount(t *testing.T) {
+	e := newEditor(t, Options{}, tree{
+		".planls.hcl": `environment "outer" {}`, "inner/main.tf": resource(`"2"`), "inner/terraform.tfstate": applied("1"),
+	})
+	lab.Check(t, e.Trust(e.path("inner")))
+	r := e.open("inner/main.tf")
+	for _, want := range []string{"", "outer"} {
+		snapshot, err := r.Settle(t.Context())
+		lab.Check(t, err)
+		if got := strings.Join(snapshot.Target.Environments, " "); got != want {
+			t.Errorf("the environments are %q, want %q", got, want)
+		}
+		lab.Check(t, e.Trust(e.dir))
+	}
+}
+
 func TestEncryptedStateFollowsAnApply(t *testing.T) {
 	const settings = `
 		variable "passphrase" {}
