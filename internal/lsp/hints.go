@@ -86,7 +86,7 @@ func (s *server) hover(raw []byte) (answer, error) {
 		}
 		start, end, _ := o.follow(at)
 		return &protocol.Hover{
-			Contents: &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: markdown},
+			Contents: &protocol.MarkupContent{Kind: s.client.hoverKind, Value: markdown},
 			Range:    new(doc.span(start, end)),
 		}, nil
 	}, nil

@@ -12,6 +12,7 @@ import (
 // A client is what the editor said that it can do.
 type client struct {
 	encoding                        encoding
+	hoverKind                       protocol.MarkupKind
 	refreshesHints, refreshesLenses bool
 	showsProgress, showsStatus      bool
 }
@@ -29,6 +30,10 @@ type initializeParams struct {
 		General      struct{ PositionEncodings []encoding }
 		Window       struct{ WorkDoneProgress bool }
 		Workspace    struct{ InlayHint, CodeLens refreshSupport }
+		TextDocument struct {
+			Hover  struct{ ContentFormat []protocol.MarkupKind }
+			Rename struct{ PrepareSupport bool }
+		}
 		Experimental any
 	}
 }
@@ -48,6 +53,7 @@ func (s *server) initialize(raw []byte) (any, error) {
 	experimental, _ := params.Capabilities.Experimental.(map[string]any)
 	s.client = client{
 		encoding:        protocol.PositionEncodingKindUTF16,
+		hoverKind:       protocol.MarkupKindMarkdown,
 		refreshesHints:  params.Capabilities.Workspace.InlayHint.RefreshSupport,
 		showsProgress:   params.Capabilities.Window.WorkDoneProgress,
 		showsStatus:     experimental["planlsStatus"] == true,
@@ -55,6 +61,13 @@ func (s *server) initialize(raw []byte) (any, error) {
 	}
 	if slices.Contains(params.Capabilities.General.PositionEncodings, protocol.PositionEncodingKindUTF8) {
 		s.client.encoding = protocol.PositionEncodingKindUTF8
+	}
+	if formats := params.Capabilities.TextDocument.Hover.ContentFormat; len(formats) > 0 && !slices.Contains(formats, protocol.MarkupKindMarkdown) {
+		s.client.hoverKind = protocol.MarkupKindPlainText // the Markdown reads well enough as it is
+	}
+	renaming := protocol.RenameProvider(protocol.Boolean(true))
+	if params.Capabilities.TextDocument.Rename.PrepareSupport { // the protocol allows options only then
+		renaming = &protocol.RenameOptions{PrepareProvider: new(true)}
 	}
 	if len(params.WorkspaceFolders) == 0 {
 		params.WorkspaceFolders = []folder{{params.RootURI}}
@@ -89,7 +102,7 @@ func (s *server) initialize(raw []byte) (any, error) {
 			InlayHintProvider:      protocol.Boolean(true),
 			CodeLensProvider:       &protocol.CodeLensOptions{},
 			CodeActionProvider:     protocol.Boolean(true),
-			RenameProvider:         &protocol.RenameOptions{PrepareProvider: new(true)},
+			RenameProvider:         renaming,
 			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(commands))},
 			Workspace: &protocol.WorkspaceOptions{
 				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
