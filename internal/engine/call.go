@@ -37,7 +37,7 @@ func (r *run) call() {
 			return
 		}
 	}
-	if len(n.home.instances) == 0 {
+	if len(n.home.instances) == 0 || n.excluded {
 		r.dryRun(n.home, func(v *eval) { v.dryRepetition(decl.Repetition) })
 	}
 	child.instances, child.holes = nil, slices.Clone(n.home.holes)

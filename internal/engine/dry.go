@@ -132,7 +132,7 @@ func (v *eval) dryConditions(list []*config.Condition, ctx *hcl.EvalContext) {
 }
 
 func (v *eval) dryResource(decl *config.Resource, validate bool) {
-	if len(v.node.home.instances) == 0 || v.Destroy {
+	if len(v.node.home.instances) == 0 || v.Destroy || v.node.excluded {
 		v.dryRepetition(decl.Repetition)
 	}
 	s := &subject{eval: v, request: request{decl: decl, addr: addr.Instance{Resource: decl.Addr}}, scope: v.scope(instanceRefs(decl))}
