@@ -28,7 +28,6 @@ type floor struct {
 	installed  provider.Provider
 	configured provider.Configured
 	block      *schema.Block
-	prior      cty.Value
 	edits      int
 }
 
@@ -45,9 +44,6 @@ func newFloor(b *testing.B, dir string, env []string) *floor {
 	f.block = schemas.Resource(addr.Managed, groupType).Block
 	f.configured, _, err = f.installed.Configure(b.Context(), f.decode(schemas.Config(), `region = "eu-west-1"`))
 	lab.Check(b, err)
-	stored, _ := json.Marshal(attributes("probe", tags{"Note": oneValue})) // plain data
-	f.prior, _, err = f.configured.Upgrade(b.Context(), groupType, provider.Stored{JSON: stored})
-	lab.Check(b, err)
 	return f
 }
 
@@ -60,15 +56,22 @@ func (f *floor) decode(block *schema.Block, text string) cty.Value {
 	return value
 }
 
-// time returns how long the calls for so many instances take, ten at once as in the CLI.
-func (f *floor) time(instances int) time.Duration {
+// time returns how long the calls take for so many instances with these tags, ten at once as in the CLI.
+func (f *floor) time(instances int, own tags) time.Duration {
+	stored, _ := json.Marshal(attributes("probe", own)) // plain data
+	prior, _, err := f.configured.Upgrade(f.b.Context(), groupType, provider.Stored{JSON: stored})
+	lab.Check(f.b, err)
+	kept := ""
+	for name, value := range own {
+		kept += fmt.Sprintf("%s = %q, ", name, value)
+	}
 	requests := make([]provider.PlanRequest, instances)
 	for i := range requests {
 		f.edits++
-		config := f.decode(f.block, fmt.Sprintf("name = \"probe\"\ntags = { Note = \"%d\", Release = %q }", f.edits, allValue))
+		config := f.decode(f.block, fmt.Sprintf("name = \"probe\"\ntags = { %sRelease = \"%d\" }", kept, f.edits))
 		requests[i] = provider.PlanRequest{
-			TypeName: groupType, Prior: provider.Object{Value: f.prior}, Config: config,
-			Proposed: f.block.ProposedBy(dialect.Terraform, f.prior, config),
+			TypeName: groupType, Prior: provider.Object{Value: prior}, Config: config,
+			Proposed: f.block.ProposedBy(dialect.Terraform, prior, config),
 		}
 	}
 	var next atomic.Int64

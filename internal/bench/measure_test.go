@@ -50,10 +50,10 @@ func BenchmarkWorkloads(b *testing.B) {
 	for _, w := range workloads {
 		for _, size := range []int{100, 1000, 10_000} {
 			b.Run(fmt.Sprintf("%s/%d", w.name, size), func(b *testing.B) {
-				files := w.files(size)
+				files, common := w.files(size)
 				dir := lab.Folder(b, dialect.Terraform, files)
 				b.ReportMetric(0, "ns/op")
-				took := measureServer(b, dir, env, files["main.tf"], size)
+				took := measureServer(b, dir, env, files["main.tf"], size, common)
 				if wanted("plan") {
 					took["plan"] = timePlanls(b, dir, env)
 				}
@@ -84,13 +84,13 @@ func reportAll(b *testing.B, took map[string]time.Duration) {
 	}
 }
 
-func measureServer(b *testing.B, dir string, env []string, text string, size int) map[string]time.Duration {
+func measureServer(b *testing.B, dir string, env []string, text string, size int, common tags) map[string]time.Duration {
 	s := start(b, dir, env, text)
 	defer s.Quit()
 	calls, took := newFloor(b, dir, env), map[string]time.Duration{}
 	if wanted("one") {
 		took["one"] = median(keystrokes, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
-		took["one-floor"] = median(keystrokes, func() time.Duration { return calls.time(1) })
+		took["one-floor"] = median(keystrokes, func() time.Duration { return calls.time(1, tags{"Note": oneValue}) })
 	}
 	if wanted("entry") && strings.Contains(text, entryValue) {
 		took["entry"] = median(keystrokes, func() time.Duration { return s.keystroke(entryValue, mainHeader) })
@@ -102,7 +102,7 @@ func measureServer(b *testing.B, dir string, env []string, text string, size int
 			s.settle()
 			return time.Since(begin)
 		})
-		took["all-floor"] = median(max(1, 500/size), func() time.Duration { return calls.time(size) })
+		took["all-floor"] = median(max(1, 500/size), func() time.Duration { return calls.time(size, common) })
 	}
 	b.ReportMetric(megabytes(s.Process, "VmRSS"), "server-MB")
 	for _, child := range children(s.Process) { // there is one provider
@@ -116,7 +116,7 @@ func measureServer(b *testing.B, dir string, env []string, text string, size int
 func BenchmarkManyEdits(b *testing.B) {
 	const edits, idle = 10_000, 10 * time.Second
 	lab.Provider(b, "hashicorp/aws")
-	files := workloads[0].files(100)
+	files, _ := workloads[0].files(100)
 	s := start(b, lab.Folder(b, dialect.Terraform, files), lab.Env(b, "XDG_CACHE_HOME="+b.TempDir()), files["main.tf"])
 	b.ReportMetric(0, "ns/op")
 	for i := 1; i <= edits; i++ {

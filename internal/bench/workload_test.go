@@ -32,6 +32,8 @@ type root struct {
 	main      strings.Builder
 	others    map[string]string
 	resources []*storedResource
+	// common is the tags that every instance has, beside the one that is edited.
+	common tags
 }
 
 type storedResource struct {
@@ -45,7 +47,7 @@ type storedResource struct {
 
 type tags = map[string]string
 
-func (w workload) files(instances int) map[string]string {
+func (w workload) files(instances int) (map[string]string, tags) {
 	r := &root{others: map[string]string{}}
 	r.write("provider \"aws\" {\n  region = \"eu-west-1\"\n}\n\nlocals {\n  release = %q\n}\n", allValue)
 	r.write("resource %q \"probe\" {\n  name = \"probe\"\n  tags = { Note = %q, Release = local.release }\n}\n", groupType, oneValue)
@@ -56,7 +58,7 @@ func (w workload) files(instances int) map[string]string {
 	})
 	files := map[string]string{"main.tf": r.main.String(), "terraform.tfstate": string(state), "offline_override.tf": offline}
 	maps.Copy(files, r.others)
-	return files
+	return files, r.common
 }
 
 func (r *root) write(format string, args ...any) { fmt.Fprintf(&r.main, format+"\n", args...) }
@@ -193,6 +195,7 @@ func longFile(r *root, instances int) {
 		}
 		r.write("  }\n}\n")
 		stored := r.block("", name)
+		r.common = own
 		for j := range instances / blocks {
 			stored.add(j, fmt.Sprintf("/%s/%d", name, j), own)
 		}

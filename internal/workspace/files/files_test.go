@@ -137,7 +137,7 @@ func TestLinks(t *testing.T) {
 func TestLimit(t *testing.T) {
 	tr, disk := newTree(t, map[string]string{"fits": "1234", "large": "12345"}), NewDisk(Options{Limit: 4})
 	tr.want(disk, "fits", "1234")
-	if _, err := disk.ReadFile(tr.path("large")); err == nil || !strings.Contains(err.Error(), "larger than 4 bytes") {
+	if _, err := disk.ReadFile(tr.path("large")); err == nil || !strings.Contains(err.Error(), "larger than the limit of 4 bytes") {
 		t.Errorf("got %v", err)
 	}
 }
