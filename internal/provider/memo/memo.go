@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 )
 
@@ -26,6 +27,7 @@ type Cache[V any] struct {
 	entries map[Key]*list.Element
 	recent  list.List // of entry[V], the latest first
 	used    int
+	most    int // entries
 	flights map[Key]*flight[V]
 }
 
@@ -46,7 +48,14 @@ type flight[V any] struct {
 
 // New returns a cache of at most capacity bytes, as size counts them.
 func New[V any](capacity int, size func(V) int) *Cache[V] {
-	return &Cache[V]{capacity: capacity, size: size, entries: map[Key]*list.Element{}, flights: map[Key]*flight[V]{}}
+	return &Cache[V]{capacity: capacity, size: size, most: math.MaxInt, entries: map[Key]*list.Element{}, flights: map[Key]*flight[V]{}}
+}
+
+// KeepAtMost also bounds the number of results, from the next one on.
+func (c *Cache[V]) KeepAtMost(results int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.most = results
 }
 
 // Do returns the result for key, computing it on another goroutine if it must. It returns as soon as
@@ -124,7 +133,7 @@ func (c *Cache[V]) land(key Key, f *flight[V]) {
 		return
 	}
 	c.entries[key] = c.recent.PushFront(entry[V]{key, f.value})
-	for c.used += c.cost(f.value); c.used > c.capacity; {
+	for c.used += c.cost(f.value); c.used > c.capacity || len(c.entries) > c.most; {
 		oldest := c.recent.Remove(c.recent.Back()).(entry[V])
 		delete(c.entries, oldest.key)
 		c.used -= c.cost(oldest.value)

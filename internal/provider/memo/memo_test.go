@@ -25,6 +25,21 @@ func TestLeastRecentlyUsedIsDropped(t *testing.T) {
 	}
 }
 
+func TestTheNumberOfResultsCanBeBounded(t *testing.T) {
+	cache := New(1<<20, func(int) int { return 0 })
+	cache.KeepAtMost(2)
+	for key := range byte(3) {
+		if _, err := cache.Do(t.Context(), Key{key}, func(context.Context) (int, error) { return 0, nil }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for key, want := range []bool{false, true, true} {
+		if _, kept := cache.Recall(Key{byte(key)}); kept != want {
+			t.Errorf("result %d is kept: %t", key, kept)
+		}
+	}
+}
+
 func TestFailuresAreNotKept(t *testing.T) {
 	cache := New(1000, func(int) int { return 0 })
 	for _, failing := range []func(context.Context) (int, error){

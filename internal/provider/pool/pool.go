@@ -30,6 +30,9 @@ const (
 	maxConnected        = 4
 	defaultDeadline     = 30 * time.Second
 	replyCapacity       = 64 << 20
+	// Enough answers are kept for a few versions of every object in state, and for some thousands of
+	// new ones. Beyond that, a day of typing would only make memory grow.
+	repliesPerObject, spareReplies = 8, 4000
 )
 
 // Options say where a root's providers are, and whether they may run.
@@ -145,6 +148,7 @@ func (p *Pool) SetState(s *state.State) {
 	if s == nil {
 		return
 	}
+	p.replies.KeepAtMost(spareReplies + repliesPerObject*len(s.Objects))
 	objects := map[*offline.Profile][]*state.Object{}
 	for _, o := range s.Objects {
 		profile := offline.ProfileOf(o.Provider.Provider)
