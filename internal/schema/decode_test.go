@@ -9,6 +9,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/dialect"
 	"planls/internal/schema"
 )
 
@@ -190,6 +191,6 @@ func BenchmarkDeepSchema(b *testing.B) {
 	body := parse(b, "b0 {\nb1 {\nb2 { x = 1 }\n}\n}")
 	for b.Loop() {
 		config, _ := statement.Decode(body, scope)
-		statement.SensitivePaths(statement.Proposed(statement.NormalizeLegacy(config), config))
+		statement.SensitivePaths(statement.ProposedBy(dialect.Terraform, statement.NormalizeLegacy(config), config))
 	}
 }

@@ -9,14 +9,9 @@ import (
 	"planls/internal/dialect"
 )
 
-// Proposed returns the new state that a provider is asked to plan from: the configuration, with
+// ProposedBy returns the new state that a provider is asked to plan from: the configuration, with
 // each computed attribute that it leaves null taken from prior. Both are unmarked, and prior is
-// null for a new object.
-func (b *Block) Proposed(prior, config cty.Value) cty.Value {
-	return b.ProposedBy(dialect.Terraform, prior, config)
-}
-
-// ProposedBy is Proposed for either CLI. In a map of blocks or of nested attributes, OpenTofu leaves
+// null for a new object. In a map of blocks or of nested attributes, OpenTofu leaves
 // an element that prior does not have exactly as it is configured.
 func (b *Block) ProposedBy(d dialect.Dialect, prior, config cty.Value) cty.Value {
 	if !present(config) {
@@ -25,13 +20,8 @@ func (b *Block) ProposedBy(d dialect.Dialect, prior, config cty.Value) cty.Value
 	return b.merge(prior, config, d)
 }
 
-// PlannedRead returns the result of a data source that is read during apply: the unmarked
+// PlannedReadBy returns the result of a data source that is read during apply: the unmarked
 // configuration, with each computed attribute that it leaves null unknown (but not inside a set).
-func (b *Block) PlannedRead(config cty.Value) cty.Value {
-	return b.PlannedReadBy(dialect.Terraform, config)
-}
-
-// PlannedReadBy is PlannedRead for either CLI.
 func (b *Block) PlannedReadBy(d dialect.Dialect, config cty.Value) cty.Value {
 	return b.ProposedBy(d, cty.UnknownVal(b.Type()), config)
 }

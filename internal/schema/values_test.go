@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/dialect"
 	"planls/internal/marks"
 	"planls/internal/schema"
 )
@@ -32,7 +33,7 @@ func TestProposed(t *testing.T) {
 		{"an object that the provider made is kept", defaults, "o = { id = 1 }", "", "o", `{id="1"}`},
 		{"an object that the user wrote is dropped", defaults, "o = { id = 1, x = 2 }", "", "o", `null`},
 	} {
-		got := tt.block.Proposed(decode(t, tt.block, tt.prior), decode(t, tt.block, tt.config))
+		got := tt.block.ProposedBy(dialect.Terraform, decode(t, tt.block, tt.prior), decode(t, tt.block, tt.config))
 		if got := show(got.GetAttr(tt.member)); got != tt.want {
 			t.Errorf("%s: got %s, want %s", tt.name, got, tt.want)
 		}
@@ -41,7 +42,7 @@ func TestProposed(t *testing.T) {
 
 func TestPlannedRead(t *testing.T) {
 	const want = `{group={id=?} map={k={id=?}} tuple=[{any=1}]}`
-	if got := show(modern.PlannedRead(decode(t, modern, "map k {}\ntuple { any = 1 }"))); got != want {
+	if got := show(modern.PlannedReadBy(dialect.Terraform, decode(t, modern, "map k {}\ntuple { any = 1 }"))); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -61,7 +61,7 @@ func TestPlan(t *testing.T) {
 			prior = object(t, dataSchema, test.prior)
 		}
 		got, err := Provider{}.Plan(t.Context(), provider.PlanRequest{
-			TypeName: dataType, Prior: provider.Object{Value: prior}, Config: config, Proposed: dataSchema.Block.Proposed(prior, config),
+			TypeName: dataType, Prior: provider.Object{Value: prior}, Config: config, Proposed: dataSchema.Block.ProposedBy(dialect.Terraform, prior, config),
 		})
 		if err != nil || !got.Planned.RawEquals(object(t, dataSchema, test.want)) || (got.RequiresReplace != nil) != test.replace {
 			t.Errorf("%s to %s: %#v, %v", test.prior, test.config, got, err)

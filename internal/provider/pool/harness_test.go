@@ -141,7 +141,7 @@ func (c client) request(typeName string, prior cty.Value, text string) provider.
 	if prior.IsNull() {
 		prior = cty.NullVal(block.Type())
 	}
-	return provider.PlanRequest{TypeName: typeName, Prior: provider.Object{Value: prior}, Config: config, Proposed: block.Proposed(prior, config)}
+	return provider.PlanRequest{TypeName: typeName, Prior: provider.Object{Value: prior}, Config: config, Proposed: block.ProposedBy(dialect.Terraform, prior, config)}
 }
 
 func (c client) plan(typeName string, prior cty.Value, text string) provider.PlanResponse {
