@@ -18,6 +18,7 @@ const (
 	Single  KeyKind = iota // neither count nor for_each
 	Counted                // count
 	Named                  // for_each
+	Unknown                // either, in a stack, while it is not known until apply
 )
 
 // A Key tells the instances of a block apart. The zero Key is that of a block's only instance.
@@ -26,6 +27,9 @@ type Key struct {
 	Index int
 	Name  string
 }
+
+// AnyKey stands for all the instances of a block while their keys are not known. It prints as [*].
+var AnyKey = Key{Kind: Unknown}
 
 // IndexKey returns the key of an instance made by count.
 func IndexKey(index int) Key { return Key{Kind: Counted, Index: index} }
@@ -62,6 +66,8 @@ func (k Key) String() string {
 		return "[" + strconv.Itoa(k.Index) + "]"
 	case Named:
 		return "[" + Quote(k.Name) + "]"
+	case Unknown:
+		return "[*]"
 	default:
 		return ""
 	}

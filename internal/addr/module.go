@@ -95,7 +95,7 @@ func (m Module) String() string {
 	if m.IsRoot() {
 		return ""
 	}
-	return m.Parent().Qualify("module." + m.Last().Name + m.Last().Key.String())
+	return m.Parent().Qualify(m.Last().Call() + m.Last().Key.String())
 }
 
 // Qualify prefixes an address within m with m's own.

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
 	"planls/internal/dialect"
@@ -33,6 +34,22 @@ type Options struct {
 	Vars []VarArg
 	// Env holds TF_VAR_*, without the prefix.
 	Env map[string]string
+
+	// Stack says that Dir holds a stack, whose components are then calls in the tree of modules.
+	Stack bool
+	// Inputs, if set, gives a stack's variables their values, by name. Vars win over it. It is called
+	// on each load, with the files of that load.
+	Inputs func(source.FS) map[string]Input
+}
+
+// An Input is the value that a deployment gives a stack's variable.
+type Input struct {
+	// Value may be marked sensitive or ephemeral. What is missing is an unknown, marked with a plan.Gap.
+	Value cty.Value
+	// Failed says that there is no value, for an error that the caller reports.
+	Failed bool
+	// Stale says that the value comes from the last good text of a file that does not parse.
+	Stale bool
 }
 
 // A VarArg is -var-file if File is set, and -var otherwise. File is absolute.

@@ -54,6 +54,8 @@ type Plan struct {
 	Saved *Saved
 	// Overlay is set as well while an editor shows that plan over Source.
 	Overlay *Overlay
+	// Stack is set for the plan of a stack.
+	Stack *Stack
 }
 
 // An Opened is an instance of an ephemeral resource.
@@ -84,7 +86,7 @@ type Saved struct {
 
 // A DeferredChange is a sketch of a change that cannot be planned yet.
 type DeferredChange struct {
-	// Address may hold [*] where a key is unknown, which Change.Addr cannot.
+	// Address may hold [*] where a key is unknown.
 	Address string
 	// Reason is as a JSON plan spells it: "instance_count_unknown".
 	Reason string
@@ -94,15 +96,15 @@ type DeferredChange struct {
 // Why returns the reason as a clause.
 func (d DeferredChange) Why() string {
 	switch d.Reason {
-	case "instance_count_unknown":
+	case InstanceCountUnknown:
 		return "the number of resource instances is unknown"
-	case "resource_config_unknown":
+	case ResourceConfigUnknown:
 		return "the resource configuration is unknown"
-	case "provider_config_unknown":
+	case ProviderConfigUnknown:
 		return "the provider configuration is unknown"
-	case "deferred_prereq":
+	case DeferredPrereq:
 		return "a prerequisite for this resource is deferred"
-	case "absent_prereq":
+	case AbsentPrereq:
 		return "a prerequisite for this resource has not yet been created"
 	default:
 		return "of an unknown reason"
@@ -164,6 +166,9 @@ type Resource struct {
 	Changes []*Change
 	// Deferred says why some of the block's instances are not known until apply, if that is so.
 	Deferred string
+	// DeferredChanges are, in a stack, those that are put off to a later plan, in address order.
+	// They are not among Changes, and Counts has them only as Deferred.
+	DeferredChanges []DeferredChange
 	// Gaps is what the block's instances or their number rest on and planls lacks.
 	Gaps []Gap
 	// Stale says that this is the last good result; each change then has that certainty.

@@ -16,6 +16,16 @@ type State struct {
 	Outputs          map[string]Output
 	// Objects are in the order of the file.
 	Objects []*Object
+	// Components is set in the state of a stack, where each object's Module starts with its component.
+	Components map[addr.Module]*Component
+}
+
+// A Component is what a stack's state records of an instance of a component, besides its objects.
+type Component struct {
+	// Inputs and Outputs are marked where they are sensitive. Inputs is nil if they are not recorded.
+	Inputs, Outputs map[string]cty.Value
+	// Dependents are the components that depended on it, without their own keys.
+	Dependents []addr.Module
 }
 
 // An Output is a stored output of the root module. Value is unmarked.
