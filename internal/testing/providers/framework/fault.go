@@ -19,6 +19,8 @@ import (
 //	"block"       planning waits until it is cancelled or, if port is set, until the test that
 //	              listens on that loopback port closes the connection that the provider makes
 //	"fail-apply"  the object is created, with an error, so the CLI taints it
+//	"absent"      in a stack, the change is deferred for want of a prerequisite
+//	"known-text"  in a stack, the change is deferred while text is unknown
 type fault struct{ stateOnly }
 
 func faultSchema() schema.Schema {
@@ -44,10 +46,23 @@ func (fault) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, res
 		panic("framework_fault was asked to crash")
 	case "error":
 		resp.Diagnostics.AddError("Planning failed", "framework_fault was asked to fail.")
+	case "absent":
+		putOff(req, resp, resource.DeferredReasonAbsentPrereq)
+	case "known-text":
+		var text types.String
+		if resp.Diagnostics.Append(req.Plan.GetAttribute(ctx, path.Root("text"), &text)...); text.IsUnknown() {
+			putOff(req, resp, resource.DeferredReasonResourceConfigUnknown)
+		}
 	case "block":
 		if err := block(ctx, port.ValueInt64()); err != nil {
 			resp.Diagnostics.AddError("Planning was interrupted", err.Error())
 		}
+	}
+}
+
+func putOff(req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, reason resource.DeferredReason) {
+	if req.ClientCapabilities.DeferralAllowed {
+		resp.Deferred = &resource.Deferred{Reason: reason}
 	}
 }
 

@@ -50,6 +50,9 @@ func (p *testProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	if p.zone.IsNull() {
 		p.zone = types.StringValue("home")
 	}
+	if p.zone.IsUnknown() && req.ClientCapabilities.DeferralAllowed {
+		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
+	}
 }
 
 func (p *testProvider) Resources(context.Context) []func() resource.Resource {
