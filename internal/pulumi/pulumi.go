@@ -1,0 +1,2 @@
+// Package pulumi reads what Pulumi says that an update would do.
+package pulumi
