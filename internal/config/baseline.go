@@ -31,7 +31,7 @@ func (m *Module) Baseline(texts map[string]string) *Baseline {
 			files = append(files, parseFile(&source.File{Path: f.Path, Text: text}, f, m.dialect))
 		}
 	}
-	return &Baseline{assemble(m.dir, files, m.dialect, m)}
+	return &Baseline{assemble(m.folder(), files, m.dialect, m)}
 }
 
 // Edited reports whether the argument or nested blocks of the given name differ from the baseline

@@ -40,6 +40,9 @@ type Options struct {
 	// Inputs, if set, gives a stack's variables their values, by name. Vars win over it. It is called
 	// on each load, with the files of that load.
 	Inputs func(source.FS) map[string]Input
+
+	// rootModule is path.root in a component.
+	rootModule string
 }
 
 // An Input is the value that a deployment gives a stack's variable.
@@ -99,7 +102,17 @@ func (t *Tree) Find(module addr.Module) *Tree {
 		return t
 	}
 	if parent := t.Find(module.Parent()); parent != nil {
-		return parent.Children[module.Last().Name]
+		return parent.child(module.Last().Name)
+	}
+	return nil
+}
+
+func (t *Tree) child(name string) *Tree {
+	if child := t.Children[name]; child != nil || t.Module == nil {
+		return child
+	}
+	if removed := t.Module.removing(name); removed != nil && removed.IsComponent() {
+		return t.Children[removed.Label]
 	}
 	return nil
 }
@@ -148,7 +161,12 @@ func (c *Config) Providers() []addr.Provider {
 
 // Dirs lists the folder of every loaded module, sorted.
 func (c *Config) Dirs() []string {
-	return slices.Sorted(maps.Keys(c.places.users))
+	var dirs []string
+	for f := range c.places.users {
+		dirs = append(dirs, f.dir)
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 // Empty reports whether the root has no configuration file.

@@ -32,6 +32,7 @@ type Decl struct {
 	Unplanned []Feature
 
 	members []member
+	inStack bool
 }
 
 // Common implements Declaration.
@@ -62,6 +63,9 @@ func (d *Decl) SumOf(argument string) sum.Sum {
 func (d *Decl) RefsIn(argument string) (refs []*Ref) {
 	for _, s := range findMember(d.members, argument).exprs {
 		refs = append(refs, RefsOf(s.expr, s.iterators)...)
+	}
+	if d.inStack {
+		return stackRefs(refs)
 	}
 	return refs
 }
@@ -189,7 +193,7 @@ type Provider struct {
 	Empty bool
 }
 
-// A Call is a module block.
+// A Call is a module block or, in a stack, a component, stack or removed block.
 type Call struct {
 	Decl
 	Label           string
@@ -199,6 +203,8 @@ type Call struct {
 	// Providers maps the called module's names, as ProviderRef.String spells them, to the caller's.
 	Providers map[string]ProviderRef
 	Arguments map[string]*Argument
+	// Stack is set in a stack. Label and Name are then both as in "component.app".
+	Stack *StackCall
 }
 
 // An Argument sets a variable of a called module.

@@ -33,6 +33,10 @@ type reach struct {
 // decode sets the block's declaration or settings.
 func (b *block) decode(d dialect.Dialect) {
 	dec := &decoder{block: b, dialect: d}
+	if b.piece.inStack {
+		dec.decodeStack()
+		return
+	}
 	switch b.Type {
 	case "terraform":
 		b.settings = dec.settingsBlock()
@@ -83,7 +87,7 @@ func unplanned(b *block, feature Feature) *Unplanned {
 // begin starts on a declaration, and checks the block's labels.
 func (d *decoder) begin(decl *Decl, name string) {
 	d.decl = decl
-	*decl = Decl{Name: name, Header: d.DefRange, members: d.members, Functions: functionsOf(d.members)}
+	*decl = Decl{Name: name, Header: d.DefRange, members: d.members, Functions: functionsOf(d.members), inStack: d.piece.inStack}
 	for i, at := range d.LabelRanges {
 		if !hclsyntax.ValidIdentifier(d.Labels[i]) {
 			d.fail(at, "Invalid "+d.Type+" name", "A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
@@ -212,7 +216,9 @@ func (d *decoder) memberRefs(members []member, r reach) []*Ref {
 
 func (d *decoder) refs(s scoped, r reach) []*Ref {
 	refs, diags := refsOf(s.expr, s.iterators)
-	d.report(diags...)
+	if d.report(diags...); d.piece.inStack {
+		refs = d.inStack(refs)
+	}
 	for _, ref := range refs {
 		d.use(ref, r)
 	}

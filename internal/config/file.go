@@ -66,7 +66,7 @@ func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
 		if s.tooDeep {
 			return tooDeepPiece(content)
 		}
-		return parseConfig(content, isJSON(text.Path), d, c.touched)
+		return parseConfig(content, text.Path, d, c.touched)
 	})}
 	for _, p := range f.placed {
 		f.diags = append(f.diags, p.diags...)

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,8 @@ import (
 type Given struct {
 	// Value is cty.DynamicVal if Failed.
 	Value cty.Value
-	Sum   sum.Sum
+	// Sum is zero for a value that has no text, as a deployment's.
+	Sum sum.Sum
 	// Range is the expression in a var file, and nil for the other sources.
 	Range *hcl.Range
 	Expr  hcl.Expression
@@ -37,28 +39,24 @@ type Given struct {
 var failedGiven = &Given{Value: cty.DynamicVal, Failed: true, Sum: sum.Of("failed")}
 
 // given collects the root's variable values. Later sources win: the environment, terraform.tfvars,
-// its JSON form, the auto files by name, and then the flags in order.
+// its JSON form, the auto files by name, and then the flags in order. A stack has its deployment in
+// place of all but the flags.
 func (ld *load) given(root *Module) map[string]*Given {
 	values := map[string]*Given{}
 	raw := map[string]string{}
-	for name, text := range ld.Env {
-		raw[name] = text
-	}
 	fromFile := func(path string, optional bool) {
 		for name, g := range ld.varFile(root, path, optional) {
 			values[name] = g
 			delete(raw, name)
 		}
 	}
-	names := []string{"terraform.tfvars", "terraform.tfvars.json"}
-	entries, _ := ld.ReadDir(ld.Dir) // loading the module has reported any error
-	for _, entry := range entries {
-		if strings.HasSuffix(strings.TrimSuffix(entry.Name, ".json"), ".auto.tfvars") && entry.Kind != source.Folder {
-			names = append(names, entry.Name)
+	if ld.Stack {
+		values = ld.stackInputs()
+	} else {
+		maps.Copy(raw, ld.Env)
+		for _, name := range ld.automaticVarFiles() {
+			fromFile(filepath.Join(ld.Dir, name), true)
 		}
-	}
-	for _, name := range names {
-		fromFile(filepath.Join(ld.Dir, name), true)
 	}
 	for _, arg := range ld.Vars {
 		if arg.File != "" {
@@ -75,6 +73,17 @@ func (ld *load) given(root *Module) map[string]*Given {
 		}
 	}
 	return values
+}
+
+func (ld *load) automaticVarFiles() []string {
+	names := []string{"terraform.tfvars", "terraform.tfvars.json"}
+	entries, _ := ld.ReadDir(ld.Dir) // loading the module has reported any error
+	for _, entry := range entries {
+		if strings.HasSuffix(strings.TrimSuffix(entry.Name, ".json"), ".auto.tfvars") && entry.Kind != source.Folder {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
 }
 
 // parseRaw reads the text of a -var flag or a TF_VAR_ variable.

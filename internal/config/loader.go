@@ -23,8 +23,9 @@ type Loader struct {
 	dialect dialect.Dialect
 	// These hold what the last Load used, by path. An entry is reused while its text is equal.
 	files    map[string]*file
-	modules  map[string]*Module
+	modules  map[folder]*Module
 	manifest *manifest
+	sources  *bundle
 }
 
 // A load is one call of Load.
@@ -44,14 +45,15 @@ func (l *Loader) Load(files source.FS, opts Options) *Config {
 		*l = Loader{}
 	}
 	ld := &load{FS: files, Options: opts, last: *l, next: l}
-	*l = Loader{dialect: opts.Dialect, files: map[string]*file{}, modules: map[string]*Module{}}
-	places := &sourceMap{dir: opts.Dir, files: l.files, users: map[string][]addr.Module{}}
+	*l = Loader{dialect: opts.Dialect, files: map[string]*file{}, modules: map[folder]*Module{}}
+	places := &sourceMap{dir: opts.Dir, files: l.files, users: map[folder][]addr.Module{}}
 	ld.config = &Config{Options: opts, Source: places, places: places}
 
-	root, err := ld.module(opts.Dir)
+	top := folder{opts.Dir, opts.Stack}
+	root, err := ld.module(top)
 	if err != nil {
 		ld.problem("Failed to read the module's folder", "%s.", err)
-		root = assemble(opts.Dir, nil, opts.Dialect, nil)
+		root = assemble(top, nil, opts.Dialect, nil)
 		root.Broken = true
 	}
 	ld.config.Root = &Tree{Dir: ".", Module: root}
@@ -78,21 +80,21 @@ func (ld *load) problem(summary, format string, args ...any) {
 }
 
 // module loads the module in a folder, once per load.
-func (ld *load) module(dir string) (*Module, error) {
-	if m, ok := ld.next.modules[dir]; ok {
+func (ld *load) module(at folder) (*Module, error) {
+	if m, ok := ld.next.modules[at]; ok {
 		return m, nil
 	}
-	entries, err := ld.ReadDir(dir)
+	entries, err := ld.ReadDir(at.dir)
 	if err != nil {
 		return nil, err
 	}
 	var files []*file
 	complete := true
 	for _, entry := range entries {
-		if entry.Kind == source.Folder || !IsConfigFile(entry.Name, ld.Dialect) || ld.hidden(entry.Name, entries) {
+		if entry.Kind == source.Folder || !at.holds(entry.Name, ld.Dialect) || ld.hidden(entry.Name, entries) {
 			continue
 		}
-		f, err := ld.file(filepath.Join(dir, entry.Name), func(text *source.File, previous *file) *file {
+		f, err := ld.file(filepath.Join(at.dir, entry.Name), func(text *source.File, previous *file) *file {
 			return parseFile(text, previous, ld.Dialect)
 		})
 		if err != nil {
@@ -102,12 +104,12 @@ func (ld *load) module(dir string) (*Module, error) {
 		}
 		files = append(files, f)
 	}
-	m := ld.last.modules[dir]
+	m := ld.last.modules[at]
 	if m == nil || !slices.Equal(m.files, files) || m.complete != complete {
-		m = assemble(dir, files, ld.Dialect, m)
+		m = assemble(at, files, ld.Dialect, m)
 		m.complete, m.Broken = complete, m.Broken || !complete
 	}
-	ld.next.modules[dir] = m
+	ld.next.modules[at] = m
 	return m, nil
 }
 
@@ -141,12 +143,14 @@ func (ld *load) file(path string, parse func(text *source.File, previous *file) 
 func (ld *load) descend(scope *early) {
 	t := scope.tree
 	users := ld.config.places.users
-	users[t.Module.dir] = append(users[t.Module.dir], t.Path)
+	if at := t.Module.folder(); !ld.Stack || !slices.Contains(users[at], t.Path) { // a removed block shares its component's place
+		users[at] = append(users[at], t.Path)
+	}
 	if len(t.Module.Calls) > 0 {
 		t.Children = make(map[string]*Tree, len(t.Module.Calls))
 	}
 	for _, call := range t.Module.Calls {
-		child := &Tree{Path: t.Path.Child(call.Label, addr.Key{})}
+		child := &Tree{Path: pathOf(t, call)}
 		t.Children[call.Label] = child
 		if ld.locate(child, call, scope); child.Dir == "" {
 			continue
@@ -188,6 +192,10 @@ func (ld *load) locate(child *Tree, call *Call, scope *early) {
 			return
 		}
 	}
+	if ld.Stack {
+		ld.locateInBundle(child, from, constraint)
+		return
+	}
 	if child.Uninstalled = "is not installed"; installed {
 		child.Uninstalled = record.mismatch(from, constraint)
 	}
@@ -206,20 +214,23 @@ func (ld *load) open(child *Tree, call *Call, scope *early) *hcl.Diagnostic {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(ld.Dir, dir)
 	}
+	at := folder{dir, call.Stack != nil && !call.Stack.Component}
 	for s := scope; s != nil; s = s.caller {
-		if s.tree.Module.dir == dir {
+		if s.tree.Module.folder() == at {
 			return errorAt(call.Source.Range(), "Module calls itself", "%s is the folder of a module that leads here, so the calls would have no limit.", child.Dir)
 		}
 	}
 	if ld.numCalls++; ld.numCalls > maxModules {
 		return errorAt(call.Header, "Too many modules", "The tree of module calls is over the limit of %d.", maxModules)
 	}
-	m, err := ld.module(dir)
+	m, err := ld.module(at)
 	switch installed := strings.HasPrefix(dir, ld.DataDir+string(filepath.Separator)); {
 	case err == nil && len(m.files) > 0:
 		child.Module = m
 	case installed:
 		child.Uninstalled = "is not installed"
+	case err == nil && call.Stack != nil:
+		return errorAt(call.Source.Range(), "No configuration at this source", "%s has no configuration files of the right kind.", child.Dir)
 	case err == nil:
 		// While a source is being typed it passes through folders that hold no module. Terraform
 		// would plan to destroy what was in it, but only after an init that accepted the folder.

@@ -26,6 +26,9 @@ type record struct {
 
 // installed returns what init recorded for a module call.
 func (ld *load) installed(module addr.Module) (record, bool) {
+	if ld.Stack { // it has a bundle instead
+		return record{}, false
+	}
 	if ld.next.manifest == nil {
 		path := filepath.Join(ld.DataDir, "modules", "modules.json")
 		text, err := ld.ReadFile(path)

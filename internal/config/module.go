@@ -29,6 +29,8 @@ type Module struct {
 	Unreadable bool
 	// Stale holds the names whose last good text stands in for a block that does not parse.
 	Stale map[string]bool
+	// Stack says that these are the declarations of a stack.
+	Stack bool
 
 	dir     string
 	dialect dialect.Dialect
@@ -41,6 +43,21 @@ type Module struct {
 	// complete says that every file could be read.
 	complete bool
 	diags    hcl.Diagnostics
+}
+
+// A folder is read as a module or as a stack, and may be both.
+type folder struct {
+	dir   string
+	stack bool
+}
+
+func (m *Module) folder() folder { return folder{m.dir, m.Stack} }
+
+func (f folder) holds(name string, d dialect.Dialect) bool {
+	if f.stack {
+		return IsStackFile(name)
+	}
+	return IsConfigFile(name, d)
 }
 
 // An entry is a declaration with where it came from.
@@ -107,9 +124,9 @@ func isOverride(path string) bool {
 }
 
 // assemble builds a module from its files, which are in order of name. last is its version before, or nil.
-func assemble(dir string, files []*file, d dialect.Dialect, last *Module) *Module {
+func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module {
 	m := &Module{
-		dir: dir, dialect: d, files: files, Stale: map[string]bool{}, borrowed: true,
+		dir: at.dir, Stack: at.stack, dialect: d, files: files, Stale: map[string]bool{}, borrowed: true,
 		Settings: &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}},
 	}
 	if last != nil {
@@ -118,7 +135,7 @@ func assemble(dir string, files []*file, d dialect.Dialect, last *Module) *Modul
 	for _, override := range []bool{false, true} {
 		for _, stale := range []bool{false, true} { // live text wins over the last good text
 			for _, f := range files {
-				if isOverride(f.Path) == override {
+				if (!m.Stack && isOverride(f.Path)) == override {
 					m.addFile(f, override, stale)
 				}
 			}
@@ -136,7 +153,9 @@ func assemble(dir string, files []*file, d dialect.Dialect, last *Module) *Modul
 		}
 	}
 	slices.SortFunc(m.Calls, func(a, b *Call) int { return strings.Compare(a.Label, b.Label) })
-	m.Shape = removals.Add(shapes).Add(m.Settings.Sum).Sum()
+	if m.Shape = removals.Add(shapes).Add(m.Settings.Sum).Sum(); m.Stack {
+		m.checkStack()
+	}
 	return m
 }
 
@@ -146,7 +165,7 @@ func (m *Module) addFile(f *file, override, stale bool) {
 		if p.stale != stale {
 			continue
 		}
-		if p.broken() && (override || strings.HasPrefix(p.text, "terraform")) && !f.covered(p) {
+		if p.broken() && (override || strings.HasPrefix(p.text, "terraform") || m.Stack && strings.HasPrefix(p.text, "required_providers")) && !f.covered(p) {
 			m.Unreadable = true
 		}
 		for _, b := range p.blocks {
@@ -208,6 +227,9 @@ func duplicate(first, second Declaration) *hcl.Diagnostic {
 		summary = "Duplicate " + kind + " " + addr.Quote(second.Addr.Type) + " configuration"
 	case *Call:
 		summary = "Duplicate module call"
+		if kind, _, _ := strings.Cut(second.Name, "."); second.Stack != nil {
+			summary = "Duplicate " + kind + " block"
+		}
 	case *Provider:
 		summary = "Duplicate provider configuration"
 	case *Check:

@@ -23,6 +23,8 @@ type piece struct {
 	tables []*table
 	// values are the arguments of a var file.
 	values []*Given
+	// inStack says that it is in the language of stacks.
+	inStack bool
 }
 
 const piecePrefix = "<piece "
@@ -89,15 +91,19 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 
 // parseConfig parses a piece of a configuration file and decodes its blocks. It takes the place of
 // the earlier pieces.
-func parseConfig(text string, isJSON bool, d dialect.Dialect, earlier []placed) *piece {
-	p := newPiece(text)
+func parseConfig(text, path string, d dialect.Dialect, earlier []placed) *piece {
+	p, schema := newPiece(text), topLevel
+	if p.inStack = hasStackSuffix(path); p.inStack {
+		schema = stackLevel
+	}
 	var body hcl.Body
 	if native := p.parseTables(earlier); native != nil {
 		body = native
-	} else if body = p.parse(isJSON); body == nil {
+	} else if body = p.parse(isJSON(path)); body == nil {
 		return p
 	}
-	content, diags := body.Content(topLevel)
+	content, diags := body.Content(schema)
+	diags = append(diags, checkEdition(content)...)
 	if native, ok := body.(*hclsyntax.Body); ok && len(native.Blocks) == 1 && isUnknownSyntax(diags) {
 		b := newBlock(p, native.Blocks[0].AsHCLBlock())
 		b.decl = unplanned(b, Feature{Name: b.Type + " blocks", Range: b.DefRange, Unknown: true, Error: diags[0]})

@@ -18,7 +18,8 @@ const (
 	ToVariable RefKind = iota
 	ToLocal
 	ToResource
-	ToModule
+	ToModule   // or to a component or an embedded stack
+	ToProvider // only in a stack
 	ToEach
 	ToCount
 	ToSelf
@@ -27,7 +28,7 @@ const (
 )
 
 // IsDeclared reports whether references of this kind lead to a declaration.
-func (k RefKind) IsDeclared() bool { return k <= ToModule }
+func (k RefKind) IsDeclared() bool { return k <= ToProvider }
 
 // A Ref is a reference in an expression.
 type Ref struct {

@@ -22,7 +22,7 @@ type sourceMap struct {
 	root  *Tree
 	files map[string]*file
 	// users lists the places at which each folder is called.
-	users map[string][]addr.Module
+	users map[folder][]addr.Module
 
 	index  sync.Once
 	pieces map[string]located // by id; built on first use, since most plans have no problem to place
@@ -104,7 +104,7 @@ func (s *sourceMap) DeclarationsIn(path string, from, to int) []source.Declarati
 	if !ok {
 		return nil
 	}
-	modules := s.users[filepath.Dir(path)]
+	modules := s.users[folder{filepath.Dir(path), hasStackSuffix(path)}]
 	var decls []source.Declaration
 	for _, p := range f.placed {
 		if p.end < from || p.start > to {
@@ -133,7 +133,7 @@ func (s *sourceMap) Find(module addr.Module, name string) (source.Declaration, b
 	if e.file == nil {
 		return source.Declaration{}, false
 	}
-	return e.file.declaration(e.at, e.written, s.users[t.Module.dir]), true
+	return e.file.declaration(e.at, e.written, s.users[t.Module.folder()]), true
 }
 
 func (s *sourceMap) Anchor(module addr.Module, name string) source.Range {
@@ -141,6 +141,9 @@ func (s *sourceMap) Anchor(module addr.Module, name string) source.Range {
 		return decl.Header
 	}
 	if t := s.root.Find(module); t != nil && t.Module != nil {
+		if removed := t.Module.removing(name); removed != nil {
+			return s.Anchor(module, removed.Name)
+		}
 		for _, f := range t.Module.files {
 			if offset, ok := f.deleted[name]; ok {
 				return lineAt(f.File, offset)
@@ -148,7 +151,7 @@ func (s *sourceMap) Anchor(module addr.Module, name string) source.Range {
 		}
 	}
 	if !module.IsRoot() {
-		return s.Anchor(module.Parent(), "module."+module.Last().Name)
+		return s.Anchor(module.Parent(), module.Last().Call())
 	}
 	files := s.root.Module.files
 	for _, f := range files {

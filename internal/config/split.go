@@ -18,7 +18,7 @@ type span struct {
 
 var (
 	// blockStart finds where to go on after an item that never closes.
-	blockStart   = regexp.MustCompile(`\n(?:(?:resource|data|ephemeral|module|variable|output|provider|check|action)[ \t]+["\w]|(?:locals|terraform|moved|removed|import)[ \t]*\{)`)
+	blockStart   = regexp.MustCompile(`\n(?:(?:resource|data|ephemeral|module|variable|output|provider|check|action|component|stack)[ \t]+["\w]|(?:locals|terraform|moved|removed|import|required_providers)[ \t]*\{)`)
 	heredocStart = regexp.MustCompile(`^<<-?([\pL_][\pL\pN\pM_-]*)\r?\n`)
 )
 

@@ -55,7 +55,7 @@ var (
 func (p *piece) parseTables(earlier []placed) *hclsyntax.Body {
 	header := localsStart.FindString(p.text[:min(len(p.text), 64)])
 	end, closed := closingBrace(p.text)
-	if header == "" || len(p.text) < minTable || !closed {
+	if header == "" || p.inStack || len(p.text) < minTable || !closed {
 		return nil
 	}
 	at := cursor{piece: p, pos: hcl.InitialPos}

@@ -194,7 +194,7 @@ func (o *Options) Builtin(ref *Ref, in *Tree) (cty.Value, bool) {
 	case "module":
 		return cty.StringVal(in.Dir), true
 	case "root":
-		return cty.StringVal("."), true
+		return cty.StringVal(cmp.Or(o.rootModule, ".")), true
 	case "cwd":
 		return cty.StringVal(filepath.ToSlash(o.Dir)), true
 	case "applying":
