@@ -1,7 +1,6 @@
 package rpcapi
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,7 +38,7 @@ type wireBlock struct {
 func (r resourceTypes) of(ctx context.Context, provider string, data bool, name string) (cty.Type, error) {
 	if _, ok := r.byProvider[provider]; !ok {
 		var response struct{ Schema providerSchema }
-		request := object{"provider_addr": provider, "provider_version": cmp.Or(r.stack.versions[provider], "0.0.0"), "provider_cache_handle": r.stack.cache}
+		request := object{"provider_addr": provider, "provider_version": r.stack.versions[provider], "provider_cache_handle": r.stack.cache}
 		if err := r.stack.server.call(ctx, dependenciesService+".GetProviderSchema", &response, request); err != nil {
 			return cty.NilType, err
 		}
