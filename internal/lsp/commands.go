@@ -136,7 +136,7 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 		}
 		snapshot, _ := s.latest(ctx, doc, hintWait)
 		if snapshot == nil {
-			return actions, nil
+			return s.client.offered(actions), nil
 		}
 		if only := params.Context.Only; len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix) {
 			actions = append(actions, s.fixes(ctx, snapshot, doc, params.Range)...)
@@ -151,7 +151,7 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 		}
 		if showsSaved(snapshot) {
 			offer(protocol.CodeActionKindSource, backToLive, commandLoadPlan, "")
-			return actions, nil
+			return s.client.offered(actions), nil
 		}
 		for _, name := range snapshot.Target.Environments {
 			if name != snapshot.Target.Environment {
@@ -166,7 +166,7 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 		if snapshot.Plan != nil && snapshot.Untrusted == "" && !snapshot.State.Failed && !snapshot.State.Verifying {
 			offer(protocol.CodeActionKindSource, "verify with "+snapshot.Target.Dialect.Command()+" plan", commandVerify)
 		}
-		return actions, nil
+		return s.client.offered(actions), nil
 	}, nil
 }
 

@@ -121,7 +121,7 @@ func (s *server) collectDiagnostics() map[string][]diagnostic {
 		for _, f := range found {
 			var related []protocol.DiagnosticRelatedInformation
 			for _, step := range f.Related {
-				if step.At.File != nil {
+				if step.At.File != nil && s.client.showsRelated {
 					t, at := place(step.At)
 					related = append(related, protocol.DiagnosticRelatedInformation{Location: protocol.Location{URI: uri.URI(t.uri), Range: at}, Message: step.Text})
 				}

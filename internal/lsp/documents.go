@@ -4,13 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"go.lsp.dev/uri"
 )
 
 // A document is one immutable version of an open buffer.
@@ -30,17 +26,6 @@ type documents struct {
 
 func newDocuments() *documents {
 	return &documents{open: map[string]*document{}, folders: map[string]string{}}
-}
-
-// pathOf returns the file that a URI names. Other schemes, such as a version control's view of an
-// old revision, name none.
-func pathOf(spelled string) (path string, ok bool) {
-	parsed, err := uri.ParseStrict(spelled)
-	if err != nil || !parsed.IsFile() {
-		return "", false
-	}
-	path = filepath.Clean(parsed.FsPath())
-	return path, filepath.IsAbs(path)
 }
 
 // named returns the open document that a URI names, or nil.
@@ -87,14 +72,7 @@ func (d *documents) changeFolders(added, removed []folder) []string {
 func (d *documents) spell(path string) string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for dir := path; dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		if prefix, ok := d.folders[dir]; ok {
-			rest := strings.TrimPrefix(filepath.ToSlash(path[len(dir):]), "/")
-			return prefix + (&url.URL{Path: "/" + rest}).EscapedPath()
-		}
-	}
-	return string(uri.File(path))
+	return native.uriOf(path, d.folders)
 }
 
 func (s *server) didOpen(raw []byte) error {

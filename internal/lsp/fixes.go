@@ -3,6 +3,8 @@ package lsp
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -25,38 +27,54 @@ func planned(snapshot *workspace.Snapshot, doc *document) (path string, ok bool)
 func (s *server) fixes(ctx context.Context, snapshot *workspace.Snapshot, doc *document, within givenRange) []protocol.CodeAction {
 	path, ok := planned(snapshot, doc)
 	from, to, err := within.offsets(doc.mapper)
-	if !ok || err != nil {
+	if !ok || err != nil || !s.client.takesActions {
 		return nil
 	}
 	fixes, _ := snapshot.Fixer.At(ctx, path, from, to) // the error is that of ctx
 	var actions []protocol.CodeAction
 	for _, f := range fixes {
 		if edit, err := s.workspaceEdit(snapshot, f.Edits); err == nil {
-			actions = append(actions, protocol.CodeAction{
-				Title: render.Printable(snapshot.Plan.Secrets.Mask(f.Title)), Kind: new(protocol.CodeActionKindQuickFix),
-				IsPreferred: &f.Preferred, Edit: edit,
-			})
+			action := protocol.CodeAction{Title: render.Printable(snapshot.Plan.Secrets.Mask(f.Title)), Kind: new(protocol.CodeActionKindQuickFix), Edit: edit}
+			if s.client.takesPreferred {
+				action.IsPreferred = &f.Preferred
+			}
+			actions = append(actions, action)
 		}
 	}
 	return actions
 }
 
-// workspaceEdit refuses edits to a file that the user has changed since, which they would garble.
+// workspaceEdit refuses edits to a file that the user has changed since, which they would garble. A
+// client that checks versions can do the same for a change that is still on its way here.
 func (s *server) workspaceEdit(snapshot *workspace.Snapshot, edits []fix.Edit) (*protocol.WorkspaceEdit, error) {
 	l := s.locator(snapshot)
-	changes := map[uri.URI][]protocol.TextEdit{}
+	changes, versions := map[uri.URI][]protocol.TextEdit{}, map[uri.URI]*int32{}
 	for _, e := range edits {
 		at := l.of(e.Range)
 		if l.files[e.File].drift != (drift{}) {
 			return nil, errOutdated
 		}
 		changes[at.URI] = append(changes[at.URI], protocol.TextEdit{Range: at.Range, NewText: e.Text})
+		versions[at.URI] = l.files[e.File].version
 	}
-	return &protocol.WorkspaceEdit{Changes: changes}, nil
+	if !s.client.checksVersions {
+		return &protocol.WorkspaceEdit{Changes: changes}, nil
+	}
+	versioned := &protocol.WorkspaceEdit{}
+	for _, file := range slices.Sorted(maps.Keys(changes)) {
+		change := &protocol.TextDocumentEdit{}
+		change.TextDocument.URI, change.TextDocument.Version = file, versions[file]
+		for _, edit := range changes[file] {
+			change.Edits = append(change.Edits, &edit)
+		}
+		versioned.DocumentChanges = append(versioned.DocumentChanges, change)
+	}
+	return versioned, nil
 }
 
 // renaming answers a request about the name at a position, once the document has been planned.
-func (s *server) renaming(raw []byte, respond func(ctx context.Context, r renameRequest) (any, error)) (answer, error) {
+// Unplanned is the error for one that no plan covers, and may be nil.
+func (s *server) renaming(raw []byte, unplanned error, respond func(ctx context.Context, r renameRequest) (any, error)) (answer, error) {
 	var params struct {
 		TextDocument documentID
 		Position     givenPosition
@@ -70,12 +88,9 @@ func (s *server) renaming(raw []byte, respond func(ctx context.Context, r rename
 		return nil, err
 	}
 	doc := s.documents.named(params.TextDocument.URI)
-	if doc == nil {
-		return nothing, nil
-	}
-	root := s.workspace.RootOf(doc.path)
+	root := s.rootOf(doc)
 	if root == nil {
-		return nothing, nil
+		return func(context.Context) (any, error) { return nil, unplanned }, nil
 	}
 	return func(ctx context.Context) (any, error) {
 		snapshot, err := root.Settle(ctx)
@@ -87,6 +102,8 @@ func (s *server) renaming(raw []byte, respond func(ctx context.Context, r rename
 			result, err = respond(ctx, renameRequest{snapshot, path, doc.offset(position), params.NewName})
 		} else if showsSaved(snapshot) {
 			err = errors.New("a saved plan is shown; go back to the live plan to rename")
+		} else {
+			return nil, unplanned
 		}
 		if err == nil {
 			return result, nil
@@ -107,7 +124,7 @@ type renameRequest struct {
 }
 
 func (s *server) prepareRename(raw []byte) (answer, error) {
-	return s.renaming(raw, func(_ context.Context, r renameRequest) (any, error) {
+	return s.renaming(raw, nil, func(_ context.Context, r renameRequest) (any, error) {
 		if at, ok := r.snapshot.Fixer.Renamable(r.path, r.offset); ok {
 			return &s.locator(r.snapshot).of(at).Range, nil
 		}
@@ -116,7 +133,9 @@ func (s *server) prepareRename(raw []byte) (answer, error) {
 }
 
 func (s *server) rename(raw []byte) (answer, error) {
-	return s.renaming(raw, func(ctx context.Context, r renameRequest) (any, error) {
+	// To the client, a null result would say that the name needs no change.
+	unplanned := jsonrpc2.NewError(codeRequestFailed, "planls renames only in the present text of a file that it plans")
+	return s.renaming(raw, unplanned, func(ctx context.Context, r renameRequest) (any, error) {
 		edits, err := r.snapshot.Fixer.Rename(ctx, r.path, r.offset, r.name)
 		if err != nil {
 			return nil, err

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.lsp.dev/protocol"
+
+	"planls/internal/render"
 )
 
 // hintData lets a client colour a hint without reading its label.
@@ -83,6 +85,9 @@ func (s *server) hover(raw []byte) (answer, error) {
 		}
 		if o.stale {
 			markdown = "*Stale: a newer plan is under way.*\n\n" + markdown
+		}
+		if s.client.hoverKind == protocol.MarkupKindPlainText {
+			markdown = render.PlainText(markdown)
 		}
 		start, end, _ := o.follow(at)
 		return &protocol.Hover{

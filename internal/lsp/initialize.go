@@ -1,41 +1,28 @@
 package lsp
 
 import (
+	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
 	"go.lsp.dev/protocol"
 
+	"planls/internal/tether"
 	"planls/internal/workspace"
 )
 
-// A client is what the editor said that it can do.
-type client struct {
-	encoding                        encoding
-	hoverKind                       protocol.MarkupKind
-	refreshesHints, refreshesLenses bool
-	showsProgress, showsStatus      bool
-}
-
-type refreshSupport struct{ RefreshSupport bool }
+var errEditorGone = errors.New("the editor's process has ended")
 
 type folder struct{ URI string }
 
 type initializeParams struct {
+	ProcessID        int
 	RootURI          string
 	WorkspaceFolders []folder
 	// InitializationOptions is whatever the user wrote, and Lua sends an empty table as a list.
 	InitializationOptions any
-	Capabilities          struct {
-		General      struct{ PositionEncodings []encoding }
-		Window       struct{ WorkDoneProgress bool }
-		Workspace    struct{ InlayHint, CodeLens refreshSupport }
-		TextDocument struct {
-			Hover  struct{ ContentFormat []protocol.MarkupKind }
-			Rename struct{ PrepareSupport bool }
-		}
-		Experimental any
-	}
+	Capabilities          json.RawMessage
 }
 
 // initialize starts nothing that takes time: roots are found when a file is opened.
@@ -50,23 +37,9 @@ func (s *server) initialize(raw []byte) (any, error) {
 		return nil, invalidParams("initializationOptions.trusted must be true or false")
 	}
 
-	experimental, _ := params.Capabilities.Experimental.(map[string]any)
-	s.client = client{
-		encoding:        protocol.PositionEncodingKindUTF16,
-		hoverKind:       protocol.MarkupKindMarkdown,
-		refreshesHints:  params.Capabilities.Workspace.InlayHint.RefreshSupport,
-		showsProgress:   params.Capabilities.Window.WorkDoneProgress,
-		showsStatus:     experimental["planlsStatus"] == true,
-		refreshesLenses: params.Capabilities.Workspace.CodeLens.RefreshSupport,
-	}
-	if slices.Contains(params.Capabilities.General.PositionEncodings, protocol.PositionEncodingKindUTF8) {
-		s.client.encoding = protocol.PositionEncodingKindUTF8
-	}
-	if formats := params.Capabilities.TextDocument.Hover.ContentFormat; len(formats) > 0 && !slices.Contains(formats, protocol.MarkupKindMarkdown) {
-		s.client.hoverKind = protocol.MarkupKindPlainText // the Markdown reads well enough as it is
-	}
+	s.client = clientOf(params.Capabilities)
 	renaming := protocol.RenameProvider(protocol.Boolean(true))
-	if params.Capabilities.TextDocument.Rename.PrepareSupport { // the protocol allows options only then
+	if s.client.preparesRename { // the protocol allows options only then
 		renaming = &protocol.RenameOptions{PrepareProvider: new(true)}
 	}
 	if len(params.WorkspaceFolders) == 0 {
@@ -87,6 +60,8 @@ func (s *server) initialize(raw []byte) (any, error) {
 		},
 	})
 	s.sendUpdates()
+	// A process that the editor has started may hold its end of the pipe open after it has gone.
+	tether.AfterExit(s.ctx, params.ProcessID, func() { s.stop(errEditorGone) })
 	s.phase = serving
 
 	return &protocol.InitializeResult{

@@ -20,6 +20,8 @@ type locatedFile struct {
 	uri string
 	*mapper
 	drift
+	// version is nil for a file that is not open.
+	version *int32
 }
 
 func (s *server) locator(snapshot *workspace.Snapshot) *locator {
@@ -35,7 +37,7 @@ func (l *locator) of(r source.Range) *protocol.Location {
 	if !known {
 		path := l.snapshot.EditorPath(r.File.Path)
 		if doc := l.server.documents.at(path); doc != nil {
-			file = locatedFile{doc.uri, doc.mapper, driftBetween(r.File.Text, doc.text)}
+			file = locatedFile{doc.uri, doc.mapper, driftBetween(r.File.Text, doc.text), &doc.version}
 		} else {
 			file = locatedFile{uri: l.server.documents.spell(path), mapper: newDiskMapper(r.File.Text, l.server.client.encoding)}
 		}

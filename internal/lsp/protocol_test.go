@@ -89,7 +89,8 @@ func TestUndecodableMessagesAreAnsweredAndSkipped(t *testing.T) {
 	editor, path := editing(t, oneBlock)
 	for name, sent := range map[string]string{
 		"invalid JSON":    lsptest.Frame(`{"jsonrpc":`),
-		"no version":      lsptest.Frame(`{"id":1,"method":"shutdown"}`),
+		"no version":      lsptest.Frame(`{"id":"mine","method":"shutdown"}`),
+		"another charset": "Content-Type: application/vscode-jsonrpc; charset=latin1\r\n" + lsptest.Frame(`{"jsonrpc":"2.0","method":"exit"}`),
 		"a batch":         lsptest.Frame(`[]`),
 		"an empty body":   lsptest.Frame(""),
 		"negative length": "Content-Length: -5\r\n\r\n",
@@ -98,7 +99,11 @@ func TestUndecodableMessagesAreAnsweredAndSkipped(t *testing.T) {
 	} {
 		since := len(editor.Received())
 		editor.Raw(sent)
-		refusal := editor.Await("the refusal of "+name, since, func(m lsptest.Message) bool { return m.Error != nil }).Error
+		response := editor.Await("the refusal of "+name, since, func(m lsptest.Message) bool { return m.Error != nil })
+		if name == "no version" && string(response.ID) != `"mine"` {
+			t.Errorf("%s: the client would go on waiting, since the id is %s", name, response.ID)
+		}
+		refusal := response.Error
 		if refusal.Code != parseError && refusal.Code != invalidRequest || name == "over the limit" && !strings.Contains(refusal.Message, "limit") {
 			t.Errorf("%s: %+v", name, refusal)
 		}

@@ -14,6 +14,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"go.lsp.dev/jsonrpc2"
@@ -157,6 +158,9 @@ func (s *server) handle(pooled context.Context, req *jsonrpc2.Request) (result a
 	if result, err = later(ctx); ctx.Err() != nil {
 		return nil, protocol.ErrRequestCancelled
 	}
+	if failure, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return nil, jsonrpc2.NewError(failure.Code, unlinked(failure.Message))
+	}
 	return result, err
 }
 
@@ -229,25 +233,22 @@ func (s *server) cancelRequest(raw []byte) error {
 	if err := decode(raw, &params); err != nil {
 		return err
 	}
-	var id jsonrpc2.ID
-	switch given := params.ID.(type) {
-	case float64:
-		id = jsonrpc2.NewNumberID(int64(given))
-	case string:
-		id = jsonrpc2.NewStringID(given)
-	}
 	s.runningMu.Lock()
 	defer s.runningMu.Unlock()
-	if cancel := s.running[id]; cancel != nil {
+	if cancel := s.running[idOf(params.ID)]; cancel != nil {
 		cancel()
 	}
 	return nil
 }
 
+// unlinked returns a message in which an editor finds no [text](link). Messages quote the repository,
+// and in VS Code a link can run a command.
+func unlinked(message string) string { return strings.ReplaceAll(message, "](", "] (") }
+
 // warn tells the user of something that may leave the hints wrong. It does not wait for the client.
 func (s *server) warn(message string) {
 	s.log.Warn(message)
 	go func() {
-		_ = s.conn.Notify(s.ctx, protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: "planls: " + message})
+		_ = s.conn.Notify(s.ctx, protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: "planls: " + unlinked(message)})
 	}()
 }

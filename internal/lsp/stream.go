@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"sync"
 
@@ -39,6 +41,7 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 	for {
 		body, err := s.readFrame()
 		var refusal *jsonrpc2.Error
+		var id jsonrpc2.ID
 		switch {
 		case errors.As(err, &refusal):
 		case err != nil:
@@ -49,19 +52,39 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 			if err == nil {
 				return message, int64(len(body)), nil
 			}
-			if !errors.As(err, &refusal) {
+			if id = requestID(body); !errors.As(err, &refusal) {
 				refusal = jsonrpc2.NewError(jsonrpc2.ParseError, err.Error())
 			}
 		}
 		s.skipped(refusal)
 		// A client that is blocked on writing may not be reading, so reading must not wait for this.
-		go func() { _ = s.writeFrame(jsonrpc2.AppendResponse(nil, jsonrpc2.ID{}, nil, refusal)) }()
+		go func() { _ = s.writeFrame(jsonrpc2.AppendResponse(nil, id, nil, refusal)) }()
 	}
+}
+
+// requestID returns the id of an invalid request, if it has one, so that the client stops waiting.
+func requestID(body []byte) jsonrpc2.ID {
+	var request struct{ ID, Method any }
+	if json.Unmarshal(body, &request) != nil || request.Method == nil {
+		return jsonrpc2.ID{}
+	}
+	return idOf(request.ID)
+}
+
+// idOf converts an id as encoding/json decodes it.
+func idOf(given any) jsonrpc2.ID {
+	switch given := given.(type) {
+	case float64:
+		return jsonrpc2.NewNumberID(int64(given))
+	case string:
+		return jsonrpc2.NewStringID(given)
+	}
+	return jsonrpc2.ID{}
 }
 
 // readFrame returns the body of the next message. After a *jsonrpc2.Error, reading can go on.
 func (s *stream) readFrame() ([]byte, error) {
-	length, err := s.readHeader()
+	length, isUTF8, err := s.readHeader()
 	if err != nil {
 		return nil, err
 	}
@@ -72,21 +95,25 @@ func (s *stream) readFrame() ([]byte, error) {
 		return nil, jsonrpc2.Errorf(jsonrpc2.InvalidRequest, "a message of %d bytes is over the limit of %d MiB", length, maxMessage>>20)
 	}
 	body := make([]byte, length)
-	_, err = io.ReadFull(s.in, body)
+	if _, err = io.ReadFull(s.in, body); err == nil && !isUTF8 {
+		err = jsonrpc2.NewError(jsonrpc2.ParseError, "a message has a charset other than UTF-8")
+	}
 	return body, err
 }
 
-// readHeader reads up to the blank line that ends a header, and returns the length that it gives.
-func (s *stream) readHeader() (int64, error) {
+var charsetField = regexp.MustCompile(`^content-type:.*;\s*charset="?([^\s";]+)`)
+
+// readHeader reads up to the blank line that ends a header, and returns what it says of the body.
+func (s *stream) readHeader() (length int64, isUTF8 bool, err error) {
 	const field = "content-length:"
-	length, fields := int64(-1), 0
+	length, isUTF8, fields := -1, true, 0
 	for {
 		line, err := s.in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			return 0, fmt.Errorf("a header line is over the limit of %d KiB", maxHeaderLine>>10)
+			return 0, false, fmt.Errorf("a header line is over the limit of %d KiB", maxHeaderLine>>10)
 		}
 		if err != nil {
-			return 0, err
+			return 0, false, err
 		}
 		line = bytes.ToLower(bytes.TrimSpace(line))
 		if len(line) == 0 && fields > 0 {
@@ -94,6 +121,9 @@ func (s *stream) readHeader() (int64, error) {
 		}
 		if len(line) > 0 {
 			fields++
+		}
+		if charset := charsetField.FindSubmatch(line); charset != nil {
+			isUTF8 = string(charset[1]) == "utf-8" || string(charset[1]) == "utf8" // early versions of the protocol had the latter
 		}
 		// After a header without a length, its body runs into the next header's first line.
 		if at := bytes.LastIndex(line, []byte(field)); at >= 0 {
@@ -103,9 +133,9 @@ func (s *stream) readHeader() (int64, error) {
 		}
 	}
 	if length < 0 {
-		return 0, jsonrpc2.NewError(jsonrpc2.ParseError, "a message has no valid Content-Length")
+		return 0, false, jsonrpc2.NewError(jsonrpc2.ParseError, "a message has no valid Content-Length")
 	}
-	return length, nil
+	return length, isUTF8, nil
 }
 
 // Write sends one message. It blocks while the client is not reading.

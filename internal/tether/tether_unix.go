@@ -3,6 +3,7 @@
 package tether
 
 import (
+	"errors"
 	"os/exec"
 	"strconv"
 	"syscall"
@@ -25,3 +26,5 @@ func tie(group int) (release func(), err error) {
 		_ = watcher.Wait()
 	}, nil
 }
+
+func alive(pid int) bool { return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }

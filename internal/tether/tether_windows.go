@@ -1,6 +1,7 @@
 package tether
 
 import (
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -36,4 +37,14 @@ func setLimits(job windows.Handle, flags uint32) error {
 	info.BasicLimitInformation.LimitFlags = flags
 	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
 	return err
+}
+
+func alive(pid int) bool {
+	process, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
+	if err != nil {
+		return !errors.Is(err, windows.ERROR_INVALID_PARAMETER) // another user's process cannot be opened
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	event, _ := windows.WaitForSingleObject(process, 0)
+	return event != windows.WAIT_OBJECT_0
 }

@@ -89,7 +89,14 @@ func Initialize(conn *Conn, settings Settings) *Editor {
 			"window":       Object{"workDoneProgress": true},
 			"workspace":    Object{"inlayHint": refresh, "codeLens": refresh},
 			"experimental": Object{"planlsStatus": settings.Status},
-			"textDocument": Object{"hover": Object{"contentFormat": []string{"markdown"}}},
+			"textDocument": Object{
+				"hover":              Object{"contentFormat": []string{"markdown"}},
+				"publishDiagnostics": Object{"relatedInformation": true},
+				"codeAction": Object{
+					"codeActionLiteralSupport": Object{"codeActionKind": Object{"valueSet": []string{"quickfix", "source"}}},
+					"isPreferredSupport":       true,
+				},
+			},
 		},
 	}
 	if settings.Folder != "" {

@@ -1,0 +1,20 @@
+package render_test
+
+import (
+	"testing"
+
+	"planls/internal/render"
+)
+
+func TestPlainTextLosesMarkupAndKeepsText(t *testing.T) {
+	const awkward = "a_b *c* `d` \\ [e](f) <g>"
+	for markdown, want := range map[string]string{
+		"*" + render.EscapeMarkdown(awkward) + "*":            awkward,
+		"**update** `a[\"*\\\\\"]` · `` `b` ``":               "update a[\"*\\\\\"] · `b`",
+		"title\n\n````diff\n! a = \"*\\n\"\n```\n````\n\n- x": "title\n\n! a = \"*\\n\"\n```\n\n- x",
+	} {
+		if got := render.PlainText(markdown); got != want {
+			t.Errorf("PlainText(%q) = %q, want %q", markdown, got, want)
+		}
+	}
+}
