@@ -1,9 +1,9 @@
-// Builds a .vsix with the server inside.
+// Builds a .vsix with the server inside. With no options, it is for this machine:
 //
-//   npm run package                         for this machine
-//   npm run package -- linux-x64 win32-x64  for those platforms, or "all"
+//   npm run package
 //
-// --server FILE packs a server that is already built. --out DIR says where the files go.
+// tools/release packs a server that it has built, with --server FILE, --notices FILE (the server's
+// licences), --target PLATFORM, --version X.Y.Z and --out FILE.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -11,17 +11,6 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { createVSIX } from '@vscode/vsce';
 import { build } from 'esbuild';
-
-/** VS Code's name for each platform, and Go's. */
-const platforms = new Map([
-  ['linux-x64', { GOOS: 'linux', GOARCH: 'amd64' }],
-  ['linux-arm64', { GOOS: 'linux', GOARCH: 'arm64' }],
-  ['alpine-x64', { GOOS: 'linux', GOARCH: 'amd64' }],
-  ['darwin-x64', { GOOS: 'darwin', GOARCH: 'amd64' }],
-  ['darwin-arm64', { GOOS: 'darwin', GOARCH: 'arm64' }],
-  ['win32-x64', { GOOS: 'windows', GOARCH: 'amd64' }],
-  ['win32-arm64', { GOOS: 'windows', GOARCH: 'arm64' }],
-]);
 
 const here = fileURLToPath(new URL('..', import.meta.url));
 const checkout = resolve(here, '../..');
@@ -56,37 +45,40 @@ function licenses(inputs) {
     .join('\n\n');
 }
 
-const { values, positionals } = parseArgs({
-  options: { server: { type: 'string' }, out: { type: 'string', default: '.' } },
-  allowPositionals: true,
+const thisMachine = `${process.platform}-${process.arch}`;
+const { values } = parseArgs({
+  options: {
+    server: { type: 'string' },
+    notices: { type: 'string' },
+    target: { type: 'string', default: thisMachine },
+    version: { type: 'string' },
+    out: { type: 'string', default: 'planls.vsix' },
+  },
 });
-const named = positionals.length > 0 ? positionals : [`${process.platform}-${process.arch}`];
-const targets = (named.includes('all') ? [...platforms.keys()] : named).map((target) => {
-  const go = platforms.get(target);
-  if (!go) {
-    console.error(`There is no platform ${target}. Choose from: all, ${[...platforms.keys()].join(', ')}.`);
-    process.exit(1);
-  }
-  return { target, go };
-});
-if (values.server && targets.length > 1) {
-  console.error('One --server cannot serve several platforms.');
+if (!values.server && values.target !== thisMachine) {
+  console.error('Another --target needs a --server that is built for it. See tools/release.');
   process.exit(1);
 }
 
 await bundle();
 copyFileSync(join(checkout, 'LICENSE'), join(here, 'LICENSE'));
-mkdirSync(values.out, { recursive: true });
-for (const { target, go } of targets) {
-  rmSync(join(here, 'bin'), { recursive: true, force: true });
-  mkdirSync(join(here, 'bin'));
-  const server = join(here, 'bin', go.GOOS === 'windows' ? 'planls.exe' : 'planls');
-  if (values.server) {
-    copyFileSync(values.server, server);
-  } else {
-    const env = { ...process.env, ...go, CGO_ENABLED: '0' };
-    execFileSync('go', ['build', '-trimpath', '-ldflags=-s -w', '-o', server, './cmd/planls'], { cwd: checkout, env, stdio: 'inherit' });
-  }
-  const packagePath = resolve(values.out, `planls-${target}.vsix`);
-  await createVSIX({ cwd: here, target, packagePath, dependencies: false, allowMissingRepository: true });
+rmSync(join(here, 'bin'), { recursive: true, force: true });
+mkdirSync(join(here, 'bin'));
+const server = join(here, 'bin', values.target.startsWith('win32') ? 'planls.exe' : 'planls');
+if (values.server) {
+  copyFileSync(values.server, server);
+} else {
+  const env = { ...process.env, CGO_ENABLED: '0' };
+  execFileSync('go', ['build', '-trimpath', '-ldflags=-s -w', '-o', server, './cmd/planls'], { cwd: checkout, env, stdio: 'inherit' });
 }
+if (values.notices) {
+  copyFileSync(values.notices, join(here, 'bin', 'licenses.txt'));
+}
+await createVSIX({
+  cwd: here,
+  target: values.target,
+  packagePath: resolve(values.out),
+  dependencies: false,
+  allowMissingRepository: true,
+  ...(values.version ? { version: values.version, updatePackageJson: false } : {}),
+});

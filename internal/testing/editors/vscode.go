@@ -58,6 +58,31 @@ func (e *Extension) Lint(ctx context.Context) error {
 	return err
 }
 
+// Contents says what goes into a .vsix. Only Server is required.
+type Contents struct {
+	Server, Notices string // files: the program, and the licences of what it is built with
+	Platform        string // VS Code's name for it
+	Version         string
+}
+
+// Package writes a .vsix.
+func (e *Extension) Package(ctx context.Context, c Contents, file string) error {
+	env, err := lab.Offline()
+	if err != nil {
+		return err
+	}
+	args := []string{"scripts/package.js", "--server", c.Server, "--out", file}
+	for option, value := range map[string]string{"--notices": c.Notices, "--target": c.Platform, "--version": c.Version} {
+		if value != "" {
+			args = append(args, option, value)
+		}
+	}
+	return e.exclusively(func() error {
+		_, err := e.run(ctx, env, "node", args...)
+		return err
+	})
+}
+
 // Drive packages the extension with this checkout's server, and runs a script of editors/vscode/test
 // in the offline environment. The script gets the .vsix, Chromium, and then args.
 func (e *Extension) Drive(ctx context.Context, script string, args ...string) (output string, err error) {
@@ -78,17 +103,11 @@ func (e *Extension) Drive(ctx context.Context, script string, args ...string) (o
 		return "", err
 	}
 	defer os.RemoveAll(out)
-	if err := e.exclusively(func() error {
-		_, err := e.run(ctx, env, "node", "scripts/package.js", "--server", server, "--out", out)
-		return err
-	}); err != nil {
+	vsix := filepath.Join(out, "planls.vsix")
+	if err := e.Package(ctx, Contents{Server: server}, vsix); err != nil {
 		return "", err
 	}
-	packaged, err := filepath.Glob(filepath.Join(out, "*.vsix"))
-	if err != nil || len(packaged) != 1 {
-		return "", errors.Join(err, fmt.Errorf("want one .vsix, found %v", packaged))
-	}
-	return e.run(ctx, env, "node", append([]string{filepath.Join("test", script), packaged[0], browser}, args...)...)
+	return e.run(ctx, env, "node", append([]string{filepath.Join("test", script), vsix, browser}, args...)...)
 }
 
 // chromium finds the browser, which conda-forge does not have.
