@@ -54,6 +54,9 @@ func (s *Set) Evaluate(fs source.FS, name string, variables []string) Values {
 	switch d := s.Deployment(name); {
 	case d == nil:
 		e.setAll(result{failed: true})
+		if !s.lost {
+			e.diags = append(e.diags, errorAt(hcl.Range{}, "The deployment is gone", "No block is named %q now. Save the file to plan another.", name))
+		}
 	case d.inputs != nil:
 		e.inputs(d.inputs.Expr)
 		fallthrough

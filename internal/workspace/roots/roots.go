@@ -14,6 +14,7 @@ import (
 	"planls/internal/config"
 	"planls/internal/dialect"
 	"planls/internal/source"
+	"planls/internal/stacks/deploy"
 	"planls/internal/workspace/backend"
 	"planls/internal/workspace/files"
 	"planls/internal/workspace/target"
@@ -62,7 +63,9 @@ func (s Search) Find(path string) []string {
 	return nil
 }
 
-func isConfigFile(name string) bool { return config.IsConfigFile(name, dialect.OpenTofu) }
+func isConfigFile(name string) bool {
+	return config.IsConfigFile(name, dialect.OpenTofu) || config.IsStackFile(name) || deploy.IsFile(name)
+}
 
 type finder struct {
 	Search
@@ -126,7 +129,8 @@ func (f *finder) rootsOfModule() []string {
 	var found []string
 	for queue, at := []string{f.home}, 0; at < len(queue); at++ {
 		dir := queue[at]
-		if f.hasState(dir) || f.isInitialised(dir) {
+		// A stack needs nothing more to be planned, unless another embeds it.
+		if f.hasState(dir) || f.isInitialised(dir) || len(f.callers[files.Real(dir)]) == 0 && target.IsStack(f.disk, dir) {
 			found = append(found, dir)
 		}
 		for _, caller := range f.callers[files.Real(dir)] {
@@ -213,9 +217,11 @@ func (f *finder) isInitialised(dir string) bool {
 	return f.has(dir, cmp.Or(f.DataDir, ".terraform"))
 }
 
-// hasState reports whether a folder has a state, or says where its state is.
+// hasState reports whether a folder has a state, or says where its state is, as a deployment does.
 func (f *finder) hasState(dir string) bool {
-	return f.has(dir, "terraform.tfstate") || f.has(dir, "terraform.tfstate.d") || f.has(dir, target.SettingsFile) ||
+	entries, _ := f.disk.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(e source.Entry) bool { return deploy.IsFile(e.Name) }) ||
+		f.has(dir, "terraform.tfstate") || f.has(dir, "terraform.tfstate.d") || f.has(dir, target.SettingsFile) ||
 		backend.ReadDeclared(f.disk, dir, dialect.OpenTofu).Type != ""
 }
 

@@ -28,6 +28,12 @@ func TestFind(t *testing.T) {
 		"modules/unused/main.tf":         "",
 		"common/providers.tf":            "",
 		"common/prod/prod.tfvars":        "",
+
+		"stack/main.tfcomponent.hcl":       `stack "inner" { source = "./inner" }`,
+		"stack/main.tfdeploy.hcl":          "",
+		"stack/inner/main.tfcomponent.hcl": `component "db" { source = "../../modules/db" }`,
+		"sketch/main.tfcomponent.hcl":      `component "db" { source = "../modules/db" }`,
+		"modules/db/main.tf":               "",
 	}))
 	lab.Check(t, os.Symlink("../../common/providers.tf", at("envs/dev/providers.tf")))
 	lab.Check(t, os.Symlink("envs/dev", at("current")))
@@ -46,6 +52,9 @@ func TestFind(t *testing.T) {
 		{file: "modules/net/main.tf", want: "envs/prod envs/dev"},
 		{file: "modules/net/main.tf", search: Search{Open: []string{at("envs/dev")}}, want: "envs/dev envs/prod"},
 		{file: "modules/unused/main.tf", want: "modules/unused"},
+		{file: "stack/main.tfdeploy.hcl", want: "stack"},
+		{file: "stack/inner/main.tfcomponent.hcl", want: "stack"},
+		{file: "modules/db/main.tf", want: "stack sketch"},
 		{file: "common/providers.tf", want: "envs/dev"},
 		{file: "common/prod/prod.tfvars", want: "envs/dev"},
 		{file: "modules/net/main.tf", search: Search{Confined: true, Folders: []string{at("modules")}}, want: "modules/net"},

@@ -37,6 +37,9 @@ type environment struct {
 	env              map[string]string
 	command          []string
 	extras           Extras
+
+	// These are for a stack, and as in Stack.
+	componentStates, migratedModules, migratedResources map[string]string
 }
 
 // A backendItem is one -backend-config flag: a file, or values.
@@ -99,7 +102,7 @@ var (
 	environmentSchema = &hcl.BodySchema{
 		Attributes: []hcl.AttributeSchema{
 			{Name: "cli"}, {Name: "workspace"}, {Name: "state"}, {Name: "var_files"}, {Name: "vars"},
-			{Name: "backend_config"}, {Name: "env"}, {Name: "command"}, {Name: "connect"},
+			{Name: "backend_config"}, {Name: "env"}, {Name: "command"}, {Name: "connect"}, {Name: "migrate"},
 		},
 		Blocks: []hcl.BlockHeaderSchema{standInHeader},
 	}
@@ -162,8 +165,13 @@ func (r *settingsReader) assign(e *environment, name string, value cty.Value) (e
 	case "workspace":
 		e.workspace, err = asString(value)
 	case "state":
-		text, err = asString(value)
-		e.state = r.path(text)
+		if value.Type().IsObjectType() {
+			e.componentStates, err = r.componentStates(value)
+		} else if text, err = asString(value); err == nil {
+			e.state = r.path(text)
+		}
+	case "migrate":
+		err = e.readMigration(value)
 	case "var_files":
 		texts, err = asStrings(value)
 		for _, file := range texts {

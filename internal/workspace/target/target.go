@@ -29,6 +29,8 @@ type Choices struct {
 	// Vars come after the environment's own. Their files, and State, are absolute.
 	Vars  []config.VarArg
 	State string
+	// Last, if set, is the folder's previous target. Its deployments stand in for a file that does not parse.
+	Last *Target
 }
 
 // A Target is all that, beside the configuration, decides a plan. It is immutable.
@@ -54,6 +56,8 @@ type Target struct {
 	StateNamed bool
 	// Encryption is as in backend.Declared.
 	Encryption map[string]string
+	// Stack is set if the folder is a stack.
+	Stack *Stack
 
 	// Absent, if set, says why the folder may stand for no plan at all, and what to do.
 	Absent string
@@ -66,11 +70,15 @@ func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choice
 	t := &Target{Dir: dir, DataDir: dataDir(dir, env), Env: env}
 	var all []*environment
 	all, t.Extras, t.Problems = readSettings(disk, dir, scope)
+	resolve := t.resolve
+	if IsStack(disk, dir) {
+		all, resolve = t.stackEnvironments(disk, all, choices.Last), t.resolveStack
+	}
 	for _, e := range all {
 		t.Environments = append(t.Environments, e.name)
 	}
 	if !t.Failed() {
-		if err := t.resolve(disk, all, choices); err != nil {
+		if err := resolve(disk, all, choices); err != nil {
 			t.report(source.Error, "Cannot tell which state to plan against", sentence(err))
 		}
 	}
@@ -81,6 +89,9 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	chosen, err := t.choose(disk, all, choices.Environment)
 	if err != nil {
 		return err
+	}
+	if chosen.componentStates != nil {
+		return errors.New("this folder is no stack, so its state must be one file")
 	}
 	t.Environment, t.Wrapper, t.Extras = chosen.name, chosen.command, t.under(chosen.extras)
 	t.Env = t.Env.With(chosen.env)
@@ -202,6 +213,9 @@ func (t *Target) Failed() bool {
 
 // String names the target in one line, which holds no credential.
 func (t *Target) String() string {
+	if t.Stack != nil {
+		return t.Stack.describe(t)
+	}
 	parts := []string{t.Dialect.Command()}
 	if t.Environment != "" {
 		parts = append(parts, "environment "+t.Environment)
