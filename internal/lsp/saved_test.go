@@ -82,9 +82,8 @@ func TestASavedPlanIsLaidOverTheSource(t *testing.T) {
 		editor.Replace(path, "input =  var.size", "input = var.size")
 	}
 
-	editor.Replace(path, "triggers_replace = var.size", "triggers_replace = 1")
-	editor.PlanText(path) // two edits in one plan would blur where c stood
-	editor.Replace(path, `resource "terraform_data" "c" {}`, `resource "terraform_data" "d" {}`)
+	// Edits that come quickly are planned as one, and c must keep its place within that.
+	editor.Replace(path, "= var.size\n}\n"+`resource "terraform_data" "c"`, "= 1\n}\n"+`resource "terraform_data" "d"`)
 	wantShown(t, editor, path,
 		"Saved plan ci.json: 1 to replace, 1 to change · 3 declarations edited since", "back to the live plan",
 		"6 ~ update (saved)", "7 1 → 2 (saved)", "9 -/+ replace (saved) · edited since the plan was loaded",
