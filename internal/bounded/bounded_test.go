@@ -1,7 +1,9 @@
 package bounded
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,6 +66,27 @@ func TestWhatIsTooLargeIsRefused(t *testing.T) {
 	for _, text := range []string{many("["), many(`{"a":`), `{"a": 1e20000}`, `{"a": "` + "\n" + many("[")} {
 		if _, diags := ParseJSON([]byte(text), ""); Refused(diags) == nil || CheckJSON([]byte(text)) == nil {
 			t.Errorf("%.60s: got %.200v", text, diags)
+		}
+	}
+}
+
+func TestAValueThatDoublesIsRefusedWhileItIsSmall(t *testing.T) {
+	v, size := cty.True, 1
+	for Check(v) == nil {
+		v, size = cty.TupleVal([]cty.Value{v, v}), 2*size+1
+	}
+	if size > maxValues/8 {
+		t.Errorf("refused only at %d elements", size)
+	}
+	wide := cty.ListVal(slices.Repeat([]cty.Value{scope().Variables["k"]}, 5000))
+	for want, v := range map[error]cty.Value{
+		nil:           wide,
+		errManyValues: cty.TupleVal([]cty.Value{wide, wide}),
+		errLongList:   cty.ListVal(slices.Repeat([]cty.Value{cty.True}, maxLength+1)),
+		errLongString: cty.StringVal(strings.Repeat("a", maxString+1)),
+	} {
+		if got := Check(v); !errors.Is(got, want) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }

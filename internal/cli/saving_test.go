@@ -70,6 +70,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestJSONVariablesUnderAnotherNameAreExplained(t *testing.T) {
+	s := newShell(t, map[string]string{"main.tf": `variable "n" {}`, "PROD.TFVARS.JSON": "\n" + `{"n": 1}`})
+	s.want("plan -var-file=PROD.TFVARS.JSON", 1, "Planning failed", "PROD.TFVARS.JSON:2:1: Error: JSON in a file of native syntax\n  A var file is read as JSON only if")
+}
+
 func TestNoFormatCommandsTheTerminal(t *testing.T) {
 	const escape = `\u001b]0;title\u0007\u001b[31m\u009b2J\rover`
 	s := newShell(t, map[string]string{

@@ -5,6 +5,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/funcs"
 )
@@ -50,7 +51,7 @@ func (e *early) text(expr *Expr, child *Tree) (string, bool) {
 func (e *early) eval(expr *Expr) (cty.Value, hcl.Diagnostics) {
 	ctx := &hcl.EvalContext{Functions: funcs.Pure(e.load.Dialect)}
 	if len(expr.Refs) == 0 {
-		return expr.Value(ctx)
+		return bounded.Evaluate(expr, ctx)
 	}
 	roots := map[string]map[string]cty.Value{}
 	for _, ref := range expr.Refs {
@@ -67,7 +68,7 @@ func (e *early) eval(expr *Expr) (cty.Value, hcl.Diagnostics) {
 	for root, values := range roots {
 		ctx.Variables[root] = cty.ObjectVal(values)
 	}
-	return expr.Value(ctx)
+	return bounded.Evaluate(expr, ctx)
 }
 
 func (e *early) lookup(ref *Ref) (cty.Value, hcl.Diagnostics) {

@@ -94,7 +94,7 @@ func (ld *load) parseRaw(v *Variable, text string) *Given {
 	expr, diags := bounded.ParseExpression([]byte(text), "<value for "+v.Name+">", hcl.InitialPos)
 	if !diags.HasErrors() {
 		var value cty.Value
-		if value, diags = expr.Value(nil); !diags.HasErrors() {
+		if value, diags = bounded.Evaluate(expr, nil); !diags.HasErrors() {
 			return &Given{Value: value, Sum: sum.Of("expression", text)}
 		}
 	}
@@ -150,7 +150,7 @@ func parseVarFile(text *source.File, previous *file) *file {
 		var attrs hcl.Attributes
 		attrs, p.diags = body.JustAttributes()
 		for _, attr := range inSourceOrder(attrs) {
-			value, diags := attr.Expr.Value(nil)
+			value, diags := bounded.Evaluate(attr.Expr, nil)
 			if diags.HasErrors() {
 				value = cty.DynamicVal
 			}
@@ -159,6 +159,9 @@ func parseVarFile(text *source.File, previous *file) *file {
 				Failed: diags.HasErrors(), name: attr.Name, nameRange: attr.NameRange, diags: diags,
 			})
 		}
+	} else if !isJSON(text.Path) && strings.HasPrefix(strings.TrimSpace(content), "{") {
+		p.diags = hcl.Diagnostics{errorAt(*p.diags[0].Subject, "JSON in a file of native syntax",
+			"A var file is read as JSON only if its name ends in .json, in lower case. Rename it.")}
 	}
 	at := placed{piece: p, start: len(text.Text) - len(content), end: len(text.Text)}
 	f := &file{File: text, placed: []placed{at}, diags: p.diags}

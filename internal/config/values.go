@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/addr"
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 	"planls/internal/marks"
 )
@@ -72,7 +73,7 @@ func (v *Variable) Required() bool { return v.Default == cty.NilVal }
 func (d *decoder) variableDefault(v *Variable, expr hcl.Expression) {
 	const summary = "Invalid default value for variable"
 	v.Default = cty.DynamicVal
-	value, diags := expr.Value(nil)
+	value, diags := bounded.Evaluate(expr, nil)
 	if d.report(diags...); diags.HasErrors() {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/bounded"
 	"planls/internal/dialect"
 )
 
@@ -72,7 +73,7 @@ func instances(n int, last cty.Value) cty.Value {
 
 func TestSurveyTellsLargeValuesApart(t *testing.T) {
 	known, unknown := instances(largeCollection, cty.True), instances(largeCollection, cty.DynamicVal)
-	if storageOf(known).length != largeCollection+1 {
+	if bounded.StorageOf(known).Length != largeCollection+1 {
 		t.Fatal("cty stores objects in a new way, so no survey is remembered")
 	}
 	var group sync.WaitGroup

@@ -1,11 +1,11 @@
 package funcs
 
 import (
-	"reflect"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/bounded"
 	"planls/internal/marks"
 )
 
@@ -20,8 +20,7 @@ type findings struct {
 }
 
 // surveyed remembers the findings for the latest large values, because each of a resource's
-// instances tends to ask about the same one. The key is the address of the value's elements. Values
-// are immutable, and an entry holds on to its own, so no address is reused and no entry goes stale.
+// instances tends to ask about the same one.
 var surveyed struct {
 	sync.Mutex
 	entries [16]surveyEntry
@@ -29,14 +28,8 @@ var surveyed struct {
 }
 
 type surveyEntry struct {
-	key   storage
-	value cty.Value
+	key   bounded.Storage
 	found findings
-}
-
-type storage struct {
-	address uintptr
-	length  int
 }
 
 func survey(v cty.Value) findings {
@@ -59,8 +52,8 @@ func (f *findings) note(some cty.ValueMarks) {
 }
 
 func surveyUnmarked(v cty.Value) findings {
-	key := storageOf(v)
-	if key.length < largeCollection {
+	key := bounded.StorageOf(v)
+	if key.Length < largeCollection {
 		return walk(v)
 	}
 	surveyed.Lock()
@@ -75,7 +68,7 @@ func surveyUnmarked(v cty.Value) findings {
 	found := walk(v)
 	surveyed.Lock()
 	defer surveyed.Unlock()
-	surveyed.entries[surveyed.next] = surveyEntry{key, v, found}
+	surveyed.entries[surveyed.next] = surveyEntry{key, found}
 	surveyed.next = (surveyed.next + 1) % len(surveyed.entries)
 	return found
 }
@@ -86,18 +79,4 @@ func walk(v cty.Value) (found findings) {
 		found.note(part.Marks())
 	}
 	return found
-}
-
-// storageOf identifies the Go map or slice behind an unmarked value, which cty does not offer. If
-// there is none, or cty comes to store values otherwise, the answer is zero and nothing is remembered.
-func storageOf(v cty.Value) storage {
-	for _, field := range reflect.ValueOf(v).Fields() {
-		if field.Kind() != reflect.Interface {
-			continue
-		}
-		if held := field.Elem(); held.Kind() == reflect.Map || held.Kind() == reflect.Slice {
-			return storage{held.Pointer(), held.Len()}
-		}
-	}
-	return storage{}
 }
