@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A Mode tells the three kinds of resource apart.
+// A Mode tells the kinds of resource apart.
 type Mode int
 
 // The modes.
@@ -16,11 +16,12 @@ const (
 	Managed Mode = iota
 	Data
 	Ephemeral
+	Pulumi // a resource of a Pulumi program, whose type is a token such as aws:s3/bucket:Bucket
 )
 
 // String returns the mode as state files and JSON plans spell it.
 func (m Mode) String() string {
-	return [...]string{"managed", "data", "ephemeral"}[m]
+	return [...]string{"managed", "data", "ephemeral", "pulumi"}[m]
 }
 
 // A Resource is a resource, data or ephemeral block within its module.
@@ -31,10 +32,14 @@ type Resource struct {
 }
 
 func (r Resource) String() string {
-	if r.Mode == Managed {
+	switch r.Mode {
+	case Managed:
 		return r.Type + "." + r.Name
+	case Pulumi:
+		return r.Type + "::" + r.Name // as its URN ends
+	default:
+		return r.Mode.String() + "." + r.Type + "." + r.Name
 	}
-	return r.Mode.String() + "." + r.Type + "." + r.Name
 }
 
 // Compare orders resources as a plan lists them: data sources first, then by type and name.

@@ -10,6 +10,9 @@ import (
 // Clear returns a change as a person would describe it. The root is a Block. Secrets are masked
 // wherever they occur, marked or not.
 func Clear(c *plan.Change, secrets *secret.Set) *Node {
+	if c.Report != nil {
+		return clearer{secrets: secrets}.report(c)
+	}
 	before, after := unpack(c.Before).optional(), unpack(c.After).optional()
 	if c.Action == plan.Forget {
 		after = before

@@ -93,8 +93,15 @@ func (v *View) files() []*source.File {
 
 // shown returns a file's lines as they may be printed.
 func (v *View) shown(file *source.File) []string {
-	lines := strings.Split(maskSource(strings.TrimPrefix(file.Text, "\uFEFF"), v.plan.Secrets), "\n")
+	text := strings.TrimPrefix(file.Text, "\uFEFF")
+	if v.plan.Preview == nil {
+		text = maskSource(text, v.plan.Secrets)
+	}
+	lines := strings.Split(text, "\n")
 	for i, line := range lines {
+		if v.plan.Preview != nil { // not HCL; the secrets include each as its program spells it
+			line = v.plan.Secrets.Mask(line)
+		}
 		lines[i] = render.Printable(strings.ReplaceAll(strings.TrimRight(line, " \t\r"), "\t", "  "))
 	}
 	return lines

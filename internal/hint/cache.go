@@ -61,6 +61,9 @@ func (c *Cache) notes(d source.Declaration, r *plan.Resource, secrets *secret.Se
 	// The text is copied, or each entry would keep another version of the whole file alive.
 	next := &blockNotes{strings.Clone(text), secrets, r, map[*plan.Change][]note{}}
 	outline := sync.OnceValue(d.Outline)
+	if len(d.Blocks) > 0 && d.Blocks[0] != r.Block {
+		outline = func() []source.Part { return nil }
+	}
 	for _, change := range r.Changes {
 		if notes, known := old.changes[change]; known {
 			next.changes[change] = notes

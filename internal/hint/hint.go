@@ -117,6 +117,12 @@ func (v *View) declarationHints(d source.Declaration) []Hint {
 // those with something to show inside a module call.
 func (v *View) resources(d source.Declaration) []*plan.Resource {
 	var found []*plan.Resource
+	if d.Blocks != nil {
+		for _, block := range d.Blocks {
+			found = append(found, v.plan.Resource(block))
+		}
+		return found
+	}
 	steps := strings.Split(d.Name, ".")
 	for _, module := range d.Modules {
 		block := addr.Block{Module: module}
@@ -167,8 +173,8 @@ func (v *View) buildIndex() {
 		for module := r.Block.Module; !module.IsRoot(); module = module.Parent() {
 			v.inModule[module] = append(v.inModule[module], r)
 		}
-		if r.Counts.Create+r.Counts.Update+r.Counts.Replace+r.Counts.Read > 0 {
-			continue // only a declared block can have these
+		if r.Counts.Create+r.Counts.Update+r.Counts.Replace+r.Counts.Read > 0 && v.plan.Preview == nil {
+			continue // only a declared block can have these, but a program may not say where
 		}
 		if g := v.graveOf(r.Block.Module, r.Block.Resource.String()); g != nil {
 			g.resources = append(g.resources, r)

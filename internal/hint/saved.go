@@ -44,6 +44,9 @@ func (h Hint) savedLabel() string {
 	if h.edited {
 		return h.label + " since the plan was loaded"
 	}
+	if h.Certainty == plan.Stale {
+		return h.label + " (saved, stale)"
+	}
 	return h.label + " (saved)"
 }
 

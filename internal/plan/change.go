@@ -26,6 +26,8 @@ type Change struct {
 	// Before is null for a create or a read, and After for a delete or a forget. Their only mark is
 	// marks.Sensitive, which is also on whatever the schema calls sensitive.
 	Before, After cty.Value
+	// Report, if set, says what differs, in place of a comparison of Before and After.
+	Report *Report
 	// ReplacePaths are the attributes that force a replacement.
 	ReplacePaths []cty.Path
 	// OpenSets are sets in After that are marked whole only because the schema calls an attribute

@@ -56,6 +56,8 @@ type Plan struct {
 	Overlay *Overlay
 	// Stack is set for the plan of a stack.
 	Stack *Stack
+	// Preview is set, as is Saved, for a plan that Pulumi made.
+	Preview *Preview
 }
 
 // An Opened is an instance of an ephemeral resource.

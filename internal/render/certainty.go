@@ -10,7 +10,7 @@ import (
 
 // inDoubt reports whether the real CLI's plan could differ for a reason that planls knows of.
 func inDoubt(p *plan.Plan) bool {
-	return p.Stale || len(p.Gaps) > 0 || p.Counts.Assumed > 0 || p.Counts.Deferred > 0
+	return p.Stale || len(p.Gaps) > 0 || p.Counts.Assumed > 0 || p.Counts.Deferred > 0 || p.Preview != nil && p.Saved.Incomplete
 }
 
 // doubts returns a sentence or two on each thing that makes a plan less than certain.
@@ -19,7 +19,9 @@ func doubts(p *plan.Plan) []string {
 	if p.Overlay != nil {
 		notes = append(notes, overlayNote(p.Overlay))
 	}
-	if p.Stale {
+	if p.Preview != nil {
+		notes = append(notes, previewDoubts(p)...)
+	} else if p.Stale {
 		notes = append(notes, "Stale: some source is broken just now, and its last good result stands in.")
 	}
 	resting := map[string][]string{} // by a gap's subject, the blocks and outputs that rest on it

@@ -133,7 +133,7 @@ func rowsOf(c *plan.Change, root *diff.Node, width int) ([]row, diff.NoiseCount)
 		l.value(root, slot{})
 	}
 	l.members(root, 0)
-	if c.Action == plan.Update && c.Certainty == plan.Planned && root.Op == diff.Keep {
+	if c.Action == plan.Update && c.Certainty == plan.Planned && root.Op == diff.Keep && c.Report == nil {
 		l.add(diff.Keep, 0, "", "no value differs; only a type or a sensitivity does")
 	}
 	if l.noisy {

@@ -15,7 +15,7 @@ import (
 // out alike, so they differ only where the object does. A side on which there is no object is empty.
 func Sides(c *plan.Change, secrets *secret.Set) (before, after string) {
 	keyword := "resource"
-	if mode := c.Addr.Resource.Mode; mode != addr.Managed {
+	if mode := c.Addr.Resource.Mode; mode != addr.Managed && mode != addr.Pulumi {
 		keyword = mode.String()
 	}
 	head := fmt.Sprintf("%s %q %q ", keyword, c.Addr.Resource.Type, c.Addr.Resource.Name)

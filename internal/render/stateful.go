@@ -4,7 +4,7 @@ import "strings"
 
 // HoldsData reports whether destroying a resource of that type loses data, or the keys to it, that
 // applying again would not bring back. It knows the common types of the largest providers.
-func HoldsData(resourceType string) bool { return stateful[resourceType] }
+func HoldsData(resourceType string) bool { return stateful[terraformType(resourceType)] }
 
 var stateful = func() map[string]bool {
 	set := map[string]bool{}

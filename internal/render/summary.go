@@ -25,7 +25,9 @@ func PlanSummary(p *plan.Plan) string {
 	if n := len(invocations(p)); n > 0 {
 		text = strings.TrimPrefix(text+" · ", "No changes · ") + count(n, "action") + " to invoke"
 	}
-	if p.Saved != nil && p.Saved.Incomplete && !p.Failed() && p.Counts.Deferred == 0 {
+	if p.Preview != nil && p.Saved.Incomplete && !p.Failed() {
+		text = strings.Replace(text, "No changes", "No known changes", 1) + " · incomplete"
+	} else if p.Saved != nil && p.Saved.Incomplete && !p.Failed() && p.Counts.Deferred == 0 {
 		text += " · incomplete, as with -target"
 	}
 	if p.Overlay == nil {

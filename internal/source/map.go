@@ -26,6 +26,9 @@ type Declaration struct {
 	Name string
 	// Modules lists each place in the tree of module calls that uses this file.
 	Modules []addr.Module
+	// Blocks lists the resources that it makes, where Name cannot say: one call in a Pulumi program may
+	// make many. Outline describes the first alone.
+	Blocks []addr.Block
 	// Header is the block's type and labels. Whole runs on to its closing brace.
 	Header, Whole Range
 	// Stale says that the block does not parse just now. Its outline is then that of the last good
