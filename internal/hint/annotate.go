@@ -18,7 +18,7 @@ import (
 const maxColumn = 60
 
 var colors = map[Action]string{
-	Destroy: "31", Replace: "1;31", Forget: "31", Update: "33", Create: "32", Import: "36", Move: "36", Read: "36", Defer: "35",
+	Destroy: "31", Replace: "1;31", Forget: "31", Update: "33", Create: "32", Import: "36", Move: "36", Read: "36", Defer: "35", Keep: "2",
 }
 
 // Annotate writes each file that has a hint, with the hints after its lines, then the summary.
@@ -77,6 +77,11 @@ func (v *View) files() []*source.File {
 	}
 	for _, o := range v.plan.Outputs {
 		found[v.plan.Source.Anchor(addr.Root, "output."+o.Name).File] = true
+	}
+	if v.plan.Stack != nil {
+		for _, c := range v.plan.Stack.Components {
+			found[c.At.File] = true
+		}
 	}
 	for _, m := range v.impacts() {
 		found[m.at.File] = true

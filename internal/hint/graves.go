@@ -49,7 +49,7 @@ func (v *View) graveOf(module addr.Module, name string) *grave {
 
 // call returns the block that calls a module other than the root.
 func (v *View) call(m addr.Module) (source.Declaration, bool) {
-	return v.plan.Source.Find(m.Parent(), "module."+m.Last().Name)
+	return v.plan.Source.Find(m.Parent(), m.Last().Call())
 }
 
 // graveHint names what was deleted, since the line that it stands on belongs to something else.

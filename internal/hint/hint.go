@@ -55,6 +55,7 @@ const (
 	Move    Action = "move"
 	Read    Action = "read"
 	Defer   Action = "defer"
+	Keep    Action = "" // a component or a deployment in which nothing changes
 )
 
 // byWeight lists the actions, the gravest first.
@@ -89,7 +90,7 @@ func (v *View) Hints(path string, from, to int) []Hint {
 			hints = append(hints, v.graveHint(g))
 		}
 	}
-	hints = append(hints, v.impactHints(path, from, to)...)
+	hints = slices.Concat(hints, v.impactHints(path, from, to), v.deploymentHints(path, from, to))
 	hints = v.asSaved(hints, path, from, to)
 	slices.SortStableFunc(hints, func(a, b Hint) int { return cmp.Compare(a.At.Start, b.At.Start) })
 	return hints
@@ -103,6 +104,9 @@ func (v *View) declarationHints(d source.Declaration) []Hint {
 	if output := v.output(d); output != nil {
 		return v.outputHints(d, output)
 	}
+	if v.inStack(d) {
+		return v.componentHints(d)
+	}
 	resources := v.resources(d)
 	if !slices.ContainsFunc(resources, shows) {
 		return nil
@@ -114,8 +118,11 @@ func (v *View) declarationHints(d source.Declaration) []Hint {
 }
 
 // resources returns the plan's entries for a resource block in each module that uses its file, or
-// those with something to show inside a module call.
+// those with something to show inside a module call or a component.
 func (v *View) resources(d source.Declaration) []*plan.Resource {
+	if v.inStack(d) {
+		return v.componentResources(d)
+	}
 	var found []*plan.Resource
 	if d.Blocks != nil {
 		for _, block := range d.Blocks {

@@ -16,6 +16,9 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 	if v.plan.Source == nil {
 		return "", at
 	}
+	if markdown, at = v.deploymentHover(path, offset); markdown != "" {
+		return markdown, at
+	}
 	var sections []string
 	for _, d := range v.declarations(path, offset, offset) {
 		target, found := d.Header, holds(d.Header, offset)
@@ -32,7 +35,7 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 			sections = append(sections, v.outputHover(output))
 		}
 		resources := v.resources(d)
-		sections, at = append(sections, v.resourceHover(resources), v.whyHover(resources)), target
+		sections, at = append(sections, v.componentHover(d), v.resourceHover(resources), v.whyHover(resources)), target
 	}
 	for _, g := range v.graves(path) {
 		if g.atCall || !holds(g.at, offset) {
@@ -84,12 +87,13 @@ func (v *View) outputHover(o *plan.Output) string {
 
 func (v *View) resourceHover(resources []*plan.Resource) string {
 	var changes []*plan.Change
+	var deferred []plan.DeferredChange
 	var remarks []string
 	for _, r := range resources {
 		if !shows(r) && len(r.Gaps) == 0 && r.Counts.Assumed == 0 {
 			continue
 		}
-		changes = append(changes, r.Changes...)
+		changes, deferred = append(changes, r.Changes...), append(deferred, r.DeferredChanges...)
 		if len(r.Changes) > 0 {
 			continue // render.Hover speaks only of blocks that have an instance
 		}
@@ -103,6 +107,9 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 	var out strings.Builder
 	if len(changes) > 0 {
 		out.WriteString(render.Hover(v.plan, changes))
+	}
+	if sketches := render.DeferredHover(v.plan, deferred); sketches != "" {
+		out.WriteString("\n\n" + sketches)
 	}
 	for _, remark := range remarks {
 		out.WriteString("\n\n" + render.EscapeMarkdown(remark))

@@ -97,7 +97,7 @@ func (t treeBuilder) branch(action Action, module addr.Module) *Entry {
 	}
 	e := &Entry{ID: id, Label: headings[action], Action: action}
 	if t.branches[id] = e; !module.IsRoot() {
-		e.Label = "module." + module.Last().Name
+		e.Label = module.Last().Call()
 		e.At = t.anchor(module.Parent(), e.Label)
 		parent := t.branch(action, module.Parent())
 		parent.Children = append(parent.Children, e)

@@ -3,7 +3,6 @@ package hint
 import (
 	"slices"
 
-	"planls/internal/addr"
 	"planls/internal/plan"
 	"planls/internal/render"
 	"planls/internal/source"
@@ -38,7 +37,7 @@ func (v *View) Why(address string) *Explanation {
 		return v.explanation(nil, v.impacts())
 	}
 	var changes []*plan.Change
-	if target, err := addr.ParseTarget(address); err == nil {
+	if target, err := ParseAddress(v.plan, address); err == nil {
 		changes = slices.DeleteFunc(v.plan.Changes(), func(c *plan.Change) bool {
 			return render.Verdict(c) == "" || !target.Contains(c.Addr) && (c.MovedFrom == nil || !target.Contains(*c.MovedFrom))
 		})

@@ -16,6 +16,8 @@ type Stack struct {
 	// lists, in order, the objects of that state which the mapping gives to no resource of the stack.
 	Migration bool
 	Unclaimed []Unclaimed
+	// Deployments are in the order in which they are written.
+	Deployments []Deployment
 }
 
 // A Component is what happens to one instance of a component.

@@ -9,23 +9,12 @@ import (
 
 // Brief is PlanSummary for a status bar: "+2 ~1 -1". A replacement is counted once, as "±".
 func Brief(p *plan.Plan) string {
-	var parts []string
 	c := p.Counts
-	for _, tally := range []struct {
-		mark string
-		n    int
-	}{{"+", c.Create}, {"~", c.Update}, {"±", c.Replace}, {"-", c.Delete}, {"←", c.Import}, {"→", c.Move}} {
-		if tally.n > 0 {
-			parts = append(parts, fmt.Sprint(tally.mark, tally.n))
-		}
-	}
-	if c.Forget > 0 {
-		parts = append(parts, fmt.Sprint("forget ", c.Forget))
-	}
-	switch outputs := changedOutputs(p); {
+	parts := countMarks(c)
+	switch outputs := ChangedOutputs(p); {
 	case len(parts) > 0:
-	case outputs > 0:
-		parts = append(parts, count(outputs, "output"))
+	case outputs != "":
+		parts = append(parts, outputs)
 	case len(invocations(p)) > 0:
 		parts = append(parts, count(len(invocations(p)), "action"))
 	case c.Read > 0:
@@ -45,4 +34,24 @@ func Brief(p *plan.Plan) string {
 		parts = append(parts, "· stale")
 	}
 	return strings.Join(parts, " ")
+}
+
+func countMarks(c plan.Counts) (marks []string) {
+	for _, tally := range []struct {
+		mark string
+		n    int
+	}{{"+", c.Create}, {"~", c.Update}, {"±", c.Replace}, {"-", c.Delete}, {"←", c.Import}, {"→", c.Move}, {"forget ", c.Forget}} {
+		if tally.n > 0 {
+			marks = append(marks, fmt.Sprint(tally.mark, tally.n))
+		}
+	}
+	return marks
+}
+
+// ChangedOutputs returns "2 outputs", or nothing if none changes.
+func ChangedOutputs(p *plan.Plan) string {
+	if n := changedOutputs(p); n > 0 {
+		return count(n, "output")
+	}
+	return ""
 }

@@ -15,7 +15,7 @@ func inDoubt(p *plan.Plan) bool {
 
 // doubts returns a sentence or two on each thing that makes a plan less than certain.
 func doubts(p *plan.Plan) []string {
-	var notes []string
+	notes := migrationNotes(p)
 	if p.Overlay != nil {
 		notes = append(notes, overlayNote(p.Overlay))
 	}
@@ -42,7 +42,7 @@ func doubts(p *plan.Plan) []string {
 				maybes = append(maybes, fmt.Sprintf("%s: %s", Verdict(c), objectName(c)))
 			}
 		}
-		if r.Deferred != "" {
+		if r.Deferred != "" && len(r.DeferredChanges) == 0 { // a stack's are listed with its components
 			deferrals = append(deferrals, fmt.Sprintf("Deferred: %s: %s", name, sentence(r.Deferred)))
 		}
 	}

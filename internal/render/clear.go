@@ -16,6 +16,9 @@ func Clear(w io.Writer, p *plan.Plan, opts Options) error {
 		out.section(s)
 	}
 	out.outputs(changedOutputRows(p, unbounded))
+	if table := componentTable(p, out.palette); table != "" {
+		out.WriteString(table + "\n")
+	}
 	for _, note := range doubts(p) {
 		out.WriteString(Printable(note) + "\n")
 	}

@@ -278,20 +278,15 @@ type section struct {
 	groups []*group
 }
 
-// sectionsOf returns the plan's changes, and then a saved plan's deferred changes and drift.
+// sectionsOf returns the plan's changes, then those that it defers, and a saved plan's drift.
 func sectionsOf(p *plan.Plan, width int) []section {
 	all := []section{{"", groupChanges(worthShowing(p.Changes()), p.Secrets, planStyle(width))}}
+	deferred := section{"Deferred to a later plan", deferredGroups(p, printedDeferred(p), width)}
 	if p.Saved == nil {
-		return all
-	}
-	var deferred []*group
-	for _, d := range p.Saved.Deferred {
-		g := groupChanges([]*plan.Change{d.Change}, p.Secrets, planStyle(width))[0]
-		g.names, g.notes = []string{Printable(p.Secrets.Mask(d.Address))}, []string{"deferred because " + d.Why()}
-		deferred = append(deferred, g)
+		return append(all, deferred)
 	}
 	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, stateStyle(width))
-	return append(all, section{"Actions", invocationGroups(p, width)}, section{"Deferred to a later plan", deferred}, section{"Changed outside of " + p.Dialect.String(), drift})
+	return append(all, section{"Actions", invocationGroups(p, width)}, deferred, section{"Changed outside of " + p.Dialect.String(), drift})
 }
 
 func pastVerdict(c *plan.Change) string {

@@ -113,8 +113,16 @@ func JSON(w io.Writer, p *plan.Plan) error {
 		change.BeforeSensitive, change.AfterSensitive = o.Sensitive, o.Sensitive
 		doc.OutputChanges[o.Name] = change
 	}
+	for _, d := range allDeferred(p) {
+		change := resourceChange(d.Change)
+		change.Address = d.Address
+		doc.Deferred = append(doc.Deferred, jsonDeferredChange{d.Reason, change})
+	}
 	if p.Saved != nil {
 		doc.addSaved(p.Saved)
+	}
+	if p.Stack != nil {
+		doc.addStack(p.Stack)
 	}
 	if err := json.NewEncoder(w).Encode(doc); err != nil {
 		return fmt.Errorf("writing the plan as JSON: %w", err)
@@ -127,11 +135,6 @@ func (doc *jsonPlan) addSaved(saved *plan.Saved) {
 	doc.Complete = doc.Complete && !saved.Incomplete
 	doc.Applyable = doc.Applyable || saved.RefreshOnly && len(saved.Drift) > 0 && !saved.Errored
 	doc.Drift = resourceChanges(saved.Drift)
-	for _, d := range saved.Deferred {
-		change := resourceChange(d.Change)
-		change.Address = d.Address
-		doc.Deferred = append(doc.Deferred, jsonDeferredChange{d.Reason, change})
-	}
 	for instance, paths := range saved.Relevant {
 		for _, path := range paths {
 			doc.Relevant = append(doc.Relevant, jsonRelevant{instance.String(), pathSteps(path)})
@@ -202,6 +205,7 @@ type jsonCertainty struct {
 	Gaps              []jsonGap      `json:"gaps,omitempty"`
 	Changes           []jsonDoubt    `json:"changes,omitempty"`
 	Deferred          []jsonDeferral `json:"deferred,omitempty"`
+	Stack             *jsonStack     `json:"stack,omitempty"`
 }
 
 type jsonGap struct {

@@ -54,6 +54,7 @@ func Markdown(w io.Writer, p *plan.Plan) error {
 	if rows := changedOutputRows(p, commentBounds.width); len(rows) > 0 {
 		add("#### Outputs\n\n"+fenced(rows, commentBounds), changedOutputs(p))
 	}
+	add(componentSection(p), 0)
 	if omitted > 0 {
 		fmt.Fprintf(&out, "Too long for one comment: %s not shown.\n", count(omitted, "more change"))
 	}

@@ -18,6 +18,9 @@ import (
 func Terraform(w io.Writer, p *plan.Plan, opts Options) error {
 	out := &cliWriter{palette: opts.palette(), dialect: p.Dialect}
 	out.plan(p)
+	if table := componentTable(p, out.palette); table != "" {
+		out.put("\n", table)
+	}
 	if notes := doubts(p); len(notes) > 0 {
 		out.put("\n")
 		for _, note := range notes {

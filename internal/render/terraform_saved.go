@@ -55,14 +55,14 @@ func driftFate(c *plan.Change) string {
 	return "has changed"
 }
 
-func hasDeferredChanges(p *plan.Plan) bool { return p.Saved != nil && len(p.Saved.Deferred) > 0 }
+func hasDeferredChanges(p *plan.Plan) bool { return len(printedDeferred(p)) > 0 }
 
 func (w *cliWriter) deferredChanges(p *plan.Plan, more bool) {
 	if !hasDeferredChanges(p) {
 		return
 	}
 	w.put("\n", w.bold, w.cyan, "Note:", w.reset, w.bold, " This is a partial plan, parts can only be known in the next plan / apply cycle.", w.reset, "\n")
-	for _, d := range p.Saved.Deferred {
+	for _, d := range printedDeferred(p) {
 		heading := w.paint(w.bold, "  # "+d.Address) + " was deferred\n  # (because " + d.Why() + ")\n"
 		w.resource(d.Change, heading, diff.Exact(d.Change, w.dialect))
 	}
