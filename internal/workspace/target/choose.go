@@ -57,6 +57,15 @@ func (t *Target) choose(disk source.FS, all []*environment, name string) (*envir
 	return &environment{}, nil
 }
 
+// workspaceOf returns the workspace of an environment that names none. Where the selected one is named
+// after one var file, as with env/staging.tfvars, each of the others has a workspace of its own too.
+func workspaceOf(chosen *environment, all []*environment, selected string) string {
+	if namesake := find(all, selected); namesake == nil || namesake.declared || chosen.name == "" || chosen.bound() {
+		return selected
+	}
+	return chosen.name
+}
+
 // checkBinding warns when one environment's variables meet what looks like another's state, which
 // would show a confident mass replacement.
 func (t *Target) checkBinding(all []*environment, chosen *environment, choices Choices) {

@@ -101,6 +101,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		if t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env); err != nil {
 			return err
 		}
+		t.Workspace = workspaceOf(chosen, all, t.Workspace)
 	}
 	if t.Workspace != url.PathEscape(t.Workspace) || t.Workspace == ".." {
 		return fmt.Errorf("%q is not a valid name for a workspace", t.Workspace)

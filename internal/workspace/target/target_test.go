@@ -128,6 +128,10 @@ func TestResolve(t *testing.T) {
 		"var files of another root": {files: tree{"../envs/prod/terraform.tfvars": "", "../envs/prod/main.tf": ""}, choices: Choices{Environment: "prod"}, want: unknown},
 		"var files in any folder":   {files: tree{"projects/leap.tfvars": "", "terraform.tfstate": ""}, choices: Choices{Environment: "leap"}, want: "terraform · environment leap · terraform.tfstate; projects/leap.tfvars"},
 		"var files of tests":        {files: tree{"tests/leap.tfvars": "", "terraform.tfstate": ""}, choices: Choices{Environment: "leap"}, want: unknown},
+		"a workspace for each var file": {
+			files:   tree{"env/prod.tfvars": "", "env/dev.tfvars": "", ".terraform/environment": "dev", "terraform.tfstate.d/prod/x": ""},
+			choices: Choices{Environment: "prod"}, want: "terraform · environment prod · workspace prod · terraform.tfstate.d/prod/terraform.tfstate; env/prod.tfvars",
+		},
 		"var files that roots share": {
 			files: tree{
 				"../variables/linked.tf": "", "../db/main.tf": "", "terraform.tfstate": "",
