@@ -34,7 +34,8 @@ func (g *graph) member(u *unit, name string, within plan.Place, find func(baseli
 	case m.was != nil:
 		var c comparer
 		if text, ok := g.Config.Slicer(within.Module, within.Name, now.header); ok {
-			if old, ok := g.Baseline.load().Slicer(within.Module, within.Name, was.header); ok {
+			former := g.module(within.Module).NameIn(g.baseline(within.Module), within.Name)
+			if old, ok := g.Baseline.load().Slicer(within.Module, former, was.header); ok {
 				c = comparer{text, old}
 			}
 		}
@@ -64,7 +65,7 @@ func isApart(r, other hcl.Range) bool {
 func (g *graph) bodyMember(u *unit, name string) *member {
 	return g.member(u, name, u.header(), func(baseline bool) (written, bool) {
 		m := g.version(u.module, baseline)
-		return writtenBy(m, u.name, name), m != nil
+		return writtenBy(m, g.module(u.module).NameIn(m, u.name), name), m != nil
 	})
 }
 
@@ -72,14 +73,15 @@ func (g *graph) bodyMember(u *unit, name string) *member {
 func (g *graph) repetition(u *unit) *member {
 	return g.member(u, "count or for_each", u.header(), func(baseline bool) (written, bool) {
 		m := g.version(u.module, baseline)
-		r := repetitionOf(declared(m, u.name))
+		name := g.module(u.module).NameIn(m, u.name)
+		r := repetitionOf(declared(m, name))
 		switch {
 		case r.Value == nil:
 			return written{}, m != nil
 		case r.Kind == addr.Single:
 			return written{termOf(r.Value.Expression, nil), r.Value.Range()}, true
 		default:
-			return writtenBy(m, u.name, r.Argument()), true
+			return writtenBy(m, name, r.Argument()), true
 		}
 	})
 }

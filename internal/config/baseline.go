@@ -11,7 +11,7 @@ import (
 
 // A Baseline is a module as it was before the user's edits.
 type Baseline struct {
-	module *Module
+	module, now *Module
 }
 
 // Paths lists the module's files.
@@ -31,13 +31,27 @@ func (m *Module) Baseline(texts map[string]string) *Baseline {
 			files = append(files, parseFile(&source.File{Path: f.Path, Text: text}, f, m.dialect))
 		}
 	}
-	return &Baseline{assemble(m.folder(), files, m.dialect, m)}
+	return &Baseline{assemble(m.folder(), files, m.dialect, m), m}
+}
+
+// NameIn returns the name that one of the module's blocks had in an earlier version of it. That is
+// the same, unless a moved block says that it has been renamed since.
+func (m *Module) NameIn(earlier *Module, name string) string {
+	if m == nil || earlier == nil || earlier.Decl(name) != nil {
+		return name
+	}
+	for _, decl := range m.Decls {
+		if moved, ok := decl.(*Moved); ok && moved.To.String() == name && earlier.Decl(moved.From.String()) != nil {
+			return moved.From.String()
+		}
+	}
+	return name
 }
 
 // Edited reports whether the argument or nested blocks of the given name differ from the baseline
 // in more than layout and comments. With no name, it asks about the whole declaration.
 func (b *Baseline) Edited(decl *Decl, name string) bool {
-	before := b.module.Decl(decl.Name)
+	before := b.module.Decl(b.now.NameIn(b.module, decl.Name))
 	if before == nil {
 		return true
 	}
