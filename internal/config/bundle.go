@@ -72,11 +72,11 @@ func (b *bundle) find(from, constraint string) (dir, why string) {
 			return dir, ""
 		}
 	}
-	return "", "is not installed"
+	return "", NotInstalled
 }
 
 func (b *bundle) latest(wanted tfaddr.ModulePackage, constraint string) (remote, why string) {
-	why = "is not installed"
+	why = NotInstalled
 	constraints, err := version.NewConstraint(constraint)
 	var best *version.Version
 	for _, module := range b.Registry {

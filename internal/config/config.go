@@ -85,6 +85,9 @@ type Tree struct {
 	Children    map[string]*Tree
 }
 
+// NotInstalled is the Uninstalled of a module of which `init` has left nothing at all.
+const NotInstalled = "is not installed"
+
 // Walk visits each loaded module, parents first and in order of name.
 func (t *Tree) Walk(visit func(*Tree)) {
 	if t.Module == nil {

@@ -196,7 +196,7 @@ func (ld *load) locate(child *Tree, call *Call, scope *early) {
 		ld.locateInBundle(child, from, constraint)
 		return
 	}
-	if child.Uninstalled = "is not installed"; installed {
+	if child.Uninstalled = NotInstalled; installed {
 		child.Uninstalled = record.mismatch(from, constraint)
 	}
 	if child.Uninstalled == "" {
@@ -228,7 +228,7 @@ func (ld *load) open(child *Tree, call *Call, scope *early) *hcl.Diagnostic {
 	case err == nil && len(m.files) > 0:
 		child.Module = m
 	case installed:
-		child.Uninstalled = "is not installed"
+		child.Uninstalled = NotInstalled
 	case err == nil && call.Stack != nil:
 		return errorAt(call.Source.Range(), "No configuration at this source", "%s has no configuration files of the right kind.", child.Dir)
 	case err == nil:

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -64,9 +66,24 @@ func (p *piece) parse(isJSON bool) hcl.Body {
 		file, p.diags = bounded.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
 	}
 	if p.broken() {
+		markEchoes(p.diags)
 		return nil
 	}
 	return file.Body
+}
+
+// An echo is the Extra of each syntax error of a piece but the first. One missing quote makes an
+// error of every line that follows.
+type echo struct{}
+
+func markEchoes(diags hcl.Diagnostics) {
+	offset := func(d *hcl.Diagnostic) int { return cmp.Or(d.Subject, &hcl.Range{}).Start.Byte }
+	first := slices.MinFunc(diags, func(a, b *hcl.Diagnostic) int { return offset(a) - offset(b) })
+	for _, d := range diags {
+		if d != first && first.Severity == hcl.DiagError {
+			d.Extra = echo{}
+		}
+	}
 }
 
 func tooDeepPiece(text string) *piece {

@@ -64,7 +64,7 @@ func (s *sourceMap) resolve(r hcl.Range) source.Range {
 var printedRange = regexp.MustCompile(`(` + piecePrefix + `\d+>):(\d+),[\d,-]*\d`)
 
 func (s *sourceMap) problem(diag *hcl.Diagnostic) source.Problem {
-	p := source.Problem{Summary: diag.Summary}
+	p := source.Problem{Summary: diag.Summary, Echo: diag.Extra == echo{}}
 	if diag.Severity == hcl.DiagWarning {
 		p.Severity = source.Warning
 	}

@@ -27,6 +27,8 @@ type Finding struct {
 	Message string
 	// Related is the chain of causes of a change, or the blocks that a cascade reaches.
 	Related []Step
+	// Repeated says that it lies in an installed module, and that another finding says it at the call.
+	Repeated bool
 }
 
 // FindingOf returns a problem as a finding.
@@ -56,10 +58,14 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 		return r.File != nil && dataDir != "" && strings.HasPrefix(r.File.Path, dataDir+string(filepath.Separator))
 	}
 	var findings []Finding
-	atCall := func(f Finding, module addr.Module) {
+	atCall := func(original int, module addr.Module) {
+		f := findings[original]
+		if f.Repeated = false; f.Action == "" {
+			f.Related = []Step{{At: f.At, Text: "in the installed module"}}
+		}
 		for ; !module.IsRoot(); module = module.Parent() {
 			if call, found := v.call(module); found && !installed(call.Header) {
-				f.At = call.Header
+				f.At, findings[original].Repeated = call.Header, true
 				findings = append(findings, f)
 				return
 			}
@@ -67,14 +73,17 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 	}
 
 	for _, problem := range problems {
-		f := FindingOf(problem)
+		if problem.Echo {
+			continue
+		}
+		f, original := FindingOf(problem), len(findings)
 		findings = append(findings, f)
 		if v.plan.Source == nil || !installed(f.At) || f.Severity != source.Error {
 			continue
 		}
 		if declared := v.plan.Source.Declarations(f.At.File.Path); len(declared) > 0 {
 			for _, module := range declared[0].Modules {
-				atCall(f, module)
+				atCall(original, module)
 			}
 		}
 	}
@@ -89,7 +98,7 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 			}
 			findings = append(findings, f)
 			if installed(f.At) {
-				atCall(f, r.Block.Module)
+				atCall(len(findings)-1, r.Block.Module)
 			}
 		}
 	}

@@ -206,6 +206,7 @@ func (v *View) lead(findings []Finding) []Finding {
 		own := v.anchor(m.At.Module, m.At.Name)
 		if i := slices.IndexFunc(findings, func(f Finding) bool { return f.At == own && f.Action != "" }); i >= 0 && !m.Value {
 			leader = findings[i]
+			leader.Repeated = false // only this one gives the sum
 			findings = slices.Delete(findings, i, i+1)
 			leader.Message += "\nIn all, t" + title[1:] + "."
 		} else if leader.Message = title; m.stale {

@@ -119,6 +119,9 @@ func (s *server) collectDiagnostics() map[string][]diagnostic {
 			return t, t.span(start, end)
 		}
 		for _, f := range found {
+			if f.Repeated && s.documents.at(snapshot.EditorPath(f.At.File.Path)) == nil {
+				continue
+			}
 			var related []protocol.DiagnosticRelatedInformation
 			for _, step := range f.Related {
 				if step.At.File != nil && s.client.showsRelated {

@@ -27,6 +27,8 @@ type Problem struct {
 	Detail   string
 	Range    Range  // zero when the problem belongs to no file
 	Address  string // what was being planned, if anything
+	// Echo says that this syntax error follows another in its block, which may well be its only cause.
+	Echo bool
 }
 
 // Tidy sorts problems by file and offset, in place, and keeps one of each that is said twice.

@@ -97,6 +97,25 @@ func TestOldStateIsFetchedOnABranchSwitch(t *testing.T) {
 	}
 }
 
+func TestStateIsFetchedSoonerIfThePlanHasChanges(t *testing.T) {
+	t.Parallel()
+	server := newRemote(t)
+	server.state.Store(new(applied("1")))
+	for value, want := range map[string]bool{`"1"`: false, `"2"`: true} {
+		dir := t.TempDir()
+		lab.Check(t, lab.WriteFiles(dir, tree{"main.tf": server.block + resource(value)}))
+		folder := OpenFolder(FolderOptions{Dir: dir, Env: lab.EnvWithCLIs(t), Trusted: true})
+		defer folder.Close()
+		_, err := folder.Plan(t.Context())
+		lab.Check(t, err)
+		s := folder.session
+		s.state.tried = s.state.tried.Add(-staleAfterWithChanges)
+		if s.refetchOld(); s.state.info().Fetching != want {
+			t.Errorf("with %s, fetching = %v", value, !want)
+		}
+	}
+}
+
 func TestWrapperRunsOnlyOnceTrusted(t *testing.T) {
 	server := newRemote(t)
 	server.state.Store(new(applied("1")))

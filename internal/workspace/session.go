@@ -187,6 +187,8 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 		// A printed plan says by itself what is not installed.
 		if notices = s.initNotice(snapshot); snapshot.Plan == nil {
 			problems, notices = append(problems, notices...), nil
+		} else if s.editor {
+			notices = append(notices, s.outdatedModules(snapshot.Plan)...)
 		}
 	}
 	s.explain(snapshot, open)
@@ -207,6 +209,7 @@ func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *buffer
 	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s, s.providersFor(open, view.Overlay), haste); err != nil {
 		return nil, err
 	}
+	s.state.hasChanges = snapshot.Plan.Counts.Any()
 	if err := s.followLinks(ctx, open, view.Overlay); err != nil {
 		return nil, err
 	}

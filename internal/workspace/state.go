@@ -32,6 +32,8 @@ type stateKeeper struct {
 	request *backend.Request
 	// tried is when the last fetch began.
 	tried time.Time
+	// hasChanges says that the last plan would change the state.
+	hasChanges bool
 	// fetched receives the result of the fetch under way, and is nil when there is none.
 	fetched chan fetchResult
 	cancel  context.CancelFunc
@@ -233,12 +235,15 @@ func (k *stateKeeper) problems(t *target.Target) []source.Problem {
 	return []source.Problem{problem}
 }
 
-// staleAfter is the age from which a remote state is fetched again when the user returns to the
-// editor or switches branch.
-const staleAfter = 5 * time.Minute
+// The ages from which a remote state is fetched again when the user returns to the editor or switches
+// branch. One who leaves a plan that has changes has often gone to apply them.
+const (
+	staleAfter            = 5 * time.Minute
+	staleAfterWithChanges = time.Minute
+)
 
 func (k *stateKeeper) fetchIfOld() {
-	if time.Since(k.tried) >= staleAfter {
+	if age := time.Since(k.tried); age >= staleAfter || k.hasChanges && age >= staleAfterWithChanges {
 		k.fetch()
 	}
 }

@@ -8,12 +8,34 @@ import (
 	"strings"
 
 	"planls/internal/config"
+	"planls/internal/plan"
 	"planls/internal/provider"
 	"planls/internal/source"
 )
 
 // maxListed is how many names of one kind a notice gives.
 const maxListed = 5
+
+// outdatedModules notes, at its call, each module that is installed but no longer the one called for,
+// as when its version is edited.
+func (s *session) outdatedModules(p *plan.Plan) (notes []source.Problem) {
+	if len(p.Gaps) == 0 {
+		return nil
+	}
+	s.pipeline.config.Root.Walk(func(tree *config.Tree) {
+		for _, child := range tree.Children {
+			if child.Uninstalled == "" || child.Uninstalled == config.NotInstalled {
+				continue
+			}
+			call, _ := p.Source.Find(tree.Path, child.Path.Last().Call())
+			notes = append(notes, source.Problem{
+				Severity: source.Note, Range: call.Header, Summary: child.Path.String() + " " + child.Uninstalled,
+				Detail: fmt.Sprintf("Run `%s init` to see what it would change. Until then, what rests on it is assumed.", s.target.Dialect.Command()),
+			})
+		}
+	})
+	return source.Tidy(notes)
+}
 
 // initNotice says what `init` would add, if the plan lacks any of it. A fresh clone is no fault, so
 // only a command that cannot print its plan calls it an error.
@@ -30,7 +52,7 @@ func (s *session) initNotice(snapshot *Snapshot) []source.Problem {
 	}
 	s.pipeline.config.Root.Walk(func(tree *config.Tree) {
 		for _, label := range slices.Sorted(maps.Keys(tree.Children)) {
-			if child := tree.Children[label]; child.Uninstalled == "is not installed" {
+			if child := tree.Children[label]; child.Uninstalled == config.NotInstalled {
 				modules = append(modules, child.Path.String())
 			}
 		}

@@ -58,6 +58,7 @@ export function activate(context: vscode.ExtensionContext): void {
     statusBar(server, roots),
     ...Object.entries(commands).map(([name, run]) => register(name, run)),
     startWhenNeeded(server),
+    reloadAfterApply(roots),
   );
 }
 
@@ -91,6 +92,15 @@ function showCascade(cascade: Cascade, roots: Roots, from?: Row | vscode.Uri): P
   const editor = vscode.window.activeTextEditor;
   const uri = editor?.document.uri.toString() ?? '';
   return editor && roots.of(uri) ? cascade.show({ uri, what: editor.selection.active }, whole) : cascade.show(whole);
+}
+
+/** Nothing on disk shows that a command in the editor's terminal has changed a remote state. */
+function reloadAfterApply(roots: Roots): vscode.Disposable {
+  return vscode.window.onDidEndTerminalShellExecution(({ execution }) => {
+    if (/\b(apply|destroy|import|refresh|(un)?taint|state +(mv|rm|push|replace-provider))\b/.test(execution.commandLine.value)) {
+      roots.reloadStates();
+    }
+  });
 }
 
 /** No process runs until a file needs it, and none while the workspace is not trusted. */

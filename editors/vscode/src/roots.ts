@@ -43,6 +43,12 @@ export class Roots {
     await this.context.workspaceState.update(environmentKey(root), name || undefined);
   }
 
+  reloadStates(): void {
+    for (const root of this.all) {
+      this.server.execute('planls.reloadState', root.uri).catch((error: unknown) => this.server.log.warn(messageOf(error)));
+    }
+  }
+
   private restoreEnvironment(root: Root): void {
     const name = this.context.workspaceState.get(environmentKey(root), '');
     if (root.environments.includes(name)) {

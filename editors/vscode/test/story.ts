@@ -1,6 +1,9 @@
 // Run by vscode_test.go on the repository that editors.Story makes. It looks only at what is on the screen.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, texts, withWorkbench, type Workbench } from './workbench.ts';
 
@@ -180,6 +183,22 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
       return boxes.filter((a) => boxes.some((b) => overlap(a, b))).length + boxes.filter((box) => box.right > innerWidth).length;
     });
     assert.equal(faults, 0);
+  },
+
+  'an apply in the terminal reloads remote state': async (w) => {
+    let state = '';
+    const backend = createServer((_, response) => response.writeHead(state ? 200 : 404).end(state)).unref();
+    await once(backend.listen(0, '127.0.0.1'), 'listening');
+    const { port } = backend.address() as AddressInfo;
+    const large = readFileSync(join(folder, 'large/main.tf'), 'utf8');
+    writeFileSync(join(folder, 'remote/main.tf'), `terraform {\n  backend "http" { address = "http://127.0.0.1:${port}" }\n}\n${large}`);
+    await w.palette('remote/main.tf', /^main.tf$/);
+    await expect('the status with no state', w.status, 'remote +100');
+    await w.command('Terminal: Focus Terminal');
+    await w.page.locator('.terminal-command-decoration').first().waitFor(); // the shell reports its commands
+    state = readFileSync(join(folder, 'large/terraform.tfstate'), 'utf8');
+    await w.page.keyboard.type('true apply\n');
+    await expect('the status after it', w.status, 'remote no changes');
   },
 };
 

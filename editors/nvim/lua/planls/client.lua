@@ -29,7 +29,7 @@ function M.on_init(client)
       hints.refresh_all(client)
     end
   end, 'PlanlsStatus')
-  on('FocusGained', function()
+  on({ 'FocusGained', 'TermLeave', 'TermClose' }, function()
     client:notify('planls/focus', vim.empty_dict()) -- remote state may have grown old
   end)
   on('BufWinEnter', function(args)
