@@ -17,13 +17,6 @@ import (
 	"planls/internal/testing/rpcapi"
 )
 
-// maxRounds bounds the applies that a stack may need before nothing is deferred.
-const maxRounds = 5
-
-// Terraform 1.15.5 reports this after applying a plan in which a component's keys are unknown. The
-// state is sound, and the next round goes on from it.
-const spuriousError = "Component instance apply not scheduled"
-
 // Record applies before/, or migrates unstacked/, then plans after/ with the real Terraform, and
 // stores its answer in the case. It works in the folder scratch.
 func (c *Case) Record(ctx context.Context, scratch string) (err error) {
@@ -81,35 +74,19 @@ func (r *recorder) open(ctx context.Context, side string) (*rpcapi.Stack, error)
 	return r.server.Open(ctx, dir)
 }
 
-// apply goes round until a plan is complete, as HCP Terraform does.
 func (r *recorder) apply(ctx context.Context) error {
 	stack, err := r.open(ctx, "before")
+	switch {
+	case err != nil:
+	case r.applyOnce:
+		r.state, _, err = stack.Round(ctx, nil, r.before)
+	default:
+		r.state, err = stack.Converge(ctx, r.before)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("before/: %w", err)
 	}
-	if err := stack.Diagnostics.Err(); err != nil {
-		return fmt.Errorf("reading before/: %w", err)
-	}
-	for range maxRounds {
-		p, err := stack.Plan(ctx, r.state, r.before)
-		if err != nil {
-			return err
-		}
-		if err := p.Diagnostics.Err(); err != nil {
-			return fmt.Errorf("planning before/: %w", err)
-		}
-		var diagnostics rpcapi.Diagnostics
-		if r.state, diagnostics, err = stack.Apply(ctx, r.state, p); err != nil {
-			return err
-		}
-		if err := slices.DeleteFunc(diagnostics, func(d rpcapi.Diagnostic) bool { return d.Summary == spuriousError }).Err(); err != nil {
-			return fmt.Errorf("applying before/: %w", err)
-		}
-		if p.Complete() || r.applyOnce {
-			return nil
-		}
-	}
-	return fmt.Errorf("before/ is still incomplete after %d applies", maxRounds)
+	return nil
 }
 
 // migrate applies unstacked/ with the ordinary CLI, and converts its state.
