@@ -68,6 +68,8 @@ func (c clearer) unflagged(before, after *value, f form, at flags) *Node {
 		return newNode(Unknown, Add)
 	case after.shape == unknown:
 		return wrap(Unknown, Update, c.compare(before, missing, f, flags{}))
+	case f.role == plainValue && (c.isSecretMap(before) || c.isSecretMap(after)):
+		return c.hiddenCopy(before, after, f)
 	case before.present() && after.present() && before.shape != after.shape && (before.isContainer() || after.isContainer()):
 		return c.retyped(before, after)
 	case !before.isContainer() && !after.isContainer() && f.role != blockGroup:

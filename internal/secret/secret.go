@@ -32,6 +32,8 @@ type Set struct {
 	whole map[string]bool
 	// lengths lists, by their first minEmbedded bytes, the distinct lengths of the secrets.
 	lengths map[string][]int
+	// maps says that whole holds some Print.
+	maps bool
 }
 
 // NewSet returns the set of the given strings, apart from the empty one. It also knows each as it
@@ -40,7 +42,7 @@ func NewSet(secrets []string) *Set {
 	s := &Set{whole: make(map[string]bool, len(secrets)), lengths: map[string][]int{}}
 	for _, text := range secrets {
 		s.add(text)
-		if len(text) < minEmbedded {
+		if len(text) < minEmbedded || strings.HasPrefix(text, printPrefix) {
 			continue
 		}
 		s.add(unquoted(strconv.Quote(text)))
@@ -65,7 +67,9 @@ func (s *Set) add(text string) {
 		return
 	}
 	s.whole[text] = true
-	if len(text) >= minEmbedded {
+	if strings.HasPrefix(text, printPrefix) {
+		s.maps = true
+	} else if len(text) >= minEmbedded {
 		if start := text[:minEmbedded]; !slices.Contains(s.lengths[start], len(text)) {
 			s.lengths[start] = append(s.lengths[start], len(text))
 		}
@@ -73,7 +77,7 @@ func (s *Set) add(text string) {
 }
 
 // Append adds to secrets each string in v that is marked sensitive or lies inside such a value, and
-// each such number that is long enough to be told from chance.
+// each such number that is long enough to be told from chance, and the Print of each such map.
 func Append(secrets []string, v cty.Value) []string {
 	return appendFrom(secrets, v, false)
 }
@@ -84,6 +88,9 @@ func appendFrom(secrets []string, v cty.Value, sensitive bool) []string {
 	switch {
 	case v.IsNull() || !v.IsKnown():
 	case v.CanIterateElements():
+		if sensitive {
+			secrets = AppendMap(secrets, v)
+		}
 		// A set's marks are all on the set itself, and iterating one is costly.
 		if sensitive || !v.Type().IsSetType() {
 			for _, element := range v.Elements() {

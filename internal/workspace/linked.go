@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/bug"
 	"planls/internal/engine"
 	"planls/internal/marks"
 	"planls/internal/plan"
@@ -154,7 +155,7 @@ func (k *linkKeeper) start(l *link) {
 		case <-ctx.Done():
 			return
 		}
-		answer, err := pullOutputs(ctx, l.request)
+		answer, err := bug.Try(func() (engine.Answer, error) { return pullOutputs(ctx, l.request) })
 		<-k.slots
 		select {
 		case k.fetched <- linkResult{l, answer, err}:

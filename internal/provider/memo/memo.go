@@ -6,9 +6,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
+
+	"planls/internal/bug"
 )
 
 // A Key is a hash of everything that a result depends on.
@@ -112,14 +113,8 @@ func (c *Cache[V]) launch(key Key, compute func(context.Context) (V, error)) *fl
 	c.flights[key] = f
 	go func() {
 		defer abandon()
-		defer func() {
-			// No caller is on this goroutine to recover.
-			if cause := recover(); cause != nil {
-				f.err = fmt.Errorf("internal error: %v", cause)
-			}
-			c.land(key, f)
-		}()
-		f.value, f.err = compute(ctx)
+		defer c.land(key, f)
+		f.value, f.err = bug.Try(func() (V, error) { return compute(ctx) }) // no caller is on this goroutine to recover
 	}()
 	return f
 }
