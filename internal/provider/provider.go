@@ -124,6 +124,8 @@ type PlanRequest struct {
 	Config, Proposed cty.Value
 	// Meta is the module's provider_meta, or cty.NilVal.
 	Meta cty.Value
+	// UnknownSettings says that part of the provider's own configuration is not known until apply.
+	UnknownSettings bool
 }
 
 // A PlanResponse is the provider's answer, as it gave it.
@@ -136,7 +138,18 @@ type PlanResponse struct {
 	// Doubt, if set, says why the answer could differ with the network, as a phrase that follows the
 	// provider's name: "could not look up the instance types".
 	Doubt string
+	// Deferral is set if the provider puts the change off.
+	Deferral Deferral
 }
+
+// A Deferral is a provider's reason for putting something off to a later plan, as a JSON plan spells
+// it. Only a stack's providers may. As an error, it comes from Read and Import.
+type Deferral string
+
+// UnknownSettings is the reason of a provider whose own configuration is not known.
+const UnknownSettings Deferral = "provider_config_unknown"
+
+func (d Deferral) Error() string { return "puts this off (" + string(d) + ")" }
 
 // A Diagnostic is a provider's error or warning, about the attribute at Path if that is set.
 type Diagnostic struct {

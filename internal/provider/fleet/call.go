@@ -208,6 +208,9 @@ func (w *worker) send(request wire.Request, alone bool) (Reply, error) {
 	ctx, cancel := context.WithTimeout(w.life, deadline)
 	defer cancel()
 
+	if f.opts.Deferral {
+		request = request.AllowingDeferral()
+	}
 	ended := w.ended.Load()
 	w.begun.Add(1)
 	before := w.sandbox.Now()

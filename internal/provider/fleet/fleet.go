@@ -30,6 +30,7 @@ type Options struct {
 	Dir          string   // the working directory
 	Env          []string // the user's environment, of which a process gets next to nothing
 	CLIVersion   string
+	Deferral     bool // whether providers may put changes off
 	MaxProcesses int
 	Deadline     time.Duration // for one call, once it is sent
 }

@@ -100,6 +100,10 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if err == nil && !response.Diagnostics.HasErrors() {
 		response.Doubt = c.setup.Doubt(request.Prior.Value, request.Proposed, response.Planned, reply.Refused)
 	}
+	if err == nil && request.UnknownSettings && c.plugin.pool.opts.Stack && c.plugin.profile.Mode < offline.Plain && response.Deferral == "" {
+		// Its profile has kept the unknown from it, so its own verdict cannot be had.
+		response.Deferral, response.Doubt = provider.UnknownSettings, "is taken to defer what it manages while its configuration is unknown"
+	}
 	return response, err
 }
 
@@ -142,6 +146,9 @@ func (c *configured) Import(ctx context.Context, typeName, id string, identity c
 	reply, diags, err := c.ask(ctx, wire.ImportRequest(typeName, id, typed))
 	if err != nil || diags.HasErrors() {
 		return provider.Object{}, diags, err
+	}
+	if reason := reply.Deferral(); reason != "" {
+		return provider.Object{}, diags, reason
 	}
 	var found wire.Object
 	if objects := reply.Imported(typeName); len(objects) > 0 {

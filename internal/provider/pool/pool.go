@@ -48,6 +48,8 @@ type Options struct {
 	Env []string
 	// Connect names the providers that get their real configuration, as "helm" or "hashicorp/helm".
 	Connect []string
+	// Stack says that Dir holds a stack, whose providers may defer changes and may be in the plugin cache.
+	Stack bool
 
 	// MaxProcesses and Deadline, the time allowed for one call, have defaults.
 	MaxProcesses int
@@ -84,6 +86,7 @@ func New(opts Options) *Pool {
 			Dir:          opts.Dir,
 			Env:          opts.Env,
 			CLIVersion:   opts.Dialect.Version(),
+			Deferral:     opts.Stack,
 			MaxProcesses: limit,
 			Deadline:     cmp.Or(opts.Deadline, defaultDeadline),
 		})

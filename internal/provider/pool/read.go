@@ -143,6 +143,8 @@ func (c *configured) read(ctx context.Context, request wire.Request) (wire.Respo
 	reply, err := c.plugin.host.Call(ctx, c.process(), request)
 	if err == nil && len(reply.Refused) > 0 {
 		err = provider.ErrOffline
+	} else if reason := reply.Deferral(); err == nil && reason != "" {
+		err = reason
 	}
 	if err != nil {
 		return wire.Response{}, nil, err

@@ -71,6 +71,20 @@ func (r Request) withCapabilities(n number) Request {
 	return r.with(n, message(nil).withInteger(2, 1))
 }
 
+// AllowingDeferral returns the request as it is made for a stack. A message that is sent twice is merged.
+func (r Request) AllowingDeferral() Request {
+	if n := deferrals[r.Method].capabilities; n != 0 {
+		r.Body = slices.Clip(r.Body)
+		return r.with(n, message(nil).withInteger(1, 1))
+	}
+	return r
+}
+
+// deferrals has the fields of each call in which deferral is allowed, and announced.
+var deferrals = map[Method]struct{ capabilities, deferred number }{
+	Configure: {3, 0}, Plan: {7, 6}, Import: {3, 3}, ReadResource: {5, 4}, ReadData: {4, 3}, OpenEphemeral: {3, 5},
+}
+
 func rawState(json []byte, flat map[string]string) message {
 	raw := message(nil).with(1, json)
 	for _, key := range slices.Sorted(maps.Keys(flat)) {

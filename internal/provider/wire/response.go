@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
@@ -54,6 +55,16 @@ func (r Response) Diagnostics() provider.Diagnostics {
 		})
 	}
 	return diags
+}
+
+// Deferral returns the reason for which the provider put the call off, or nothing.
+func (r Response) Deferral() provider.Deferral {
+	deferred, found := message(r.Body).lookup(deferrals[r.Method].deferred)
+	if !found {
+		return ""
+	}
+	reasons := map[int64]provider.Deferral{1: "resource_config_unknown", 2: provider.UnknownSettings, 3: "absent_prereq"}
+	return cmp.Or(reasons[deferred.bytes.integer(1)], "unknown")
 }
 
 func decodePath(m message) cty.Path {
@@ -111,7 +122,7 @@ func decodeObject(m message, value, private, identity number) Object {
 func (r Response) Plan(object cty.Type) (provider.PlanResponse, error) {
 	m := message(r.Body)
 	planned, err := r.Value().Decode(object)
-	plan := provider.PlanResponse{Planned: planned, Private: m.child(3), LegacySDK: m.flag(5), Diagnostics: r.Diagnostics()}
+	plan := provider.PlanResponse{Planned: planned, Private: m.child(3), LegacySDK: m.flag(5), Diagnostics: r.Diagnostics(), Deferral: r.Deferral()}
 	for path := range m.all(2) {
 		plan.RequiresReplace = append(plan.RequiresReplace, decodePath(path))
 	}
