@@ -48,7 +48,7 @@ func (p *pass) assemble() *plan.Plan {
 	result.Secrets = p.secrets.update(p)
 	for i := range problems {
 		problems[i].Summary, problems[i].Detail = result.Secrets.Mask(problems[i].Summary), result.Secrets.Mask(problems[i].Detail)
-		problems[i].Address = maskKeys(problems[i].Address, result.Secrets)
+		problems[i].Address = MaskKeys(problems[i].Address, result.Secrets)
 	}
 	result.Problems = source.Tidy(problems)
 	return result
@@ -83,8 +83,15 @@ func (p *pass) staleNodes() map[*node]bool {
 			from = append(from, n)
 		}
 	}
+	if p.isStack() {
+		from = append(from, p.graph.staleReaders()...)
+	}
 	stale := map[*node]bool{}
-	reach(stale, downstream, from...)
+	for _, n := range reach(stale, downstream, from...) {
+		for _, c := range n.components {
+			c.Stale = true
+		}
+	}
 	return stale
 }
 
@@ -137,6 +144,9 @@ func (p *pass) graphProblems() []source.Problem {
 			members = append(members, n.String())
 		}
 		problem := source.Problem{Summary: "Cycle: " + strings.Join(slices.Compact(members), ", "), Detail: "Each of these depends on another of them."}
+		if p.isStack() {
+			problem.Summary, problem.Detail = "Self-dependent items in configuration", problem.Summary+". "+problem.Detail
+		}
 		problem.Range = p.Config.Source.Anchor(cycle[0].module, cycle[0].name)
 		problems = append(problems, problem)
 	}

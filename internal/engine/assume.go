@@ -119,7 +119,9 @@ func (s *subject) assumeFromAttributes(c *plan.Change, cause error) bool {
 		}
 		c.Gaps = joinGaps(c.Gaps, gap)
 	}
-	if s.provider.unknown {
+	if s.provider.unknown && s.inStack() {
+		s.putOff(plan.ProviderConfigUnknown)
+	} else if s.provider.unknown {
 		c.Certainty = plan.Deferred
 	}
 	c.ReplacePaths, c.Reason = nil, plan.NoReason

@@ -20,10 +20,12 @@ func (r *run) call() {
 	var absent *result
 	switch declared := child.tree.Module; {
 	case child.tree.Uninstalled != "":
-		gap := plan.Gap{Subject: n.String(), Reason: child.tree.Uninstalled, Remedy: "Run `" + r.Config.Options.Dialect.Command() + " init`."}
+		gap := plan.Gap{Subject: r.qualified(n.String()), Reason: child.tree.Uninstalled, Remedy: r.initRemedy()}
 		absent, r.gaps = missing(gap), joinGaps(r.gaps, gap)
 	case declared == nil: // the configuration has the error
 		r.faulty = true
+	case !n.cyclic && decl.Stack != nil:
+		r.checkInputs(decl, declared)
 	case !n.cyclic:
 		r.checkCall(decl, declared)
 		r.checkPassedProviders(decl, declared)
@@ -53,8 +55,20 @@ func (r *run) call() {
 			continue
 		}
 		gaps := joinGaps(in.gaps, r.gapsOf(x)...)
-		for _, repeat := range x.repeats {
-			child.instances = append(child.instances, &instance{in.addr.Child(decl.Label, repeat.key), child, in, repeat, gaps})
+		targets := r.removedStacks(decl, in, x)
+		for j, repeat := range x.repeats {
+			made := &instance{addr: in.addr.Child(decl.Label, repeat.key), module: child, parent: in, repeat: repeat, gaps: gaps}
+			var target *result
+			if targets != nil {
+				if target, beside = targets[j], beside.Add(targets[j].sum); target.target.IsRoot() {
+					child.holes = append(child.holes, target)
+					continue
+				}
+			}
+			if decl.Stack != nil && r.ctx.Err() == nil {
+				made.standing = in.standing.within(decl, x, repeat.key, target)
+			}
+			child.instances = append(child.instances, made)
 		}
 	}
 	r.beside = appendGaps(beside, r.gaps).Sum()
@@ -104,7 +118,7 @@ func (r *run) checkPassedProviders(decl *config.Call, called *config.Module) {
 		passed := decl.Providers[name]
 		local, _, _ := strings.Cut(name, ".")
 		own, _ := called.Decl("provider." + name).(*config.Provider)
-		inherited := caller.parent != nil && caller.declaration().Providers[passed.String()].Name != ""
+		inherited := caller.parent != nil && caller.declaration().Providers[passed.String()].Name != "" || caller.parent == nil && r.Component != nil
 		switch have, want := caller.tree.Module.Provider(passed.Name), called.Provider(local); {
 		case own != nil && !own.Empty:
 			r.report(errorAt(passed.Range, "Cannot override provider configuration", "The module has a provider block of its own for %s.", name))
@@ -118,6 +132,9 @@ func (r *run) checkPassedProviders(decl *config.Call, called *config.Module) {
 
 // storedModuleKeys lists the keys of the call's instances that state has within a module instance.
 func (r *run) storedModuleKeys(parent addr.Module) []addr.Key {
+	if r.isStack() {
+		return r.storedInstances(parent)
+	}
 	call := r.node.child.path
 	var keys []addr.Key
 	for block, g := range r.prior.layout.Groups {
@@ -149,6 +166,9 @@ func (r *run) callResult() {
 		call := child.call.result(in)
 		x := call.expansion
 		if r.results[in.addr] = call; x == nil {
+			continue
+		} else if x.open != "" {
+			r.results[in.addr] = valueResult(cty.DynamicVal)
 			continue
 		}
 		keys := x.keys
@@ -186,6 +206,8 @@ func (g *graph) fateOf(at addr.Module) fate {
 		call := child.call.result(f.in)
 		if call.expansion == nil {
 			return fate{unsure: call}
+		} else if open := call.expansion.open; open != "" && !step.IsStack() { // which keeps the instances in state
+			return fate{unsure: deferral(open)}
 		}
 		f.gaps = joinGaps(f.gaps, call.gaps...)
 		i, found := slices.BinarySearchFunc(child.instances, f.in.addr.Child(step.Name, step.Key), func(in *instance, at addr.Module) int {

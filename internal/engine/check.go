@@ -37,6 +37,9 @@ func (r *run) check() {
 	if n.plugin != nil {
 		ambient = ambient.Add(n.plugin.resultAt(addr.Root).sum)
 	}
+	if r.Component != nil {
+		ambient = r.findDeferrals(ambient)
+	}
 	r.outline(u)
 	r.written = n.writtenUpstream()
 	r.ambient = appendGaps(r.written.addTo(ambient), r.gaps).Sum()
@@ -89,8 +92,14 @@ func (r *run) undeclared(m *module, ref *config.Ref) {
 	case m.tree.Module.Broken: // it may be declared in the text that does not parse
 		r.faulty = true
 	default:
-		what := [...]string{"input variable", "local value", "resource", "module"}[ref.Kind]
-		r.report(errorAt(ref.Range, "Reference to undeclared "+what, "%s is not declared in %s.", ref.Name, describe(m.path)))
+		what := [...]string{"input variable", "local value", "resource", "module", "provider configuration"}[ref.Kind]
+		where := describe(m.path)
+		if r.isStack() {
+			if where = "this stack"; ref.Kind == config.ToModule {
+				what = ref.Words[0]
+			}
+		}
+		r.report(errorAt(ref.Range, "Reference to undeclared "+what, "%s is not declared in %s.", ref.Name, where))
 	}
 }
 

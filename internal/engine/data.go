@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
@@ -18,8 +19,13 @@ import (
 // wait, from the provider if it is local, and otherwise from state.
 func (s *subject) planRead() *result {
 	gaps := joinGaps(s.gaps, s.digest.gaps...)
-	if s.waiting || s.digest.unknown {
+	switch {
+	case s.addr.Resource.Mode == addr.Ephemeral && (s.behind || s.cell.deferral != ""):
+		return s.putOffRead(plan.DeferredPrereq, gaps)
+	case s.waiting || s.digest.unknown || s.cell.deferral != "":
 		return s.deferRead(gaps)
+	case s.provider.undecided:
+		return s.putOffRead(plan.ProviderConfigUnknown, gaps)
 	}
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
 		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local {
@@ -65,7 +71,7 @@ func (s *subject) deferRead(gaps []plan.Gap) *result {
 		return s.readResult(cty.UnknownVal(s.config.Type()), nil)
 	}
 	reason := plan.ReadBecauseDependencyPending
-	if !s.config.IsWhollyKnown() {
+	if !s.config.IsWhollyKnown() || s.cell.deferral != "" {
 		reason = plan.ReadBecauseConfigUnknown
 	}
 	c := s.readChange(s.plannedRead(), reason, gaps)
@@ -95,7 +101,9 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 		s.cell.read = last.read
 	} else {
 		value, written, verdict, err := s.read()
-		if err != nil {
+		if reason, ok := errors.AsType[provider.Deferral](err); ok {
+			return s.putOffRead(string(reason), gaps)
+		} else if err != nil {
 			return s.readStored(joinGaps(gaps, s.unanswered(s.node.source, err)))
 		}
 		s.cell.read = &liveRead{from.Sum(), value, written, verdict}
@@ -115,7 +123,7 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 
 // haveRead returns a result that is known now. A check's data source is read again during apply.
 func (s *subject) haveRead(value cty.Value, gaps []plan.Gap) *result {
-	if s.decl.Check != "" {
+	if s.decl.Check != "" && !s.behind {
 		s.commit(s.readChange(value, plan.ReadBecauseCheckNested, gaps))
 	}
 	return s.readResult(value, gaps)
@@ -148,7 +156,7 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 			attrs[name] = cty.UnknownVal(value.Type())
 		}
 	}
-	gap := plan.Gap{Subject: s.addr.Block().String(), Reason: reason, Remedy: "It needs the network. Verify to read it, or give it a stand_in in .planls.hcl."}
+	gap := plan.Gap{Subject: s.qualified(s.addr.Block().String()), Reason: reason, Remedy: "It needs the network. Verify to read it, or give it a stand_in in .planls.hcl."}
 	var given []cty.PathValueMarks
 	for _, path := range s.standIn(attrs) { // marked, so that all that follows from a stand-in is assumed
 		gap.Reason, gap.Remedy = reason+", so its stand-in is used", "Verify to read it."

@@ -115,6 +115,9 @@ func (d *digester) value(v cty.Value, in around) {
 		d.in = append(d.in, 'b').Bool(v.True())
 	case ty.IsCapsuleType():
 		d.in = appendType(d.in, ty)
+		if c, ok := v.EncapsulatedValue().(*configured); ok {
+			d.in = d.in.Add(c.sum())
+		}
 	default:
 		d.elements(v, in)
 	}

@@ -62,6 +62,9 @@ func (p *pass) askInputs(w written) fileRead {
 		return read
 	}
 	read.failed = !w.node.cyclic && slices.ContainsFunc(w.inputs(), func(input written) bool {
+		if n := input.node; p.Component != nil && n.kind == variableNode && n.home.parent == nil {
+			return p.Component.edited != nil && p.Component.edited(n.label())
+		}
 		m, decl := input.place()
 		return p.baselineOf(m.tree.Module).Edited(decl.Common(), input.argument) || p.askInputs(input).failed
 	})
@@ -93,7 +96,9 @@ func (w written) inputs() (all []written) {
 			switch {
 			case n == w.node:
 			case n.kind == localNode || n.kind == variableNode && n.passed() != nil:
-				all = append(all, written{n, n.label()})
+				all = append(all, written{n, n.member()})
+			case n.kind == componentNode:
+				all = append(all, written{n, "inputs"})
 			case n.kind == variableNode:
 				all = append(all, written{n, "default"})
 			case n.kind == outputNode:

@@ -33,6 +33,7 @@ import (
 	"planls/internal/provider"
 	"planls/internal/source"
 	"planls/internal/state"
+	"planls/internal/sum"
 )
 
 // Inputs are all that a plan depends on.
@@ -54,12 +55,19 @@ type Inputs struct {
 	Targets []addr.Target
 	Replace []addr.Instance
 	Destroy bool
+
+	// PlanComponent is set for a stack. It has another engine plan an instance of a component that is
+	// to stay, and returns nil if ctx ends. Calls may come at once.
+	PlanComponent func(context.Context, *Component) *Yield
+	// Component is set for that other engine.
+	Component *Component
 }
 
 // mode returns what, of the inputs, no cell's key covers. When it changes, the engine starts afresh.
 func (in Inputs) mode() string {
 	o := in.Config.Options
-	return fmt.Sprintf("%q %q %q %q %q %q %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy, in.Baseline == nil, in.Outside == nil)
+	return fmt.Sprintf("%q %q %q %q %q %q %t %t %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy,
+		in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget)
 }
 
 // An Engine plans one root module again and again. It is not safe for concurrent use.
@@ -79,6 +87,11 @@ type Engine struct {
 	// record is that of the last plan, and unrecorded holds the nodes that have been visited since.
 	record     *Record
 	unrecorded map[*node]bool
+
+	// In the engine of a component, givenSum covers what the graph was last given, and yield is the last
+	// result, unless a pass has been cancelled since.
+	givenSum sum.Sum
+	yield    *Yield
 }
 
 // Work is what the last call of Plan had to do.
@@ -120,6 +133,11 @@ func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 
 // PlanInHaste is Plan in the order that haste asks for.
 func (e *Engine) PlanInHaste(ctx context.Context, in Inputs, haste Haste) (*plan.Plan, error) {
+	return e.begin(ctx, in, haste).finish()
+}
+
+// begin finds what is dirty.
+func (e *Engine) begin(ctx context.Context, in Inputs, haste Haste) *pass {
 	if in.Home == "" {
 		in.Home, _ = os.UserHomeDir() // a function that needs it says so if it is empty
 	}
@@ -130,12 +148,17 @@ func (e *Engine) PlanInHaste(ctx context.Context, in Inputs, haste Haste) (*plan
 	p := &pass{Engine: e, Inputs: in, Haste: haste, ctx: ctx, baselines: map[*config.Module]*config.Baseline{}}
 	p.stopper = bounded.StopWhen(p.stopLoop)
 	p.update()
+	return p
+}
+
+// finish plans it.
+func (p *pass) finish() (*plan.Plan, error) {
 	p.hurry()
 	if err := p.visitDirty(func(*node) bool { return true }); err != nil {
 		return nil, err
 	}
 	p.keepRecord()
-	e.shown = in.State
+	p.shown = p.State
 	return p.assemble(), nil
 }
 

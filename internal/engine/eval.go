@@ -32,6 +32,8 @@ type eval struct {
 	overLimit bool
 	// interrupted says that a call was cancelled, so the cell is to be thrown away.
 	interrupted bool
+	// behind says that the cell's change waits for one that is deferred.
+	behind bool
 }
 
 // scope returns the context in which expressions with the given references are evaluated.

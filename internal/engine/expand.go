@@ -27,6 +27,8 @@ type expansion struct {
 	// expression was edited.
 	gaps  []plan.Gap
 	maybe bool
+	// open, which only a stack allows, says why the keys are not known. They then only stand in.
+	open string
 }
 
 func (x *expansion) has(key addr.Key) bool {
@@ -51,7 +53,7 @@ func (x *expansion) add(r repeat) { x.keys, x.repeats = append(x.keys, r.key), a
 
 func (x *expansion) result() *result {
 	r := &result{expansion: x}
-	in := appendGaps(nil, x.gaps).Bool(x.maybe)
+	in := appendGaps(nil, x.gaps).Bool(x.maybe).Text(x.open)
 	for _, repeat := range x.repeats {
 		if in = in.Int(int(repeat.key.Kind)).Text(repeat.key.Name); repeat.value != nil {
 			in = in.Add(repeat.value.sum)
@@ -91,6 +93,10 @@ func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
 	results := make([]*result, len(instances))
 	tasks := make([]*task, len(instances))
 	for i, in := range instances {
+		if r.Component != nil && !in.addr.IsExact() {
+			results[i] = openExpansion(repetition.Kind, "the instances of its module are not known until apply", nil)
+			continue
+		}
 		if results[i] = onlyInstance; repetition.Value == nil {
 			continue
 		}
@@ -111,6 +117,7 @@ func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
 		if r.gaps = joinGaps(r.gaps, results[i].gaps...); results[i].expansion == nil {
 			continue
 		}
+		r.open = r.open || results[i].expansion.open != ""
 		if total += len(results[i].expansion.keys); total > maxInstances {
 			r.report(errorAt(*r.node.header(), "Too many instances", "%s has more instances than the limit of %d.", r.node, maxInstances))
 			results[i] = failure
@@ -131,7 +138,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	switch {
 	case !ok:
 		return failure
-	case value.HasMark(marks.Ephemeral) && (v.node.block.Resource.Mode != addr.Ephemeral || repetition.Kind != addr.Counted || !v.isTofu()):
+	case value.HasMark(marks.Ephemeral) && !v.isStack() && (v.node.block.Resource.Mode != addr.Ephemeral || repetition.Kind != addr.Counted || !v.isTofu()):
 		return invalid("The instances of a block are stored, so %s cannot be ephemeral.", name)
 	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted:
 		return invalid("The instances of a block show in their addresses, so %s cannot be sensitive.", name)
@@ -150,10 +157,17 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 			x.maybe = keyed.edited || v.isEdited(repetition.Member())
 			return x.keepStored(repetition.Kind, stored())
 		}
+		why := "the " + name + " of " + v.node.address(v.id) + " is not known until apply"
+		switch {
+		case v.isStack() && v.id.part != dryPart:
+			return openExpansion(repetition.Kind, why, stored())
+		case v.Component != nil && !v.Destroy:
+			return openExpansion(repetition.Kind, why, nil)
+		}
 		if !v.Destroy && v.id.part != dryPart { // in those, resources read as unknown and no key is needed
 			invalid("%s depends on values that are not known until apply, so the instances cannot be determined. Apply what it depends on first, with -target.", name)
 		}
-		return deferral("the " + name + " of " + v.node.address(v.id) + " is not known until apply")
+		return deferral(why)
 	}
 	if repetition.Kind == addr.Named {
 		return v.expandEach(x, unmarked, outer, repetition.Value)

@@ -92,7 +92,7 @@ func (b *builder) add(home *module, name string, kind kind) *node {
 }
 
 func kindOf(decl config.Declaration) kind {
-	switch decl.(type) {
+	switch decl := decl.(type) {
 	case *config.Variable:
 		return variableNode
 	case *config.Local:
@@ -102,6 +102,9 @@ func kindOf(decl config.Declaration) kind {
 	case *config.Resource:
 		return resourceNode
 	case *config.Call:
+		if decl.IsComponent() {
+			return componentNode
+		}
 		return callNode
 	case *config.Provider:
 		return providerNode
@@ -137,6 +140,9 @@ func (b *builder) addModule(tree *config.Tree, parent *module) *module {
 		case *config.Resource:
 			n.block = addr.Block{Module: m.path, Resource: decl.Addr}
 		case *config.Call:
+			if decl.IsComponent() {
+				continue
+			}
 			child := b.addModule(tree.Children[decl.Label], m)
 			child.call, child.result = n, b.add(m, n.name, resultNode)
 			m.children[decl.Label], n.child, child.result.child = child, child, child

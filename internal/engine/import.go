@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"planls/internal/config"
 	"planls/internal/marks"
 	"planls/internal/plan"
+	"planls/internal/provider"
 	"planls/internal/sum"
 )
 
@@ -22,9 +24,14 @@ type importRequest struct {
 	identity cty.Value
 	gaps     []plan.Gap
 	sum      sum.Sum
+	// unknown says that, in a stack, neither is known until apply.
+	unknown bool
 	// at is the expression that gave either.
 	at hcl.Range
 }
+
+// unknownImports is the result of an import block of a component whose instances are not known until apply.
+var unknownImports = &result{digest: digest{sum: sum.Of("unknown imports")}}
 
 func (r *run) importBlock() {
 	decl, _ := r.node.decl.(*config.Import)
@@ -89,6 +96,8 @@ func (v *eval) needKnown(value cty.Value, expr *config.Expr, name string) *resul
 	switch d, _ := digestOf(value); {
 	case isSecret(value):
 		return v.fail(expr.Range(), summary, "The %s of an import cannot be sensitive or ephemeral.", name)
+	case d.unknown && v.Component != nil:
+		return unknownImports
 	case d.unknown:
 		v.fail(expr.Range(), summary, "The %s of an import depends on values that are not known until apply. Apply what it depends on first, with -target.", name)
 		return deferral("the " + name + " of its import is not known until apply")
@@ -131,14 +140,14 @@ func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *
 	if !ok {
 		return failure
 	}
-	if unknown := v.needKnown(value, expr, name); unknown != nil {
+	if unknown := v.needKnown(value, expr, name); unknown != nil && unknown != unknownImports {
 		return unknown
 	}
 	d, _ := digestOf(value)
 	if name == "identity" { // a fault in it is found by the resource, which must hear when its text moves
 		d.sum = sum.Input{}.Add(d.sum).Text(expr.Range().Filename).Sum()
 	}
-	request := importRequest{gaps: d.gaps, sum: d.sum, at: expr.Range()}
+	request := importRequest{gaps: d.gaps, sum: d.sum, at: expr.Range(), unknown: d.unknown}
 	switch value, _ = value.UnmarkDeep(); {
 	case !value.IsWhollyKnown():
 	case name == "identity" && value.IsNull():
@@ -162,6 +171,8 @@ func (q *request) findImport(n *node, read *reading, key sum.Input) sum.Input {
 		r := block.resultAt(addr.Root)
 		if request, ok := r.imports[q.addr]; ok {
 			q.importing, q.gaps, key = &request, joinGaps(q.gaps, request.gaps...), key.Add(request.sum)
+		} else if r == unknownImports && q.importing == nil {
+			q.importing, key = &importRequest{unknown: true}, key.Add(r.sum)
 		} else if r.imports == nil { // there is no telling whether it is to be imported
 			read.add(r)
 			q.gaps = joinGaps(q.gaps, r.gaps...)
@@ -185,7 +196,7 @@ func (r *run) checkImports() {
 			case seen[target]:
 				diag = errorAt(decl.Header, "Duplicate import configuration", "Another block also imports to %s.", target)
 			case f.unsure != nil || len(f.gaps) > 0 || !r.selects(r.node, target):
-			case x == nil || x.expansion != nil && len(x.gaps) == 0 && !x.expansion.has(target.Key):
+			case x == nil || x.expansion != nil && len(x.gaps) == 0 && x.expansion.open == "" && !x.expansion.has(target.Key):
 				diag = r.missingImportTarget(decl, target.String())
 			}
 			if seen[target] = true; diag != nil {
@@ -199,6 +210,11 @@ func (r *run) checkImports() {
 func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 	request := *s.importing
 	c.Importing = &plan.Import{ID: request.id}
+	none := &storedObject{Object: provider.Object{Value: c.Before}}
+	if request.unknown {
+		s.putOff(plan.ResourceConfigUnknown)
+		return none, nil
+	}
 	if request.identity != cty.NilVal {
 		identity, ok := s.conformIdentity(request.identity)
 		if !ok {
@@ -212,6 +228,10 @@ func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 		return found, nil
 	}
 	object, verdict, err := s.provider.Import(s.ctx, s.addr.Resource.Type, request.id, c.Importing.Identity)
+	if reason, ok := errors.AsType[provider.Deferral](err); ok {
+		s.putOff(string(reason))
+		return none, nil
+	}
 	if err != nil || !s.relay(verdict, nil) {
 		return nil, err
 	}

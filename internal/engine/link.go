@@ -49,11 +49,17 @@ func (n *node) passed() *config.Expr {
 	case n.kind == providerKeyNode:
 		return n.home.declaration().Providers[n.name].Key
 	case n.kind == variableNode:
-		if arg := n.home.declaration().Arguments[strings.TrimPrefix(n.name, "var.")]; arg != nil {
-			return arg.Expr
-		}
+		return n.home.declaration().Passed(n.label())
 	}
 	return nil
+}
+
+// member returns the name under which the text of a local value, or of what is passed to a variable, is kept.
+func (n *node) member() string {
+	if n.kind == variableNode {
+		return n.home.declaration().Member(n.label())
+	}
+	return n.label()
 }
 
 func (n *node) uses() uses {
@@ -63,6 +69,9 @@ func (n *node) uses() uses {
 	}
 	if passed := n.passed(); passed != nil {
 		u.passed = passed.Refs
+	}
+	if n.kind == variableNode && n.home.parent != nil && n.home.declaration().Stack != nil { // it waits for all the inputs
+		u.passed = exprRefs(n.home.declaration().Stack.Inputs)
 	}
 	switch decl := n.decl.(type) {
 	case *config.Variable:
@@ -79,6 +88,9 @@ func (n *node) uses() uses {
 		}
 	case *config.Call:
 		u.values, u.ordering = exprRefs(decl.Repetition.Value), decl.DependsOn
+		if decl.Stack != nil {
+			u.values = append(u.values, componentRefs(decl)...)
+		}
 	case *config.Provider:
 		u.values = append(exprRefs(decl.Repetition.Value), decl.Refs...)
 	case *config.Check:
@@ -113,6 +125,9 @@ func (m *module) namedOutput(ref *config.Ref) (addr.Key, *node) {
 	if len(rest) > 0 && addr.StepName(rest[0]) == "" {
 		key, _ = repeat{}.keyOf(config.Step{Fixed: rest[0]})
 		rest = rest[1:]
+	}
+	if m.declaration().Stack != nil { // whatever reads an embedded stack waits for all of it
+		return key, nil
 	}
 	if len(rest) == 0 || key.Kind != m.declaration().Repetition.Kind || key.Kind == addr.Single && len(rest) < len(ref.Rest) {
 		return key, nil
@@ -153,7 +168,7 @@ func (b *builder) link(n *node) {
 			}
 		}
 	case *config.Provider:
-		n.source = n.home.tree.Module.Provider(decl.Local.Name)
+		n.source, n.used = n.home.tree.Module.Provider(decl.Local.Name), n.used || b.isStack()
 	case *config.Import:
 		if target := b.resource(decl.Block); target != nil && n.home == b.root {
 			target.imports, n.used = append(target.imports, n), true
@@ -225,13 +240,13 @@ func (b *builder) findProvider(m *module, ref config.ProviderRef) (block, key *n
 			return block, key
 		}
 	}
-	if own != nil || ref.Alias != "" {
+	if own != nil || ref.Alias != "" && (b.Component == nil || m.parent != nil) {
 		return own, nil
 	}
 	source := m.tree.Module.Provider(ref.Name)
 	if m.parent == nil {
-		implied := b.add(m, "provider "+source.String(), providerNode)
-		implied.source = source
+		implied := b.add(m, strings.TrimSpace("provider "+source.String()+" "+ref.Alias), providerNode)
+		implied.source, implied.alias = source, ref.Alias
 		return implied, nil
 	}
 	return b.findProvider(m.parent, config.ProviderRef{Name: localName(m.parent, source), Range: ref.Range})

@@ -14,6 +14,9 @@ import (
 func (s *subject) planManaged() *result {
 	c := s.newChange()
 	c.Gaps = joinGaps(joinGaps(c.Gaps, s.provider.gaps...), s.configGaps()...)
+	if s.provider.undecided {
+		return s.planUndecided(c)
+	}
 	prior, err := s.findPrior(c)
 	if err == nil && prior != nil {
 		s.keepStored(c, prior.Value)
@@ -129,6 +132,7 @@ func (s *subject) ask(c *plan.Change, from provider.Object) (*provider.PlanRespo
 	config := s.ignoreChanges(from.Value, s.config, true)
 	answer, err := s.provider.Plan(s.ctx, provider.PlanRequest{
 		TypeName: s.addr.Resource.Type, Prior: from, Config: config, Proposed: s.proposed(from.Value, config), Meta: s.providerMeta(),
+		UnknownSettings: s.provider.unknown,
 	})
 	switch {
 	case err != nil:
@@ -141,6 +145,7 @@ func (s *subject) ask(c *plan.Change, from provider.Object) (*provider.PlanRespo
 	if c.LegacySDK = answer.LegacySDK; c.LegacySDK { // it may undo what was ignored, by normalising it
 		answer.Planned = s.ignoreChanges(from.Value, answer.Planned, false)
 	}
+	s.putOff(string(answer.Deferral))
 	if answer.Doubt != "" {
 		c.Gaps = joinGaps(c.Gaps, plan.Gap{Subject: "provider " + s.node.source.Short(), Reason: answer.Doubt, Remedy: "Run a real plan to be sure."})
 	}
@@ -221,6 +226,12 @@ func (s *subject) finish(c *plan.Change) *result {
 
 // commit gives a change its certainty and stores it in the cell.
 func (v *eval) commit(c *plan.Change) {
+	if v.behind {
+		v.putOff(plan.DeferredPrereq)
+	}
+	if v.cell.deferral != "" {
+		c.Certainty = plan.Deferred
+	}
 	if len(c.Gaps) > 0 && c.Certainty == plan.Planned {
 		c.Certainty = plan.Assumed
 	}
@@ -236,7 +247,7 @@ func (v *eval) commit(c *plan.Change) {
 // permitted reports whether prevent_destroy lets a change through. The change is shown either way.
 func (v *eval) permitted(c *plan.Change) bool {
 	decl := v.node.resource()
-	if decl == nil || !decl.PreventDestroy || !c.Action.Destroys() || c.Deposed != "" || c.Maybe {
+	if decl == nil || !decl.PreventDestroy || !c.Action.Destroys() || c.Deposed != "" || c.Maybe || v.cell.deferral != "" {
 		return true
 	}
 	v.fail(decl.Header, "Instance cannot be destroyed", "The plan would destroy %s, but it has lifecycle.prevent_destroy.", c.Addr)

@@ -9,8 +9,8 @@ import (
 
 var quotedKey = regexp.MustCompile(`\["(?:[^"\\]|\\.)*"\]`)
 
-// maskKeys masks the keys in an address. Its other parts are written in the source.
-func maskKeys(address string, secrets *secret.Set) string {
+// MaskKeys masks the keys in an address. Its other parts are written in the source.
+func MaskKeys(address string, secrets *secret.Set) string {
 	return quotedKey.ReplaceAllStringFunc(address, func(quoted string) string {
 		if keyed, err := addr.ParseInstance("a.b" + quoted); err == nil && secrets.RevealedBy(keyed.Key.Name) {
 			return addr.NameKey(secrets.Mask(keyed.Key.Name)).String()

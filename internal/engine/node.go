@@ -24,7 +24,8 @@ const (
 	providerKeyNode // which instance of a provider block a module is passed
 	checkNode
 	importNode
-	inertNode // a declaration with nothing to evaluate, which may still have faults
+	componentNode // a component of a stack, or a removed block for one
+	inertNode     // a declaration with nothing to evaluate, which may still have faults
 )
 
 // A nodeID names a node for as long as it exists. Neither file nor offset is part of it.
@@ -47,6 +48,8 @@ type node struct {
 	text sum.Sum
 	// source is the provider of a plugin, a provider block, a resource or an orphan.
 	source addr.Provider
+	// alias is that of a provider that a component is passed.
+	alias string
 	// block and objects are the address and the state of a resource or an orphan.
 	block   addr.Block
 	objects *moves.Group
@@ -128,6 +131,15 @@ type outcome struct {
 	change *plan.Output
 	// orphans says that the state has objects here that the configuration may no longer declare.
 	orphans bool
+
+	// In a component, deferred says what puts off the resources that depend on the node. open says that
+	// some of its own keys are not known.
+	deferred string
+	open     bool
+	// In a stack, components holds the instances of a component, and unfinished the instances of its
+	// stack in which something of it is put off.
+	components []*Component
+	unfinished []addr.Module
 }
 
 // notify dirties what depends on a node that has just been visited.
@@ -182,6 +194,8 @@ type instance struct {
 	repeat repeat
 	// gaps is what the existence of this instance rests on.
 	gaps []plan.Gap
+	// standing is set in a stack.
+	standing standing
 }
 
 // String names the node for people. A block without labels has a name that is only a fingerprint.
@@ -193,6 +207,11 @@ func (n *node) String() string {
 		return "the move from " + n.module.Qualify(decl.From.String())
 	case *config.Removed:
 		return "the removal of " + n.module.Qualify(decl.From.String())
+	case *config.Call:
+		if decl.Stack != nil && decl.Stack.Removal != nil {
+			return "the removal of " + n.module.Qualify(decl.Stack.Removal.Target.String())
+		}
+		return n.module.Qualify(n.name)
 	case *config.Unplanned:
 		return n.module.Qualify(decl.Type)
 	default:

@@ -93,6 +93,9 @@ func (r *run) lostItsModule(o *moves.Object) bool {
 // or else why that is not known. x is the block's expansion in the object's module instance.
 func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *result) {
 	d = departure{object: o, action: plan.Delete}
+	if r.Component != nil && r.Component.Forget {
+		d.action = plan.Forget
+	}
 	if r.Destroy {
 		return d, nil
 	}
@@ -103,6 +106,8 @@ func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *resu
 	if d.gaps = f.gaps; x != nil {
 		if x.expansion == nil {
 			return d, x
+		} else if x.expansion.open != "" && o.Deposed == "" {
+			return d, deferral(x.expansion.open)
 		}
 		d.gaps = joinGaps(d.gaps, x.gaps...)
 	}
@@ -166,6 +171,9 @@ func (v *eval) showDeparting(c *plan.Change, o *moves.Object) bool {
 	if stored, ok := v.decodeStored(o); ok {
 		show(stored, o.Sensitive)
 	}
+	if p.undecided && c.Action == plan.Delete {
+		v.putOff(plan.ProviderConfigUnknown)
+	}
 	if p.Configured == nil {
 		return true
 	}
@@ -180,9 +188,10 @@ func (v *eval) showDeparting(c *plan.Change, o *moves.Object) bool {
 		return true
 	}
 	null := cty.NullVal(schema.Block.Type())
-	answer, err := p.Plan(v.ctx, provider.PlanRequest{TypeName: o.At.Resource.Type, Prior: prior.Object, Config: null, Proposed: null})
+	answer, err := p.Plan(v.ctx, provider.PlanRequest{TypeName: o.At.Resource.Type, Prior: prior.Object, Config: null, Proposed: null, UnknownSettings: p.unknown})
 	if err != nil {
 		v.unanswered(v.node.source, err)
 	}
+	v.putOff(string(answer.Deferral))
 	return v.relay(answer.Diagnostics, nil)
 }

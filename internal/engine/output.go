@@ -24,7 +24,10 @@ func (r *run) output() {
 	r.dryRun(r.node.home, func(v *eval) { v.output(decl, refs) })
 	if value := r.results[addr.Root]; inRoot && !r.Destroy && value != nil && value.status == ready {
 		stored, exists := r.State.Outputs[decl.Label]
-		r.change = outputChange(decl, value, stored, exists)
+		sensitive := decl.Sensitive || r.isStack() && value.whole().HasMarkDeep(marks.Sensitive)
+		if r.change = outputChange(decl.Label, sensitive, value, stored, exists); r.isStack() && !exists {
+			r.change.Action = plan.Create // a stack stores a null too
+		}
 	}
 }
 
@@ -41,6 +44,8 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 	switch {
 	case err != nil:
 		return v.fail(decl.Value.Range(), "Invalid output value", "The value does not suit the output's type: %s.", err)
+	case v.isStack() && v.node.home.parent == nil && holdsProvider(value.Type()):
+		return v.fail(decl.Value.Range(), "Invalid output value", "The root of a stack cannot return a provider.")
 	case decl.Ephemeral:
 		value = value.Mark(marks.Ephemeral)
 	case value.HasMarkDeep(marks.Ephemeral):
@@ -48,17 +53,17 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 	}
 	if decl.Sensitive {
 		value = value.Mark(marks.Sensitive)
-	} else if v.node.home.parent == nil && value.HasMarkDeep(marks.Sensitive) {
+	} else if v.node.home.parent == nil && !v.isStack() && value.HasMarkDeep(marks.Sensitive) {
 		return v.fail(decl.Header, "Output refers to sensitive values", "An output of the root module that holds anything sensitive must set sensitive = true.")
 	}
 	return v.result(v.markEdits(value, "value"))
 }
 
 // outputChange compares an output of the root with the stored one. A null is never stored.
-func outputChange(decl *config.Output, value *result, stored state.Output, exists bool) *plan.Output {
+func outputChange(name string, sensitive bool, value *result, stored state.Output, exists bool) *plan.Output {
 	o := &plan.Output{
-		Name: decl.Label, Action: plan.Update, Gaps: value.gaps,
-		Before: cty.NullVal(cty.DynamicPseudoType), Sensitive: decl.Sensitive || stored.Sensitive,
+		Name: name, Action: plan.Update, Gaps: value.gaps,
+		Before: cty.NullVal(cty.DynamicPseudoType), Sensitive: sensitive || stored.Sensitive,
 	}
 	after, marked := value.whole().UnmarkDeepWithPaths()
 	if exists {
@@ -75,7 +80,7 @@ func outputChange(decl *config.Output, value *result, stored state.Output, exist
 		o.Action = plan.NoOp
 	case !exists:
 		o.Action = plan.Create
-	case equal(after, o.Before) && stored.Sensitive == decl.Sensitive:
+	case equal(after, o.Before) && stored.Sensitive == sensitive:
 		o.Action = plan.NoOp
 	}
 	return o

@@ -34,6 +34,15 @@ type configured struct {
 	// unknown says that part of the configuration is not known until apply.
 	unknown bool
 	serial  int
+	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
+	// source is the provider, and block its block.
+	undecided bool
+	source    addr.Provider
+	block     nodeID
+}
+
+func (c *configured) sum() sum.Sum {
+	return appendGaps(sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.undecided), c.gaps).Sum()
 }
 
 // serials tells apart the providers that a Set hands out, which have no content to fingerprint.
@@ -44,7 +53,7 @@ func (p *pass) providerGap(source addr.Provider, err error) plan.Gap {
 	gap := plan.Gap{Subject: "provider " + source.Short(), Reason: err.Error(), Remedy: "Run a real plan to be sure."}
 	switch {
 	case errors.Is(err, provider.ErrNotInstalled):
-		gap.Reason, gap.Remedy = "is not installed", "Run `"+p.Config.Options.Dialect.Command()+" init`."
+		gap.Reason, gap.Remedy = "is not installed", p.initRemedy()
 	case errors.Is(err, provider.ErrUntrusted):
 		gap.Reason, gap.Remedy = "is not started in an untrusted folder", "Trust the folder."
 	}
@@ -104,10 +113,14 @@ func (r *run) providerBlock() {
 	if r.faulty || n.excluded {
 		return
 	}
+	if r.Component != nil {
+		r.givenProvider()
+		return
+	}
 	expansions := r.expand(func(addr.Module) []addr.Key { return nil })
 	tasks := make([][]*task, len(expansions))
 	for i, x := range expansions {
-		if x.expansion == nil {
+		if x.expansion == nil || x.expansion.open != "" {
 			continue
 		}
 		for _, repeat := range x.expansion.repeats {
@@ -121,7 +134,9 @@ func (r *run) providerBlock() {
 		return
 	}
 	for i, x := range expansions {
-		if x.expansion != nil {
+		if x.expansion != nil && x.expansion.open != "" {
+			x = valueResult(cty.DynamicVal)
+		} else if x.expansion != nil {
 			x = gather(decl.Repetition.Kind, x.expansion.keys, func(j int) *result { return tasks[i][j].result }, nil)
 		}
 		r.results[n.home.instances[i].addr] = x
@@ -129,7 +144,7 @@ func (r *run) providerBlock() {
 }
 
 func (v *eval) configure(decl *config.Provider) *result {
-	c := &configured{}
+	c := &configured{source: v.node.source, block: v.node.nodeID}
 	if p := v.node.plugin.loaded(); p.schema == nil {
 		c.gaps = []plan.Gap{p.gap}
 	} else if !v.configurePlugin(c, p, decl) {
@@ -141,7 +156,9 @@ func (v *eval) configure(decl *config.Provider) *result {
 		c.serial = int(serials.Add(1))
 	}
 	r := &result{provider: c}
-	r.sum = appendGaps(sum.Input{}.Int(c.serial).Bool(c.unknown), c.gaps).Sum()
+	if r.sum = c.sum(); v.isStack() {
+		r.value = cty.CapsuleVal(providerType, c)
+	}
 	return r
 }
 

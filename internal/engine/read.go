@@ -24,9 +24,9 @@ func (r repeat) context() *hcl.EvalContext {
 	variables := map[string]cty.Value{}
 	switch {
 	case r.value != nil:
-		variables["each"] = cty.ObjectVal(map[string]cty.Value{"key": r.key.Value(), "value": r.value.whole()})
-	case r.key.Kind == addr.Counted:
-		variables["count"] = cty.ObjectVal(map[string]cty.Value{"index": r.key.Value()})
+		variables["each"] = cty.ObjectVal(map[string]cty.Value{"key": r.index(), "value": r.value.whole()})
+	case r.key.Kind == addr.Counted || r.key.Kind == addr.Unknown:
+		variables["count"] = cty.ObjectVal(map[string]cty.Value{"index": r.index()})
 	}
 	return &hcl.EvalContext{Variables: variables}
 }
@@ -37,7 +37,7 @@ func (r repeat) traverser(step config.Step) hcl.Traverser {
 		return step.Fixed
 	}
 	if isOwnKey(step) {
-		return hcl.TraverseIndex{Key: r.key.Value()}
+		return hcl.TraverseIndex{Key: r.index()}
 	}
 	key, diags := step.Key.Value(r.context())
 	if diags.HasErrors() {
@@ -95,7 +95,7 @@ func (p *pass) view(ref *config.Ref, at site) (view, bool) {
 	case ref.Name == "each.value":
 		v.part = at.repeat.value
 	case ref.Kind == config.ToEach || ref.Kind == config.ToCount:
-		v.part = valueResult(at.repeat.key.Value())
+		v.part = valueResult(at.repeat.index())
 	case !ref.Kind.IsDeclared():
 		value, _ := p.Config.Options.Builtin(ref, m.tree)
 		v.part = valueResult(value)
@@ -124,6 +124,8 @@ func viewModule(ref *config.Ref, child *module, caller *instance) view {
 	call := child.call.result(caller)
 	if call.expansion == nil {
 		return view{part: call}
+	} else if call.expansion.open != "" {
+		return view{part: valueResult(cty.DynamicVal)}
 	}
 	v := view{keys: []addr.Key{key, addr.NameKey(output.label())}}
 	if key.Kind == addr.Single {

@@ -94,6 +94,9 @@ func (n *node) entry() *entry {
 	}
 	if n.provider != nil {
 		e.provider = n.provider.nodeID
+		if passed := n.provider.resultAt(addr.Root).provider; passed != nil {
+			e.provider = passed.block // in a component, that is the stack's
+		}
 	}
 	return e
 }
@@ -129,7 +132,7 @@ func (r *Record) Value(in addr.Module, name string) (cty.Value, bool) {
 		return cty.NilVal, false
 	}
 	value := result.whole()
-	return value, value != cty.NilVal
+	return value, value != cty.NilVal && (!r.config.Options.Stack || !holdsProvider(value.Type()))
 }
 
 // Member returns an object with only one attribute of a value, or with none if it lacks that one. It

@@ -11,6 +11,8 @@ import (
 type reporter struct {
 	plan.Resource
 	incomplete bool
+	// putsOff says that something is deferred, in a stack.
+	putsOff bool
 }
 
 // hole takes note of instances that could not be planned, for the reason that a result gives.
@@ -36,6 +38,10 @@ func (r *reporter) add(c *cell) {
 	if c.stored {
 		r.Counts.StoredData++
 	}
+	if c.deferral != "" && c.result.status == ready {
+		r.putOff(c)
+		return
+	}
 	if c.change == nil {
 		r.hole(c.result)
 		return
@@ -50,14 +56,16 @@ func (r *reporter) add(c *cell) {
 // publish makes the collected changes the node's report. It keeps the last report if that is equal.
 func (r *run) publish(collected *reporter) {
 	n, report := r.node, &collected.Resource
-	if report.Block = n.block; report.Deferred != "" {
+	if report.Block = n.block; r.Component != nil {
+		r.explainDeferrals(collected)
+	} else if report.Deferred != "" {
 		report.Counts.Deferred = 1
 	}
 	if !slices.IsSortedFunc(report.Changes, plan.CompareChanges) {
 		slices.SortFunc(report.Changes, plan.CompareChanges)
 	}
 	if last := n.report; last != nil && last.Counts == report.Counts && last.Deferred == report.Deferred &&
-		slices.Equal(last.Changes, report.Changes) && slices.Equal(last.Gaps, report.Gaps) {
+		slices.Equal(last.Changes, report.Changes) && slices.Equal(last.Gaps, report.Gaps) && slices.Equal(last.DeferredChanges, report.DeferredChanges) {
 		report = last
 	}
 	r.outcome.report, r.incomplete, r.gaps = report, collected.incomplete, joinGaps(r.gaps, report.Gaps...)

@@ -107,6 +107,12 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 			continue
 		}
 		cells := lineups[i].finish()
+		if open := x.expansion.open; open != "" {
+			report.Deferred = open
+			report.add(cells[0])
+			r.results[in.addr] = worse(valueResult(cty.DynamicVal), cells[0].result)
+			continue
+		}
 		keys, shown := r.withoutSkipped(in.addr, lineups[i].keys, cells)
 		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).after(n.results[in.addr])
 		report.Changes = slices.Grow(report.Changes, len(cells))
@@ -159,13 +165,13 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 	key := make(sum.Input, 0, 96)
 	if q.prior != nil {
 		key = key.Add(q.prior.Identity())
-	} else if len(n.imports) > 0 {
+	} else if len(n.imports) > 0 && q.addr.Key != addr.AnyKey {
 		key = q.findImport(n, &read, key)
 	}
 	if slices.Contains(r.Replace, q.addr) {
 		q.forced = plan.ReplaceByRequest
 	}
-	if len(q.decl.Triggers) > 0 && !q.skipped {
+	if len(q.decl.Triggers) > 0 && !q.skipped && q.addr.Key != addr.AnyKey {
 		r.checkTriggers(&q, at, &read)
 	}
 	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, q.addTo(key, n), func(v *eval) *result {
@@ -180,7 +186,7 @@ func (q *request) await(n *node, in *instance, read *reading) {
 	for _, target := range n.waits {
 		if target.incomplete {
 			read.add(failure)
-		} else if target.report != nil && target.report.Deferred != "" {
+		} else if target.report != nil && target.report.Deferred != "" && target.deferred == "" { // in a stack, it is read all the same
 			read.add(deferral(target.report.Deferred))
 		}
 		for module, change := range target.pending {
@@ -220,12 +226,15 @@ func (s *subject) plan() *result {
 	if s.skipped {
 		return s.asStored()
 	}
+	if s.addr.Key == addr.AnyKey {
+		s.putOff(plan.InstanceCountUnknown)
+	}
 	if s.node.schema() == nil {
 		return s.assumeUnchanged(s.node.plugin.loaded().gap)
 	}
 	s.scope = s.eval.scope(s.refs)
 	r := s.evaluate()
-	if r.status == ready && len(s.decl.Postconditions) > 0 {
+	if r.status == ready && len(s.decl.Postconditions) > 0 && s.cell.deferral == "" {
 		s.scope.Variables["self"] = r.whole()
 		if !s.conditions(s.decl.Postconditions, s.scope, "Resource postcondition failed", nil) {
 			r = failure

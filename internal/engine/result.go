@@ -47,6 +47,9 @@ type result struct {
 	plugin    *plugin
 	provider  *configured
 	imports   map[addr.Instance]importRequest
+	given     *given
+	// target is where a removed block of a stack points.
+	target addr.Module
 }
 
 var failure = &result{status: failed, digest: digest{sum: sum.Of("failed")}}

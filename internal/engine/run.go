@@ -54,6 +54,8 @@ type cell struct {
 	read *liveRead
 	// volatile says that a provider failed in a way that may pass.
 	volatile bool
+	// deferral is the reason for which, in a stack, the change is put off.
+	deferral string
 }
 
 // A run is one visit of a dirty node. It builds the node's next outcome.
@@ -72,6 +74,8 @@ type run struct {
 	sketches sum.Sum
 	// blocked says that some cell was not evaluated, for want of a value.
 	blocked bool
+	// behind says why the changes of a resource have to wait for a later plan.
+	behind string
 }
 
 // A task is the need for a cell.
@@ -97,7 +101,7 @@ func (p *pass) visit(n *node) (changed bool) {
 	}
 	r.collect()
 	changed = !maps.EqualFunc(n.results, r.results, func(a, b *result) bool { return a.sum == b.sum }) ||
-		n.beside != r.beside || n.sketched != r.sketched || !n.written.equal(r.written)
+		n.beside != r.beside || n.sketched != r.sketched || !n.written.equal(r.written) || n.deferred != r.deferred
 	n.outcome, n.dirty = r.outcome, false
 	return changed
 }
@@ -129,6 +133,8 @@ func (r *run) dispatch() {
 		r.checkBlock()
 	case importNode:
 		r.importBlock()
+	case componentNode:
+		r.component()
 	case inertNode:
 	}
 }
@@ -191,6 +197,7 @@ func (r *run) settle() bool {
 	r.parallel(len(queue), func(i int) {
 		t := queue[i]
 		v := &eval{pass: r.pass, node: r.node, site: t.site, id: t.id, reading: t.reading, cell: &cell{id: t.id, key: t.key}, previous: r.node.cells[t.id]}
+		v.behind = r.isBehind(t.id)
 		r.guard(func(diag diagnostic) {
 			v.cell.diags, v.cell.result, v.cell.change = []diagnostic{diag}, failure, nil
 		}, func() { v.cell.result = v.conclude(t.evaluate(v)) })

@@ -34,7 +34,10 @@ func (p *pass) update() {
 	}
 	regraph := p.graph == nil || newState || !p.graph.fits(p.Config.Root)
 	if regraph {
-		statements := moves.Collect(p.Config, p.prior.unmoved)
+		var statements moves.Statements
+		if !p.isStack() { // its components each have their own
+			statements = moves.Collect(p.Config, p.prior.unmoved)
+		}
 		if p.prior.layout == nil || statements.Sum != p.prior.statements.Sum {
 			p.prior.layout = p.prior.unmoved.Apply(statements)
 		}
@@ -51,12 +54,13 @@ func (p *pass) update() {
 		p.config = p.Config
 		p.adopt(p.graph.root, p.Config.Root, regraph)
 	}
+	p.takeGiven()
 	before := p.climate
 	p.climate = p.measureClimate()
 	for _, n := range p.graph.all {
-		n.dirty = n.dirty || n.volatile || n.kind == pluginNode ||
+		n.dirty = n.dirty || n.volatile || n.kind == pluginNode || n.kind == componentNode ||
 			newState && (n.kind == providerNode || n.kind == outputNode && n.home.parent == nil) ||
-			regraph && n.kind == callNode && len(n.gaps) > 0 || // its keys come from state
+			regraph && n.kind == callNode && (len(n.gaps) > 0 || n.open) || // its keys come from state
 			n.orphans && (regraph || before.doubtful != p.climate.doubtful) || // removed blocks are part of the graph's shape
 			before.newer != p.climate.newer ||
 			reconfigured && (n.faulty || !p.placeable(n.diags)) ||
@@ -73,8 +77,8 @@ func (g *graph) fits(tree *config.Tree) bool {
 	if old := m.tree.Module; old != tree.Module && (old == nil || tree.Module == nil || old.Shape != tree.Module.Shape) {
 		return false
 	}
-	for _, child := range tree.Children {
-		if !g.fits(child) {
+	for label := range m.children {
+		if !g.fits(tree.Children[label]) {
 			return false
 		}
 	}
@@ -130,10 +134,12 @@ func (p *pass) textOf(n *node) sum.Sum {
 	case n.passed() != nil && n.kind == providerKeyNode:
 		in = in.Text(n.home.parent.tree.Dir).Add(n.home.declaration().SumOf("providers"))
 	case n.passed() != nil:
-		in = in.Text(n.home.parent.tree.Dir).Add(n.home.declaration().SumOf(n.label()))
+		in = in.Text(n.home.parent.tree.Dir).Add(n.home.declaration().SumOf(n.member()))
 	case n.kind == variableNode && n.home.parent == nil:
 		if given := p.Config.Given[n.label()]; given != nil {
-			in = in.Add(given.Sum)
+			if in = in.Add(given.Sum); given.Sum == (sum.Sum{}) {
+				in = in.Add(valueResult(given.Value).sum)
+			}
 		}
 	}
 	return in.Sum()

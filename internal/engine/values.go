@@ -116,6 +116,8 @@ func (r *run) variable() {
 		at = passed.Range()
 		r.forEach(r.fromCaller(func(v *eval, expr *config.Expr) *result { return v.argument(decl, expr) }))
 		r.dryRun(r.node.home.parent, func(v *eval) { v.argument(decl, passed) })
+	} else if r.Component != nil && r.node.home.parent == nil {
+		r.forEach(r.givenInput(decl))
 	} else {
 		var given *config.Given
 		if r.node.home.parent == nil {
@@ -136,12 +138,15 @@ func (v *eval) given(decl *config.Variable, given *config.Given, at hcl.Range) *
 	switch {
 	case given != nil && given.Failed:
 		return failure
-	case given != nil:
+	case given != nil && (!v.isStack() || !given.Value.IsNull()):
 		return v.accept(decl, given.Value, at)
 	case !decl.Required():
 		return v.accept(decl, cty.NilVal, at)
 	}
 	gap := plan.Gap{Subject: decl.Name, Reason: "is not set", Remedy: "Set it in terraform.tfvars, with -var or -var-file, or as TF_VAR_" + decl.Label + "."}
+	if v.isStack() {
+		gap.Remedy = "Set it in the inputs of a deployment, or with -var."
+	}
 	return v.result(decl.Mark(cty.UnknownVal(decl.Type.WithoutOptionalAttributesDeep()).Mark(gap)))
 }
 
@@ -150,6 +155,8 @@ func (v *eval) argument(decl *config.Variable, passed *config.Expr) *result {
 	switch {
 	case !ok:
 		return failure
+	case v.isStack():
+		return v.input(v.node.home.declaration(), decl, value)
 	case !decl.Ephemeral && value.HasMarkDeep(marks.Ephemeral):
 		return v.fail(passed.Range(), "Ephemeral value not allowed", "%s is not declared ephemeral, so it cannot take an ephemeral value.", decl.Name)
 	}

@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/marks"
+	"planls/internal/plan"
+	"planls/internal/sum"
+)
+
+// In a stack, what cannot be planned yet is no error. It is planned as far as it can be, and put off.
+// So is each resource that depends on it, however distantly, while the values flow on as usual.
+
+// openExpansion returns the expansion of a block whose keys are not known until apply: the stored
+// keys if there are any, and otherwise one instance that stands for all.
+func openExpansion(kind addr.KeyKind, why string, stored []addr.Key) *result {
+	x := &expansion{open: why}
+	var value *result
+	if kind == addr.Named {
+		value = valueResult(cty.DynamicVal)
+	}
+	slices.SortFunc(stored, addr.Key.Compare)
+	for _, key := range slices.Compact(stored) {
+		if key.Kind == kind {
+			x.add(repeat{key, value})
+		}
+	}
+	if len(x.keys) == 0 {
+		x.add(repeat{addr.AnyKey, value})
+	}
+	return x.result()
+}
+
+// index returns count.index or each.key.
+func (r repeat) index() cty.Value {
+	switch {
+	case r.key.Kind != addr.Unknown:
+		return r.key.Value()
+	case r.value != nil:
+		return cty.UnknownVal(cty.String).RefineNotNull()
+	default:
+		return cty.UnknownVal(cty.Number).Refine().NotNull().NumberRangeLowerBound(cty.Zero, true).NewValue()
+	}
+}
+
+// findDeferrals notes whether the node comes after something that is put off, and adds that to what
+// its cells depend on.
+func (r *run) findDeferrals(ambient sum.Input) sum.Input {
+	n := r.node
+	r.deferred = r.Component.Deferred
+	if n.kind != pluginNode { // from which every resource hears when the whole component is put off
+		r.deferred = ""
+		for _, dep := range n.deps {
+			r.deferred = cmp.Or(r.deferred, dep.deferred)
+		}
+	}
+	if n.kind != resourceNode && n.kind != orphanNode {
+		return ambient
+	}
+	r.behind = cmp.Or(r.Component.Deferred, r.deferred)
+	return ambient.Bool(r.behind != "").Bool(r.Component.Deferred != "")
+}
+
+// isBehind reports whether a cell's change has to wait for another. An object that goes waits only
+// with its whole component.
+func (r *run) isBehind(id cellID) bool {
+	return r.behind != "" && (id.part != orphanPart || r.Component.Deferred != "")
+}
+
+// putOff defers the cell's change. The first reason stands.
+func (v *eval) putOff(reason string) { v.cell.deferral = cmp.Or(v.cell.deferral, reason) }
+
+// putOff takes note of a cell that is deferred.
+func (r *reporter) putOff(c *cell) {
+	r.putsOff = true
+	if c.change != nil {
+		r.DeferredChanges = append(r.DeferredChanges, plan.DeferredChange{Address: c.change.Addr.String(), Reason: c.deferral, Change: c.change})
+		r.Gaps = joinGaps(r.Gaps, c.change.Gaps...)
+	}
+}
+
+// explainDeferrals completes the report of a block in a component.
+func (r *run) explainDeferrals(report *reporter) {
+	if report.putsOff {
+		r.deferred = cmp.Or(r.deferred, "it depends on "+r.node.String()+", which is deferred")
+	}
+	changes := report.DeferredChanges
+	slices.SortFunc(changes, func(a, b plan.DeferredChange) int { return plan.CompareChanges(a.Change, b.Change) })
+	switch report.Counts.Deferred = len(changes); {
+	case len(changes) == 0:
+		report.Deferred = ""
+	case report.Deferred != "":
+	case changes[0].Reason == plan.DeferredPrereq:
+		report.Deferred = r.behind
+	case changes[0].Reason == plan.ResourceConfigUnknown && changes[0].Change.Importing != nil:
+		report.Deferred = "what it imports is not known until apply"
+	default:
+		report.Deferred = changes[0].Why()
+	}
+}
+
+// planUndecided plans an instance while it is not known which provider block will manage it.
+func (s *subject) planUndecided(c *plan.Change) *result {
+	s.putOff(plan.ProviderConfigUnknown)
+	planned := s.config
+	before, stored := s.decodeStored(s.prior)
+	if stored {
+		c.Before = s.withSensitive(before, s.prior.Sensitive)
+	}
+	if stored && !s.prior.Tainted && s.forced == plan.NoReason {
+		planned = s.proposed(before, s.ignoreChanges(before, s.config, true))
+	}
+	planned = s.withoutWriteOnly(c.Schema.PlannedReadBy(s.Config.Options.Dialect, planned))
+	switch c.After = s.withSensitive(planned, marks.Paths(s.marked, marks.Sensitive)); {
+	case !stored:
+		c.Action = plan.Create
+	case s.prior.Tainted || s.forced != plan.NoReason:
+		c.Action = plan.DeleteThenCreate
+	case !equal(before, planned):
+		c.Action = plan.Update
+	}
+	if s.importing != nil {
+		c.Importing = &plan.Import{ID: s.importing.id}
+	}
+	return s.finish(c)
+}
+
+// putOffRead defers a data source or an ephemeral resource that is not read.
+func (s *subject) putOffRead(reason string, gaps []plan.Gap) *result {
+	if s.putOff(reason); s.addr.Resource.Mode == addr.Ephemeral {
+		return valueResult(cty.DynamicVal.Mark(marks.Ephemeral))
+	}
+	return s.finish(s.readChange(s.plannedRead(), plan.NoReason, gaps))
+}

@@ -1,0 +1,389 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/addr"
+	"planls/internal/config"
+	"planls/internal/plan"
+	"planls/internal/sum"
+)
+
+// A stack is evaluated like a module that has no resources, and an embedded stack like a module call.
+// A component is a node whose instances are each planned by another engine, through Inputs.PlanComponent.
+// Only that engine knows whether its module has changed, so such a node is visited in every pass.
+
+func (p *pass) isStack() bool { return p.Config.Options.Stack }
+
+// inStack reports whether the engine plans a stack or one of its components, where changes can be deferred.
+func (p *pass) inStack() bool { return p.isStack() || p.Component != nil }
+
+func (p *pass) initRemedy() string {
+	if p.inStack() {
+		return "Run `terraform stacks init`."
+	}
+	return "Run `" + p.Config.Options.Dialect.Command() + " init`."
+}
+
+// A standing is what an instance of an embedded stack is to the components in it.
+type standing struct {
+	// addr is the instance's own address or, for one that a removed block makes, that of its target.
+	addr addr.Module
+	// removal is the removed block that made it, or one around it.
+	removal *config.Removal
+	// open says why it is not known whether the instance exists.
+	open string
+}
+
+// within returns the standing of an instance that a block of this one makes. at is where a removed
+// block says that it is.
+func (s standing) within(decl *config.Call, x *expansion, key addr.Key, at *result) standing {
+	inner := standing{s.addr.Child(decl.Label, key), cmp.Or(decl.Stack.Removal, s.removal), cmp.Or(s.open, x.open)}
+	if decl.Stack.Removal != nil && !at.target.IsRoot() {
+		if inner.addr = s.addr.Join(at.target.Steps()); !at.target.IsExact() {
+			inner.open = cmp.Or(inner.open, "which instance a removed block names is not known until apply")
+		}
+	}
+	return inner
+}
+
+// component evaluates a component block, or a removed block for a component.
+func (r *run) component() {
+	n := r.node
+	decl, _ := n.decl.(*config.Call)
+	tree := n.home.tree.Children[decl.Label]
+	var absent *result
+	switch {
+	case tree.Uninstalled != "":
+		gap := plan.Gap{Subject: n.String(), Reason: tree.Uninstalled, Remedy: r.initRemedy()}
+		absent, r.gaps = missing(gap), joinGaps(r.gaps, gap)
+	case tree.Module == nil: // the configuration has the error
+		r.faulty = true
+	case !n.cyclic:
+		r.checkInputs(decl, tree.Module)
+	}
+	if r.faulty {
+		absent = failure
+	}
+	expansions := slices.Repeat([]*result{absent}, len(n.home.instances))
+	if absent == nil {
+		if expansions = r.expand(r.storedInstances); r.ctx.Err() != nil {
+			return
+		}
+	}
+
+	instances := r.evaluateComponents(decl, tree, expansions)
+	if r.ctx.Err() != nil {
+		return
+	}
+	r.dryRun(n.home, func(v *eval) { v.dryComponent(decl) })
+	r.planComponents()
+
+	r.expansions = make(map[addr.Module]*result, len(expansions))
+	for i, in := range n.home.instances {
+		x := expansions[i].expansion
+		r.expansions[in.addr], r.results[in.addr] = expansions[i], expansions[i]
+		switch {
+		case x == nil && decl.Stack.Removal == nil && in.standing.removal == nil:
+			r.components = append(r.components, r.placeholder(decl, in, expansions[i]))
+		case x == nil:
+		case x.open != "":
+			r.results[in.addr], r.unfinished = valueResult(cty.DynamicVal), append(r.unfinished, in.addr)
+		default:
+			r.results[in.addr] = gather(decl.Repetition.Kind, x.keys, func(j int) *result { return instances[i][j].yield.outputs }, x.gaps)
+			if slices.ContainsFunc(instances[i], func(c *Component) bool { return c.yield.unfinished }) {
+				r.unfinished = append(r.unfinished, in.addr)
+			}
+		}
+	}
+}
+
+// evaluateComponents works out what each instance is given, in each instance of its stack.
+func (r *run) evaluateComponents(decl *config.Call, tree *config.Tree, expansions []*result) [][]*Component {
+	n, refs := r.node, componentRefs(decl)
+	var key sum.Input
+	if tree.Module != nil {
+		key = interfaceOf(tree.Module)
+	}
+	tasks := make([][]*task, len(expansions))
+	for i, x := range expansions {
+		if x.expansion == nil {
+			continue
+		}
+		for _, repeat := range x.expansion.repeats {
+			at := site{n.home.instances[i], repeat}
+			id := cellID{module: at.in.addr, key: repeat.key}
+			tasks[i] = append(tasks[i], r.need(id, at, r.read(reading{}, refs, at), slices.Clip(key), func(v *eval) *result {
+				return v.component(decl, tree.Module, refs)
+			}))
+		}
+	}
+	if !r.settle() {
+		return nil
+	}
+
+	awaited := n.awaited()
+	instances := make([][]*Component, len(expansions))
+	for i, in := range n.home.instances {
+		holdUp := holdUpOf(awaited, in.addr)
+		for _, t := range tasks[i] {
+			c := r.newComponent(decl, tree, t, expansions[i].expansion)
+			if !c.Destroy {
+				c.Deferred = cmp.Or(c.Deferred, holdUp)
+			}
+			instances[i], r.components = append(instances[i], c), append(r.components, c)
+		}
+	}
+	return instances
+}
+
+func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *expansion) *Component {
+	s := t.in.standing.within(decl, x, t.id.key, t.result)
+	c := &Component{
+		Addr: s.addr, Tree: tree, Block: plan.Place{Module: r.node.module, Name: decl.Name},
+		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: s.removal != nil && !s.removal.Destroy,
+		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), given: t.result.given, node: r.node,
+	}
+	switch {
+	case c.given == nil:
+		c.Blocked, c.Gaps, c.yield = true, joinGaps(c.Gaps, t.result.gaps...), &Yield{outputs: t.result}
+	case c.Destroy:
+		c.yield = &Yield{outputs: r.storedOutputs(c)}
+	default:
+		p := r.pass
+		c.edited = func(variable string) bool { return p.isInputEdited(c, decl, variable) }
+	}
+	return c
+}
+
+// placeholder stands for the instances of a component block where they are not known, for a reason
+// other than that they are deferred.
+func (r *run) placeholder(decl *config.Call, in *instance, why *result) *Component {
+	var key addr.Key
+	if decl.Repetition.Value != nil {
+		key = addr.AnyKey
+	}
+	return &Component{
+		Addr: in.standing.addr.Child(decl.Label, key), Block: plan.Place{Module: r.node.module, Name: decl.Name},
+		Blocked: true, Gaps: why.gaps, yield: &Yield{outputs: why},
+	}
+}
+
+// planComponents has each instance planned that is to stay.
+func (r *run) planComponents() {
+	bugs := make([][]diagnostic, len(r.components))
+	r.parallel(len(r.components), func(i int) {
+		if c := r.components[i]; c.yield == nil {
+			c.yield = &Yield{outputs: failure}
+			r.guard(func(diag diagnostic) { bugs[i], c.Blocked = []diagnostic{diag}, true }, func() {
+				c.yield = cmp.Or(r.Inputs.PlanComponent(r.ctx, c), c.yield)
+			})
+		}
+	})
+	for _, c := range r.components {
+		c.yield = cmp.Or(c.yield, &Yield{outputs: failure}) // the pass was cancelled
+	}
+	r.addDiags(slices.Concat(bugs...))
+}
+
+// storedOutputs returns what a component that is to be destroyed gives its dependents.
+func (p *pass) storedOutputs(c *Component) *result {
+	outputs := map[string]cty.Value{}
+	for _, decl := range c.Tree.Module.Decls {
+		output, ok := decl.(*config.Output)
+		if !ok {
+			continue
+		}
+		outputs[output.Label] = cty.DynamicVal
+		if stored := p.State.Components[c.Addr]; stored != nil && stored.Outputs[output.Label] != cty.NilVal {
+			outputs[output.Label] = stored.Outputs[output.Label]
+		}
+	}
+	return valueResult(cty.ObjectVal(outputs))
+}
+
+// storedInstances lists the keys that state has for the node's component or embedded stack.
+func (r *run) storedInstances(stack addr.Module) (keys []addr.Key) {
+	i := slices.IndexFunc(r.node.home.instances, func(in *instance) bool { return in.addr == stack })
+	stack = r.node.home.instances[i].standing.addr
+	for stored := range r.State.Components {
+		if at := stored.Ancestor(stack.Depth() + 1); at.Parent() == stack && at.Last().Name == r.node.name {
+			keys = append(keys, at.Last().Key)
+		}
+	}
+	return keys
+}
+
+// awaited lists the components whose deferred changes put off those of this one: those that it refers
+// to, through whatever lies between. Being in an embedded stack does not count, unless by its variables.
+func (n *node) awaited() []*node {
+	found := reach(map[*node]bool{}, func(from *node) []*node {
+		if from.kind == componentNode && from != n {
+			return nil
+		}
+		return slices.DeleteFunc(slices.Clone(from.deps), func(dep *node) bool { return dep == from.home.call && from.kind != variableNode })
+	}, n)
+	return slices.DeleteFunc(found[1:], func(other *node) bool { return other.kind != componentNode })
+}
+
+// holdUpOf says which of the awaited components keeps one in an instance of a stack from being planned.
+func holdUpOf(awaited []*node, stack addr.Module) string {
+	for _, other := range awaited {
+		for _, at := range other.unfinished {
+			if !areSiblings(at, stack) {
+				return "it depends on " + at.Qualify(other.name) + ", which is not fully planned"
+			}
+		}
+	}
+	return ""
+}
+
+// areSiblings reports whether two stacks lie in different instances of one stack block.
+func areSiblings(a, b addr.Module) bool {
+	others := b.Steps()
+	for i, step := range a.Steps()[:min(a.Depth(), b.Depth())] {
+		if step != others[i] {
+			return step.Name == others[i].Name
+		}
+	}
+	return false
+}
+
+// removedStacks evaluates where a removed block for an embedded stack points, for each of its instances.
+// It returns nil for any other call, and if the pass is cancelled.
+func (r *run) removedStacks(decl *config.Call, in *instance, x *expansion) []*result {
+	if decl.Stack == nil || decl.Stack.Removal == nil {
+		return nil
+	}
+	from, targets := decl.Stack.Removal.From, make([]*result, len(x.repeats))
+	for i, repeat := range x.repeats {
+		at := site{in, repeat}
+		t := r.need(cellID{module: in.addr, key: repeat.key}, at, r.read(reading{}, from.Refs, at), nil, func(v *eval) *result {
+			return v.removalTarget(decl.Stack.Removal, v.scope(from.Refs))
+		})
+		if !r.settle() {
+			return nil
+		}
+		targets[i] = t.result
+	}
+	return targets
+}
+
+// removalTarget evaluates the from of a removed block. A key that is not known yet is addr.AnyKey.
+func (v *eval) removalTarget(removal *config.Removal, ctx *hcl.EvalContext) *result {
+	var traversal hcl.Traversal
+	open := map[int]bool{}
+	names := 0
+	for _, step := range removal.Path {
+		if step.Key == nil {
+			if traversal = append(traversal, step.Fixed); addr.StepName(step.Fixed) != "" {
+				names++
+			}
+			continue
+		}
+		key, ok := v.value(&config.Expr{Expression: step.Key}, ctx)
+		switch d, _ := digestOf(key); {
+		case !ok:
+			return failure
+		case isSecret(key):
+			return v.fail(step.Key.Range(), "Invalid 'from' attribute", "The key of an instance cannot be sensitive or ephemeral.")
+		case len(d.gaps) > 0: // nothing is destroyed on a guess
+			return missing(d.gaps...)
+		case !key.IsKnown():
+			open[names/2-1] = true
+		default:
+			traversal = append(traversal, hcl.TraverseIndex{Key: key})
+		}
+	}
+	target, err := addr.StackTargetOf(traversal)
+	if err != nil {
+		return v.fail(removal.From.Range(), "Invalid 'from' attribute", "%s.", sentence(err))
+	}
+	steps := target.Module.Steps()
+	for i := range open {
+		steps[i].Key = addr.AnyKey
+	}
+	r := &result{target: addr.Root.Join(steps)}
+	r.sum = sum.Of(r.target.String())
+	return r
+}
+
+// Components lists the instances of a stack's components, as of the last plan that was finished.
+func (e *Engine) Components() []*Component {
+	var all []*Component
+	for _, n := range e.graph.all {
+		for _, c := range n.components {
+			if c.Removed && c.node.home.instances[0].standing.removal == nil && c.Addr.IsExact() {
+				f := e.graph.fateOf(c.Addr.Parent())
+				c.Stranded = f.in == nil && f.unsure == nil
+			}
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// Unsure reports whether a block that could not be evaluated may claim an instance of a component.
+// If that is for want of something, and not for an error, gaps says what.
+func (e *Engine) Unsure(at addr.Module) (unsure bool, gaps []plan.Gap) {
+	why := e.graph.fateOf(at.Parent()).unsure
+	if m := e.graph.modules[at.Parent().Static()]; m != nil && m.named[at.Last().Name] != nil {
+		if x := m.named[at.Last().Name].holeAt(at.Parent()); x != nil {
+			why = x
+		}
+	}
+	for _, n := range e.graph.all {
+		if decl, ok := n.decl.(*config.Call); ok && decl.Stack.Removal != nil && n.module.Join(decl.Stack.Removal.Target.Steps()).Contains(at.Static()) {
+			why = worse(why, n.anyHole())
+		}
+	}
+	if why == nil {
+		return e.climate.doubtful, nil
+	}
+	return true, why.gaps
+}
+
+// holeAt says why a component has no instances in an instance of its stack, or returns nil if it has.
+func (n *node) holeAt(stack addr.Module) *result {
+	if x := n.expansions[stack]; x != nil && x.expansion == nil {
+		return x
+	} else if x == nil && n.faulty {
+		return failure
+	}
+	return nil
+}
+
+// anyHole says why not all that a removed block removes is known, or returns nil if it is.
+func (n *node) anyHole() (why *result) {
+	for _, in := range n.home.instances {
+		why = worse(why, n.holeAt(in.addr))
+	}
+	for _, c := range n.components {
+		if c.Blocked {
+			why = worse(why, c.yield.outputs)
+		}
+	}
+	if n.kind == callNode {
+		why = cmp.Or(n.child.holes...)
+		for _, inner := range n.child.nodes {
+			if inner.kind == componentNode || inner.kind == callNode {
+				why = worse(why, inner.anyHole())
+			}
+		}
+	}
+	return why
+}
+
+// staleReaders lists the nodes that read an output which rests on last good text.
+func (g *graph) staleReaders() (readers []*node) {
+	for _, n := range g.all {
+		if slices.ContainsFunc(n.components, func(c *Component) bool { return c.yield.stale }) {
+			readers = append(readers, n.users...)
+		}
+	}
+	return readers
+}
