@@ -32,7 +32,7 @@ var reserved = []struct {
 	{patterns{"internal/lsp/..."}, patterns{"internal/lsp/...", "internal/cli/..."}},
 	{patterns{"internal/cli/..."}, patterns{"internal/cli/...", "cmd/planls"}},
 	{patterns{"google.golang.org/grpc/...", "github.com/hashicorp/go-plugin"}, plugins},
-	{engine, patterns{"internal/engine/...", "internal/workspace/...", "internal/cli/..."}},
+	{engine, patterns{"internal/engine/...", "internal/stacks", "internal/workspace/...", "internal/cli/..."}},
 }
 
 // forbidden lists what a package may not import, directly or through others of the project.
@@ -40,6 +40,7 @@ var forbidden = []struct {
 	packages, imports patterns
 }{
 	{engine, slices.Concat(outside, front, views, plugins)},
+	{patterns{"internal/stacks"}, slices.Concat(outside, front, views, plugins)},
 	{patterns{"internal/config/...", "internal/moves/...", "internal/funcs/..."}, slices.Concat(outside, front, views, plugins, engine)},
 	{patterns{"internal/cause/...", "internal/fix/..."}, slices.Concat(outside, front, views, plugins, engine)},
 	{patterns{"internal/plan/..."}, slices.Concat(outside, front, views, plugins, engine, patterns{"internal/config/..."})},

@@ -17,6 +17,10 @@ import (
 	"planls/internal/testing/rpcapi"
 )
 
+// ownStumble is about Terraform's own workings. It follows the error about a provider block in a
+// component's module, which is compared.
+const ownStumble = "error: Called ValidateProviderConfig on an unconfigured provider"
+
 // differences lists where planls departs from the recorded answer: "-" marks Terraform's side and
 // "+" that of planls. The plan may be nil if there is an error among the problems.
 func (c *Case) differences(dir string, p *plan.Plan, problems []source.Problem) (lines []string, err error) {
@@ -32,7 +36,7 @@ func (c *Case) differences(dir string, p *plan.Plan, problems []source.Problem) 
 		if strings.HasPrefix(key, "error") || strings.HasPrefix(key, "warning") {
 			delete(want, key)
 			fails = fails || strings.HasPrefix(key, "error")
-			if !slices.ContainsFunc(problems, func(p source.Problem) bool { return reports(dir, p, key) }) {
+			if key != ownStumble && !slices.ContainsFunc(problems, func(p source.Problem) bool { return reports(dir, p, key) }) {
 				lines = append(lines, "- "+key)
 			}
 		}
