@@ -22,10 +22,19 @@ local function program()
   return vim.fn.executable('planls') == 0 and vim.fn.executable(built) == 1 and built or 'planls'
 end
 
+--- Neovim gives a stack's files the type 'hcl', which those of Packer, Nomad and Terragrunt have too.
+local function root_dir(buf, start)
+  local kind = vim.api.nvim_buf_get_name(buf):match('%.(%a+)%.hcl$')
+  if vim.bo[buf].filetype ~= 'hcl' or kind == 'tfcomponent' or kind == 'tfdeploy' or kind == 'tfstack' then
+    start() -- with no folder, the markers decide
+  end
+end
+
 return {
   cmd = { program(), 'serve' },
   -- A new or empty .tf file gets the type 'tf'.
-  filetypes = { 'terraform', 'terraform-vars', 'opentofu', 'opentofu-vars', 'tf' },
+  filetypes = { 'terraform', 'terraform-vars', 'opentofu', 'opentofu-vars', 'tf', 'terraform-stack', 'terraform-deploy', 'hcl' },
+  root_dir = root_dir,
   -- One server takes a whole repository, since a root may call modules from anywhere in it.
   root_markers = { '.git', '.terraform', '.terraform.lock.hcl' },
   capabilities = {

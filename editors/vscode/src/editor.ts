@@ -2,8 +2,13 @@
 import * as vscode from 'vscode';
 import type { Location, Range } from './protocol';
 
-/** The files that the server is told about: configuration, variables and templates. */
-export const files = { scheme: 'file', pattern: '**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json,tftpl,tpl}' };
+const endings = [
+  ...['tf', 'tofu', 'tfvars', 'tf.json', 'tofu.json', 'tfvars.json', 'tftpl', 'tpl'],
+  ...['tfcomponent', 'tfdeploy', 'tfstack'].flatMap((kind) => [`${kind}.hcl`, `${kind}.json`]),
+];
+
+/** The files that the server is told about: configuration, variables, templates and stacks. */
+export const files = { scheme: 'file', pattern: `**/*.{${endings.join(',')}}` };
 
 export function isPlanned(document: vscode.TextDocument): boolean {
   return vscode.languages.match(files, document) > 0;
