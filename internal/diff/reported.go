@@ -111,7 +111,7 @@ func (c clearer) reported(s reportSides, all []plan.Difference, at flags) *Node 
 	case n.Op == Keep:
 		n.Op, n.Note = Update, noteLooksEqual
 	}
-	n.Forces = at.forcing.here() || len(at.forcing) > 0 && !n.Forcing()
+	n.Forces = n.Forces || at.forcing.here() || len(at.forcing) > 0 && !n.Forcing()
 	return n
 }
 

@@ -39,7 +39,7 @@ func (w *cliWriter) prose(format string, args ...any) {
 
 // listed reports whether a plan lists the change at all.
 func listed(c *plan.Change) bool {
-	if c.Action == plan.Delete && c.Addr.Resource.Mode != addr.Managed {
+	if c.Action == plan.Delete && c.Addr.Resource.Mode == addr.Data {
 		return false
 	}
 	return c.Action != plan.NoOp || c.MovedFrom != nil || c.Importing != nil

@@ -1,0 +1,113 @@
+package pulumi
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"planls/internal/addr"
+	"planls/internal/plan"
+	"planls/internal/pulumi/program"
+	"planls/internal/source"
+)
+
+// siteOf returns where the program itself makes a resource, or the zero Site.
+func (b *builder) siteOf(u urn) program.Site {
+	site, known := b.sites[u]
+	if known || b.program == nil || !u.valid() || u.isStack() {
+		return site
+	}
+	parts := u.split()
+	site = b.program.Declared(parts.types, parts.name)
+	if o := b.objects[u]; o != nil && site.Header.File == nil {
+		site = b.called(o, parts.name)
+	}
+	b.sites[u] = site
+	return site
+}
+
+// called returns the innermost frame that is in the program, and not in a library.
+func (b *builder) called(o *object, name string) program.Site {
+	frames := []string{o.SourcePosition}
+	for _, frame := range o.StackTrace {
+		frames = append(frames, frame.SourcePosition)
+	}
+	for _, frame := range frames {
+		if path, line, column := parsePosition(frame); path != "" {
+			if site := b.program.Call(filepath.Join(b.program.Dir, path), line, column, name); site.Header.File != nil {
+				return site
+			}
+		}
+	}
+	return program.Site{}
+}
+
+// parsePosition reads project:///PATH#LINE,COLUMN, in which the column is optional.
+func parsePosition(text string) (path string, line, column int) {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Scheme != "project" {
+		return "", 0, 0
+	}
+	lineText, columnText, _ := strings.Cut(parsed.Fragment, ",")
+	line, _ = strconv.Atoi(lineText) // zero is no line
+	column, _ = strconv.Atoi(columnText)
+	return filepath.FromSlash(strings.ReplaceAll(parsed.Path, `\`, "/")), line, column
+}
+
+// componentOf returns the site of the nearest component around a resource that has none of its own,
+// such as one that a library makes.
+func (b *builder) componentOf(u urn) program.Site {
+	for range strings.Count(u.split().types, "$") {
+		o := b.objects[u]
+		if o == nil {
+			break
+		}
+		if u = o.Parent; b.objects[u] != nil && b.objects[u].Custom {
+			break
+		}
+		if site := b.siteOf(u); site.Header.File != nil {
+			return site
+		}
+	}
+	return program.Site{}
+}
+
+// sourceMap gives each site a declaration of all that it makes. What has no site is left to the
+// map's anchor, on the project file.
+func (b *builder) sourceMap(in *program.Program, fates []fate, changes []*plan.Change) *program.Map {
+	byHeader := map[source.Range]*source.Declaration{}
+	var all []*source.Declaration
+	for i, f := range fates {
+		if f.leaves() {
+			continue
+		}
+		site, own := b.siteOf(f.URN), true
+		if site.Header.File == nil {
+			site, own = b.componentOf(f.URN), false
+		}
+		if site.Header.File == nil {
+			continue
+		}
+		d, block := byHeader[site.Header], changes[i].Addr.Block()
+		if d == nil {
+			d = &source.Declaration{Modules: []addr.Module{addr.Root}, Header: site.Header, Whole: site.Whole}
+			byHeader[site.Header], all = d, append(all, d)
+		}
+		d.Name = cmp.Or(d.Name, block.String())
+		if d.Blocks = append(d.Blocks, block); own && site.Parts != nil && d.Outline == nil {
+			d.Blocks = slices.Insert(d.Blocks[:len(d.Blocks)-1], 0, block)
+			d.Outline = func() []source.Part { return site.Parts }
+		}
+	}
+	declarations := in.Outputs()
+	if b.program == nil {
+		declarations = nil
+	}
+	for _, d := range all {
+		declarations = append(declarations, *d)
+	}
+	return program.NewMap(in, declarations)
+}

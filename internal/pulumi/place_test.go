@@ -1,0 +1,165 @@
+package pulumi
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"planls/internal/hint"
+	"planls/internal/plan"
+	"planls/internal/testing/lab"
+	"planls/internal/workspace/files"
+)
+
+// hintsIn returns "LINE TEXT: LABEL" for each hint of a file.
+func hintsIn(p *plan.Plan, name string) string {
+	file := p.Source.File(filepath.Join(p.Dir, name))
+	if file == nil {
+		return ""
+	}
+	var out strings.Builder
+	for _, h := range new(hint.Cache).View(p).Hints(file.Path, 0, len(file.Text)) {
+		line, _ := h.At.Position()
+		fmt.Fprintf(&out, "%d %s: %s\n", line, file.Text[h.At.Start:h.At.End], h.Label())
+	}
+	return out.String()
+}
+
+func expectHints(t *testing.T, p *plan.Plan, name string, want ...string) {
+	t.Helper()
+	if difference := cmp.Diff(strings.Join(append(want, ""), "\n"), hintsIn(p, name)); difference != "" {
+		t.Errorf("%s:\n%s", name, difference)
+	}
+}
+
+// createdAt returns a step whose stack trace has the given frames.
+func createdAt(name string, frames ...string) string {
+	for i, frame := range frames {
+		frames[i] = `{"sourcePosition": "project:///` + frame + `"}`
+	}
+	return "create " + name + ` "newState": {"custom": true, "stackTrace": [{}, ` + strings.Join(frames, ",") + `]}`
+}
+
+func TestCallsArePlacedInEachLanguage(t *testing.T) {
+	in := writtenProgram(t, map[string]string{
+		"Pulumi.yaml":                 "name: demo\nruntime: nodejs\n",
+		"src/my app.ts":               "const x = [/* 😀😀 */ new Thing<A>(\"one\"), new lab.Thing(`t${w}o`)];\r\nnew Thing('moved');\r\n// nothing\r\n",
+		"node_modules/lab/index.js":   "new Thing(name);\n",
+		"env/pyvenv.cfg":              "",
+		"env/lab.py":                  "Thing(name)\n",
+		"__main__.py":                 "import lab\nthings.append(\n    lab.Thing(\n        'three'))\nfour = lab.Thing(\"four\", zone=zone())\n",
+		"main.go":                     "package main\n\n\t_, err := lab.NewThing(ctx, \"five\", nil)\n",
+		"vendor/example.com/lab/l.go": "ctx.RegisterResource(t, name)\n",
+	})
+	p := parse(t, digest(`"create": 8`,
+		createdAt("one", "src/my%20app.ts#1,23"), createdAt("two", "node_modules/lab/index.js#1,1", "src/my%20app.ts#1,44"),
+		createdAt("three", "env/lab.py#1", "__main__.py#3"), createdAt("four", "__main__.py#5"),
+		createdAt("five", "vendor/example.com/lab/l.go#1", "../go/pkg/mod/lab.go#9", "main.go#3"),
+		createdAt("other", "src/my%20app.ts#2,1"), createdAt("lost", "src/my%20app.ts#3,1", "main.go#99", "main.go#-1"), createdAt("out", "../../etc/x.js#1"),
+	)).Plan(in)
+	expectHints(t, p, "src/my app.ts", "1 new Thing<A>: + create", "1 new lab.Thing: + create")
+	expectHints(t, p, "__main__.py", "3 lab.Thing: + create", "5 lab.Thing: + create")
+	expectHints(t, p, "main.go", "3 lab.NewThing: + create")
+	expectHints(t, p, "Pulumi.yaml", "1 name: demo: + create 3 · lab:index:Thing::lost, lab:index:Thing::other, lab…")
+}
+
+// The export has the positions that the Node.js SDK records, which the event log of that program lacks.
+func TestPositionsOfTheNodeSampleArePlaced(t *testing.T) {
+	var export struct{ Deployment struct{ Resources []*object } }
+	lab.Check(t, json.Unmarshal([]byte(read(t, "output/node-export.json")), &export))
+	p := &Preview{}
+	for _, o := range export.Deployment.Resources {
+		p.steps = append(p.steps, step{Op: opCreate, URN: o.URN, New: o})
+	}
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: inline\n", "index.js": read(t, "node-program.js")})
+	expectHints(t, p.Plan(in), "index.js", "14 new Thing: + create 2", "19 new Thing: + create", "20 new Thing: + create", "21 new Pair: + create")
+	expectHints(t, parse(t, read(t, "output/node-change.events.jsonl")).Plan(in), "Pulumi.yaml",
+		"1 name: inline: +/- replace 1 · ~ update 1 · lab:index:Thing::db, lab:index:Thi…")
+}
+
+func TestYAMLIsMatchedByTypeNameAndParent(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\nruntime:\n  name: yaml\nmain: app\n", "app/Main.yaml": "\uFEFF" + `resources:
+  "pét": { type: "random:RandomPet" }
+  site: { type: "web:Site", properties: { size: 1 } }
+  top: { type: "aws:s3:Bucket", name: b }
+  under: { type: "aws:s3/bucket:Bucket", name: b, options: { parent: "${pét}" } }
+  old: { type: "k8s:apps/v1beta:Set" }
+`})
+	p := parse(t, digest(`"create": 4, "update": 1`,
+		"create random:index/randomPet:RandomPet::pét", "create aws:s3/bucket:Bucket::b", "create random:index/randomPet:RandomPet$aws:s3/bucket:Bucket::b",
+		`update web:index:Site$aws:s3/bucket:Bucket::b "oldState": {"inputs": {"size": 1}}, "newState": {"inputs": {"size": 2}, "parent": "urn:pulumi:dev::demo::web:index:Site::site"}`,
+		"create k8s:apps/v1:Set::old",
+	)).Plan(in)
+	expectHints(t, p, "app/Main.yaml", `2 "pét": + create`, "3 site: ~ update · size: 1 → 2", "4 top: + create", "5 under: + create")
+	expectHints(t, p, "Pulumi.yaml", "1 name: demo: + create k8s:apps/v1:Set::old")
+}
+
+func TestAPreviewOfAnotherProjectIsNotPlaced(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": strings.Replace(read(t, "after/Pulumi.yaml"), "demo", "other", 1)})
+	p := parse(t, read(t, "output/2-change.preview.json")).Plan(in)
+	if got := hintsIn(p, "Pulumi.yaml"); strings.Count(got, "\n") != 1 || p.Problems[0].Summary != "The preview is of another project" {
+		t.Errorf("%s%v", got, p.Problems)
+	}
+}
+
+func TestMarksFollowEditsAndTurnStale(t *testing.T) {
+	in, text := sampleProgram(t, "javascript"), read(t, "javascript/index.js")
+	placed := parse(t, read(t, "javascript/preview.json")).Place(in)
+	over := func(name, text string) *plan.Plan {
+		return placed.Over(files.NewOverlay(disk(), map[string]string{files.Real(filepath.Join(in.Dir, name)): text}))
+	}
+	edited := over("index.js", "// two\n// lines\n"+strings.NewReplacer(`zone: "b"`, `zone: "c"`, "  zone: \"a\",\n", "", `new lab.Site("docs"`, `void ("docs"`).Replace(text))
+	expectHints(t, edited, "index.js",
+		`6 new lab.Thing: +/- replace · forced by zone: "a" → "b" (stale)`,
+		"8 new lab.Thing: ~ update · password: sensitive value changes · 1 more (stale)",
+		"14 new lab.Thing: + create 1 of 3 (stale)")
+	if got := everyView(t, edited); !strings.Contains(got, "Stale: edited since the preview: index.js.") || !strings.Contains(hintsIn(edited, "Pulumi.yaml"), "docs-files") {
+		t.Error(got)
+	}
+	if p := over("Pulumi.yaml", "name: shop\n"); !p.Stale || !strings.Contains(hintsIn(p, "index.js"), "(stale)") {
+		t.Error("an edit to another file leaves the marks fresh")
+	}
+	if p := over("index.js", strings.ReplaceAll(text, "\n", "\r\n")); p.Stale || hintsIn(p, "index.js") != hintsIn(over("index.js", text), "index.js") {
+		t.Errorf("other line endings count as an edit:\n%s", hintsIn(p, "index.js"))
+	}
+}
+
+func TestSecretsThatAreSpelledOutAreMaskedEverywhere(t *testing.T) {
+	shownSecret := `{"` + signatureKey + `": "` + secretSignature + `", "plaintext": "{\"k\": \"canary-shown\"}"}`
+	copies := `"copy": "canary-plain canary-marked canary-variable canary-config canary-shown canary-output canary-call canary-argument canary\tescaped"`
+	inputs := `"password": "[secret]", "deep": {"list": [1, "[secret]"]}, "pem": "[secret]", "escaped": "[secret]", "via": "[secret]", "apiKey": "[secret]", ` +
+		`"shown": ` + shownSecret + `, "token": "canary-output", ` + copies
+	doc := digest(`"create": 3`,
+		`create web "newState": {"additionalSecretOutputs": ["token"], "inputs": {`+inputs+`}}`,
+		`create py "newState": {"sourcePosition": "project:///a.py#2", "inputs": {"apiKey": "[secret]"}}`,
+		`create named-canary-plain`)
+	doc = strings.Replace(doc, `"changeSummary"`, `"diagnostics": [{"severity": "error", "message": "bad canary-plain"}, {"severity": "info", "message": "canary-printed"},
+		{"severity": "info#err", "message": "Error: typo"}, {"severity": "info#err", "message": "   8:  pasword: canary-quoted"}], "changeSummary"`, 1)
+	in := writtenProgram(t, map[string]string{"a.py": "s = pulumi.Output.secret('canary-call')\nThing('py', api_key=\"canary-argument\")\n", "Pulumi.yaml": `name: demo
+runtime: yaml
+config:
+  key: { secret: true, default: canary-config }
+variables:
+  marked: { "fn::secret": canary-marked }
+  plain: canary-variable
+resources:
+  web:
+    type: lab:Thing
+    properties:
+      password: canary-plain
+      deep: { list: [1, 'canary''s'] }
+      escaped: "canary\tescaped"
+      via: ${plain}
+      pem: >
+        canary-1
+        canary-2
+`})
+	got := everyView(t, parse(t, doc).Plan(in))
+	if strings.Contains(got, "canary") || !strings.Contains(got, "password: (sensitive value)") || !strings.Contains(got, "# a.py") {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,152 @@
+package pulumi
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"planls/internal/addr"
+	"planls/internal/plan"
+	"planls/internal/pulumi/program"
+	"planls/internal/secret"
+	"planls/internal/source"
+)
+
+// A builder holds what the parts of one plan share.
+type builder struct {
+	*Preview
+	converter
+	// program is nil if the changes are not to be placed.
+	program *program.Program
+	secrets *secret.Set
+	// objects holds the new state of each resource that the program makes.
+	objects map[urn]*object
+	sites   map[urn]program.Site
+	names   map[urn]addr.Resource
+	taken   map[addr.Resource]int
+}
+
+// Plan interprets the preview, and places its changes in the program that it was made from. That may
+// be nil, and the plan then has no Source.
+func (p *Preview) Plan(in *program.Program) *plan.Plan {
+	b := &builder{
+		Preview: p, program: in, objects: map[urn]*object{}, sites: map[urn]program.Site{},
+		names: map[urn]addr.Resource{}, taken: map[addr.Resource]int{},
+	}
+	project, stack := p.Names()
+	result := &plan.Plan{Saved: &plan.Saved{Errored: p.failed}, Preview: &plan.Preview{Stack: stack, ActionsOnly: p.actionsOnly}}
+	if in != nil && project != "" && in.Name != "" && project != in.Name {
+		b.program = nil
+		result.Problems = append(result.Problems, source.Problem{
+			Severity: source.Warning, Summary: "The preview is of another project",
+			Detail: fmt.Sprintf("It is of %s, and this is %s, so its changes are not placed in the program.", project, in.Name),
+		})
+	}
+
+	fates := p.fates()
+	changes := make([]*plan.Change, len(fates))
+	for i, f := range fates {
+		if changes[i] = b.change(f); !f.leaves() {
+			b.objects[f.URN] = cmp.Or(f.New, &object{})
+		}
+	}
+	if !p.failed {
+		result.Outputs = b.converter.outputs(p.outputs)
+	}
+	b.learnSecrets(in, fates)
+	b.name(fates, changes)
+	result.SetChanges(changes)
+	result.Secrets, result.Gaps = b.secrets, gapsOf(changes)
+	result.Problems = append(result.Problems, b.problems()...)
+	if result.Saved.Incomplete = !p.failed && !p.addsUp(fates); result.Saved.Incomplete {
+		result.Problems = append(result.Problems, source.Problem{
+			Severity: source.Warning, Summary: "The steps do not add up to Pulumi's own summary", Detail: "It counts " + p.counted() + ".",
+		})
+	}
+	if in != nil {
+		result.Dir, result.Source = in.Dir, b.sourceMap(in, fates, changes)
+	}
+	return result
+}
+
+// learnSecrets adds to those of the document the ones that the program spells out.
+func (b *builder) learnSecrets(in *program.Program, fates []fate) {
+	all := b.converter.secrets
+	if in != nil {
+		all = append(all, in.Secrets()...)
+	}
+	for _, f := range fates {
+		if site := b.siteOf(f.URN); site.Header.File != nil {
+			inputs, outputs := b.properties(f.New)
+			all = append(append(all, site.Secrets(inputs)...), site.Secrets(outputs)...)
+		}
+	}
+	b.secrets = secret.NewSet(all)
+}
+
+// name gives each change its address. That has the parents' types only where it would be ambiguous without.
+func (b *builder) name(fates []fate, changes []*plan.Change) {
+	alike := map[addr.Resource]map[urn]bool{}
+	for _, f := range fates {
+		short := b.short(f.URN)
+		if alike[short] == nil {
+			alike[short] = map[urn]bool{}
+		}
+		alike[short][f.URN] = true
+	}
+	for i, f := range fates {
+		if _, named := b.names[f.URN]; !named {
+			name := b.short(f.URN)
+			if len(alike[name]) > 1 {
+				name.Type = f.URN.split().types
+			}
+			if b.taken[name]++; b.taken[name] > 1 { // masked names are alike
+				name.Name += fmt.Sprint(" #", b.taken[name])
+			}
+			b.names[f.URN] = name
+		}
+		c := changes[i]
+		c.Addr.Resource = b.names[f.URN]
+		if f.leftover {
+			c.Deposed = b.secrets.Mask(cmp.Or(cmp.Or(f.Old, &object{}).ID, "left over"))
+		}
+		if f.Old != nil && f.Old.URN.valid() && f.Old.URN != f.URN && !f.leaves() {
+			c.MovedFrom = &addr.Instance{Resource: b.short(f.Old.URN)}
+			if c.MovedFrom.Resource == c.Addr.Resource { // only its parent changed
+				c.MovedFrom.Resource.Type = f.Old.URN.split().types
+			}
+		}
+	}
+}
+
+func (b *builder) short(u urn) addr.Resource {
+	parts := u.split()
+	return addr.Resource{Mode: addr.Pulumi, Type: parts.ownType(), Name: b.secrets.Mask(parts.name)}
+}
+
+// address also serves for a resource that failed before it had a step.
+func (b *builder) address(u urn) addr.Resource {
+	if name, ok := b.names[u]; ok {
+		return name
+	}
+	return b.short(u)
+}
+
+func gapsOf(changes []*plan.Change) []plan.Gap {
+	var gaps []plan.Gap
+	for _, c := range changes {
+		gaps = append(gaps, c.Gaps...)
+	}
+	slices.SortFunc(gaps, func(a, b plan.Gap) int { return strings.Compare(a.Subject, b.Subject) })
+	return slices.Compact(gaps)
+}
+
+func (p *Preview) counted() string {
+	parts := []string{}
+	for _, op := range slices.Sorted(maps.Keys(p.summary)) {
+		parts = append(parts, fmt.Sprint(p.summary[op], " ", op))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
+}
