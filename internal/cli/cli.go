@@ -145,10 +145,21 @@ func parse(flags *flag.FlagSet, args []string) (operands []string, err error) {
 	return operands, nil
 }
 
+// needlessFlags explains those of Terraform's that come along when its command line is reused.
+var needlessFlags = map[string]string{
+	"refresh": "planls never refreshes, and `planls plan -verify` has the real CLI do so",
+	"lock":    "planls never locks",
+	"input":   "planls never asks for a variable",
+	"out":     "a plan of planls's cannot be applied",
+}
+
 func explainFlag(flags *flag.FlagSet, err error) error {
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !unknown {
 		return err
+	}
+	if instead, known := needlessFlags[name]; known {
+		return fmt.Errorf("%s has no flag -%s: %s", flags.Name(), name, instead)
 	}
 	var names []string
 	flags.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })

@@ -104,6 +104,7 @@ func TestUsage(t *testing.T) {
 	s.want("--version", 0, "planls ", "")
 	for line, complaint := range map[string]string{
 		"paln":                       `no command "paln"; did you mean plan?`,
+		"plan -refresh=false":        "no flag -refresh: planls never refreshes",
 		"plan -var-fil=x":            "no flag -var-fil; did you mean -var-file?",
 		"plan a b":                   `unexpected argument "b"`,
 		"plan -- -json":              "there is no folder -json",

@@ -5,6 +5,8 @@ type Counts struct {
 	Create, Update, Replace, Delete, Read, Forget int
 	// Import and Move overlap with the actions above.
 	Import, Move int
+	// Maybe says how many of the updates, replacements and deletes may not happen at all.
+	Maybe struct{ Update, Replace, Delete int }
 	// Assumed counts instances of that certainty, unchanged ones included.
 	Assumed int
 	// Deferred counts blocks whose instances are not known.
@@ -15,6 +17,10 @@ type Counts struct {
 
 // Count adds one change.
 func (c *Counts) Count(change *Change) {
+	maybe := 0
+	if change.Maybe {
+		maybe = 1
+	}
 	switch change.Action {
 	case NoOp:
 	case Create:
@@ -23,10 +29,13 @@ func (c *Counts) Count(change *Change) {
 		c.Read++
 	case Update:
 		c.Update++
+		c.Maybe.Update += maybe
 	case DeleteThenCreate, CreateThenDelete:
 		c.Replace++
+		c.Maybe.Replace += maybe
 	case Delete:
 		c.Delete++
+		c.Maybe.Delete += maybe
 	case Forget:
 		c.Forget++
 	case ForgetThenCreate:
@@ -54,6 +63,9 @@ func (c *Counts) Add(other Counts) {
 	c.Forget += other.Forget
 	c.Import += other.Import
 	c.Move += other.Move
+	c.Maybe.Update += other.Maybe.Update
+	c.Maybe.Replace += other.Maybe.Replace
+	c.Maybe.Delete += other.Maybe.Delete
 	c.Assumed += other.Assumed
 	c.Deferred += other.Deferred
 	c.StoredData += other.StoredData

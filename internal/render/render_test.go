@@ -24,7 +24,10 @@ func TestSummaryIsNeverFalselyCalm(t *testing.T) {
 		"No known changes · 1 input missing":               render.PlanSummary(&plan.Plan{Gaps: []plan.Gap{{}}}),
 		"1 output to change":                               render.PlanSummary(&plan.Plan{Outputs: []*plan.Output{{Action: plan.Create}, {}}}),
 		"No changes · incomplete, as with -target":         render.PlanSummary(&plan.Plan{Saved: &plan.Saved{Incomplete: true}}),
-		"2 to replace, 1 to add":                           render.Summary(plan.Counts{Create: 1, Replace: 2}, render.Health{}),
+		"1 to replace, 1 may be replaced · 1 assumed": render.Summary(countsOf(
+			plan.Change{Action: plan.DeleteThenCreate}, plan.Change{Action: plan.DeleteThenCreate, Maybe: true, Gaps: []plan.Gap{{}}},
+		), render.Health{}),
+		"2 to replace, 1 to add": render.Summary(plan.Counts{Create: 1, Replace: 2}, render.Health{}),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -89,4 +92,13 @@ func TestJSONKeepsCertaintyUnderItsOwnKey(t *testing.T) {
 	if string(doc["planls"]) != want {
 		t.Errorf("got %s", doc["planls"])
 	}
+}
+
+func countsOf(changes ...plan.Change) (counts plan.Counts) {
+	for _, c := range changes {
+		var one plan.Counts
+		one.Count(&c)
+		counts.Add(one)
+	}
+	return counts
 }

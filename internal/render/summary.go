@@ -60,11 +60,12 @@ func summarize(c plan.Counts, health Health, outputs, gaps int) string {
 		n    int
 		verb string
 	}{
-		{c.Delete, "destroy"}, {c.Replace, "replace"}, {c.Update, "change"}, {c.Create, "add"},
-		{c.Import, "import"}, {c.Move, "move"}, {c.Forget, "forget"}, {c.Read, "read"},
+		{c.Delete - c.Maybe.Delete, "to destroy"}, {c.Replace - c.Maybe.Replace, "to replace"}, {c.Update - c.Maybe.Update, "to change"},
+		{c.Create, "to add"}, {c.Import, "to import"}, {c.Move, "to move"}, {c.Forget, "to forget"}, {c.Read, "to read"},
+		{c.Maybe.Delete, "may be destroyed"}, {c.Maybe.Replace, "may be replaced"}, {c.Maybe.Update, "may change"},
 	} {
 		if tally.n > 0 {
-			actions = append(actions, fmt.Sprintf("%d to %s", tally.n, tally.verb))
+			actions = append(actions, fmt.Sprintf("%d %s", tally.n, tally.verb))
 		}
 	}
 	if outputs > 0 {

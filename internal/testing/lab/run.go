@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"planls/internal/dialect"
 )
@@ -100,6 +101,8 @@ func (s Shell) Run(ctx context.Context, args ...string) (string, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.Dir, env, &stdout, &stderr
+	// An interrupted CLI ends its providers, and a killed one leaves them running.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Minute
 	if err := cmd.Run(); err != nil {
 		return stdout.String(), fmt.Errorf("%s %s: %w\n%s", s.Dialect.Command(), strings.Join(args, " "), err, stderr.String())
 	}

@@ -2,11 +2,13 @@ package target
 
 import (
 	"maps"
+	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/source"
 )
 
 // Extras are the settings that may stand at the top of the settings file as well as in an environment.
@@ -16,6 +18,8 @@ type Extras struct {
 	// StandIns holds an object with some attributes of a data source, by the address of its block or
 	// of one instance.
 	StandIns map[string]cty.Value
+	// Places says where each of those names is written, unless the file may serve other roots too.
+	Places map[string]source.Range
 }
 
 // under returns the extras with an environment's over them.
@@ -26,19 +30,30 @@ func (x Extras) under(own Extras) Extras {
 	all := map[string]cty.Value{}
 	maps.Copy(all, x.StandIns)
 	maps.Copy(all, own.StandIns)
-	x.StandIns = all
+	places := map[string]source.Range{}
+	maps.Copy(places, x.Places)
+	maps.Copy(places, own.Places)
+	x.StandIns, x.Places = all, places
 	return x
 }
 
 var standInHeader = hcl.BlockHeaderSchema{Type: "stand_in", LabelNames: []string{"address"}}
 
 func (r *settingsReader) readExtras(content *hcl.BodyContent) Extras {
-	x := Extras{StandIns: map[string]cty.Value{}}
+	x := Extras{StandIns: map[string]cty.Value{}, Places: map[string]source.Range{}}
+	place := func(name string, at hcl.Range) {
+		if filepath.Dir(r.file.Path) == r.root {
+			x.Places[name] = source.Range{File: r.file, Start: at.Start.Byte, End: at.End.Byte}
+		}
+	}
 	if attribute := content.Attributes["connect"]; attribute != nil {
 		if value, ok := r.evaluate(attribute); ok {
 			names, err := asStrings(value)
 			if x.Connect = append([]string{}, names...); err != nil {
 				r.fail(attribute.Expr.Range(), "Invalid value for connect", sentence(err))
+			}
+			for _, name := range names {
+				place(name, attribute.Expr.Range())
 			}
 		}
 	}
@@ -59,6 +74,7 @@ func (r *settingsReader) readExtras(content *hcl.BodyContent) Extras {
 		}
 		if len(r.problems) == 0 {
 			x.StandIns[instance.String()] = cty.ObjectVal(given)
+			place(instance.String(), block.LabelRanges[0])
 		}
 	}
 	return x
