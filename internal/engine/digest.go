@@ -152,6 +152,9 @@ func (d *digester) elements(v cty.Value, in around) {
 	if d.in = append(d.in, typeTag(ty)).Int(length); length == 0 {
 		d.in = appendType(d.in, ty) // otherwise the elements tell the type
 	}
+	if in.secret {
+		d.secrets = secret.AppendMap(d.secrets, v)
+	}
 	keyed := ty.IsObjectType() || ty.IsMapType()
 	for it := v.ElementIterator(); it.Next(); {
 		key, element := it.Element()

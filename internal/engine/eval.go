@@ -84,10 +84,7 @@ func (v *eval) functions() map[string]function.Function {
 
 // value evaluates an expression, and reports false if that gives an error.
 func (v *eval) value(expr *config.Expr, ctx *hcl.EvalContext) (cty.Value, bool) {
-	value, diags := expr.Value(ctx)
-	if err := bounded.Check(value); err != nil {
-		value, diags = cty.DynamicVal, hcl.Diagnostics{bounded.Refusal(err, expr.Range().Ptr())}
-	}
+	value, diags := bounded.Evaluate(expr, ctx)
 	return v.settleGaps(value), v.report(diags)
 }
 

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -12,6 +10,7 @@ import (
 
 	"planls/internal/addr"
 	"planls/internal/bounded"
+	"planls/internal/bug"
 	"planls/internal/plan"
 	"planls/internal/sum"
 )
@@ -142,27 +141,15 @@ func (r *run) dispatch() {
 // guard turns a panic into an error of the node. cty panics by design when it is misused, and one
 // block is all that such a bug may cost.
 func (r *run) guard(report func(diagnostic), work func()) {
-	defer func() {
-		cause := recover()
-		if cause == nil {
-			return
-		}
-		if err, ok := cause.(error); ok && errors.Is(err, bounded.ErrLimit) {
-			report(diagnostic{Diagnostic: *bounded.Refusal(err, r.node.header())})
-			return
-		}
-		callers := make([]uintptr, 12)
-		frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-		var stack []string
-		for frame, more := frames.Next(); more; frame, more = frames.Next() {
-			stack = append(stack, fmt.Sprintf("%s:%d", frame.Function[strings.LastIndex(frame.Function, "/")+1:], frame.Line))
-		}
+	switch err := bug.Catch(work); {
+	case errors.Is(err, bounded.ErrLimit):
+		report(diagnostic{Diagnostic: *bounded.Refusal(errors.Unwrap(err), r.node.header())})
+	case err != nil:
 		report(diagnostic{Diagnostic: hcl.Diagnostic{
 			Severity: hcl.DiagError, Summary: "planls failed on " + r.node.String(), Subject: r.node.header(),
-			Detail: fmt.Sprintf("This is a bug in planls, not in the configuration: %v, at %s.", cause, strings.Join(stack, " < ")),
+			Detail: "The configuration is not at fault. This is " + err.Error() + ".",
 		}})
-	}()
-	work()
+	}
 }
 
 // need returns a task whose cell is there at once if it is remembered or blocked, and otherwise

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"planls/internal/bug"
 	"planls/internal/config"
 	"planls/internal/source"
 	"planls/internal/state"
@@ -159,7 +160,7 @@ func (k *stateKeeper) fetch() {
 	k.fetched, k.cancel, k.tried = fetched, cancel, time.Now()
 	k.running.Go(func() {
 		defer cancel()
-		text, err := backend.Pull(ctx, request)
+		text, err := bug.Try(func() (string, error) { return backend.Pull(ctx, request) })
 		fetched <- fetchResult{text, err}
 	})
 }
@@ -175,7 +176,7 @@ func (k *stateKeeper) receive(result fetchResult) {
 func (k *stateKeeper) accept(text string, err error, asOf time.Time) {
 	parsed := k.good
 	if err == nil && (parsed == nil || text != k.text) {
-		parsed, err = state.Parse([]byte(text))
+		parsed, err = bug.Try(func() (*state.State, error) { return state.Parse([]byte(text)) })
 	}
 	if k.err = err; err == nil {
 		k.good, k.text, k.asOf = parsed, text, asOf

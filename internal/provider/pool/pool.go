@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"planls/internal/addr"
+	"planls/internal/bug"
 	"planls/internal/dialect"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
@@ -169,7 +170,7 @@ func (p *Pool) Warm(source addr.Provider) {
 	if plugin, ok := found.(hinted); ok && !plugin.warmed.Swap(true) {
 		go func() {
 			// Close ends both of these.
-			if _, err := plugin.schemas(context.Background()); err == nil {
+			if _, err := bug.Try(func() (*schemas, error) { return plugin.schemas(context.Background()) }); err == nil {
 				plugin.host.Warm(context.Background())
 			}
 		}()

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/addr"
+	"planls/internal/bug"
 	"planls/internal/provider"
 	"planls/internal/provider/offline"
 	"planls/internal/provider/wire"
@@ -50,17 +51,17 @@ func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName 
 	done := make(chan reading, 1)
 	go func() {
 		var r reading
-		defer func() {
-			if cause := recover(); cause != nil {
-				r.err = fmt.Errorf("internal error: %v", cause)
+		read := func() {
+			if mode == addr.Ephemeral {
+				r.value, r.diags, r.err = c.openAndClose(ctx, typeName, wire.Typed{Value: config, Type: typ})
+			} else {
+				r = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta)
 			}
-			done <- r
-		}()
-		if mode == addr.Ephemeral {
-			r.value, r.diags, r.err = c.openAndClose(ctx, typeName, wire.Typed{Value: config, Type: typ})
-		} else {
-			r = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta)
 		}
+		if err := bug.Catch(read); err != nil {
+			r.err = err
+		}
+		done <- r
 	}()
 	select {
 	case <-ctx.Done():
