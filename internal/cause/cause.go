@@ -62,7 +62,11 @@ type baselineConfig struct {
 func NewBaseline(loader *config.Loader, files source.FS, opts config.Options) *Baseline {
 	return &Baseline{files, sync.OnceValue(func() baselineConfig {
 		b := baselineConfig{loader.Load(files, opts), map[string]*config.Module{}}
-		b.Root.Walk(func(t *config.Tree) { b.byDir[t.Module.Dir()] = t.Module })
+		b.Root.Walk(func(t *config.Tree) {
+			if !t.Module.Stack { // whose folder may hold a module too
+				b.byDir[t.Module.Dir()] = t.Module
+			}
+		})
 		return b
 	})}
 }

@@ -11,7 +11,7 @@ import (
 func (g *graph) departure(u *unit, c *plan.Change) *plan.Cause {
 	in := addr.Root
 	for _, step := range c.Addr.Module.Steps() {
-		call := g.use(u, in, "module."+step.Name)
+		call := g.use(u, in, step.Call())
 		keys, known := g.Values.Keys(in, call.name)
 		if call.decl == nil || !known {
 			return nil

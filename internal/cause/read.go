@@ -142,7 +142,7 @@ func (g *graph) eachSite(u *unit, onlyModules bool, visit func(site) bool) {
 	within = func(in addr.Module) bool {
 		if in.Depth() < len(steps) {
 			name := steps[in.Depth()].Name
-			keys, _ := g.Values.Keys(in, "module."+name)
+			keys, _ := g.Values.Keys(in, steps[in.Depth()].Call())
 			return !slices.ContainsFunc(keys, func(key addr.Key) bool { return !within(in.Child(name, key)) })
 		}
 		keys := []addr.Key{{}}

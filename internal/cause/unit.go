@@ -166,7 +166,7 @@ func (g *graph) module(path addr.Module) *config.Module {
 // baseline returns the module at a path as it was, or nil if that is not known.
 func (g *graph) baseline(path addr.Module) *config.Module {
 	b := g.Baseline.load()
-	if now := g.module(path); now != nil && b.byDir[now.Dir()] != nil {
+	if now := g.module(path); now != nil && !now.Stack && b.byDir[now.Dir()] != nil {
 		return b.byDir[now.Dir()]
 	}
 	if t := b.Root.Find(path); t != nil {
@@ -183,7 +183,7 @@ func declared(m *config.Module, name string) config.Declaration {
 }
 
 // callName returns the name of the block that calls a module other than the root.
-func callName(m addr.Module) string { return "module." + m.Last().Name }
+func callName(m addr.Module) string { return m.Last().Call() }
 
 func repetitionOf(decl config.Declaration) config.Repetition {
 	switch decl := decl.(type) {

@@ -18,11 +18,18 @@ func (g *graph) value(u *unit, in addr.Module, d demand) *plan.Cause {
 	return u.enter(question{kind: plan.ValueCause, in: in, demand: d.String()}, func() *plan.Cause {
 		m, at := g.definition(u, in)
 		c := &plan.Cause{Kind: plan.ValueCause}
-		w := g.follow(u, at, m, c, d)
+		within := d
+		if call, ok := u.caller.(*config.Call); ok && call.Stack != nil && !call.Stack.Itemised {
+			within = d.under(addr.NameKey(strings.TrimPrefix(u.name, "var."))) // the member is all the inputs
+		}
+		w := g.follow(u, at, m, c, within)
 		var steps string
 		_, c.After, steps = pick(cty.NilVal, g.demanded(in, u.name, d), d.path)
 		if c.Name = in.Qualify(u.name) + steps; c.Edited && d.key == anyKey {
-			c.Before, _ = m.constants(d.path)
+			c.Before, _ = m.constants(within.path)
+		}
+		if before, edited := g.redeployed(u, d); edited {
+			c.Edited, c.Before = true, before
 		}
 		return link(c, w.found, m.source(u.address(), true))
 	})
@@ -56,7 +63,7 @@ func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
 		}), own
 	case *config.Variable:
 		within := u.header()
-		if call, ok := u.caller.(*config.Call); ok && call.Arguments[decl.Label] != nil {
+		if call, ok := u.caller.(*config.Call); ok && call.Passed(decl.Label) != nil {
 			within = plan.Place{Module: u.module.Parent(), Name: call.Name}
 			own = site{in.Parent(), call.Name, in.Last().Key}
 		}
@@ -85,7 +92,7 @@ func (g *graph) given(u *unit, label string, baseline bool) (written, bool) {
 		if declared(caller, callName(u.module)) == nil { // it may only have been renamed
 			return written{}, false
 		}
-		if w := writtenBy(caller, callName(u.module), label); w.term != nil {
+		if w := passedBy(caller, callName(u.module), label); w.term != nil {
 			return w, true
 		}
 	}
@@ -95,7 +102,7 @@ func (g *graph) given(u *unit, label string, baseline bool) (written, bool) {
 
 // outputs traces a part of a module call's value.
 func (g *graph) outputs(from *unit, in addr.Module, label string, d demand) *plan.Cause {
-	u := g.use(from, in, "module."+label)
+	u := g.use(from, in, addr.Step{Name: label}.Call())
 	call, ok := u.decl.(*config.Call)
 	called := g.module(in.Child(label, addr.Key{}))
 	if !ok || called == nil {

@@ -180,6 +180,10 @@ func (w *walk) reference(t *term, d demand, env *binding) {
 	case t.ref == nil:
 	case t.ref.Name == "each.value":
 		w.each(d)
+	case t.ref.Kind == config.ToResource && w.isStack(w.site.in):
+		if ref := t.ref.InStack(); ref != nil && ref.Kind == config.ToModule {
+			w.add(t, w.outputs(w.unit, w.site.in, ref.Name, d))
+		}
 	case t.ref.Kind == config.ToModule:
 		w.add(t, w.outputs(w.unit, w.site.in, t.ref.Label(), d))
 	case t.ref.Kind == config.ToResource:

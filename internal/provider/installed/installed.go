@@ -42,8 +42,8 @@ type Package struct {
 
 // Find returns the version of source that the lock file in dir selects. An address at one dialect's
 // registry also finds the same provider at the other's, since states move between the CLIs. The
-// error wraps provider.ErrNotInstalled.
-func Find(dir, dataDir string, source addr.Provider) (Package, error) {
+// error wraps provider.ErrNotInstalled. What dataDir lacks is looked for in the plugin caches, if any.
+func Find(dir, dataDir string, source addr.Provider, caches ...string) (Package, error) {
 	missing := func(reason error) (Package, error) {
 		return Package{}, fmt.Errorf("%s is %w: %w", source.Short(), provider.ErrNotInstalled, reason)
 	}
@@ -53,7 +53,13 @@ func Find(dir, dataDir string, source addr.Provider) (Package, error) {
 	}
 	for _, candidate := range []addr.Provider{source, atOtherRegistry(source)} {
 		if version, ok := versions[candidate]; ok {
-			executable, err := findExecutable(filepath.Join(dataDir, "providers", candidate.Host, candidate.Namespace, candidate.Type, version), candidate.Type)
+			release := filepath.Join(candidate.Host, candidate.Namespace, candidate.Type, version)
+			executable, err := findExecutable(filepath.Join(dataDir, "providers", release), candidate.Type)
+			for _, cache := range caches {
+				if cached, missing := findExecutable(filepath.Join(cache, release), candidate.Type); err != nil && missing == nil {
+					executable, err = cached, nil
+				}
+			}
 			if err != nil {
 				return missing(fmt.Errorf("version %s: %w", version, err))
 			}
