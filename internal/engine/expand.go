@@ -65,6 +65,9 @@ func (x *expansion) result() *result {
 
 var onlyInstance = (&expansion{keys: []addr.Key{{}}, repeats: []repeat{{}}}).result()
 
+// unrepeated stands for the expansion of a block that has neither count nor for_each.
+var unrepeated = &task{cell: &cell{result: onlyInstance}}
+
 func repetitionOf(decl config.Declaration) config.Repetition {
 	switch decl := decl.(type) {
 	case *config.Resource:
@@ -90,37 +93,37 @@ func (r *run) repetitionText() sum.Sum {
 // It returns nil if the pass is cancelled.
 func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
 	repetition, instances := repetitionOf(r.node.decl), r.node.home.instances
-	results := make([]*result, len(instances))
-	tasks := make([]*task, len(instances))
-	for i, in := range instances {
-		if r.Component != nil && !in.addr.IsExact() {
-			results[i] = openExpansion(repetition.Kind, "the instances of its module are not known until apply", nil)
-			continue
-		}
-		if results[i] = onlyInstance; repetition.Value == nil {
-			continue
+	results, tasks := make([]*result, 0, len(instances)), make([]*task, 0, len(instances))
+	need := func(in *instance) *task {
+		switch {
+		case r.Component != nil && !in.addr.IsExact():
+			return &task{cell: &cell{result: openExpansion(repetition.Kind, "the instances of its module are not known until apply", nil)}}
+		case repetition.Value == nil:
+			return unrepeated
 		}
 		read := r.read(reading{}, repetition.Value.Refs, site{in: in})
 		key := sum.Input{}.Int(r.prior.version).Add(r.prior.statements.Sum)
-		tasks[i] = r.need(cellID{module: in.addr, part: expansionPart}, site{in: in}, read, key, func(v *eval) *result {
+		return r.need(cellID{module: in.addr, part: expansionPart}, site{in: in}, read, key, func(v *eval) *result {
 			return v.expand(repetition, func() []addr.Key { return stored(in.addr) })
 		})
 	}
-	if !r.settle() {
-		return nil
-	}
-	total := 0
-	for i, t := range tasks {
-		if t != nil {
-			results[i] = t.result
+	// A few are evaluated at a time, since nested counts multiply to more keys than memory holds.
+	for total := 0; len(results) < len(instances); {
+		for tasks = tasks[:0]; len(results)+len(tasks) < len(instances) && len(r.queue) < workers; {
+			tasks = append(tasks, need(instances[len(results)+len(tasks)]))
 		}
-		if r.gaps = joinGaps(r.gaps, results[i].gaps...); results[i].expansion == nil {
-			continue
+		if !r.settle() {
+			return nil
 		}
-		r.open = r.open || results[i].expansion.open != ""
-		if total += len(results[i].expansion.keys); total > maxInstances {
+		for _, t := range tasks {
+			results, r.gaps = append(results, t.result), joinGaps(r.gaps, t.result.gaps...)
+			if x := t.result.expansion; x != nil {
+				r.open, total = r.open || x.open != "", total+len(x.keys)
+			}
+		}
+		if total > maxInstances {
 			r.report(errorAt(*r.node.header(), "Too many instances", "%s has more instances than the limit of %d.", r.node, maxInstances))
-			results[i] = failure
+			return slices.Repeat([]*result{failure}, len(instances))
 		}
 	}
 	return results
