@@ -136,12 +136,15 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 	reason := "has not been read yet"
 	if ok {
 		differs, hasMore := s.compare(stored)
+		elsewhere := s.provider.scope.excludes(s.config, stored, s.node.schema().Block)
 		if same, other := s.lastRead(); same || other {
-			edited, differs, hasMore = other, false, false
+			edited, differs, hasMore, elsewhere = other, false, false, false
 		}
 		switch edited = edited || differs; {
 		case edited:
 			reason = "has changed since it was last read"
+		case elsewhere:
+			edited, reason = true, "was last read with other settings of its provider"
 		case hasMore: // it may only be a default of the provider's
 			reason = "was last read with an argument that it does not set"
 		default:

@@ -30,9 +30,11 @@ func (v *eval) isEdited(argument string) bool {
 	if v.baselineOf(declared).Edited(v.writtenIn(), argument) {
 		return true
 	}
-	if argument == "" || len(v.reading.gaps) == 0 {
-		return false
-	}
+	return argument != "" && len(v.reading.gaps) > 0 && v.hasEditedInput(argument)
+}
+
+// hasEditedInput reports whether anything that an argument is computed from differs from the baseline.
+func (v *eval) hasEditedInput(argument string) bool {
 	read := v.askInputs(written{v.node, argument})
 	v.cell.reads = append(v.cell.reads, read)
 	return read.failed

@@ -116,7 +116,7 @@ func (s *subject) readRemoteState(gaps []plan.Gap) *result {
 // lastRead says what a real plan makes of the data source's result in state: that it was read with
 // the arguments that the block has now, or with others. Without such a plan it says neither.
 func (s *subject) lastRead() (same, other bool) {
-	answer, ok := s.askOutside(FreshRead, fingerprint(s.digest.sum))
+	answer, ok := s.askOutside(FreshRead, fingerprint(sum.Input{}.Add(s.digest.sum).Add(s.provider.scope.settings).Sum()))
 	return ok && answer.True(), ok && answer.False()
 }
 

@@ -34,6 +34,7 @@ type configured struct {
 	// unknown says that part of the configuration is not known until apply.
 	unknown bool
 	serial  int
+	scope   scope
 	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
 	// source is the provider, and block its block.
 	undecided bool
@@ -42,7 +43,8 @@ type configured struct {
 }
 
 func (c *configured) sum() sum.Sum {
-	return appendGaps(sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.undecided), c.gaps).Sum()
+	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.undecided)
+	return appendGaps(c.scope.appendTo(in), c.gaps).Sum()
 }
 
 // serials tells apart the providers that a Set hands out, which have no content to fingerprint.
@@ -181,6 +183,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 			c.gaps, c.unknown = joinGaps(c.gaps, d.gaps...), c.unknown || d.unknown
 		}
 	}
+	c.scope = v.scopeOf(block, plain)
 	answer, verdict, err := p.Configure(v.ctx, plain)
 	if err != nil {
 		c.gaps = joinGaps(c.gaps, v.unanswered(v.node.source, err))
