@@ -24,6 +24,11 @@ type shell struct {
 
 func newShell(t *testing.T, files map[string]string, env ...string) shell {
 	t.Parallel()
+	return newLoneShell(t, files, env...)
+}
+
+// newLoneShell is newShell for a test that no other may run beside.
+func newLoneShell(t *testing.T, files map[string]string, env ...string) shell {
 	s := shell{t, t.TempDir(), lab.Env(t, append(env, "XDG_CONFIG_HOME="+t.TempDir())...)}
 	lab.Check(t, lab.WriteFiles(s.dir, files))
 	return s

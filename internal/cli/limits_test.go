@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -31,12 +32,47 @@ func doubling(first, form string) string {
 	return text + "}\n"
 }
 
+// keys returns a JSON object with so many.
+func keys(count int) string {
+	entries := make([]string, count)
+	for i := range entries {
+		entries[i] = fmt.Sprintf(`"%d": true`, i)
+	}
+	return "{" + strings.Join(entries, ",") + "}"
+}
+
+// branching returns modules of which each calls the next twice, twenty deep.
+func branching() map[string]string {
+	calls := func(source string) string {
+		return fmt.Sprintf("module \"a\" { source = %q }\nmodule \"b\" { source = %[1]q }\n", source)
+	}
+	files := map[string]string{"a.tf": calls("./m0"), "m20/main.tf": ""}
+	for i := range 20 {
+		files[fmt.Sprintf("m%d/main.tf", i)] = calls(fmt.Sprint("../m", i+1))
+	}
+	return files
+}
+
+// maxAllocated caps all that a refusal allocates, freed or not. That bounds its memory and its work,
+// whatever the load on the machine.
+const maxAllocated = 1 << 30
+
+func allocated() uint64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.TotalAlloc
+}
+
 func TestEachLimitIsARefusalThatSaysSo(t *testing.T) {
 	many := func(text string) string { return strings.Repeat(text, 50_000) }
 	output := func(expr string) string { return "output \"o\" {\n  value = " + expr + "\n}\n" }
 	const billion = "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : 1]]]"
 	for name, files := range map[string]map[string]string{
 		"count":              {"a.tf": `resource "terraform_data" "a" { count = 100000000 }`},
+		"for_each":           {"a.tf": `resource "terraform_data" "a" { for_each = jsondecode(file("t")) }`, "t": keys(100_001)},
+		"nested counts":      {"a.tf": "module \"m\" {\n source = \"./m\"\n count = 1000\n}", "m/main.tf": `resource "terraform_data" "a" { count = 20000 }`},
+		"module calls":       branching(),
+		"device":             {"a.tf": output(fmt.Sprintf("file(%q)", os.DevNull))},
 		"brackets":           {"a.tf": output(strings.Repeat("[", 2_000_000))},
 		"signs":              {"a.tf": output(many("-") + "1")},
 		"operators":          {"a.tf": output(many("1+") + "1")},
@@ -73,10 +109,14 @@ func TestEachLimitIsARefusalThatSaysSo(t *testing.T) {
 		}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newShell(t, map[string]string{"main.tf": bystander})
+			s := newLoneShell(t, map[string]string{"main.tf": bystander})
 			lab.Check(t, lab.QuickInit(dialect.Terraform, s.dir))
 			lab.Check(t, lab.WriteFiles(s.dir, files))
+			before := allocated()
 			code, stdout, stderr := s.run(t.Context(), "plan")
+			if used := allocated() - before; used > maxAllocated {
+				t.Errorf("allocated %d MiB", used>>20)
+			}
 			if code != 1 || !strings.Contains(stderr, "limit") || strings.Contains(stderr, "bug") || len(stderr) > 2000 {
 				t.Errorf("exit %d: %.2000s", code, stderr)
 			}

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"planls/internal/addr"
-	"planls/internal/bug"
 	"planls/internal/dialect"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
@@ -170,7 +169,7 @@ func (p *Pool) Warm(source addr.Provider) {
 	if plugin, ok := found.(hinted); ok && !plugin.warmed.Swap(true) {
 		go func() {
 			// Close ends both of these.
-			if _, err := bug.Try(func() (*schemas, error) { return plugin.schemas(context.Background()) }); err == nil {
+			if _, err := plugin.schemas(context.Background()); err == nil {
 				plugin.host.Warm(context.Background())
 			}
 		}()
