@@ -129,12 +129,14 @@ func (r *report) describeTarget(t *target.Target) {
 
 func (r *report) describeState(t *target.Target, snapshot *workspace.Snapshot) {
 	info := snapshot.State
-	if info.AsOf.IsZero() {
+	if t.Stack != nil && info.AsOf.IsZero() && !info.Failed {
+		r.add("State", "none given")
+	} else if info.AsOf.IsZero() {
 		r.add("State", info.Age(time.Now()))
 	} else {
 		r.add("State", fmt.Sprintf("%s; objects: %d", info.Age(time.Now()), info.Objects))
 	}
-	if !info.Remote && t.StatePath != "" {
+	if !info.Remote && (t.StatePath != "" || t.Stack != nil) {
 		return
 	}
 	command := t.Dialect.Command()
@@ -162,11 +164,13 @@ func (r *report) describeProvider(t *target.Target, p workspace.ProviderInfo) {
 		r.add("Provider", p.Source.Type+": built in")
 	case p.Err == nil:
 		r.add("Provider", fmt.Sprintf("%s %s: %s", p.Source.Short(), p.Version, modes[p.Mode]))
-		if p.Mode < offline.Profiled {
+		if p.Mode < offline.Profiled && t.Stack != nil {
+			r.remedy(fmt.Sprintf("If that matters, put `connect = [%q]` in %s.", p.Source.Type, target.SettingsFile))
+		} else if p.Mode < offline.Profiled {
 			r.remedy(fmt.Sprintf("If that matters, put `connect = [%q]` in %s, or run `planls plan -verify`.", p.Source.Type, target.SettingsFile))
 		}
 	default:
 		r.add("Provider", p.Err.Error())
-		r.remedy("Run `" + t.Dialect.Command() + " init`.")
+		r.remedy("Run `" + t.InitCommand() + "`.")
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 var planCommand = command{
 	name: "plan", operands: "[DIR]", maxOperands: 1,
-	summary: "print the plan of a root module",
+	summary: "print the plan of a root module or a stack",
 	about: `Prints what "terraform plan -refresh=false" would do in DIR, or in the working folder.
 It runs the providers that init installed there, offline. Problems go to standard error.
 The exit code is 0, or 1 on an error.`,

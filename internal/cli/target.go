@@ -34,8 +34,8 @@ func (t *targetFlags) define(flags *flag.FlagSet) {
 		c.Vars = append(c.Vars, config.VarArg{File: path})
 		return nil
 	})
-	flags.StringVar(&c.State, "state", "", "plan against this state `FILE` in place of the backend's")
-	flags.StringVar(&c.Environment, "env", "", "use the environment `NAME`, from .planls.hcl or a var file")
+	flags.StringVar(&c.State, "state", "", "plan against this state `FILE` in place of the backend's; a stack also takes a folder")
+	flags.StringVar(&c.Environment, "env", "", "use the environment `NAME`, from .planls.hcl, a var file or a stack's deployments")
 	flags.Func("cli", "plan as `terraform|tofu` would (default: detected)", func(name string) error {
 		d, err := dialect.Parse(name)
 		c.Dialect = &d

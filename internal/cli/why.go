@@ -35,8 +35,8 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 
 	return func(ctx context.Context, operands []string) error {
 		address := operands[0]
-		subject, err := addr.ParseTarget(address)
-		if err != nil {
+		_, err := addr.ParseTarget(address)
+		if _, notInStack := addr.ParseStackTarget(address); err != nil && notInStack != nil {
 			return fmt.Errorf("%q is not the address of a resource, a module or an input: %w", address, err)
 		}
 		root, err := target.resolve(p, operands[1:])
@@ -55,6 +55,10 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		}
 		if snapshot.Plan == nil {
 			return exitFailed
+		}
+		subject, err := hint.ParseAddress(snapshot.Plan, address)
+		if err != nil {
+			return fmt.Errorf("%q is not an address in this configuration: %w", address, err)
 		}
 		failed := hasError(snapshot.Problems)
 		var text string
@@ -75,7 +79,7 @@ func whyNot(p *plan.Plan, subject addr.Target, failed bool) (string, error) {
 	name := subject.Resource.String()
 	holder := subject.Module
 	if subject.IsModule() {
-		holder, name = subject.Module.Parent(), "module."+subject.Module.Last().Name
+		holder, name = subject.Module.Parent(), subject.Module.Last().Call()
 	}
 	_, declared := p.Source.Find(holder, name)
 	exists, doubts := false, []string{}

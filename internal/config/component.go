@@ -88,11 +88,21 @@ func checkEdition(content *hcl.BodyContent) hcl.Diagnostics {
 	return nil
 }
 
+// VariableNames lists the names of the module's variables.
+func (m *Module) VariableNames() (names []string) {
+	for _, decl := range m.Decls {
+		if v, ok := decl.(*Variable); ok {
+			names = append(names, v.Label)
+		}
+	}
+	return names
+}
+
 // stackInputs returns the values that a stack's deployment gives its variables.
-func (ld *load) stackInputs() map[string]*Given {
+func (ld *load) stackInputs(root *Module) map[string]*Given {
 	values := map[string]*Given{}
 	if ld.Inputs != nil {
-		for name, input := range ld.Inputs(ld.FS) {
+		for name, input := range ld.Inputs(ld.FS, root.VariableNames()) {
 			if values[name] = failedGiven; !input.Failed {
 				values[name] = &Given{Value: input.Value, Stale: input.Stale}
 			}

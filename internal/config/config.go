@@ -38,8 +38,8 @@ type Options struct {
 	// Stack says that Dir holds a stack, whose components are then calls in the tree of modules.
 	Stack bool
 	// Inputs, if set, gives a stack's variables their values, by name. Vars win over it. It is called
-	// on each load, with the files of that load.
-	Inputs func(source.FS) map[string]Input
+	// on each load, with the files of that load and the names of the variables.
+	Inputs func(fs source.FS, variables []string) map[string]Input
 
 	// rootModule is path.root in a component.
 	rootModule string

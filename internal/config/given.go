@@ -51,7 +51,7 @@ func (ld *load) given(root *Module) map[string]*Given {
 		}
 	}
 	if ld.Stack {
-		values = ld.stackInputs()
+		values = ld.stackInputs(root)
 	} else {
 		maps.Copy(raw, ld.Env)
 		for _, name := range ld.automaticVarFiles() {

@@ -53,7 +53,7 @@ func within(module addr.Module, t addr.Target) addr.Target {
 	return t
 }
 
-func callName(m addr.Module) string { return "module." + m.Last().Name }
+func callName(m addr.Module) string { return m.Last().Call() }
 
 // holdersOf lists an instance and the module instances around it.
 func holdersOf(instance addr.Instance) []addr.Target {

@@ -206,6 +206,10 @@ func (v *View) reason(c *plan.Cause) string {
 		return "it is imported"
 	case len(c.Because) > 0:
 		return ""
+	case v.leavesWithComponent(change) && v.plan.Destroy:
+		return "the whole deployment is"
+	case v.leavesWithComponent(change):
+		return "a removed block claims its component"
 	case change.Action == plan.Delete && v.plan.Destroy:
 		return "-destroy asks for it"
 	case change.Action == plan.Delete:

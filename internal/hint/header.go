@@ -32,7 +32,7 @@ func (v *View) tally(resources []*plan.Resource) tally {
 	var t tally
 	for _, r := range resources {
 		t.instances += len(r.Changes)
-		t.deferred = cmp.Or(t.deferred, r.Deferred)
+		t.deferred = cmp.Or(t.deferred, deferral(r))
 		t.stale = t.stale || r.Stale
 		for _, c := range r.Changes {
 			t.count(c)

@@ -90,7 +90,7 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 	var deferred []plan.DeferredChange
 	var remarks []string
 	for _, r := range resources {
-		if !shows(r) && len(r.Gaps) == 0 && r.Counts.Assumed == 0 {
+		if !shows(r) && len(r.Gaps)+len(r.DeferredChanges)+r.Counts.Assumed == 0 {
 			continue
 		}
 		changes, deferred = append(changes, r.Changes...), append(deferred, r.DeferredChanges...)

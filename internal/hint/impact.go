@@ -114,7 +114,7 @@ func (v *View) impactsAt(path string, offset int) []*impact {
 // hover there need not wait for the rest of the plan to be traced.
 func (v *View) onlyFollows(path string, offset int) bool {
 	return slices.ContainsFunc(v.declarations(path, offset, offset), func(d source.Declaration) bool {
-		if strings.HasPrefix(d.Name, "module.") || strings.HasPrefix(d.Name, "data.") {
+		if strings.HasPrefix(d.Name, "module.") || strings.HasPrefix(d.Name, "data.") || v.inStack(d) {
 			return false
 		}
 		resources := v.resources(d)

@@ -56,6 +56,7 @@ func (v *View) componentResources(d source.Declaration) (found []*plan.Resource)
 	for _, block := range blocks {
 		for _, r := range v.inModule[block] {
 			own := *r
+			own.Deferred = "" // the list of instances says why
 			own.Changes = slices.DeleteFunc(slices.Clone(r.Changes), foreign)
 			own.DeferredChanges = slices.DeleteFunc(slices.Clone(r.DeferredChanges), func(d plan.DeferredChange) bool { return foreign(d.Change) })
 			if len(own.Changes)+len(own.DeferredChanges) > 0 {
@@ -151,4 +152,22 @@ func (v *View) deploymentHover(path string, offset int) (string, source.Range) {
 		}
 	}
 	return "", source.Range{}
+}
+
+// deferral says why a block is deferred, for a hint on that block. A stack's reason may name it.
+func deferral(r *plan.Resource) string {
+	if len(r.DeferredChanges) == 0 {
+		return r.Deferred
+	}
+	return strings.Replace(r.Deferred, " of "+r.Block.Resource.String()+" ", " ", 1)
+}
+
+// leavesWithComponent reports whether an object is destroyed because its whole component is.
+func (v *View) leavesWithComponent(c *plan.Change) bool {
+	at, _, inComponent := c.Addr.Module.Component()
+	if !inComponent || v.plan.Stack == nil {
+		return false
+	}
+	component := v.plan.Stack.Component(at)
+	return component != nil && component.Action == plan.Delete
 }

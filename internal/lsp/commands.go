@@ -163,7 +163,7 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 				offer(protocol.CodeActionKindSource, "plan this file in "+relative(doc.path, dir), commandChooseRoot, dir)
 			}
 		}
-		if snapshot.Plan != nil && snapshot.Untrusted == "" && !snapshot.State.Failed && !snapshot.State.Verifying {
+		if snapshot.Plan != nil && snapshot.Untrusted == "" && !snapshot.State.Failed && !snapshot.State.Verifying && snapshot.Target.Stack == nil {
 			offer(protocol.CodeActionKindSource, "verify with "+snapshot.Target.Dialect.Command()+" plan", commandVerify)
 		}
 		return s.client.offered(actions), nil

@@ -49,11 +49,12 @@ func (s *server) initialize(raw []byte) (any, error) {
 	s.documents, s.views, s.diagnostics = newDocuments(), &views{}, &diagnostics{}
 	s.updates = newUpdates()
 	s.workspace = workspace.New(workspace.Options{
-		Env:       s.opts.Env,
-		Folders:   s.documents.changeFolders(params.WorkspaceFolders, nil),
-		Trusted:   trusted,
-		Log:       s.log,
-		Published: func(*workspace.Snapshot) { s.updates.all() },
+		Env:        s.opts.Env,
+		Folders:    s.documents.changeFolders(params.WorkspaceFolders, nil),
+		Trusted:    trusted,
+		Log:        s.log,
+		Published:  func(*workspace.Snapshot) { s.updates.all() },
+		Progressed: s.updates.progress.raise,
 		Released: func(dir string) {
 			s.views.release(dir)
 			s.updates.all()

@@ -1,16 +1,21 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"go.lsp.dev/protocol"
+
+	"planls/internal/render"
 )
 
 // progress is the one report of background work that the client may be showing. Only the goroutine
 // that sends it touches it.
 type progress struct {
 	activity string // empty when none is shown
+	message  string // the last that was sent
 	reports  int
 }
 
@@ -22,9 +27,10 @@ const planning = "Planning"
 
 // activity names the work that leaves a root without a current plan for long, and says how far a
 // plan has come. It waits for a plan that follows an edit, since most are too quick to mention.
-func (s *server) activity() (activity string, evaluated int) {
+func (s *server) activity() (activity, detail string) {
 	ctx, cancel := context.WithTimeout(s.ctx, busyAfter) // for all roots together
 	defer cancel()
+	evaluated := 0
 	for _, root := range s.workspace.Roots() {
 		snapshot, current := root.Latest()
 		if snapshot != nil && !current {
@@ -34,18 +40,22 @@ func (s *server) activity() (activity string, evaluated int) {
 		}
 		switch {
 		case snapshot == nil:
-			activity = "Making the first plan"
+			activity, detail = "Making the first plan", cmp.Or(detail, root.Component())
 		case snapshot.State.Fetching:
-			return "Fetching state", 0
+			return "Fetching state", ""
 		case !current:
-			activity, evaluated = planning, evaluated+root.Evaluated()
+			activity, detail, evaluated = planning, cmp.Or(detail, root.Component()), evaluated+root.Evaluated()
 		}
 	}
-	return activity, evaluated
+	if activity == planning && detail == "" {
+		detail = fmt.Sprintf("%d instances and values done", evaluated)
+	}
+	return activity, detail
 }
 
 func (s *server) reportProgress(p *progress) {
-	activity, evaluated := s.activity()
+	activity, detail := s.activity()
+	message := strings.TrimSuffix(activity+": "+render.Printable(detail), ": ")
 	send := func(value map[string]string) {
 		_ = s.conn.Notify(s.ctx, protocol.MethodProgress, &protocol.ProgressParams{Token: p.token(), Value: jsonValue(value)}) // a failed write ends the server
 	}
@@ -53,8 +63,9 @@ func (s *server) reportProgress(p *progress) {
 		s.updates.progress.raise() // the wait in activity paces these
 	}
 	if activity == p.activity {
-		if activity == planning {
-			send(map[string]string{"kind": "report", "message": fmt.Sprintf("%s: %d instances and values done", planning, evaluated)})
+		if detail != "" && (activity == planning || message != p.message) {
+			p.message = message
+			send(map[string]string{"kind": "report", "message": message})
 		}
 		return
 	}
@@ -68,7 +79,8 @@ func (s *server) reportProgress(p *progress) {
 	ctx, cancel := context.WithTimeout(s.ctx, replyWait)
 	defer cancel()
 	if _, err := s.conn.Call(ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: p.token()}, nil); err == nil {
-		p.activity = activity
+		p.activity, p.message = activity, activity
+		s.updates.progress.raise() // for the detail
 		send(map[string]string{"kind": "begin", "title": "planls", "message": activity})
 	}
 }

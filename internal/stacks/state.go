@@ -76,7 +76,7 @@ func ParseState(data []byte) (*state.State, error) {
 	if err := json.Unmarshal(withoutMark(data), &entries); err != nil || entries == nil {
 		return nil, errors.New("the stack's state is not a whole JSON object")
 	}
-	s := &state.State{Outputs: map[string]state.Output{}, Components: map[addr.Module]*state.Component{}}
+	s := &state.State{Outputs: map[string]state.Output{}, Components: map[addr.Module]*state.Component{}, Variables: map[string]cty.Value{}}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		if err := addEntry(s, key, entries[key]); err != nil {
 			return nil, fmt.Errorf("entry %q of the stack's state: %w", key, err)
@@ -86,11 +86,8 @@ func ParseState(data []byte) (*state.State, error) {
 }
 
 func addEntry(s *state.State, key string, raw json.RawMessage) error {
-	add := map[string]func(*state.State, string, *entry) error{"RSRC": addObject, "CMPT": addComponent, "OTPT": addOutput}[key[:min(4, len(key))]]
-	switch {
-	case strings.HasPrefix(key, "VRBL"): // a plan does not depend on what the variables were
-		return nil
-	case add == nil:
+	add := map[string]func(*state.State, string, *entry) error{"RSRC": addObject, "CMPT": addComponent, "OTPT": addOutput, "VRBL": addVariable}[key[:min(4, len(key))]]
+	if add == nil {
 		return errors.New("planls does not know this kind of entry")
 	}
 	// To pass over a field that is spelt otherwise could be to show a secret.
@@ -190,6 +187,14 @@ func addOutput(s *state.State, key string, e *entry) error {
 	if err == nil {
 		plain, _ := value.UnmarkDeep()
 		s.Outputs[strings.TrimPrefix(key, "output.")] = state.Output{Value: plain, Sensitive: len(e.SensitivePaths) > 0}
+	}
+	return err
+}
+
+// addVariable keeps what no plan depends on, because a secret that has been replaced may live on in a key.
+func addVariable(s *state.State, key string, e *entry) (err error) {
+	if e.Value.Msgpack != nil { // an ephemeral one has no value
+		s.Variables[strings.TrimPrefix(key, "var.")], err = e.decode()
 	}
 	return err
 }
@@ -298,6 +303,9 @@ func appendStoredSecrets(secrets []string, s *state.State) []string {
 		for _, value := range o.SensitiveValues() {
 			secrets = secret.Append(secrets, value.Mark(marks.Sensitive))
 		}
+	}
+	for _, value := range s.Variables {
+		secrets = secret.Append(secrets, value)
 	}
 	for _, output := range s.Outputs {
 		if output.Sensitive {

@@ -18,6 +18,8 @@ type State struct {
 	Objects []*Object
 	// Components is set in the state of a stack, where each object's Module starts with its component.
 	Components map[addr.Module]*Component
+	// Variables are those that a stack was last applied with, marked where they are sensitive.
+	Variables map[string]cty.Value
 }
 
 // A Component is what a stack's state records of an instance of a component, besides its objects.

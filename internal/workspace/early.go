@@ -8,6 +8,7 @@ import (
 	"planls/internal/engine"
 	"planls/internal/plan"
 	"planls/internal/source"
+	"planls/internal/stacks"
 	"planls/internal/workspace/files"
 )
 
@@ -55,11 +56,19 @@ type onlooker struct {
 	// show gets an early snapshot, on another goroutine.
 	show  func(*Snapshot)
 	timer *time.Timer
+	// progress is told of each component of a stack, on any goroutine.
+	progress func(stacks.Progress)
 }
 
 func (l *loop) newOnlooker(wanted uint64, inView stretch) *onlooker {
 	l.evaluated.Store(0)
-	return &onlooker{inView: inView, evaluated: &l.evaluated, show: func(early *Snapshot) {
+	l.components.reset()
+	progress := func(event stacks.Progress) {
+		if l.components.note(event); l.w.opts.Progressed != nil {
+			l.w.opts.Progressed()
+		}
+	}
+	return &onlooker{inView: inView, evaluated: &l.evaluated, progress: progress, show: func(early *Snapshot) {
 		l.w.mu.Lock()
 		overtaken := l.planned >= wanted || l.earlyFor > wanted
 		if !overtaken {

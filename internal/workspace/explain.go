@@ -14,6 +14,7 @@ import (
 	"planls/internal/fix"
 	"planls/internal/plan"
 	"planls/internal/source"
+	"planls/internal/stacks"
 	"planls/internal/workspace/files"
 	"planls/internal/workspace/target"
 )
@@ -39,16 +40,17 @@ func (s *session) explain(snapshot *Snapshot, open *bufferSet) {
 		loader, options := p.loader.Fork(), p.options
 		if head := s.baseline.currentHead(); e.target != s.target || e.head != head {
 			e.target, e.head = s.target, head
-			e.baseline = cause.NewBaseline(loader.Fork(), baselineFS{s.inputs, &s.baseline, options.DataDir}, options)
+			e.baseline = cause.NewBaseline(loader.Fork(), baselineFS{s.inputs, s.baseline, options.DataDir}, options)
 		}
 		if e.trials == nil {
 			e.trials = newTrials()
 		}
 		inputs, disk, trials := p.inputs, s.inputs, e.trials
 		inputs.Outside = s.frozenAnswers()
-		in.Plan, in.Values = snapshot.Plan, p.engine.Record()
+		values, prior := p.planner.record(inputs.State)
+		in.Plan, in.Values = snapshot.Plan, values
 		in.Plan.Causes = e.tracer.Trace(cause.Inputs{
-			Plan: in.Plan, Config: in.Config, Files: inputs.Files, State: inputs.State, Values: in.Values, Baseline: e.baseline,
+			Plan: in.Plan, Config: in.Config, Files: inputs.Files, State: prior, Values: in.Values, Baseline: e.baseline,
 		})
 		in.Try = func(ctx context.Context, texts map[string]string) (*plan.Plan, error) {
 			return trials.plan(ctx, inputs, loader.Fork(), options, overlaid(disk, open, texts))
@@ -80,33 +82,33 @@ func overlaid(disk *files.Disk, open *bufferSet, texts map[string]string) source
 // up a keystroke nor leaves a last good result behind, and shares the providers with their caches.
 type trials struct {
 	// free holds the engine while no trial runs.
-	free chan *engine.Engine
+	free chan *planner
 	idle *time.Timer
 }
 
 func newTrials() *trials {
-	t := &trials{free: make(chan *engine.Engine, 1)}
-	t.free <- engine.New()
+	t := &trials{free: make(chan *planner, 1)}
+	t.free <- new(planner)
 	t.idle = time.AfterFunc(trialIdleTime, func() {
 		<-t.free
-		t.free <- engine.New()
+		t.free <- new(planner)
 	})
 	t.idle.Stop()
 	return t
 }
 
-func (t *trials) plan(ctx context.Context, in engine.Inputs, loader *config.Loader, options config.Options, view source.FS) (*plan.Plan, error) {
+func (t *trials) plan(ctx context.Context, in stacks.Inputs, loader *config.Loader, options config.Options, view source.FS) (*plan.Plan, error) {
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case e := <-t.free:
-		next := engine.New() // in place of one that a panic has left half done
+		next := new(planner) // in place of one that a panic has left half done
 		defer func() {
 			t.free <- next
 			t.idle.Reset(trialIdleTime)
 		}()
 		in.Config, in.Files = loader.Load(view, options), view
-		result, err := e.Plan(ctx, in)
+		result, err := e.plan(ctx, in)
 		next = e
 		return result, err
 	}

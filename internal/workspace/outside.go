@@ -100,7 +100,7 @@ func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *fil
 	if !s.saves.relink || s.untrusted != "" {
 		return nil
 	}
-	wanted := s.links.wanted(s.pipeline.engine.Asked(), s.priorState())
+	wanted := s.links.wanted(s.pipeline.planner.asked(), s.priorState())
 	switch unsaved := s.unsaved(open, overlay); {
 	case !unsaved:
 		s.links.follow(wanted)
@@ -111,7 +111,7 @@ func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *fil
 		if _, err := saved.plan(ctx, view, s, s.providers, engine.Haste{}); err != nil {
 			return err
 		}
-		s.links.follow(s.links.wanted(saved.engine.Asked(), s.priorState()))
+		s.links.follow(s.links.wanted(saved.planner.asked(), s.priorState()))
 	}
 	s.saves.relink = false
 	return nil

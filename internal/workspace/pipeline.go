@@ -10,20 +10,25 @@ import (
 	"planls/internal/plan"
 	"planls/internal/provider"
 	"planls/internal/source"
+	"planls/internal/stacks"
+	"planls/internal/stacks/deploy"
 	"planls/internal/workspace/target"
 )
 
 // A pipeline is the loader and the engine of one root, which remember their last run.
 type pipeline struct {
-	loader config.Loader
-	engine *engine.Engine
+	loader  config.Loader
+	planner planner
 	// options are those of target.
 	target  *target.Target
 	options config.Options
 	// config is the latest, or nil.
 	config *config.Config
 	// inputs are those of the latest plan.
-	inputs engine.Inputs
+	inputs stacks.Inputs
+	// deployments are a stack's latest, and values what the one in force asked of the latest plan.
+	deployments *deploy.Set
+	values      deploy.Values
 }
 
 func (p *pipeline) load(view source.FS, t *target.Target) {
@@ -33,21 +38,29 @@ func (p *pipeline) load(view source.FS, t *target.Target) {
 			Vars: t.Vars, Env: t.Env.Prefixed("TF_VAR_"),
 		}
 	}
+	if t.Stack != nil {
+		p.readDeployments(view, t)
+	}
 	p.config = p.loader.Load(view, p.options)
 }
 
 // plan uses the given providers for this plan alone: they may be connected, which p.inputs never are.
 func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set, haste engine.Haste) (*plan.Plan, error) {
-	if p.engine == nil {
-		p.engine = engine.New()
-	}
-	p.inputs = engine.Inputs{
+	p.inputs = stacks.Inputs{Inputs: engine.Inputs{
 		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.priorState(), Providers: s.providers, Outside: s.answer,
 		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
+	}}
+	run := func(ctx context.Context) (*plan.Plan, error) {
+		in := p.inputs
+		if in.Providers, in.Haste = providers, haste; s.onlooker != nil {
+			in.Progress = s.onlooker.progress
+		}
+		return p.planner.plan(ctx, in)
 	}
-	in := p.inputs
-	in.Providers = providers
-	return p.engine.PlanInHaste(ctx, in, haste)
+	if s.target.Stack != nil {
+		return p.planStack(ctx, s, run)
+	}
+	return run(ctx)
 }
 
 // place gives each problem that has no range one, since an editor shows problems only in files.

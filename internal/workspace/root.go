@@ -22,7 +22,8 @@ type Root struct {
 	stop context.CancelFunc
 	done chan struct{}
 	// evaluated counts the work of the plan under way.
-	evaluated atomic.Int64
+	evaluated  atomic.Int64
+	components componentProgress
 
 	// The rest is guarded by w.mu.
 

@@ -70,15 +70,26 @@ type session struct {
 	// refused holds the errors for which the CLI refused the last verify.
 	refused []source.Problem
 
-	baseline  baseline
+	baseline  *baseline
 	pipeline  pipeline
 	explainer explainer
 	// onlooker is nil outside an editor.
 	onlooker *onlooker
+
+	// others holds a session for each of a stack's other deployments, while their file is open. In
+	// those, beside is the target of the shown one when theirs was worked out.
+	others   map[string]*session
+	beside   *target.Target
+	lastPlan *plan.Plan
 }
 
 type providersKey struct {
 	dataDir, cli, env, connect string
+	stack                      bool
+}
+
+func keyOf(t *target.Target) providersKey {
+	return providersKey{t.DataDir, t.Dialect.Command(), fmt.Sprintf("%q", t.Env), fmt.Sprintf("%q", t.Connect), t.Stack != nil}
 }
 
 func newSession(s setting) *session {
@@ -92,7 +103,7 @@ func newSession(s setting) *session {
 	opts.Limit = stateLimit
 	return &session{
 		setting: s, repository: target.Repository(s.dir),
-		setup: files.NewDisk(opts), inputs: inputs, baseline: baseline{env: s.env},
+		setup: files.NewDisk(opts), inputs: inputs, baseline: &baseline{env: s.env},
 		links: newLinkKeeper(), saves: saveWatch{read: map[string]string{}},
 	}
 }
@@ -100,6 +111,7 @@ func newSession(s setting) *session {
 // retarget works out the target, its state and its providers anew.
 func (s *session) retarget(choices target.Choices) {
 	defer s.setup.Sweep()
+	choices.Last = s.target
 	t := target.Resolve(s.setup, s.dir, s.scope, s.env, choices)
 	s.target = t
 	if !s.hasTarget() {
@@ -122,12 +134,12 @@ func (s *session) retarget(choices target.Choices) {
 
 	lock, _ := s.setup.ReadFile(filepath.Join(s.dir, target.LockFile))
 	installed := lock + s.setup.Stamp(filepath.Join(t.DataDir, "providers"))
-	if key := (providersKey{t.DataDir, t.Dialect.Command(), fmt.Sprintf("%q", t.Env), fmt.Sprintf("%q", t.Connect)}); key != s.providersKey {
+	if key := keyOf(t); key != s.providersKey {
 		s.closeProviders()
 		s.providersKey, s.providersState, s.warm = key, nil, false
 		s.providers = pool.New(pool.Options{
 			Dir: t.Dir, DataDir: t.DataDir, Dialect: t.Dialect, Trusted: trusted,
-			CacheDir: s.env.CacheDir(), Env: t.Env, Connect: t.Connect,
+			CacheDir: s.env.CacheDir(), Env: t.Env, Connect: t.Connect, Stack: t.Stack != nil,
 		})
 	} else if installed != s.installed {
 		s.providers.Rescan()
@@ -159,7 +171,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 	t := s.target
 	snapshot := &Snapshot{Dir: s.dir, DataDir: t.DataDir, Target: t, Untrusted: s.untrusted}
 	overlay := files.NewOverlay(s.inputs, open.texts)
-	view := notingFS{overlay, &s.baseline}
+	view := notingFS{overlay, s.baseline}
 	s.pipeline.load(view, t)
 
 	var problems, notices []source.Problem
@@ -213,13 +225,19 @@ func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *buffer
 	if err := s.followLinks(ctx, open, view.Overlay); err != nil {
 		return nil, err
 	}
+	var ofOthers []source.Problem
+	if s.target.Stack != nil {
+		if ofOthers, err = s.addDeployments(ctx, snapshot, view, haste); err != nil {
+			return nil, err
+		}
+	}
 	if info := &snapshot.State; len(s.links.links) > 0 {
 		info.Remote, info.Fetching = true, info.Fetching || s.links.fetching()
 	}
 	if s.state.err == nil { // else the cause is probably the same, and has been given
 		problems = s.links.problems(snapshot.Plan)
 	}
-	return append(problems, s.applyVerdict(snapshot)...), nil
+	return slices.Concat(problems, s.applyVerdict(snapshot), ofOthers), nil
 }
 
 // unsetVariables notes what the real CLI would have asked for. An editor shows that on the lines

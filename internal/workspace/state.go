@@ -27,7 +27,9 @@ type stateKeeper struct {
 	good  *state.State // nil until a read succeeds
 	text  string       // what good was parsed from
 	asOf  time.Time
-	err   error // why the last read failed
+	err   error     // why the last read failed
+	file  string    // the one that err is about
+	kind  stateKind // in a stack
 
 	// request is the fetch that applies, or nil if the state is a plain file or may not be fetched.
 	request *backend.Request
@@ -52,6 +54,7 @@ type statePlace struct {
 	path, workspace string
 	backend         backend.Settings
 	environment     string // which may bring other credentials, and so another account
+	components      map[string]string
 }
 
 type fetchResult struct {
@@ -69,11 +72,19 @@ var (
 func (k *stateKeeper) follow(disk *files.Disk, t *target.Target, trusted bool) {
 	place := statePlace{path: t.StatePath}
 	if t.StatePath == "" {
-		place = statePlace{"", t.Workspace, t.Backend.Settings, t.Environment}
+		place = statePlace{workspace: t.Workspace, backend: t.Backend.Settings, environment: t.Environment}
+	}
+	if t.Stack != nil {
+		place.components = t.Stack.ComponentStates
 	}
 	if !reflect.DeepEqual(place, k.place) {
 		k.stop()
 		k.place, k.good, k.text, k.asOf, k.err = place, nil, "", time.Time{}, nil
+	}
+	if k.file = t.StatePath; t.Stack != nil {
+		k.stop()
+		k.readStack(disk, t)
+		return
 	}
 	sealed := ""
 	if t.StatePath != "" {
@@ -224,7 +235,7 @@ func (k *stateKeeper) problems(t *target.Target) []source.Problem {
 		if inner, ok := errors.AsType[*fs.PathError](cause); ok {
 			cause = inner.Err
 		}
-		problem.Summary, problem.Detail = "Cannot read the state", fmt.Sprintf("%s: %v.", t.Relative(t.StatePath), cause)
+		problem.Summary, problem.Detail = "Cannot read the state", fmt.Sprintf("%s: %v.", t.Relative(k.file), cause)
 	case k.good == nil:
 		return []source.Problem{{Severity: source.Note, Summary: "Fetching the state", Detail: t.String()}}
 	default:

@@ -73,7 +73,7 @@ func (s *session) initNotice(snapshot *Snapshot) []source.Problem {
 	}
 
 	notice := source.Problem{Severity: source.Note, Summary: SummaryUninitialised}
-	notice.Detail = fmt.Sprintf("`%s init` would add: %s.\n", s.target.Dialect.Command(), strings.Join(adds, "; "))
+	notice.Detail = fmt.Sprintf("`%s` would add: %s.\n", s.target.InitCommand(), strings.Join(adds, "; "))
 	switch {
 	case !noState:
 		notice.Detail += "Until then, what rests on those is assumed."

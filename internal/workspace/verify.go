@@ -107,6 +107,9 @@ func (f *Folder) Verify(ctx context.Context, opts VerifyOptions) (*Verification,
 	if s.untrusted != "" {
 		return nil, errUntrustedVerify
 	}
+	if t.Stack != nil {
+		return nil, errors.New("a stack cannot be verified here, since only HCP Terraform plans one")
+	}
 	if !t.Failed() {
 		if err := verify.Check(s.setup, t); err != nil {
 			return nil, err
@@ -145,7 +148,7 @@ func (f *Folder) Verify(ctx context.Context, opts VerifyOptions) (*Verification,
 	if err != nil {
 		return nil, err
 	}
-	verdict := verify.Judge(facts.Pin(s.pipeline.engine.Asked()), after.Plan)
+	verdict := verify.Judge(facts.Pin(s.pipeline.planner.asked()), after.Plan)
 	s.verified.facts, s.verified.overlay = verdict.Facts, &verify.Overlay{Verdict: verdict}
 
 	shown := *facts.Plan

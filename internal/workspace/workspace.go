@@ -34,6 +34,8 @@ type Options struct {
 	// Published is called with each snapshot of a root, in order, on that root's goroutine and with no
 	// lock held. The root plans nothing until it returns.
 	Published func(*Snapshot)
+	// Progressed is called, on any goroutine, when a Root's Component may have changed. It must not block.
+	Progressed func()
 	// Released is called after a root's last Published, and before any of a new root in that folder.
 	Released func(dir string)
 	// IdleTime is how long a root stays warm after its last file is closed. Zero means two minutes.

@@ -1,17 +1,19 @@
 package stackcases
 
 import (
+	"encoding/json"
+	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"planls/internal/config"
-	"planls/internal/engine"
-	"planls/internal/provider/pool"
-	"planls/internal/stacks"
-	"planls/internal/state"
+	"planls/internal/hint"
+	"planls/internal/plan"
+	"planls/internal/render"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/files"
+	"planls/internal/workspace"
 )
 
 func TestCases(t *testing.T) {
@@ -20,29 +22,95 @@ func TestCases(t *testing.T) {
 		dir, err := filepath.EvalSymlinks(t.TempDir())
 		lab.Check(t, err)
 		lab.Check(t, c.layOut(dir, "after"))
-		disk, data := files.NewDisk(files.Options{Base: dir}), filepath.Join(dir, ".terraform")
-		options := config.Options{Dir: dir, DataDir: data, Workspace: "default", Stack: true}
+		lab.Check(t, lab.WriteFiles(dir, c.settings()))
+		options := workspace.FolderOptions{Dir: dir, Env: lab.Env(t, "XDG_CACHE_HOME="+cache), Trusted: true}
+		options.Plan.Destroy = c.after.Destroy
 		for name, value := range c.after.Vars {
-			options.Vars = append(options.Vars, config.VarArg{Name: name, Value: value})
+			options.Choices.Vars = append(options.Choices.Vars, config.VarArg{Name: name, Value: value})
 		}
-		providers := pool.New(pool.Options{Dir: dir, DataDir: data, Trusted: true, Stack: true, CacheDir: cache, Env: lab.Env(t)})
-		defer providers.Close()
-		in := stacks.Inputs{Inputs: engine.Inputs{Config: new(config.Loader).Load(disk, options), Files: disk, Providers: providers, Destroy: c.after.Destroy}}
-		if text, ok := c.file(wantUnstacked); ok {
-			in.State, err = state.Parse([]byte(text))
-			in.Migration = &stacks.Mapping{Modules: c.mapping.Modules, Resources: c.mapping.Resources}
-		} else {
-			text, _ = c.file(wantState)
-			in.State, err = stacks.ParseState([]byte(text))
-		}
+		folder := workspace.OpenFolder(options)
+		defer folder.Close()
+		snapshot, err := folder.Plan(t.Context())
 		lab.Check(t, err)
-		providers.SetState(in.State)
-		p, err := stacks.New().Plan(t.Context(), in)
-		lab.Check(t, err)
-		lines, err := c.differences(dir, p, p.Problems)
+
+		lines, err := c.differences(dir, snapshot.Plan, snapshot.Problems)
 		lab.Check(t, err)
 		if len(lines) > 0 {
-			t.Errorf("- Terraform, + planls:\n%s", strings.Join(lines, "\n"))
+			t.Fatalf("- Terraform, + planls:\n%s", strings.Join(lines, "\n"))
+		}
+		if !snapshot.Plan.Failed() {
+			checkViews(t, c, snapshot.Plan)
 		}
 	})
+}
+
+// settings returns the files that give planls the case's state and mapping.
+func (c *Case) settings() map[string]string {
+	state, migrated := c.file(wantUnstacked)
+	if !migrated {
+		state, _ = c.file(wantState)
+	}
+	var mapping strings.Builder
+	for from, to := range c.mapping.Modules {
+		fmt.Fprintf(&mapping, "%q = %q\n", "module."+from, to)
+	}
+	for from, to := range c.mapping.Resources {
+		fmt.Fprintf(&mapping, "%q = %q\n", from, to)
+	}
+	return map[string]string{
+		"state.json":  state,
+		".planls.hcl": "environment \"case\" {\nstate = \"state.json\"\nmigrate = {\n" + mapping.String() + "}\n}\n",
+	}
+}
+
+// checkViews holds the JSON plan to the recorded actions and deferrals, and has each other view name
+// every object that Terraform would change.
+func checkViews(t *testing.T, c *Case, p *plan.Plan) {
+	var printed, clearly, document strings.Builder
+	lab.Check(t, render.Terraform(&printed, p, render.Options{}))
+	lab.Check(t, render.Clear(&clearly, p, render.Options{}))
+	lab.Check(t, render.JSON(&document, p))
+	lab.Check(t, hint.Annotate(io.Discard, p, false))
+	type change struct {
+		Address string
+		Change  struct{ Actions []string }
+	}
+	var doc struct {
+		Changes  []change `json:"resource_changes"`
+		Deferred []struct {
+			Reason string
+			Change change `json:"resource_change"`
+		} `json:"deferred_changes"`
+	}
+	lab.Check(t, json.Unmarshal([]byte(document.String()), &doc))
+	inJSON := map[string]string{}
+	for _, c := range doc.Changes {
+		inJSON[c.Address] = fmt.Sprint(c.Change.Actions, "")
+	}
+	for _, d := range doc.Deferred {
+		inJSON[d.Change.Address] = fmt.Sprint(d.Change.Change.Actions, d.Reason)
+	}
+
+	var want answer
+	recorded, _ := c.file(wantAnswer)
+	lab.Check(t, json.Unmarshal([]byte(recorded), &want))
+	for key, e := range want {
+		component, object, isObject := strings.Cut(key, " ")
+		if !isObject || e.Actions == nil {
+			continue
+		}
+		address := component + "." + strings.Fields(object)[0]
+		if got, want := inJSON[address], fmt.Sprint(e.Actions, e.Deferred); got != want {
+			t.Errorf("-json gives %s as %s, want %s", address, got, want)
+		}
+		if e.Actions[0] == "no-op" {
+			continue
+		}
+		if !strings.Contains(printed.String(), "# "+address+" ") || !strings.Contains(clearly.String(), address) {
+			t.Errorf("%s is not in both of:\n%s\n%s", address, &printed, &clearly)
+		}
+		if e.Deferred == "" && new(hint.Cache).View(p).Why(address) == nil {
+			t.Errorf("%s has no explanation", address)
+		}
+	}
 }

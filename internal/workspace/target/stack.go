@@ -188,3 +188,11 @@ func (s *Stack) describe(t *Target) string {
 	}
 	return strings.Join(parts, " · ")
 }
+
+// InitCommand returns the command that installs the folder's providers and modules.
+func (t *Target) InitCommand() string {
+	if t.Stack != nil {
+		return "terraform stacks init"
+	}
+	return t.Dialect.Command() + " init"
+}

@@ -1,0 +1,7 @@
+environment "dev" {
+  state = "state/dev.json"
+}
+
+environment "prod" {
+  state = "state/prod.json"
+}

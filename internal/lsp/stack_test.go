@@ -1,0 +1,74 @@
+package lsp_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"planls/internal/lsp/lsptest"
+)
+
+const slowStack = `required_providers {
+  framework = { source = "planls/framework", version = "1.0.0" }
+}
+provider "framework" "this" {}
+variable "mode" { type = string }
+component "first" {
+  source    = "./m"
+  inputs    = { mode = "quick" }
+  providers = { framework = provider.framework.this }
+}
+component "second" {
+  source     = "./m"
+  inputs     = { mode = var.mode }
+  providers  = { framework = provider.framework.this }
+  depends_on = [component.first]
+}
+`
+
+const slowModule = `terraform {
+  required_providers {
+    framework = { source = "planls/framework" }
+  }
+}
+variable "mode" { type = string }
+resource "framework_fault" "this" { mode = var.mode }
+`
+
+// In the mode "block", the provider answers only a cancellation.
+func editingDeployments(t *testing.T, text string) (editor *lsptest.Editor, path string) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"main.tfcomponent.hcl": slowStack, "m/main.tf": slowModule, "all.tfdeploy.hcl": text}, ".")
+	editor, path = lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: dir, Trusted: true}), filepath.Join(dir, "all.tfdeploy.hcl")
+	editor.Open(path, text)
+	return editor, path
+}
+
+func TestProgressNamesTheComponent(t *testing.T) {
+	editor, path := editingDeployments(t, `deployment "dev" { inputs = { mode = "block" } }`)
+	await := func(since int, text string) {
+		editor.Await(text, since, func(m lsptest.Message) bool {
+			return m.Method == "$/progress" && strings.Contains(string(m.Params), text)
+		})
+	}
+	await(0, "Making the first plan: component.second (1 done)")
+	editor.Replace(path, "block", "quick")
+	editor.PlanText(path)
+
+	since := len(editor.Received())
+	editor.Replace(path, "quick", "block")
+	await(since, `"Planning: component.second"`)
+}
+
+func TestASlowDeploymentDoesNotHoldUpTheShownOne(t *testing.T) {
+	editor, path := editingDeployments(t, "deployment \"dev\" { inputs = { mode = \"a\" } }\ndeployment \"prod\" { inputs = { mode = \"b\" } }\n")
+	editor.PlanText(path)
+	editor.Replace(path, `"b"`, `"block"`)
+	hints := editor.Hints(path)
+	for len(hints) > 0 && hints[0].Data.Certainty == "stale" {
+		hints = editor.Hints(path)
+	}
+	if len(hints) != 2 || hints[0].Label != "? +2 · no state · shown" || hints[1].Label != "? +2 · no state (stale)" {
+		t.Errorf("got %+v", hints)
+	}
+}
