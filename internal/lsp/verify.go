@@ -109,8 +109,7 @@ func (s *server) confirm(ctx context.Context, question string) bool {
 	var chosen *struct {
 		Title string `json:"title"`
 	}
-	// An editor may draw [text](link) in a message as a link, and the question quotes the repository.
-	question = strings.ReplaceAll(render.Printable(question), "](", "] (")
+	question = unlinked(render.Printable(question))
 	_, err := s.conn.Call(ctx, protocol.MethodWindowShowMessageRequest, jsonValue(map[string]any{
 		"type": protocol.MessageTypeWarning, "message": "planls: " + question,
 		"actions": []map[string]string{{"title": yes}, {"title": "Cancel"}},

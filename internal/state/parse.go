@@ -44,7 +44,7 @@ type storedOutput struct {
 }
 
 // tolerant accepts what the CLIs' own JSON reader accepts.
-var tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+var tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true))
 
 // Parse reads a state file of version 4. Empty input is the state of a root never applied. The
 // result shares no memory with data, and no error quotes a stored value.

@@ -127,6 +127,7 @@ func TestEncodings(t *testing.T) {
 		"UTF-8 with a mark": "\ufeff" + full,
 		"UTF-16LE":          string(wide(binary.LittleEndian)),
 		"UTF-16BE":          string(wide(binary.BigEndian)),
+		"names in capitals": strings.NewReplacer(`"resources"`, `"Resources"`, `"instances"`, `"INSTANCES"`).Replace(full),
 		"CRLF":              strings.ReplaceAll(full, "\n", "\r\n"),
 	} {
 		if got := parse(t, text); got.Lineage != want.Lineage || !reflect.DeepEqual(got.Objects, want.Objects) {
