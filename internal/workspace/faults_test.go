@@ -53,3 +53,18 @@ func TestABranchSwitchOfAThousandFiles(t *testing.T) {
 	}
 	e.eventually(unchanged)
 }
+
+// OpenTofu decrypts a state, so without it there is only the last good one to go on.
+func TestAStateThatBecomesEncryptedIsNamedAndTheLastGoodOneStays(t *testing.T) {
+	e := newEditor(t, trusted, tree{"main.tf": resource(`"2"`), "terraform.tfstate": applied("1")})
+	r := e.open("main.tf")
+	e.want(r, updated)
+	e.write("terraform.tfstate", `{"meta": {}, "encrypted_data": "AAAA", "encryption_version": "v0"}`)
+	s, err := r.Settle(t.Context())
+	if err != nil || !strings.HasPrefix(describe(s), updated+"; ") || !s.State.Failed {
+		t.Fatalf("got %s, %v", describe(s), err)
+	}
+	if detail := s.Problems[0].Detail; !strings.Contains(detail, "terraform.tfstate") || !strings.Contains(detail, "encrypted") {
+		t.Errorf("want the file and the cause, got %q", detail)
+	}
+}

@@ -227,6 +227,9 @@ func (k *stateKeeper) problems(t *target.Target) []source.Problem {
 		return nil // each has a notice of its own
 	case k.err != nil && k.request != nil:
 		problem.Summary, problem.Detail = SummaryFetchFailed, k.err.Error()
+		if k.request.Sealed != "" {
+			problem.Detail = t.Relative(t.StatePath) + " is encrypted, and OpenTofu could not read it: " + problem.Detail
+		}
 		if k.good != nil {
 			problem.Severity = source.Warning
 		}
