@@ -11,7 +11,9 @@ import (
 	"path/filepath"
 
 	"planls/internal/dialect"
+	"planls/internal/plan"
 	"planls/internal/provider/pool"
+	"planls/internal/pulumi"
 	"planls/internal/render"
 	"planls/internal/saved"
 	"planls/internal/workspace"
@@ -22,7 +24,10 @@ var showCommand = command{
 	summary: "print a saved plan",
 	about: `Prints a plan that Terraform or OpenTofu saved: the output of "show -json", or the file
 from "plan -out", which is read through that CLI. FILE may be - for standard input.
-Schemas come from the providers that init installed in the working folder, if any.`,
+Schemas come from the providers that init installed in the working folder, if any.
+
+Also prints the output of "pulumi preview --json", a Pulumi event log or a saved Pulumi
+plan, by default in the clear format. Annotated marks the program in the working folder.`,
 	define: defineShow,
 }
 
@@ -43,22 +48,19 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		if err := output.check(); err != nil {
 			return err
 		}
-		if output.format == "annotated" {
-			return errors.New("a saved plan holds no source to annotate; use terraform, clear or markdown")
+		data, err := p.read(operands[0])
+		var result *plan.Plan
+		switch {
+		case err != nil:
+		case pulumi.Detect(data):
+			result, err = p.readPreview(operands[0], data, &output)
+		case output.format == "annotated":
+			err = errors.New("a saved plan holds no source to annotate; use terraform, clear or markdown")
+		default:
+			result, err = p.readPlan(ctx, operands[0], data, chosen)
 		}
-		doc, err := p.readPlan(ctx, operands[0], chosen)
 		if err != nil {
 			return err
-		}
-		as := doc.Dialect()
-		if chosen != nil {
-			as = *chosen
-		}
-		providers := p.installedProviders(as)
-		defer providers.Close()
-		result, err := doc.Plan(ctx, as, providers)
-		if err != nil {
-			return fmt.Errorf("%s: %w", operands[0], err)
 		}
 		if err := output.print(p, result); err != nil {
 			return err
@@ -69,18 +71,15 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		switch {
 		case *detailed && result.Failed():
 			return exitFailed
-		case *detailed && (render.HasChanges(result) || result.Saved.RefreshOnly || len(result.Gaps)+result.Counts.Deferred > 0):
+		case *detailed && (render.HasChanges(result) || result.Saved.RefreshOnly || result.Preview != nil && result.Saved.Incomplete || len(result.Gaps)+result.Counts.Deferred > 0):
 			return exitChanges
 		}
 		return nil
 	}
 }
 
-func (p Process) readPlan(ctx context.Context, name string, chosen *dialect.Dialect) (*saved.Document, error) {
-	data, err := p.read(name)
-	if err != nil {
-		return nil, err
-	}
+func (p Process) readPlan(ctx context.Context, name string, data []byte, chosen *dialect.Dialect) (*plan.Plan, error) {
+	var err error
 	if saved.IsBinary(data) {
 		if name == "-" {
 			return nil, errors.New("a binary plan cannot be read from standard input; give its path")
@@ -97,7 +96,17 @@ func (p Process) readPlan(ctx context.Context, name string, chosen *dialect.Dial
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return doc, nil
+	as := doc.Dialect()
+	if chosen != nil {
+		as = *chosen
+	}
+	providers := p.installedProviders(as)
+	defer providers.Close()
+	result, err := doc.Plan(ctx, as, providers)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
 }
 
 // read returns the content of a file that the user named, where "-" is standard input.

@@ -40,6 +40,7 @@ var commands = map[string]struct {
 	commandChooseRoot:        {2, (*server).chooseRoot},
 	commandLoadPlan:          {2, (*server).loadPlan},
 	commandWhy:               {2, (*server).why},
+	commandPreview:           {1, (*server).preview},
 	commandVerify:            {1, (*server).verify},
 }
 
@@ -136,6 +137,10 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 		}
 		snapshot, _ := s.latest(ctx, doc, hintWait)
 		if snapshot == nil {
+			return s.client.offered(actions), nil
+		}
+		if snapshot.Pulumi != nil {
+			offerPulumi(snapshot, offer)
 			return s.client.offered(actions), nil
 		}
 		if only := params.Context.Only; len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix) {

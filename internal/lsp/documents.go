@@ -161,6 +161,7 @@ func (s *server) didSave(raw []byte) error {
 	doc, err := s.documentIn(raw)
 	if doc != nil {
 		s.workspace.Save(doc.path)
+		s.previewAfterSave(doc)
 	}
 	return err
 }

@@ -36,6 +36,9 @@ func (s *server) initialize(raw []byte) (any, error) {
 	if options["trusted"] != nil && !isBool {
 		return nil, invalidParams("initializationOptions.trusted must be true or false")
 	}
+	if s.previewOnSave, isBool = options["previewOnSave"].(bool); options["previewOnSave"] != nil && !isBool {
+		return nil, invalidParams("initializationOptions.previewOnSave must be true or false")
+	}
 
 	s.client = clientOf(params.Capabilities)
 	renaming := protocol.RenameProvider(protocol.Boolean(true))

@@ -27,11 +27,15 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 			lenses = append(lenses, protocol.CodeLens{Command: doc.command(title, command, choice...)})
 		}
 		snapshot, stale := s.latest(ctx, doc, lensWait)
-		if snapshot == nil || snapshot.Plan == nil && !snapshot.State.Remote {
+		if snapshot == nil || snapshot.Plan == nil && !snapshot.State.Remote && snapshot.Pulumi == nil {
 			return lenses, nil
 		}
 		if snapshot.Plan != nil {
 			add(rootLabel(snapshot, doc.path)+render.PlanSummary(shownPlan(snapshot, stale)), commandPlanText)
+		}
+		if snapshot.Pulumi != nil {
+			s.addPulumiLens(snapshot, add)
+			return lenses, nil
 		}
 		if showsSaved(snapshot) {
 			add(backToLive, commandLoadPlan, "")

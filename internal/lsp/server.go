@@ -90,12 +90,13 @@ type server struct {
 	phase   phase
 
 	// These are set by initialize, and not changed afterwards.
-	client      client
-	workspace   *workspace.Workspace
-	documents   *documents
-	views       *views
-	diagnostics *diagnostics
-	updates     *updates
+	client        client
+	previewOnSave bool
+	workspace     *workspace.Workspace
+	documents     *documents
+	views         *views
+	diagnostics   *diagnostics
+	updates       *updates
 
 	runningMu sync.Mutex
 	running   map[jsonrpc2.ID]context.CancelFunc // the requests that are being answered

@@ -42,6 +42,8 @@ type rootStatus struct {
 	Environment  string   `json:"environment"`
 	Environments []string `json:"environments"`
 	Saved        bool     `json:"saved"`
+	// Pulumi says that the root is a Pulumi project, whose environments are its stacks.
+	Pulumi bool `json:"pulumi"`
 }
 
 // statuses is what the client was last told. Only the goroutine that sends it touches it.
@@ -64,7 +66,7 @@ func (s *server) reportStatus(told *statuses) {
 		}
 		status.Revision = cmp.Or(told.revisions[snapshot], told.last)
 		next, revisions[snapshot] = append(next, status), status.Revision
-		if snapshot != nil && !snapshot.State.AsOf.IsZero() {
+		if snapshot != nil && (!snapshot.State.AsOf.IsZero() || snapshot.Pulumi != nil && !snapshot.Pulumi.AsOf.IsZero()) {
 			s.updates.inAMinute()
 		}
 	}
@@ -108,9 +110,15 @@ func statusOf(dir string, snapshot *workspace.Snapshot, behind bool) rootStatus 
 	} else if snapshot.State.Verifying {
 		status.Activity = "Verifying"
 	}
+	if snapshot.Pulumi != nil {
+		status.fitToPulumi(snapshot)
+	}
 
 	brief, summary := verdictOf(snapshot, behind)
 	label := cmp.Or(render.Printable(status.Environment), status.Name)
+	if snapshot.Pulumi != nil {
+		label = cmp.Or(render.Printable(snapshot.Pulumi.Stack), label)
+	}
 	if status.Saved {
 		label = "saved plan" // it may be of any environment
 	}
@@ -137,7 +145,7 @@ func destroysForCertain(p *plan.Plan) bool {
 // verdictOf sums a snapshot up in a few characters, and in a line.
 func verdictOf(snapshot *workspace.Snapshot, behind bool) (brief, summary string) {
 	switch {
-	case snapshot.Plan != nil && snapshot.Untrusted != "" && !showsSaved(snapshot):
+	case snapshot.Plan != nil && snapshot.Untrusted != "" && snapshot.Plan.Saved == nil:
 		// No provider has been asked, so counts would promise too much.
 		return "not trusted", workspace.SummaryUntrusted + " · " + render.PlanSummary(shownPlan(snapshot, behind))
 	case snapshot.Plan != nil:
@@ -149,6 +157,8 @@ func verdictOf(snapshot *workspace.Snapshot, behind bool) (brief, summary string
 		return "fetching state", "Fetching state"
 	case len(snapshot.Problems) > 0:
 		return "no plan", snapshot.Problems[0].Summary
+	case snapshot.Pulumi != nil:
+		return "no preview", "No preview yet"
 	}
 	return "no plan", "No plan"
 }

@@ -29,7 +29,7 @@ func (s *server) verify(ctx context.Context, call invocation) (any, error) {
 	work, done := s.track(jsonrpc2.NewStringID(token)) // so that cancelling the progress ends it too
 	defer done()
 	defer context.AfterFunc(ctx, done)()
-	report, end := s.beginProgress(work, token)
+	report, end := s.beginProgress(work, token, "verify")
 	defer end()
 
 	summary, err := call.root.Verify(work, workspace.VerifyOptions{Confirm: s.confirm, Progress: report})
@@ -48,7 +48,7 @@ func (s *server) verify(ctx context.Context, call invocation) (any, error) {
 }
 
 // beginProgress shows a report that the user can cancel. A slow client only sees fewer updates.
-func (s *server) beginProgress(ctx context.Context, token string) (report func(activity string), end func()) {
+func (s *server) beginProgress(ctx context.Context, token, title string) (report func(activity string), end func()) {
 	if !s.client.showsProgress {
 		return nil, func() {}
 	}
@@ -58,7 +58,7 @@ func (s *server) beginProgress(ctx context.Context, token string) (report func(a
 	if _, err := s.conn.Call(ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: protocol.String(token)}, nil); err != nil {
 		return nil, func() {}
 	}
-	send(map[string]any{"kind": "begin", "title": "planls: verify", "cancellable": true})
+	send(map[string]any{"kind": "begin", "title": "planls: " + title, "cancellable": true})
 
 	var latest atomic.Pointer[string]
 	changed, ending, ended := make(signal, 1), make(chan struct{}), make(chan struct{})

@@ -41,6 +41,7 @@ type job struct {
 	environment string
 	folders     []string
 	saved       *savedPlan
+	previews    previews
 	verifying   bool
 	delivered   *delivery
 	inView      stretch
@@ -116,7 +117,7 @@ func (l *loop) step(ctx context.Context) {
 	defer cancel()
 	w := l.w
 	w.mu.Lock()
-	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved, l.verifying, l.delivered, l.inView}
+	j := job{l.wanted, w.buffers, l.chores, w.environments[l.dir], w.folders, l.saved, l.previews, l.verifying, l.delivered, l.inView}
 	needless := l.planned == l.wanted
 	l.chores, l.delivered, l.cancel = 0, nil, cancel
 	w.mu.Unlock()
@@ -166,6 +167,7 @@ func (l *loop) plan(ctx context.Context, j job) (snapshot *Snapshot, retargeted 
 	if j.delivered != nil {
 		l.session.deliver(j.delivered)
 	}
+	l.session.previews = j.previews
 	if j.saved != nil {
 		j.inView = stretch{} // the live plan is not what is shown
 	}
@@ -174,7 +176,7 @@ func (l *loop) plan(ctx context.Context, j job) (snapshot *Snapshot, retargeted 
 	if snapshot, _ = l.session.plan(ctx, j.buffers); snapshot != nil { // the error is that of ctx
 		snapshot.State.Verifying = j.verifying
 	}
-	if snapshot != nil && j.saved != nil {
+	if snapshot != nil && j.saved != nil && snapshot.Pulumi == nil {
 		snapshot = j.saved.over(snapshot, &l.session.pipeline)
 	}
 	return snapshot, retargeted

@@ -41,6 +41,8 @@ type Root struct {
 	chores chore
 	// saved is shown in place of the live plan, if it is set.
 	saved *savedPlan
+	// previews are those of a Pulumi project.
+	previews previews
 	// verifying says that a verify is under way. delivered is what the last one left for the loop.
 	verifying bool
 	delivered *delivery
@@ -123,8 +125,12 @@ func (r *Root) PlanText(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
+	write := render.Terraform
+	if snapshot.Pulumi != nil {
+		write = render.Clear
+	}
 	if snapshot.Plan != nil {
-		if err := render.Terraform(&text, snapshot.Plan, render.Options{}); err != nil {
+		if err := write(&text, snapshot.Plan, render.Options{}); err != nil {
 			return "", err
 		}
 	}

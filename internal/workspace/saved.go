@@ -14,6 +14,7 @@ import (
 	"planls/internal/dialect"
 	"planls/internal/plan"
 	"planls/internal/provider/pool"
+	"planls/internal/pulumi"
 	"planls/internal/saved"
 	"planls/internal/source"
 	"planls/internal/workspace/environ"
@@ -31,7 +32,10 @@ type savedPlan struct {
 // LoadPlan shows a saved plan in place of the live one, or with "" goes back to that. A relative path
 // starts at the root. It returns once the change is published, and changes nothing if it fails.
 func (r *Root) LoadPlan(ctx context.Context, path string) error {
-	var shown *savedPlan
+	var (
+		shown  *savedPlan
+		loaded *preview
+	)
 	if path != "" {
 		snapshot, err := r.Wait(ctx)
 		if err != nil {
@@ -40,28 +44,42 @@ func (r *Root) LoadPlan(ctx context.Context, path string) error {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(r.dir, path)
 		}
-		shown = &savedPlan{name: filepath.Base(path)}
-		if shown.plan, err = readPlan(ctx, snapshot, path); err != nil {
-			return fmt.Errorf("cannot load %s: %w", shown.name, err)
+		if snapshot.Pulumi != nil {
+			loaded, err = readPreview(r.dir, path)
+		} else {
+			shown = &savedPlan{name: filepath.Base(path)}
+			shown.plan, err = readPlan(ctx, snapshot, path)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot load %s: %w", filepath.Base(path), err)
 		}
 	}
 	r.w.mu.Lock()
-	r.saved = shown
+	r.saved, r.previews.loaded = shown, loaded
 	r.signal(recheckDisk)
 	r.w.mu.Unlock()
 	_, err := r.Wait(ctx)
 	return err
 }
 
-// readPlan starts no program in an untrusted folder, where the schemas are then inferred.
-func readPlan(ctx context.Context, root *Snapshot, path string) (*plan.Plan, error) {
+func readSaved(path string) ([]byte, error) {
 	text, err := files.NewDisk(files.Options{Limit: stateLimit}).ReadFile(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, failure.Err
-	} else if err != nil {
+	}
+	return []byte(text), err
+}
+
+// readPlan starts no program in an untrusted folder, where the schemas are then inferred.
+func readPlan(ctx context.Context, root *Snapshot, path string) (*plan.Plan, error) {
+	data, err := readSaved(path)
+	if err != nil {
 		return nil, err
 	}
-	t, trusted, data := root.Target, root.Untrusted == "", []byte(text)
+	if pulumi.Detect(data) {
+		return nil, errors.New("it is from Pulumi, and this folder is not a Pulumi project")
+	}
+	t, trusted := root.Target, root.Untrusted == ""
 	if saved.IsBinary(data) {
 		if !trusted {
 			return nil, errors.New("only the CLI can read a binary plan, and planls runs none in a folder that is not trusted")

@@ -14,6 +14,7 @@ import (
 	"planls/internal/state"
 	"planls/internal/workspace/environ"
 	"planls/internal/workspace/files"
+	"planls/internal/workspace/roots"
 	"planls/internal/workspace/target"
 )
 
@@ -62,6 +63,10 @@ type session struct {
 	// warm says that the providers installed now have been started.
 	warm   bool
 	branch string
+
+	// pulumi says that the root is a Pulumi project, which has only its previews to show.
+	pulumi   bool
+	previews previews
 
 	saves saveWatch
 	// verified is the last verify, and verifiedHolds says that it is of this target and this state.
@@ -112,8 +117,12 @@ func newSession(s setting) *session {
 func (s *session) retarget(choices target.Choices) {
 	defer s.setup.Sweep()
 	choices.Last = s.target
-	t := target.Resolve(s.setup, s.dir, s.scope, s.env, choices)
-	s.target = t
+	if s.pulumi = roots.IsPulumi(s.setup, s.dir); s.pulumi {
+		s.target = s.pulumiTarget(choices)
+	} else {
+		s.target = target.Resolve(s.setup, s.dir, s.scope, s.env, choices)
+	}
+	t := s.target
 	if !s.hasTarget() {
 		s.state.stop()
 		s.links.follow(nil)
@@ -168,6 +177,9 @@ func (s *session) hasTarget() bool {
 
 // plan returns a snapshot of the buffers over the disk. Its only error is ctx's.
 func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) {
+	if s.pulumi && s.editor {
+		return s.showPreview(open), nil
+	}
 	t := s.target
 	snapshot := &Snapshot{Dir: s.dir, DataDir: t.DataDir, Target: t, Untrusted: s.untrusted}
 	overlay := files.NewOverlay(s.inputs, open.texts)

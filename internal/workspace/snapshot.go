@@ -34,6 +34,8 @@ type Snapshot struct {
 	State    StateInfo
 	// Fixer proposes edits. It is nil for a saved plan, and after a panic.
 	Fixer *fix.Fixer
+	// Pulumi is set for a Pulumi project.
+	Pulumi *PulumiInfo
 	// Untrusted is the folder that the user would have to trust, or "" if the root is trusted.
 	Untrusted string
 

@@ -20,6 +20,8 @@ func (r *Root) Verify(ctx context.Context, opts VerifyOptions) (string, error) {
 	w := r.w
 	w.mu.Lock()
 	switch {
+	case snapshot.Pulumi != nil:
+		err = errors.New("a Pulumi project has nothing to verify; run a preview")
 	case snapshot.Untrusted != "":
 		err = errUntrustedVerify
 	case snapshot.Target.Absent != "":

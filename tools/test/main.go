@@ -3,7 +3,7 @@
 //	go run ./tools/test [-race] [-lint] [PACKAGE...] [go test flags]
 //
 // Where micromamba exists it installs the pinned reference tools. It ends by listing whatever was
-// skipped, and why. When CI is set, a skip is a failure.
+// skipped, and why. When CI is set, any skip but one is a failure.
 package main
 
 import (
@@ -43,8 +43,8 @@ func main() {
 	}
 	failures = append(failures, runTests(&results, args))
 	results.summarise(os.Stdout)
-	if len(results.skips) > 0 && lab.InCI() {
-		failures = append(failures, errors.New("nothing may be skipped in CI"))
+	if results.skippedTooMuch() && lab.InCI() {
+		failures = append(failures, errors.New("nothing but "+optIn+" may be skipped in CI"))
 	}
 	if err := errors.Join(failures...); err != nil {
 		fmt.Fprintln(os.Stderr, "FAILED:", err)

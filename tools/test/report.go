@@ -98,6 +98,18 @@ func (r *report) skip(what, why string) {
 	r.skips[why] = append(r.skips[why], what)
 }
 
+// optIn is the one test that CI may skip. What it needs takes minutes to build.
+const optIn = "planls/internal/lsp TestRealPulumi"
+
+func (r *report) skippedTooMuch() bool {
+	for _, names := range r.skips {
+		if slices.ContainsFunc(names, func(name string) bool { return name != optIn }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *report) summarise(out io.Writer) {
 	const named = 5
 	skipped := 0

@@ -43,3 +43,13 @@ panic: test timed out
 		t.Error(diff)
 	}
 }
+
+func TestOnlyTheOptInTestMayBeSkipped(t *testing.T) {
+	var r report
+	if r.skip("planls/internal/lsp TestRealPulumi", "not asked for"); r.skippedTooMuch() {
+		t.Error("the opt-in test fails the run")
+	}
+	if r.skip("planls/internal/lsp TestRealPulumiToo", "not asked for"); !r.skippedTooMuch() {
+		t.Error("another test may be skipped")
+	}
+}

@@ -71,10 +71,11 @@ type Editor struct {
 
 // Settings is what an editor says when it starts a server.
 type Settings struct {
-	Folder    string // empty for a lone file
-	Trusted   bool
-	Encodings []string
-	Status    bool // ask for planls/status
+	Folder        string // empty for a lone file
+	Trusted       bool
+	PreviewOnSave bool
+	Encodings     []string
+	Status        bool // ask for planls/status
 }
 
 // Initialize performs the handshake.
@@ -83,7 +84,7 @@ func Initialize(conn *Conn, settings Settings) *Editor {
 	refresh := Object{"refreshSupport": true}
 	params := Object{
 		"processId": nil, "rootUri": nil,
-		"initializationOptions": Object{"trusted": settings.Trusted},
+		"initializationOptions": Object{"trusted": settings.Trusted, "previewOnSave": settings.PreviewOnSave},
 		"capabilities": Object{
 			"general":      Object{"positionEncodings": settings.Encodings},
 			"window":       Object{"workDoneProgress": true},

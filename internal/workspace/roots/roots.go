@@ -13,6 +13,7 @@ import (
 
 	"planls/internal/config"
 	"planls/internal/dialect"
+	"planls/internal/pulumi/program"
 	"planls/internal/source"
 	"planls/internal/stacks/deploy"
 	"planls/internal/workspace/backend"
@@ -43,13 +44,16 @@ type Search struct {
 }
 
 // Find returns the roots in which a file takes effect, best first. A configuration file always has
-// one: its own folder, if nothing calls that. Other files have none, apart from var files.
+// one: its own folder, if nothing calls that. Other files have none, apart from var files and
+// the source of a Pulumi project.
 func (s Search) Find(path string) []string {
 	f := s.newFinder(filepath.Dir(path))
 	name := filepath.Base(path)
 	switch {
 	case isConfigFile(name):
 		return f.rootsOfModule()
+	case program.IsSource(name):
+		return f.pulumiProject()
 	case name == target.SettingsFile && f.isModule(f.home):
 		return []string{f.home}
 	case strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars"):
