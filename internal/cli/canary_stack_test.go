@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,6 +22,12 @@ func TestNoSecretOfAStackIsShown(t *testing.T) {
 	t.Parallel()
 	sources := []string{"main.tfcomponent.hcl", "all.tfdeploy.hcl", "vault/main.tf", "reader/main.tf"}
 	c := newStackCanaryRun(t, sources)
+	// Against a commit, the deployment's inputs are edited, which gives their file a hint.
+	for _, args := range []string{"init -q", "add -A", "-c user.name=t -c user.email=t@localhost commit -qm old"} {
+		git := exec.Command("git", strings.Fields(args)...)
+		git.Dir, git.Env = c.dir, c.env
+		lab.Check(t, git.Run())
+	}
 	sources = append(sources, "removed.tfcomponent.hcl")
 	c.write("new", sources...)
 	c.want("trust", 0, c.dir, "")

@@ -87,6 +87,8 @@ func (v *View) files() []*source.File {
 		found[m.at.File] = true
 	}
 	delete(found, nil)
+	// A file of deployments may spell out the secrets of others than this plan's, which it does not know.
+	maps.DeleteFunc(found, func(f *source.File, _ bool) bool { return len(v.deployments(f.Path, 0, len(f.Text))) > 0 })
 	order := func(f *source.File) string {
 		if filepath.Dir(f.Path) == v.plan.Dir {
 			return "0" + f.Path

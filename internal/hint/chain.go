@@ -95,7 +95,7 @@ func (t *teller) tell(c alike, effect *plan.Cause, first, rest string, hidden bo
 		text, causes = text+" (see above)", nil
 	}
 	t.seen[c.Cause], t.listed = true, t.listed || !c.Active
-	t.steps = append(t.steps, Step{t.plan.Causes.Locate(c.At), render.Printable(text), first})
+	t.steps = append(t.steps, Step{t.locate(c.At), render.Printable(text), first})
 	if c.Kind == plan.ProviderCause && !t.brief { // its settings hold credentials, whether or not they are marked
 		t.brief = true
 		defer func() { t.brief = false }()

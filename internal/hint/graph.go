@@ -107,7 +107,7 @@ func (d *drawer) draw(c *plan.Cause) []int {
 	}
 	d.path = append(d.path, c)
 	defer func() { d.path = d.path[:len(d.path)-1] }()
-	starts := c.Source != nil && (d.within == nil || d.sources[d.plan.Causes.Locate(c.Source.At)])
+	starts := c.Source != nil && (d.within == nil || d.sources[d.locate(c.Source.At)])
 	var nearest []int
 	switch isInstance := c.Kind == plan.ObjectCause || c.Kind == plan.ArgumentCause; {
 	case isInstance && (d.within == nil || d.within[c.Change]):
@@ -188,7 +188,7 @@ func (d *drawer) input(c *plan.Cause, starts bool) int {
 		at, name = c.Source.At, c.Source.Name
 	}
 	return d.node(nodeID{input: at}, func() *Node {
-		n := &Node{Label: render.Printable(d.mask(name)), Source: starts, At: d.plan.Causes.Locate(at)}
+		n := &Node{Label: render.Printable(d.mask(name)), Source: starts, At: d.locate(at)}
 		switch {
 		case c.Edited && c.Before != cty.NilVal && c.After != cty.NilVal && !d.feedsSecret():
 			if change := d.compare(c.Before, c.After); change != nil {

@@ -37,7 +37,7 @@ func (v *View) listImpacts() []*impact {
 			m.spreads = m.spreads || !m.holds(reach.Resource)
 		}
 		if m.spreads {
-			m.at, all = v.plan.Causes.Locate(cascade.At), append(all, m)
+			m.at, all = v.locate(cascade.At), append(all, m)
 		}
 	}
 	return all

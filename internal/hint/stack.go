@@ -117,6 +117,18 @@ func (v *View) deployments(path string, from, to int) (found []plan.Deployment) 
 	return found
 }
 
+// locate returns where a cause stands. A stack's variable stands where its deployment sets it.
+func (v *View) locate(place plan.Place) source.Range {
+	if name, isVariable := strings.CutPrefix(place.Name, "var."); isVariable && place.Module.IsRoot() && v.plan.Stack != nil {
+		for _, d := range v.plan.Stack.Deployments {
+			if at, set := d.Inputs[name]; set {
+				return at
+			}
+		}
+	}
+	return v.plan.Causes.Locate(place)
+}
+
 func (v *View) deploymentHints(path string, from, to int) (hints []Hint) {
 	for _, d := range v.deployments(path, from, to) {
 		if d.Plan == nil {

@@ -125,7 +125,7 @@ func (v *View) impactsBehind(changes []*plan.Change) []*impact {
 	for _, c := range changes {
 		for _, s := range v.plan.Causes.Of(c).Sources {
 			if !seen[s] {
-				seen[s], sources[v.plan.Causes.Locate(s.At)] = true, true
+				seen[s], sources[v.locate(s.At)] = true, true
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"planls/internal/source"
 	"planls/internal/stacks"
 	"planls/internal/stacks/deploy"
+	"planls/internal/sum"
 	"planls/internal/workspace/target"
 )
 
@@ -33,6 +34,9 @@ func (p *pipeline) planStack(ctx context.Context, s *session, run func(context.C
 	t, root := s.target.Stack, p.config.Root.Module
 	if p.values = (deploy.Values{}); t.Deployment != "" {
 		p.values = p.deployments.Evaluate(p.inputs.Files, t.Deployment, root.VariableNames())
+		maps.DeleteFunc(p.values.Places, func(name string, _ source.Range) bool { // a flag or a var file wins
+			return p.config.Given[name] == nil || p.config.Given[name].Sum != sum.Sum{}
+		})
 	}
 	p.inputs.Destroy, p.inputs.NoState = p.inputs.Destroy || p.values.Destroy, s.state.kind == noState
 	if s.state.kind == ordinaryState {
