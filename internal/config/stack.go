@@ -168,7 +168,7 @@ func (d *decoder) stackVariable() *Variable {
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &v.Sensitive)
 	d.constant(content, "ephemeral", &v.Ephemeral)
-	v.Type, v.Defaults = d.typeConstraint(withoutProviderTypes(content))
+	v.Type, v.Defaults = d.typeConstraint(d.stackType(content))
 	v.literal = v.Type.IsPrimitiveType()
 	if attr, ok := content.Attributes["default"]; ok {
 		d.variableDefault(v, attr.Expr)
@@ -185,7 +185,7 @@ func (d *decoder) stackOutput() *Output {
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &o.Sensitive)
 	d.constant(content, "ephemeral", &o.Ephemeral)
-	o.Type, o.Defaults = d.typeConstraint(withoutProviderTypes(content))
+	o.Type, o.Defaults = d.typeConstraint(d.stackType(content))
 	o.Value = d.expr(content.Attributes["value"], reach{})
 	for _, b := range content.Blocks {
 		d.fail(b.DefRange, "Preconditions not yet supported", "The output of a stack cannot have a precondition.")
@@ -193,9 +193,9 @@ func (d *decoder) stackOutput() *Output {
 	return o
 }
 
-// withoutProviderTypes returns a block's type with any in place of each providerconfig(NAME). That a
-// provider is the right one is checked where a component takes it.
-func withoutProviderTypes(content *hcl.BodyContent) *hcl.BodyContent {
+// stackType checks that a block's type is exact, and returns it with any in place of each
+// providerconfig(NAME). That a provider is the right one is checked where a component takes it.
+func (d *decoder) stackType(content *hcl.BodyContent) *hcl.BodyContent {
 	attr, ok := content.Attributes["type"]
 	if !ok {
 		return content
@@ -209,6 +209,10 @@ func withoutProviderTypes(content *hcl.BodyContent) *hcl.BodyContent {
 	}
 	replace = func(expr hclsyntax.Expression) hclsyntax.Expression {
 		switch e := expr.(type) {
+		case *hclsyntax.ScopeTraversalExpr:
+			if slices.Contains([]string{"any", "list", "map"}, hcl.ExprAsKeyword(e)) {
+				d.fail(e.Range(), "Invalid type specification", "A stack infers no type, so spell this one out in full.")
+			}
 		case *hclsyntax.FunctionCallExpr:
 			if e.Name == "providerconfig" {
 				return &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "any", SrcRange: e.Range()}}, SrcRange: e.Range()}
@@ -281,7 +285,13 @@ func (d *decoder) callContent(c *Call, content *hcl.BodyContent) {
 	c.Source, c.Version = literal("source"), literal("version")
 	c.Repetition = d.repetition(content, nil)
 	inside := reach{keys: c.Repetition.Kind}
-	d.inputs(c, content.Attributes["inputs"], inside)
+	if d.inputs(c, content.Attributes["inputs"], inside); c.Stack.Inputs != nil && !c.Stack.Component {
+		for _, ref := range c.Stack.Inputs.Refs {
+			if ref.Kind == ToProvider {
+				d.fail(ref.Range, "Invalid reference", "The inputs of an embedded stack cannot refer to a provider block.")
+			}
+		}
+	}
 
 	attr, ok := content.Attributes["providers"]
 	if !ok {
@@ -387,6 +397,10 @@ func (d *decoder) stackRemoved() *Call {
 	}
 	if wrong := content.Attributes["providers"]; wrong != nil && !c.Stack.Component {
 		d.fail(wrong.NameRange, "Invalid providers attribute", "An embedded stack takes no providers.")
+	}
+	if !removal.Destroy && !c.Stack.Component {
+		d.report(warningAt(content.Blocks[0].DefRange, "The stack is destroyed all the same",
+			"Terraform accepts destroy = false for an embedded stack, but plans to destroy its objects. To keep them, remove each of its components instead."))
 	}
 	usesEach := slices.ContainsFunc(removal.From.Refs, func(ref *Ref) bool { return ref.Kind == ToEach })
 	if c.Repetition.Value != nil && !usesEach {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,6 +11,7 @@ import (
 	"planls/internal/addr"
 	"planls/internal/config"
 	"planls/internal/plan"
+	"planls/internal/state"
 	"planls/internal/sum"
 )
 
@@ -27,6 +29,9 @@ type Component struct {
 	// Open says that it comes of a for_each or a key that is not known yet. Stranded says that a removed
 	// block names it within an embedded stack that is gone.
 	Open, Stranded bool
+	// Dry says that it is no instance at all. It stands for a block that has none, so that the module is
+	// checked all the same, as for a destroy of nothing.
+	Dry bool
 	// Deferred, if set, says why all its changes are put off.
 	Deferred string
 	// Gaps is what its existence rests on.
@@ -38,7 +43,9 @@ type Component struct {
 	// edited reports whether the user has changed an input. It is nil if the component is to be destroyed.
 	edited func(variable string) bool
 	yield  *Yield
-	node   *node
+	// planned is the pass of its own engine, once that has run.
+	planned *pass
+	node    *node
 }
 
 // A Yield is what the plan of a component is to its stack. It is immutable.
@@ -58,6 +65,7 @@ func (y *Yield) Unfinished() bool { return y.unfinished }
 func (e *Engine) PlanComponent(ctx context.Context, in Inputs, haste Haste, started func()) (*Yield, error) {
 	same := e.config == in.Config && e.prior.state == in.State
 	p := e.begin(ctx, in, haste)
+	in.Component.planned = p
 	last := e.yield
 	e.yield = nil
 	if err := p.visitDirty(func(n *node) bool { return n.kind == pluginNode }); err != nil {
@@ -81,13 +89,37 @@ func (e *Engine) PlanComponent(ctx context.Context, in Inputs, haste Haste, star
 	e.yield = &Yield{
 		Plan:       made,
 		outputs:    gather(addr.Named, names, func(i int) *result { return root.outputs[i].resultAt(addr.Root) }, nil),
-		unfinished: in.Component.Deferred != "" || slices.ContainsFunc(p.graph.all, func(n *node) bool { return n.deferred != "" || n.open }),
+		unfinished: in.Component.Deferred != "" || slices.ContainsFunc(p.graph.all, func(n *node) bool { return n.deferred != "" }),
 		stale:      slices.ContainsFunc(made.Outputs, func(o *plan.Output) bool { return o.Certainty == plan.Stale }),
 	}
 	if declared := root.tree.Module; declared.Broken && len(declared.Stale) == 0 { // an output may be in the text that does not parse
 		e.yield.outputs = failure
 	}
 	return e.yield, nil
+}
+
+// outputRead returns the name of the one output of a component that a reference reads, or nothing.
+func outputRead(component *node, ref *config.Ref) string {
+	steps := ref.Steps
+	if repetitionOf(component.decl).Value != nil && len(steps) > 0 {
+		steps = steps[1:]
+	}
+	if len(steps) == 0 {
+		return ""
+	}
+	return addr.StepName(steps[0].Fixed)
+}
+
+// isOutputEdited reports whether an output of a component, or with no name any of them, follows from
+// text that the user has edited.
+func (n *node) isOutputEdited(name string) bool {
+	return slices.ContainsFunc(n.components, func(c *Component) bool {
+		p := c.planned
+		return p != nil && slices.ContainsFunc(p.graph.root.outputs, func(output *node) bool {
+			return (name == "" || name == output.label()) &&
+				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") || p.askInputs(written{output, "value"}).failed)
+		})
+	})
 }
 
 // takeGiven dirties what stands for the inputs and the providers of a component, if any is another.
@@ -116,15 +148,18 @@ func (r *run) givenInput(decl *config.Variable) func(*instance) *task {
 func (r *run) givenProvider() {
 	n := r.node
 	wanted := addr.ProviderConfig{Provider: n.source, Alias: n.alias}
+	lacks := func(format string) {
+		name := config.ProviderRef{Name: localName(n.home, n.source), Alias: n.alias}
+		r.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Missing required provider configuration", Detail: fmt.Sprintf(format, name)})
+	}
 	switch passed := r.Component.given.providers[wanted]; {
 	case n.decl != nil:
 		r.report(errorAt(*n.header(), "Inline provider configuration not allowed", "The module of a component gets all its providers from the stack."))
+	case r.Component.Dry:
 	case passed == nil:
-		name := config.ProviderRef{Name: localName(n.home, n.source), Alias: n.alias}
-		r.report(&hcl.Diagnostic{
-			Severity: hcl.DiagError, Summary: "Missing required provider configuration",
-			Detail: "The module or its state needs " + name.String() + " in the providers argument.",
-		})
+		lacks("The module or its state needs %s in the providers argument.")
+	case passed.undecided && slices.ContainsFunc(r.State.Objects, func(o *state.Object) bool { return o.Provider == wanted }):
+		lacks("State has objects of %s, so which provider block is passed for it must be known before apply.")
 	default:
 		r.results[addr.Root] = &result{provider: passed, digest: digest{sum: passed.sum()}}
 	}

@@ -21,11 +21,11 @@ func (s *subject) planRead() *result {
 	gaps := joinGaps(s.gaps, s.digest.gaps...)
 	switch {
 	case s.addr.Resource.Mode == addr.Ephemeral && (s.behind || s.cell.deferral != ""):
-		return s.putOffRead(plan.DeferredPrereq, gaps)
+		return s.putOffRead(plan.DeferredPrereq, cty.NilVal, gaps)
 	case s.waiting || s.digest.unknown || s.cell.deferral != "":
 		return s.deferRead(gaps)
 	case s.provider.undecided:
-		return s.putOffRead(plan.ProviderConfigUnknown, gaps)
+		return s.putOffRead(plan.ProviderConfigUnknown, s.plannedRead(), gaps)
 	}
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
 		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local {
@@ -102,7 +102,7 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 	} else {
 		value, written, verdict, err := s.read()
 		if reason, ok := errors.AsType[provider.Deferral](err); ok {
-			return s.putOffRead(string(reason), gaps)
+			return s.putOffRead(string(reason), cty.UnknownVal(s.config.Type()), gaps)
 		} else if err != nil {
 			return s.readStored(joinGaps(gaps, s.unanswered(s.node.source, err)))
 		}
@@ -123,7 +123,9 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 
 // haveRead returns a result that is known now. A check's data source is read again during apply.
 func (s *subject) haveRead(value cty.Value, gaps []plan.Gap) *result {
-	if s.decl.Check != "" && !s.behind {
+	if s.behind { // so is one that follows something deferred
+		s.commit(s.readChange(value, plan.ReadBecauseDependencyPending, gaps))
+	} else if s.decl.Check != "" {
 		s.commit(s.readChange(value, plan.ReadBecauseCheckNested, gaps))
 	}
 	return s.readResult(value, gaps)
@@ -167,6 +169,9 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 	}
 	if len(gaps) == 0 || s.config.IsWhollyKnown() {
 		gaps = joinGaps(gaps, gap)
+	}
+	if s.behind {
+		s.commit(s.readChange(s.plannedRead(), plan.ReadBecauseDependencyPending, gaps))
 	}
 	value := s.withSensitive(cty.ObjectVal(attrs), marks.Paths(s.marked, marks.Sensitive))
 	return s.result(markUnknowns(value.MarkWithPaths(given), gaps, edited))

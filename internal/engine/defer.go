@@ -9,6 +9,7 @@ import (
 	"planls/internal/addr"
 	"planls/internal/marks"
 	"planls/internal/plan"
+	"planls/internal/schema"
 	"planls/internal/sum"
 )
 
@@ -106,33 +107,34 @@ func (r *run) explainDeferrals(report *reporter) {
 // planUndecided plans an instance while it is not known which provider block will manage it.
 func (s *subject) planUndecided(c *plan.Change) *result {
 	s.putOff(plan.ProviderConfigUnknown)
-	planned := s.config
-	before, stored := s.decodeStored(s.prior)
-	if stored {
-		c.Before = s.withSensitive(before, s.prior.Sensitive)
-	}
-	if stored && !s.prior.Tainted && s.forced == plan.NoReason {
-		planned = s.proposed(before, s.ignoreChanges(before, s.config, true))
-	}
-	planned = s.withoutWriteOnly(c.Schema.PlannedReadBy(s.Config.Options.Dialect, planned))
-	switch c.After = s.withSensitive(planned, marks.Paths(s.marked, marks.Sensitive)); {
-	case !stored:
-		c.Action = plan.Create
-	case s.prior.Tainted || s.forced != plan.NoReason:
-		c.Action = plan.DeleteThenCreate
-	case !equal(before, planned):
-		c.Action = plan.Update
-	}
-	if s.importing != nil {
-		c.Importing = &plan.Import{ID: s.importing.id}
+	c.Action, c.After = plan.Create, s.withSensitive(s.withoutWriteOnly(s.plannedRead()), marks.Paths(s.marked, marks.Sensitive))
+	switch before, stored := s.decodeStored(s.prior); {
+	case stored: // under another provider block
+		c.Action, c.Before = plan.Update, s.withSensitive(before, s.prior.Sensitive)
+	case s.importing != nil && s.importing.unknown:
+		c.Importing = &plan.Import{}
+	case s.importing != nil:
+		c.Action, c.Before, c.Importing = plan.Update, s.withSensitive(unknownObject(c.Schema), nil), &plan.Import{ID: s.importing.id}
 	}
 	return s.finish(c)
 }
 
-// putOffRead defers a data source or an ephemeral resource that is not read.
-func (s *subject) putOffRead(reason string, gaps []plan.Gap) *result {
+// unknownObject stands for an object whose import is put off.
+func unknownObject(block *schema.Block) cty.Value {
+	attrs := map[string]cty.Value{}
+	for name, ty := range block.Type().AttributeTypes() {
+		attrs[name] = cty.UnknownVal(ty)
+		if nested := block.Blocks[name]; nested != nil && ty.IsObjectType() {
+			attrs[name] = unknownObject(nested.Block)
+		}
+	}
+	return cty.ObjectVal(attrs)
+}
+
+// putOffRead defers a data source, with what is known of its result, or an ephemeral resource.
+func (s *subject) putOffRead(reason string, value cty.Value, gaps []plan.Gap) *result {
 	if s.putOff(reason); s.addr.Resource.Mode == addr.Ephemeral {
 		return valueResult(cty.DynamicVal.Mark(marks.Ephemeral))
 	}
-	return s.finish(s.readChange(s.plannedRead(), plan.NoReason, gaps))
+	return s.finish(s.readChange(value, plan.ReadBecauseDependencyPending, gaps))
 }

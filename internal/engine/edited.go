@@ -66,6 +66,8 @@ func (p *pass) askInputs(w written) fileRead {
 	read.failed = !w.node.cyclic && slices.ContainsFunc(w.inputs(), func(input written) bool {
 		if n := input.node; p.Component != nil && n.kind == variableNode && n.home.parent == nil {
 			return p.Component.edited != nil && p.Component.edited(n.label())
+		} else if n.kind == componentNode {
+			return n.isOutputEdited(input.argument)
 		}
 		m, decl := input.place()
 		return p.baselineOf(m.tree.Module).Edited(decl.Common(), input.argument) || p.askInputs(input).failed
@@ -100,7 +102,7 @@ func (w written) inputs() (all []written) {
 			case n.kind == localNode || n.kind == variableNode && n.passed() != nil:
 				all = append(all, written{n, n.member()})
 			case n.kind == componentNode:
-				all = append(all, written{n, "inputs"})
+				all = append(all, written{n, outputRead(n, ref)})
 			case n.kind == variableNode:
 				all = append(all, written{n, "default"})
 			case n.kind == outputNode:

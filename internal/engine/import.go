@@ -210,10 +210,9 @@ func (r *run) checkImports() {
 func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 	request := *s.importing
 	c.Importing = &plan.Import{ID: request.id}
-	none := &storedObject{Object: provider.Object{Value: c.Before}}
 	if request.unknown {
 		s.putOff(plan.ResourceConfigUnknown)
-		return none, nil
+		return &storedObject{Object: provider.Object{Value: c.Before}}, nil
 	}
 	if request.identity != cty.NilVal {
 		identity, ok := s.conformIdentity(request.identity)
@@ -230,7 +229,7 @@ func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 	object, verdict, err := s.provider.Import(s.ctx, s.addr.Resource.Type, request.id, c.Importing.Identity)
 	if reason, ok := errors.AsType[provider.Deferral](err); ok {
 		s.putOff(string(reason))
-		return none, nil
+		return &storedObject{Object: provider.Object{Value: unknownObject(c.Schema)}}, nil
 	}
 	if err != nil || !s.relay(verdict, nil) {
 		return nil, err

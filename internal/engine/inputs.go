@@ -149,8 +149,6 @@ func (v *eval) componentInputs(g *given, decl *config.Call, called *config.Modul
 		switch {
 		case passed == nil:
 			input = v.accept(variable, cty.NilVal, decl.Header)
-		case decl.Stack.Itemised && holdsProvider(values[passed].Type()):
-			input = v.fail(passed.Range(), "Invalid inputs for component", "A module takes its providers through the providers argument, not as an input.")
 		default:
 			input = v.input(decl, variable, values[passed])
 		}
@@ -177,6 +175,10 @@ func (v *eval) input(call *config.Call, decl *config.Variable, value cty.Value) 
 		}
 	}
 	switch {
+	case holdsProvider(value.Type()) && call.Stack.Component:
+		return v.fail(at, "Invalid inputs for component", "A module takes its providers through the providers argument, not as an input.")
+	case holdsProvider(value.Type()):
+		return v.fail(at, "Invalid input variable definitions", "An embedded stack needs provider blocks of its own.")
 	case !decl.Ephemeral && value.HasMarkDeep(marks.Ephemeral):
 		return v.fail(at, "Ephemeral value not allowed", "%s is not declared ephemeral, so it cannot take an ephemeral value.", decl.Name)
 	case value.IsNull() && !decl.Required(): // in a stack, null is no value at all

@@ -100,7 +100,8 @@ func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *resu
 		return d, nil
 	}
 	f := r.graph.fateOf(o.At.Module)
-	if f.unsure != nil {
+	// In a component, a block that is gone loses its objects whatever the instances of its module will be.
+	if f.unsure != nil && (r.Component == nil || f.unsure.status != deferred || r.node.kind != orphanNode) {
 		return d, f.unsure
 	}
 	if d.gaps = f.gaps; x != nil {

@@ -54,7 +54,13 @@ func (r *run) checkTriggers(q *request, at site, read *reading) {
 		} else if len(path) > 0 {
 			changes = changesOf(changes, addr.Key{})
 		}
-		if len(changes) == 0 && len(target.report.Gaps) == 0 && r.behind == "" {
+		if len(changes) == 0 && len(target.report.DeferredChanges) > 0 {
+			r.addDiags([]diagnostic{newDiagnostic(errorAt(trigger.Range(), "no change found for "+trigger.Target.Name+" in "+describe(at.in.addr),
+				"Terraform cannot take a trigger from a change that is deferred."), q.addr.String())})
+			read.add(failure)
+			return
+		}
+		if len(changes) == 0 && len(target.report.Gaps) == 0 {
 			r.addDiags([]diagnostic{newDiagnostic(errorAt(trigger.Range(), "Invalid replace_triggered_by reference",
 				"There is no such instance of %s to take a change from.", trigger.Target.Name), q.addr.String())})
 			read.add(failure)

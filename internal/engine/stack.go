@@ -100,6 +100,12 @@ func (r *run) component() {
 			}
 		}
 	}
+	if len(r.components) == 0 && absent == nil && decl.Stack.Removal == nil {
+		r.components = []*Component{{
+			Addr: n.module.Child(decl.Label, addr.AnyKey), Tree: tree, Block: plan.Place{Module: n.module, Name: decl.Name},
+			Dry: true, Destroy: true, given: &given{}, yield: &Yield{},
+		}}
+	}
 }
 
 // evaluateComponents works out what each instance is given, in each instance of its stack.
@@ -145,7 +151,7 @@ func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *exp
 	s := t.in.standing.within(decl, x, t.id.key, t.result)
 	c := &Component{
 		Addr: s.addr, Tree: tree, Block: plan.Place{Module: r.node.module, Name: decl.Name},
-		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: s.removal != nil && !s.removal.Destroy,
+		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: decl.Stack.Removal != nil && !decl.Stack.Removal.Destroy,
 		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), given: t.result.given, node: r.node,
 	}
 	switch {
@@ -337,7 +343,9 @@ func (e *Engine) Unsure(at addr.Module) (unsure bool, gaps []plan.Gap) {
 		}
 	}
 	for _, n := range e.graph.all {
-		if decl, ok := n.decl.(*config.Call); ok && decl.Stack.Removal != nil && n.module.Join(decl.Stack.Removal.Target.Steps()).Contains(at.Static()) {
+		if decl, ok := n.decl.(*config.Call); ok && decl.Diags.HasErrors() { // the fault may be in its name
+			why = failure
+		} else if ok && decl.Stack.Removal != nil && n.module.Join(decl.Stack.Removal.Target.Steps()).Contains(at.Static()) {
 			why = worse(why, n.anyHole())
 		}
 	}

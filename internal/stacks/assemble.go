@@ -78,7 +78,10 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 	if component.Deferred == "" && own.yield.Unfinished() {
 		component.Deferred = "something in it is not known until apply"
 		if i := slices.IndexFunc(from.Resources, isRootCause); i >= 0 {
-			component.Deferred = from.Resources[i].Block.String() + " is deferred, since " + from.Resources[i].Deferred
+			r := from.Resources[i]
+			if component.Deferred = r.Deferred; !strings.Contains(r.Deferred, r.Block.Resource.String()) {
+				component.Deferred = r.Block.String() + " is deferred, since " + r.Deferred
+			}
 		}
 	}
 	return component, &own.part

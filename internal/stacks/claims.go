@@ -1,12 +1,14 @@
 package stacks
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"planls/internal/addr"
 	"planls/internal/engine"
+	"planls/internal/plan"
 	"planls/internal/source"
 )
 
@@ -29,6 +31,8 @@ func (p *pass) settleClaims() {
 	slices.SortStableFunc(all, func(a, b *engine.Component) int { return rank(a) - rank(b) })
 	for _, c := range all {
 		switch {
+		case c.Dry:
+			p.dry = append(p.dry, c)
 		case !c.Destroy:
 			p.claim(c)
 		case c.Addr.IsExact():
@@ -141,6 +145,18 @@ func (p *pass) planDepartures() {
 	for _, at := range p.prior.order {
 		if c := p.claims[at]; c != nil {
 			visit(c)
+		}
+	}
+}
+
+// checkUnused reports the errors in the module of each component that has no instance.
+func (p *pass) checkUnused() {
+	last := p.unused
+	p.unused = map[addr.Module]*instance{}
+	for _, c := range p.dry {
+		own := cmp.Or(last[c.Addr], &instance{})
+		if p.unused[c.Addr] = own; p.planWith(p.ctx, own, c, func() {}) != nil {
+			p.problems = append(p.problems, problemsOf(&plan.Component{Addr: c.Addr, At: p.headerOf(c)}, &part{from: own.yield.Plan})...)
 		}
 	}
 }

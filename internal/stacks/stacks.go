@@ -66,6 +66,8 @@ type Planner struct {
 	mu sync.Mutex // guards instances while the stack's engine runs
 	// instances holds those of the last plan, and any that a cancelled one has added.
 	instances map[addr.Module]*instance
+	// unused holds what checks the modules of components that have no instance.
+	unused map[addr.Module]*instance
 }
 
 // An instance is what is kept of an instance of a component between plans.
@@ -88,6 +90,7 @@ type pass struct {
 	ctx context.Context
 	// claims holds the block's word on each instance that is in the plan.
 	claims   map[addr.Module]*engine.Component
+	dry      []*engine.Component
 	problems []source.Problem
 }
 
@@ -107,7 +110,8 @@ func (pl *Planner) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 		return nil, err
 	}
 	p.settleClaims()
-	if p.planDepartures(); ctx.Err() != nil {
+	p.planDepartures()
+	if p.checkUnused(); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	for at := range p.instances {
@@ -128,6 +132,15 @@ func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.Y
 	own := p.instances[c.Addr]
 	p.mu.Unlock()
 
+	last := own.yield
+	yield := p.planWith(ctx, own, c, func() { p.tell(Progress{Component: c.Addr}) })
+	if yield != nil && yield != last {
+		p.tell(Progress{c.Addr, statusOf(yield), yield.Plan.Counts})
+	}
+	return yield
+}
+
+func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component, started func()) *engine.Yield {
 	e := own.engine
 	if own.engine = nil; e == nil { // an engine that panics is not used again
 		e = engine.New()
@@ -137,14 +150,11 @@ func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.Y
 		Config: own.config, Files: p.Files, Baseline: p.Baseline, State: p.prior.of(c.Addr), Providers: p.Providers,
 		Outside: outsideOf(c.Addr, p.Outside), Home: p.Home, Destroy: c.Destroy, Component: c,
 	}
-	yield, err := e.PlanComponent(ctx, in, engine.Haste{Done: p.Haste.Done}, func() { p.tell(Progress{Component: c.Addr}) })
+	yield, err := e.PlanComponent(ctx, in, engine.Haste{Done: p.Haste.Done}, started)
 	if own.engine = e; err != nil {
 		return nil
 	}
-	if yield != own.yield {
-		own.yield, own.record = yield, e.Record()
-		p.tell(Progress{c.Addr, statusOf(yield), yield.Plan.Counts})
-	}
+	own.yield, own.record = yield, e.Record()
 	return yield
 }
 

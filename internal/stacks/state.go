@@ -218,7 +218,7 @@ func decodeAll(stored map[string]storedValue) (values map[string]cty.Value, err 
 }
 
 func (v storedValue) decode() (cty.Value, error) {
-	value, err := v.Value.decode()
+	value, err := v.Value.decode(cty.DynamicPseudoType)
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -234,7 +234,11 @@ func (v storedValue) paths() (paths []cty.Path, err error) {
 				path = path.GetAttr(*step.AttributeName)
 				continue
 			}
-			key, err := step.ElementKey.decode()
+			ty, err := msgpack.ImpliedType(step.ElementKey.Msgpack) // a key is stored without its type
+			var key cty.Value
+			if err == nil {
+				key, err = step.ElementKey.decode(ty)
+			}
 			if err != nil || !key.IsWhollyKnown() || key.IsNull() {
 				return nil, errors.New("its sensitive_paths are malformed")
 			}
@@ -247,13 +251,13 @@ func (v storedValue) paths() (paths []cty.Path, err error) {
 
 var errPacked = errors.New("it holds a value that cannot be decoded")
 
-func (p packed) decode() (value cty.Value, err error) {
+func (p packed) decode(ty cty.Type) (value cty.Value, err error) {
 	defer func() {
 		if recover() != nil { // cty panics on some malformed types and mixed collections
 			value, err = cty.NilVal, errPacked
 		}
 	}()
-	if value, err = msgpack.Unmarshal(p.Msgpack, cty.DynamicPseudoType); err != nil {
+	if value, err = msgpack.Unmarshal(p.Msgpack, ty); err != nil {
 		return cty.NilVal, errPacked
 	}
 	return value, nil
