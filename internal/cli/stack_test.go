@@ -183,3 +183,20 @@ func TestARootWithStateIsNotYetAStack(t *testing.T) {
 	s := twoComponents(t, map[string]string{"main.tf": `resource "terraform_data" "own" {}`, "terraform.tfstate": ordinaryState("terraform_data.own")})
 	s.want("plan", 0, "No changes.", "")
 }
+
+func TestAStandInNamesItsComponent(t *testing.T) {
+	s := twoComponents(t, map[string]string{
+		"m/net.tf": `
+data "terraform_remote_state" "net" {
+  backend = "s3"
+  config  = { bucket = "b" }
+}
+resource "terraform_data" "reader" { input = data.terraform_remote_state.net.outputs.id }
+`,
+		".planls.hcl": `stand_in "component.b.data.terraform_remote_state.net" { outputs = { id = "vpc-1" } }`,
+	})
+	_, out, _ := s.run(t.Context(), "plan -format=clear")
+	if !strings.Contains(out, "input = \"vpc-1\"") || strings.Count(out, "vpc-1") != 1 || strings.Index(out, "vpc-1") < strings.Index(out, "component.b") {
+		t.Errorf("only component.b should have the stand-in:\n%s", out)
+	}
+}

@@ -150,7 +150,7 @@ func (v *View) deploymentHints(path string, from, to int) (hints []Hint) {
 			label = join(label, "once migrated")
 		}
 		if d.Shown && len(v.plan.Stack.Deployments) > 1 {
-			label = join(label, "shown")
+			label = join(label, "selected")
 		}
 		hints = append(hints, tallyHint(d.Header, label, components, d.Plan.Stale))
 	}

@@ -84,7 +84,7 @@ func (t treeBuilder) addResource(r *plan.Resource) {
 	}
 	if r.Deferred != "" {
 		add(r.Block.String()+" deferred", &Entry{
-			Label: r.Block.Resource.String(), Detail: render.Printable(t.plan.Secrets.Mask(r.Deferred)), Action: Defer, Certainty: plan.Deferred,
+			Label: r.Block.Resource.String(), Detail: render.Printable(t.plan.Secrets.Mask(deferral(r))), Action: Defer, Certainty: plan.Deferred,
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"planls/internal/lsp/lsptest"
+	"planls/internal/testing/editors"
 )
 
 const slowStack = `required_providers {
@@ -68,7 +69,31 @@ func TestASlowDeploymentDoesNotHoldUpTheShownOne(t *testing.T) {
 	for len(hints) > 0 && hints[0].Data.Certainty == "stale" {
 		hints = editor.Hints(path)
 	}
-	if len(hints) != 2 || hints[0].Label != "? +2 · no state · shown" || hints[1].Label != "? +2 · no state (stale)" {
+	if len(hints) != 2 || hints[0].Label != "? +2 · no state · selected" || hints[1].Label != "? +2 · no state (stale)" {
 		t.Errorf("got %+v", hints)
+	}
+}
+
+func TestRenamingInAStack(t *testing.T) {
+	t.Parallel()
+	dir := editors.Stack(t)
+	editor := lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: dir, Trusted: true})
+	rename := func(name, text string) lsptest.Message {
+		path := filepath.Join(dir, name)
+		if _, open := editor.Text(path); !open {
+			editor.Open(path, read(t, path))
+		}
+		params := editor.At(path, text)
+		params["newName"] = "renamed"
+		return editor.Start("textDocument/rename", params).Response()
+	}
+	if got := rename("app/main.tf", `server" {`); !strings.Contains(string(got.Result), "from = terraform_data.server") {
+		t.Errorf("a resource got no moved block: %s %v", got.Result, got.Error)
+	}
+	// A stack has no moved block, so a component's new name would destroy it.
+	for _, at := range [][2]string{{"main.tfcomponent.hcl", `app" {`}, {"main.tfcomponent.hcl", "app.servers"}, {"deployments.tfdeploy.hcl", `dev" {`}} {
+		if got := rename(at[0], at[1]); got.Error == nil && string(got.Result) != "null" || got.Error != nil && strings.Contains(got.Error.Message, "nternal") {
+			t.Errorf("renaming at %s gave %s %v", at[1], got.Result, got.Error)
+		}
 	}
 }

@@ -8,18 +8,18 @@ local function replace(old, new)
 end
 
 vim.cmd.edit('deployments.tfdeploy.hcl')
-expect('the hints of the deployments', hints, { '1: +2 ~1 · 1 deferred · shown [PlanlsUpdate]', '8: no changes [PlanlsOther]' })
+expect('the hints of the deployments', hints, { '1: +2 ~1 · 1 deferred · selected [PlanlsUpdate]', '8: no changes [Comment]' })
 vim.cmd('Planls env prod')
-expect('the hints after choosing another', hints, { '1: +2 ~1 · 1 deferred [PlanlsUpdate]', '8: no changes · shown [PlanlsOther]' })
+expect('the hints after choosing another', hints, { '1: +2 ~1 · 1 deferred [PlanlsUpdate]', '8: no changes · selected [Comment]' })
 
 vim.cmd.edit('main.tfcomponent.hcl')
-expect('the hints of the components', hints, { '13: no changes [PlanlsOther]', '22: no changes [PlanlsOther]', '33: no changes [PlanlsOther]' })
+expect('the hints of the components', hints, { '13: no changes [Comment]', '22: no changes [Comment]', '33: no changes [Comment]' })
 replace('shop:1.4', 'shop:1.5')
 expect('the hints of an edited input', hints, {
-  '13: no changes [PlanlsOther]',
+  '13: no changes [Comment]',
   '22: ~3 [PlanlsUpdate]',
   '25: updates 3 [PlanlsUpdate]',
-  '33: no changes [PlanlsOther]',
+  '33: no changes [Comment]',
 })
 
 vim.cmd.split('app/main.tf')

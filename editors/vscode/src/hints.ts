@@ -101,20 +101,21 @@ export class Hints implements vscode.Disposable {
   }
 
   private lookOf({ data: { action, certainty } }: Hint): Look {
-    const key = `${hue(action)} ${certainty}`;
+    const quiet = action === ''; // a component or a deployment in which nothing changes
+    const key = `${quiet ? 'quiet' : hue(action)} ${certainty}`;
     let look = this.looks.get(key);
     if (!look) {
-      const color = new vscode.ThemeColor(certainty === 'stale' ? 'editorCodeLens.foreground' : `planls.${hue(action)}Foreground`);
+      const color = new vscode.ThemeColor(quiet || certainty === 'stale' ? 'editorCodeLens.foreground' : `planls.${hue(action)}Foreground`);
       const after: vscode.ThemableDecorationAttachmentRenderOptions = { color, margin: '0 0 0 2ch' };
       if (certainty === 'planned') {
-        after.backgroundColor = new vscode.ThemeColor(`planls.${hue(action)}Background`);
+        after.backgroundColor = quiet ? undefined : new vscode.ThemeColor(`planls.${hue(action)}Background`);
       } else {
         after.fontStyle = 'italic';
         after.border = certainty === 'stale' ? undefined : '1px dashed';
       }
       look = {
         text: vscode.window.createTextEditorDecorationType({ after, isWholeLine: true }),
-        mark: vscode.window.createTextEditorDecorationType({ overviewRulerColor: color, overviewRulerLane: vscode.OverviewRulerLane.Center }),
+        mark: vscode.window.createTextEditorDecorationType({ overviewRulerColor: quiet ? undefined : color, overviewRulerLane: vscode.OverviewRulerLane.Center }),
       };
       this.looks.set(key, look);
     }

@@ -59,6 +59,9 @@ func (r *settingsReader) readExtras(content *hcl.BodyContent) Extras {
 	}
 	for _, block := range content.Blocks.OfType(standInHeader.Type) {
 		instance, err := addr.ParseInstance(block.Labels[0])
+		if inStack, notThere := addr.ParseStackTarget(block.Labels[0]); err != nil && notThere == nil && !inStack.IsModule() {
+			instance, err = addr.Instance(inStack), nil
+		}
 		if err != nil || instance.Resource.Mode != addr.Data {
 			r.fail(block.LabelRanges[0], "Invalid stand-in", `It needs the address of a data source, such as "data.aws_ami.base" or "module.net.data.aws_vpc.main".`)
 			continue

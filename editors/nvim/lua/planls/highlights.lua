@@ -24,6 +24,7 @@ function M.define()
 end
 
 local by_action = { create = 'PlanlsCreate', update = 'PlanlsUpdate', replace = 'PlanlsReplace', destroy = 'PlanlsDestroy' }
+by_action[''] = 'Comment' -- a component or a deployment in which nothing changes
 
 --- The groups for a hint, which are laid over one another.
 function M.of(action, certainty)
