@@ -100,11 +100,22 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if err == nil && !response.Diagnostics.HasErrors() {
 		response.Doubt = c.setup.Doubt(request.Prior.Value, request.Proposed, response.Planned, reply.Refused)
 	}
-	if err == nil && request.UnknownSettings && c.plugin.pool.opts.Stack && c.plugin.profile.Mode < offline.Plain && response.Deferral == "" {
-		// Its profile has kept the unknown from it, so its own verdict cannot be had.
-		response.Deferral, response.Doubt = provider.UnknownSettings, "is taken to defer what it manages while its configuration is unknown"
+	if err == nil && request.UnknownSettings && c.plugin.pool.opts.Stack && response.Deferral == "" {
+		c.answerForUnknownSettings(&response)
 	}
 	return response, err
+}
+
+// answerForUnknownSettings stands in for a provider whose profile has kept an unknown setting from it.
+// Those without a full profile, such as a cluster's, are the ones that are commonly configured from
+// another component. AWS's, when it is shown an unknown, does not defer.
+func (c *configured) answerForUnknownSettings(response *provider.PlanResponse) {
+	switch mode := c.plugin.profile.Mode; {
+	case mode < offline.Profiled:
+		response.Deferral, response.Doubt = provider.UnknownSettings, "is taken to defer what it manages while its configuration is unknown"
+	case mode == offline.Profiled && c.setup.Config(offline.NoListener).Value.IsWhollyKnown():
+		response.Doubt = "may refuse a configuration that is not known until apply"
+	}
 }
 
 // currentIdentity returns an object's identity under the current schema, if it has both.

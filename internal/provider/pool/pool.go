@@ -133,8 +133,16 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	return hinted{plugin: plugin, hints: hints}, nil
 }
 
+func (p *Pool) locate(source addr.Provider) (installed.Package, error) {
+	var caches []string
+	if p.opts.Stack {
+		caches = installed.Caches(p.opts.Env)
+	}
+	return installed.Find(p.opts.Dir, p.opts.DataDir, source, caches...)
+}
+
 func (p *Pool) find(source addr.Provider) finding {
-	pkg, err := installed.Find(p.opts.Dir, p.opts.DataDir, source)
+	pkg, err := p.locate(source)
 	p.found[source] = finding{pkg, err}
 	return p.found[source]
 }
@@ -182,7 +190,7 @@ func (p *Pool) Describe(source addr.Provider) (version string, mode offline.Mode
 	if source == addr.Builtin {
 		return "", offline.Plain, nil
 	}
-	pkg, err := installed.Find(p.opts.Dir, p.opts.DataDir, source)
+	pkg, err := p.locate(source)
 	if p.connects(source) {
 		return pkg.Version, offline.Connected, err
 	}
