@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"planls/internal/dialect"
+	"planls/internal/pulumi/pulumitest"
 	"planls/internal/testing/editors"
 	"planls/internal/testing/lab"
 )
@@ -40,6 +41,10 @@ func TestLivePlanFollowsEditsAndState(t *testing.T) {
 
 func TestStory(t *testing.T) {
 	inEachNeovim(t, func(t *testing.T, nvim string) { drive(t, nvim, editors.Story(t), "story.lua") })
+}
+
+func TestPulumi(t *testing.T) {
+	inEachNeovim(t, func(t *testing.T, nvim string) { drive(t, nvim, pulumitest.Repository(t), "pulumi.lua") })
 }
 
 func inEachNeovim(t *testing.T, test func(t *testing.T, nvim string)) {

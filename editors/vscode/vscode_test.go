@@ -6,16 +6,22 @@ import (
 	"strings"
 	"testing"
 
+	"planls/internal/pulumi/pulumitest"
 	"planls/internal/testing/editors"
 	"planls/internal/testing/lab"
 )
 
 var screenshots = flag.String("screenshots", "", "an absolute `folder` for a picture of each step, and of a failure")
 
-func TestStoryInVSCode(t *testing.T) {
+func TestStoryInVSCode(t *testing.T) { play(t, "story.ts", editors.Story) }
+
+func TestPulumiInVSCode(t *testing.T) { play(t, "pulumi.ts", pulumitest.Repository) }
+
+func play(t *testing.T, script string, repository func(testing.TB) string) {
+	t.Helper()
 	extension, err := editors.InstallExtension(t.Context())
 	lab.Check(t, err)
-	output, err := extension.Drive(t.Context(), "story.ts", editors.Story(t), *screenshots)
+	output, err := extension.Drive(t.Context(), script, repository(t), *screenshots)
 	lab.Check(t, err)
 	if t.Log(output); !strings.Contains(output, "all steps passed") {
 		t.Error("the story ended early")

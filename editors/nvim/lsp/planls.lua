@@ -22,10 +22,17 @@ local function program()
   return vim.fn.executable('planls') == 0 and vim.fn.executable(built) == 1 and built or 'planls'
 end
 
+--- The client attaches to these only inside a Pulumi project.
+local pulumi_types = { 'yaml', 'json', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'python', 'go' }
+
 --- Neovim gives a stack's files the type 'hcl', which those of Packer, Nomad and Terragrunt have too.
 local function root_dir(buf, start)
   local kind = vim.api.nvim_buf_get_name(buf):match('%.(%a+)%.hcl$')
-  if vim.bo[buf].filetype ~= 'hcl' or kind == 'tfcomponent' or kind == 'tfdeploy' or kind == 'tfstack' then
+  if vim.list_contains(pulumi_types, vim.bo[buf].filetype) then
+    if require('planls.pulumi').in_project(buf) then
+      start()
+    end
+  elseif vim.bo[buf].filetype ~= 'hcl' or kind == 'tfcomponent' or kind == 'tfdeploy' or kind == 'tfstack' then
     start() -- with no folder, the markers decide
   end
 end
@@ -33,10 +40,10 @@ end
 return {
   cmd = { program(), 'serve' },
   -- A new or empty .tf file gets the type 'tf'.
-  filetypes = { 'terraform', 'terraform-vars', 'opentofu', 'opentofu-vars', 'tf', 'terraform-stack', 'terraform-deploy', 'hcl' },
+  filetypes = { 'terraform', 'terraform-vars', 'opentofu', 'opentofu-vars', 'tf', 'terraform-stack', 'terraform-deploy', 'hcl', unpack(pulumi_types) },
   root_dir = root_dir,
   -- One server takes a whole repository, since a root may call modules from anywhere in it.
-  root_markers = { '.git', '.terraform', '.terraform.lock.hcl' },
+  root_markers = { '.git', '.terraform', '.terraform.lock.hcl', 'Pulumi.yaml' },
   capabilities = {
     experimental = { planlsStatus = true },
     workspace = { codeLens = { refreshSupport = true } },
@@ -45,7 +52,7 @@ return {
     ['planls/status'] = lazily('roots', 'on_status'),
     ['workspace/codeLens/refresh'] = lazily('lenses', 'on_refresh'),
   },
-  commands = { ['planls.planText'] = command('plan'), ['planls.verify'] = command('verify') },
+  commands = { ['planls.planText'] = command('plan'), ['planls.verify'] = command('verify'), ['planls.preview'] = command('preview') },
   on_init = lazily('client', 'on_init'),
   on_exit = lazily('client', 'on_exit'),
 }

@@ -6,36 +6,42 @@ import type { Roots } from './roots';
 import type { Server } from './server';
 
 export async function pickEnvironment(roots: Roots, root: Root): Promise<void> {
-  if (root.environments.length === 0) {
+  if (root.environments.length === 0 && !root.pulumi) {
     void vscode.window.showInformationMessage(notice(`${root.name} has one target: ${root.target}. Name others as environments in .planls.hcl.`));
     return;
   }
   const choice = await vscode.window.showQuickPick(
     [
       ...root.environments.map((name) => ({ name, label: withoutIcons(name), description: name === root.environment ? 'in use' : '' })),
-      { name: '', label: 'Automatic', description: 'as the folder was initialized' },
+      { name: '', label: 'Automatic', description: root.pulumi ? 'the stack that Pulumi has selected' : 'as the folder was initialized' },
     ],
-    { placeHolder: `The environment to plan ${root.name} against` },
+    { placeHolder: root.pulumi ? `The stack of ${root.name} to preview` : `The environment to plan ${root.name} against` },
   );
   if (choice) {
     await roots.selectEnvironment(root, choice.name);
   }
 }
 
+const runs = {
+  'planls.verify': { warning: 'Verify plans the saved files', button: 'Save and Verify', doing: 'verifying' },
+  'planls.preview': { warning: 'Pulumi runs the saved files', button: 'Save and Preview', doing: 'previewing' },
+};
+
 /** The CLI reads the disk, so its verdict on unsaved work would be about something else. */
-export async function verify(server: Server, root: Root): Promise<void> {
+export async function runCLI(command: keyof typeof runs, server: Server, root: Root): Promise<void> {
+  const { warning, button, doing } = runs[command];
   const unsaved = vscode.workspace.textDocuments.filter((document) => document.isDirty && isPlanned(document));
   if (unsaved.length > 0) {
-    const choice = await vscode.window.showWarningMessage('Verify plans the saved files, and some are not saved.', { modal: true }, 'Save and Verify');
+    const choice = await vscode.window.showWarningMessage(`${warning}, and some are not saved.`, { modal: true }, button);
     if (!choice || !(await Promise.all(unsaved.map((document) => document.save()))).every(Boolean)) {
       return;
     }
   }
   // The server's own progress goes to the status bar, where it cannot be cancelled.
-  const progress = { location: vscode.ProgressLocation.Notification, title: notice(`verifying ${root.name}`), cancellable: true };
+  const progress = { location: vscode.ProgressLocation.Notification, title: notice(`${doing} ${root.name}`), cancellable: true };
   await vscode.window.withProgress(progress, async (_, token) => {
     try {
-      void vscode.window.showInformationMessage(notice(await server.verify(root.uri, token)));
+      void vscode.window.showInformationMessage(notice(await server.run(command, root.uri, token)));
     } catch (error) {
       if (!token.isCancellationRequested) {
         throw error;
@@ -46,7 +52,7 @@ export async function verify(server: Server, root: Root): Promise<void> {
 
 export async function openSavedPlan(server: Server, root: Root): Promise<void> {
   const chosen = await vscode.window.showOpenDialog({
-    title: 'A plan file, or the output of show -json',
+    title: root.pulumi ? 'The output of pulumi preview --json' : 'A plan file, or the output of show -json',
     openLabel: 'Load',
     defaultUri: vscode.Uri.parse(`${root.uri}/`),
   });

@@ -1,6 +1,7 @@
 // Small services of the editor that several views use.
 import * as vscode from 'vscode';
 import type { Location, Range } from './protocol';
+import { inPulumiProject } from './pulumi';
 
 const endings = [
   ...['tf', 'tofu', 'tfvars', 'tf.json', 'tofu.json', 'tfvars.json', 'tftpl', 'tpl'],
@@ -11,7 +12,7 @@ const endings = [
 export const files = { scheme: 'file', pattern: `**/*.{${endings.join(',')}}` };
 
 export function isPlanned(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(files, document) > 0;
+  return vscode.languages.match(files, document) > 0 || inPulumiProject(document);
 }
 
 export function toRange({ start, end }: Range): vscode.Range {

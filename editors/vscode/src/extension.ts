@@ -4,7 +4,7 @@
 // from HashiCorp's or OpenTofu's extension, which use different ids.
 import * as vscode from 'vscode';
 import { Cascade } from './cascade';
-import { copyMarkdown, doctor, openSavedPlan, pickEnvironment, verify } from './commands';
+import { copyMarkdown, doctor, openSavedPlan, pickEnvironment, runCLI } from './commands';
 import { Comparisons } from './comparison';
 import { isPlanned, messageOf, notice, reveal, setContext } from './editor';
 import { Hints } from './hints';
@@ -37,7 +37,8 @@ export function activate(context: vscode.ExtensionContext): void {
     reveal,
     pickEnvironment: inRoot((root) => pickEnvironment(roots, root)),
     toggleHints: () => hints.toggle(),
-    runVerify: inRoot((root) => verify(server, root)),
+    runVerify: inRoot((root) => runCLI('planls.verify', server, root)),
+    runPreview: inRoot((root) => runCLI('planls.preview', server, root)),
     refreshState: inRoot((root) => server.execute('planls.reloadState', root.uri)),
     openSavedPlan: inRoot((root) => openSavedPlan(server, root)),
     closeSavedPlan: inRoot((root) => server.execute('planls.loadPlan', root.uri, '')),
@@ -119,7 +120,7 @@ function startWhenNeeded(server: Server): vscode.Disposable {
     vscode.workspace.onDidOpenTextDocument(consider),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration('planls.path')) {
+      if (change.affectsConfiguration('planls.path') || change.affectsConfiguration('planls.previewOnSave')) {
         restart();
       }
     }),

@@ -1,7 +1,7 @@
 // Where the protocol's own features are fitted to VS Code.
 import * as vscode from 'vscode';
 import type { Middleware } from 'vscode-languageclient/node';
-import { verify } from './commands';
+import { runCLI } from './commands';
 import type { Hints } from './hints';
 import type { Roots } from './roots';
 import type { Server } from './server';
@@ -31,7 +31,7 @@ export function middleware(parts: () => { server: Server; roots: Roots; hints: H
       if (root && command === 'planls.selectEnvironment') {
         return roots.selectEnvironment(root, args[1] ?? '');
       }
-      return root && command === 'planls.verify' ? verify(server, root) : next(command, args);
+      return root && (command === 'planls.verify' || command === 'planls.preview') ? runCLI(command, server, root) : next(command, args);
     },
 
     handleDiagnostics: (uri, diagnostics, next) => {

@@ -38,6 +38,7 @@ export interface Root {
   environment: string;
   environments: string[];
   saved: boolean;
+  pulumi: boolean;
 }
 
 export interface Change {

@@ -61,6 +61,7 @@ export class Roots {
     this.currentURI = this.of(active)?.uri ?? this.currentURI;
     setContext('hasRoot', this.current !== undefined);
     setContext('saved', this.current?.saved ?? false);
+    setContext('pulumi', this.current?.pulumi ?? false);
     this.changed.fire();
   }
 }

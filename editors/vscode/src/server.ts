@@ -6,6 +6,7 @@ import * as vscode from 'vscode';
 import { CloseAction, ErrorAction, LanguageClient, type Middleware, RevealOutputChannelOn } from 'vscode-languageclient/node';
 import { files, messageOf, notice } from './editor';
 import type { Commands, Hint, Results, Root } from './protocol';
+import { attachToPrograms } from './pulumi';
 
 /** A server that ends this many times within the period is left stopped. */
 const crashLimit = { times: 3, period: 3 * 60_000 };
@@ -28,6 +29,7 @@ export class Server {
   readonly onStatus = this.status.event;
 
   private client: LanguageClient | undefined;
+  private programs: vscode.Disposable | undefined;
   private crashes: number[] = [];
   /** The last start or stop. Each waits for the one before it. */
   private turn = Promise.resolve();
@@ -55,8 +57,9 @@ export class Server {
     return this.send('workspace/executeCommand', { command, arguments: args });
   }
 
-  verify(root: string, token: vscode.CancellationToken): Promise<string> {
-    return this.send('workspace/executeCommand', { command: 'planls.verify', arguments: [root] }, token);
+  /** Runs the user's own CLI, and returns its verdict. */
+  run(command: 'planls.verify' | 'planls.preview', root: string, token: vscode.CancellationToken): Promise<string> {
+    return this.send('workspace/executeCommand', { command, arguments: [root] }, token);
   }
 
   async hints(document: vscode.TextDocument): Promise<Hint[]> {
@@ -92,6 +95,7 @@ export class Server {
   private async end(): Promise<void> {
     const client = this.client;
     this.client = undefined;
+    this.programs?.dispose();
     this.report('');
     if (client?.isRunning()) {
       await client.dispose().catch((error: unknown) => this.log.warn(messageOf(error)));
@@ -119,6 +123,7 @@ export class Server {
     const client = this.connect(command);
     this.client = client;
     await client.start().catch(() => this.crashed(client)); // it has logged why
+    this.programs = attachToPrograms(client);
   }
 
   private program(): string {
@@ -134,7 +139,10 @@ export class Server {
       { command, args: ['serve'] },
       {
         documentSelector: [files],
-        initializationOptions: { trusted: true }, // it is started only in a trusted workspace
+        initializationOptions: {
+          trusted: true, // it is started only in a trusted workspace
+          previewOnSave: vscode.workspace.getConfiguration('planls').get<unknown>('previewOnSave') === true,
+        },
         initializationFailedHandler: () => false,
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,

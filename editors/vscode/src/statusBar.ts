@@ -23,7 +23,7 @@ export function statusBar(server: Server, roots: Roots): vscode.Disposable {
     if (server.failure) {
       show('$(error) planls is not running', server.failure, 'planls.restart', true);
     } else if (!vscode.workspace.isTrusted && editing) {
-      show('$(shield) no plan until trusted', 'Planning starts the provider programs in this folder.', 'workbench.trust.manage');
+      show('$(shield) no plan until trusted', 'Planning starts programs in this folder.', 'workbench.trust.manage');
     } else if (root && (!editing || roots.of(active.uri.toString()))) {
       const text = [root.brief, root.state].filter(Boolean).join(' · ').replace('  ', '\u2002');
       show(`${root.activity ? '$(sync~spin)' : icons[root.level]} ${withoutIcons(text)}`, tooltipOf(root), 'planls.pickEnvironment');
@@ -37,7 +37,7 @@ export function statusBar(server: Server, roots: Roots): vscode.Disposable {
 
 function tooltipOf(root: Root): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString();
-  const lines = [`${root.name}: ${root.summary}`, root.target, root.activity && `${root.activity}…`, 'Click to select the environment.'];
+  const lines = [`${root.name}: ${root.summary}`, root.target, root.activity && `${root.activity}…`, `Click to select the ${root.pulumi ? 'stack' : 'environment'}.`];
   for (const line of lines.filter(Boolean)) {
     tooltip.appendText(line).appendMarkdown('\n\n');
   }

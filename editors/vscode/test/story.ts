@@ -5,7 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, texts, withWorkbench, type Workbench } from './workbench.ts';
+import { expect, play, texts, withWorkbench, type Workbench } from './workbench.ts';
 
 const [vsix = '', browser = '', folder = '', screenshots = ''] = process.argv.slice(2);
 const saved = readFileSync(join(folder, 'shop/main.tf'), 'utf8');
@@ -202,23 +202,5 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
   },
 };
 
-await withWorkbench({ vsix, browser, folder, file: 'shop/main.tf', viewport: { width: 1400, height: 800 } }, async (w) => {
-  const capture = (name: string) => w.page.screenshot({ path: join(screenshots, `${name.replaceAll(/\W+/g, '-')}.png`) });
-  for (const [index, [name, step]] of Object.entries(steps).entries()) {
-    console.log(`${Math.round(process.uptime())} s: ${name}`);
-    try {
-      await step(w);
-    } catch (error) {
-      console.log(await w.page.locator('.monaco-workbench').innerText({ timeout: 10_000 }).catch(String));
-      await (screenshots && capture('failure'));
-      throw error;
-    }
-    if (screenshots) {
-      await capture(`${index + 10} ${name}`);
-      await w.theme('light');
-      await capture(`${index + 10} ${name} light`);
-      await w.theme('dark');
-    }
-  }
-});
+await withWorkbench({ vsix, browser, folder, file: 'shop/main.tf', viewport: { width: 1400, height: 800 } }, (w) => play(w, steps, screenshots));
 console.log('all steps passed');

@@ -106,6 +106,27 @@ export async function withWorkbench(setup: Setup, script: (workbench: Workbench)
   }
 }
 
+/** Runs steps in order. Given a folder, it leaves there a picture of each in both themes, or of the failure. */
+export async function play(w: Workbench, steps: Record<string, (w: Workbench) => Promise<void>>, screenshots: string): Promise<void> {
+  const capture = (name: string) => w.page.screenshot({ path: join(screenshots, `${name.replaceAll(/\W+/g, '-')}.png`) });
+  for (const [index, [name, step]] of Object.entries(steps).entries()) {
+    console.log(`${Math.round(process.uptime())} s: ${name}`);
+    try {
+      await step(w);
+    } catch (error) {
+      console.log(await w.page.locator('.monaco-workbench').innerText({ timeout: 10_000 }).catch(String));
+      await (screenshots && capture('failure'));
+      throw error;
+    }
+    if (screenshots) {
+      await capture(`${index + 10} ${name}`);
+      await w.theme('light');
+      await capture(`${index + 10} ${name} light`);
+      await w.theme('dark');
+    }
+  }
+}
+
 /** Editors draw spaces as other kinds of space. */
 function plain(text: string): string {
   return text.replace(/\s+/g, ' ').trim();

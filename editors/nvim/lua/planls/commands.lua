@@ -52,7 +52,9 @@ local function env(root, name)
       roots.execute(root, 'planls.selectEnvironment', { root.uri, chosen })
     end
   end
-  if #root.environments == 0 then
+  if root.pulumi and name ~= '' then
+    select(name) -- a stack need not have a file
+  elseif #root.environments == 0 and not root.pulumi then
     roots.tell(('%s has one target: %s. Name others as environments in .planls.hcl.'):format(root.name, root.target))
   elseif name == '' then
     vim.ui.select(vim.list_extend(vim.deepcopy(root.environments), { '' }), {
@@ -68,22 +70,29 @@ local function env(root, name)
   end
 end
 
---- The request of each verify that is under way, by root.
-local verifying = {}
-
-local function verify(root, argument)
-  local running = verifying[root.uri] and root.client.requests[verifying[root.uri]]
-  if argument == 'cancel' then
-    return roots.tell(running and root.client:cancel_request(verifying[root.uri]) and 'cancelled the verify' or 'no verify is running')
-  end
-  for buf in pairs(root.client.attached_buffers) do
-    if vim.bo[buf].modified then
-      local name = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buf), ':.')
-      return roots.tell(('verify plans the saved files: write %s first'):format(name), vim.log.levels.WARN)
+--- Returns a subcommand that runs the user's CLI, and takes "cancel".
+local function cli(name)
+  local requests = {} -- by root
+  local function run(root, argument)
+    local running = requests[root.uri] and root.client.requests[requests[root.uri]]
+    if argument == 'cancel' then
+      return roots.tell((running and root.client:cancel_request(requests[root.uri]) and 'cancelled the %s' or 'no %s is running'):format(name))
     end
+    for buf in pairs(root.client.attached_buffers) do
+      if vim.bo[buf].modified then
+        local file = vim.fn.fnamemodify(vim.api.nvim_buf_get_name(buf), ':.')
+        return roots.tell(('%s plans the saved files: write %s first'):format(name, file), vim.log.levels.WARN)
+      end
+    end
+    roots.tell(name .. 'ing…')
+    requests[root.uri] = roots.execute(root, 'planls.' .. name, { root.uri }, roots.tell)
   end
-  roots.tell('verifying…')
-  verifying[root.uri] = roots.execute(root, 'planls.verify', { root.uri }, roots.tell)
+  return {
+    run = run,
+    complete = function()
+      return { 'cancel' }
+    end,
+  }
 end
 
 local function load(root, file)
@@ -115,6 +124,7 @@ local subcommands = {
     end,
   },
   plan = { run = windows.plan },
+  preview = cli('preview'),
   reload = {
     run = function(root)
       roots.execute(root, 'planls.reloadState', { root.uri })
@@ -126,12 +136,7 @@ local subcommands = {
       roots.execute(root, 'planls.trust', { root.uri })
     end,
   },
-  verify = {
-    run = verify,
-    complete = function()
-      return { 'cancel' }
-    end,
-  },
+  verify = cli('verify'),
   why = { run = why },
 }
 

@@ -19,6 +19,10 @@ end
 
 local function check_root(root)
   health.start('planls: ' .. root.name)
+  if root.pulumi then
+    local found = vim.fn.executable('pulumi') == 1
+    return (found and health.ok or health.warn)(found and root.summary or 'pulumi is not on the PATH, so no preview can be run')
+  end
   -- The doctor starts providers and may fetch state, which takes up to two minutes.
   local response, failure = root.client:request_sync('planls/doctor', { uri = root.uri }, 150000)
   if not response or response.err then
