@@ -129,11 +129,12 @@ func (r *report) describeTarget(t *target.Target) {
 
 func (r *report) describeState(t *target.Target, snapshot *workspace.Snapshot) {
 	info := snapshot.State
-	if t.Stack != nil && info.AsOf.IsZero() && !info.Failed {
+	switch {
+	case t.Stack != nil && info.AsOf.IsZero() && !info.Failed:
 		r.add("State", "none given")
-	} else if info.AsOf.IsZero() {
+	case info.AsOf.IsZero():
 		r.add("State", info.Age(time.Now()))
-	} else {
+	default:
 		r.add("State", fmt.Sprintf("%s; objects: %d", info.Age(time.Now()), info.Objects))
 	}
 	if !info.Remote && (t.StatePath != "" || t.Stack != nil) {

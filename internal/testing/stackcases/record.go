@@ -49,7 +49,7 @@ func (c *Case) Record(ctx context.Context, scratch string) (err error) {
 	found.Diagnostics = slices.Concat(stack.Diagnostics, r.migration, found.Diagnostics)
 	r.keep(wantAnswer, oneLineEach(answerOf(found)))
 	given := slices.DeleteFunc(c.archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "want/") })
-	c.archive.Files = append(given, r.kept...)
+	c.archive.Files = slices.Concat(given, r.kept)
 	return nil
 }
 
