@@ -146,10 +146,9 @@ func (v *eval) componentInputs(g *given, decl *config.Call, called *config.Modul
 	for _, variable := range variablesOf(called) {
 		passed := decl.Passed(variable.Label)
 		var input *result
-		switch {
-		case passed == nil:
+		if passed == nil {
 			input = v.accept(variable, cty.NilVal, decl.Header)
-		default:
+		} else {
 			input = v.input(decl, variable, values[passed])
 		}
 		g.inputs[variable.Label], ok = input, ok && input.status == ready

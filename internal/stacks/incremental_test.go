@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -221,6 +222,25 @@ func BenchmarkEditOfOneComponent(b *testing.B) {
 		s.write(map[string]string{mainFile: strings.Replace(text, `"50"`, fmt.Sprintf(`"edit %d"`, i), 1)})
 		if p := s.plan(); p.Counts.Update != 50 {
 			b.Fatal(p.Counts)
+		}
+	}
+}
+
+// Most such slips still parse, so they reach the decoder and the engines with something half declared.
+func TestNoSlipMakesThePlannerFail(t *testing.T) {
+	s := newStack(t, version(nil))
+	s.apply()
+	words := regexp.MustCompile(`(?m)[\w-]+|"[^"\n]*"|\[[^]\n]*\]|\.\w+|\{[^{}\n]*\}`)
+	for _, picked := range []map[string]int{{"inner": 2, "removed": 3, "provider": 1}, {"inner": 1, "inputs": 2, "after": 1, "each": 1}} {
+		text := version(picked)[mainFile]
+		for i, at := range words.FindAllStringIndex(text, -1) {
+			slips := []string{"", "null", "[]", "each.key", "provider.terraform.this", "component.many", "var.unset", "stack.inner"}
+			for k := range min(*seeds/4, len(slips)) {
+				s.write(map[string]string{mainFile: text[:at[0]] + slips[(i+k)%len(slips)] + text[at[1]:]})
+				if p := s.plan(); p.Counts.Delete > 1 { // the one that a removed block names
+					t.Errorf("%s\n%s", s.texts[mainFile], s.describe(p, false))
+				}
+			}
 		}
 	}
 }

@@ -33,8 +33,9 @@ func applied(t *testing.T, main string) *stack {
 }
 
 func TestTypingNeverDestroysOrDisownsAComponent(t *testing.T) {
-	main := two + component("c", "{ text = each.key }", `for_each = { x = 1 }`) + removal + "  from = component.c[\"x\"]\n}\n"
-	s := applied(t, main[:strings.Index(main, "removed")])
+	main := two + component("c", "{ text = each.key }", `for_each = { x = 1 }`)
+	s := applied(t, main)
+	main += removal + "  from = component.c[\"x\"]\n}\n"
 	for end := range len(main) {
 		// The removed block conflicts with component c for as long as that is there, or may be.
 		s.write(map[string]string{mainFile: main[:end] + "$" + main[end:]})
