@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"planls/internal/dialect"
 	"planls/internal/testing/lab"
 )
 
@@ -198,5 +199,36 @@ resource "terraform_data" "reader" { input = data.terraform_remote_state.net.out
 	_, out, _ := s.run(t.Context(), "plan -format=clear")
 	if !strings.Contains(out, "input = \"vpc-1\"") || strings.Count(out, "vpc-1") != 1 || strings.Index(out, "vpc-1") < strings.Index(out, "component.b") {
 		t.Errorf("only component.b should have the stand-in:\n%s", out)
+	}
+}
+
+func TestATokenCountsAsMissingOnlyIfSomethingRestsOnIt(t *testing.T) {
+	for setting, want := range map[string]string{"region": "Assumed: identity_token.aws is issued", "token": "\n1 to add\n"} {
+		t.Run(setting, func(t *testing.T) {
+			s := newShell(t, map[string]string{
+				"s.json":         "{}",
+				"a.tfdeploy.hcl": "identity_token \"aws\" {}\ndeployment \"dev\" { inputs = { token = identity_token.aws.jwt } }",
+				"m/main.tf":      `resource "aws_sqs_queue" "this" { name = "q" }`,
+				"a.tfcomponent.hcl": `
+required_providers {
+  aws = { source = "hashicorp/aws", version = "~> 6.0" }
+}
+variable "token" {
+  type      = string
+  ephemeral = true
+}
+provider "aws" "this" {
+  config {
+    ` + map[string]string{"region": "region = var.token", "token": "region = \"us-east-1\"\ntoken = var.token"}[setting] + `
+  }
+}
+component "queue" {
+  source    = "./m"
+  providers = { aws = provider.aws.this }
+}`,
+			})
+			lab.Check(t, lab.QuickInit(dialect.Terraform, s.dir))
+			s.want("plan -state=s.json -format=clear", 0, want, "Target: ")
+		})
 	}
 }

@@ -54,8 +54,29 @@ func (p *pipeline) planStack(ctx context.Context, s *session, run func(context.C
 			result.Problems = append(result.Problems, problem)
 		}
 	}
-	result.Problems = source.Tidy(result.Problems)
+	result.Problems, result.Gaps = source.Tidy(result.Problems), p.withoutIdleCredentials(planned)
 	return &result, nil
+}
+
+// withoutIdleCredentials returns a plan's gaps, but for those that reach only ephemeral variables, if
+// nothing in the plan is assumed. Nearly every stack has such a token, which offline providers do without.
+func (p *pipeline) withoutIdleCredentials(planned *plan.Plan) []plan.Gap {
+	if slices.ContainsFunc(planned.Stack.Components, (*plan.Component).Assumed) ||
+		slices.ContainsFunc(planned.Outputs, func(o *plan.Output) bool { return len(o.Gaps) > 0 }) {
+		return planned.Gaps
+	}
+	return slices.DeleteFunc(slices.Clone(planned.Gaps), func(gap plan.Gap) bool {
+		given := false
+		for name, input := range p.values.Inputs {
+			if !input.Failed && input.Value.HasMarkDeep(gap) {
+				if v, ok := p.config.Root.Module.Decl("var." + name).(*config.Variable); !ok || !v.Ephemeral {
+					return false
+				}
+				given = true
+			}
+		}
+		return given
+	})
 }
 
 // addDeployments lists a stack's deployments in its plan. While one of their files is open, it plans
