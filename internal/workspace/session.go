@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"planls/internal/addr"
 	"planls/internal/plan"
@@ -198,7 +197,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 		})
 	default:
 		snapshot.State = s.state.info()
-		problems = slices.Concat(s.trustNotice(), t.Problems, s.state.problems(t))
+		problems = slices.Concat(s.trustNotice(), t.Problems, unusedSettings(t.Extras, s.pipeline.config), s.state.problems(t))
 		s.checkVerified()
 		s.prepareProviders()
 		if s.state.good != nil {
@@ -250,29 +249,6 @@ func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *buffer
 		problems = s.links.problems(snapshot.Plan)
 	}
 	return slices.Concat(problems, s.applyVerdict(snapshot), ofOthers), nil
-}
-
-// unsetVariables notes what the real CLI would have asked for. An editor shows that on the lines
-// that it affects instead.
-func unsetVariables(p *plan.Plan) (notes []source.Problem) {
-	if p == nil {
-		return nil
-	}
-	for _, gap := range p.Gaps {
-		if strings.HasPrefix(gap.Subject, "var.") {
-			declaration, _ := p.Source.Find(addr.Root, gap.Subject)
-			notes = append(notes, source.Problem{Severity: source.Note, Summary: gap.String(), Detail: gap.Remedy, Range: declaration.Header})
-		}
-	}
-	return notes
-}
-
-func (s *session) trustNotice() []source.Problem {
-	if s.untrusted == "" {
-		return nil
-	}
-	return []source.Problem{{Severity: source.Note, Summary: SummaryUntrusted, Detail: "planls starts no provider and fetches no state here, " +
-		"since a repository can bring programs of its own. To allow that, run `planls trust` in " + s.untrusted + "."}}
 }
 
 func (s *session) closeProviders() {

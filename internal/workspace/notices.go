@@ -7,11 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"planls/internal/addr"
 	"planls/internal/config"
 	"planls/internal/plan"
 	"planls/internal/provider"
 	"planls/internal/source"
+	"planls/internal/workspace/target"
 )
+
+// Notices are the problems that come of how a root is set up, and not of its configuration.
 
 // maxListed is how many names of one kind a notice gives.
 const maxListed = 5
@@ -86,4 +90,61 @@ func (s *session) initNotice(snapshot *Snapshot) []source.Problem {
 		notice.Severity = source.Error
 	}
 	return []source.Problem{notice}
+}
+
+func (s *session) trustNotice() []source.Problem {
+	if s.untrusted == "" {
+		return nil
+	}
+	return []source.Problem{{Severity: source.Note, Summary: SummaryUntrusted, Detail: "planls starts no provider and fetches no state here, " +
+		"since a repository can bring programs of its own. To allow that, run `planls trust` in " + s.untrusted + "."}}
+}
+
+// unsetVariables notes what the real CLI would have asked for. An editor shows that on the lines
+// that it affects instead.
+func unsetVariables(p *plan.Plan) (notes []source.Problem) {
+	if p == nil {
+		return nil
+	}
+	for _, gap := range p.Gaps {
+		if strings.HasPrefix(gap.Subject, "var.") {
+			declaration, _ := p.Source.Find(addr.Root, gap.Subject)
+			notes = append(notes, source.Problem{Severity: source.Note, Summary: gap.String(), Detail: gap.Remedy, Range: declaration.Header})
+		}
+	}
+	return notes
+}
+
+// unusedSettings warns of each stand-in and connected provider that the configuration does not have,
+// which is most likely a typing mistake. It says nothing while part of the configuration is unseen.
+func unusedSettings(x target.Extras, c *config.Config) (problems []source.Problem) {
+	if len(x.Places) == 0 {
+		return nil
+	}
+	whole := true
+	c.Root.Walk(func(tree *config.Tree) {
+		whole = whole && !tree.Module.Broken
+		for _, child := range tree.Children {
+			whole = whole && child.Module != nil
+		}
+	})
+	warn := func(name, summary, kind string) {
+		if at, own := x.Places[name]; own && whole {
+			problems = append(problems, source.Problem{
+				Severity: source.Warning, Summary: summary, Detail: "The configuration has no " + kind + " " + name + ".", Range: at,
+			})
+		}
+	}
+	for name := range x.StandIns {
+		instance, _ := addr.ParseInstance(name) // it was printed from one
+		if tree := c.Root.Find(instance.Module.Static()); tree == nil || tree.Module == nil || tree.Module.Decl(instance.Resource.String()) == nil {
+			warn(name, "Unused stand-in", "data source")
+		}
+	}
+	for _, name := range x.Connect {
+		if !slices.ContainsFunc(c.Providers(), func(p addr.Provider) bool { return name == p.Type || name == p.Short() }) {
+			warn(name, "Nothing to connect", "provider")
+		}
+	}
+	return source.Tidy(problems)
 }

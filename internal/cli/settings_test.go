@@ -1,0 +1,15 @@
+package cli
+
+import "testing"
+
+func TestMistypedSettingsAreNamed(t *testing.T) {
+	const settings = "connect = [\"hlem\"]\nstand_in \"data.terraform_remote_state.nte\" {}\n"
+	const main = "resource \"terraform_data\" \"a\" {}\n"
+	s := newShell(t, map[string]string{
+		".git/HEAD": "", "own/.planls.hcl": settings, "own/main.tf": main,
+		".planls.hcl": settings, "shared/main.tf": main,
+	})
+	s.want("plan own", 0, "1 to add", ".planls.hcl:1:11: Warning: Nothing to connect\n  The configuration has no provider hlem.")
+	s.want("plan own", 0, "1 to add", ".planls.hcl:2:10: Warning: Unused stand-in")
+	s.want("plan shared", 0, "1 to add", "") // another root may have them
+}
