@@ -142,6 +142,19 @@ func StepName(step hcl.Traverser) string {
 	return ""
 }
 
+// PathOf returns the steps of a traversal, its root included, as a path into a value.
+func PathOf(traversal hcl.Traversal) cty.Path {
+	var path cty.Path
+	for _, step := range traversal {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			path = path.Index(index.Key)
+		} else {
+			path = path.GetAttr(StepName(step))
+		}
+	}
+	return path
+}
+
 // name takes the next step if it is a name.
 func (s *steps) name() string {
 	if len(*s) == 0 {

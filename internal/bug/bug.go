@@ -1,4 +1,5 @@
-// Package bug confines a panic to the work in which it strikes.
+// Package bug confines a panic to the work in which it strikes. What was thrown never gets into
+// a message.
 package bug
 
 import (

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"planls/internal/addr"
+	"planls/internal/config"
 	"planls/internal/plan"
 )
 
@@ -71,7 +72,7 @@ func (g *graph) key(u *unit, in addr.Module, key addr.Key, c *plan.Change) *plan
 // keys traces which instances a resource or a module call has, or only whether it has one. It returns
 // nil for a block that is not repeated and was not.
 func (g *graph) keys(u *unit, in addr.Module, key addr.Key) *plan.Cause {
-	m, r := g.repetition(u), repetitionOf(u.decl)
+	m, r := g.repetition(u), config.RepetitionOf(u.decl)
 	if m.now == nil && m.was == nil {
 		return nil
 	}
@@ -82,7 +83,7 @@ func (g *graph) keys(u *unit, in addr.Module, key addr.Key) *plan.Cause {
 	return u.answer(question{kind: plan.KeyCause, in: in, demand: d.String()}, func() *plan.Cause {
 		cause := &plan.Cause{Kind: plan.KeyCause, Name: in.Qualify(u.name)}
 		found := g.follow(u, site{in: in, name: u.name}, m, cause, d).found
-		if was := repetitionOf(declared(g.baseline(u.module), u.name)); m.was != nil && was.Kind != r.Kind {
+		if was := config.RepetitionOf(declared(g.baseline(u.module), u.name)); m.was != nil && was.Kind != r.Kind {
 			cause.Edited = true
 		}
 		if r.Value != nil {

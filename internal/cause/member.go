@@ -74,7 +74,7 @@ func (g *graph) repetition(u *unit) *member {
 	return g.member(u, "count or for_each", u.header(), func(baseline bool) (written, bool) {
 		m := g.version(u.module, baseline)
 		name := g.module(u.module).NameIn(m, u.name)
-		r := repetitionOf(declared(m, name))
+		r := config.RepetitionOf(declared(m, name))
 		switch {
 		case r.Value == nil:
 			return written{}, m != nil

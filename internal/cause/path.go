@@ -21,18 +21,7 @@ type path []addr.Key
 // anyKey stands for every element, or for one that cannot be named.
 var anyKey addr.Key
 
-func pathOf(traversal hcl.Traversal) path {
-	p := make(path, len(traversal))
-	for i, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseAttr:
-			p[i] = addr.NameKey(step.Name)
-		case hcl.TraverseIndex:
-			p[i] = keyOf(step.Key)
-		}
-	}
-	return p
-}
+func pathOf(traversal hcl.Traversal) path { return pathWithin(addr.PathOf(traversal)) }
 
 func pathWithin(steps cty.Path) path {
 	p := make(path, len(steps))

@@ -146,7 +146,7 @@ func (g *graph) eachSite(u *unit, onlyModules bool, visit func(site) bool) {
 			return !slices.ContainsFunc(keys, func(key addr.Key) bool { return !within(in.Child(name, key)) })
 		}
 		keys := []addr.Key{{}}
-		if repetitionOf(u.decl).Value != nil && !onlyModules {
+		if config.RepetitionOf(u.decl).Value != nil && !onlyModules {
 			keys, _ = g.Values.Keys(in, u.name)
 		}
 		return !slices.ContainsFunc(keys, func(key addr.Key) bool { return !visit(site{in, u.name, key}) })

@@ -185,17 +185,6 @@ func declared(m *config.Module, name string) config.Declaration {
 // callName returns the name of the block that calls a module other than the root.
 func callName(m addr.Module) string { return m.Last().Call() }
 
-func repetitionOf(decl config.Declaration) config.Repetition {
-	switch decl := decl.(type) {
-	case *config.Resource:
-		return decl.Repetition
-	case *config.Call:
-		return decl.Repetition
-	default:
-		return config.Repetition{}
-	}
-}
-
 // link gives a cause those of the found ones that are active or, if it has no such cause and is not
 // edited itself, all of them as its inputs. A cause that is edited, or active for no other cause, is
 // a source.

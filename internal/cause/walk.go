@@ -196,7 +196,7 @@ func (w *walk) reference(t *term, d demand, env *binding) {
 // each follows a demand on each.value to for_each. The elements of a set are their own keys.
 func (w *walk) each(d demand) {
 	u := w.use(w.unit, w.site.in, w.site.name)
-	if w.site.key.Kind != addr.Named || repetitionOf(u.decl).Kind != addr.Named || w.isSet(u, w.site.in) {
+	if w.site.key.Kind != addr.Named || config.RepetitionOf(u.decl).Kind != addr.Named || w.isSet(u, w.site.in) {
 		return
 	}
 	d = d.under(w.site.key)

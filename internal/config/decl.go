@@ -252,3 +252,17 @@ type Unplanned struct {
 	Decl
 	Type string
 }
+
+// RepetitionOf returns the zero Repetition for a declaration that can have none, and for nil.
+func RepetitionOf(decl Declaration) Repetition {
+	switch decl := decl.(type) {
+	case *Resource:
+		return decl.Repetition
+	case *Call:
+		return decl.Repetition
+	case *Provider:
+		return decl.Repetition
+	default:
+		return Repetition{}
+	}
+}

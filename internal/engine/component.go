@@ -101,7 +101,7 @@ func (e *Engine) PlanComponent(ctx context.Context, in Inputs, haste Haste, star
 // outputRead returns the name of the one output of a component that a reference reads, or nothing.
 func outputRead(component *node, ref *config.Ref) string {
 	steps := ref.Steps
-	if repetitionOf(component.decl).Value != nil && len(steps) > 0 {
+	if config.RepetitionOf(component.decl).Value != nil && len(steps) > 0 {
 		steps = steps[1:]
 	}
 	if len(steps) == 0 {

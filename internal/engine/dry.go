@@ -85,7 +85,7 @@ func (v *eval) sketch(ref *config.Ref) cty.Value {
 		return decl.Mark(cty.UnknownVal(decl.Type.WithoutOptionalAttributesDeep()))
 	case n.kind == localNode:
 		return v.sketchLocal(n)
-	case repetitionOf(n.decl).Value != nil:
+	case config.RepetitionOf(n.decl).Value != nil:
 	case n.kind == resourceNode && n.schema() != nil:
 		return cty.UnknownVal(n.schema().Block.Type())
 	case n.kind == callNode && n.child.tree.Module != nil && !n.child.tree.Module.Broken:

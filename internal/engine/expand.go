@@ -68,23 +68,10 @@ var onlyInstance = (&expansion{keys: []addr.Key{{}}, repeats: []repeat{{}}}).res
 // unrepeated stands for the expansion of a block that has neither count nor for_each.
 var unrepeated = &task{cell: &cell{result: onlyInstance}}
 
-func repetitionOf(decl config.Declaration) config.Repetition {
-	switch decl := decl.(type) {
-	case *config.Resource:
-		return decl.Repetition
-	case *config.Call:
-		return decl.Repetition
-	case *config.Provider:
-		return decl.Repetition
-	default:
-		return config.Repetition{}
-	}
-}
-
 // repetitionText covers only count or for_each, so that editing the rest of a block does not
 // evaluate them again.
 func (r *run) repetitionText() sum.Sum {
-	member := repetitionOf(r.node.decl).Member()
+	member := config.RepetitionOf(r.node.decl).Member()
 	return sum.Input{}.Text(r.node.home.tree.Dir).Text(member).Add(r.node.decl.Common().SumOf(member)).Sum()
 }
 
@@ -92,7 +79,7 @@ func (r *run) repetitionText() sum.Sum {
 // expansion if the keys are not known. stored gives the keys that state has in a module instance.
 // It returns nil if the pass is cancelled.
 func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
-	repetition, instances := repetitionOf(r.node.decl), r.node.home.instances
+	repetition, instances := config.RepetitionOf(r.node.decl), r.node.home.instances
 	results, tasks := make([]*result, 0, len(instances)), make([]*task, 0, len(instances))
 	need := func(in *instance) *task {
 		switch {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/addr"
 	"planls/internal/marks"
 )
 
@@ -27,7 +28,7 @@ func (s *subject) ignoreChanges(prior, value cty.Value, isConfig bool) cty.Value
 		return config
 	}
 	for _, traversal := range s.decl.Ignore {
-		value = restore(value, prior, pathOf(traversal))
+		value = restore(value, prior, addr.PathOf(traversal))
 	}
 	return value
 }
@@ -43,7 +44,7 @@ func (s *subject) ignoreSensitivity(prior cty.Value, stored []cty.Path) []cty.Pa
 		return slices.Clone(stored)
 	}
 	for _, traversal := range s.decl.Ignore {
-		site, ok := findIgnored(s.config, prior, pathOf(traversal))
+		site, ok := findIgnored(s.config, prior, addr.PathOf(traversal))
 		if !ok {
 			continue
 		}

@@ -107,7 +107,7 @@ func (p *pass) fires(change *plan.Change, steps []config.Step, r repeat) bool {
 	for i, step := range steps {
 		traversal[i] = r.traverser(step)
 	}
-	path := pathOf(traversal)
+	path := addr.PathOf(traversal)
 	at := func(object cty.Value) cty.Value {
 		if p.isTofu() {
 			object, _ = object.UnmarkDeep()
@@ -120,16 +120,4 @@ func (p *pass) fires(change *plan.Change, steps []config.Step, r repeat) bool {
 		return (before == cty.NilVal) != (after == cty.NilVal)
 	}
 	return !before.RawEquals(after)
-}
-
-func pathOf(traversal hcl.Traversal) cty.Path {
-	var path cty.Path
-	for _, step := range traversal {
-		if index, ok := step.(hcl.TraverseIndex); ok {
-			path = path.Index(index.Key)
-		} else {
-			path = path.GetAttr(addr.StepName(step))
-		}
-	}
-	return path
 }

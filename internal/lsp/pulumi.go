@@ -57,16 +57,11 @@ func (s *server) previewAfterSave(doc *document) {
 	if !s.previewOnSave || root == nil {
 		return
 	}
-	go func() {
-		defer func() {
-			if fault := recover(); fault != nil {
-				s.logPanic(commandPreview, fault)
-			}
-		}()
+	go s.survive(commandPreview, func() {
 		if snapshot, err := root.Wait(s.ctx); err == nil && snapshot.Pulumi != nil && snapshot.Untrusted == "" && !showsSaved(snapshot) {
 			_, _ = s.preview(s.ctx, invocation{root: root})
 		}
-	}()
+	})
 }
 
 // pulumiLabels says what a project's plan is of, and how old it is.

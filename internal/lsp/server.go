@@ -165,6 +165,16 @@ func (s *server) handle(pooled context.Context, req *jsonrpc2.Request) (result a
 	return result, err
 }
 
+// survive does work that no request waits for, and logs a panic in it.
+func (s *server) survive(name string, work func()) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			s.logPanic(name, fault)
+		}
+	}()
+	work()
+}
+
 // logPanic records where a bug struck. What was thrown may hold a user's value, so only its type is kept.
 func (s *server) logPanic(during string, fault any) {
 	s.log.Error("panic", "during", during, "type", fmt.Sprintf("%T", fault), "stack", string(debug.Stack()))

@@ -81,18 +81,10 @@ func (s *server) refreshWhenRaised(raised signal, method string) {
 }
 
 func (s *server) whenRaised(raised signal, name string, do func()) {
-	survive := func() {
-		defer func() {
-			if fault := recover(); fault != nil {
-				s.logPanic(name, fault)
-			}
-		}()
-		do()
-	}
 	for {
 		select {
 		case <-raised:
-			survive()
+			s.survive(name, do)
 		case <-s.ctx.Done():
 			return
 		}

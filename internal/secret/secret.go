@@ -1,5 +1,6 @@
 // Package secret recognises copies of sensitive strings that have lost their mark, such as the
-// output of a terraform_data or the text of a provider's error.
+// output of a terraform_data or the text of a provider's error. It goes by value alone, so it misses
+// what is computed from a copy; docs/security.md lists how.
 package secret
 
 import (

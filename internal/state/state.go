@@ -1,4 +1,7 @@
 // Package state reads Terraform's state files. It never writes or locks one.
+//
+// A State is immutable, and holds attributes undecoded, since that takes a provider's schema. A file
+// that is not wholly understood is an error, never an empty or partial state.
 package state
 
 import (

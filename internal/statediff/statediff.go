@@ -1,4 +1,5 @@
 // Package statediff compares two states, and tells real differences from the legacy SDK's noise.
+// It works without providers too, and then hides whatever looks like a secret.
 package statediff
 
 import (

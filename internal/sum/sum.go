@@ -1,4 +1,5 @@
-// Package sum makes the fingerprints that stand for content in memo keys.
+// Package sum makes the fingerprints that stand for content in memo keys. A key must cover all
+// that its result depends on, since content with an equal sum is never compared.
 package sum
 
 import (

@@ -1,4 +1,5 @@
-// Package memo remembers the results of slow calls, and shares the calls that are under way.
+// Package memo remembers the results of slow calls, and shares the calls that are under way. It
+// keeps them in memory only, since they may be sensitive, and it never keeps an error.
 package memo
 
 import (
