@@ -57,6 +57,9 @@ func (v *View) graveHint(g *grave) Hint {
 	var names []string
 	for _, r := range g.resources {
 		name := r.Block.String()
+		if r.Block.Resource.Mode == addr.Pulumi && len(g.resources) > 1 {
+			name = r.Block.Resource.Name // their types leave no room for a second
+		}
 		for m := r.Block.Module; !m.IsRoot(); m = m.Parent() {
 			if _, called := v.call(m); !called {
 				name = m.String()

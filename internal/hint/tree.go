@@ -80,6 +80,9 @@ func (t treeBuilder) addResource(r *plan.Resource) {
 		if module := r.Block.Module; !module.IsRoot() && strings.HasPrefix(name, module.String()+".") {
 			leaf.Label = name[len(module.String())+1:] // a key of the module's keeps the whole address
 		}
+		if resource := c.Addr.Resource; resource.Mode == addr.Pulumi { // whose types would push the name out of sight
+			leaf.Label, leaf.Detail = render.Printable(resource.Name), join(leaf.Detail, render.Printable(resource.Type))
+		}
 		add(name, leaf)
 	}
 	if r.Deferred != "" {

@@ -100,7 +100,7 @@ func (s *server) renaming(raw []byte, unplanned error, respond func(ctx context.
 		var result any
 		if path, ok := planned(snapshot, doc); ok {
 			result, err = respond(ctx, renameRequest{snapshot, path, doc.offset(position), params.NewName})
-		} else if showsSaved(snapshot) {
+		} else if showsSaved(snapshot) && snapshot.Pulumi == nil { // a program has its own server to rename
 			err = errors.New("a saved plan is shown; go back to the live plan to rename")
 		} else {
 			return nil, unplanned

@@ -217,6 +217,7 @@ func TestAnUntrustedProjectLoadsAPreviewButRunsNone(t *testing.T) {
 		!strings.Contains(hints, `forces replacement · was "a" (saved)`) {
 		t.Errorf("%s\n%s", lens, hints)
 	}
+	p.want(p.Start("textDocument/prepareRename", p.At(p.path, "web")), "null <nil>")
 	p.Replace(p.path, "zone: b", "zone: c")
 	if hints := fmt.Sprint(p.Hints(p.path)); !strings.Contains(hints, "+/- replace (saved, stale)") {
 		t.Error(hints)

@@ -47,11 +47,11 @@ func createdAt(name string, frames ...string) string {
 func TestCallsArePlacedInEachLanguage(t *testing.T) {
 	in := writtenProgram(t, map[string]string{
 		"Pulumi.yaml":                 "name: demo\nruntime: nodejs\n",
-		"src/my app.ts":               "const x = [/* 😀😀 */ new Thing<A>(\"one\"), new lab.Thing(`t${w}o`)];\r\nnew Thing('moved');\r\n// nothing\r\n",
+		"src/my app.ts":               "const x = [/* 😀😀 */ new Thing<A>(\"one\"), new lab.Thing(`t${w}o`)];\r\nnew Thing('moved', f(x));\r\n// nothing\r\n",
 		"node_modules/lab/index.js":   "new Thing(name);\n",
 		"env/pyvenv.cfg":              "",
 		"env/lab.py":                  "Thing(name)\n",
-		"__main__.py":                 "import lab\nthings.append(\n    lab.Thing(\n        'three'))\nfour = lab.Thing(\"four\", zone=zone())\n",
+		"__main__.py":                 "import lab\nthings.append(\n    lab.Thing(\n        'three'))\nall.append(lab.Thing(\"four\", zone=zone()))\n",
 		"main.go":                     "package main\n\n\t_, err := lab.NewThing(ctx, \"five\", nil)\n",
 		"vendor/example.com/lab/l.go": "ctx.RegisterResource(t, name)\n",
 	})
@@ -64,7 +64,7 @@ func TestCallsArePlacedInEachLanguage(t *testing.T) {
 	expectHints(t, p, "src/my app.ts", "1 new Thing<A>: + create", "1 new lab.Thing: + create")
 	expectHints(t, p, "__main__.py", "3 lab.Thing: + create", "5 lab.Thing: + create")
 	expectHints(t, p, "main.go", "3 lab.NewThing: + create")
-	expectHints(t, p, "Pulumi.yaml", "1 name: demo: + create 3 · lab:index:Thing::lost, lab:index:Thing::other, lab…")
+	expectHints(t, p, "Pulumi.yaml", "1 name: demo: + create 3 · lost, other, out")
 }
 
 // The export has the positions that the Node.js SDK records, which the event log of that program lacks.
@@ -78,7 +78,7 @@ func TestPositionsOfTheNodeSampleArePlaced(t *testing.T) {
 	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: inline\n", "index.js": read(t, "node-program.js")})
 	expectHints(t, p.Plan(in), "index.js", "14 new Thing: + create 2", "19 new Thing: + create", "20 new Thing: + create", "21 new Pair: + create")
 	expectHints(t, parse(t, read(t, "output/node-change.events.jsonl")).Plan(in), "Pulumi.yaml",
-		"1 name: inline: +/- replace 1 · ~ update 1 · lab:index:Thing::db, lab:index:Thi…")
+		"1 name: inline: +/- replace 1 · ~ update 1 · db, web")
 }
 
 func TestYAMLIsMatchedByTypeNameAndParent(t *testing.T) {

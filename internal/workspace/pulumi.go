@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -71,7 +72,7 @@ func (s *session) showPreview(open *bufferSet) *Snapshot {
 		snapshot.Problems[0].Range = source.Range{File: file, End: file.LineEnd(0)}
 	default:
 		snapshot.Plan = shown.placed.Over(overlay)
-		snapshot.Problems, info.Stack, info.AsOf = snapshot.Plan.Problems, snapshot.Plan.Preview.Stack, shown.started
+		snapshot.Problems, info.Stack, info.AsOf = snapshot.Plan.Problems, cmp.Or(snapshot.Plan.Preview.Stack, shown.choice), shown.started
 		if shown.name != "" {
 			snapshot.Plan.Overlay = &plan.Overlay{Name: shown.name}
 		}

@@ -79,7 +79,7 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
 
   private headline(root: Root | undefined): string {
     if (root) {
-      return `${[root.name, root.saved ? root.target : root.environment].filter(Boolean).join(' · ')}: ${root.summary}`;
+      return `${[root.name, root.saved || root.pulumi ? root.target : root.environment].filter(Boolean).join(' · ')}: ${root.summary}`;
     }
     if (!vscode.workspace.isTrusted) {
       return 'Planning starts the provider programs in this folder, so there is no plan in Restricted Mode.';

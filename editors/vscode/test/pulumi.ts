@@ -27,7 +27,7 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await expect('the hints', w.hints, /^resources: «- destroy lab:index:Thing::old»\nweb: «~ update · removes note»\n[^]*\nzone: b «forces replacement · was "a"»/);
     await expect('the status', w.status, /^dev \+1 ~3 ±2 -1 · previewed/);
     await w.page.locator('.activitybar').getByRole('tab', { name: 'Plan' }).click();
-    await expect('the rows', w.rows, /^Destroy 1\nlab:index:Thing::old\nReplace 2\nlab:index:Thing::cache by zone\n/);
+    await expect('the rows', w.rows, /^Destroy 1\nold lab:index:Thing\nReplace 2\ncache by zone · lab:index:Thing\n/);
   },
 
   'the command runs one of JavaScript': async (w) => {
@@ -35,6 +35,7 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await expect('the status', w.status, 'shop no preview');
     await w.command('planls: Run Pulumi Preview');
     await expect('the hints', w.hints, /^const db = .* «\+\/- replace · forced by zone: "a" → "b"»\n/);
+    await expect('the lenses', () => lenses(w), /^1 to destroy, 1 to replace.*\nstack dev/);
     await w.goTo(6, 22);
     await w.hover(/spec.replicas\s=\s1\s->\s3/);
   },

@@ -31,6 +31,7 @@ func (p *Program) Call(path string, line, column int, name string) Site {
 		return Site{}
 	}
 	_, start := file.Line(at.Start)
+	exact := column > 0
 	for offset, r := range file.Text[start:at.End] {
 		if column--; column <= 0 {
 			at.Start = max(at.Start, start+offset)
@@ -38,20 +39,34 @@ func (p *Program) Call(path string, line, column int, name string) Site {
 		}
 		column -= utf16.RuneLen(r) - 1
 	}
-	// Without a column, the call may be the argument of another: buckets.append(Bucket("b")).
-	for _, match := range callee.FindAllStringIndex(file.Text[at.Start:at.End], -1) {
+	// The call may be the argument of another, as in buckets.append(Bucket("b")), so one that spells
+	// the name wins. Otherwise it is the first, unless that spells another name.
+	var found []int
+	for i, match := range callee.FindAllStringIndex(file.Text[at.Start:min(at.End, at.Start+maxLine)], -1) {
 		open := at.Start + match[1]
 		spelled := literalName.FindStringSubmatch(file.Text[open:min(open+maxName, len(file.Text))])
-		if spelled == nil || strings.Contains(name, spelled[1]+spelled[2]) {
-			header := source.Range{File: file, Start: at.Start + match[0], End: open - 1}
-			return Site{Header: header, Whole: source.Range{File: file, Start: header.Start, End: callEnd(file, open)}}
+		if spelled == nil && i == 0 {
+			found = match
+		} else if spelled != nil && strings.Contains(name, spelled[1]+spelled[2]) {
+			found = match
+			break
+		}
+		if exact {
+			break
 		}
 	}
-	return Site{}
+	if found == nil {
+		return Site{}
+	}
+	header := source.Range{File: file, Start: at.Start + found[0], End: at.Start + found[1] - len("(")}
+	return Site{Header: header, Whole: source.Range{File: file, Start: header.Start, End: callEnd(file, header.End+len("("))}}
 }
 
-// maxName is how far after a call's bracket its name is looked for.
-const maxName = 512
+// How far a call is looked for in a line, which may be a whole bundle, and its name after its bracket.
+const (
+	maxLine = 1024
+	maxName = 512
+)
 
 // callEnd returns the offset after the bracket that closes a call. It knows only strings and line
 // comments, which is enough for an extent that no hint depends on.
