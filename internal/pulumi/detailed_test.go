@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -140,5 +141,35 @@ func TestDetailedDiffsBecomeTheTree(t *testing.T) {
 			}
 			everyView(t, p)
 		})
+	}
+}
+
+// Mutating bytes seldom gives a report that is valid and does not suit its values. This does.
+func TestAnyReportOverAnyValuesIsShownAsAChange(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	var value func(depth int) string
+	value = func(depth int) string {
+		switch kind := random.IntN(4); {
+		case depth > 0 && kind == 0:
+			return "[" + value(depth-1) + pick("", ","+value(depth-1)) + "]"
+		case depth > 0 && kind == 1:
+			return "{'a': " + value(depth-1) + pick("", ", 'b': "+value(depth-1)) + "}"
+		}
+		return pick("null", "1", "''", `'x\ny'`, `'[1]'`, "[]", "{}", "'[secret]'", unknownJSON)
+	}
+	object := func() string { return pick("{}", "{'spec': "+value(3)+"}", "{'spec': "+value(3)+"}") }
+	entry := func() string {
+		return "'spec" + pick("", ".a", ".b", "[0]", "[1]") + pick("", "", ".a", "[0]", "[7].b") + "': '" +
+			pick("add", "delete", "update") + pick("", "-replace") + pick("", " of inputs") + "'"
+	}
+	in := sampleProgram(t, "after")
+	for range 300 {
+		c := detailedCase{outputs: object(), oldInputs: object(), news: object(), report: "{" + entry() + pick("", ","+entry()) + "}", more: "'op': 'replace'"}
+		p := parse(t, strings.Replace(c.document(t), "p::a:b:C::x", "demo::lab:index:Thing::web", 1)).Plan(in)
+		tree := diff.Clear(p.Changes()[0], p.Secrets)
+		if !tree.Child("spec").Changed() || tree.Forcing() != (len(p.Changes()[0].ReplacePaths) > 0) || strings.Contains(everyView(t, p), "[secret]") {
+			t.Fatalf("%+v:\n%s", c, shown(t, p))
+		}
 	}
 }

@@ -109,7 +109,7 @@ func (p *Preview) take(e event) {
 func (p *Preview) readPlan(data []byte) error {
 	var doc struct {
 		Resources map[urn]struct {
-			Steps []string `json:"steps"`
+			Steps []string       `json:"steps"`
 			State map[string]any `json:"state"`
 			Goal  *struct {
 				Parent urn  `json:"parent"`
