@@ -9,6 +9,8 @@ end
 
 vim.cmd.edit('deployments.tfdeploy.hcl')
 expect('the hints of the deployments', hints, { '1: +2 ~1 · 1 deferred · selected [PlanlsUpdate]', '8: no changes [Comment]' })
+-- The command takes its choices from the status, which may follow the first hints.
+expect('the status', function() return require('planls').status():find('^dev') ~= nil end, true)
 vim.cmd('Planls env prod')
 expect('the hints after choosing another', hints, { '1: +2 ~1 · 1 deferred [PlanlsUpdate]', '8: no changes · selected [Comment]' })
 
