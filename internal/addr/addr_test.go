@@ -165,6 +165,7 @@ func FuzzTarget(f *testing.F) {
 		f.Add(ordered[i-1], ordered[i])
 	}
 	f.Add(`a.b["$${"]`, `a.b["\u0024\u0024\u007b"]`)
+	f.Add("module.\xe80.", "0")
 	f.Fuzz(func(t *testing.T, first, second string) {
 		var both []addr.Instance
 		for _, text := range []string{first, second} {

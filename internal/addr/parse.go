@@ -3,6 +3,7 @@ package addr
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -116,9 +117,12 @@ func TargetOf(traversal hcl.Traversal) (Target, error) {
 }
 
 func parseText[T any](text string, read func(hcl.Traversal) (T, error)) (T, error) {
+	var zero T
+	if !utf8.ValidString(text) { // HCL would take a dot after a stray byte for part of a name
+		return zero, fmt.Errorf("invalid address %q: it is not UTF-8", text)
+	}
 	traversal, diags := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
 	if diags.HasErrors() {
-		var zero T
 		return zero, fmt.Errorf("invalid address %q: %s", text, diags[0].Detail)
 	}
 	result, err := read(traversal)
