@@ -18,6 +18,7 @@ import (
 
 // elsewhere lists the commands of installation, which tests with more time to spend run.
 var elsewhere = []string{
+	"micromamba create", "GOBIN=/tmp/pulumi", // for TestRealPulumi
 	"go install ./cmd/planls",                        // tools/release
 	"cd editors/vscode", "npm ci && npm run package", // editors/vscode
 	"code --install-extension",
@@ -46,6 +47,7 @@ func (p page) commands() (all []command) {
 func TestCommands(t *testing.T) {
 	for _, p := range pages(t) {
 		t.Run(filepath.Base(p.path), func(t *testing.T) {
+			t.Parallel()
 			var dir string
 			var env []string
 			for _, c := range p.commands() {
@@ -88,7 +90,13 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 	dir = filepath.Join(home, "src", "infra")
 	path := []string{filepath.Dir(lab.Planls(t)), "/usr/bin", "/bin"}
 	lab.Check(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(checkout(t), "examples"))))
-	if page == "README.md" { // which promises to need nothing
+	if page == "pulumi.md" {
+		recorded := filepath.Join(checkout(t), "internal", "pulumi", "testdata", "javascript")
+		lab.Check(t, os.CopyFS(dir, os.DirFS(recorded)))
+		lab.Check(t, os.WriteFile(filepath.Join(home, "pulumi"), []byte("#!/bin/sh\ncat preview.json\n"), 0o755))
+		path = append(path, home)
+	}
+	if slices.Contains([]string{"README.md", "stacks.md", "pulumi.md"}, page) { // these promise to need no Terraform
 		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
 	}
 	path = append(path, filepath.Dir(lab.Need(t, lab.Terraform)))
