@@ -89,18 +89,22 @@ func (s *subject) readChange(value cty.Value, reason plan.Reason, gaps []plan.Ga
 
 func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 	from := appendGaps(sum.Input{}.Add(s.digest.sum).Int(s.provider.serial), gaps)
+	var upstream *writtenFile
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(s.Config.Options.Dir, path)
 		}
 		from = from.Text(s.record(askStamp, filepath.Clean(path)).answer)
+		if file := s.node.writtenAt(filepath.Clean(path)); file != nil {
+			upstream, from = file, from.Add(file.sum)
+		}
 	}
 	// A provider's answer to a read is not cached, so an edit that leaves the arguments as they were
 	// would cost a call, and would give a random ephemeral value anew.
 	if last := s.previous; last != nil && last.read != nil && last.read.from == from.Sum() {
 		s.cell.read = last.read
 	} else {
-		value, written, verdict, err := s.read()
+		value, written, verdict, err := s.read(upstream)
 		if reason, ok := errors.AsType[provider.Deferral](err); ok {
 			return s.putOffRead(string(reason), cty.UnknownVal(s.config.Type()), gaps)
 		} else if err != nil {
@@ -161,10 +165,14 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 			attrs[name] = cty.UnknownVal(value.Type())
 		}
 	}
-	gap := plan.Gap{Subject: s.qualified(s.addr.Block().String()), Reason: reason, Remedy: "It needs the network. Verify to read it, or give it a stand_in in .planls.hcl."}
+	remedy, withStandIn := "It needs the network. Verify to read it, or give it a stand_in in .planls.hcl.", "Verify to read it."
+	if s.inStack() { // which cannot be verified
+		remedy, withStandIn = "It needs the network. Give it a stand_in in .planls.hcl.", "Only HCP Terraform can read it."
+	}
+	gap := plan.Gap{Subject: s.qualified(s.addr.Block().String()), Reason: reason, Remedy: remedy}
 	var given []cty.PathValueMarks
 	for _, path := range s.standIn(attrs) { // marked, so that all that follows from a stand-in is assumed
-		gap.Reason, gap.Remedy = reason+", so its stand-in is used", "Verify to read it."
+		gap.Reason, gap.Remedy = reason+", so its stand-in is used", withStandIn
 		given = append(given, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(gap)})
 	}
 	if len(gaps) == 0 || s.config.IsWhollyKnown() {

@@ -12,7 +12,7 @@ import (
 )
 
 // A writtenFile is one that a real plan writes as it reads a data source, such as an archive. planls
-// writes nothing, so file functions downstream of that data source are given it from memory.
+// writes nothing, so the file functions and data sources downstream are given it from memory.
 type writtenFile struct {
 	path    string // absolute
 	content string
@@ -68,14 +68,19 @@ func (n *node) writtenAt(path string) *writtenFile {
 	return nil
 }
 
-// read has the provider read a data source or an ephemeral resource.
-func (s *subject) read() (value cty.Value, written *writtenFile, verdict provider.Diagnostics, err error) {
+// read has the provider read a data source or an ephemeral resource. upstream, which may be nil,
+// has been written at a path that it reads.
+func (s *subject) read(upstream *writtenFile) (value cty.Value, written *writtenFile, verdict provider.Diagnostics, err error) {
 	writer, writes := s.provider.Configured.(provider.Writer)
 	if !writes {
 		value, verdict, err = s.provider.Read(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta())
 		return value, nil, verdict, err
 	}
-	value, file, verdict, err := writer.ReadAndWrite(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta())
+	var input *provider.File
+	if upstream != nil {
+		input = &provider.File{Path: upstream.path, Content: upstream.content, Err: upstream.err}
+	}
+	value, file, verdict, err := writer.ReadAndWrite(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta(), input)
 	if file != nil {
 		path := filepath.Clean(file.Path)
 		if !filepath.IsAbs(path) {

@@ -81,7 +81,8 @@ type Configured interface {
 // A Writer is a Configured with a data source that writes a file when it is really read.
 type Writer interface {
 	// ReadAndWrite is Read that also returns that file, if there is one. Nothing is written.
-	ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, *File, Diagnostics, error)
+	// input, if not nil, is such a file at the path that this data source reads.
+	ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value, input *File) (cty.Value, *File, Diagnostics, error)
 }
 
 // A File is what a data source would have written.

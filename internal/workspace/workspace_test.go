@@ -295,14 +295,21 @@ func TestAChangeOfCodeReachesTheHashOfItsArchive(t *testing.T) {
 		}
 		locals { zip = data.archive_file.code.output_path }
 	`
-	e := newEditor(t, Options{Trusted: true}, tree{"main.tf": text + resource("filebase64sha256(local.zip)"), "src/main.py": "1"})
-	lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
-	lab.Run(t, dialect.Terraform, e.dir, "apply", "-auto-approve")
-	r := e.open("main.tf")
-	e.settled(r, unchanged)
-	e.write("src/main.py", "22")
-	e.settled(r, updated)
-	e.write("src/main.py", "1")
-	lab.Check(t, os.Remove(e.path("code.zip")))
-	e.settled(r, unchanged)
+	for name, reader := range map[string]string{
+		"by a function":    resource("filebase64sha256(local.zip)"),
+		"by a data source": "data \"local_file\" \"zip\" { filename = local.zip }\n" + resource("[data.local_file.zip.filename, data.local_file.zip.content_md5]"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newEditor(t, Options{Trusted: true}, tree{"main.tf": text + reader, "src/main.py": "1"})
+			lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
+			lab.Run(t, dialect.Terraform, e.dir, "apply", "-auto-approve")
+			r := e.open("main.tf")
+			e.settled(r, unchanged)
+			e.write("src/main.py", "22")
+			e.settled(r, updated)
+			e.write("src/main.py", "1")
+			lab.Check(t, os.Remove(e.path("code.zip")))
+			e.settled(r, unchanged)
+		})
+	}
 }

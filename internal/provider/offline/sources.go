@@ -72,6 +72,15 @@ func (p *Profile) Local(mode addr.Mode, typeName string, config cty.Value) (bool
 
 const archiveType = "archive_file"
 
+// Input names the argument of a local data source that is the path of the one file that it reads, and
+// that has no other bearing on its result, or returns "".
+func Input(typeName string) string {
+	if typeName == "local_file" || typeName == "local_sensitive_file" {
+		return "filename"
+	}
+	return ""
+}
+
 // Output names the argument of a local data source that is the path of a file that reading it
 // writes, or returns "".
 func Output(typeName string) string {

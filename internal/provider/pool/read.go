@@ -21,7 +21,7 @@ const maxWritten = 250 << 20
 // Read implements provider.Configured. A result that rests on a guess, such as aws_region's when
 // nothing gives the region, is ErrOffline too.
 func (c *configured) Read(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, provider.Diagnostics, error) {
-	value, _, diags, err := c.ReadAndWrite(ctx, mode, typeName, config, meta)
+	value, _, diags, err := c.ReadAndWrite(ctx, mode, typeName, config, meta, nil)
 	return value, diags, err
 }
 
@@ -34,7 +34,7 @@ type reading struct {
 }
 
 // ReadAndWrite implements provider.Writer.
-func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, *provider.File, provider.Diagnostics, error) {
+func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value, input *provider.File) (cty.Value, *provider.File, provider.Diagnostics, error) {
 	local, paths := c.plugin.Local(mode, typeName, config)
 	if !local {
 		return cty.NilVal, nil, nil, provider.ErrOffline
@@ -55,7 +55,7 @@ func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName 
 			if mode == addr.Ephemeral {
 				r.value, r.diags, r.err = c.openAndClose(ctx, typeName, wire.Typed{Value: config, Type: typ})
 			} else {
-				r = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta)
+				r = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta, input)
 			}
 		}
 		if err := bug.Catch(read); err != nil {
@@ -87,25 +87,39 @@ func (c *configured) refuseSpecialFiles(paths []string) error {
 	return nil
 }
 
-func (c *configured) readData(ctx context.Context, typeName string, config wire.Typed, meta cty.Value) reading {
-	output, given, redirected := offline.Output(typeName), config.Value, ""
-	if output != "" {
+// readData points the provider at a scratch file in place of one that it would write, or of the input.
+func (c *configured) readData(ctx context.Context, typeName string, config wire.Typed, meta cty.Value, input *provider.File) reading {
+	argument, given, redirected := offline.Output(typeName), config.Value, ""
+	writes := argument != ""
+	if !writes && input != nil {
+		argument = offline.Input(typeName)
+	}
+	if argument != "" {
 		scratch, err := os.MkdirTemp("", "planls-")
 		if err != nil {
 			return reading{err: err}
 		}
 		defer os.RemoveAll(scratch)
-		redirected = filepath.Join(scratch, "output")
-		config.Value = withAttribute(given, output, cty.StringVal(redirected))
+		redirected = filepath.Join(scratch, "file")
+		config.Value = withAttribute(given, argument, cty.StringVal(redirected))
+	}
+	if argument != "" && !writes {
+		if input.Err != nil {
+			return reading{err: lasting("could not be given a file, since " + input.Err.Error())}
+		} else if err := os.WriteFile(redirected, []byte(input.Content), 0o600); err != nil {
+			return reading{err: err}
+		}
 	}
 	response, diags, err := c.read(ctx, wire.ReadDataRequest(typeName, config, c.meta(meta)))
 	if err != nil || diags.HasErrors() {
 		return reading{diags: diags, err: err}
 	}
 	r := reading{diags: diags}
-	if r.value, r.err = response.Value().Decode(config.Type); output != "" && !r.value.IsNull() {
-		r.value = withAttribute(r.value, output, given.GetAttr(output))
-		r.file = &provider.File{Path: given.GetAttr(output).AsString()}
+	if r.value, r.err = response.Value().Decode(config.Type); argument == "" || r.value.IsNull() {
+		return r
+	}
+	if r.value = withAttribute(r.value, argument, given.GetAttr(argument)); writes {
+		r.file = &provider.File{Path: given.GetAttr(argument).AsString()}
 		r.file.Content, r.file.Err = readWritten(redirected)
 	}
 	return r
