@@ -67,7 +67,16 @@ var (
 		{Type: "upstream_input", LabelNames: named},
 		{Type: "store", LabelNames: []string{"type", "name"}},
 	}}
-	deploymentSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "inputs"}, {Name: "destroy"}}}
+	// unreadSchema has the blocks that do not bear on a plan.
+	unreadSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		{Type: "deployment_group", LabelNames: named},
+		{Type: "deployment_auto_approve", LabelNames: named},
+		{Type: "publish_output", LabelNames: named},
+		{Type: "orchestrate", LabelNames: []string{"type", "name"}},
+	}}
+	deploymentSchema = &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
+		{Name: "inputs"}, {Name: "destroy"}, {Name: "deployment_group"}, {Name: "import"}, {Name: "migrate"},
+	}}
 )
 
 // Read reads the files of a folder. Where one does not parse, its last good text in last, which may
@@ -93,6 +102,7 @@ func Read(fs source.FS, dir string, last *Set) *Set {
 	for _, f := range s.files {
 		s.add(f)
 	}
+	s.Problems = source.Tidy(s.Problems)
 	return s
 }
 
@@ -114,8 +124,10 @@ func parse(now *source.File, last *file) *file {
 	}
 	if !f.diags.HasErrors() {
 		var content *hcl.BodyContent
-		if content, _, f.diags = parsed.Body.PartialContent(fileSchema); !f.diags.HasErrors() {
-			f.good, f.blocks, f.parsed = now.Text, content.Blocks, true
+		var rest hcl.Body
+		if content, rest, f.diags = parsed.Body.PartialContent(fileSchema); !f.diags.HasErrors() {
+			_, strangers := rest.Content(unreadSchema)
+			f.good, f.blocks, f.parsed, f.diags = now.Text, content.Blocks, true, asWarnings(strangers)
 			return f
 		}
 	}
@@ -125,12 +137,21 @@ func parse(now *source.File, last *file) *file {
 	return f
 }
 
+// asWarnings is for what planls does not know. A slip must be seen, since the plan goes without that
+// text, but it may also be an addition to the language.
+func asWarnings(diags hcl.Diagnostics) hcl.Diagnostics {
+	for _, diag := range diags {
+		diag.Severity = hcl.DiagWarning
+	}
+	return diags
+}
+
 func (s *Set) add(f *file) {
 	s.broken, s.lost = s.broken || f.diags.HasErrors(), s.lost || !f.parsed
 	for _, diag := range f.diags {
 		at := cmp.Or(diag.Subject, &hcl.Range{})
 		s.Problems = append(s.Problems, source.Problem{
-			Summary: diag.Summary, Detail: diag.Detail, Range: source.Range{File: f.now, Start: at.Start.Byte, End: at.End.Byte},
+			Severity: severityOf(diag), Summary: diag.Summary, Detail: diag.Detail, Range: source.Range{File: f.now, Start: at.Start.Byte, End: at.End.Byte},
 		})
 	}
 	for _, block := range f.blocks {
@@ -146,7 +167,8 @@ func (s *Set) add(f *file) {
 }
 
 func (s *Set) addDeployment(block *hcl.Block) {
-	content, _, diags := block.Body.PartialContent(deploymentSchema)
+	content, diags := block.Body.Content(deploymentSchema)
+	diags = asWarnings(diags)
 	if name := block.Labels[0]; name == "" || s.Deployment(name) != nil {
 		diags = append(diags, errorAt(block.DefRange, "Invalid deployment name", "Each deployment needs a name of its own."))
 	} else {
@@ -223,13 +245,17 @@ func (s *Set) locate(r hcl.Range) source.Range {
 
 func (s *Set) problems(diags hcl.Diagnostics) (problems []source.Problem) {
 	for _, diag := range diags {
-		p := source.Problem{Summary: diag.Summary, Detail: diag.Detail, Range: s.locate(*cmp.Or(diag.Subject, &hcl.Range{}))}
-		if diag.Severity == hcl.DiagWarning {
-			p.Severity = source.Warning
-		}
-		problems = append(problems, p)
+		at := s.locate(*cmp.Or(diag.Subject, &hcl.Range{}))
+		problems = append(problems, source.Problem{Severity: severityOf(diag), Summary: diag.Summary, Detail: diag.Detail, Range: at})
 	}
 	return problems
+}
+
+func severityOf(diag *hcl.Diagnostic) source.Severity {
+	if diag.Severity == hcl.DiagWarning {
+		return source.Warning
+	}
+	return source.Error
 }
 
 func errorAt(at hcl.Range, summary, detail string, args ...any) *hcl.Diagnostic {

@@ -99,6 +99,8 @@ func TestInputs(t *testing.T) {
 		"no object":                  {dev(`"text"`), "a = failed|b = failed|Error at 2: Invalid inputs"},
 		"a name twice":               {dev(`{ a = 1 }`) + dev(`{ a = 2 }`), "a = 1|Error at 4: Invalid deployment name"},
 		"an unknown destroy":         {`deployment "dev" { destroy = upstream_input.net.done }` + "\n" + outside, "Error at 1: Invalid value for destroy"},
+		"a misspelt argument":        {"deployment \"dev\" {\n input = { a = 1 }\n destory = true\n}", "Warning at 2: Unsupported argument|Warning at 3: Unsupported argument"},
+		"a misspelt block":           {dev(`{ a = 1 }`) + `deploymnet "prod" {}`, "a = 1|Warning at 4: Unsupported block type"},
 		"a file that never parsed":   {dev(`{ a = }`), "a = failed, stale|b = failed, stale|Error at 2: Invalid expression"},
 	} {
 		t.Run(title, func(t *testing.T) {
