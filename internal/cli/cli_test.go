@@ -131,6 +131,15 @@ func TestUsage(t *testing.T) {
 	}
 }
 
+func TestDestroyIsSuggestedOnlyForAStateWithObjects(t *testing.T) {
+	s := newShell(t, map[string]string{"emptied/terraform.tfstate": exampleFiles(t)["terraform.tfstate"]})
+	for line, suggests := range map[string]bool{"plan": false, "plan emptied": true} {
+		if code, _, errs := s.run(t.Context(), line); code != 1 || strings.Contains(errs, "-destroy") != suggests {
+			t.Errorf("%s gave exit %d:\n%s", line, code, errs)
+		}
+	}
+}
+
 func TestVariablesKeepTheirOrder(t *testing.T) {
 	s := newShell(t, map[string]string{
 		"root/main.tf":     "variable \"v\" {}\noutput \"o\" { value = var.v }",

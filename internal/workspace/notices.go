@@ -20,6 +20,15 @@ import (
 // maxListed is how many names of one kind a notice gives.
 const maxListed = 5
 
+// emptyNotice is for a folder with no configuration, which is more often the wrong folder than one to destroy.
+func (s *session) emptyNotice() source.Problem {
+	advice := "Name the folder of a root module or a stack."
+	if s.state.info().Objects > 0 {
+		advice = "To plan the destruction of its state, use -destroy."
+	}
+	return source.Problem{Summary: "No configuration files", Detail: "There is nothing to plan in " + s.dir + ". " + advice}
+}
+
 // outdatedModules notes, at its call, each module that is installed but no longer the one called for,
 // as when its version is edited.
 func (s *session) outdatedModules(p *plan.Plan) (notes []source.Problem) {

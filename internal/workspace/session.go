@@ -192,9 +192,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 	case t.Failed():
 		problems = slices.Clone(t.Problems)
 	case s.pipeline.config.Empty() && !s.options.Destroy:
-		problems = append(slices.Clone(s.pipeline.config.Problems), source.Problem{
-			Summary: "No configuration files", Detail: "There is nothing to plan in " + s.dir + ". To plan the destruction of its state, use -destroy.",
-		})
+		problems = append(slices.Clone(s.pipeline.config.Problems), s.emptyNotice())
 	default:
 		snapshot.State = s.state.info()
 		problems = slices.Concat(s.trustNotice(), t.Problems, unusedSettings(t.Extras, s.pipeline.config), s.state.problems(t))
