@@ -43,6 +43,7 @@ var forbidden = []struct {
 	{patterns{"internal/stacks"}, slices.Concat(outside, front, views, plugins)},
 	{patterns{"internal/config/...", "internal/moves/...", "internal/funcs/..."}, slices.Concat(outside, front, views, plugins, engine)},
 	{patterns{"internal/cause/...", "internal/fix/..."}, slices.Concat(outside, front, views, plugins, engine)},
+	{patterns{"internal/pulumi", "internal/pulumi/program", "internal/saved", "internal/statediff", "internal/stacks/deploy"}, slices.Concat(outside, front, plugins, engine)},
 	{patterns{"internal/plan/..."}, slices.Concat(outside, front, views, plugins, engine, patterns{"internal/config/..."})},
 	{patterns{"internal/schema/..."}, slices.Concat(outside, front, views, engine, patterns{"internal/provider/..."})},
 	{patterns{"internal/provider/...", "internal/state/..."}, slices.Concat(front, views, engine)},
