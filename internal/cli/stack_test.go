@@ -103,6 +103,7 @@ func TestAStackWithNoStateIsAssumed(t *testing.T) {
 	s := stackShell(t, map[string]string{".planls.hcl": ""})
 	s.want("plan", 0, "component.network     ? +3\n\nAssumed: ", "Target: deployment dev")
 	s.want("plan -env=dev -state=absent.json", 0, "? +3", "The state file does not exist")
+	s.want("plan -destroy", 0, "this plan to destroy everything finds nothing", "Target: ")
 	s.want("doctor", 0, "State        none given", "")
 }
 
@@ -229,6 +230,11 @@ component "queue" {
 			})
 			lab.Check(t, lab.QuickInit(dialect.Terraform, s.dir))
 			s.want("plan -state=s.json -format=clear", 0, want, "Target: ")
+			if _, out, _ := s.run(t.Context(), "plan -format=clear"); !strings.Contains(out, "1 to add") || strings.Contains(out, "identity_token") != (setting == "region") {
+				t.Errorf("with no state:\n%s", out)
+			}
+			lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"m/read.tf": `data "aws_sqs_queue" "other" { name = "other" }`}))
+			s.want("plan -state=s.json -format=clear", 0, "It needs the network. Give it a stand_in", "Target: ")
 		})
 	}
 }

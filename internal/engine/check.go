@@ -65,6 +65,9 @@ func (r *run) features(features []config.Feature) {
 
 func (r *run) checkRefs(m *module, refs []*config.Ref) {
 	for _, ref := range refs {
+		if r.Component != nil && ref.Name == "terraform.workspace" {
+			r.report(errorAt(ref.Range, "Invalid reference", "A stack has no workspaces. Pass the module an input that each deployment sets."))
+		}
 		if !ref.Kind.IsDeclared() {
 			continue
 		}

@@ -13,8 +13,16 @@ import (
 	"planls/internal/source"
 )
 
-var noState = plan.Gap{
-	Subject: "the stack's state", Reason: "is not given, so everything is taken to be new", Remedy: "Give it with -state, or in .planls.hcl.",
+// StateSubject is that of the gap which Inputs.NoState adds.
+const StateSubject = "the stack's state"
+
+// noState is what a plan rests on when it is given none.
+func (p *pass) noState() []plan.Gap {
+	gap := plan.Gap{Subject: StateSubject, Reason: "is not given, so everything is taken to be new", Remedy: "Give it with -state, or in .planls.hcl."}
+	if p.Destroy {
+		gap.Reason = "is not given, so this plan to destroy everything finds nothing"
+	}
+	return []plan.Gap{gap}
 }
 
 // assemble joins the plans of the instances to the stack's own.
@@ -37,7 +45,7 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 		}
 	}
 	if p.NoState {
-		result.Gaps, result.Outputs = joinGaps(result.Gaps, []plan.Gap{noState}), assumed(result.Outputs)
+		result.Gaps, result.Outputs = joinGaps(result.Gaps, p.noState()), assumed(result.Outputs, p.noState())
 	}
 	result.Resources, result.Secrets = p.joiner.resources(parts), p.joiner.secrets(secrets)
 	// What is a secret in one component may be quoted by an error in another.
@@ -61,7 +69,7 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 		component.Action = plan.Update
 	}
 	if p.NoState {
-		component.Gaps = joinGaps(component.Gaps, []plan.Gap{noState})
+		component.Gaps = joinGaps(component.Gaps, p.noState())
 	}
 
 	own := p.instances[c.Addr]
@@ -125,11 +133,11 @@ func listed(addresses []string) string {
 	return strings.Join(addresses, ", ")
 }
 
-func assumed(outputs []*plan.Output) []*plan.Output {
+func assumed(outputs []*plan.Output, gaps []plan.Gap) []*plan.Output {
 	marked := make([]*plan.Output, len(outputs))
 	for i, o := range outputs {
 		marked[i] = new(*o)
-		marked[i].Gaps, marked[i].Certainty = joinGaps(o.Gaps, []plan.Gap{noState}), max(o.Certainty, plan.Assumed)
+		marked[i].Gaps, marked[i].Certainty = joinGaps(o.Gaps, gaps), max(o.Certainty, plan.Assumed)
 	}
 	return marked
 }

@@ -59,10 +59,12 @@ func (p *pipeline) planStack(ctx context.Context, s *session, run func(context.C
 }
 
 // withoutIdleCredentials returns a plan's gaps, but for those that reach only ephemeral variables, if
-// nothing in the plan is assumed. Nearly every stack has such a token, which offline providers do without.
+// nothing in the plan is assumed other than for want of a state. Nearly every stack has such a token,
+// which offline providers do without. What one does leave in doubt may name only the provider.
 func (p *pipeline) withoutIdleCredentials(planned *plan.Plan) []plan.Gap {
-	if slices.ContainsFunc(planned.Stack.Components, (*plan.Component).Assumed) ||
-		slices.ContainsFunc(planned.Outputs, func(o *plan.Output) bool { return len(o.Gaps) > 0 }) {
+	doubts := func(gap plan.Gap) bool { return gap.Subject != stacks.StateSubject }
+	if slices.ContainsFunc(planned.Stack.Components, func(c *plan.Component) bool { return slices.ContainsFunc(c.Gaps, doubts) }) ||
+		slices.ContainsFunc(planned.Outputs, func(o *plan.Output) bool { return slices.ContainsFunc(o.Gaps, doubts) }) {
 		return planned.Gaps
 	}
 	return slices.DeleteFunc(slices.Clone(planned.Gaps), func(gap plan.Gap) bool {
