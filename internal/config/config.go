@@ -71,6 +71,8 @@ type Config struct {
 	Problems []source.Problem
 
 	places *sourceMap
+	// manifest is nil if no module is called.
+	manifest *manifest
 }
 
 // A Tree is a module at one place in the tree of calls.

@@ -30,7 +30,7 @@ func (ld *load) installed(module addr.Module) (record, bool) {
 		return record{}, false
 	}
 	if ld.next.manifest == nil {
-		path := filepath.Join(ld.DataDir, "modules", "modules.json")
+		path := ld.manifestPath()
 		text, err := ld.ReadFile(path)
 		m := ld.last.manifest
 		if m == nil || m.text != text {
@@ -39,10 +39,38 @@ func (ld *load) installed(module addr.Module) (record, bool) {
 		if err := errors.Join(err, m.err); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			ld.problem("Failed to read the list of installed modules", "%s: %s. Run `%s init`.", path, err, ld.Dialect.Command())
 		}
-		ld.next.manifest = m
+		ld.next.manifest, ld.config.manifest = m, m
 	}
 	r, ok := ld.next.manifest.records[module]
 	return r, ok
+}
+
+func (o Options) manifestPath() string { return filepath.Join(o.DataDir, "modules", "modules.json") }
+
+// InstalledAs returns the files, by path, that stand for an init after a call in a module has got
+// another label. Each installed module keeps its folder.
+func (c *Config) InstalledAs(caller *Module, label, newLabel string) map[string]string {
+	if c.manifest == nil {
+		return nil
+	}
+	var kept, renamed []record
+	for module, r := range c.manifest.records {
+		var labels []string
+		for depth, step := range module.Steps() {
+			if t := c.Root.Find(module.Ancestor(depth)); t != nil && t.Module == caller && step.Name == label {
+				step.Name = newLabel
+			}
+			labels = append(labels, step.Name)
+		}
+		if key := strings.Join(labels, "."); key == r.Key {
+			kept = append(kept, r)
+		} else {
+			renamed = append(renamed, record{key, r.Source, r.Version, r.Dir})
+		}
+	}
+	// Of two records with one key the last counts, and one may be left from a deleted call.
+	text, _ := json.Marshal(struct{ Modules []record }{append(kept, renamed...)}) // strings cannot fail
+	return map[string]string{c.Options.manifestPath(): string(text)}
 }
 
 func parseManifest(text string) *manifest {

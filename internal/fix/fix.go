@@ -6,6 +6,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -224,9 +225,31 @@ func destroyed(p *plan.Plan) int {
 	return c.Delete + c.Replace
 }
 
-// spares reports whether a trial, which may be nil, destroys less than the plan.
+// spares reports whether a trial, which may be nil, destroys less than the plan, and nothing else.
 func (f *Fixer) spares(trial *plan.Plan) bool {
-	return trial != nil && destroyed(trial) < destroyed(f.Plan)
+	return trial != nil && destroyed(trial) < destroyed(f.Plan) && f.victim(trial) == nil
+}
+
+// victim returns the change by which a trial destroys an object that the plan keeps, or nil. Counts
+// do not show that, since the trial may spare another object.
+func (f *Fixer) victim(trial *plan.Plan) *plan.Change {
+	type object struct {
+		stored  addr.Instance
+		deposed string
+	}
+	objectOf := func(c *plan.Change) object { return object{*cmp.Or(c.MovedFrom, &c.Addr), c.Deposed} }
+	doomed := map[object]bool{}
+	for _, c := range f.Plan.Changes() {
+		if c.Action.Destroys() {
+			doomed[objectOf(c)] = true
+		}
+	}
+	for _, c := range trial.Changes() {
+		if c.Action.Destroys() && c.Certainty != plan.Stale && !doomed[objectOf(c)] {
+			return c
+		}
+	}
+	return nil
 }
 
 // outcome sums a whole plan up with the CLI's numbers.

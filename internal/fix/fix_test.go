@@ -158,3 +158,32 @@ func numbers(text string) map[string]string {
 	}
 	return found
 }
+
+// Until init runs again, the module is installed only under its old name.
+func TestTheCallOfAnInstalledModuleIsRenamed(t *testing.T) {
+	t.Parallel()
+	library := t.TempDir()
+	lab.Check(t, lab.WriteFiles(library, map[string]string{
+		"main.tf":       `module "inner" { source = "./inner" }` + "\n" + `output "id" { value = module.inner.id }`,
+		"inner/main.tf": `resource "terraform_data" "a" {}` + "\n" + `output "id" { value = terraform_data.a.id }`,
+	}))
+	text := fmt.Sprintf("module \"old\" { source = %q }\n", filepath.ToSlash(library)) +
+		`resource "terraform_data" "user" { triggers_replace = module.old.id }`
+	dir := t.TempDir()
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"main.tf": text}))
+	lab.Run(t, dialect.Terraform, dir, "init")
+	lab.Run(t, dialect.Terraform, dir, "apply", "-auto-approve")
+	folder := workspace.OpenFolder(workspace.FolderOptions{Dir: dir, Env: lab.Env(t), Trusted: true})
+	defer folder.Close()
+	snapshot, err := folder.Plan(t.Context())
+	lab.Check(t, err)
+	path := filepath.Join(dir, "main.tf")
+	edits, err := snapshot.Fixer.Rename(t.Context(), path, strings.Index(text, "old"), "new")
+	lab.Check(t, err)
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"main.tf": fix.Apply(edits)[path]}))
+	lab.Run(t, dialect.Terraform, dir, "init")
+	printed := lab.Run(t, dialect.Terraform, dir, "plan", "-refresh=false", "-no-color")
+	if len(numbers(summary(printed))) > 0 || !strings.Contains(printed, "has moved to module.new.module.inner.terraform_data.a") {
+		t.Errorf("after the rename, terraform plans:\n%s", printed)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,6 +97,9 @@ func (f *Fixer) Rename(ctx context.Context, path string, offset int, label strin
 	d.renameImports(r, label)
 	if from, err := addr.ParseTarget(r.name); err == nil && from.Resource.Mode == addr.Managed {
 		to, _ := addr.ParseTarget(name) // it differs only in a valid name
+		if other := f.movedAway(r, name); other != "" {
+			return nil, fmt.Errorf("a moved block says that %s is now %s; delete it first, if it has been applied everywhere", name, other)
+		}
 		d.dropMovesFrom(r.module, name)
 		blocks := []string{movedBlock(from, to)}
 		if was, now := f.impliedMove(r); was != now {
@@ -107,17 +111,42 @@ func (f *Fixer) Rename(ctx context.Context, path string, offset int, label strin
 		return d.finish(), nil
 	}
 	edits := d.finish()
-	trial, err := f.Try(ctx, Apply(edits))
-	switch {
-	case err != nil:
+	texts := Apply(edits)
+	if old, isCall := strings.CutPrefix(r.name, "module."); isCall {
+		maps.Copy(texts, f.Config.InstalledAs(f.module(r.module), old, label))
+	}
+	trial, err := f.Try(ctx, texts)
+	if err != nil {
 		return nil, err
-	case newError(f.Plan, trial) != nil:
-		problem := newError(f.Plan, trial)
+	}
+	if problem := newError(f.Plan, trial); problem != nil {
 		return nil, fmt.Errorf("the new name would bring an error: %s. %s", problem.Summary, problem.Detail)
-	case destroyed(trial) > destroyed(f.Plan):
-		return nil, fmt.Errorf("with the new name, the plan would have %s", outcome(trial))
+	}
+	if c := f.victim(trial); c != nil {
+		return nil, fmt.Errorf("with the new name, the plan would destroy %s, which it now keeps", c.Addr)
 	}
 	return edits, nil
+}
+
+// movedAway returns where the moves from a name end, unless there are none or they lead to the block
+// that is renamed. Any other is the history of another object, which some state may still need.
+func (f *Fixer) movedAway(r renaming, name string) (end string) {
+	next := map[string]string{}
+	for _, decl := range f.module(r.module).Decls {
+		if moved, ok := decl.(*config.Moved); ok {
+			next[moved.From.String()] = withKey(moved.To, addr.Key{}).String()
+		}
+	}
+	for range len(next) { // they may form a cycle
+		if next[name] == "" {
+			break
+		}
+		name, end = next[name], next[name]
+	}
+	if end == r.name {
+		return ""
+	}
+	return end
 }
 
 // impliedMove returns the keys of the move that adding or removing count implies for a block, or else
