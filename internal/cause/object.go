@@ -30,7 +30,7 @@ func (g *graph) object(u *unit, c *plan.Change) *plan.Cause {
 	case decl == nil:
 	case c.Action == plan.Create:
 		was := g.baseline(u.module)
-		if cause.Added = was != nil && was.Decl(u.name) == nil; !cause.Added {
+		if cause.Added = was != nil && was.Decl(g.module(u.module).NameIn(was, u.name)) == nil; !cause.Added {
 			found = appendCause(nil, g.arrival(u, c))
 		}
 	case c.Action == plan.Read:
