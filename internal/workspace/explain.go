@@ -139,16 +139,23 @@ func (b baselineFS) ReadFile(path string) (string, error) {
 	return b.Disk.ReadFile(path)
 }
 
-// ReadDir also lists the files that have been deleted since a plan read them.
+// ReadDir also lists the files that have been deleted since HEAD, or since a plan read them.
 func (b baselineFS) ReadDir(dir string) ([]source.Entry, error) {
 	entries, err := b.Disk.ReadDir(dir)
+	add := func(name string) {
+		at, found := slices.BinarySearchFunc(entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
+		if err = nil; !found {
+			entries = slices.Insert(slices.Clip(entries), at, source.Entry{Name: name, Kind: source.Regular})
+		}
+	}
 	for key := range b.baseline.firstSeen.Range {
 		if path, _ := key.(string); filepath.Dir(path) == dir {
-			name := filepath.Base(path)
-			at, found := slices.BinarySearchFunc(entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
-			if err = nil; !found {
-				entries = slices.Insert(slices.Clip(entries), at, source.Entry{Name: name, Kind: source.Regular})
-			}
+			add(filepath.Base(path))
+		}
+	}
+	if !files.Within(dir, b.dataDir) {
+		for _, name := range b.baseline.committedIn(dir) {
+			add(name)
 		}
 	}
 	return entries, err
