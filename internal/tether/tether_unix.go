@@ -4,17 +4,42 @@ package tether
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"syscall"
 )
 
+// killAll is a script that kills the process group $1, and the groups that it has started: Pulumi gives
+// each plugin one of its own. It finds them by parent and, where there is a /proc, by session, which
+// also finds orphans.
+const killAll = `
+leader=$1
+for child in $(pgrep -P "$leader"); do kill -s KILL -- "-$child"; done
+kill -s KILL -- "-$leader"
+for stat in /proc/[0-9]*/stat; do
+	line=
+	while read -r next; do line=$next; done < "$stat" # the last, since a program's name may hold a newline
+	set -- ${line##*) } # state, parent, group, session
+	[ "$4" = "$leader" ] && kill -s KILL -- "-$3"
+done`
+
+func shell(script string, group int) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", script, "planls-tether", strconv.Itoa(group))
+	cmd.Dir, cmd.Env = "/", []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a signal to our group must spare it
+	return cmd
+}
+
+// Kill ends what is left of a child that leads a session, and of all that it has started.
+func Kill(child *os.Process) {
+	_ = shell(killAll, child.Pid).Run() // its status is that of its last test
+}
+
 // tie starts a shell that reads a pipe, which closes when this process ends in whatever way. Linux's
 // own signal on a parent's death would reach the child, but not the child's children.
 func tie(group int) (release func(), err error) {
-	watcher := exec.Command("/bin/sh", "-c", `read -r line; kill -s KILL -- "-$1"`, "planls-tether", strconv.Itoa(group))
-	watcher.Dir, watcher.Env = "/", []string{}
-	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a signal to our group must spare it
+	watcher := shell("read -r line"+killAll, group)
 	if _, err := watcher.StdinPipe(); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ package environ
 import (
 	"os/exec"
 	"syscall"
+
+	"planls/internal/tether"
 )
 
 // detach gives the program a session of its own, which has no terminal and can be ended whole.
@@ -15,8 +17,7 @@ func detach(cmd *exec.Cmd) {
 
 // interruptFirst has a detached program interrupted in place of killed, as by Ctrl-C. The returned
 // function kills what is left of it.
-func interruptFirst(cmd *exec.Cmd) (kill func() error) {
-	kill = cmd.Cancel
+func interruptFirst(cmd *exec.Cmd) (kill func()) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
-	return kill
+	return func() { tether.Kill(cmd.Process) }
 }

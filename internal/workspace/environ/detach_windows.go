@@ -13,4 +13,4 @@ func detach(cmd *exec.Cmd) {
 }
 
 // interruptFirst changes nothing: a program without a console cannot be interrupted.
-func interruptFirst(*exec.Cmd) (kill func() error) { return func() error { return nil } }
+func interruptFirst(*exec.Cmd) (kill func()) { return func() {} }

@@ -54,7 +54,7 @@ func (e Env) Stream(ctx context.Context, stdout io.Writer, dir, program string, 
 	kill := interruptFirst(cmd)
 	cmd.WaitDelay = grace
 	if err = finish(ctx, cmd, stdout); ctx.Err() != nil && cmd.Process != nil {
-		_ = kill() // it fails if nothing is left
+		kill()
 	}
 	return err
 }
