@@ -49,12 +49,13 @@ func (f fate) leaves() bool { return f.action == plan.Delete || f.action == plan
 // fates returns those of all resources, in the order of their first steps.
 func (p *Preview) fates() []fate {
 	var order []urn
-	byURN := map[urn][]step{}
+	byURN, owner := map[urn][]step{}, p.owners()
 	for _, s := range p.steps {
-		if byURN[s.URN] == nil {
-			order = append(order, s.URN)
+		name := owner(s)
+		if byURN[name] == nil {
+			order = append(order, name)
 		}
-		byURN[s.URN] = append(byURN[s.URN], s)
+		byURN[name] = append(byURN[name], s)
 	}
 	var all []fate
 	for _, name := range order {
@@ -64,6 +65,29 @@ func (p *Preview) fates() []fate {
 	}
 	return all
 }
+
+// owners returns a function that gives the resource of which a step is part. If one is renamed by an
+// alias and also replaced, the removal of its old object is listed under the old URN.
+func (p *Preview) owners() func(step) urn {
+	type identity struct {
+		name urn
+		id   string
+	}
+	replacedBy := map[identity]urn{}
+	for _, s := range p.steps {
+		if s.Op == opReplace && s.Old != nil {
+			replacedBy[identity{s.Old.URN, s.Old.ID}] = s.URN
+		}
+	}
+	return func(s step) urn {
+		if !removesReplaced(s.Op) || s.Old == nil {
+			return s.URN
+		}
+		return cmp.Or(replacedBy[identity{s.URN, s.Old.ID}], s.URN)
+	}
+}
+
+func removesReplaced(op string) bool { return op == opDeleteReplaced || op == opDiscardReplaced }
 
 // fold returns the fate of a resource's current object, if it has one, and those of the others.
 func (p *Preview) fold(steps []step) []fate {
@@ -76,7 +100,7 @@ func (p *Preview) fold(steps []step) []fate {
 	case replace >= 0:
 		f.step = steps[replace]
 		removal = slices.IndexFunc(steps, func(s step) bool {
-			return (s.Op == opDeleteReplaced || s.Op == opDiscardReplaced) && (s.Old == nil || f.Old == nil || s.Old.ID == f.Old.ID)
+			return removesReplaced(s.Op) && (s.Old == nil || f.Old == nil || s.Old.ID == f.Old.ID)
 		})
 		f.action = replacement(f.Old, removal >= 0 && removal < replace)
 		if created >= 0 && f.ReplaceReasons == nil { // as when it is deleted for the sake of a dependency

@@ -123,8 +123,22 @@ func (p *Preview) readPlan(data []byte) error {
 	if doc.Resources == nil {
 		return errors.New("it is JSON, but has no resourcePlans as a Pulumi plan does")
 	}
+	// A resource that is renamed and replaced has the last of its steps under its old URN. Those steps
+	// are no changes of their own, unless there are more of them than replacements that lack one.
+	onlyRemoves := func(ops []string) bool { return len(ops) == 1 && removesReplaced(ops[0]) }
+	unmatched := 0
+	for _, planned := range doc.Resources {
+		if onlyRemoves(planned.Steps) {
+			unmatched++
+		} else if slices.Contains(planned.Steps, opReplace) && !slices.ContainsFunc(planned.Steps, removesReplaced) {
+			unmatched--
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(doc.Resources)) {
 		planned := doc.Resources[name]
+		if unmatched <= 0 && onlyRemoves(planned.Steps) {
+			continue
+		}
 		for _, op := range planned.Steps {
 			s := step{Op: op, URN: name}
 			if planned.Goal != nil {

@@ -165,7 +165,7 @@ func TestStepsAreFolded(t *testing.T) {
 		"<= read x":                          digest(`"read": 1`, "read x"),
 		"~ update x":                         digest(`"update": 1, "refresh": 1`, "refresh x", "diff x", "update x"),
 		"? may change x":                     digest(`"levitate": 1`, "levitate x"),
-		"":                                   digest(``, "read x", "remove-pending-replace y", "extend-parameterize z", "create pulumi:providers:lab::default_1_0"),
+		"":                                   digest(``, "read x", "remove-pending-replace y", "extend-parameterize z", "create pulumi:providers:lab::default_1_0", "update pulumi:providers:lab::default-east"),
 		"- destroy x (deposed object stale)": digest(`"same": 1`, "same x", "delete-replaced x "+stale),
 		"+/- replace x; - destroy x (deposed object stale)": digest(`"replace": 1`, `replace x "oldState": {"id": "new"}`, "delete-replaced x "+stale, `delete-replaced x "oldState": {"id": "new"}`),
 		"+ create a:b:C$x; + create a:b:D$x":                digest(`"create": 2`, "create a:b:C$lab:index:Thing::x", "create a:b:D$lab:index:Thing::x"),
@@ -183,6 +183,32 @@ func TestStepsAreFolded(t *testing.T) {
 			t.Errorf("got %q, want %q; incomplete: %v", got, want, p.Saved.Incomplete)
 		}
 		everyView(t, p)
+	}
+}
+
+// The recorded program renames and replaces two resources, and deletes one of them first.
+func TestARenamedReplacementIsOneChange(t *testing.T) {
+	const saved = `{"resourcePlans": {
+		"urn:pulumi:dev::demo::a:b:C::new": {"steps": ["create-replacement", "replace"]},
+		"urn:pulumi:dev::demo::a:b:C::old": {"steps": ["delete-replaced"]}`
+	const leftover = `, "urn:pulumi:dev::demo::a:b:C::older": {"steps": ["delete-replaced"]}`
+	for name, c := range map[string]struct {
+		doc  string
+		want plan.Counts
+	}{
+		"a preview":    {read(t, "python/all-steps.preview.json"), plan.Counts{Create: 9, Update: 2, Replace: 3, Delete: 1, Move: 2}},
+		"a saved plan": {read(t, "python/all-steps.plan.json"), plan.Counts{Create: 9, Update: 2, Replace: 3, Delete: 1}},
+		"a pair alone": {saved + "}}", plan.Counts{Replace: 1}},
+		// The plan does not tell which of the two belongs to the replacement, so neither is hidden.
+		"one removal more": {saved + leftover + "}}", plan.Counts{Replace: 1, Delete: 2}},
+	} {
+		p := parse(t, c.doc).Plan(nil)
+		if p.Counts != c.want {
+			t.Errorf("%s: counts %+v, want %+v", name, p.Counts, c.want)
+		}
+		if got := shown(t, p); c.want.Replace == 3 && !(strings.Contains(got, "-/+ replace lab:index:Thing::cache") && strings.Contains(got, "+/- replace lab:index:Thing::db")) {
+			t.Errorf("%s:\n%s", name, got)
+		}
 	}
 }
 

@@ -26,8 +26,9 @@ func (u urn) valid() bool { return u.split().types != "" }
 
 func (u urn) isStack() bool { return u.split().types == "pulumi:pulumi:Stack" }
 
-// isDefaultProvider reports whether the engine made the resource itself. Pulumi neither shows nor counts those.
+// isDefaultProvider reports whether Pulumi takes the resource for one that the engine made itself, which
+// it neither shows nor counts. It goes by the start of the name alone.
 func (u urn) isDefaultProvider() bool {
 	p := u.split()
-	return strings.HasPrefix(p.types, "pulumi:providers:") && (p.name == "default" || strings.HasPrefix(p.name, "default_"))
+	return strings.HasPrefix(p.types, "pulumi:providers:") && strings.HasPrefix(p.name, "default")
 }
