@@ -29,17 +29,21 @@ func (b *builder) siteOf(u urn) program.Site {
 	return site
 }
 
-// called returns the innermost frame that is in the program, and not in a library.
+// called returns the innermost frame that is in the program, and not in a library. If that is not the
+// resource's call, the frames around it are no better: they are such lines as main() or pulumi.Run(.
 func (b *builder) called(o *object, name string) program.Site {
 	frames := []string{o.SourcePosition}
 	for _, frame := range o.StackTrace {
 		frames = append(frames, frame.SourcePosition)
 	}
 	for _, frame := range frames {
-		if path, line, column := parsePosition(frame); path != "" {
-			if site := b.program.Call(filepath.Join(b.program.Dir, path), line, column, name); site.Header.File != nil {
-				return site
-			}
+		// A library adds to the name that it is given. But if nothing stands between, "db" is not "db-replica".
+		fits := func(spelled string) bool {
+			return spelled == name || strings.Contains(name, spelled) && (frame != o.SourcePosition || !b.made[spelled])
+		}
+		path, line, column := parsePosition(frame)
+		if site, further := b.program.Call(filepath.Join(b.program.Dir, path), line, column, fits); !further {
+			return site
 		}
 	}
 	return program.Site{}

@@ -11,6 +11,7 @@ import (
 
 	"planls/internal/hint"
 	"planls/internal/plan"
+	"planls/internal/pulumi/program"
 	"planls/internal/testing/lab"
 	"planls/internal/workspace/files"
 )
@@ -108,10 +109,8 @@ func TestAPreviewOfAnotherProjectIsNotPlaced(t *testing.T) {
 
 func TestMarksFollowEditsAndTurnStale(t *testing.T) {
 	in, text := sampleProgram(t, "javascript"), read(t, "javascript/index.js")
-	placed := parse(t, read(t, "javascript/preview.json")).Place(in)
-	over := func(name, text string) *plan.Plan {
-		return placed.Over(files.NewOverlay(disk(), map[string]string{files.Real(filepath.Join(in.Dir, name)): text}))
-	}
+	doc := parse(t, read(t, "javascript/preview.json"))
+	over := func(name, text string) *plan.Plan { return withEdit(in, doc, name, text) }
 	edited := over("index.js", "// two\n// lines\n"+strings.NewReplacer(`zone: "b"`, `zone: "c"`, "  zone: \"a\",\n", "", `new lab.Site("docs"`, `void ("docs"`).Replace(text))
 	expectHints(t, edited, "index.js",
 		`6 new lab.Thing: +/- replace · forced by zone: "a" → "b" (stale)`,
@@ -162,4 +161,46 @@ resources:
 	if strings.Contains(got, "canary") || !strings.Contains(got, "password: (sensitive value)") || !strings.Contains(got, "# a.py") {
 		t.Error(got)
 	}
+}
+
+// withEdit returns a preview over its program, with one file's text changed.
+func withEdit(in *program.Program, doc *Preview, name, text string) *plan.Plan {
+	return doc.Place(in).Over(files.NewOverlay(disk(), map[string]string{files.Real(filepath.Join(in.Dir, name)): text}))
+}
+
+func TestAnEditMovesNoMarkToAnotherResource(t *testing.T) {
+	call := func(name string) string { return "lab.Thing(\n    \"" + name + "\",\n)\n" }
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": call("db") + call("web")})
+	doc := parse(t, digest(`"create": 1`, createdAt("db", "a.py#1")))
+	expectHints(t, withEdit(in, doc, "a.py", call("web")), "a.py")
+	expectHints(t, withEdit(in, doc, "a.py", call("cache")+call("db")+call("web")), "a.py", "4 lab.Thing: + create (stale)")
+	expectHints(t, withEdit(in, doc, "a.py", call("cache")+call("web")), "a.py")
+
+	const top = "name: demo\nruntime: yaml\nresources:\n"
+	entry := func(name, zone string) string {
+		return "  " + name + ":\n    type: lab:Thing\n\n# a remark\n    properties:\n      " + zone + "\n"
+	}
+	in = writtenProgram(t, map[string]string{"Pulumi.yaml": top + entry("db", "zone: b")})
+	doc = parse(t, digest(`"update": 1`, `update db "oldState": {"inputs": {"zone": "a"}}, "newState": {"inputs": {"zone": "b"}}`))
+	expectHints(t, withEdit(in, doc, "Pulumi.yaml", top+entry("db", "zone: c")), "Pulumi.yaml", "4 db: ~ update (stale)", `9 zone: "a" → "b" (stale)`)
+	expectHints(t, withEdit(in, doc, "Pulumi.yaml", top+entry("db", "note: x")+entry("copy", "zone: b")), "Pulumi.yaml", `4 db: ~ update · zone: "a" → "b" (stale)`)
+}
+
+func TestANewSourceFileMakesAPreviewStale(t *testing.T) {
+	in, doc := sampleProgram(t, "javascript"), parse(t, read(t, "javascript/preview.json"))
+	for name, want := range map[string]bool{"Pulumi.dev.yaml": true, "more.go": true, "notes.md": false, ".hidden.js": false} {
+		if p := withEdit(in, doc, name, "text"); p.Stale != want || want && p.Preview.Edited[0] != name {
+			t.Errorf("%s: stale: %v, edited: %v", name, p.Stale, p.Preview.Edited)
+		}
+	}
+}
+
+func TestAPositionInOtherSourceIsNotTakenForANeighbour(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Thing('db')\nThing(resource_name='web')\nmain()\n"})
+	at := func(name, line string) string {
+		return "create " + name + ` "newState": {"sourcePosition": "project:///a.py#` + line + `", "stackTrace": [{"sourcePosition": "project:///a.py#3"}]}`
+	}
+	p := parse(t, digest(`"create": 3`, at("db", "1"), at("db-replica", "1"), at("cache", "2"))).Plan(in)
+	expectHints(t, p, "a.py", "1 Thing: + create")
+	expectHints(t, p, "Pulumi.yaml", "1 name: demo: + create 2 · cache, db-replica")
 }

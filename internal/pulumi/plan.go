@@ -23,16 +23,18 @@ type builder struct {
 	secrets *secret.Set
 	// objects holds the new state of each resource that the program makes.
 	objects map[urn]*object
-	sites   map[urn]program.Site
-	names   map[urn]addr.Resource
-	taken   map[addr.Resource]int
+	// made holds their names.
+	made  map[string]bool
+	sites map[urn]program.Site
+	names map[urn]addr.Resource
+	taken map[addr.Resource]int
 }
 
 // Plan interprets the preview, and places its changes in the program that it was made from. That may
 // be nil, and the plan then has no Source.
 func (p *Preview) Plan(in *program.Program) *plan.Plan {
 	b := &builder{
-		Preview: p, program: in, objects: map[urn]*object{}, sites: map[urn]program.Site{},
+		Preview: p, program: in, objects: map[urn]*object{}, made: map[string]bool{}, sites: map[urn]program.Site{},
 		names: map[urn]addr.Resource{}, taken: map[addr.Resource]int{},
 	}
 	project, stack := p.Names()
@@ -49,7 +51,7 @@ func (p *Preview) Plan(in *program.Program) *plan.Plan {
 	changes := make([]*plan.Change, len(fates))
 	for i, f := range fates {
 		if changes[i] = b.change(f); !f.leaves() {
-			b.objects[f.URN] = cmp.Or(f.New, &object{})
+			b.objects[f.URN], b.made[f.URN.split().name] = cmp.Or(f.New, &object{}), true
 		}
 	}
 	if !p.failed {

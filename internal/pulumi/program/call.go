@@ -15,20 +15,58 @@ var (
 	callee = regexp.MustCompile(`(?:\bnew\s+)?[\pL_$][\pL\pN_$.]*(?:<[^()]*>)?\(`)
 	// literalName matches the start of a call's arguments if they spell the resource's name out. In Go,
 	// a context comes first.
-	literalName = regexp.MustCompile(`^\s*(?:ctx,\s*)?(?:"([^"\\\n]*)"|'([^'\\\n]*)')\s*[,)]`)
+	literalName = regexp.MustCompile(`^\s*(?:ctx,\s*|resource_name\s*=\s*)?("[^"\\\n]*"|'[^'\\\n]*')\s*[,)]`)
+	// literalType matches the start of a call of the SDK's own, which takes a type before the name.
+	literalType = regexp.MustCompile(`^\s*["'][\w-]+:[\w./-]*:[\w.-]+["']\s*,`)
 )
 
+// sdkFolder is where `pulumi package add` puts the libraries that it generates.
+const sdkFolder = "sdks"
+
+// code returns a file of the program's own code, or nil.
+func (p *Program) code(path string) *source.File {
+	if !isCode(path) || strings.HasPrefix(path, filepath.Join(p.Dir, sdkFolder)+string(filepath.Separator)) {
+		return nil
+	}
+	return p.files[path]
+}
+
+func isCode(path string) bool { return slices.Contains(codeExtensions, filepath.Ext(path)) }
+
+// nameOf returns the string literal, with its quotes, in which a call spells its resource's name, or
+// else the zero Range. Typed says that the call starts with a type.
+func nameOf(header source.Range) (name source.Range, typed bool) {
+	text := header.File.Text
+	at := min(header.End+len("("), len(text))
+	arguments := text[at:min(at+maxName, len(text))]
+	token := literalType.FindString(arguments)
+	if match := literalName.FindStringSubmatchIndex(arguments[len(token):]); match != nil {
+		name = source.Range{File: header.File, Start: at + len(token) + match[2], End: at + len(token) + match[3]}
+	}
+	return name, token != ""
+}
+
+// textOf is empty for the zero Range.
+func textOf(r source.Range) string {
+	if r.File == nil {
+		return ""
+	}
+	return r.File.Text[r.Start:r.End]
+}
+
 // Call returns the call that makes a resource, given the position that the SDK recorded. The column is
-// in UTF-16 units from 1, or else 0. It returns the zero Site if no such call is there, as happens
-// when the preview was made from other source.
-func (p *Program) Call(path string, line, column int, name string) Site {
-	file := p.files[path]
-	if file == nil || !slices.Contains(codeExtensions, filepath.Ext(path)) {
-		return Site{}
+// in UTF-16 units from 1, or else 0. Fits says whether a call that spells a name can be that resource's.
+//
+// Further says to ask the position's caller, since it is in a library or only passes a name on to the
+// SDK. Otherwise the Site is zero if no such call is there, as when the preview is of other source.
+func (p *Program) Call(path string, line, column int, fits func(spelled string) bool) (site Site, further bool) {
+	file := p.code(path)
+	if file == nil {
+		return Site{}, true
 	}
 	at := lineAt(file, line)
 	if at.File == nil {
-		return Site{}
+		return Site{}, false
 	}
 	_, start := file.Line(at.Start)
 	exact := column > 0
@@ -41,25 +79,30 @@ func (p *Program) Call(path string, line, column int, name string) Site {
 	}
 	// The call may be the argument of another, as in buckets.append(Bucket("b")), so one that spells
 	// the name wins. Otherwise it is the first, unless that spells another name.
-	var found []int
+	var found source.Range
 	for i, match := range callee.FindAllStringIndex(file.Text[at.Start:min(at.End, at.Start+maxLine)], -1) {
-		open := at.Start + match[1]
-		spelled := literalName.FindStringSubmatch(file.Text[open:min(open+maxName, len(file.Text))])
-		if spelled == nil && i == 0 {
-			found = match
-		} else if spelled != nil && strings.Contains(name, spelled[1]+spelled[2]) {
-			found = match
-			break
+		header := source.Range{File: file, Start: at.Start + match[0], End: at.Start + match[1] - len("(")}
+		switch name, typed := nameOf(header); {
+		case name.File != nil && fits(file.Text[name.Start+1:name.End-1]):
+			return Site{Header: header, Whole: wholeCall(header)}, false
+		case name.File == nil && typed:
+			return Site{}, true
+		case name.File == nil && i == 0:
+			found = header
 		}
 		if exact {
 			break
 		}
 	}
-	if found == nil {
-		return Site{}
+	if found.File == nil {
+		return Site{}, false
 	}
-	header := source.Range{File: file, Start: at.Start + found[0], End: at.Start + found[1] - len("(")}
-	return Site{Header: header, Whole: source.Range{File: file, Start: header.Start, End: callEnd(file, header.End+len("("))}}
+	return Site{Header: found, Whole: wholeCall(found)}, false
+}
+
+func wholeCall(header source.Range) source.Range {
+	header.End = callEnd(header.File, min(header.End+len("("), len(header.File.Text)))
+	return header
 }
 
 // How far a call is looked for in a line, which may be a whole bundle, and its name after its bracket.

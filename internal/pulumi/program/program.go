@@ -32,7 +32,7 @@ var stackFile = regexp.MustCompile(`^Pulumi\.(.+)\.(?:yaml|yml|json)$`)
 
 // IsSource reports whether a file of that name can be part of a program.
 func IsSource(name string) bool {
-	return slices.Contains(codeExtensions, filepath.Ext(name)) || slices.Contains(projectFiles, name) ||
+	return isCode(name) || slices.Contains(projectFiles, name) ||
 		slices.Contains(mainFiles, name) || stackFile.MatchString(name)
 }
 
@@ -63,7 +63,9 @@ type Program struct {
 	// Name is empty if the project file does not parse.
 	Dir, Name string
 
-	files   map[string]*source.File
+	files map[string]*source.File
+	// listed holds, by folder, the names of all its source files, even those that were not read.
+	listed  map[string][]string
 	project *source.File
 	// template is nil unless the program is written in YAML.
 	template *template
@@ -87,7 +89,7 @@ func Read(files source.FS, dir string) *Program {
 		return nil
 	}
 	p := &Program{Dir: dir, project: &source.File{Path: path, Text: text}}
-	p.files = map[string]*source.File{path: p.project}
+	p.files, p.listed = map[string]*source.File{path: p.project}, map[string][]string{}
 	p.walk(files)
 	p.readProject()
 	return p
@@ -102,6 +104,9 @@ func (p *Program) walk(files source.FS) {
 		}) {
 			continue
 		}
+		if names := sourcesAmong(entries); names != nil {
+			p.listed[queue[0]] = names
+		}
 		for _, entry := range entries {
 			switch path := filepath.Join(queue[0], entry.Name); {
 			case strings.HasPrefix(entry.Name, ".") || slices.Contains(libraryFolders, entry.Name):
@@ -114,6 +119,15 @@ func (p *Program) walk(files source.FS) {
 			}
 		}
 	}
+}
+
+func sourcesAmong(entries []source.Entry) (names []string) {
+	for _, entry := range entries {
+		if entry.Kind != source.Folder && !strings.HasPrefix(entry.Name, ".") && IsSource(entry.Name) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
 }
 
 // Top returns the place for what has no other: the key "resources", or else the project file's first line.
