@@ -131,20 +131,22 @@ func TestSecretsThatAreSpelledOutAreMaskedEverywhere(t *testing.T) {
 	shownSecret := `{"` + signatureKey + `": "` + secretSignature + `", "plaintext": "{\"k\": \"canary-shown\"}"}`
 	copies := `"copy": "canary-plain canary-marked canary-variable canary-config canary-shown canary-output canary-call canary-argument canary\tescaped"`
 	inputs := `"password": "[secret]", "deep": {"list": [1, "[secret]"]}, "pem": "[secret]", "escaped": "[secret]", "via": "[secret]", "apiKey": "[secret]", ` +
+		`"url": "[secret]", "member": "[secret]", ` +
 		`"shown": ` + shownSecret + `, "token": "canary-output", ` + copies
 	doc := digest(`"create": 3`,
 		`create web "newState": {"additionalSecretOutputs": ["token"], "inputs": {`+inputs+`}}`,
-		`create py "newState": {"sourcePosition": "project:///a.py#2", "inputs": {"apiKey": "[secret]"}}`,
+		`create py "newState": {"sourcePosition": "project:///a.py#2", "inputs": {"apiKey": "[secret]", "url": "[secret]"}}`,
 		`create named-canary-plain`)
 	doc = strings.Replace(doc, `"changeSummary"`, `"diagnostics": [{"severity": "error", "message": "bad canary-plain"}, {"severity": "info", "message": "canary-printed"},
 		{"severity": "info#err", "message": "Error: typo"}, {"severity": "info#err", "message": "   8:  pasword: canary-quoted"}], "changeSummary"`, 1)
-	in := writtenProgram(t, map[string]string{"a.py": "s = pulumi.Output.secret('canary-call')\nThing('py', api_key=\"canary-argument\")\n", "Pulumi.yaml": `name: demo
+	in := writtenProgram(t, map[string]string{"a.py": "s = pulumi.Output.secret('canary-call')\nThing('py', api_key=\"canary-argument\", url=f'u:canary-template@{host}')\n", "Pulumi.yaml": `name: demo
 runtime: yaml
 config:
   key: { secret: true, default: canary-config }
 variables:
   marked: { "fn::secret": canary-marked }
   plain: canary-variable
+  login: { user: admin, word: canary-member }
 resources:
   web:
     type: lab:Thing
@@ -153,12 +155,15 @@ resources:
       deep: { list: [1, 'canary''s'] }
       escaped: "canary\tescaped"
       via: ${plain}
+      url: u:canary-template@${db.host}
+      member: ${login.word}
       pem: >
         canary-1
         canary-2
 `})
 	got := everyView(t, parse(t, doc).Plan(in))
-	if strings.Contains(got, "canary") || !strings.Contains(got, "password: (sensitive value)") || !strings.Contains(got, "# a.py") {
+	if strings.Contains(got, "canary") || !strings.Contains(got, "password: (sensitive value)") || !strings.Contains(got, "# a.py") ||
+		!strings.Contains(got, "via: ${plain}") || !strings.Contains(got, "user: admin") {
 		t.Error(got)
 	}
 }

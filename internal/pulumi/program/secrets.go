@@ -1,7 +1,6 @@
 package program
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,20 +13,20 @@ import (
 // A preview never has a secret's text, but the program may. These find it there, so that it can be
 // masked in annotated source and wherever a copy turns up.
 
-// stringLiteral matches one in any of the languages, with Go's pulumi.String( before it.
-const stringLiteral = `\s*(?:[\w.]*String(?:Ptr)?\(\s*)?("""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`)"
+// stringLiteral matches one in any of the languages, after any pulumi.String(, pulumi.interpolate or f.
+const stringLiteral = `\s*(?:[\w.]*(?:String|StringPtr|Sprintf)\(\s*|[\w.]*interpolate|[bfrBFR]{1,2})?("""(?s:.*?)"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`)"
 
 var (
 	secretCall = regexp.MustCompile(`\b(?:secret|ToSecret)\(` + stringLiteral)
 	assignment = regexp.MustCompile(`(\w+)["']?\s*[:=]` + stringLiteral)
-	reference  = regexp.MustCompile(`\$\{([\w-]+)\}`)
+	reference  = regexp.MustCompile(`\$\{([^}]*)\}`)
 )
 
 // Secrets returns the literals that the program itself calls secret.
 func (p *Program) Secrets() []string {
 	var all []string
 	for path, file := range p.files {
-		if slices.Contains(codeExtensions, filepath.Ext(path)) && strings.Contains(file.Text, "ecret(") {
+		if isCode(path) && strings.Contains(file.Text, "ecret(") {
 			for _, match := range secretCall.FindAllStringSubmatch(file.Text, -1) {
 				all = append(all, spellings(match[1])...)
 			}
@@ -120,10 +119,12 @@ func (d *document) literals(n *yaml.Node, follow bool) []string {
 	case n.Kind == yaml.AliasNode && n.Alias.Kind == yaml.ScalarNode:
 		return d.literals(n.Alias, follow)
 	case n.Kind == yaml.ScalarNode && strings.Contains(n.Value, "${"):
+		if reference.ReplaceAllString(n.Value, "") != "" { // whole, since a piece such as https:// is in much else
+			all = append(d.written(n), n.Value)
+		}
 		for _, match := range reference.FindAllStringSubmatch(n.Value, -1) {
 			if follow {
-				all = slices.Concat(all, d.literals(get(get(d.root, "variables"), match[1]), false),
-					d.literals(get(get(get(d.root, "config"), match[1]), "default"), false))
+				all = append(all, d.referenced(match[1])...)
 			}
 		}
 	case n.Kind == yaml.ScalarNode:
@@ -138,6 +139,20 @@ func (d *document) literals(n *yaml.Node, follow bool) []string {
 				all = append(all, d.literals(value, follow)...)
 			}
 		}
+	}
+	return all
+}
+
+// referenced returns the literals of the variable, or of the setting's default, at a path such as a.b.
+func (d *document) referenced(path string) []string {
+	path, _, _ = strings.Cut(path, "[")
+	names := strings.Split(path, ".")
+	var all []string
+	for _, n := range []*yaml.Node{get(get(d.root, "variables"), names[0]), get(get(get(d.root, "config"), names[0]), "default")} {
+		for _, name := range names[1:] {
+			n = get(n, name)
+		}
+		all = append(all, d.literals(n, false)...)
 	}
 	return all
 }
