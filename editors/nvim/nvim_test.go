@@ -43,6 +43,29 @@ func TestStory(t *testing.T) {
 	inEachNeovim(t, func(t *testing.T, nvim string) { drive(t, nvim, editors.Story(t), "story.lua") })
 }
 
+func TestJSONFormsAndTemplatesArePlannedUnsaved(t *testing.T) {
+	inEachNeovim(t, func(t *testing.T, nvim string) {
+		top := t.TempDir()
+		lab.Check(t, lab.WriteFiles(top, map[string]string{
+			"infra/main.tf": `variable "size" {}
+resource "terraform_data" "a" { input = templatefile("templates/a.tftpl", { size = var.size }) }
+resource "terraform_data" "b" { input = templatefile("templates/b.tpl", {}) }
+`,
+			"infra/more.tf.json":          `{"resource": {"terraform_data": {"c": {"input": "old"}}}}`,
+			"infra/terraform.tfvars.json": `{"size": "old"}`,
+			"infra/templates/a.tftpl":     "old ${size}",
+			"infra/templates/b.tpl":       "old",
+			"infra/templates/c.tftpl":     "#!/bin/sh\n",
+			"infra/package.json":          "{}",
+			"chart/_helpers.tpl":          "helm",
+		}))
+		dir := filepath.Join(top, "infra")
+		lab.Run(t, dialect.Terraform, dir, "init")
+		lab.Run(t, dialect.Terraform, dir, "apply", "-auto-approve")
+		drive(t, nvim, dir, "files.lua")
+	})
+}
+
 func TestPulumi(t *testing.T) {
 	inEachNeovim(t, func(t *testing.T, nvim string) { drive(t, nvim, pulumitest.Repository(t), "pulumi.lua") })
 }

@@ -22,25 +22,14 @@ local function program()
   return vim.fn.executable('planls') == 0 and vim.fn.executable(built) == 1 and built or 'planls'
 end
 
---- The client attaches to these only inside a Pulumi project.
-local pulumi_types = { 'yaml', 'json', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'python', 'go' }
-
---- Neovim gives a stack's files the type 'hcl', which those of Packer, Nomad and Terragrunt have too.
 local function root_dir(buf, start)
-  local kind = vim.api.nvim_buf_get_name(buf):match('%.(%a+)%.hcl$')
-  if vim.list_contains(pulumi_types, vim.bo[buf].filetype) then
-    if require('planls.pulumi').in_project(buf) then
-      start()
-    end
-  elseif vim.bo[buf].filetype ~= 'hcl' or kind == 'tfcomponent' or kind == 'tfdeploy' or kind == 'tfstack' then
+  if require('planls.files').is_planned(buf) then
     start() -- with no folder, the markers decide
   end
 end
 
 return {
   cmd = { program(), 'serve' },
-  -- A new or empty .tf file gets the type 'tf'.
-  filetypes = { 'terraform', 'terraform-vars', 'opentofu', 'opentofu-vars', 'tf', 'terraform-stack', 'terraform-deploy', 'hcl', unpack(pulumi_types) },
   root_dir = root_dir,
   -- One server takes a whole repository, since a root may call modules from anywhere in it.
   root_markers = { '.git', '.terraform', '.terraform.lock.hcl', 'Pulumi.yaml' },

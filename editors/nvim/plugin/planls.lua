@@ -18,4 +18,16 @@ end, {
   end,
 })
 
+-- Neovim offers a buffer to language servers only once it has a type, and knows none for these.
+vim.api.nvim_create_autocmd('BufWinEnter', {
+  group = vim.api.nvim_create_augroup('planls.templates', {}),
+  pattern = '*.tftpl',
+  nested = true,
+  callback = function(args)
+    if vim.bo[args.buf].filetype == '' then
+      vim.bo[args.buf].filetype = 'terraform-template'
+    end
+  end,
+})
+
 vim.lsp.enable('planls')
