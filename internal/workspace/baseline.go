@@ -168,7 +168,9 @@ func (b *baseline) git(dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitDeadline)
 	defer cancel()
 	// In a hook, git has set these, and with them it would take dir for the top of the work tree.
-	env := b.env.Without(func(name string) bool { return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" })
+	env := b.env.Without(func(name string) bool {
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
 	env = env.With(map[string]string{"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}) // the first is new in 2.45
 	return env.Run(ctx, dir, "git", append([]string{"-c", "core.fsmonitor="}, args...)...)
 }
