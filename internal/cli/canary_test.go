@@ -146,7 +146,7 @@ func newCanaryRun(t *testing.T) *canaryRun {
 	}
 	terraform := func(args ...string) string { return lab.Run(t, dialect.Terraform, c.dir, args...) }
 
-	c.write("old", "main.tf", "child/main.tf", "terraform.tfvars", "gone.tf")
+	c.write("old", "main.tf", "child/main.tf", "terraform.tfvars", "later.auto.tfvars", "gone.tf")
 	lab.Check(t, lab.QuickInit(dialect.Terraform, c.dir))
 	terraform("apply", "-auto-approve", "-var=from_env=zq7-env-old-zq7")
 	c.write("new", "main.tf", "terraform.tfvars")

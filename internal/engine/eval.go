@@ -13,6 +13,7 @@ import (
 	"planls/internal/config"
 	"planls/internal/funcs"
 	"planls/internal/marks"
+	"planls/internal/schema"
 )
 
 // An eval is the evaluation of one cell. It runs beside others of the same node, so it writes
@@ -97,6 +98,20 @@ func (v *eval) result(value cty.Value) *result {
 
 // noteSecrets notes the secrets in a value that is not a result, so that errors can be masked.
 func (v *eval) noteSecrets(value cty.Value) { v.result(value) }
+
+// noteArguments notes those of a body that its schema calls sensitive or write-only. No result has
+// them if they are write-only, if the block has no instance, or if the provider refuses it.
+func (v *eval) noteArguments(block *schema.Block, body cty.Value) {
+	if !block.HasSecrets() {
+		return
+	}
+	plain, _ := body.UnmarkDeep()
+	for _, path := range slices.Concat(block.SensitivePaths(plain), block.WriteOnlyPaths(plain)) {
+		if argument, err := path.Apply(plain); err == nil {
+			v.noteSecrets(argument.Mark(marks.Sensitive))
+		}
+	}
+}
 
 // conclude has the last word on a cell's result. An error may come from a value in state that only
 // stands in for a missing one, and is then no more than a reason to assume.

@@ -170,12 +170,13 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 	// The legacy SDK calls an argument required if the environment does not set it, and the
 	// environment of a provider here is not the user's.
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == "Missing required argument" })
+	v.noteArguments(block, value)
 	if !v.report(diags) || !v.node.used {
 		return !diags.HasErrors()
 	}
 	value = v.settleGaps(value)
 	plain, _ := value.UnmarkDeep()
-	v.noteSecrets(cty.TupleVal([]cty.Value{value, marks.Apply(plain, marks.Sensitive, block.SensitivePaths(plain))}))
+	v.noteSecrets(value)
 	for name, part := range value.AsValueMap() {
 		// A credential shapes no plan, so one that is missing leaves no doubt.
 		if attr := block.Attributes[name]; (attr == nil || !attr.Sensitive) && !part.HasMarkDeep(marks.Ephemeral) {

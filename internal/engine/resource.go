@@ -266,6 +266,7 @@ func (s *subject) decode() bool {
 	value, diags := block.Decode(body, s.scope)
 	value = s.settleGaps(value)
 	s.digest = s.result(value).digest
+	s.noteArguments(block, value)
 	if s.config, s.marked = value.UnmarkDeepWithPaths(); !s.report(diags) {
 		return false
 	}

@@ -102,7 +102,7 @@ func (v *View) files() []*source.File {
 func (v *View) shown(file *source.File) []string {
 	text := strings.TrimPrefix(file.Text, "\uFEFF")
 	if v.plan.Preview == nil {
-		text = maskSource(text, v.plan.Secrets)
+		text = maskSource(v.maskVariables(file.Path, text), v.plan.Secrets)
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {

@@ -14,14 +14,14 @@ import (
 // minDigits keeps a secret such as "1" from hiding every number 1.
 const minDigits = 4
 
-// maskSource hides the secrets that a file spells out in its literals and comments, such as the
-// default of a sensitive variable. Every line keeps its number.
+// maskSource hides the secrets that a file spells out in its literals and comments, and each
+// string whose name suggests one, as in a backend block. Every line keeps its number.
 func maskSource(text string, secrets *secret.Set) string {
 	tokens, _ := hclsyntax.LexConfig([]byte(text), "", hcl.InitialPos) // broken text still has tokens
 	var out strings.Builder
 	copied := 0
 	hide := func(from, to int) {
-		out.WriteString(text[copied:from] + secret.Placeholder + strings.Repeat("\n", strings.Count(text[from:to], "\n")))
+		out.WriteString(text[copied:from] + placeholderFor(text[from:to]))
 		copied = to
 	}
 	for i := 0; i < len(tokens); i++ {
@@ -33,7 +33,8 @@ func maskSource(text string, secrets *secret.Set) string {
 			for tokens[last].Type == hclsyntax.TokenQuotedLit || tokens[last].Type == hclsyntax.TokenStringLit {
 				last++
 			}
-			if last > i+1 && secrets.RevealedBy(stringValue(text[start:tokens[last].Range.End.Byte])) {
+			value := stringValue(text[start:tokens[last].Range.End.Byte])
+			if value != "" && (secrets.RevealedBy(value) || secret.SuggestedBy(nameBefore(tokens[:i]))) {
 				hide(end, tokens[last].Range.Start.Byte)
 				i = last
 			}
@@ -49,6 +50,19 @@ func maskSource(text string, secrets *secret.Set) string {
 		}
 	}
 	return out.String() + text[copied:]
+}
+
+// nameBefore returns the name of the argument or the key whose value follows some tokens, if any does.
+func nameBefore(tokens hclsyntax.Tokens) string {
+	n := len(tokens)
+	switch {
+	case n < 2:
+	case tokens[n-1].Type == hclsyntax.TokenEqual && tokens[n-2].Type == hclsyntax.TokenIdent:
+		return string(tokens[n-2].Bytes)
+	case n > 2 && tokens[n-2].Type == hclsyntax.TokenCQuote && (tokens[n-1].Type == hclsyntax.TokenEqual || tokens[n-1].Type == hclsyntax.TokenColon):
+		return string(tokens[n-3].Bytes)
+	}
+	return ""
 }
 
 // stringValue returns the value of a string literal, or nothing if it is not a whole one.

@@ -97,6 +97,9 @@ func (m *member) normalize(v cty.Value) (normal cty.Value, changed bool) {
 	}
 }
 
+// HasSecrets reports whether any attribute, at any depth, is sensitive or write-only.
+func (b *Block) HasSecrets() bool { return b.has(sensitive | writeOnly) }
+
 // SensitivePaths returns the paths within the unmarked v that the schema declares sensitive, null
 // attributes included. A set stands for whatever is sensitive inside it, as it does with marks.
 func (b *Block) SensitivePaths(v cty.Value) []cty.Path {

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -148,8 +147,6 @@ func (c *comparer) value(doc any, p pair, described untyped.Description) cty.Val
 	return untyped.Value(doc, nil, sensitive)
 }
 
-var secretName = regexp.MustCompile(`(?i)(password|passphrase|secret|secret_string|token|private_key\w*|(secret|access|primary|secondary)_key|connection_string|credentials)$`)
-
 // suspects returns the strings in doc whose names suggest a secret.
 func suspects(doc any, path cty.Path) []cty.Path {
 	var all []cty.Path
@@ -160,7 +157,7 @@ func suspects(doc any, path cty.Path) []cty.Path {
 		}
 	case map[string]any:
 		for name, element := range doc {
-			if _, isText := element.(string); secretName.MatchString(name) && (isText || element == nil) {
+			if _, isText := element.(string); secret.SuggestedBy(name) && (isText || element == nil) {
 				all = append(all, path.GetAttr(name))
 			}
 			all = append(all, suspects(element, path.GetAttr(name))...)
