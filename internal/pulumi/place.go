@@ -61,9 +61,9 @@ func parsePosition(text string) (path string, line, column int) {
 	return filepath.FromSlash(strings.ReplaceAll(parsed.Path, `\`, "/")), line, column
 }
 
-// componentOf returns the site of the nearest component around a resource that has none of its own,
-// such as one that a library makes.
-func (b *builder) componentOf(u urn) program.Site {
+// sitesAround returns those of the components around a resource, the nearest first.
+func (b *builder) sitesAround(u urn) []program.Site {
+	var all []program.Site
 	for range strings.Count(u.split().types, "$") {
 		o := b.objects[u]
 		if o == nil {
@@ -73,10 +73,10 @@ func (b *builder) componentOf(u urn) program.Site {
 			break
 		}
 		if site := b.siteOf(u); site.Header.File != nil {
-			return site
+			all = append(all, site)
 		}
 	}
-	return program.Site{}
+	return all
 }
 
 // sourceMap gives each site a declaration of all that it makes. What has no site is left to the
@@ -89,8 +89,8 @@ func (b *builder) sourceMap(in *program.Program, fates []fate, changes []*plan.C
 			continue
 		}
 		site, own := b.siteOf(f.URN), true
-		if site.Header.File == nil {
-			site, own = b.componentOf(f.URN), false
+		if around := b.sitesAround(f.URN); site.Header.File == nil && around != nil {
+			site, own = around[0], false
 		}
 		if site.Header.File == nil {
 			continue

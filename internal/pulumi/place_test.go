@@ -131,7 +131,7 @@ func TestSecretsThatAreSpelledOutAreMaskedEverywhere(t *testing.T) {
 	shownSecret := `{"` + signatureKey + `": "` + secretSignature + `", "plaintext": "{\"k\": \"canary-shown\"}"}`
 	copies := `"copy": "canary-plain canary-marked canary-variable canary-config canary-shown canary-output canary-call canary-argument canary\tescaped"`
 	inputs := `"password": "[secret]", "deep": {"list": [1, "[secret]"]}, "pem": "[secret]", "escaped": "[secret]", "via": "[secret]", "apiKey": "[secret]", ` +
-		`"url": "[secret]", "member": "[secret]", ` +
+		`"url": "[secret]", "member": "[secret]", "chained": "[secret]", ` +
 		`"shown": ` + shownSecret + `, "token": "canary-output", ` + copies
 	doc := digest(`"create": 3`,
 		`create web "newState": {"additionalSecretOutputs": ["token"], "inputs": {`+inputs+`}}`,
@@ -143,9 +143,12 @@ func TestSecretsThatAreSpelledOutAreMaskedEverywhere(t *testing.T) {
 runtime: yaml
 config:
   key: { secret: true, default: canary-config }
+  short: canary-short
+  long: { value: canary-long }
 variables:
   marked: { "fn::secret": canary-marked }
   plain: canary-variable
+  chain: ["${short}", "${long}", "${chain}"]
   login: { user: admin, word: canary-member }
 resources:
   web:
@@ -157,6 +160,7 @@ resources:
       via: ${plain}
       url: u:canary-template@${db.host}
       member: ${login.word}
+      chained: ${chain}
       pem: >
         canary-1
         canary-2
@@ -208,4 +212,38 @@ func TestAPositionInOtherSourceIsNotTakenForANeighbour(t *testing.T) {
 	p := parse(t, digest(`"create": 3`, at("db", "1"), at("db-replica", "1"), at("cache", "2"))).Plan(in)
 	expectHints(t, p, "a.py", "1 Thing: + create")
 	expectHints(t, p, "Pulumi.yaml", "1 name: demo: + create 2 · cache, db-replica")
+}
+
+func TestEachLiteralOfASecretInCodeIsMasked(t *testing.T) {
+	for name, code := range map[string]string{
+		"an object.ts":     "new Thing('x', { data: { 'kept-key': 'canary-1', list: [`canary-2`] }, note: 'kept-note' })",
+		"a call.ts":        "new Thing('x'); secret({ a: JSON.stringify({ b: 'canary-1' }), c: 'canary-' + 'canary-2' }); f('kept')",
+		"a variable.ts":    "new Thing('x', { data })\nconst data: string = other\nexport const other =\n  'canary'\nconst metadata = 'kept'",
+		"a choice.ts":      "new Thing('x', { data: stack === 'kept-a' || 'kept-b' != s ? 'canary-1' : 'canary-2' })",
+		"a setting.ts":     "new Thing('x', { data: config.requireSecret('kept-a') ?? env['kept-b'] ?? 'canary' })",
+		"a comment.ts":     "new Thing('x', { /* 1) it's\n */ note: 1, // :)\n data: 'canary' })",
+		"a URL.ts":         "new Thing('x', { data: pulumi.concat('kept://', 'canary', host) })",
+		"a circle.ts":      "new Thing('x', { data: a })\nlet a = b\nlet b = a + 'canary'",
+		"long strings.py":  "Thing('x', script=\"\"\"\n  a) it's kept\n\"\"\", data='''canary-1\ncanary-2''')",
+		"joined.py":        "Thing('x', data=('canary-1'\n  'canary-2'), note='kept')",
+		"arguments.py":     "Thing('x', data=lab.DataArgs(word=WORD, other=os.getenv('kept')))\nWORD = b'canary'",
+		"an inner call.py": "Thing(name, data='canary', zone=config.get('x'))",
+		"a map.go":         "NewThing(ctx, \"x\", &Args{Data: pulumi.StringMap{\"kept\": pulumi.String(`canary\\`), \"b\": pulumi.String(w)}})\nvar w string = \"canary-2\"\nv := \"kept-2\"",
+	} {
+		in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", name: code})
+		step := `create x "newState": {"sourcePosition": "project:///` + name + `#1", "inputs": {"data": "[secret]"}}`
+		got := shown(t, parse(t, digest(`"create": 1`, step)).Plan(in))
+		if !strings.Contains(got, "# "+name) || strings.Contains(got, "canary") || strings.Count(got, "kept") != strings.Count(code, "kept") {
+			t.Error(got)
+		}
+	}
+}
+
+func TestASecretIsMaskedWhereAComponentIsGivenIt(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Site('shop', task=json.dumps({'name': 'shop', 'word': 'canary'}))\n"})
+	got := shown(t, parse(t, digest(`"create": 2`, `create a:b:Site::shop "newState": {"sourcePosition": "project:///a.py#1"}`,
+		`create a:b:Site$a:b:C::shop-task "newState": {"parent": "urn:pulumi:dev::demo::a:b:Site::shop", "inputs": {"task": "[secret]"}}`)).Plan(in))
+	if !strings.Contains(got, "{'name': 'shop', 'word': '(sensitive value)'}") || !strings.Contains(got, "+ create a:b:C::shop-task") {
+		t.Error(got)
+	}
 }

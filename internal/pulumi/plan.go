@@ -79,10 +79,31 @@ func (b *builder) learnSecrets(in *program.Program, fates []fate) {
 	if in != nil {
 		all = append(all, in.Secrets()...)
 	}
+	var names strings.Builder
+	members := map[string]bool{}
 	for _, f := range fates {
-		if site := b.siteOf(f.URN); site.Header.File != nil {
-			inputs, outputs := b.properties(f.New)
-			all = append(append(all, site.Secrets(inputs)...), site.Secrets(outputs)...)
+		names.WriteString(f.URN.split().name + "\n")
+		sites := b.sitesAround(f.URN) // a component passes its arguments on
+		if own := b.siteOf(f.URN); own.Header.File != nil {
+			sites = append(sites, own)
+		}
+		if sites == nil {
+			continue
+		}
+		inputs, outputs := b.properties(f.New)
+		for _, site := range sites {
+			for _, found := range []program.Literals{site.Secrets(inputs), site.Secrets(outputs)} {
+				all = append(all, found.Whole...)
+				for _, text := range found.Members {
+					members[text] = true
+				}
+			}
+		}
+	}
+	for text := range members {
+		// Such as a container's name beside its password. To mask it would hide which resource changes.
+		if !strings.Contains(names.String(), text) {
+			all = append(all, text)
 		}
 	}
 	b.secrets = secret.NewSet(all)

@@ -111,30 +111,16 @@ const (
 	maxName = 512
 )
 
-// callEnd returns the offset after the bracket that closes a call. It knows only strings and line
-// comments, which is enough for an extent that no hint depends on.
+// callEnd returns the offset after the bracket that closes a call.
 func callEnd(file *source.File, open int) int {
-	comment := "//"
-	if filepath.Ext(file.Path) == ".py" {
-		comment = "#"
-	}
-	text := file.Text
-	for at, depth := open, 1; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '(':
+	depth := 1
+	for t := range tokens(file, open) {
+		if t.is("(") {
 			depth++
-		case c == ')':
+		} else if t.is(")") {
 			if depth--; depth == 0 {
-				return at + 1
+				return t.end
 			}
-		case c == '"' || c == '\'' || c == '`':
-			for at++; at < len(text) && text[at] != c && (c == '`' || text[at] != '\n'); at++ {
-				if text[at] == '\\' {
-					at++
-				}
-			}
-		case strings.HasPrefix(text[at:], comment):
-			at = file.LineEnd(at)
 		}
 	}
 	return file.LineEnd(open)
