@@ -36,17 +36,22 @@ func (b *builder) called(o *object, name string) program.Site {
 	for _, frame := range o.StackTrace {
 		frames = append(frames, frame.SourcePosition)
 	}
+	var inner program.Site
 	for _, frame := range frames {
 		// A library adds to the name that it is given. But if nothing stands between, "db" is not "db-replica".
 		fits := func(spelled string) bool {
 			return spelled == name || strings.Contains(name, spelled) && (frame != o.SourcePosition || !b.made[spelled])
 		}
 		path, line, column := parsePosition(frame)
-		if site, further := b.program.Call(filepath.Join(b.program.Dir, path), line, column, fits); !further {
-			return site
+		site, further := b.program.Call(filepath.Join(b.program.Dir, path), line, column, fits)
+		if site.Header.File != nil {
+			inner = site
+		}
+		if !further {
+			break
 		}
 	}
-	return program.Site{}
+	return inner
 }
 
 // parsePosition reads project:///PATH#LINE,COLUMN, in which the column is optional.
@@ -65,12 +70,12 @@ func parsePosition(text string) (path string, line, column int) {
 func (b *builder) sitesAround(u urn) []program.Site {
 	var all []program.Site
 	for range strings.Count(u.split().types, "$") {
-		o := b.objects[u]
+		o := cmp.Or(b.objects[u], b.gone[u])
 		if o == nil {
 			break
 		}
 		if u = o.Parent; b.objects[u] != nil && b.objects[u].Custom {
-			break
+			continue // it does not make its children
 		}
 		if site := b.siteOf(u); site.Header.File != nil {
 			all = append(all, site)
@@ -82,28 +87,43 @@ func (b *builder) sitesAround(u urn) []program.Site {
 // sourceMap gives each site a declaration of all that it makes. What has no site is left to the
 // map's anchor, on the project file.
 func (b *builder) sourceMap(in *program.Program, fates []fate, changes []*plan.Change) *program.Map {
-	byHeader := map[source.Range]*source.Declaration{}
-	var all []*source.Declaration
-	for i, f := range fates {
-		if f.leaves() {
-			continue
-		}
-		site, own := b.siteOf(f.URN), true
-		if around := b.sitesAround(f.URN); site.Header.File == nil && around != nil {
-			site, own = around[0], false
-		}
-		if site.Header.File == nil {
-			continue
-		}
-		d, block := byHeader[site.Header], changes[i].Addr.Block()
-		if d == nil {
-			d = &source.Declaration{Modules: []addr.Module{addr.Root}, Header: site.Header, Whole: site.Whole}
+	byHeader := map[source.Range]*program.Declaration{}
+	var all []*program.Declaration
+	declarationAt := func(site program.Site) *program.Declaration {
+		if byHeader[site.Header] == nil {
+			d := &program.Declaration{Declaration: source.Declaration{Modules: []addr.Module{addr.Root}, Header: site.Header, Whole: site.Whole}}
 			byHeader[site.Header], all = d, append(all, d)
 		}
-		d.Name = cmp.Or(d.Name, block.String())
-		if d.Blocks = append(d.Blocks, block); own && site.Parts != nil && d.Outline == nil {
-			d.Blocks = slices.Insert(d.Blocks[:len(d.Blocks)-1], 0, block)
-			d.Outline = func() []source.Part { return site.Parts }
+		return byHeader[site.Header]
+	}
+	seen := map[urn]bool{}
+	for i, f := range fates {
+		if seen[f.URN] { // an object left over is in the same block
+			continue
+		}
+		seen[f.URN] = true
+		site, around, block := b.siteOf(f.URN), b.sitesAround(f.URN), changes[i].Addr.Block()
+		own := site.Header.File != nil
+		if f.leaves() {
+			site = program.Site{}
+		} else if !own && around != nil {
+			site = around[0]
+		}
+		if site.Header.File != nil {
+			d := declarationAt(site)
+			d.Name = cmp.Or(d.Name, block.String())
+			if d.Blocks = append(d.Blocks, block); own && site.Parts != nil && d.Outline == nil {
+				d.Blocks = slices.Insert(d.Blocks[:len(d.Blocks)-1], 0, block)
+				d.Outline = func() []source.Part { return site.Parts }
+			}
+		}
+		// A component's arguments decide what is in it, so its call must not look unchanged.
+		counted := map[source.Range]bool{site.Header: true}
+		for _, outer := range around {
+			if outer.IsCall() && !counted[outer.Header] {
+				d := declarationAt(outer)
+				d.Within, counted[outer.Header] = append(d.Within, block), true
+			}
 		}
 	}
 	declarations := in.Outputs()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"planls/internal/addr"
 	"planls/internal/hint"
 	"planls/internal/plan"
 	"planls/internal/pulumi/program"
@@ -77,7 +78,7 @@ func TestPositionsOfTheNodeSampleArePlaced(t *testing.T) {
 		p.steps = append(p.steps, step{Op: opCreate, URN: o.URN, New: o})
 	}
 	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: inline\n", "index.js": read(t, "node-program.js")})
-	expectHints(t, p.Plan(in), "index.js", "14 new Thing: + create 2", "19 new Thing: + create", "20 new Thing: + create", "21 new Pair: + create")
+	expectHints(t, p.Plan(in), "index.js", "14 new Thing: + create 2", "19 new Thing: + create", "20 new Thing: + create", "21 new Pair: + create 3")
 	expectHints(t, parse(t, read(t, "output/node-change.events.jsonl")).Plan(in), "Pulumi.yaml",
 		"1 name: inline: +/- replace 1 · ~ update 1 · db, web")
 }
@@ -200,6 +201,62 @@ func TestANewSourceFileMakesAPreviewStale(t *testing.T) {
 	for name, want := range map[string]bool{"Pulumi.dev.yaml": true, "more.go": true, "notes.md": false, ".hidden.js": false} {
 		if p := withEdit(in, doc, name, "text"); p.Stale != want || want && p.Preview.Edited[0] != name {
 			t.Errorf("%s: stale: %v, edited: %v", name, p.Stale, p.Preview.Edited)
+		}
+	}
+}
+
+func TestAConstructorThatPassesANameOnGivesWayToItsCaller(t *testing.T) {
+	in := writtenProgram(t, map[string]string{
+		"Pulumi.yaml": "name: demo\n",
+		"a.py":        "super().__init__(name, 'a')\nWorker('mail')\nThing.__init__(self, name)\nWorker(name)\n",
+		"a.ts":        "super(name, {})\nnew Worker('jobs')\n",
+		"a.go":        "ctx.RegisterComponentResource(\"a:b:C\", name, c)\nNewC(ctx, \"c\")\n",
+	})
+	p := parse(t, digest(`"create": 5`, createdAt("mail", "a.py#1", "a.py#2"), createdAt("post", "a.py#3", "a.py#4"),
+		createdAt("jobs", "a.ts#1,1", "a.ts#2,1"), createdAt("untraced", "a.ts#1,1"), createdAt("c", "a.go#1", "a.go#2"))).Plan(in)
+	expectHints(t, p, "a.py", "2 Worker: + create", "4 Worker: + create")
+	expectHints(t, p, "a.ts", "1 super: + create", "2 new Worker: + create")
+	expectHints(t, p, "a.go", "2 NewC: + create")
+}
+
+func TestAComponentsCallCountsWhatIsInIt(t *testing.T) {
+	in, doc := sampleProgram(t, "typescript"), parse(t, read(t, "typescript/preview.json"))
+	const hint = `new Service: +/- replace 1 of 2 · forced by zone: "a" → "b" · 1 more`
+	p := doc.Plan(in)
+	if got := hintsIn(p, "index.ts"); !strings.HasPrefix(got, "8 "+hint+"\n") {
+		t.Error(got)
+	}
+	if got := hintsIn(withEdit(in, doc, "index.ts", "\n"+read(t, "typescript/index.ts")), "index.ts"); !strings.HasPrefix(got, "9 "+hint+" (stale)\n") {
+		t.Error(got)
+	}
+	if at := p.Source.Anchor(addr.Root, "lab:index:Thing::api-disk"); filepath.Base(at.File.Path) != "service.ts" {
+		t.Errorf("its own place is in %s", at.File.Path)
+	}
+}
+
+func TestAComponentsCallCountsWhatItNoLongerMakes(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Site('shop', disks=0)\n"})
+	under := func(parent string) string { return `"oldState": {"parent": "urn:pulumi:dev::demo::` + parent + `"}` }
+	p := parse(t, digest(`"delete": 2`, `same a:b:Site::shop "newState": {"sourcePosition": "project:///a.py#1"}`,
+		"delete a:b:Site$a:b:Pool$a:b:Disk::disk "+under("a:b:Site$a:b:Pool::pool"), "delete a:b:Site$a:b:Pool::pool "+under("a:b:Site::shop"))).Plan(in)
+	expectHints(t, p, "a.py", "1 Site: - destroy 2 of 3")
+	expectHints(t, p, "Pulumi.yaml", "1 name: demo: - destroy 2 · disk, pool")
+}
+
+func TestAParentThatIsNoComponentIsPassedOver(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Site('shop')\nBucket(name)\n"})
+	p := parse(t, digest(`"create": 1`, `same a:b:Site::shop "newState": {"sourcePosition": "project:///a.py#1"}`,
+		`same a:b:Site$a:b:Bucket::b "newState": {"custom": true, "sourcePosition": "project:///a.py#2", "parent": "urn:pulumi:dev::demo::a:b:Site::shop"}`,
+		`create a:b:Site$a:b:Bucket$a:b:Rule::r "newState": {"parent": "urn:pulumi:dev::demo::a:b:Site$a:b:Bucket::b"}`)).Plan(in)
+	expectHints(t, p, "a.py", "1 Site: + create 1 of 3")
+}
+
+func TestAnEditInALanguageWithoutPositionsMakesAPreviewStale(t *testing.T) {
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "Program.cs": "a", "obj/project.assets.json": "", "obj/Debug/Info.cs": "a"})
+	doc := parse(t, digest(`"create": 1`, "create x"))
+	for name, want := range map[string]bool{"Program.cs": true, "obj/Debug/Info.cs": false} { // each build writes the second
+		if got := withEdit(in, doc, name, "b").Stale; got != want {
+			t.Errorf("%s: stale: %v", name, got)
 		}
 	}
 }

@@ -21,9 +21,9 @@ type builder struct {
 	// program is nil if the changes are not to be placed.
 	program *program.Program
 	secrets *secret.Set
-	// objects holds the new state of each resource that the program makes.
-	objects map[urn]*object
-	// made holds their names.
+	// objects holds the new state of each resource that the program makes, and gone the old one of the others.
+	objects, gone map[urn]*object
+	// made holds the names of the former.
 	made  map[string]bool
 	sites map[urn]program.Site
 	names map[urn]addr.Resource
@@ -34,8 +34,8 @@ type builder struct {
 // be nil, and the plan then has no Source.
 func (p *Preview) Plan(in *program.Program) *plan.Plan {
 	b := &builder{
-		Preview: p, program: in, objects: map[urn]*object{}, made: map[string]bool{}, sites: map[urn]program.Site{},
-		names: map[urn]addr.Resource{}, taken: map[addr.Resource]int{},
+		Preview: p, program: in, objects: map[urn]*object{}, gone: map[urn]*object{}, made: map[string]bool{},
+		sites: map[urn]program.Site{}, names: map[urn]addr.Resource{}, taken: map[addr.Resource]int{},
 	}
 	project, stack := p.Names()
 	result := &plan.Plan{Saved: &plan.Saved{Errored: p.failed}, Preview: &plan.Preview{Stack: stack, ActionsOnly: p.actionsOnly}}
@@ -50,7 +50,9 @@ func (p *Preview) Plan(in *program.Program) *plan.Plan {
 	fates := p.fates()
 	changes := make([]*plan.Change, len(fates))
 	for i, f := range fates {
-		if changes[i] = b.change(f); !f.leaves() {
+		if changes[i] = b.change(f); f.leaves() {
+			b.gone[f.URN] = f.Old
+		} else {
 			b.objects[f.URN], b.made[f.URN.split().name] = cmp.Or(f.New, &object{}), true
 		}
 	}

@@ -85,7 +85,7 @@ const (
 
 // formats gives the top-level keys by which each document is known. Terraform's have none of them.
 var formats = map[string]format{
-	"steps": digestFormat, "changeSummary": digestFormat, "diagnostics": digestFormat,
+	"steps": digestFormat, "changeSummary": digestFormat, "diagnostics": digestFormat, "duration": digestFormat,
 	"sequence": eventFormat, "preludeEvent": eventFormat,
 	"resourcePlans": planFormat, "manifest": planFormat,
 	"deployment": exportFormat,

@@ -36,6 +36,10 @@ var samples = map[string]string{
 	"rare/all-steps.preview.json":         "rare",
 	"rare/plain.preview.json":             "rare",
 	"javascript/preview.json":             "javascript",
+	"typescript/preview.json":             "typescript",
+	"go/preview.json":                     "go",
+	"python/all-steps.preview.json":       "python",
+	"python/all-steps.plan.json":          "python",
 }
 
 func read(t testing.TB, name string) string {
@@ -219,6 +223,7 @@ func TestWhatIsNotWholeNeverLooksSo(t *testing.T) {
 		"an error in YAML":       parse(t, read(t, "output/4-typo.preview.json")),
 		"a bad exit status":      parse(t, quiet).Exited(false, ""),
 		"no summary":             parse(t, `{"steps": []}`),
+		"a program that quit":    parse(t, `{"config": {}, "duration": 5}`),
 		"a log that is cut off":  parse(t, events[:len(events)/2]),
 		"a log that says failed": parse(t, strings.Replace(events, "succeeded", "failed", 1)),
 		"a broken policy":        parse(t, events+`{"policyEvent": {"message": "no", "enforcementLevel": "mandatory"}}`),

@@ -16,6 +16,8 @@ var (
 	// literalName matches the start of a call's arguments if they spell the resource's name out. In Go,
 	// a context comes first.
 	literalName = regexp.MustCompile(`^\s*(?:ctx,\s*|resource_name\s*=\s*)?("[^"\\\n]*"|'[^'\\\n]*')\s*[,)]`)
+	// baseClass matches the callee in super(name), super().__init__(name) and Base.__init__(self, name).
+	baseClass = regexp.MustCompile(`^(?:super|(?:.*\.)?__init__)$`)
 	// literalType matches the start of a call of the SDK's own, which takes a type before the name.
 	literalType = regexp.MustCompile(`^\s*["'][\w-]+:[\w./-]*:[\w.-]+["']\s*,`)
 )
@@ -57,8 +59,9 @@ func textOf(r source.Range) string {
 // Call returns the call that makes a resource, given the position that the SDK recorded. The column is
 // in UTF-16 units from 1, or else 0. Fits says whether a call that spells a name can be that resource's.
 //
-// Further says to ask the position's caller, since it is in a library or only passes a name on to the
-// SDK. Otherwise the Site is zero if no such call is there, as when the preview is of other source.
+// Further says that the position's caller is a better place, since it is in a library or only passes a
+// name on to a base class or the SDK. The Site is zero if no such call is there, as when the preview is
+// of other source.
 func (p *Program) Call(path string, line, column int, fits func(spelled string) bool) (site Site, further bool) {
 	file := p.code(path)
 	if file == nil {
@@ -85,8 +88,8 @@ func (p *Program) Call(path string, line, column int, fits func(spelled string) 
 		switch name, typed := nameOf(header); {
 		case name.File != nil && fits(file.Text[name.Start+1:name.End-1]):
 			return Site{Header: header, Whole: wholeCall(header)}, false
-		case name.File == nil && typed:
-			return Site{}, true
+		case name.File == nil && (typed || baseClass.MatchString(textOf(header))):
+			return Site{Header: header, Whole: wholeCall(header)}, true
 		case name.File == nil && i == 0:
 			found = header
 		}

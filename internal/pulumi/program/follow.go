@@ -34,16 +34,17 @@ func (m *Map) Follow(files source.FS) *Moved {
 		return &Moved{Map: m}
 	}
 	slices.Sort(moved.Edited)
-	var declarations []source.Declaration
-	for _, inFile := range m.declared {
-		for _, d := range inFile {
-			var kept bool
-			if d.Header, d.Whole, kept = moved.site(d.Header, d.Whole); kept {
-				outline := d.Outline
-				d.Stale, d.Outline = moved.Edited != nil, func() []source.Part { return moved.parts(outline(), d.Whole) }
-				declarations = append(declarations, d)
-			}
+	var declarations []Declaration
+	for _, d := range m.all {
+		var kept bool
+		if d.Header, d.Whole, kept = moved.site(d.Header, d.Whole); !kept {
+			continue
 		}
+		if outline := d.Outline; outline != nil {
+			d.Outline = func() []source.Part { return moved.parts(outline(), d.Whole) }
+		}
+		d.Stale = moved.Edited != nil
+		declarations = append(declarations, d)
 	}
 	top, _ := moved.Range(m.top)
 	moved.Map = newMap(m.dir, moved.files, top, declarations)

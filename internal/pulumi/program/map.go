@@ -18,25 +18,35 @@ type Map struct {
 	// declared is by path, in source order. byName has a declaration under each resource that it makes.
 	declared map[string][]source.Declaration
 	byName   map[string]source.Declaration
+	all      []Declaration
+}
+
+// A Declaration is a site, with the resources that have their place there.
+type Declaration struct {
+	source.Declaration
+	// Within lists those of a component that have another place. The site's hint counts them too.
+	Within []addr.Block
 }
 
 // NewMap returns the map of some declarations in a program.
-func NewMap(p *Program, declarations []source.Declaration) *Map {
+func NewMap(p *Program, declarations []Declaration) *Map {
 	m := newMap(p.Dir, p.files, p.Top(), declarations)
 	m.listed = p.listed
 	return m
 }
 
-func newMap(dir string, files map[string]*source.File, top source.Range, declarations []source.Declaration) *Map {
-	m := &Map{dir, files, nil, top, map[string][]source.Declaration{}, map[string]source.Declaration{}}
-	slices.SortStableFunc(declarations, func(a, b source.Declaration) int { return cmp.Compare(a.Header.Start, b.Header.Start) })
-	for _, d := range declarations {
+func newMap(dir string, files map[string]*source.File, top source.Range, declarations []Declaration) *Map {
+	m := &Map{dir, files, nil, top, map[string][]source.Declaration{}, map[string]source.Declaration{}, declarations}
+	slices.SortStableFunc(declarations, func(a, b Declaration) int { return cmp.Compare(a.Header.Start, b.Header.Start) })
+	for _, made := range declarations {
+		d := made.Declaration
+		d.Blocks = slices.Concat(made.Blocks, made.Within)
 		if d.Outline == nil {
 			d.Outline = func() []source.Part { return nil }
 		}
 		path := d.Header.File.Path
 		m.declared[path], m.byName[d.Name] = append(m.declared[path], d), d
-		for _, block := range d.Blocks {
+		for _, block := range made.Blocks {
 			m.byName[block.String()] = d
 		}
 	}

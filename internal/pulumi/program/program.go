@@ -22,6 +22,12 @@ var projectFiles = []string{"Pulumi.json", "Pulumi.yaml", "Pulumi.yml"}
 // codeExtensions are those of the languages whose SDKs record positions.
 var codeExtensions = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".py", ".go"}
 
+// otherExtensions are those of the other languages. Their files matter only in that they may be edited.
+var otherExtensions = []string{".cs", ".fs", ".vb", ".java"}
+
+// foreignMarks are the files that show a folder to be a virtual environment, .NET's obj, or another project.
+var foreignMarks = append([]string{"pyvenv.cfg", "project.assets.json"}, projectFiles...)
+
 // libraryFolders hold code that is not the program's own.
 var libraryFolders = []string{"node_modules", "site-packages", "vendor", "venv", "__pycache__"}
 
@@ -32,7 +38,7 @@ var stackFile = regexp.MustCompile(`^Pulumi\.(.+)\.(?:yaml|yml|json)$`)
 
 // IsSource reports whether a file of that name can be part of a program.
 func IsSource(name string) bool {
-	return isCode(name) || slices.Contains(projectFiles, name) ||
+	return isCode(name) || slices.Contains(otherExtensions, filepath.Ext(name)) || slices.Contains(projectFiles, name) ||
 		slices.Contains(mainFiles, name) || stackFile.MatchString(name)
 }
 
@@ -81,6 +87,9 @@ type Site struct {
 	resource *resource
 }
 
+// IsCall reports whether the site is in code, and not an entry of YAML.
+func (s Site) IsCall() bool { return s.Header.File != nil && s.resource == nil }
+
 // Read reads the project in a folder. It returns nil if there is none.
 func Read(files source.FS, dir string) *Program {
 	path := ProjectFile(files, dir)
@@ -99,9 +108,7 @@ func Read(files source.FS, dir string) *Program {
 func (p *Program) walk(files source.FS) {
 	for queue, spent := []string{p.Dir}, 0; len(queue) > 0 && spent < budget; queue, spent = queue[1:], spent+1 {
 		entries, _ := files.ReadDir(queue[0])
-		if queue[0] != p.Dir && slices.ContainsFunc(entries, func(e source.Entry) bool {
-			return e.Name == "pyvenv.cfg" || slices.Contains(projectFiles, e.Name)
-		}) {
+		if queue[0] != p.Dir && slices.ContainsFunc(entries, func(e source.Entry) bool { return slices.Contains(foreignMarks, e.Name) }) {
 			continue
 		}
 		if names := sourcesAmong(entries); names != nil {

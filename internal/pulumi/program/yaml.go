@@ -206,14 +206,16 @@ func (d *document) parts(n *yaml.Node) []source.Part {
 }
 
 // Outputs returns the declarations of a YAML program's outputs.
-func (p *Program) Outputs() []source.Declaration {
+func (p *Program) Outputs() []Declaration {
 	if p.template == nil {
 		return nil
 	}
-	var all []source.Declaration
+	var all []Declaration
 	for key, value := range entries(get(p.template.root, "outputs")) {
 		header := p.template.head(key)
-		all = append(all, source.Declaration{Name: "output." + key.Value, Modules: []addr.Module{addr.Root}, Header: header, Whole: p.template.span(header, value)})
+		all = append(all, Declaration{Declaration: source.Declaration{
+			Name: "output." + key.Value, Modules: []addr.Module{addr.Root}, Header: header, Whole: p.template.span(header, value),
+		}})
 	}
 	return all
 }
