@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"planls/internal/bounded"
 	"planls/internal/config"
 )
 
@@ -25,7 +26,7 @@ type use struct {
 func (s *syntax) uses() []use {
 	var all []use
 	for _, top := range s.body.Blocks {
-		w := &useFinder{top: top}
+		w := &useFinder{syntax: s, top: top}
 		_ = hclsyntax.Walk(top.Body, w) // it reports nothing
 		all = append(all, w.found...)
 	}
@@ -34,6 +35,7 @@ func (s *syntax) uses() []use {
 }
 
 type useFinder struct {
+	*syntax
 	top   *hclsyntax.Block
 	stack []hclsyntax.Node
 	attr  *hclsyntax.Attribute
@@ -46,10 +48,14 @@ func (w *useFinder) Enter(node hclsyntax.Node) hcl.Diagnostics {
 	switch node := node.(type) {
 	case *hclsyntax.Attribute:
 		w.attr, w.free = node, map[int]bool{}
-		if node.Name != "ignore_changes" && (node.Name != "provider" && node.Name != "providers" || w.top.Body.Attributes[node.Name] != node) {
+		if !w.namesOtherThings(node) {
 			for _, traversal := range node.Expr.Variables() {
 				w.free[traversal.SourceRange().Start.Byte] = true
 			}
+		}
+	case *hclsyntax.TemplateExpr:
+		if (w.attr.Name == "depends_on" || w.attr.Name == "replace_triggered_by") && node.IsStringLiteral() {
+			w.noteQuoted(node)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
 		if ref := config.RefOf(node.Traversal); ref != nil && w.free[node.SrcRange.Start.Byte] {
@@ -58,6 +64,30 @@ func (w *useFinder) Enter(node hclsyntax.Node) hcl.Diagnostics {
 	}
 	w.stack = append(w.stack, node)
 	return nil
+}
+
+// namesOtherThings reports whether an argument lists providers or attributes. The same names are
+// ordinary ones for a local value or a module's variable.
+func (w *useFinder) namesOtherThings(attr *hclsyntax.Attribute) bool {
+	if lifecycle := lifecycleOf(w.top); attr.Name == "ignore_changes" {
+		return lifecycle != nil && lifecycle.Body.Attributes[attr.Name] == attr
+	}
+	meta := "provider"
+	if w.top.Type == "module" {
+		meta = "providers"
+	}
+	return w.top.Type != "locals" && w.top.Body.Attributes[meta] == attr
+}
+
+// noteQuoted takes a reference in quotes, as Terraform 0.11 required it.
+func (w *useFinder) noteQuoted(quoted *hclsyntax.TemplateExpr) {
+	inner := quoted.Parts[0].Range()
+	parsed, _ := bounded.ParseExpression([]byte(w.text(inner)), inner.Filename, inner.Start)
+	if expr, ok := parsed.(*hclsyntax.ScopeTraversalExpr); ok {
+		if ref := config.RefOf(expr.Traversal); ref != nil {
+			w.found = append(w.found, use{ref, expr, w.top, w.attr, w.parent()})
+		}
+	}
 }
 
 func (w *useFinder) parent() hclsyntax.Node { return w.stack[len(w.stack)-1] }
