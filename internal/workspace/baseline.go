@@ -26,6 +26,8 @@ type baseline struct {
 	committed map[string]committedText
 	listed    map[string][]string
 	head      string
+	// stuck says that git has missed its deadline. It would for every file, so it is not run again until HEAD moves.
+	stuck bool
 
 	// firstSeen maps each path that a plan has read from disk to its text then.
 	firstSeen sync.Map
@@ -61,7 +63,7 @@ func (b *baseline) setHead(head string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if head != b.head {
-		b.head, b.committed, b.listed = head, map[string]committedText{}, map[string][]string{}
+		b.head, b.committed, b.listed, b.stuck = head, map[string]committedText{}, map[string][]string{}, false
 	}
 }
 
@@ -165,6 +167,9 @@ func standingFolder(path string) (dir, way string) {
 // git runs a command that only reads. The repository may be one that came with a module, so the two
 // programs that its settings could still start are ruled out: a monitor, and the fetch of a partial clone.
 func (b *baseline) git(dir string, args ...string) (string, error) {
+	if b.stuck {
+		return "", context.DeadlineExceeded
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), gitDeadline)
 	defer cancel()
 	// In a hook, git has set these, and with them it would take dir for the top of the work tree.
@@ -172,7 +177,9 @@ func (b *baseline) git(dir string, args ...string) (string, error) {
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
 	env = env.With(map[string]string{"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}) // the first is new in 2.45
-	return env.Run(ctx, dir, "git", append([]string{"-c", "core.fsmonitor="}, args...)...)
+	output, err := env.Run(ctx, dir, "git", append([]string{"-c", "core.fsmonitor="}, args...)...)
+	b.stuck = ctx.Err() != nil
+	return output, err
 }
 
 // notingFS tells a baseline of each file that a plan reads.
