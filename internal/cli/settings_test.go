@@ -13,3 +13,16 @@ func TestMistypedSettingsAreNamed(t *testing.T) {
 	s.want("plan own", 0, "1 to add", ".planls.hcl:2:10: Warning: Unused stand-in")
 	s.want("plan shared", 0, "1 to add", "") // another root may have them
 }
+
+func TestExtraArgumentsThatShapeAPlanAreNotIgnoredInSilence(t *testing.T) {
+	for setting, want := range map[string]string{
+		"TF_CLI_ARGS_plan=-lock=false -var-file=prod.tfvars": "Warning: TF_CLI_ARGS_plan is not read\n  It gives -var-file to your own plans",
+		"TF_CLI_ARGS=--var 'password=hunter2'":               "Warning: TF_CLI_ARGS is not read\n  It gives -var to your own plans",
+		"TF_CLI_ARGS_plan=-parallelism=30 -out=my-state":     "",
+		"TF_CLI_ARGS_apply=-var-file=prod.tfvars":            "",
+	} {
+		t.Run(setting, func(t *testing.T) {
+			newShell(t, map[string]string{"main.tf": `resource "terraform_data" "a" {}`}, setting).want("plan", 0, "1 to add", want)
+		})
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,6 +98,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	t.Env = t.Env.With(chosen.env)
 	t.Vars = slices.Concat(chosen.vars, choices.Vars)
 	t.DataDir = dataDir(t.Dir, t.Env)
+	t.checkExtraArguments()
 	if t.Workspace = chosen.workspace; t.Workspace == "" {
 		if t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env); err != nil {
 			return err
@@ -151,6 +153,19 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		t.checkBinding(all, chosen, choices)
 	}
 	return nil
+}
+
+// shapingFlag matches the flags of `plan` that change what it would do.
+var shapingFlag = regexp.MustCompile(`(?:^|[\s'"])-?(-(?:var-file|var|target|exclude|replace|destroy|state))\b`)
+
+// checkExtraArguments warns if the user's own `plan` would get flags that this target lacks.
+func (t *Target) checkExtraArguments() {
+	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan"} {
+		if found := shapingFlag.FindStringSubmatch(t.Env.Get(name)); found != nil {
+			t.report(source.Warning, name+" is not read", fmt.Sprintf(
+				"It gives %s to your own plans, which may therefore differ from this one. Move it to planls's flags or to %s.", found[1], SettingsFile))
+		}
+	}
 }
 
 // locateState sets the backend and the state's path, and reports whether a backend is declared.
