@@ -90,3 +90,31 @@ func TestVerifyPlansTheChosenEnvironment(t *testing.T) {
 		t.Error("a workspace was created")
 	}
 }
+
+func TestVerifyOfADestroyFindsWhatIsAlreadyGone(t *testing.T) {
+	files := func(name string) string {
+		return `resource "local_file" "` + name + `" {
+			for_each = toset(["kept", "lost"])
+			filename = each.key
+			content  = "hello"
+		}`
+	}
+	for _, d := range []dialect.Dialect{dialect.Terraform, dialect.OpenTofu} {
+		t.Run(d.Command(), func(t *testing.T) {
+			s := newShell(t, map[string]string{"main.tf": files("old")}, lab.EnvWithCLIs(t)...)
+			lab.Check(t, lab.QuickInit(d, s.dir))
+			lab.Run(t, d, s.dir, "apply", "-auto-approve")
+			lab.Check(t, os.Remove(filepath.Join(s.dir, "lost")))
+			lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"main.tf": files("new") + "\nmoved {\n from = local_file.old\n to = local_file.new\n}"}))
+			s.want("plan -verify -destroy", 0, "0 to add, 0 to change, 1 to destroy.", strings.ReplaceAll(
+				`main.tf:1:1: Note: Changed outside CLI: local_file.new["lost"] has been deleted`+"\n"+
+					"1 object has changed outside CLI. CLI and planls agree.\n", "CLI", d.String()))
+		})
+	}
+}
+
+func TestTheCLIsExtraArgumentsDoNotReachShow(t *testing.T) {
+	s := newShell(t, map[string]string{"main.tf": `resource "terraform_data" "a" {}`}, lab.EnvWithCLIs(t, "TF_CLI_ARGS=-lock=false")...)
+	lab.Run(t, dialect.Terraform, s.dir, "plan", "-out=saved")
+	s.want("show saved", 0, "1 to add", "")
+}

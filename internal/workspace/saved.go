@@ -17,8 +17,10 @@ import (
 	"planls/internal/pulumi"
 	"planls/internal/saved"
 	"planls/internal/source"
+	"planls/internal/workspace/backend"
 	"planls/internal/workspace/environ"
 	"planls/internal/workspace/files"
+	"planls/internal/workspace/verify"
 )
 
 // A savedPlan is one that the user has laid over a root.
@@ -101,11 +103,12 @@ func readPlan(ctx context.Context, root *Snapshot, path string) (*plan.Plan, err
 // any other version, so the wrong one cannot succeed. Wrapper is a command to put before the CLI's.
 func ShowJSON(ctx context.Context, env environ.Env, dir string, wrapper []string, path string, clis ...dialect.Dialect) ([]byte, error) {
 	var failures []error
+	env = backend.CLIEnv(env, env.Get("TF_WORKSPACE"))
 	for _, d := range clis {
 		argv := slices.Concat(wrapper, []string{d.Command(), "show", "-json", "-no-color", path})
 		text, err := env.Run(ctx, dir, argv[0], argv[1:]...)
 		if err == nil {
-			return []byte(text), nil
+			return verify.PlanIn(text, d)
 		}
 		failures = append(failures, fmt.Errorf("%s: %w", d.Command(), err))
 	}

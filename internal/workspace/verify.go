@@ -138,7 +138,7 @@ func (f *Folder) Verify(ctx context.Context, opts VerifyOptions) (*Verification,
 		return nil, err
 	}
 	report("Comparing the plans")
-	facts, err := verify.Learn(ctx, out.JSON, s.state.good, t.Dialect, s.providers)
+	facts, err := verify.Learn(ctx, out.JSON, s.state.good, before.Plan, s.providers)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the plan that %s made: %w", t.Dialect, err)
 	}

@@ -36,9 +36,10 @@ type leaf struct {
 
 // findDrift leaves out what would be noise: a null that has become empty, and an attribute that is
 // not configured and on which nothing in the plan depends, such as a timestamp or a counter.
-func findDrift(cli, own *plan.Plan) (all []drift) {
+func findDrift(facts *Facts, own *plan.Plan) (all []drift) {
+	cli := facts.Plan
 	secrets := secret.Join(cli.Secrets, own.Secrets)
-	for _, c := range cli.Saved.Drift {
+	for _, c := range slices.Concat(cli.Saved.Drift, facts.vanished) {
 		d := drift{addr: c.Addr}
 		if c.Action == plan.Update {
 			d.leaves = telling(flatten(diff.Clear(c, secrets), nil, ""), c, cli, own)

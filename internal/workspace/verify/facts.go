@@ -29,6 +29,8 @@ type Facts struct {
 	// were read. Moves and imports are not applied to it.
 	State *state.State
 
+	// vanished holds the objects that the refresh found deleted, if the CLI does not list them as drift.
+	vanished []*plan.Change
 	// read holds the data sources that were read, and imported the objects found, by address.
 	read     map[string]bool
 	imported map[string]cty.Value
@@ -38,8 +40,10 @@ type Facts struct {
 	stamp string
 }
 
-// Learn interprets a plan, as `show -json` prints it, that was made from a state.
-func Learn(ctx context.Context, text []byte, from *state.State, d dialect.Dialect, providers provider.Set) (*Facts, error) {
+// Learn interprets a plan, as `show -json` prints it, that was made from a state. own is planls's plan
+// from that state.
+func Learn(ctx context.Context, text []byte, from *state.State, own *plan.Plan, providers provider.Set) (*Facts, error) {
+	d := own.Dialect
 	doc, err := saved.Parse(text)
 	if err != nil {
 		return nil, err
@@ -48,11 +52,18 @@ func Learn(ctx context.Context, text []byte, from *state.State, d dialect.Dialec
 	if f.Plan, err = doc.Plan(ctx, d, providers); err != nil {
 		return nil, err
 	}
-	data, err := dataSources(ctx, text, d, providers)
+	prior, err := priorObjects(text)
 	if err != nil {
 		return nil, err
 	}
-	f.refresh(slices.Concat(f.Plan.Saved.Drift, data))
+	data, err := dataSources(ctx, prior, d, providers)
+	if err != nil {
+		return nil, err
+	}
+	if own.Destroy {
+		f.vanished = vanished(own, f.Plan, prior)
+	}
+	f.refresh(slices.Concat(f.Plan.Saved.Drift, f.vanished, data))
 	for _, c := range f.Plan.Changes() {
 		if c.Importing == nil {
 			continue
@@ -64,21 +75,22 @@ func Learn(ctx context.Context, text []byte, from *state.State, d dialect.Dialec
 	return f, nil
 }
 
-// A priorModule is part of the state from which a JSON plan starts, after the refresh.
-type priorModule struct {
-	Resources []struct {
-		Address       string `json:"address"`
-		Mode          string `json:"mode"`
-		Provider      string `json:"provider_name"`
-		SchemaVersion int64  `json:"schema_version"`
-		Values        any    `json:"values"`
-		Sensitive     any    `json:"sensitive_values"`
-	} `json:"resources"`
-	Children []priorModule `json:"child_modules"`
+// A priorObject is one of the state from which a JSON plan starts, after the refresh and the moves.
+type priorObject struct {
+	Address       string `json:"address"`
+	Mode          string `json:"mode"`
+	Provider      string `json:"provider_name"`
+	SchemaVersion int64  `json:"schema_version"`
+	Values        any    `json:"values"`
+	Sensitive     any    `json:"sensitive_values"`
 }
 
-// dataSources returns the result of each as the After of a change.
-func dataSources(ctx context.Context, text []byte, d dialect.Dialect, providers provider.Set) (all []*plan.Change, err error) {
+type priorModule struct {
+	Resources []priorObject `json:"resources"`
+	Children  []priorModule `json:"child_modules"`
+}
+
+func priorObjects(text []byte) (all []priorObject, err error) {
 	var doc struct {
 		Prior struct {
 			Values struct {
@@ -89,24 +101,47 @@ func dataSources(ctx context.Context, text []byte, d dialect.Dialect, providers 
 	if err := untyped.Unmarshal(text, &doc); err != nil {
 		return nil, err
 	}
-	schemas := untyped.Schemas{Providers: providers}
 	for modules := []priorModule{doc.Prior.Values.Root}; len(modules) > 0; modules = append(modules[1:], modules[0].Children...) {
-		for _, r := range modules[0].Resources {
-			if r.Mode != addr.Data.String() {
-				continue
-			}
-			c := &plan.Change{Action: plan.Read, SchemaVersion: r.SchemaVersion, After: untyped.Value(r.Values, nil, r.Sensitive)}
-			if c.Addr, err = addr.ParseInstance(r.Address); err != nil {
-				return nil, err
-			}
-			if c.Provider, err = addr.ParseProvider(r.Provider, d.Registry()); err != nil {
-				return nil, err
-			}
-			c.Schema = schemas.Describe(ctx, c.Provider, c.Addr.Resource, nil, r.Values, nil).Block
-			all = append(all, c)
-		}
+		all = append(all, modules[0].Resources...)
 	}
 	return all, nil
+}
+
+// dataSources returns the result of each as the After of a change.
+func dataSources(ctx context.Context, prior []priorObject, d dialect.Dialect, providers provider.Set) (all []*plan.Change, err error) {
+	schemas := untyped.Schemas{Providers: providers}
+	for _, r := range prior {
+		if r.Mode != addr.Data.String() {
+			continue
+		}
+		c := &plan.Change{Action: plan.Read, SchemaVersion: r.SchemaVersion, After: untyped.Value(r.Values, nil, r.Sensitive)}
+		if c.Addr, err = addr.ParseInstance(r.Address); err != nil {
+			return nil, err
+		}
+		if c.Provider, err = addr.ParseProvider(r.Provider, d.Registry()); err != nil {
+			return nil, err
+		}
+		c.Schema = schemas.Describe(ctx, c.Provider, c.Addr.Resource, nil, r.Values, nil).Block
+		all = append(all, c)
+	}
+	return all, nil
+}
+
+// vanished returns the objects that planls would destroy and that the CLI no longer has. A plan to
+// destroy starts from a refreshed state too, but does not say what the refresh found.
+func vanished(own, cli *plan.Plan, prior []priorObject) []*plan.Change {
+	known := map[addr.Instance]bool{}
+	for _, r := range prior {
+		if instance, err := addr.ParseInstance(r.Address); err == nil {
+			known[instance] = true
+		}
+	}
+	for _, c := range cli.Saved.Drift {
+		known[c.Addr] = true
+	}
+	return slices.DeleteFunc(own.Changes(), func(c *plan.Change) bool {
+		return c.Action != plan.Delete || c.Deposed != "" || known[c.Addr]
+	})
 }
 
 type objectID struct {

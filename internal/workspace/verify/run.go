@@ -118,12 +118,21 @@ func Run(ctx context.Context, r Request) (*Output, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(out) { // a wrapper may print more
+	shown, err := PlanIn(out, t.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	return &Output{shown, log.problems}, nil
+}
+
+// PlanIn returns the plan in the output of `show -json`, to which a wrapper may have added lines.
+func PlanIn(output string, d dialect.Dialect) ([]byte, error) {
+	for line := range strings.Lines(output) {
 		if strings.HasPrefix(line, `{"format_version"`) {
-			return &Output{[]byte(line), log.problems}, nil
+			return []byte(line), nil
 		}
 	}
-	return nil, fmt.Errorf("`%s show -json` printed no plan", t.Dialect.Command())
+	return nil, fmt.Errorf("`%s show -json` printed no plan", d.Command())
 }
 
 func (r Request) mask(text string) string {

@@ -48,7 +48,7 @@ type ruling struct {
 // Judge compares. own must have been planned from the facts, and the facts pinned to it.
 func Judge(facts *Facts, own *plan.Plan) *Verdict {
 	v := &Verdict{Facts: facts, At: time.Now(), outputs: map[string][2]*plan.Output{}}
-	v.drift = findDrift(facts.Plan, own)
+	v.drift = findDrift(facts, own)
 	for _, r := range own.Resources {
 		v.judgeBlock(own, r.Block)
 	}
@@ -153,7 +153,8 @@ func fate(c *plan.Change) string {
 	if c != nil && c.Importing != nil {
 		steps = append(steps, "import it")
 	}
-	if c != nil && c.MovedFrom != nil && c.Action != plan.Create { // the CLIs also move an object that is gone
+	// The CLIs also move an object that is gone, and under -destroy they mention no move.
+	if c != nil && c.MovedFrom != nil && c.Action != plan.Create && c.Action != plan.Delete {
 		steps = append(steps, "move it")
 	}
 	if c != nil && c.Action != plan.NoOp {

@@ -67,7 +67,7 @@ func (w world) drifted(replacements ...string) (*Verdict, *plan.Plan) {
 }
 
 func (w world) judge(shown []byte, stored *state.State) (*Verdict, *plan.Plan) {
-	facts, err := Learn(w.Context(), shown, stored, dialect.Terraform, w.providers)
+	facts, err := Learn(w.Context(), shown, stored, &plan.Plan{Dialect: dialect.Terraform}, w.providers)
 	lab.Check(w, err)
 	disk, e := files.NewDisk(files.Options{}), engine.New()
 	own, err := e.Plan(w.Context(), engine.Inputs{
