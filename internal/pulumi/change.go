@@ -23,6 +23,9 @@ func (c *converter) change(f fate) *plan.Change {
 	case f.action == plan.Update || f.action.IsReplace():
 		change.Report = &plan.Report{Outputs: outputs}
 		if f.Old != nil && f.New != nil {
+			if slices.Contains(f.ReplaceReasons, providerReason) && schemaOf(change.Before, change.After).Attributes[providerReason] == nil {
+				change.Before, change.After = withProvider(change.Before, f.Old), withProvider(change.After, f.New)
+			}
 			report(change, f.step)
 		}
 		if f.action.IsReplace() && f.Old != nil && f.Old.Taint {
@@ -48,10 +51,26 @@ func (c *converter) change(f fate) *plan.Change {
 }
 
 func withID(inputs cty.Value, o *object) cty.Value {
-	if o == nil || o.ID == "" {
+	if o == nil {
 		return inputs
 	}
-	members := map[string]cty.Value{"id": cty.StringVal(o.ID)}
+	return with(inputs, "id", o.ID)
+}
+
+// providerReason is what the engine gives, as if it were a property, when a resource changes provider.
+const providerReason = "provider"
+
+func withProvider(inputs cty.Value, o *object) cty.Value {
+	name := o.Provider.split().name
+	return with(inputs, providerReason, name[:max(strings.LastIndex(name, "::"), 0)])
+}
+
+// with adds a string to the inputs, unless it is empty or they have one of that name.
+func with(inputs cty.Value, name, text string) cty.Value {
+	if text == "" {
+		return inputs
+	}
+	members := map[string]cty.Value{name: cty.StringVal(text)}
 	maps.Copy(members, inputs.AsValueMap())
 	return cty.ObjectVal(members)
 }

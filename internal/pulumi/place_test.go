@@ -13,6 +13,7 @@ import (
 	"planls/internal/hint"
 	"planls/internal/plan"
 	"planls/internal/pulumi/program"
+	"planls/internal/source"
 	"planls/internal/testing/lab"
 	"planls/internal/workspace/files"
 )
@@ -294,6 +295,33 @@ func TestEachLiteralOfASecretInCodeIsMasked(t *testing.T) {
 			t.Error(got)
 		}
 	}
+}
+
+// FuzzProgram holds that any text can be searched for places and secrets, and followed to any other.
+func FuzzProgram(f *testing.F) {
+	for _, name := range []string{"typescript/index.ts", "python/__main__.py", "go/main.go", "after/Pulumi.yaml"} {
+		text := read(f, name)
+		f.Add(text, text[len(text)/3:], uint8(8), uint8(0))
+	}
+	f.Add("Thing('web', { password, spec: secret([a == 'b', `c", "Thing(", uint8(1), uint8(1))
+	dir := files.Real(f.TempDir())
+	over := func(text string) source.FS {
+		texts := map[string]string{}
+		for _, name := range []string{"Pulumi.yaml", "a.ts", "a.py", "a.go"} {
+			texts[filepath.Join(dir, name)] = text
+		}
+		return files.NewOverlay(disk(), texts)
+	}
+	f.Fuzz(func(t *testing.T, text, edited string, line, column uint8) {
+		const step = `update web "oldState": {}, "newState": {"sourcePosition": "project:///%s#%d,%d", "inputs": {"password": "[secret]", "spec": "[secret]"}}`
+		in := program.Read(over(text), dir)
+		for _, name := range []string{"a.ts", "a.py", "a.go"} {
+			p := parse(t, digest(`"update": 1`, fmt.Sprintf(step, name, line, column))).Place(in).Over(over(edited))
+			if got := everyView(t, p); !strings.Contains(got, "1 to change") {
+				t.Error(got)
+			}
+		}
+	})
 }
 
 func TestASecretIsMaskedWhereAComponentIsGivenIt(t *testing.T) {

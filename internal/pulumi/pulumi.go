@@ -53,6 +53,7 @@ type object struct {
 	ImportID           string         `json:"importID"`
 	Custom             bool           `json:"custom"`
 	Parent             urn            `json:"parent"`
+	Provider           urn            `json:"provider"` // with its id, after the name
 	Inputs             map[string]any `json:"inputs"`
 	Outputs            map[string]any `json:"outputs"`
 	SecretOutputs      []string       `json:"additionalSecretOutputs"`

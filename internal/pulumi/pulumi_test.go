@@ -216,6 +216,16 @@ func TestARenamedReplacementIsOneChange(t *testing.T) {
 	}
 }
 
+func TestAChangeOfProviderNamesBoth(t *testing.T) {
+	state := func(provider string) string {
+		return `{"inputs": {"zone": "a"}, "provider": "urn:pulumi:dev::demo::pulumi:providers:lab::` + provider + `::5be0bc54"}`
+	}
+	doc := digest(`"replace": 1`, `replace x "replaceReasons": ["provider"], "oldState": `+state("default")+`, "newState": `+state("east"))
+	if got := shown(t, parse(t, doc).Plan(nil)); !strings.Contains(got, `~ provider = "default" -> "east" # forces replacement`) || strings.Contains(got, "zone") {
+		t.Error(got)
+	}
+}
+
 func TestWhatIsNotWholeNeverLooksSo(t *testing.T) {
 	events, quiet := read(t, "output/2-change.events.jsonl"), read(t, "output/1-noop.preview.json")
 	for name, p := range map[string]*Preview{
