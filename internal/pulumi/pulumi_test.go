@@ -210,7 +210,7 @@ func TestARenamedReplacementIsOneChange(t *testing.T) {
 		if p.Counts != c.want {
 			t.Errorf("%s: counts %+v, want %+v", name, p.Counts, c.want)
 		}
-		if got := shown(t, p); c.want.Replace == 3 && !(strings.Contains(got, "-/+ replace lab:index:Thing::cache") && strings.Contains(got, "+/- replace lab:index:Thing::db")) {
+		if got := shown(t, p); c.want.Replace == 3 && !regexp.MustCompile(`(?s)-/\+ replace \S+cache.*\+/- replace \S+db`).MatchString(got) {
 			t.Errorf("%s:\n%s", name, got)
 		}
 	}
