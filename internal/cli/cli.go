@@ -67,7 +67,7 @@ var commands = []command{
 
 // Run runs the command line, given without the program's name, and returns the exit code.
 func Run(ctx context.Context, args []string, p Process) int {
-	err := dispatch(ctx, args, p)
+	err := patiently(ctx.Done(), func() error { return dispatch(ctx, args, p) })
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	} else if err == nil {

@@ -17,7 +17,9 @@ var serveCommand = command{
 	define: func(flags *flag.FlagSet, p Process) action {
 		flags.Bool("stdio", true, "accepted because editors pass it; there is no other transport")
 		return func(ctx context.Context, _ []string) error {
-			return lsp.Serve(ctx, p.Stdin, p.Stdout, lsp.Options{Env: p.Env, Log: p.Stderr, Version: version(), Doctor: p.doctorText})
+			ending := make(chan struct{})
+			opts := lsp.Options{Env: p.Env, Log: p.Stderr, Version: version(), Doctor: p.doctorText, Ending: ending}
+			return patiently(ending, func() error { return lsp.Serve(ctx, p.Stdin, p.Stdout, opts) })
 		}
 	},
 }

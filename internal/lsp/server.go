@@ -32,6 +32,8 @@ type Options struct {
 	Version string
 	// Doctor returns what `planls doctor` says of a folder. It may be nil.
 	Doctor func(context.Context, workspace.FolderOptions) (string, error)
+	// Ending, if not nil, is closed when the server stops serving and begins to wait for its work to end.
+	Ending chan<- struct{}
 }
 
 // ErrNoShutdown is the result of an exit that no shutdown preceded, for which the protocol asks for
@@ -55,6 +57,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	}, jsonrpc2.WithCodec(codec{}))
 	s.conn.Go(ctx, s.handle)
 	<-ctx.Done()
+	if opts.Ending != nil {
+		close(opts.Ending)
+	}
 
 	s.inOrder.Lock()
 	defer s.inOrder.Unlock()
