@@ -18,3 +18,10 @@ func TestPlainTextLosesMarkupAndKeepsText(t *testing.T) {
 		}
 	}
 }
+
+func TestAURLDoesNotBecomeALink(t *testing.T) {
+	const text, want = "from https://a.example/x or WWW.b.example: c.d", `from https\://a.example/x or WWW\.b.example: c.d`
+	if got := render.EscapeMarkdown(text); got != want || render.PlainText(got) != text {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -7,6 +7,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -72,8 +73,11 @@ func EscapeMarkdown(text string) string {
 		}
 		out.WriteRune(r)
 	}
-	return out.String()
+	return bareLink.ReplaceAllString(out.String(), `$1$3\$2$4`)
 }
+
+// bareLink matches what makes a link of a URL that has no brackets.
+var bareLink = regexp.MustCompile(`(\w)(://)|((?i:www))(\.)`)
 
 // count returns "1 block" or "2 blocks".
 func count(n int, noun string) string {
