@@ -105,3 +105,9 @@ func TestNoFormatCommandsTheTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestANamedStateThatIsEmptyIsRemarkedOn(t *testing.T) {
+	s := newShell(t, map[string]string{"main.tf": `resource "terraform_data" "a" {}`, "pulled.json": "", "terraform.tfstate": ""})
+	s.want("plan -state=pulled.json", 0, "1 to add", "Warning: The state file is empty\n  pulled.json holds no state.")
+	s.want("plan", 0, "1 to add", "") // the CLI leaves its own so until the first apply ends
+}

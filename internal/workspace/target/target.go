@@ -142,6 +142,8 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 				t.Relative(t.StatePath), strings.Join(t.Environments, ", "))
 		}
 		t.explainNoState(disk, named != "", declared || chosen.ownsRoot)
+	} else if named != "" && isEmpty(disk, named) { // as a failed `state pull > FILE` leaves it
+		t.report(source.Warning, "The state file is empty", t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
 	}
 	if drivenByTerragrunt(disk, t.Dir) && named == "" && !chosen.ownsRoot && chosen.backendConfig == nil {
 		t.Absent = "Terragrunt drives this folder, and planls does not read its settings. Name a target in " + SettingsFile + "."
@@ -273,6 +275,11 @@ func absolute(dir, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+func isEmpty(disk source.FS, path string) bool {
+	text, err := disk.ReadFile(path)
+	return err == nil && text == ""
 }
 
 // missing reports whether path is known not to exist.
