@@ -73,6 +73,7 @@ func TestEachLimitIsARefusalThatSaysSo(t *testing.T) {
 		"nested counts":      {"a.tf": "module \"m\" {\n source = \"./m\"\n count = 1000\n}", "m/main.tf": `resource "terraform_data" "a" { count = 20000 }`},
 		"module calls":       branching(),
 		"device":             {"a.tf": output(fmt.Sprintf("file(%q)", os.DevNull))},
+		"device in try":      {"a.tf": output(fmt.Sprintf("try(file(%q), 1)", os.DevNull))},
 		"brackets":           {"a.tf": output(strings.Repeat("[", 2_000_000))},
 		"signs":              {"a.tf": output(many("-") + "1")},
 		"operators":          {"a.tf": output(many("1+") + "1")},
@@ -128,7 +129,7 @@ func TestEachLimitIsARefusalThatSaysSo(t *testing.T) {
 }
 
 func TestAHugeFileIsRefusedUnread(t *testing.T) {
-	s := newShell(t, map[string]string{"main.tf": `output "o" { value = file("huge") }`, "huge": ""})
+	s := newShell(t, map[string]string{"main.tf": `output "o" { value = try(file("huge"), "fallback") }`, "huge": ""})
 	lab.Check(t, os.Truncate(filepath.Join(s.dir, "huge"), 65<<20))
 	s.want("plan", 1, "Planning failed", "limit")
 }

@@ -58,10 +58,22 @@ func (h *Host) read(path string) (string, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("no file exists at %q; files are read while planning, so one that a resource makes cannot be used", path)
 	case err != nil:
-		return "", fmt.Errorf("failed to read %q: %w", path, err)
+		return "", failedTo("read", path, err)
 	default:
 		return data, nil
 	}
+}
+
+// failedTo explains an error of Files. A refusal is a limit, so that try gives no fallback for it.
+func failedTo(verb, path string, err error) error {
+	if refusal, ok := errors.AsType[source.Refusal](err); ok {
+		return overLimit(refusal)
+	}
+	return fmt.Errorf("failed to %s %q: %w", verb, path, err)
+}
+
+func overLimit(refusal source.Refusal) error {
+	return fmt.Errorf("%w: the path %w", ErrLimit, refusal)
 }
 
 func asText(path, data string) (string, error) {
@@ -78,7 +90,9 @@ func asBase64(_, data string) (string, error) {
 // readAs reads the file that a function's first argument names.
 func (h *Host) readAs(path string, present func(path, data string) (string, error)) (string, error) {
 	data, err := h.read(path)
-	if err != nil {
+	if errors.Is(err, ErrLimit) {
+		return "", err
+	} else if err != nil {
 		return "", function.NewArgError(0, err)
 	}
 	return present(path, data)
@@ -113,7 +127,7 @@ func (h *Host) fileExists() builtin {
 		case errors.Is(err, fs.ErrNotExist):
 			return cty.False, nil
 		case err != nil:
-			return cty.NilVal, fmt.Errorf("failed to examine %q: %w", path, err)
+			return cty.NilVal, failedTo("examine", path, err)
 		case kind == source.Folder:
 			return cty.NilVal, fmt.Errorf("%q is a directory, not a file", path)
 		case kind != source.Regular:

@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -59,8 +60,8 @@ func (h *Host) glob(pattern string) ([]string, error) {
 	} else {
 		err = tree.descend(".", strings.Split(rest, "/"), &matches)
 	}
-	if tree.refused {
-		return nil, errLongSearch
+	if tree.refusal != nil {
+		return nil, tree.refusal
 	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid pattern %q: %w", pattern, err)
@@ -69,7 +70,7 @@ func (h *Host) glob(pattern string) ([]string, error) {
 	for _, match := range matches {
 		kind, err := h.Files.Stat(tree.path(match))
 		if err != nil {
-			return nil, fmt.Errorf("failed to examine %q: %w", match, err)
+			return nil, failedTo("examine", match, err)
 		}
 		if kind == source.Regular {
 			files = append(files, tree.path(match))
@@ -83,13 +84,22 @@ type globTree struct {
 	files   source.FS
 	root    string
 	lookups int
-	refused bool // once set, every question fails and the search unwinds
+	refusal error // once set, every question fails and the search unwinds
 }
 
 func (t *globTree) admits(name string) bool {
-	t.lookups++
-	t.refused = t.refused || t.lookups > maxLookups || strings.Count(name, "/") >= maxLevels
-	return !t.refused
+	if t.lookups++; t.lookups > maxLookups || strings.Count(name, "/") >= maxLevels {
+		t.refusal = errLongSearch
+	}
+	return t.refusal == nil
+}
+
+// noting passes on an error of the files. Any but a refusal only means that nothing matches there.
+func (t *globTree) noting(err error) error {
+	if refusal, ok := errors.AsType[source.Refusal](err); ok {
+		t.refusal = overLimit(refusal)
+	}
+	return err
 }
 
 func (t *globTree) path(name string) string { return filepath.Join(t.root, filepath.FromSlash(name)) }
@@ -126,19 +136,20 @@ func (t *globTree) descend(dir string, steps []string, matches *[]string) error 
 
 func (t *globTree) list(name string) ([]source.Entry, error) {
 	if !t.admits(name) {
-		return nil, errLongSearch
+		return nil, t.refusal
 	}
-	return t.files.ReadDir(t.path(name))
+	entries, err := t.files.ReadDir(t.path(name))
+	return entries, t.noting(err)
 }
 
 func (t *globTree) Open(string) (fs.File, error) { return nil, fs.ErrInvalid }
 
 func (t *globTree) Stat(name string) (fs.FileInfo, error) {
 	if !t.admits(name) {
-		return nil, errLongSearch
+		return nil, t.refusal
 	}
 	kind, err := t.files.Stat(t.path(name))
-	return entryInfo{source.Entry{Name: filepath.Base(name), Kind: kind}}, err
+	return entryInfo{source.Entry{Name: filepath.Base(name), Kind: kind}}, t.noting(err)
 }
 
 func (t *globTree) ReadDir(name string) ([]fs.DirEntry, error) {

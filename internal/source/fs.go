@@ -18,6 +18,12 @@ type FS interface {
 	Stamp(path string) string
 }
 
+// A Refusal is the error of an FS that declines to look where the CLI would. It says nothing of what
+// is there, so it must not pass for a missing file. Its text follows a path, and holds none.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // A Kind is a kind of directory entry, after following links.
 type Kind int
 

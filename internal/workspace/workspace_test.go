@@ -240,6 +240,25 @@ func TestUntrustedFolderIsConfinedUntilTrusted(t *testing.T) {
 	e.eventually(untrusted)
 }
 
+func TestWhatLiesOutsideAnUntrustedFolderDoesNotPassForMissing(t *testing.T) {
+	for _, d := range []string{"tf", "tofu"} { // each dialect searches in its own way
+		t.Run(d, func(t *testing.T) {
+			main := "repo/main." + d
+			e := newEditor(t, Options{Folders: []string{"repo"}}, tree{main: resource(`"1"`), "repo/terraform.tfstate": applied("1"), "outside/a": "1"})
+			r := e.open(main)
+			for _, input := range []string{
+				`tostring(length(fileset("../outside", "*")))`, `tostring(length(fileset("../outside", "a")))`, `try(file("../outside/a"), "0")`,
+				`try(filemd5("../outside/a"), "0")`, `try(templatefile("../outside/a", {}), "0")`, `can(fileexists("../outside/a")) ? "1" : "0"`,
+			} {
+				e.edit(main, resource(input))
+				if text, err := r.PlanText(t.Context()); err != nil || !strings.Contains(text, "outside the workspace") || strings.Contains(text, `"0"`) {
+					t.Errorf("%s in %s: got %v:\n%s", input, main, err, text)
+				}
+			}
+		})
+	}
+}
+
 func TestPanicCostsOnePlan(t *testing.T) {
 	e := newEditor(t, trusted, simpleRoot())
 	l := newLoop(&Root{w: e.Workspace, dir: e.dir})

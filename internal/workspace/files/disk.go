@@ -7,7 +7,6 @@
 package files
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -17,7 +16,7 @@ import (
 )
 
 // ErrOutside is the error for a path that Options.Allow refuses.
-var ErrOutside = errors.New("outside the workspace, which is not trusted")
+const ErrOutside = source.Refusal("is outside the workspace, which is not trusted")
 
 // DefaultLimit is the size in bytes of the largest file that a Disk reads, unless told otherwise.
 const DefaultLimit = 64 << 20

@@ -75,12 +75,12 @@ func (d *Disk) read(a, old *answer) error {
 	case info.IsDir():
 		return errors.New("is a directory")
 	case !info.Mode().IsRegular():
-		return errors.New("is not a regular file, and planls limits itself to those")
+		return source.Refusal("is not a regular file, and planls limits itself to those")
 	case old != nil && old.version.matches(info):
 		a.text, a.version = old.text, old.version
 		return nil
 	}
-	tooLarge := fmt.Errorf("is larger than the limit of %d bytes", d.opts.Limit)
+	tooLarge := source.Refusal(fmt.Sprintf("is larger than the limit of %d bytes", d.opts.Limit))
 	if info.Size() > d.opts.Limit {
 		return tooLarge
 	}
