@@ -356,6 +356,9 @@ func (l *layout) text(n *diff.Node, s slot, call, endCall string) {
 		}
 		fold()
 		text := lineText(line)
+		if other := counterpart(all, i); other != nil {
+			text, _ = aroundDifference(text, lineText(other), 2*l.width)
+		}
 		if line.Op == diff.Keep || n.Op != diff.Update || n.Note == diff.LineEndingsToo {
 			text = strings.TrimSuffix(text, "\r")
 		}
@@ -363,6 +366,19 @@ func (l *layout) text(n *diff.Node, s slot, call, endCall string) {
 	}
 	fold()
 	l.add(closing(n), s.depth, "EOT"+endCall, "")
+}
+
+// counterpart returns the line that one line replaces or is replaced by, if it is the only one.
+func counterpart(lines []*diff.Node, i int) *diff.Node {
+	is := func(at int, op diff.Op) bool { return 0 <= at && at < len(lines) && lines[at].Op == op }
+	old := i
+	if is(i, diff.Add) {
+		old--
+	}
+	if !is(old, diff.Remove) || !is(old+1, diff.Add) || is(old-1, diff.Remove) || is(old+2, diff.Add) {
+		return nil
+	}
+	return lines[2*old+1-i]
 }
 
 // noiseRows returns a row that counts what was folded away, if anything was.
