@@ -2,7 +2,6 @@ package diff
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"planls/internal/secret"
 )
 
 // A payload is what a string turns out to hold.
@@ -25,9 +26,8 @@ type payload struct {
 const (
 	// notEncoded is the encoding of a payload that was not found.
 	notEncoded Encoding = -1
-	// maxDecoded and maxUnzipped bound the work that one string can cause.
-	maxDecoded  = 4
-	maxUnzipped = 4 << 20
+	// maxDecoded bounds the work that one string can cause.
+	maxDecoded = 4
 	// minBase64 is the length below which text is too often valid base64 by chance.
 	minBase64 = 16
 )
@@ -64,25 +64,13 @@ func parseBase64(s string) (payload, bool) {
 		return payload{}, false
 	}
 	encoding := Base64
-	if plain, zipped := unzip(data); zipped {
+	if plain, zipped := secret.Unzip(data); zipped {
 		encoding, data = Base64Gzip, plain
 	}
 	if !utf8.Valid(data) || bytes.ContainsFunc(data, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.IsSpace(r) }) {
 		return payload{}, false
 	}
 	return payload{encoding: encoding, content: textValue(string(data))}, true
-}
-
-// unzip returns what gzipped data holds, unless that is too large.
-func unzip(data []byte) (plain []byte, zipped bool) {
-	if !bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		return nil, false // a reader is costly to make
-	}
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err == nil {
-		plain, err = io.ReadAll(io.LimitReader(reader, maxUnzipped+1))
-	}
-	return plain, err == nil && len(plain) <= maxUnzipped
 }
 
 // parseYAML accepts one mapping or sequence that a value can hold without loss. Anything else, such

@@ -10,7 +10,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"planls/internal/addr"
 	"planls/internal/plan"
 	"planls/internal/source"
 )
@@ -202,19 +201,7 @@ func hasComment(text string) bool {
 
 // isSecret reports whether a value has a mark, or holds a copy of a secret.
 func (f *Fixer) isSecret(v cty.Value) bool {
-	if v == cty.NilVal {
-		return false
-	}
-	if v.ContainsMarked() {
-		return true
-	}
-	for at, part := range cty.DeepValues(v) {
-		if part.IsKnown() && !part.IsNull() && part.Type() == cty.String && f.Plan.Secrets.RevealedBy(part.AsString()) ||
-			f.Plan.Secrets.RevealedBy(addr.PathString(at)) {
-			return true
-		}
-	}
-	return false
+	return v != cty.NilVal && (v.ContainsMarked() || f.Plan.Secrets.CopiedIn(v))
 }
 
 // lifecycle offers the settings that prevent a replacement, or soften it, if the changes are one block's.

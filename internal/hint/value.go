@@ -43,18 +43,7 @@ func (v *View) compare(before, after cty.Value) *diff.Node {
 
 // isSecret reports whether a value is sensitive or ephemeral, or has such a part or a copy of one.
 func (v *View) isSecret(value cty.Value) bool {
-	if value == cty.NilVal {
-		return false
-	}
-	for _, part := range cty.DeepValues(value) {
-		if part.HasMark(marks.Sensitive) || part.HasMark(marks.Ephemeral) {
-			return true
-		}
-		if part, _ := part.Unmark(); part.IsKnown() && isString(part) && v.plan.Secrets.RevealedBy(part.AsString()) {
-			return true
-		}
-	}
-	return false
+	return value != cty.NilVal && (value.HasMarkDeep(marks.Sensitive) || value.HasMarkDeep(marks.Ephemeral) || v.plan.Secrets.CopiedIn(value))
 }
 
 // gapsOf returns what a value rests on and planls lacks, in order.

@@ -114,16 +114,22 @@ func (s *Set) Empty() bool { return s == nil || len(s.whole) == 0 }
 // Has reports whether text is exactly a secret.
 func (s *Set) Has(text string) bool { return s != nil && s.whole[text] }
 
-// RevealedBy reports whether text is a secret or holds one.
+// RevealedBy reports whether text is a secret or holds one, plainly or in base64.
 func (s *Set) RevealedBy(text string) bool {
+	return s.spelledIn(text) || s.ReplaceSealed(text, placeholder) != text
+}
+
+func (s *Set) spelledIn(text string) bool {
 	start, end := s.find(text)
 	return s.Has(text) || start < end
 }
 
-// Mask replaces each secret in text with Placeholder.
+// Mask replaces each secret in text, and each run of base64 that hides one, with Placeholder.
 func (s *Set) Mask(text string) string {
-	return s.Replace(text, func(string) string { return Placeholder })
+	return s.ReplaceSealed(s.Replace(text, placeholder), placeholder)
 }
+
+func placeholder(string) string { return Placeholder }
 
 // Replace replaces each secret in text with what substitute makes of it. Secrets that overlap are
 // replaced as one.

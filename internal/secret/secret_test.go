@@ -14,16 +14,18 @@ func TestMask(t *testing.T) {
 	const x = secret.Placeholder
 	set := secret.NewSet([]string{"", "ab", "hunter2", "hunter2000", "2000-and-on", `q"uo<te`, "first line of a key\nsecond line of a key\n"})
 	for text, want := range map[string]string{
-		"":                              "",
-		"ab":                            x,
-		"a cab":                         "a cab",
-		"hunter2, hunter2":              x + ", " + x,
-		"<hunter2000>":                  "<" + x + ">",
-		"hunter2000-and-on!":            x + "!",
-		`said "q\"uo<te"`:               `said "` + x + `"`,
-		`{"k":"q\"uo\u003cte"}`:         `{"k":"` + x + `"}`,
-		"Basic aHVudGVyMg==":            "Basic " + x,
-		"key: |\n  first line of a key": "key: |\n  " + x,
+		"":                                  "",
+		"ab":                                x,
+		"a cab":                             "a cab",
+		"hunter2, hunter2":                  x + ", " + x,
+		"<hunter2000>":                      "<" + x + ">",
+		"hunter2000-and-on!":                x + "!",
+		`said "q\"uo<te"`:                   `said "` + x + `"`,
+		`{"k":"q\"uo\u003cte"}`:             `{"k":"` + x + `"}`,
+		"Basic aHVudGVyMg==":                "Basic " + x,
+		"echo eCBodW50ZXIy | sh":            "echo " + x + " | sh", // "x hunter2"
+		"a=eCBodW50ZXIyIQ==&b=eHggb3Blbg==": "a=" + x + "&b=eHggb3Blbg==",
+		"key: |\n  first line of a key":     "key: |\n  " + x,
 	} {
 		if got := set.Mask(text); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
