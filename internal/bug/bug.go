@@ -39,7 +39,8 @@ func Catch(work func()) (err error) {
 		const skipped = 3 // Callers, this function and the runtime's panic
 		callers := make([]uintptr, 12)
 		frames, caught := runtime.CallersFrames(callers[:runtime.Callers(skipped, callers)]), &Error{thrown: thrown}
-		for frame, more := frames.Next(); more; frame, more = frames.Next() {
+		// What called Catch is left out, so that one fault has one text whichever goroutine meets it.
+		for frame, more := frames.Next(); more && !strings.HasSuffix(frame.Function, "/bug.Catch"); frame, more = frames.Next() {
 			caught.stack = append(caught.stack, fmt.Sprintf("%s:%d", frame.Function[strings.LastIndex(frame.Function, "/")+1:], frame.Line))
 		}
 		err = caught

@@ -22,3 +22,11 @@ func TestAPanicIsPlacedButNotQuoted(t *testing.T) {
 		t.Errorf("without a panic, got %d, %v", n, err)
 	}
 }
+
+func TestOneFaultHasOneTextWhoeverMeetsIt(t *testing.T) {
+	fault, elsewhere := func() { panic("fault") }, make(chan error)
+	go func() { elsewhere <- bug.Catch(fault) }()
+	if here, there := bug.Catch(fault).Error(), (<-elsewhere).Error(); here != there {
+		t.Errorf("here: %s\nthere: %s", here, there)
+	}
+}
