@@ -22,8 +22,8 @@ type route struct {
 	watched []string
 }
 
-// Real returns where a path leads once its links are followed. Unlike filepath.EvalSymlinks, it
-// also serves for a path at which nothing exists yet.
+// Real returns where a path leads once its links are followed, spelled as it is stored. Unlike
+// filepath.EvalSymlinks, it also serves for a path at which nothing exists yet.
 func Real(path string) string {
 	return new(Disk).follow(path).real
 }
@@ -50,6 +50,11 @@ func (d *Disk) follow(path string) route {
 		if err != nil || links > maxLinks {
 			at = filepath.Join(next, filepath.Join(rest...))
 			break
+		}
+		// Editors and events use the stored spelling, so a buffer or a change would be missed under another.
+		if stored := spelling(next, info); stored != info.Name() {
+			next = filepath.Join(at, stored)
+			r.steps = append(r.steps, next)
 		}
 		if info.Mode()&os.ModeSymlink == 0 {
 			at = next
@@ -79,6 +84,9 @@ func exists(path string) bool {
 // split returns the top of a path's volume and the names below it.
 func split(path string) (top string, names []string) {
 	volume := filepath.VolumeName(path)
+	if len(volume) == len("c:") {
+		volume = strings.ToUpper(volume)
+	}
 	names = strings.FieldsFunc(path[len(volume):], func(c rune) bool { return c == '/' || c == filepath.Separator })
 	return volume + string(filepath.Separator), names
 }
