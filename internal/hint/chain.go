@@ -218,6 +218,8 @@ func (v *View) reason(c *plan.Cause) string {
 		return "a removed block says so"
 	case c.Added:
 		return "its block is new"
+	case change.Action == plan.Create && v.plan.Verified:
+		return "it did not exist at the last verify"
 	case change.Action == plan.Create:
 		return "state does not have it"
 	}

@@ -38,6 +38,11 @@ func TestVerifyShowsDriftAndItsAge(t *testing.T) {
 		t.Errorf("diagnostics = %+v", shown)
 	}
 	planHolds(t, editor, path, "local_file.motd will be created")
+	var why struct{ Text string }
+	editor.Call("workspace/executeCommand", lsptest.Command{Command: "planls.why", Arguments: []any{lsptest.URI(path), "local_file.motd"}}, &why)
+	if !strings.Contains(why.Text, "is created: it did not exist at the last verify") { // state still has it
+		t.Errorf("why = %q", why.Text)
+	}
 	if lenses := fmt.Sprint(editor.Lenses(path)); !strings.Contains(lenses, "verified under 1 min ago") {
 		t.Errorf("lenses = %s", lenses)
 	}
