@@ -25,13 +25,14 @@ variable "session" {
   ephemeral = true
   default   = null
 }
-terraform {
+resource "terraform_data" "a" { input = var.size }
+`
+	const backend = `terraform {
   backend "http" {
     address  = "http://127.0.0.1:9"
     password = "zq7"
   }
 }
-resource "terraform_data" "a" { input = var.size }
 `
 	files := map[string]string{
 		"main.tf":            main,
@@ -40,11 +41,11 @@ resource "terraform_data" "a" { input = var.size }
 		"more.tf.json":       `{"variable": {"more": {}, "pin": {"sensitive": true, "default": "zq7"}}, "output": {"o": {"value": "${var.more}"}}, "resource": {"terraform_data": {"b": {"input": "${var.more}"}}}}`,
 	}
 	s := newShell(t, files)
-	lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"main.tf": main[:strings.Index(main, "terraform {")] + main[strings.Index(main, "resource"):]}))
 	lab.Run(t, dialect.Terraform, s.dir, "apply", "-auto-approve")
 	s.git("init", "-q")
 	s.git("add", ".")
 	s.git("commit", "-qm", "first")
+	files["main.tf"] += backend
 	for name, text := range files {
 		files[name] = strings.NewReplacer("size = 1", "size = 2", `"more": 1`, `"more": 2`).Replace(text)
 	}
