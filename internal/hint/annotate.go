@@ -66,7 +66,7 @@ func (v *View) files() []*source.File {
 	}
 	found := map[*source.File]bool{}
 	for _, r := range v.plan.Resources {
-		if !shows(r) {
+		if !shows(r) && v.plan.Preview == nil { // a Pulumi component's call counts what is in it
 			continue
 		}
 		found[v.plan.Source.Anchor(r.Block.Module, r.Block.Resource.String()).File] = true

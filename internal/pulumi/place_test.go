@@ -242,6 +242,9 @@ func TestAComponentsCallCountsWhatItNoLongerMakes(t *testing.T) {
 		"delete a:b:Site$a:b:Pool$a:b:Disk::disk "+under("a:b:Site$a:b:Pool::pool"), "delete a:b:Site$a:b:Pool::pool "+under("a:b:Site::shop"))).Plan(in)
 	expectHints(t, p, "a.py", "1 Site: - destroy 2 of 3")
 	expectHints(t, p, "Pulumi.yaml", "1 name: demo: - destroy 2 · disk, pool")
+	if got := shown(t, p); !strings.Contains(got, "Site('shop', disks=0)  - destroy 2 of 3") {
+		t.Errorf("the annotated source lacks the call:\n%s", got)
+	}
 }
 
 func TestAParentThatIsNoComponentIsPassedOver(t *testing.T) {
