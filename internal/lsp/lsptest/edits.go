@@ -51,6 +51,9 @@ func (e *Editor) Apply(edit WorkspaceEdit) (paths []string) {
 			e.t.Fatal(err)
 		}
 		path := filepath.FromSlash(parsed.Path)
+		if onDrive := path[1:]; filepath.VolumeName(onDrive) != "" {
+			path = onDrive
+		}
 		if _, open := e.buffers[path]; !open {
 			data, err := os.ReadFile(path)
 			if err != nil {
