@@ -49,7 +49,7 @@ type job struct {
 
 func newLoop(r *Root) *loop {
 	watcher := watch.New()
-	return &loop{Root: r, watcher: watcher, trustDisk: files.NewDisk(files.Options{Watch: watcher.Add, Base: r.w.opts.Env.ConfigDir()})}
+	return &loop{Root: r, watcher: watcher, trustDisk: files.NewDisk(files.Options{Watch: watcher.Add, Retry: watcher.Retry, Base: r.w.opts.Env.ConfigDir()})}
 }
 
 func (l *loop) close() {
@@ -183,7 +183,7 @@ func (l *loop) plan(ctx context.Context, j job) (snapshot *Snapshot, retargeted 
 }
 
 func (l *loop) retarget(j job) {
-	s := setting{dir: l.dir, scope: target.Scope(l.dir, j.folders), env: l.w.opts.Env, editor: true, watch: l.watcher.Add}
+	s := setting{dir: l.dir, scope: target.Scope(l.dir, j.folders), env: l.w.opts.Env, editor: true, watch: l.watcher.Add, retry: l.watcher.Retry}
 	if !l.w.trusts(l.trustDisk, l.dir) {
 		s.untrusted, s.confinement = confine(l.dir, j.folders)
 	} else { // settings can name a program, so those above the trusted folder do not count

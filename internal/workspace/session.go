@@ -31,6 +31,7 @@ type setting struct {
 	untrusted   string
 	confinement []string
 	watch       func(dir string)
+	retry       func()
 	options     PlanOptions
 }
 
@@ -97,7 +98,7 @@ func keyOf(t *target.Target) providersKey {
 }
 
 func newSession(s setting) *session {
-	opts := files.Options{Watch: s.watch, Base: s.dir}
+	opts := files.Options{Watch: s.watch, Retry: s.retry, Base: s.dir}
 	if s.untrusted != "" {
 		opts.Allow = func(path string) bool {
 			return slices.ContainsFunc(s.confinement, func(folder string) bool { return files.Within(path, folder) })

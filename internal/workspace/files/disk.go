@@ -25,6 +25,9 @@ const DefaultLimit = 64 << 20
 type Options struct {
 	// Watch is called with each folder, free of links, on which an answer is about to depend.
 	Watch func(dir string)
+	// Retry is called when a file that is there cannot be read, for a cause whose end no event will
+	// announce. On Windows the CLI's lock on a local state is one.
+	Retry func()
 	// Base is a folder whose ancestors are taken to stay where they are, and so are not watched.
 	Base string
 	// Allow, if set, says whether a path, free of links, may be read.

@@ -80,25 +80,38 @@ func (d *Disk) read(a, old *answer) error {
 		a.text, a.version = old.text, old.version
 		return nil
 	}
-	tooLarge := source.Refusal(fmt.Sprintf("is larger than the limit of %d bytes", d.opts.Limit))
 	if info.Size() > d.opts.Limit {
-		return tooLarge
+		return d.tooLarge()
 	}
-	// Without O_NONBLOCK, a pipe that has just taken the file's place would block forever.
-	file, err := os.OpenFile(a.real, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	text, err := readUpTo(a.real, info.Size(), d.opts.Limit+1)
+	switch {
+	case err != nil:
+		if d.opts.Retry != nil && !errors.Is(err, fs.ErrPermission) {
+			d.opts.Retry()
+		}
 		return err
+	case int64(len(text)) > d.opts.Limit:
+		return d.tooLarge()
+	}
+	a.text, a.version = text, version{info, seen}
+	return nil
+}
+
+func (d *Disk) tooLarge() error {
+	return source.Refusal(fmt.Sprintf("is larger than the limit of %d bytes", d.opts.Limit))
+}
+
+func readUpTo(path string, expected, most int64) (string, error) {
+	// Without O_NONBLOCK, a pipe that has just taken the file's place would block forever.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", err
 	}
 	defer func() { _ = file.Close() }()
 	var text strings.Builder
-	text.Grow(int(info.Size()))
-	if n, err := io.Copy(&text, io.LimitReader(file, d.opts.Limit+1)); err != nil {
-		return err
-	} else if n > d.opts.Limit {
-		return tooLarge
-	}
-	a.text, a.version = text.String(), version{info, seen}
-	return nil
+	text.Grow(int(expected))
+	_, err = io.Copy(&text, io.LimitReader(file, most))
+	return text.String(), err
 }
 
 // ModTime returns when the file was last written, as of the text that ReadFile returns. It is zero

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -40,6 +41,7 @@ type Watcher struct {
 	interval time.Duration
 	ready    chan struct{}
 	stopped  sync.WaitGroup
+	retrying atomic.Bool
 
 	// foldersMu guards the fields below it. It is held across calls to system.
 	foldersMu sync.Mutex
@@ -100,6 +102,16 @@ func (w *Watcher) schedulePoll() {
 		w.poll = nil
 		w.schedulePoll()
 	})
+}
+
+// Retry asks, after an interval, for everything to be checked once.
+func (w *Watcher) Retry() {
+	if w.retrying.CompareAndSwap(false, true) {
+		time.AfterFunc(w.interval, func() {
+			w.retrying.Store(false)
+			w.report(func() { w.pending.Unknown = true })
+		})
+	}
 }
 
 // Keep stops watching every folder but the given ones.
