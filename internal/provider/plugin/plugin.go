@@ -24,6 +24,7 @@ import (
 
 const (
 	startDeadline = time.Minute
+	stopDeadline  = 5 * time.Second
 	maxMessage    = 256 << 20
 )
 
@@ -127,7 +128,16 @@ func (p *Process) Stop() {
 	if p.cmd.Process != nil && !p.Exited() {
 		_ = p.cmd.Cancel() // It fails only if the process has just ended.
 	}
-	p.client.Kill()
+	// go-plugin waits for the end of the output, which a daemon of the provider's may keep open.
+	reaped := make(chan struct{})
+	go func() {
+		p.client.Kill()
+		close(reaped)
+	}()
+	select {
+	case <-reaped:
+	case <-time.After(stopDeadline):
+	}
 	close(p.stopped)
 }
 
