@@ -31,15 +31,6 @@ func (s Step) Call() string {
 	return "module." + s.Name
 }
 
-// CalledBy returns the Name of the step that a block makes, or false if it calls nothing. inStack
-// says that the block is a stack's, since in a module "component" could be a resource's type.
-func CalledBy(block string, inStack bool) (string, bool) {
-	if step := (Step{Name: block}); inStack {
-		return block, step.IsComponent() || step.IsStack()
-	}
-	return strings.CutPrefix(block, "module.")
-}
-
 // Component splits m into the component instance that holds it and the module within that. It
 // reports false, with Root and m, if no component does.
 func (m Module) Component() (component, within Module, ok bool) {
