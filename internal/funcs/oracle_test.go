@@ -45,7 +45,7 @@ func askCLI(t *testing.T, d dialect.Dialect, expressions []string) []string {
 		}
 		failed := failures(t, out)
 		if len(failed) == 0 {
-			t.Fatal(err)
+			lab.Check(t, err)
 		}
 		for i, faults := range failed {
 			answers[i] = describeFaults(faults)
