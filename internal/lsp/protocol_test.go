@@ -60,6 +60,22 @@ func TestLifeCycleIsEnforced(t *testing.T) {
 	}
 }
 
+func TestOnlyRepliesFollowAShutdown(t *testing.T) {
+	editor, path := editing(t, oneBlock)
+	editor.Replace(path, "start", "edited")
+	editor.Call("shutdown", nil, nil)
+	since := len(editor.Received())
+	for range 50 {
+		editor.Raw(lsptest.Frame(`{"jsonrpc":`)) // of which the user would be warned
+		refuses(t, editor.Conn, "shutdown", nil, invalidRequest)
+	}
+	for _, message := range editor.Received()[since:] {
+		if message.Method != "" {
+			t.Fatalf("the server sent %s", message.Method)
+		}
+	}
+}
+
 func TestWaysToEnd(t *testing.T) {
 	for name, c := range map[string]struct {
 		sent   string

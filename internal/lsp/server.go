@@ -49,12 +49,13 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	if opts.Log != nil {
 		s.log = slog.New(slog.NewTextHandler(opts.Log, nil))
 	}
-	s.conn = jsonrpc2.NewConn(&stream{
+	s.stream = &stream{
 		in:      bufio.NewReaderSize(in, maxHeaderLine),
 		out:     out,
 		skipped: func(reason *jsonrpc2.Error) { s.warn("A message from the editor was ignored: " + reason.Message) },
 		ended:   stop,
-	}, jsonrpc2.WithCodec(codec{}))
+	}
+	s.conn = jsonrpc2.NewConn(s.stream, jsonrpc2.WithCodec(codec{}))
 	s.conn.Go(ctx, s.handle)
 	<-ctx.Done()
 	if opts.Ending != nil {
@@ -83,9 +84,10 @@ const (
 )
 
 type server struct {
-	opts Options
-	log  *slog.Logger
-	conn jsonrpc2.Conn
+	opts   Options
+	log    *slog.Logger
+	stream *stream
+	conn   jsonrpc2.Conn
 	// ctx lasts as long as the server. The library's own contexts are pooled, and must not be kept.
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -216,6 +218,7 @@ func (s *server) request(method string, params []byte) (result any, later answer
 		err = jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "the first request must be initialize")
 	case method == protocol.MethodShutdown:
 		s.phase = shutDown
+		s.stream.repliesOnly.Store(true)
 		return nil, nil, nil
 	case handler == nil:
 		err = jsonrpc2.Errorf(jsonrpc2.MethodNotFound, "planls has no method %q", method)

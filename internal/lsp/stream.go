@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 )
@@ -34,6 +35,9 @@ type stream struct {
 
 	writing sync.Mutex // keeps frames whole
 	out     io.Writer
+	// repliesOnly drops the server's own requests and notifications. After a shutdown, a client that
+	// reacted to one would write to a server that has exited, which can kill it with SIGPIPE.
+	repliesOnly atomic.Bool
 }
 
 // Read returns the next message that can be decoded.
@@ -148,11 +152,20 @@ func (s *stream) writeFrame(body []byte) error {
 	frame := fmt.Appendf(make([]byte, 0, len(body)+32), "Content-Length: %d\r\n\r\n%s", len(body), body)
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if s.repliesOnly.Load() && !isReply(body) { // under the lock, so that nothing follows the shutdown's reply
+		return nil
+	}
 	_, err := s.out.Write(frame)
 	if err != nil {
 		s.ended(err)
 	}
 	return err
+}
+
+// isReply reads the body, since the library does not export the types of the messages that it writes.
+func isReply(body []byte) bool {
+	var message struct{ Method string }
+	return json.Unmarshal(body, &message) == nil && message.Method == ""
 }
 
 // Close does nothing: the streams belong to the caller of Serve, and closing standard input would

@@ -37,4 +37,22 @@ for _, name in ipairs({ 'package.json', '../chart/_helpers.tpl' }) do
   vim.cmd.edit(name)
   assert(not require('planls.files').is_planned(0), 'planls would take ' .. name)
 end
+
+-- A server that was told to shut down is sent nothing more, whatever was on its way from it.
+edit('main.tf')
+local buf, client, sent = vim.api.nvim_get_current_buf(), vim.lsp.get_clients({ name = 'planls' })[1], {}
+vim.cmd('Planls plan')
+client:stop()
+for _, way in ipairs({ 'request', 'notify' }) do
+  client[way] = function(_, method)
+    if debug.getinfo(2, 'S').source:find('lua/planls/', 1, true) then
+      table.insert(sent, method)
+    end
+  end
+end
+require('planls.hints').detach(buf) -- or a request under way would hold back the next
+vim.api.nvim_exec_autocmds('User', { pattern = 'PlanlsStatus', data = { client_id = client.id } })
+vim.api.nvim_exec_autocmds('FocusGained', {})
+require('planls.lenses').attach(client, buf)
+assert(#sent == 0, 'sent after the shutdown: ' .. vim.inspect(sent))
 print('all steps passed')

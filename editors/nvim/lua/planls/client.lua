@@ -1,5 +1,8 @@
 -- Joins a client that has started to the editor. It uses autocommands, since a user's own on_attach
 -- would replace one of ours.
+--
+-- Nothing is sent to a client that is_stopped(). Timers and callbacks still run while Neovim quits,
+-- and a write to a server that has exited then kills Neovim with SIGPIPE.
 local hints = require('planls.hints')
 local lenses = require('planls.lenses')
 
@@ -30,7 +33,9 @@ function M.on_init(client)
     end
   end, 'PlanlsStatus')
   on({ 'FocusGained', 'TermLeave', 'TermClose' }, function()
-    client:notify('planls/focus', vim.empty_dict()) -- remote state may have grown old
+    if not client:is_stopped() then
+      client:notify('planls/focus', vim.empty_dict()) -- remote state may have grown old
+    end
   end)
   on('BufWinEnter', function(args)
     if vim.bo[args.buf].buftype == 'nofile' then

@@ -29,7 +29,7 @@ local function draw(buf, hints)
 end
 
 local function refresh(client, buf)
-  if plain or not shown or not vim.lsp.buf_is_attached(buf, client.id) then
+  if plain or not shown or client:is_stopped() or not vim.lsp.buf_is_attached(buf, client.id) then
     return clear(buf)
   elseif pending[buf] ~= nil then
     pending[buf] = true

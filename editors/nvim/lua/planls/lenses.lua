@@ -29,6 +29,9 @@ local function start_over_if_old(_, fresh, ctx)
 end
 
 local function refresh(client, buf)
+  if client:is_stopped() then
+    return
+  end
   local params = { textDocument = { uri = vim.uri_from_bufnr(buf) } }
   client:request('textDocument/codeLens', params, codelens.enable and start_over_if_old or codelens.on_codelens, buf)
 end

@@ -93,7 +93,7 @@ function M.plan(root)
     end
     local current = roots.of(buf)
     last = last + 1
-    if not current then
+    if not current or current.client:is_stopped() then
       return fill(buf, 'This root is not being planned. Open one of its files.')
     end
     local this = last
