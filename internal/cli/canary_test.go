@@ -23,14 +23,17 @@ import (
 )
 
 var (
-	canary     = regexp.MustCompile(`(?i).{0,100}(zq7|918273).{0,30}`)
+	canary     = regexp.MustCompile(`(?i)zq7|918273`)
 	base64Like = regexp.MustCompile(`[A-Za-z0-9+/]{8,}`)
 	word       = regexp.MustCompile(`[\w.]+`)
 )
 
 // leaks returns the places in text that hold a canary, plainly or in base64, which may be of gzip.
 func leaks(text string) []string {
-	found := canary.FindAllString(text, -1)
+	var found []string
+	for _, at := range canary.FindAllStringIndex(text, -1) {
+		found = append(found, text[max(at[0]-100, 0):min(at[1]+30, len(text))])
+	}
 	for _, run := range base64Like.FindAllString(text, -1) {
 		for skip := range 4 { // the run may be the end of a longer one
 			plain, _ := base64.RawStdEncoding.DecodeString(run[skip:])
