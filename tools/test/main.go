@@ -40,6 +40,7 @@ func main() {
 	var failures []error
 	if *lint {
 		failures = append(failures, runLinter(&results), lintExtension(&results))
+		args = slices.Insert(args, 0, "-vet=off") // the linter has vetted
 	}
 	failures = append(failures, runTests(&results, args))
 	results.summarise(os.Stdout)
@@ -74,7 +75,7 @@ func runLinter(results *report) error {
 	if cmd.Dir, err = lab.Checkout(); err != nil {
 		return err
 	}
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), lab.AsReleased...), os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("lint: %w", err)
 	}

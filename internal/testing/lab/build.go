@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 
 	"planls/internal/dialect"
@@ -18,6 +19,10 @@ const (
 
 // startEnv is the environment before any test changed it. The go command needs the real HOME.
 var startEnv = os.Environ()
+
+// AsReleased makes the go command compile as tools/release does. Whatever runs with it shares one
+// set of compiled packages, which is most of the work on a machine with an empty cache.
+var AsReleased = []string{"GOFLAGS=-trimpath " + os.Getenv("GOFLAGS"), "CGO_ENABLED=0"}
 
 // Each program is built at most once per process. Between processes, the go command finds that
 // there is nothing to do.
@@ -60,7 +65,7 @@ func build(pkg, path string) error {
 	}
 	return exclusively(staged, func() error {
 		cmd := exec.Command(goCommand, "build", "-ldflags=-s -w", "-o", staged, pkg)
-		cmd.Dir, cmd.Env = checkout, startEnv
+		cmd.Dir, cmd.Env = checkout, slices.Concat(startEnv, AsReleased)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("go build %s: %w\n%s", pkg, err, output)
 		}
