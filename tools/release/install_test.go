@@ -25,34 +25,42 @@ const tagged = "1.2.3"
 
 // TestInstall gets planls in each way that the README offers, outside the checkout, and uses it.
 func TestInstall(t *testing.T) {
-	url := publish(t)
-	r := release{checkout: clone(t, url), out: t.TempDir()}
-	var err error
-	r.platforms, err = choose([]string{runtime.GOOS + "/" + runtime.GOARCH})
+	checkout, err := lab.Checkout()
 	lab.Check(t, err)
+	cloned := clone(t, publish(t, checkout))
+	lab.Check(t, lab.WriteFiles(cloned, map[string]string{
+		".git/info/exclude":                       "*.backup\nnode_modules\n",
+		"examples/basic/terraform.tfstate.backup": "mine",
+	}))
+	example := filepath.Join(cloned, "examples", "basic")
+	here, err := choose([]string{runtime.GOOS + "/" + runtime.GOARCH})
+	lab.Check(t, err)
+	release := func(t *testing.T, flags ...string) (out, said string) {
+		out = t.TempDir()
+		said, err := output(t.Context(), cloned, lab.AsReleased, "go", slices.Concat([]string{"run", "./tools/release", "-out", out}, flags, []string{here[0].String()})...)
+		lab.Check(t, err)
+		return out, said
+	}
 
 	t.Run("from git", func(t *testing.T) {
 		bin := t.TempDir()
-		// These settings let it share compiled packages with the release.
-		_, err := output(t.Context(), r.checkout, []string{"GOBIN=" + bin, "GOFLAGS=-trimpath", "CGO_ENABLED=0"}, "go", "install", "./cmd/planls")
+		_, err := output(t.Context(), cloned, append([]string{"GOBIN=" + bin}, lab.AsReleased...), "go", "install", "./cmd/planls")
 		lab.Check(t, err)
-		use(t, filepath.Join(bin, "planls"), filepath.Join(r.checkout, "examples", "basic"))
+		use(t, filepath.Join(bin, "planls"), example)
 	})
 
 	t.Run("from the archive", func(t *testing.T) {
-		lab.Check(t, lab.WriteFiles(r.checkout, map[string]string{".git/info/exclude": "*.backup\n", "examples/basic/terraform.tfstate.backup": "mine"}))
-		sums, err := r.write(t.Context())
-		lab.Check(t, err)
+		out, said := release(t, "-vsix=false")
 		name := fmt.Sprintf("planls_%s_%s_%s", tagged, runtime.GOOS, runtime.GOARCH)
-		archive, err := os.ReadFile(filepath.Join(r.out, name+".tar.gz"))
+		archive, err := os.ReadFile(filepath.Join(out, name+".tar.gz"))
 		lab.Check(t, err)
-		recorded, err := os.ReadFile(filepath.Join(r.out, "SHA256SUMS"))
-		if want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(archive), name); string(recorded) != want || sums != want {
-			t.Errorf("SHA256SUMS is %q (%v), want %q", recorded, err, want)
+		recorded, err := os.ReadFile(filepath.Join(out, "SHA256SUMS"))
+		if want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(archive), name); string(recorded) != want || said != want {
+			t.Errorf("SHA256SUMS is %q (%v) and the command said %q, want %q", recorded, err, said, want)
 		}
 
 		home := t.TempDir()
-		command(t, home, "tar", "-xzf", filepath.Join(r.out, name+".tar.gz"))
+		command(t, home, "tar", "-xzf", filepath.Join(out, name+".tar.gz"))
 		unpacked := os.DirFS(filepath.Join(home, name))
 		wantIn(t, unpacked, "THIRD_PARTY_NOTICES", "Mozilla Public License")
 		wantIn(t, unpacked, "docs/editors.md", "planls serve")
@@ -63,12 +71,15 @@ func TestInstall(t *testing.T) {
 	})
 
 	t.Run("from the extension", func(t *testing.T) {
-		r.extension, err = editors.InstallExtension(t.Context())
+		// The clone borrows the checkout's packages, so that nothing is downloaded.
+		_, err := editors.InstallExtension(t.Context())
 		lab.Check(t, err)
-		_, err := r.write(t.Context())
-		lab.Check(t, err)
-		target := r.platforms[0].vscode[0]
-		vsix, err := zip.OpenReader(filepath.Join(r.out, fmt.Sprintf("planls_%s_%s.vsix", tagged, target)))
+		packages := filepath.Join("editors", "vscode", "node_modules")
+		lab.Check(t, os.Symlink(filepath.Join(checkout, packages), filepath.Join(cloned, packages)))
+
+		out, _ := release(t)
+		target := here[0].vscode[0]
+		vsix, err := zip.OpenReader(filepath.Join(out, fmt.Sprintf("planls_%s_%s.vsix", tagged, target)))
 		lab.Check(t, err)
 		defer vsix.Close()
 		wantIn(t, vsix, "extension.vsixmanifest", `TargetPlatform="`+target+`"`)
@@ -77,7 +88,7 @@ func TestInstall(t *testing.T) {
 		wantIn(t, vsix, "extension/bin/licenses.txt", "Mozilla Public License")
 		home := t.TempDir()
 		lab.Check(t, os.CopyFS(home, vsix)) // which keeps the mode of a program
-		use(t, filepath.Join(home, "extension", "bin", "planls"), filepath.Join(r.checkout, "examples", "basic"))
+		use(t, filepath.Join(home, "extension", "bin", "planls"), example)
 	})
 }
 
@@ -91,9 +102,7 @@ func TestAZipHoldsItsMembers(t *testing.T) {
 }
 
 // publish commits the files of the checkout, as they are now, to a new repository, and returns its URL.
-func publish(t *testing.T) string {
-	checkout, err := lab.Checkout()
-	lab.Check(t, err)
+func publish(t *testing.T, checkout string) string {
 	repository := t.TempDir()
 	command(t, repository, "git", "init", "--quiet", "--bare")
 	for _, args := range [][]string{{"add", "--all"}, {"commit", "--quiet", "--message=Release"}, {"tag", "v" + tagged}} {
