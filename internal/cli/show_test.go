@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -174,6 +175,33 @@ func TestShowActions(t *testing.T) {
 		if got.exit != 2 || !strings.Contains(got.stdout, want) || strings.Contains(got.stdout, "SECRET") {
 			t.Errorf("%s: got %+v", flag, got)
 		}
+	}
+}
+
+// Without a schema, a number and a string in one attribute are taken to share a type.
+func TestShowAPrimitiveThatChangesTypeWithoutASchema(t *testing.T) {
+	t.Parallel()
+	values := []string{`1`, `true`, `"1"`, `"a\nb"`, `jsonencode({ k = 1 })`}
+	var before, after strings.Builder
+	for i, old := range values {
+		for j, now := range values {
+			const block = "resource \"terraform_data\" \"r%d%d\" { input = %s }\n"
+			fmt.Fprintf(&before, block, i, j, old)
+			fmt.Fprintf(&after, block, i, j, now)
+		}
+	}
+	dir := lab.Folder(t, dialect.Terraform, map[string]string{"main.tf": before.String()})
+	lab.Run(t, dialect.Terraform, dir, "apply", "-auto-approve")
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"main.tf": after.String()}))
+	want := showsAsTheCLI(t, dialect.Terraform, dir)
+
+	saved, err := os.ReadFile(filepath.Join(dir, "saved.json"))
+	lab.Check(t, err)
+	foreign := strings.ReplaceAll(string(saved), "terraform.io/builtin/terraform", "example.com/x/absent")
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"foreign.json": foreign}))
+	got := runIn(t, dir, lab.Env(t), "show", "foreign.json")
+	if d := cmp.Diff(want, got.stdout); d != "" || !strings.Contains(got.stderr, "No schema") {
+		t.Errorf("exit %d, %s(-CLI +planls):\n%s", got.exit, got.stderr, d)
 	}
 }
 

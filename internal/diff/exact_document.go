@@ -47,6 +47,9 @@ func (e exact) part(before, after *value) *Node {
 }
 
 func (e exact) primitive(before, after *value) *Node {
+	if before.present() && after.present() && before.shape != after.shape {
+		return e.document(before, after) // an inferred schema gives all primitives one type
+	}
 	n := scalar(before, after)
 	if before.shape != text && after.shape != text {
 		return n
