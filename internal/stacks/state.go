@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"planls/internal/addr"
 	"planls/internal/marks"
@@ -51,10 +50,6 @@ type storedValue struct {
 			ElementKey    packed  `json:"element_key"`
 		} `json:"steps"`
 	} `json:"sensitive_paths"`
-}
-
-type packed struct {
-	Msgpack []byte `json:"msgpack"`
 }
 
 // IsRawState reports whether data looks like the raw state of a stack, and not like a state file.
@@ -234,11 +229,7 @@ func (v storedValue) paths() (paths []cty.Path, err error) {
 				path = path.GetAttr(*step.AttributeName)
 				continue
 			}
-			ty, err := msgpack.ImpliedType(step.ElementKey.Msgpack) // a key is stored without its type
-			var key cty.Value
-			if err == nil {
-				key, err = step.ElementKey.decode(ty)
-			}
+			key, err := step.ElementKey.decode(cty.NilType)
 			if err != nil || !key.IsWhollyKnown() || key.IsNull() {
 				return nil, errors.New("its sensitive_paths are malformed")
 			}
@@ -247,20 +238,6 @@ func (v storedValue) paths() (paths []cty.Path, err error) {
 		paths = append(paths, path)
 	}
 	return paths, nil
-}
-
-var errPacked = errors.New("it holds a value that cannot be decoded")
-
-func (p packed) decode(ty cty.Type) (value cty.Value, err error) {
-	defer func() {
-		if recover() != nil { // cty panics on some malformed types and mixed collections
-			value, err = cty.NilVal, errPacked
-		}
-	}()
-	if value, err = msgpack.Unmarshal(p.Msgpack, ty); err != nil {
-		return cty.NilVal, errPacked
-	}
-	return value, nil
 }
 
 // JoinStates makes the state of a stack from an ordinary state for each instance of a component, by

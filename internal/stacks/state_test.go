@@ -1,6 +1,8 @@
 package stacks_test
 
 import (
+	"encoding/base64"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -44,6 +46,30 @@ func TestBadRawStateIsAnErrorThatNamesTheCause(t *testing.T) {
 	} {
 		if _, err := stacks.ParseState([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestADamagedValueIsRefusedBeforeItsLengthsAreBelieved(t *testing.T) {
+	typed := func(ty, value string) string { return "\x92\xc4" + string(rune(len(ty))) + ty + value }
+	for name, c := range map[string]struct{ packed, want string }{
+		"a type of 4 GB":   {"\x92\xc6\xff\xff\xff\xff", "cannot be decoded"},
+		"4 billion items":  {typed(`["list","string"]`, "\xdd\xff\xff\xff\xff"), "cannot be decoded"},
+		"4 billion keys":   {typed(`["map","string"]`, "\xdf\xff\xff\xff\xff"), "cannot be decoded"},
+		"endless wrapping": {strings.Repeat(typed(`"dynamic"`, ""), 20_000), "limit"},
+	} {
+		value := `{"msgpack": "` + base64.StdEncoding.EncodeToString([]byte(c.packed)) + `"}`
+		for entry, want := range map[string]string{
+			`{"value": ` + value + `}`: c.want,
+			`{"value": {"msgpack": "wA=="}, "sensitive_paths": [{"steps": [{"element_key": ` + value + `}]}]}`: "sensitive_paths are malformed",
+		} {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := stacks.ParseState([]byte(`{"OTPToutput.a": ` + entry + `}`))
+			runtime.ReadMemStats(&after)
+			if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), want) || allocated > 256<<20 {
+				t.Errorf("%s: want %q, got %v after allocating %d bytes", name, want, err, allocated)
+			}
 		}
 	}
 }
