@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -57,6 +58,9 @@ func (p *piece) parseTables(earlier []placed) *hclsyntax.Body {
 	end, closed := closingBrace(p.text)
 	if header == "" || p.inStack || len(p.text) < minTable || !closed {
 		return nil
+	}
+	if !utf8.ValidString(p.text) {
+		return nil // HCL may take a broken character, and the newline after it, for part of a name
 	}
 	at := cursor{piece: p, pos: hcl.InitialPos}
 	open := strings.IndexByte(header, '{')

@@ -47,7 +47,7 @@ func nodes(attrs hclsyntax.Attributes, offsetOf func(id string) int) (all []stri
 func FuzzTable(f *testing.F) {
 	for _, row := range []string{
 		"", `"a b" = [1,` + "\n2],", "a = 1, b = 2", "a : <<EOT\n}\nEOT", "(var.k) = 1", "key_1 = 2", "for = 1", "a = 1 }", "a =", ", a = 1",
-		"/* a = 1\n*/ b = 2", "a = [for x in var.l : x]\r", "for k in var.l : k => k", "a = 1\n  } == {", "a = \"${\n1}\"",
+		"/* a = 1\n*/ b = 2", "a = [for x in var.l : x]\r", "for k in var.l : k => k", "a = 1\n  } == {", "a = \"${\n1}\"", "A=\xe8",
 	} {
 		for _, after := range []string{"", " # }", ".key_1", "\n  first = 2", "\n  nested {}"} {
 			f.Add(row, after)
