@@ -129,7 +129,7 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 }
 
 var (
-	goFlags  = []string{"-run", "-bench", "-fuzz", "-list", "-v", "-timeout", "-benchtime", "-fuzztime", "-count"}
+	goFlags  = []string{"-run", "-bench", "-fuzz", "-list", "-v", "-timeout", "-benchtime", "-fuzztime", "-fuzzminimizetime", "-count"}
 	testName = regexp.MustCompile(`(?m)^func ((?:Test|Benchmark|Fuzz)\w+)\(`)
 )
 
