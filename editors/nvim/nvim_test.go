@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/dialect"
-	"planls/internal/pulumi/pulumitest"
+	"planls/internal/ingest/pulumiplan/pulumitest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/editors"
 	"planls/internal/testing/lab"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/pulumi/pulumitest"
+	"planls/internal/ingest/pulumiplan/pulumitest"
 	"planls/internal/testing/editors"
 	"planls/internal/testing/lab"
 )

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
 	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 	"planls/internal/testing/rpcapi"
 )

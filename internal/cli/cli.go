@@ -18,8 +18,8 @@ import (
 	"github.com/agext/levenshtein"
 	"golang.org/x/term"
 
-	"planls/internal/render"
-	"planls/internal/workspace/environ"
+	"planls/internal/sys/environ"
+	"planls/internal/view/render"
 )
 
 // A Process is the surroundings of one command.

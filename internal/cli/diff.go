@@ -6,11 +6,11 @@ import (
 	"flag"
 	"fmt"
 
-	"planls/internal/dialect"
-	"planls/internal/render"
-	"planls/internal/state"
-	"planls/internal/statediff"
-	"planls/internal/untyped"
+	"planls/internal/ingest/statediff"
+	"planls/internal/ingest/untyped"
+	"planls/internal/model/dialect"
+	"planls/internal/model/state"
+	"planls/internal/view/render"
 )
 
 var diffCommand = command{

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
+	"planls/internal/model/source"
 	"planls/internal/provider/offline"
-	"planls/internal/render"
-	"planls/internal/source"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
 	"planls/internal/workspace/trust"
 )
 
@@ -39,12 +39,12 @@ The exit code is 1 if the plan has an error.`,
 }
 
 func doctor(ctx context.Context, p Process, root workspace.FolderOptions) error {
-	list, listErr := trust.Read(files.NewDisk(files.Options{}), trust.Path(p.Env))
+	list, listErr := trust.Read(vfs.NewDisk(vfs.Options{}), trust.Path(p.Env))
 	trustedBy := list.Covering(root.Dir)
 	root.Trusted = root.Trusted || trustedBy != ""
 	if repository := target.Repository(root.Dir); repository != "" {
 		root.Folders = []string{repository}
-	} else if files.Within(files.Real(root.Dir), files.Real(p.Dir)) {
+	} else if vfs.Within(vfs.Real(root.Dir), vfs.Real(p.Dir)) {
 		root.Folders = []string{p.Dir}
 	}
 	folder := workspace.OpenFolder(root)

@@ -8,11 +8,11 @@ import (
 	"io"
 	"slices"
 
-	"planls/internal/addr"
-	"planls/internal/hint"
-	"planls/internal/plan"
-	"planls/internal/render"
-	"planls/internal/source"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

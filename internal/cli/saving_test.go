@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

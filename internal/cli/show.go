@@ -10,12 +10,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"planls/internal/dialect"
-	"planls/internal/plan"
+	"planls/internal/ingest/pulumiplan"
+	"planls/internal/ingest/tfplan"
+	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
 	"planls/internal/provider/pool"
-	"planls/internal/pulumi"
-	"planls/internal/render"
-	"planls/internal/saved"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 
@@ -52,7 +52,7 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		var result *plan.Plan
 		switch {
 		case err != nil:
-		case pulumi.Detect(data):
+		case pulumiplan.Detect(data):
 			result, err = p.readPreview(operands[0], data, &output)
 		case output.format == "annotated":
 			err = errors.New("a saved plan holds no source to annotate; use terraform, clear or markdown")
@@ -80,7 +80,7 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 
 func (p Process) readPlan(ctx context.Context, name string, data []byte, chosen *dialect.Dialect) (*plan.Plan, error) {
 	var err error
-	if saved.IsBinary(data) {
+	if tfplan.IsBinary(data) {
 		if name == "-" {
 			return nil, errors.New("a binary plan cannot be read from standard input; give its path")
 		}
@@ -92,7 +92,7 @@ func (p Process) readPlan(ctx context.Context, name string, data []byte, chosen 
 			return nil, fmt.Errorf("%s is a binary plan, which only the CLI that made it can read, in its initialised folder:\n%w", name, err)
 		}
 	}
-	doc, err := saved.Parse(data)
+	doc, err := tfplan.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

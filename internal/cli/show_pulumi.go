@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"planls/internal/plan"
-	"planls/internal/pulumi"
+	"planls/internal/ingest/pulumiplan"
+	"planls/internal/model/plan"
 	"planls/internal/workspace"
 )
 
@@ -18,7 +18,7 @@ func (p Process) readPreview(name string, data []byte, output *outputFlags) (*pl
 		return nil, fmt.Errorf("%s is from Pulumi, and has no form in Terraform's formats; use -format=clear, annotated or markdown", name)
 	}
 	output.format = cmp.Or(output.format, "clear")
-	doc, err := pulumi.Parse(data)
+	doc, err := pulumiplan.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"planls/internal/pulumi/pulumitest"
+	"planls/internal/ingest/pulumiplan/pulumitest"
 )
 
 func TestShowKnowsPulumisFormats(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"planls/internal/config"
-	"planls/internal/dialect"
+	"planls/internal/eval/config"
+	"planls/internal/model/dialect"
+	"planls/internal/unit/target"
 	"planls/internal/workspace"
-	"planls/internal/workspace/target"
 )
 
 // targetFlags are the flags that say what a folder is planned against.

@@ -6,8 +6,8 @@ import (
 	"flag"
 	"fmt"
 
-	"planls/internal/render"
-	"planls/internal/workspace/files"
+	"planls/internal/vfs"
+	"planls/internal/view/render"
 	"planls/internal/workspace/trust"
 )
 
@@ -30,7 +30,7 @@ A repository can put any program in those places, so trust only what you would r
 			if err := trust.Add(trust.Path(p.Env), dir); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(p.Stdout, "Trusted", render.Printable(files.Real(dir)))
+			_, err = fmt.Fprintln(p.Stdout, "Trusted", render.Printable(vfs.Real(dir)))
 			return err
 		}
 	},
@@ -41,13 +41,13 @@ func distrust(p Process, dir string) error {
 	if err := trust.Remove(path, dir); err != nil {
 		return err
 	}
-	list, err := trust.Read(files.NewDisk(files.Options{}), path)
+	list, err := trust.Read(vfs.NewDisk(vfs.Options{}), path)
 	if err != nil {
 		return err
 	}
 	if above := list.Covering(dir); above != "" {
 		return errors.New(dir + " is still trusted, as part of " + above)
 	}
-	_, err = fmt.Fprintln(p.Stdout, "No longer trusted:", render.Printable(files.Real(dir)))
+	_, err = fmt.Fprintln(p.Stdout, "No longer trusted:", render.Printable(vfs.Real(dir)))
 	return err
 }

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/term"
 
-	"planls/internal/render"
+	"planls/internal/unit/verify"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
-	"planls/internal/workspace/verify"
 )
 
 // verify has the real CLI plan a folder. A CLI that makes no plan gives a result with only problems.

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // release is set by a release build: -ldflags "-X planls/internal/cli.release=v1.2.3".

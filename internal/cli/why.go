@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/addr"
-	"planls/internal/hint"
-	"planls/internal/plan"
-	"planls/internal/render"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

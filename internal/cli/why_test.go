@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

@@ -3,8 +3,8 @@ package diff
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/plan"
-	"planls/internal/secret"
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 )
 
 // Clear returns a change as a person would describe it. The root is a Block. Secrets are masked

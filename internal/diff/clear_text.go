@@ -7,7 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/secret"
+	"planls/internal/model/secret"
 )
 
 // A secret in a string is replaced by a tag before the string is decoded, split or compared. Tags

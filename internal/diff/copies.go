@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"planls/internal/secret"
+	"planls/internal/model/secret"
 )
 
 // isSecretMap reports whether v is an unmarked copy of a sensitive map, whose keys must not show.

@@ -6,9 +6,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/diff"
-	"planls/internal/marks"
-	"planls/internal/plan"
-	"planls/internal/secret"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 )
 
 func TestOnlyACopyOfASensitiveMapIsHiddenWhole(t *testing.T) {

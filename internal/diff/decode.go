@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"planls/internal/secret"
+	"planls/internal/model/secret"
 )
 
 // A payload is what a string turns out to hold.

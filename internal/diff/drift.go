@@ -3,8 +3,8 @@ package diff
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/dialect"
-	"planls/internal/plan"
+	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
 )
 
 // ExactDrift is Exact for a change made outside. Only what lies on the relevant paths counts as

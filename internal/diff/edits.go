@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"planls/internal/source"
+	"planls/internal/model/source"
 )
 
 // Edits are the stretches in which two versions of a text differ, in order.

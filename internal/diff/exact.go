@@ -3,8 +3,8 @@ package diff
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/dialect"
-	"planls/internal/plan"
+	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
 	"planls/internal/schema"
 )
 

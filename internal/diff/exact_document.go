@@ -6,7 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // document compares values that have no declared type. The CLIs see those as JSON, so a map is an

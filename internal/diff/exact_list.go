@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // alignList matches the elements of two lists. Between equal ones, objects pair up in order.

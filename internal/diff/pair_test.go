@@ -6,7 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/plan"
+	"planls/internal/model/plan"
 )
 
 // rules returns a change to some blocks of a set. A saved plan or a state holds the set as a tuple.

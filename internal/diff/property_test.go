@@ -14,7 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"planls/internal/plan"
+	"planls/internal/model/plan"
 	"planls/internal/schema"
 )
 

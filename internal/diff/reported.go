@@ -7,7 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/plan"
+	"planls/internal/model/plan"
 )
 
 // The notes of a difference that is reported, and that the values do not show.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/marks"
+	"planls/internal/model/marks"
 )
 
 // A value is one side of a comparison: a cty value or a decoded document, unpacked once. cty sorts a

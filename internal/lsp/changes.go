@@ -9,9 +9,9 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"planls/internal/hint"
-	"planls/internal/plan"
-	"planls/internal/render"
+	"planls/internal/model/plan"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

@@ -10,9 +10,9 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"planls/internal/hint"
-	"planls/internal/render"
-	"planls/internal/source"
+	"planls/internal/model/source"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

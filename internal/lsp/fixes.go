@@ -10,8 +10,8 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"planls/internal/fix"
-	"planls/internal/render"
+	"planls/internal/explain/fix"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"planls/internal/render"
+	"planls/internal/view/render"
 )
 
 // hintData lets a client colour a hint without reading its label.

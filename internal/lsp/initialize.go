@@ -8,7 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"planls/internal/tether"
+	"planls/internal/sys/tether"
 	"planls/internal/workspace"
 )
 

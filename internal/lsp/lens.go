@@ -8,7 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"planls/internal/render"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

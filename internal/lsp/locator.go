@@ -4,7 +4,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"planls/internal/source"
+	"planls/internal/model/source"
 	"planls/internal/workspace"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"planls/internal/hint"
-	"planls/internal/render"
-	"planls/internal/source"
+	"planls/internal/model/source"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 )
 
 // A planDocument is the whole plan in the clear format, with what a client needs to colour and link it.

@@ -8,7 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"planls/internal/render"
+	"planls/internal/view/render"
 )
 
 // progress is the one report of background work that the client may be showing. Only the goroutine

@@ -12,7 +12,7 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"planls/internal/render"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

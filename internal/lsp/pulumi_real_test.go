@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"planls/internal/ingest/pulumiplan/pulumitest"
 	"planls/internal/lsp/lsptest"
-	"planls/internal/pulumi/pulumitest"
 	"planls/internal/testing/lab"
 )
 

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"planls/internal/ingest/pulumiplan/pulumitest"
 	"planls/internal/lsp/lsptest"
-	"planls/internal/pulumi/pulumitest"
 	"planls/internal/testing/lab"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"planls/internal/dialect"
 	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

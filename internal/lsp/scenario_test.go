@@ -17,8 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
 	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

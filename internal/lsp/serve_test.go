@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/dialect"
 	"planls/internal/lsp"
 	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

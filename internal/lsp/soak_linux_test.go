@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"planls/internal/dialect"
 	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/generate"
 	"planls/internal/testing/lab"
 )

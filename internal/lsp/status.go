@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"planls/internal/plan"
-	"planls/internal/render"
-	"planls/internal/source"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/dialect"
 	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

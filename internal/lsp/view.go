@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"planls/internal/hint"
-	"planls/internal/plan"
-	"planls/internal/source"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/hint"
 	"planls/internal/workspace"
 )
 

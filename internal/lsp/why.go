@@ -7,7 +7,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"planls/internal/hint"
+	"planls/internal/view/hint"
 )
 
 // commandWhy takes, after the URI, a position as "LINE:CHARACTER", an address, or "" for the whole plan.

@@ -17,8 +17,8 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
-	"planls/internal/dialect"
-	"planls/internal/marks"
+	"planls/internal/model/dialect"
+	"planls/internal/model/marks"
 	"planls/internal/schema"
 	"planls/internal/testing/lab"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"planls/internal/bounded"
-	"planls/internal/marks"
+	"planls/internal/eval/bounded"
+	"planls/internal/model/marks"
 )
 
 // Decode evaluates a body that has no meta-arguments. The result is a known object that conforms to

@@ -9,7 +9,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/schema"
 )
 

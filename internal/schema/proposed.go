@@ -6,7 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // ProposedBy returns the new state that a provider is asked to plan from: the configuration, with

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/dialect"
-	"planls/internal/marks"
+	"planls/internal/model/dialect"
+	"planls/internal/model/marks"
 	"planls/internal/schema"
 )
 

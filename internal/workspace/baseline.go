@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"planls/internal/source"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/files"
+	"planls/internal/model/source"
+	"planls/internal/sys/environ"
+	"planls/internal/vfs"
 )
 
 const gitDeadline = 5 * time.Second
@@ -92,7 +92,7 @@ func (b *baseline) atHead(path string) committedText {
 // it. git is never asked to convert it, since that runs the filters that a repository names. So one that
 // needs more than other line endings, as under git-crypt or LFS, counts as not tracked.
 func (b *baseline) checkedOut(path string) committedText {
-	dir, name := standingFolder(files.Real(path))
+	dir, name := standingFolder(vfs.Real(path))
 	stored, err := b.git(dir, "cat-file", "blob", "HEAD:./"+name)
 	first, _ := b.firstSeen.Load(path)
 	seen, _ := first.(string)
@@ -140,7 +140,7 @@ func (b *baseline) committedIn(folder string) []string {
 	if b.head == "" || asked {
 		return names
 	}
-	dir, way := files.Real(folder), "."
+	dir, way := vfs.Real(folder), "."
 	if _, err := os.Stat(dir); err != nil {
 		dir, way = standingFolder(dir)
 	}
@@ -184,7 +184,7 @@ func (b *baseline) git(dir string, args ...string) (string, error) {
 
 // notingFS tells a baseline of each file that a plan reads.
 type notingFS struct {
-	*files.Overlay
+	*vfs.Overlay
 	baseline *baseline
 }
 

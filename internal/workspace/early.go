@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"planls/internal/engine"
-	"planls/internal/plan"
-	"planls/internal/source"
-	"planls/internal/stacks"
-	"planls/internal/workspace/files"
+	"planls/internal/eval/engine"
+	"planls/internal/eval/stacks"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/vfs"
 )
 
 // earlyAfter is how long the rest of a plan may take before the part in view is shown without it.
@@ -83,7 +83,7 @@ func (l *loop) newOnlooker(wanted uint64, inView stretch) *onlooker {
 }
 
 // haste may be called on a nil onlooker, which wants nothing.
-func (o *onlooker) haste(base *Snapshot, declared source.Map, open *bufferSet, overlay *files.Overlay) engine.Haste {
+func (o *onlooker) haste(base *Snapshot, declared source.Map, open *bufferSet, overlay *vfs.Overlay) engine.Haste {
 	if o == nil {
 		return engine.Haste{}
 	}

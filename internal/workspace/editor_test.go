@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"planls/internal/render"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/files"
+	"planls/internal/vfs"
+	"planls/internal/view/render"
 )
 
 type tree = map[string]string
@@ -32,7 +32,7 @@ type editor struct {
 
 func newEditor(t *testing.T, opts Options, content tree) *editor {
 	t.Parallel()
-	e := &editor{T: t, dir: files.Real(t.TempDir()), published: make(chan *Snapshot, 10_000), released: make(chan string, 100)}
+	e := &editor{T: t, dir: vfs.Real(t.TempDir()), published: make(chan *Snapshot, 10_000), released: make(chan string, 100)}
 	lab.Check(t, lab.WriteFiles(e.dir, content))
 	if opts.Env == nil {
 		opts.Env = lab.Env(t)

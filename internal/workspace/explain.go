@@ -8,15 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"planls/internal/cause"
-	"planls/internal/config"
-	"planls/internal/engine"
-	"planls/internal/fix"
-	"planls/internal/plan"
-	"planls/internal/source"
-	"planls/internal/stacks"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
+	"planls/internal/eval/config"
+	"planls/internal/eval/engine"
+	"planls/internal/eval/stacks"
+	"planls/internal/explain/cause"
+	"planls/internal/explain/fix"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 // trialIdleTime is how long the engine that tries fixes keeps its memory after its last use.
@@ -69,13 +69,13 @@ func (s *session) frozenAnswers() func(engine.Question) engine.Answer {
 }
 
 // overlaid returns the files with some texts, by their paths in the plan, over the buffers.
-func overlaid(disk *files.Disk, open *bufferSet, texts map[string]string) source.FS {
+func overlaid(disk *vfs.Disk, open *bufferSet, texts map[string]string) source.FS {
 	buffers := make(map[string]string, len(open.texts)+len(texts))
 	maps.Copy(buffers, open.texts)
 	for path, text := range texts {
-		buffers[files.Real(path)] = text
+		buffers[vfs.Real(path)] = text
 	}
-	return files.NewOverlay(disk, buffers)
+	return vfs.NewOverlay(disk, buffers)
 }
 
 // trials plans edits that the user has not made. It has an engine of its own, so that it neither holds
@@ -122,13 +122,13 @@ func (b *baseline) currentHead() string {
 
 // A baselineFS is the files as they were before the user's edits. What no plan has read is as on disk.
 type baselineFS struct {
-	*files.Disk
+	*vfs.Disk
 	baseline *baseline
 	dataDir  string
 }
 
 func (b baselineFS) ReadFile(path string) (string, error) {
-	if files.Within(path, b.dataDir) { // git has none of those, and asking costs a process for each
+	if vfs.Within(path, b.dataDir) { // git has none of those, and asking costs a process for each
 		if seen, ok := b.baseline.firstSeen.Load(path); ok {
 			text, _ := seen.(string)
 			return text, nil
@@ -153,7 +153,7 @@ func (b baselineFS) ReadDir(dir string) ([]source.Entry, error) {
 			add(filepath.Base(path))
 		}
 	}
-	if !files.Within(dir, b.dataDir) {
+	if !vfs.Within(dir, b.dataDir) {
 		for _, name := range b.baseline.committedIn(dir) {
 			add(name)
 		}

@@ -14,16 +14,16 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/bug"
-	"planls/internal/engine"
-	"planls/internal/marks"
-	"planls/internal/plan"
-	"planls/internal/source"
-	"planls/internal/state"
-	"planls/internal/sum"
-	"planls/internal/workspace/backend"
-	"planls/internal/workspace/target"
+	"planls/internal/eval/engine"
+	"planls/internal/model/addr"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/model/state"
+	"planls/internal/sys/bug"
+	"planls/internal/sys/sum"
+	"planls/internal/unit/backend"
+	"planls/internal/unit/target"
 )
 
 // maxLinkFetches is how many CLIs fetch linked states at once.

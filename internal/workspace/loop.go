@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"planls/internal/source"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
-	"planls/internal/workspace/watch"
+	"planls/internal/model/source"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
+	"planls/internal/vfs/watch"
 )
 
 // restTime lets a program that empties or renames a file, in order to save it, finish before the
@@ -23,7 +23,7 @@ type loop struct {
 	*Root
 	watcher *watch.Watcher
 	// trustDisk holds the trust list, which lies outside what an untrusted session may read.
-	trustDisk *files.Disk
+	trustDisk *vfs.Disk
 	// session is nil before the first plan and after a panic.
 	session *session
 	// stale says that the session's trust and target must be worked out again.
@@ -49,7 +49,7 @@ type job struct {
 
 func newLoop(r *Root) *loop {
 	watcher := watch.New()
-	return &loop{Root: r, watcher: watcher, trustDisk: files.NewDisk(files.Options{Watch: watcher.Add, Retry: watcher.Retry, Base: r.w.opts.Env.ConfigDir()})}
+	return &loop{Root: r, watcher: watcher, trustDisk: vfs.NewDisk(vfs.Options{Watch: watcher.Add, Retry: watcher.Retry, Base: r.w.opts.Env.ConfigDir()})}
 }
 
 func (l *loop) close() {
@@ -93,7 +93,7 @@ func (l *loop) run(ctx context.Context) {
 
 // refresh reports whether a change on disk touched anything that was read.
 func (l *loop) refresh(changes watch.Changes) bool {
-	changed := func(disk *files.Disk) bool {
+	changed := func(disk *vfs.Disk) bool {
 		if changes.Unknown {
 			return disk.Recheck()
 		}
@@ -138,7 +138,7 @@ func (l *loop) step(ctx context.Context) {
 	}
 	if s := l.session; s != nil && (s.inputs.Sweep() || retargeted) {
 		dirs := map[string]bool{}
-		for _, disk := range []*files.Disk{l.trustDisk, s.setup, s.inputs} {
+		for _, disk := range []*vfs.Disk{l.trustDisk, s.setup, s.inputs} {
 			disk.Watched(dirs)
 		}
 		l.watcher.Keep(dirs)
@@ -199,17 +199,17 @@ func (l *loop) retarget(j job) {
 
 // confine returns the folder that stands for an untrusted root, and the folders that it may read.
 func confine(dir string, folders []string) (untrusted string, confinement []string) {
-	untrusted = files.Real(dir)
+	untrusted = vfs.Real(dir)
 	confinement = []string{untrusted}
 	repository := target.Repository(untrusted)
 	for _, folder := range folders {
-		folder = files.Real(folder)
+		folder = vfs.Real(folder)
 		confinement = append(confinement, folder)
 		// An editor's folder may hold many repositories, which are not to be trusted all at once.
-		if files.Within(repository, folder) {
+		if vfs.Within(repository, folder) {
 			folder = repository
 		}
-		if files.Within(untrusted, folder) {
+		if vfs.Within(untrusted, folder) {
 			untrusted = filepath.Clean(folder)
 		}
 	}

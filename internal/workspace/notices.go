@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/addr"
-	"planls/internal/config"
-	"planls/internal/plan"
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/provider"
-	"planls/internal/source"
-	"planls/internal/workspace/target"
+	"planls/internal/unit/target"
 )
 
 // Notices are the problems that come of how a root is set up, and not of its configuration.

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"planls/internal/dialect"
-	"planls/internal/hint"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
+	"planls/internal/view/hint"
 )
 
 const isolatedVariable = "PLANLS_TEST_ISOLATED"

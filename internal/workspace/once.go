@@ -3,10 +3,10 @@ package workspace
 import (
 	"context"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/provider/offline"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/target"
+	"planls/internal/sys/environ"
+	"planls/internal/unit/target"
 )
 
 // A Folder is a root opened by a command, for which nothing is watched. It is not safe for

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"strings"
 
-	"planls/internal/engine"
+	"planls/internal/eval/engine"
 	"planls/internal/provider"
-	"planls/internal/workspace/files"
+	"planls/internal/vfs"
 )
 
 // answer implements engine.Inputs.Outside.
@@ -68,7 +68,7 @@ type saveWatch struct {
 func (w *saveWatch) saved() { w.connect, w.relink = true, true }
 
 // unsaved reports whether a buffer that plans read differs from its file.
-func (s *session) unsaved(open *bufferSet, overlay *files.Overlay) bool {
+func (s *session) unsaved(open *bufferSet, overlay *vfs.Overlay) bool {
 	maps.Copy(s.saves.read, overlay.Used())
 	// Editors drop a byte order mark, and may add a last newline.
 	bare := func(text string) string { return strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n") }
@@ -84,7 +84,7 @@ func (s *session) unsaved(open *bufferSet, overlay *files.Overlay) bool {
 }
 
 // providersFor returns those for a plan of some buffers, which may connect only if it follows a save.
-func (s *session) providersFor(open *bufferSet, overlay *files.Overlay) provider.Set {
+func (s *session) providersFor(open *bufferSet, overlay *vfs.Overlay) provider.Set {
 	if s.saves.connect = s.saves.connect && len(s.target.Connect) > 0 && !s.unsaved(open, overlay); s.saves.connect {
 		return s.providers.Saved()
 	}
@@ -93,7 +93,7 @@ func (s *session) providersFor(open *bufferSet, overlay *files.Overlay) provider
 
 // followLinks fetches the states that the saved files name, given the plan that has just been made.
 // Its only error is ctx's.
-func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *files.Overlay) error {
+func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *vfs.Overlay) error {
 	if len(s.target.Connect) > 0 {
 		maps.Copy(s.saves.read, overlay.Used()) // templates, which only the engine reads
 	}
@@ -106,7 +106,7 @@ func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *fil
 		s.links.follow(wanted)
 	case s.links.lacks(wanted): // what is new may only have been typed
 		var saved pipeline
-		view := files.NewOverlay(s.inputs, nil)
+		view := vfs.NewOverlay(s.inputs, nil)
 		saved.load(view, s.target)
 		if _, err := saved.plan(ctx, view, s, s.providers, engine.Haste{}); err != nil {
 			return err

@@ -16,12 +16,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
 	"planls/internal/diff"
-	"planls/internal/hint"
-	"planls/internal/plan"
-	"planls/internal/render"
+	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
 	"planls/internal/testing/lab"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 )
 
 // saveMain types a text into main.tf and saves it.

@@ -4,15 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"planls/internal/addr"
-	"planls/internal/config"
-	"planls/internal/engine"
-	"planls/internal/plan"
+	"planls/internal/eval/config"
+	"planls/internal/eval/engine"
+	"planls/internal/eval/stacks"
+	"planls/internal/eval/stacks/deploy"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/provider"
-	"planls/internal/source"
-	"planls/internal/stacks"
-	"planls/internal/stacks/deploy"
-	"planls/internal/workspace/target"
+	"planls/internal/unit/target"
 )
 
 // A pipeline is the loader and the engine of one root, which remember their last run.

@@ -3,12 +3,12 @@ package workspace
 import (
 	"context"
 
-	"planls/internal/addr"
-	"planls/internal/cause"
-	"planls/internal/engine"
-	"planls/internal/plan"
-	"planls/internal/stacks"
-	"planls/internal/state"
+	"planls/internal/eval/engine"
+	"planls/internal/eval/stacks"
+	"planls/internal/explain/cause"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/state"
 )
 
 // A planner plans a root module or a stack, again and again. The zero planner is ready.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"planls/internal/addr"
-	"planls/internal/stacks"
+	"planls/internal/eval/stacks"
+	"planls/internal/model/addr"
 )
 
 // componentProgress is how far the plan of a stack has come. It is safe for concurrent use.

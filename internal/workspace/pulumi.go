@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"planls/internal/plan"
-	"planls/internal/pulumi"
-	"planls/internal/pulumi/program"
-	"planls/internal/source"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
+	"planls/internal/ingest/pulumiplan"
+	"planls/internal/ingest/pulumiplan/program"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 // PulumiInfo describes a root that is a Pulumi project, whose plan is a preview that was run or loaded.
@@ -34,7 +34,7 @@ type previews struct {
 // A preview is immutable.
 type preview struct {
 	// placed is nil if Pulumi printed no preview, and refusal then says why.
-	placed  *pulumi.Placed
+	placed  *pulumiplan.Placed
 	refusal source.Problem
 	// name is that of the file from which it was loaded.
 	name string
@@ -61,7 +61,7 @@ func (s *session) showPreview(open *bufferSet) *Snapshot {
 	if ran := s.previews.ran; shown == nil && ran != nil && ran.choice == s.target.Environment {
 		shown = ran
 	}
-	overlay := files.NewOverlay(s.inputs, open.texts)
+	overlay := vfs.NewOverlay(s.inputs, open.texts)
 	switch {
 	case shown == nil:
 	case shown.placed == nil:
@@ -84,8 +84,8 @@ func (s *session) showPreview(open *bufferSet) *Snapshot {
 
 // ReadProgram returns the saved source of the Pulumi project in a folder. It follows no link out of there.
 func ReadProgram(dir string) (*program.Program, error) {
-	inside := files.Real(dir)
-	found := program.Read(files.NewDisk(files.Options{Allow: func(path string) bool { return files.Within(path, inside) }}), dir)
+	inside := vfs.Real(dir)
+	found := program.Read(vfs.NewDisk(vfs.Options{Allow: func(path string) bool { return vfs.Within(path, inside) }}), dir)
 	if found == nil {
 		return nil, fmt.Errorf("there is no Pulumi.yaml to read in %s", dir)
 	}
@@ -98,7 +98,7 @@ func readPreview(dir, path string) (*preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := pulumi.Parse(text)
+	doc, err := pulumiplan.Parse(text)
 	if err != nil {
 		return nil, err
 	}

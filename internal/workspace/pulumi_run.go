@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"planls/internal/pulumi"
-	"planls/internal/source"
-	"planls/internal/workspace/environ"
+	"planls/internal/ingest/pulumiplan"
+	"planls/internal/model/source"
+	"planls/internal/sys/environ"
 )
 
 // ErrSuperseded is the error of a preview whose place a newer one has taken.
@@ -113,14 +113,14 @@ func runPreview(ctx context.Context, env environ.Env, dir, stack string) (*previ
 	if failure, ran := errors.AsType[*environ.Failure](err); ran {
 		complaint = strings.TrimSpace(failure.Stderr)
 	}
-	doc, unread := pulumi.Parse(output.data.Bytes())
+	doc, unread := pulumiplan.Parse(output.data.Bytes())
 	switch {
 	case output.full:
 		result.refusal = source.Problem{Summary: "The preview is over the limit of planls"}
 	case unread == nil:
 		result.placed = doc.Exited(err == nil, complaint).Place(in)
 	case err != nil:
-		result.refusal = pulumi.Refusal(err.Error(), in)
+		result.refusal = pulumiplan.Refusal(err.Error(), in)
 	default:
 		result.refusal = source.Problem{Summary: "Cannot read what pulumi preview printed", Detail: unread.Error()}
 	}

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/target"
+	"planls/internal/unit/target"
 )
 
 // A remote is an http backend. With no state, it refuses as for an expired login.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"planls/internal/render"
+	"planls/internal/view/render"
 )
 
 // ErrReleased is the error of waiting on a root that is no longer planned.

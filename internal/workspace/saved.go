@@ -9,18 +9,18 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/addr"
-	"planls/internal/config"
-	"planls/internal/dialect"
-	"planls/internal/plan"
+	"planls/internal/eval/config"
+	"planls/internal/ingest/pulumiplan"
+	"planls/internal/ingest/tfplan"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/provider/pool"
-	"planls/internal/pulumi"
-	"planls/internal/saved"
-	"planls/internal/source"
-	"planls/internal/workspace/backend"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/verify"
+	"planls/internal/sys/environ"
+	"planls/internal/unit/backend"
+	"planls/internal/unit/verify"
+	"planls/internal/vfs"
 )
 
 // A savedPlan is one that the user has laid over a root.
@@ -65,7 +65,7 @@ func (r *Root) LoadPlan(ctx context.Context, path string) error {
 }
 
 func readSaved(path string) ([]byte, error) {
-	text, err := files.NewDisk(files.Options{Limit: stateLimit}).ReadFile(path)
+	text, err := vfs.NewDisk(vfs.Options{Limit: stateLimit}).ReadFile(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, failure.Err
 	}
@@ -78,11 +78,11 @@ func readPlan(ctx context.Context, root *Snapshot, path string) (*plan.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	if pulumi.Detect(data) {
+	if pulumiplan.Detect(data) {
 		return nil, errors.New("it is from Pulumi, and this folder is not a Pulumi project")
 	}
 	t, trusted := root.Target, root.Untrusted == ""
-	if saved.IsBinary(data) {
+	if tfplan.IsBinary(data) {
 		if !trusted {
 			return nil, errors.New("only the CLI can read a binary plan, and planls runs none in a folder that is not trusted")
 		}
@@ -90,7 +90,7 @@ func readPlan(ctx context.Context, root *Snapshot, path string) (*plan.Plan, err
 			return nil, fmt.Errorf("only the CLI that made a binary plan can read it, in its initialised folder:\n%w", err)
 		}
 	}
-	doc, err := saved.Parse(data)
+	doc, err := tfplan.Parse(data)
 	if err != nil {
 		return nil, err
 	}

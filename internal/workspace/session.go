@@ -6,15 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"planls/internal/addr"
-	"planls/internal/plan"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/model/state"
 	"planls/internal/provider/pool"
-	"planls/internal/source"
-	"planls/internal/state"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/files"
+	"planls/internal/sys/environ"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 	"planls/internal/workspace/roots"
-	"planls/internal/workspace/target"
 )
 
 // stateLimit is the size in bytes of the largest state that is read.
@@ -48,7 +48,7 @@ type session struct {
 	repository string
 	// setup holds what the target, the state and the providers were found from; inputs holds what
 	// the last plan read. They are apart so that a keystroke asks nothing of setup.
-	setup, inputs *files.Disk
+	setup, inputs *vfs.Disk
 
 	// These are derived from setup, by retarget.
 	target    *target.Target
@@ -98,17 +98,17 @@ func keyOf(t *target.Target) providersKey {
 }
 
 func newSession(s setting) *session {
-	opts := files.Options{Watch: s.watch, Retry: s.retry, Base: s.dir}
+	opts := vfs.Options{Watch: s.watch, Retry: s.retry, Base: s.dir}
 	if s.untrusted != "" {
 		opts.Allow = func(path string) bool {
-			return slices.ContainsFunc(s.confinement, func(folder string) bool { return files.Within(path, folder) })
+			return slices.ContainsFunc(s.confinement, func(folder string) bool { return vfs.Within(path, folder) })
 		}
 	}
-	inputs := files.NewDisk(opts)
+	inputs := vfs.NewDisk(opts)
 	opts.Limit = stateLimit
 	return &session{
 		setting: s, repository: target.Repository(s.dir),
-		setup: files.NewDisk(opts), inputs: inputs, baseline: &baseline{env: s.env},
+		setup: vfs.NewDisk(opts), inputs: inputs, baseline: &baseline{env: s.env},
 		links: newLinkKeeper(), saves: saveWatch{read: map[string]string{}},
 	}
 }
@@ -182,7 +182,7 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 	}
 	t := s.target
 	snapshot := &Snapshot{Dir: s.dir, DataDir: t.DataDir, Target: t, Untrusted: s.untrusted}
-	overlay := files.NewOverlay(s.inputs, open.texts)
+	overlay := vfs.NewOverlay(s.inputs, open.texts)
 	view := notingFS{overlay, s.baseline}
 	s.pipeline.load(view, t)
 

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"planls/internal/fix"
-	"planls/internal/plan"
-	"planls/internal/source"
-	"planls/internal/workspace/target"
+	"planls/internal/explain/fix"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/unit/target"
 )
 
 // The summaries of the problems for which an editor can offer a fix.

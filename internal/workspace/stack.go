@@ -6,14 +6,14 @@ import (
 	"maps"
 	"slices"
 
-	"planls/internal/config"
-	"planls/internal/engine"
-	"planls/internal/plan"
-	"planls/internal/source"
-	"planls/internal/stacks"
-	"planls/internal/stacks/deploy"
-	"planls/internal/sum"
-	"planls/internal/workspace/target"
+	"planls/internal/eval/config"
+	"planls/internal/eval/engine"
+	"planls/internal/eval/stacks"
+	"planls/internal/eval/stacks/deploy"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/sys/sum"
+	"planls/internal/unit/target"
 )
 
 // readDeployments has the next load take the stack's inputs from the deployment in force.

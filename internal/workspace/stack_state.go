@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"planls/internal/stacks"
-	"planls/internal/state"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
+	"planls/internal/eval/stacks"
+	"planls/internal/model/state"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 // A stateKind says what the last good state of a stack was read from.
@@ -23,7 +23,7 @@ const (
 )
 
 // readStack is follow for a stack, whose state is never fetched.
-func (k *stateKeeper) readStack(disk *files.Disk, t *target.Target) {
+func (k *stateKeeper) readStack(disk *vfs.Disk, t *target.Target) {
 	if len(t.Stack.ComponentStates) > 0 {
 		k.err = k.readComponents(disk, t.Stack.ComponentStates)
 		return
@@ -50,7 +50,7 @@ func (k *stateKeeper) readStack(disk *files.Disk, t *target.Target) {
 }
 
 // readComponents takes the age of the oldest file for that of the whole.
-func (k *stateKeeper) readComponents(disk *files.Disk, paths map[string]string) error {
+func (k *stateKeeper) readComponents(disk *vfs.Disk, paths map[string]string) error {
 	components, texts, oldest := slices.Sorted(maps.Keys(paths)), map[string]string{}, time.Now()
 	for _, component := range components {
 		k.file = paths[component]

@@ -11,13 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"planls/internal/bug"
-	"planls/internal/config"
-	"planls/internal/source"
-	"planls/internal/state"
-	"planls/internal/workspace/backend"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
+	"planls/internal/eval/config"
+	"planls/internal/model/source"
+	"planls/internal/model/state"
+	"planls/internal/sys/bug"
+	"planls/internal/unit/backend"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 // A stateKeeper holds the last good state of one target. Only its root's goroutine may use it.
@@ -69,7 +69,7 @@ var (
 
 // follow brings the keeper up to date with a target and the disk. It starts a fetch only if what
 // would be fetched has changed.
-func (k *stateKeeper) follow(disk *files.Disk, t *target.Target, trusted bool) {
+func (k *stateKeeper) follow(disk *vfs.Disk, t *target.Target, trusted bool) {
 	place := statePlace{path: t.StatePath}
 	if t.StatePath == "" {
 		place = statePlace{workspace: t.Workspace, backend: t.Backend.Settings, environment: t.Environment}

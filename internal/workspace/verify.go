@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/plan"
-	"planls/internal/secret"
-	"planls/internal/source"
-	"planls/internal/state"
-	"planls/internal/workspace/target"
-	"planls/internal/workspace/verify"
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
+	"planls/internal/model/source"
+	"planls/internal/model/state"
+	"planls/internal/unit/target"
+	"planls/internal/unit/verify"
 )
 
 // VerifyOptions say how a verify deals with the user.

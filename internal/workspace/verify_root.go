@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"planls/internal/source"
-	"planls/internal/workspace/target"
-	"planls/internal/workspace/verify"
+	"planls/internal/model/source"
+	"planls/internal/unit/target"
+	"planls/internal/unit/verify"
 )
 
 // Verify is Folder.Verify for a root, which goes on planning edits meanwhile. It returns a line for

@@ -15,11 +15,11 @@ import (
 	"sync"
 	"testing"
 
-	"planls/internal/dialect"
-	"planls/internal/render"
+	"planls/internal/model/dialect"
+	"planls/internal/sys/environ"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/verify"
+	"planls/internal/unit/verify"
+	"planls/internal/view/render"
 )
 
 // verified runs a verify that must succeed, and checks what it says.

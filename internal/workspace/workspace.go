@@ -17,8 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/files"
+	"planls/internal/sys/environ"
+	"planls/internal/vfs"
 	"planls/internal/workspace/roots"
 	"planls/internal/workspace/trust"
 )
@@ -77,7 +77,7 @@ func New(opts Options) *Workspace {
 // Open starts to use a buffer in place of a file, and to plan the file's root. It looks at nearby
 // folders to find that root, and waits for nothing else.
 func (w *Workspace) Open(path, text string, version int32) {
-	resolved, candidates := files.Real(path), w.findRoots(path)
+	resolved, candidates := vfs.Real(path), w.findRoots(path)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.buffers = w.buffers.with(path, openFile{resolved, text, version})
@@ -90,7 +90,7 @@ func (w *Workspace) findRoots(path string) []string {
 	w.mu.Lock()
 	search := roots.Search{Folders: w.folders, Open: slices.Sorted(maps.Keys(w.roots)), DataDir: w.opts.Env.Get("TF_DATA_DIR")}
 	w.mu.Unlock()
-	search.Confined = !w.trusts(files.NewDisk(files.Options{}), filepath.Dir(path))
+	search.Confined = !w.trusts(vfs.NewDisk(vfs.Options{}), filepath.Dir(path))
 	return search.Find(path)
 }
 
@@ -159,7 +159,7 @@ func (w *Workspace) Trust(dir string) error {
 	return nil
 }
 
-func (w *Workspace) trusts(disk *files.Disk, dir string) bool {
+func (w *Workspace) trusts(disk *vfs.Disk, dir string) bool {
 	if w.opts.Trusted {
 		return true
 	}

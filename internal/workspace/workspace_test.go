@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 	"planls/internal/workspace/trust"
 )

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/conformance"
 	"planls/internal/testing/generate"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/dialect"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/provider"
 )
 

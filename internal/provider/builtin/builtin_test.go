@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/dialect"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/provider"
 	"planls/internal/schema"
 )

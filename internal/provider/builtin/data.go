@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/provider"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/bounded"
-	"planls/internal/dialect"
+	"planls/internal/eval/bounded"
+	"planls/internal/model/dialect"
 	"planls/internal/provider"
 )
 

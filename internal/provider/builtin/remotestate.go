@@ -15,10 +15,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"planls/internal/addr"
-	"planls/internal/dialect"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
+	"planls/internal/model/state"
 	"planls/internal/provider"
-	"planls/internal/state"
 )
 
 // backends are the types that both dialects know.

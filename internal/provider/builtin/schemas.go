@@ -3,8 +3,8 @@ package builtin
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/dialect"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/schema"
 )
 

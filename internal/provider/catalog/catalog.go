@@ -12,7 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/provider/wire"
 	"planls/internal/schema"
 )

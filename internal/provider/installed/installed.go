@@ -17,9 +17,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/bounded"
-	"planls/internal/dialect"
+	"planls/internal/eval/bounded"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/provider"
 )
 

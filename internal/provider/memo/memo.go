@@ -10,7 +10,7 @@ import (
 	"math"
 	"sync"
 
-	"planls/internal/bug"
+	"planls/internal/sys/bug"
 )
 
 // A Key is a hash of everything that a result depends on.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/state"
+	"planls/internal/model/state"
 )
 
 // A setting is something that shapes plans, and that a real run may learn from its environment or

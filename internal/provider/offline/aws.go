@@ -9,9 +9,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
+	"planls/internal/model/state"
 	"planls/internal/schema"
-	"planls/internal/state"
 )
 
 // The indexes of aws.ambient.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
+	"planls/internal/model/state"
 	"planls/internal/schema"
-	"planls/internal/state"
 )
 
 var google = &Profile{

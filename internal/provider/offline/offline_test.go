@@ -11,10 +11,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
+	"planls/internal/model/state"
 	"planls/internal/provider/wire"
 	"planls/internal/schema"
-	"planls/internal/state"
 )
 
 // setUp configures a profile with string arguments.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/schema"
 )
 

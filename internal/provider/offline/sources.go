@@ -3,7 +3,7 @@ package offline
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 )
 
 // A source is a type of data source or ephemeral resource.

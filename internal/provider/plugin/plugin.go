@@ -19,7 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"planls/internal/provider/wire"
-	"planls/internal/tether"
+	"planls/internal/sys/tether"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/provider"
 	"planls/internal/provider/fleet"
 	"planls/internal/provider/offline"

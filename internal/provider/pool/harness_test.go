@@ -15,8 +15,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"planls/internal/addr"
-	"planls/internal/dialect"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/provider"
 	"planls/internal/provider/pool"
 	"planls/internal/schema"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/provider"
 	"planls/internal/provider/fleet"
 	"planls/internal/provider/installed"

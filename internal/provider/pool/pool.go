@@ -14,15 +14,15 @@ import (
 	"sync"
 	"time"
 
-	"planls/internal/addr"
-	"planls/internal/dialect"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
+	"planls/internal/model/state"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
 	"planls/internal/provider/fleet"
 	"planls/internal/provider/installed"
 	"planls/internal/provider/memo"
 	"planls/internal/provider/offline"
-	"planls/internal/state"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/bug"
+	"planls/internal/model/addr"
 	"planls/internal/provider"
 	"planls/internal/provider/offline"
 	"planls/internal/provider/wire"
+	"planls/internal/sys/bug"
 )
 
 // maxWritten is the size in bytes of the largest written file that is kept: AWS Lambda's own limit.

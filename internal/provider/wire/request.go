@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
-	"planls/internal/addr"
+	"planls/internal/model/addr"
 	"planls/internal/provider"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

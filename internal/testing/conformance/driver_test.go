@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"planls/internal/cli"
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/conformance"
 	"planls/internal/testing/generate"
 	"planls/internal/testing/lab"

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // In a nested attribute that changes, OpenTofu lists a write-only attribute on some runs and not on

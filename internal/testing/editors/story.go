@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // Files maps slash-separated paths to their text.

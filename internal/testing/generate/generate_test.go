@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 var dialects = []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}

@@ -17,11 +17,11 @@ type patterns []string
 
 var (
 	front   = patterns{"internal/lsp/...", "internal/cli/...", "internal/workspace/..."}
-	views   = patterns{"internal/diff/...", "internal/render/...", "internal/hint/..."}
-	engine  = patterns{"internal/engine/..."}
+	views   = patterns{"internal/diff/...", "internal/view/render/...", "internal/view/hint/..."}
+	engine  = patterns{"internal/eval/engine/..."}
 	plugins = patterns{"internal/provider/*"}
 	outside = patterns{"os/exec", "net", "net/http"}
-	harness = patterns{"internal/testing/...", "internal/bench/...", "tools/..."}
+	harness = patterns{"internal/testing/...", "internal/testing/bench/...", "tools/..."}
 )
 
 // reserved lists imports that only some packages of the product may make.
@@ -32,7 +32,7 @@ var reserved = []struct {
 	{patterns{"internal/lsp/..."}, patterns{"internal/lsp/...", "internal/cli/..."}},
 	{patterns{"internal/cli/..."}, patterns{"internal/cli/...", "cmd/planls"}},
 	{patterns{"google.golang.org/grpc/...", "github.com/hashicorp/go-plugin"}, plugins},
-	{engine, patterns{"internal/engine/...", "internal/stacks", "internal/workspace/...", "internal/cli/..."}},
+	{engine, patterns{"internal/eval/engine/...", "internal/eval/stacks", "internal/workspace/...", "internal/cli/..."}},
 }
 
 // forbidden lists what a package may not import, directly or through others of the project.
@@ -40,14 +40,14 @@ var forbidden = []struct {
 	packages, imports patterns
 }{
 	{engine, slices.Concat(outside, front, views, plugins)},
-	{patterns{"internal/stacks"}, slices.Concat(outside, front, views, plugins)},
-	{patterns{"internal/config/...", "internal/moves/...", "internal/funcs/..."}, slices.Concat(outside, front, views, plugins, engine)},
-	{patterns{"internal/cause/...", "internal/fix/..."}, slices.Concat(outside, front, views, plugins, engine)},
-	{patterns{"internal/pulumi", "internal/pulumi/program", "internal/saved", "internal/statediff", "internal/stacks/deploy"}, slices.Concat(outside, front, plugins, engine)},
-	{patterns{"internal/plan/..."}, slices.Concat(outside, front, views, plugins, engine, patterns{"internal/config/..."})},
+	{patterns{"internal/eval/stacks"}, slices.Concat(outside, front, views, plugins)},
+	{patterns{"internal/eval/config/...", "internal/eval/moves/...", "internal/eval/funcs/..."}, slices.Concat(outside, front, views, plugins, engine)},
+	{patterns{"internal/explain/cause/...", "internal/explain/fix/..."}, slices.Concat(outside, front, views, plugins, engine)},
+	{patterns{"internal/ingest/pulumiplan", "internal/ingest/pulumiplan/program", "internal/ingest/tfplan", "internal/ingest/statediff", "internal/eval/stacks/deploy"}, slices.Concat(outside, front, plugins, engine)},
+	{patterns{"internal/model/plan/..."}, slices.Concat(outside, front, views, plugins, engine, patterns{"internal/eval/config/..."})},
 	{patterns{"internal/schema/..."}, slices.Concat(outside, front, views, engine, patterns{"internal/provider/..."})},
-	{patterns{"internal/provider/...", "internal/state/..."}, slices.Concat(front, views, engine)},
-	{patterns{"internal/diff/..."}, patterns{"internal/render/...", "internal/hint/..."}},
+	{patterns{"internal/provider/...", "internal/model/state/..."}, slices.Concat(front, views, engine)},
+	{patterns{"internal/diff/..."}, patterns{"internal/view/render/...", "internal/view/hint/..."}},
 	{views, slices.Concat(outside, front, plugins, engine)},
 	{patterns{"internal/workspace/..."}, patterns{"go.lsp.dev/...", "internal/lsp/...", "internal/cli/..."}},
 }
@@ -99,7 +99,7 @@ func product(t *testing.T) map[string][]string {
 		}
 	}
 	// The CIDR functions parse addresses with it.
-	graph["internal/funcs"] = slices.DeleteFunc(graph["internal/funcs"], patterns{"net"}.matches)
+	graph["internal/eval/funcs"] = slices.DeleteFunc(graph["internal/eval/funcs"], patterns{"net"}.matches)
 	return graph
 }
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 const (

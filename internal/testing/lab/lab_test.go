@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // ErrNeedsInit means that a folder calls a module which only the real `init` can fetch.

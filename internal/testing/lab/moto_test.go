@@ -3,7 +3,7 @@ package lab_test
 import (
 	"testing"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 

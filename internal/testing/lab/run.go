@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // Nothing listens on the discard port, so a request that would leave the machine fails at once.

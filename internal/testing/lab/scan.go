@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclparse"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // needs is what a folder wants from `init`. The scan that finds it shares no code with planls's

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // InCI reports whether a missing tool is a failure.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 )
 
 // The pinned conda-forge packages. A kit's folder is named after its list, so a change to the

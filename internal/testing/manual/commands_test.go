@@ -12,7 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/tools/txtar"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 
@@ -91,7 +91,7 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 	path := []string{filepath.Dir(lab.Planls(t)), "/usr/bin", "/bin"}
 	lab.Check(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(checkout(t), "examples"))))
 	if page == "pulumi.md" {
-		recorded := filepath.Join(checkout(t), "internal", "pulumi", "testdata", "javascript")
+		recorded := filepath.Join(checkout(t), "internal", "ingest", "pulumiplan", "testdata", "javascript")
 		lab.Check(t, os.CopyFS(dir, os.DirFS(recorded)))
 		lab.Check(t, os.WriteFile(filepath.Join(home, "pulumi"), []byte("#!/bin/sh\ncat preview.json\n"), 0o755))
 		path = append(path, home)

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 // A page is a Markdown file, taken apart.
@@ -104,7 +104,7 @@ func TestExamplesOfSettingsAreValid(t *testing.T) {
 			seen++
 			dir := t.TempDir()
 			lab.Check(t, lab.WriteFiles(dir, map[string]string{target.SettingsFile: b.text}))
-			for _, problem := range target.Resolve(files.NewDisk(files.Options{}), dir, []string{dir}, nil, target.Choices{}).Problems {
+			for _, problem := range target.Resolve(vfs.NewDisk(vfs.Options{}), dir, []string{dir}, nil, target.Choices{}).Problems {
 				if problem.Range.File != nil {
 					t.Errorf("%s: %s: %s\n%s", filepath.Base(p.path), problem.Summary, problem.Detail, b.text)
 				}

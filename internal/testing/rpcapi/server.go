@@ -28,9 +28,9 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/dynamicpb"
 
-	"planls/internal/dialect"
+	"planls/internal/model/dialect"
+	"planls/internal/sys/tether"
 	"planls/internal/testing/lab"
-	"planls/internal/tether"
 )
 
 // The cookie is public. It only tells the command that a program runs it, and not a person.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/addr"
-	"planls/internal/marks"
-	"planls/internal/plan"
-	"planls/internal/source"
+	"planls/internal/model/addr"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/testing/rpcapi"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"planls/internal/config"
-	"planls/internal/hint"
-	"planls/internal/plan"
-	"planls/internal/render"
+	"planls/internal/eval/config"
+	"planls/internal/model/plan"
 	"planls/internal/testing/lab"
+	"planls/internal/view/hint"
+	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 

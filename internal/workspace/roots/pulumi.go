@@ -3,8 +3,8 @@ package roots
 import (
 	"slices"
 
-	"planls/internal/pulumi/program"
-	"planls/internal/source"
+	"planls/internal/ingest/pulumiplan/program"
+	"planls/internal/model/source"
 )
 
 // IsPulumi reports whether a folder is a Pulumi project. A folder is one root, so one that also holds

@@ -11,14 +11,14 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/config"
-	"planls/internal/dialect"
-	"planls/internal/pulumi/program"
-	"planls/internal/source"
-	"planls/internal/stacks/deploy"
-	"planls/internal/workspace/backend"
-	"planls/internal/workspace/files"
-	"planls/internal/workspace/target"
+	"planls/internal/eval/config"
+	"planls/internal/eval/stacks/deploy"
+	"planls/internal/ingest/pulumiplan/program"
+	"planls/internal/model/dialect"
+	"planls/internal/model/source"
+	"planls/internal/unit/backend"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 const (
@@ -73,7 +73,7 @@ func isConfigFile(name string) bool {
 
 type finder struct {
 	Search
-	disk *files.Disk
+	disk *vfs.Disk
 	// home is the file's folder, and ancestors runs from there to the edge of the search.
 	home      string
 	ancestors []string
@@ -85,26 +85,26 @@ type finder struct {
 
 func (s Search) newFinder(dir string) *finder {
 	f := &finder{Search: s, home: target.RootDir(dir), scanned: map[string]bool{}, callers: map[string][]string{}}
-	home := files.Real(f.home)
+	home := vfs.Real(f.home)
 	allowed := []string{home}
 	for _, folder := range s.Folders {
-		allowed = append(allowed, files.Real(folder))
+		allowed = append(allowed, vfs.Real(folder))
 	}
 	inside := func(path string) bool {
-		return slices.ContainsFunc(allowed, func(folder string) bool { return files.Within(path, folder) })
+		return slices.ContainsFunc(allowed, func(folder string) bool { return vfs.Within(path, folder) })
 	}
-	var opts files.Options
+	var opts vfs.Options
 	if s.Confined {
 		opts.Allow = inside
 	}
-	f.disk = files.NewDisk(opts)
+	f.disk = vfs.NewDisk(opts)
 
 	repository := target.Repository(f.home)
-	loose := repository == "" && !slices.ContainsFunc(allowed[1:], func(folder string) bool { return files.Within(home, folder) })
+	loose := repository == "" && !slices.ContainsFunc(allowed[1:], func(folder string) bool { return vfs.Within(home, folder) })
 	f.ancestors = []string{f.home}
 	for at := f.home; at != repository && at != filepath.Dir(at); {
 		at = filepath.Dir(at)
-		if loose && len(f.ancestors) > looseAncestors || !loose && repository == "" && !inside(files.Real(at)) || target.IsShared(at) {
+		if loose && len(f.ancestors) > looseAncestors || !loose && repository == "" && !inside(vfs.Real(at)) || target.IsShared(at) {
 			break
 		}
 		f.ancestors = append(f.ancestors, at)
@@ -134,10 +134,10 @@ func (f *finder) rootsOfModule() []string {
 	for queue, at := []string{f.home}, 0; at < len(queue); at++ {
 		dir := queue[at]
 		// A stack needs nothing more to be planned, unless another embeds it.
-		if f.hasState(dir) || f.isInitialised(dir) || len(f.callers[files.Real(dir)]) == 0 && target.IsStack(f.disk, dir) {
+		if f.hasState(dir) || f.isInitialised(dir) || len(f.callers[vfs.Real(dir)]) == 0 && target.IsStack(f.disk, dir) {
 			found = append(found, dir)
 		}
-		for _, caller := range f.callers[files.Real(dir)] {
+		for _, caller := range f.callers[vfs.Real(dir)] {
 			if !slices.Contains(queue, caller) {
 				queue = append(queue, caller)
 			}
@@ -181,7 +181,7 @@ func (f *finder) walk(dir string, depth int) {
 
 // scan records what a folder calls, and what those folders call in turn.
 func (f *finder) scan(dir string) {
-	resolved := files.Real(dir)
+	resolved := vfs.Real(dir)
 	if f.scanned[resolved] || f.spent >= budget {
 		return
 	}
@@ -198,13 +198,13 @@ func (f *finder) scan(dir string) {
 		}
 		f.spent++
 		path := filepath.Join(name, entry.Name)
-		called := []string{filepath.Dir(files.Real(path))}
+		called := []string{filepath.Dir(vfs.Real(path))}
 		text, _ := f.disk.ReadFile(path)
 		for _, match := range localSource.FindAllStringSubmatch(text, -1) {
 			called = append(called, filepath.Join(name, match[1]))
 		}
 		for _, module := range called {
-			if key := files.Real(module); key != resolved {
+			if key := vfs.Real(module); key != resolved {
 				f.callers[key] = append(f.callers[key], name)
 				f.scan(module)
 			}

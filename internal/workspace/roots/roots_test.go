@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/files"
+	"planls/internal/vfs"
 )
 
 func TestFind(t *testing.T) {
-	top := files.Real(t.TempDir())
+	top := vfs.Real(t.TempDir())
 	at := func(name string) string { return filepath.Join(top, name) }
 	const backend = "terraform {\n  backend \"s3\" {}\n}\n"
 	lab.Check(t, lab.WriteFiles(top, map[string]string{

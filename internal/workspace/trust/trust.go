@@ -15,9 +15,9 @@ import (
 	"slices"
 	"time"
 
-	"planls/internal/source"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/files"
+	"planls/internal/model/source"
+	"planls/internal/sys/environ"
+	"planls/internal/vfs"
 )
 
 const (
@@ -63,9 +63,9 @@ func Read(disk source.FS, path string) (List, error) {
 
 // Covering returns a listed folder that holds dir, or "" if dir is not trusted.
 func (l List) Covering(dir string) string {
-	dir = files.Real(dir)
+	dir = vfs.Real(dir)
 	for _, folder := range l.Folders {
-		if filepath.IsAbs(folder) && files.Within(dir, filepath.Clean(folder)) {
+		if filepath.IsAbs(folder) && vfs.Within(dir, filepath.Clean(folder)) {
 			return folder
 		}
 	}
@@ -74,7 +74,7 @@ func (l List) Covering(dir string) string {
 
 // Add trusts a folder.
 func Add(path, dir string) error {
-	dir = files.Real(dir)
+	dir = vfs.Real(dir)
 	return update(path, func(list *List) {
 		if !slices.Contains(list.Folders, dir) {
 			list.Folders = append(list.Folders, dir)
@@ -84,7 +84,7 @@ func Add(path, dir string) error {
 
 // Remove takes a folder off the list. A listed folder above it still covers it.
 func Remove(path, dir string) error {
-	dir = files.Real(dir)
+	dir = vfs.Real(dir)
 	return update(path, func(list *List) {
 		list.Folders = slices.DeleteFunc(list.Folders, func(folder string) bool { return folder == dir })
 	})
@@ -95,7 +95,7 @@ func update(path string, edit func(*List)) (err error) {
 	if path == "" {
 		return errors.New("there is no configuration folder to keep the trust list in: set HOME or XDG_CONFIG_HOME")
 	}
-	path = files.Real(path)
+	path = vfs.Real(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func update(path string, edit func(*List)) (err error) {
 			_ = os.Remove(draft.Name())
 		}
 	}()
-	list, err := Read(files.NewDisk(files.Options{}), path)
+	list, err := Read(vfs.NewDisk(vfs.Options{}), path)
 	if err != nil {
 		return err
 	}

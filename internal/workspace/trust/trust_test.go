@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"planls/internal/sys/environ"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace/environ"
-	"planls/internal/workspace/files"
+	"planls/internal/vfs"
 )
 
 func read(t *testing.T, path string) List {
-	list, err := Read(files.NewDisk(files.Options{}), path)
+	list, err := Read(vfs.NewDisk(vfs.Options{}), path)
 	lab.Check(t, err)
 	return list
 }
@@ -41,7 +41,7 @@ func TestListThatIsNotUnderstoodIsKept(t *testing.T) {
 	for _, text := range []string{`{"version": 2, "folders": ["/"]}`, `{"folders": ["/"]}`, `{"version": 1, "folders": ["/"`} {
 		path := filepath.Join(t.TempDir(), "trust.json")
 		lab.Check(t, os.WriteFile(path, []byte(text), 0o600))
-		if list, err := Read(files.NewDisk(files.Options{}), path); err == nil || list.Covering(path) != "" {
+		if list, err := Read(vfs.NewDisk(vfs.Options{}), path); err == nil || list.Covering(path) != "" {
 			t.Errorf("%s: read as %v, %v", text, list, err)
 		}
 		err := Add(path, t.TempDir())

@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"planls/internal/eval/bounded"
+	"planls/internal/model/dialect"
+)
+
+// A piece is text that is parsed on its own: a top-level item of a native file, or a whole JSON or
+// var file. It is immutable, and its ranges count from its own start.
+type piece struct {
+	id   string // stands in hcl.Range.Filename
+	text string
+	// diags, if it has an error, says why the piece declares nothing.
+	diags  hcl.Diagnostics
+	blocks []*block
+	tables []*table
+	// values are the arguments of a var file.
+	values []*Given
+	// inStack says that it is in the language of stacks.
+	inStack bool
+}
+
+const piecePrefix = "<piece "
+
+var pieceCount atomic.Int64
+
+func newPiece(text string) *piece {
+	// The clone lets go of the whole file's text, of which this version is soon out of date.
+	return &piece{id: fmt.Sprintf("%s%d>", piecePrefix, pieceCount.Add(1)), text: strings.Clone(text)}
+}
+
+func (p *piece) broken() bool { return p.diags.HasErrors() }
+
+func (p *piece) slice(r hcl.Range) string {
+	return p.text[p.offsetOf(r.Filename):][r.Start.Byte:r.End.Byte]
+}
+
+func (p *piece) start() hcl.Range {
+	return hcl.Range{Filename: p.id, Start: hcl.InitialPos, End: hcl.InitialPos}
+}
+
+// isUTF16 goes by the byte order mark.
+func isUTF16(text string) bool {
+	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
+}
+
+// parse returns the piece's body, or nil if it has a syntax error.
+func (p *piece) parse(isJSON bool) hcl.Body {
+	if isUTF16(p.text) {
+		p.diags = hcl.Diagnostics{errorAt(p.start(), "Invalid character encoding", "The file is in UTF-16, as Windows PowerShell writes it. Save it as UTF-8.")}
+		return nil
+	}
+	var file *hcl.File
+	if isJSON {
+		file, p.diags = bounded.ParseJSON([]byte(p.text), p.id)
+	} else {
+		file, p.diags = bounded.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
+	}
+	if p.broken() {
+		markEchoes(p.diags)
+		return nil
+	}
+	return file.Body
+}
+
+// An echo is the Extra of each syntax error of a piece but the first. One missing quote makes an
+// error of every line that follows.
+type echo struct{}
+
+func markEchoes(diags hcl.Diagnostics) {
+	offset := func(d *hcl.Diagnostic) int { return cmp.Or(d.Subject, &hcl.Range{}).Start.Byte }
+	first := slices.MinFunc(diags, func(a, b *hcl.Diagnostic) int { return offset(a) - offset(b) })
+	for _, d := range diags {
+		if d != first && first.Severity == hcl.DiagError {
+			d.Extra = echo{}
+		}
+	}
+}
+
+func tooDeepPiece(text string) *piece {
+	p := newPiece(text)
+	p.diags = hcl.Diagnostics{errorAt(p.start(), "Nesting too deep", "Brackets nest deeper than the limit of %d.", maxNesting)}
+	return p
+}
+
+// topLevel lists the blocks of a configuration file.
+var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+	{Type: "terraform"}, {Type: "locals"}, {Type: "moved"}, {Type: "removed"}, {Type: "import"},
+	{Type: "provider", LabelNames: []string{"name"}},
+	{Type: "variable", LabelNames: []string{"name"}},
+	{Type: "output", LabelNames: []string{"name"}},
+	{Type: "module", LabelNames: []string{"name"}},
+	{Type: "check", LabelNames: []string{"name"}},
+	{Type: "resource", LabelNames: []string{"type", "name"}},
+	{Type: "data", LabelNames: []string{"type", "name"}},
+	{Type: "ephemeral", LabelNames: []string{"type", "name"}},
+	{Type: "action", LabelNames: []string{"type", "name"}},
+}}
+
+// parseConfig parses a piece of a configuration file and decodes its blocks. It takes the place of
+// the earlier pieces.
+func parseConfig(text, path string, d dialect.Dialect, earlier []placed) *piece {
+	p, schema := newPiece(text), topLevel
+	if p.inStack = hasStackSuffix(path); p.inStack {
+		schema = stackLevel
+	}
+	var body hcl.Body
+	if native := p.parseTables(earlier); native != nil {
+		body = native
+	} else if body = p.parse(isJSON(path)); body == nil {
+		return p
+	}
+	content, diags := body.Content(schema)
+	diags = append(diags, checkEdition(content)...)
+	if native, ok := body.(*hclsyntax.Body); ok && len(native.Blocks) == 1 && isUnknownSyntax(diags) {
+		b := newBlock(p, native.Blocks[0].AsHCLBlock())
+		b.decl = unplanned(b, Feature{Name: b.Type + " blocks", Range: b.DefRange, Unknown: true, Error: diags[0]})
+		p.blocks = []*block{b}
+		return p
+	}
+	if p.diags = diags; p.broken() {
+		return p
+	}
+	for _, raw := range content.Blocks {
+		blocks := []*block{newBlock(p, raw)}
+		if raw.Type == "locals" {
+			if blocks, p.diags = splitLocals(p, raw); p.broken() {
+				p.blocks = nil
+				return p
+			}
+		}
+		for _, b := range blocks {
+			b.decode(d)
+		}
+		p.blocks = append(p.blocks, blocks...)
+	}
+	return p
+}
+
+// isUnknownSyntax reports whether the only fault is a name that the language does not have.
+func isUnknownSyntax(diags hcl.Diagnostics) bool {
+	return len(diags) == 1 && isUnknownName(diags[0])
+}
+
+func isUnknownName(diag *hcl.Diagnostic) bool {
+	return diag.Summary == "Unsupported block type" || diag.Summary == "Unsupported argument" || diag.Summary == "Extraneous JSON object property"
+}
+
+func errorAt(r hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: &r}
+}
+
+func warningAt(r hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	diag := errorAt(r, summary, format, args...)
+	diag.Severity = hcl.DiagWarning
+	return diag
+}

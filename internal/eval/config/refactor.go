@@ -1,0 +1,136 @@
+package config
+
+import (
+	"encoding/hex"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
+	"planls/internal/sys/sum"
+)
+
+// unnamed makes up a name for a block without labels. Equal blocks get equal names.
+func (d *decoder) unnamed() string {
+	var in sum.Input
+	for _, m := range d.members {
+		in = in.Text(m.name).Text(m.text)
+	}
+	s := in.Sum()
+	return d.Type + "." + hex.EncodeToString(s[:8])
+}
+
+func (d *decoder) target(attr *hcl.Attribute) (addr.Target, bool) {
+	if attr == nil {
+		return addr.Target{}, false
+	}
+	traversal, diags := hcl.AbsTraversalForExpr(attr.Expr)
+	if d.report(diags...); diags.HasErrors() {
+		return addr.Target{}, false
+	}
+	target, err := addr.TargetOf(traversal)
+	if err != nil {
+		d.fail(attr.Expr.Range(), "Invalid address", "This is not the address of a resource or a module: %s.", err)
+	}
+	return target, err == nil
+}
+
+func (d *decoder) moved() *Moved {
+	m := &Moved{}
+	d.begin(&m.Decl, d.unnamed())
+	attrs := d.content(d.Body, "from!", "to!").Attributes
+	from, fromOK := d.target(attrs["from"])
+	to, toOK := d.target(attrs["to"])
+	if m.From, m.To = from, to; !fromOK || !toOK {
+		return m
+	}
+	if from.IsModule() != to.IsModule() || from.Resource.Mode != to.Resource.Mode {
+		d.fail(d.DefRange, `Invalid "moved" addresses`, "Both addresses must be modules, or both resources of the same mode.")
+	}
+	return m
+}
+
+func (d *decoder) removed() *Removed {
+	r := &Removed{Destroy: d.dialect == dialect.Terraform}
+	d.begin(&r.Decl, d.unnamed())
+	content := d.content(d.Body, "from!", "lifecycle{}", "connection{}", "provisioner{type}")
+	d.constant(d.lifecycleOf(content, "destroy"), "destroy", &r.Destroy)
+	from, ok := d.target(content.Attributes["from"])
+	if r.From = from; !ok {
+		return r
+	}
+	switch at := content.Attributes["from"].Expr.Range(); {
+	case from.Key != addr.Key{}:
+		d.fail(at, "Resource instance keys not allowed", "A removed block names a whole resource.")
+	case from.Module != from.Module.Static():
+		d.fail(at, "Module instance keys not allowed", "A removed block applies to every instance of a module.")
+	case from.Resource.Mode != addr.Managed:
+		d.fail(at, "Data source address not allowed", "Only managed resources are destroyed, so only they need a removed block.")
+	}
+	return r
+}
+
+func (d *decoder) importBlock() *Import {
+	i := &Import{}
+	d.begin(&i.Decl, d.unnamed())
+	attrs := d.content(d.Body, "to!", "id", "terraform:identity", "for_each", "provider").Attributes
+	var inside reach
+	if i.ForEach = d.expr(attrs["for_each"], reach{}); i.ForEach != nil {
+		inside.keys = addr.Named
+	}
+	i.ID, i.Identity = d.expr(attrs["id"], inside), d.expr(attrs["identity"], inside)
+	if (i.ID == nil) == (i.Identity == nil) {
+		d.fail(d.DefRange, "Invalid import block", "An import block sets either id or identity.")
+	}
+	if attr, ok := attrs["to"]; ok {
+		d.importTarget(i, address(attr.Expr), inside)
+	}
+	for name, expr := range map[string]*Expr{"id": i.ID, "identity": i.Identity, "for_each": i.ForEach} {
+		if expr != nil && i.Block.Module.IsRoot() {
+			d.refuseTarget(i.Block.Resource, name, expr)
+		}
+	}
+	return i
+}
+
+// refuseTarget takes the references to the imported resource, which would make a cycle, out of an
+// argument of an import.
+func (d *decoder) refuseTarget(target addr.Resource, name string, expr *Expr) {
+	expr.Refs = slices.DeleteFunc(expr.Refs, func(ref *Ref) bool {
+		isTarget := ref.Kind == ToResource && ref.Resource == target
+		if isTarget {
+			d.fail(expr.Range(), "Invalid import "+name+" argument", "The %s of an import cannot refer to the resource that it imports to.", name)
+		}
+		return isTarget
+	})
+}
+
+// checkImportKey holds a computed key of an import's address to what Terraform evaluates there.
+func (d *decoder) checkImportKey(key hcl.Expression, r reach) {
+	usesOther := slices.ContainsFunc(key.Variables(), func(t hcl.Traversal) bool { return t.RootName() != "each" })
+	if r.keys != addr.Named || usesOther || len(functionsOf([]member{{exprs: []scoped{{expr: key}}}})) > 0 {
+		d.fail(key.Range(), "Invalid import address", "A key here is a literal or, with for_each, an expression that uses only each and calls no function.")
+	}
+}
+
+func (d *decoder) importTarget(i *Import, expr hcl.Expression, r reach) {
+	base, steps := chain(expr)
+	i.To, i.Path = &Expr{Expression: expr}, append(fixedSteps(base), steps...)
+	var fixed hcl.Traversal
+	for _, step := range i.Path {
+		if step.Key == nil {
+			fixed = append(fixed, step.Fixed)
+			continue
+		}
+		if i.To.Refs = append(i.To.Refs, d.refs(scoped{expr: step.Key}, r)...); d.dialect == dialect.Terraform {
+			d.checkImportKey(step.Key, r)
+		}
+	}
+	target, err := addr.TargetOf(fixed)
+	if base == nil || err != nil || target.IsModule() || target.Resource.Mode != addr.Managed {
+		d.fail(expr.Range(), "Invalid import address", "An import goes to an instance of a managed resource.")
+		return
+	}
+	i.Block = addr.Instance(target).Block()
+}

@@ -1,0 +1,256 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/funcs"
+	"planls/internal/model/addr"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/schema"
+)
+
+// These send an instance down to a comparison of attributes when its gaps already say why.
+var (
+	errUnconfigured = errors.New("the provider is not configured")
+	errRefusedGuess = errors.New("the provider refused a configuration that rests on a gap")
+)
+
+var compressorGap = plan.Gap{
+	Subject: "base64gzip", Reason: "may give other bytes for the same text in your CLI", Remedy: "Run a real plan to be sure.",
+}
+
+// noSchema describes an object of which nothing can be shown.
+var noSchema = &schema.Block{}
+
+// configGaps returns what the body rests on. A write-only argument makes no difference to a plan.
+func (s *subject) configGaps() []plan.Gap {
+	if len(s.digest.gaps) == 0 {
+		return nil
+	}
+	irrelevant := s.node.schema().Block.WriteOnlyPaths(s.config)
+	var gaps []plan.Gap
+	for _, m := range s.marked {
+		if !slices.ContainsFunc(irrelevant, m.Path.HasPrefix) {
+			gaps = joinGaps(gaps, digestOfMarks(m.Marks).gaps...)
+		}
+	}
+	return gaps
+}
+
+// keepStored lets the prior object stand in for what is missing from the configuration, except in
+// arguments that the user has edited. Those stay unknown, and put the action in doubt.
+func (s *subject) keepStored(c *plan.Change, prior cty.Value) {
+	var unedited []cty.Path
+	for i, m := range s.marked {
+		if !hasGap(m.Marks) || len(m.Path) == 0 {
+			continue
+		}
+		c.AssumedPaths = append(c.AssumedPaths, m.Path)
+		name := strings.TrimPrefix(addr.PathString(m.Path[:1]), ".")
+		if _, edited := m.Marks[editedMark{}]; edited || !prior.IsNull() && s.isEdited(name) {
+			s.marked[i].Marks = cty.NewValueMarks(m.Marks, editedMark{})
+		} else {
+			unedited = append(unedited, m.Path)
+		}
+	}
+	if prior.IsNull() {
+		return
+	}
+	if len(unedited) > 0 {
+		s.config = fillGaps(s.config, prior, unedited)
+	}
+	kept := s.ignoreChanges(prior, s.config, true)
+	for _, path := range c.AssumedPaths {
+		if part, ok := valueAt(kept, path); ok && isOpen(part) {
+			c.Maybe = true
+		}
+	}
+	s.keepCompression(c, prior)
+}
+
+// keepCompression keeps each stored gzip stream that has the content of the configured one. The
+// bytes depend on the compressor that the CLI was built with.
+func (s *subject) keepCompression(c *plan.Change, prior cty.Value) {
+	if !s.digest.gzip {
+		return
+	}
+	s.config, _ = cty.Transform(s.config, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		old, ok := valueAt(prior, path)
+		if !ok || !isText(v) || !isText(old) || v.RawEquals(old) || !funcs.SameGzip(v.AsString(), old.AsString()) {
+			return v, nil
+		}
+		c.Gaps, c.AssumedPaths = joinGaps(c.Gaps, compressorGap), append(c.AssumedPaths, path.Copy())
+		return old, nil
+	})
+}
+
+func isText(v cty.Value) bool { return v.Type() == cty.String && v.IsKnown() && !v.IsNull() }
+
+// discountProvider takes back a change that no configured attribute accounts for, when part of the
+// provider's configuration is missing. Unknown default tags would otherwise update everything.
+func (s *subject) discountProvider(c *plan.Change) {
+	before, _ := c.Before.UnmarkDeep()
+	if before.IsNull() || c.Reason != plan.NoReason && c.Reason != plan.ReplaceBecauseCannotUpdate {
+		return
+	}
+	differing := s.differing(before)
+	switch {
+	case len(differing) == 0:
+		c.Action, c.Reason, c.ReplacePaths, c.After = plan.NoOp, plan.NoReason, nil, c.Before
+	case c.Action.IsReplace():
+		c.Maybe = c.Maybe || !slices.ContainsFunc(c.ReplacePaths, func(path cty.Path) bool {
+			return slices.ContainsFunc(differing, func(name string) bool { return path.HasPrefix(cty.GetAttrPath(name)) })
+		})
+	}
+}
+
+// assumeFromAttributes plans without a provider, by comparing the configured attributes with state.
+// It reports false if even that cannot be done.
+func (s *subject) assumeFromAttributes(c *plan.Change, cause error) bool {
+	if !errors.Is(cause, errUnconfigured) && !errors.Is(cause, errRefusedGuess) {
+		gap := s.unanswered(s.node.source, cause)
+		if s.prior == nil && s.importing != nil {
+			gap = plan.Gap{Subject: s.addr.String(), Reason: "cannot be read offline for its import", Remedy: gap.Remedy}
+		}
+		c.Gaps = joinGaps(c.Gaps, gap)
+	}
+	if s.provider.unknown && s.inStack() {
+		s.putOff(plan.ProviderConfigUnknown)
+	} else if s.provider.unknown {
+		c.Certainty = plan.Deferred
+	}
+	c.ReplacePaths, c.Reason = nil, plan.NoReason
+	sensitive := marks.Paths(s.marked, marks.Sensitive)
+	fresh := s.withSensitive(s.withoutWriteOnly(s.plannedRead()), sensitive)
+	if s.prior == nil {
+		if c.Action, c.After = plan.Create, fresh; s.importing != nil {
+			s.assumeImport(c)
+		}
+		return true
+	}
+	before, ok := s.decodeStored(s.prior)
+	if !ok {
+		return false
+	}
+	c.Before, c.AssumedPaths = s.withSensitive(before, s.prior.Sensitive), nil
+	s.keepStored(c, before)
+	differing := s.differing(before)
+	switch {
+	case s.prior.Tainted:
+		c.Action, c.Reason, c.After = plan.DeleteThenCreate, plan.ReplaceBecauseTainted, fresh
+	case s.forced != plan.NoReason:
+		c.Action, c.Reason, c.After = plan.DeleteThenCreate, s.forced, fresh
+	case len(differing) == 0:
+		c.Action, c.After = plan.NoOp, c.Before
+	default:
+		proposed := s.proposed(before, s.ignoreChanges(before, s.config, true))
+		attrs := before.AsValueMap()
+		for _, name := range differing {
+			attrs[name] = proposed.GetAttr(name)
+		}
+		c.Action, c.Maybe, c.MayReplace = plan.Update, true, true
+		c.After = s.withSensitive(s.withoutWriteOnly(cty.ObjectVal(attrs)), slices.Concat(sensitive, s.prior.Sensitive))
+	}
+	return true
+}
+
+func (s *subject) withoutWriteOnly(object cty.Value) cty.Value {
+	paths := s.node.schema().Block.WriteOnlyPaths(object)
+	block := s.node.schema().Block
+	if len(paths) == 0 {
+		return object
+	}
+	object, _ = cty.Transform(object, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if attr := block.AttributeAt(path); attr != nil && attr.WriteOnly {
+			return cty.NullVal(v.Type()), nil
+		}
+		return v, nil
+	})
+	return object
+}
+
+// differing lists the arguments and blocks that the configuration sets otherwise than before has
+// them. One that it does not set may have a default, so it counts only if the user has removed it.
+func (s *subject) differing(before cty.Value) []string {
+	block := s.node.schema().Block
+	config := s.withoutWriteOnly(s.ignoreChanges(before, s.config, true))
+	var names []string
+	for it := config.ElementIterator(); it.Next(); {
+		key, value := it.Element()
+		name := key.AsString()
+		old := before.GetAttr(name)
+		if isBlank(value) && !isBlank(old) {
+			if attr := block.Attributes[name]; (attr == nil || !attr.Computed || !value.IsNull()) && (attr != nil && !value.IsNull() || s.isEdited(name)) {
+				names = append(names, name)
+			}
+		} else if !agrees(value, old) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// agrees reports whether all that is set in a configured value is the same in a stored one.
+func agrees(configured, stored cty.Value) bool {
+	ty := configured.Type()
+	switch {
+	case !configured.IsKnown():
+		return false
+	case configured.IsNull() || isBlank(configured) && isBlank(stored):
+		return true
+	case stored.IsNull() || ty.IsPrimitiveType() || stored.Type().IsPrimitiveType():
+		return equal(configured, stored)
+	case configured.LengthInt() != stored.LengthInt():
+		return isEmpty(configured) // the provider may fill in blocks of its own
+	}
+	for it := configured.ElementIterator(); it.Next(); {
+		key, element := it.Element()
+		if ty.IsSetType() {
+			if !slices.ContainsFunc(stored.AsValueSlice(), func(other cty.Value) bool { return agrees(element, other) }) {
+				return false
+			}
+		} else if other, ok := valueAt(stored, cty.IndexPath(key)); !ok || !agrees(element, other) {
+			return false
+		}
+	}
+	return true
+}
+
+func isEmpty(v cty.Value) bool { return v.CanIterateElements() && v.LengthInt() == 0 }
+
+// isBlank reports whether a value is null, empty or zero, which the legacy SDK does not tell apart.
+func isBlank(v cty.Value) bool {
+	if !v.IsKnown() {
+		return false
+	}
+	return v.IsNull() || isEmpty(v) || v.RawEquals(cty.False) || v.RawEquals(cty.Zero) || v.RawEquals(cty.StringVal(""))
+}
+
+// assumeUnchanged gives up on an instance whose attributes cannot be compared. An object that
+// exists is taken to stay as it is, unless its block was edited.
+func (s *subject) assumeUnchanged(gaps ...plan.Gap) *result {
+	c := s.newChange()
+	c.Gaps, c.Schema, c.Before, c.After = joinGaps(c.Gaps, gaps...), noSchema, cty.EmptyObjectVal, cty.EmptyObjectVal
+	edited := s.isEdited("")
+	switch {
+	case s.addr.Resource.Mode != addr.Managed:
+		return valueResult(markUnknowns(cty.DynamicVal, c.Gaps, edited))
+	case s.prior == nil && s.importing != nil:
+		c.Importing = &plan.Import{ID: s.importing.id}
+	case s.prior == nil:
+		c.Action, c.Before = plan.Create, cty.NullVal(cty.EmptyObject)
+	case s.prior.Tainted:
+		c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseTainted
+	case s.forced != plan.NoReason:
+		c.Action, c.Reason = plan.DeleteThenCreate, s.forced
+	case edited:
+		c.Action, c.Maybe, c.MayReplace = plan.Update, true, true
+	}
+	s.commit(c)
+	return valueResult(markUnknowns(cty.DynamicVal, c.Gaps, c.Action != plan.NoOp))
+}

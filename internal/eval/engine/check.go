@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/sys/sum"
+)
+
+// check finds what is wrong with a declaration whatever its instances, so that one mistake is one
+// error, and is found even in a block that has no instance.
+func (r *run) check() {
+	n := r.node
+	ambient := sum.Input{}.Bool(r.climate.newer)
+	if r.faulty = n.cyclic; n.cyclic {
+		return // the nodes that it refers to may not have run
+	}
+	if n.decl != nil {
+		decl := n.decl.Common()
+		r.report(decl.Diags...)
+		r.features(decl.Unplanned)
+	}
+	if n.home.tree.Module != nil && n.home.tree.Module.Unreadable {
+		r.faulty = true
+	}
+	u := n.uses()
+	r.checkRefs(n.home, slices.Concat(u.values, u.ordering))
+	r.checkRefs(n.home.parent, u.passed)
+	for _, local := range slices.Sorted(maps.Keys(n.functions)) {
+		ambient = ambient.Add(n.functions[local].resultAt(addr.Root).sum)
+	}
+	if n.plugin != nil {
+		ambient = ambient.Add(n.plugin.resultAt(addr.Root).sum)
+	}
+	if r.Component != nil {
+		ambient = r.findDeferrals(ambient)
+	}
+	r.outline(u)
+	r.written = n.writtenUpstream()
+	r.ambient = appendGaps(r.written.addTo(ambient), r.gaps).Sum()
+}
+
+func unplannedGap(name string) plan.Gap {
+	return plan.Gap{Subject: name, Reason: "cannot be previewed by planls", Remedy: "Run a real plan to see the effect."}
+}
+
+// features reports what a declaration uses and planls does not preview.
+func (r *run) features(features []config.Feature) {
+	for _, f := range features {
+		if f.Unknown && !r.climate.newer {
+			r.report(f.Error)
+			continue
+		}
+		note := newDiagnostic(warningAt(f.Range, "Not previewed", "planls does not preview %s. What depends on it is assumed.", f.Name), r.node.String())
+		note.assumed = true
+		r.addDiags([]diagnostic{note})
+		r.gaps = joinGaps(r.gaps, unplannedGap(f.Name))
+	}
+}
+
+func (r *run) checkRefs(m *module, refs []*config.Ref) {
+	for _, ref := range refs {
+		if r.Component != nil && ref.Name == "terraform.workspace" {
+			r.report(errorAt(ref.Range, "Invalid reference", "A stack has no workspaces. Pass the module an input that each deployment sets."))
+		}
+		if !ref.Kind.IsDeclared() {
+			continue
+		}
+		switch target := m.named[ref.Name]; {
+		case target == nil:
+			r.undeclared(m, ref)
+		case target == r.node:
+			r.selfReference(ref)
+		case target.kind == resourceNode:
+			r.checkResourceRef(target, ref)
+		case target.kind == callNode:
+			r.checkOutputRef(target.child, ref)
+		}
+	}
+}
+
+func (r *run) undeclared(m *module, ref *config.Ref) {
+	isUnplanned := func(n *node) bool {
+		decl, ok := n.decl.(*config.Unplanned)
+		return ok && n.home == m && decl.Type == ref.Words[0]
+	}
+	switch {
+	case r.climate.newer && slices.ContainsFunc(r.graph.inert, isUnplanned):
+		// It reads as missing.
+	case m.tree.Module.Broken: // it may be declared in the text that does not parse
+		r.faulty = true
+	default:
+		what := [...]string{"input variable", "local value", "resource", "module", "provider configuration"}[ref.Kind]
+		where := describe(m.path)
+		if r.isStack() {
+			if where = "this stack"; ref.Kind == config.ToModule {
+				what = ref.Words[0]
+			}
+		}
+		r.report(errorAt(ref.Range, "Reference to undeclared "+what, "%s is not declared in %s.", ref.Name, where))
+	}
+}
+
+func describe(module addr.Module) string {
+	if module.IsRoot() {
+		return "the root module"
+	}
+	return module.String()
+}
+
+func (r *run) selfReference(ref *config.Ref) {
+	if decl, ok := r.node.decl.(*config.Resource); ok && slices.Contains(exprRefs(decl.Provisioning...), ref) {
+		return
+	}
+	summary := "Self-referential block"
+	if r.node.kind == localNode {
+		summary = "Self-referencing local value"
+	}
+	r.report(errorAt(ref.Range, summary, "%s cannot refer to itself.", ref.Name))
+}
+
+func (r *run) checkResourceRef(target *node, ref *config.Ref) {
+	decl, _ := target.decl.(*config.Resource)
+	if decl.Check != "" && decl.Check != r.node.name {
+		r.report(errorAt(ref.Range, "Reference to scoped resource", "%s belongs to %s, and can be used only there.", ref.Name, decl.Check))
+		return
+	}
+	rest := ref.Rest
+	if len(rest) > 0 {
+		_, indexed := rest[0].(hcl.TraverseIndex)
+		switch kind := decl.Repetition.Kind; {
+		case indexed && kind == addr.Single:
+			r.report(errorAt(rest[0].SourceRange(), "Unexpected resource instance key", "%s has neither count nor for_each, so it takes no key.", ref.Name))
+			return
+		case indexed:
+			rest = rest[1:]
+		case kind == addr.Counted:
+			r.report(errorAt(ref.Range, "Missing resource instance key", "%s has count, so pick an instance first, as in %[1]s[count.index].", ref.Name))
+			return
+		case kind == addr.Named:
+			if s := target.schema(); s == nil || !s.Block.Type().HasAttribute(addr.StepName(rest[0])) {
+				return // it may be a key
+			}
+			r.report(errorAt(ref.Range, "Missing resource instance key", "%s has for_each, so pick an instance first, as in %[1]s[each.key].", ref.Name))
+			return
+		}
+	}
+	if s := target.schema(); s != nil {
+		r.report(s.Block.CheckTraversal(rest)...)
+	}
+}
+
+func (r *run) checkOutputRef(child *module, ref *config.Ref) {
+	if _, output := child.namedOutput(ref); output != nil {
+		if decl, _ := output.decl.(*config.Output); decl.Deprecated != "" {
+			r.report(warningAt(ref.Range, "Deprecated value used", "%s", decl.Deprecated))
+		}
+	}
+}

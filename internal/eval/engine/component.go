@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/state"
+	"planls/internal/sys/sum"
+)
+
+// A Component is an instance of a component, as the engine of its stack hands it to that of its module.
+type Component struct {
+	// Addr may have addr.AnyKey in it. If the component is to be destroyed, it then stands for each
+	// instance in state that it matches.
+	Addr addr.Module
+	Tree *config.Tree
+	// Block is the component block or the removed block.
+	Block plan.Place
+	// Destroy says that its objects are to go, and Forget that they are spared. Removed says that a
+	// removed block is the cause.
+	Destroy, Forget, Removed bool
+	// Open says that it comes of a for_each or a key that is not known yet. Stranded says that a removed
+	// block names it within an embedded stack that is gone.
+	Open, Stranded bool
+	// Dry says that it is no instance at all. It stands for a block that has none, so that the module is
+	// checked all the same, as for a destroy of nothing.
+	Dry bool
+	// Deferred, if set, says why all its changes are put off.
+	Deferred string
+	// Gaps is what its existence rests on.
+	Gaps []plan.Gap
+	// Blocked says that it cannot be planned, and Stale that what it is given rests on last good text.
+	Blocked, Stale bool
+
+	given *given
+	// edited reports whether the user has changed an input. It is nil if the component is to be destroyed.
+	edited func(variable string) bool
+	yield  *Yield
+	// planned is the pass of its own engine, once that has run.
+	planned *pass
+	node    *node
+}
+
+// A Yield is what the plan of a component is to its stack. It is immutable.
+type Yield struct {
+	// Plan has addresses within the component.
+	Plan *plan.Plan
+
+	outputs           *result
+	unfinished, stale bool
+}
+
+// Unfinished reports whether something is deferred, so that another plan must follow.
+func (y *Yield) Unfinished() bool { return y.unfinished }
+
+// PlanComponent is Plan for the module of in.Component. If nothing has changed, it returns the last
+// Yield. Otherwise it calls started before it begins.
+func (e *Engine) PlanComponent(ctx context.Context, in Inputs, haste Haste, started func()) (*Yield, error) {
+	same := e.config == in.Config && e.prior.state == in.State
+	p := e.begin(ctx, in, haste)
+	in.Component.planned = p
+	last := e.yield
+	e.yield = nil
+	if err := p.visitDirty(func(n *node) bool { return n.kind == pluginNode }); err != nil {
+		return nil, err
+	}
+	if last != nil && same && !slices.ContainsFunc(p.graph.all, func(n *node) bool { return n.dirty }) {
+		e.yield = last
+		return last, nil
+	}
+
+	started()
+	made, err := p.finish()
+	if err != nil {
+		return nil, err
+	}
+	root := p.graph.root
+	names := make([]addr.Key, len(root.outputs))
+	for i, output := range root.outputs {
+		names[i] = addr.NameKey(output.label())
+	}
+	e.yield = &Yield{
+		Plan:       made,
+		outputs:    gather(addr.Named, names, func(i int) *result { return root.outputs[i].resultAt(addr.Root) }, nil),
+		unfinished: in.Component.Deferred != "" || slices.ContainsFunc(p.graph.all, func(n *node) bool { return n.deferred != "" }),
+		stale:      slices.ContainsFunc(made.Outputs, func(o *plan.Output) bool { return o.Certainty == plan.Stale }),
+	}
+	if declared := root.tree.Module; declared.Broken && len(declared.Stale) == 0 { // an output may be in the text that does not parse
+		e.yield.outputs = failure
+	}
+	return e.yield, nil
+}
+
+// outputRead returns the name of the one output of a component that a reference reads, or nothing.
+func outputRead(component *node, ref *config.Ref) string {
+	steps := ref.Steps
+	if config.RepetitionOf(component.decl).Value != nil && len(steps) > 0 {
+		steps = steps[1:]
+	}
+	if len(steps) == 0 {
+		return ""
+	}
+	return addr.StepName(steps[0].Fixed)
+}
+
+// isOutputEdited reports whether an output of a component, or with no name any of them, follows from
+// text that the user has edited.
+func (n *node) isOutputEdited(name string) bool {
+	return slices.ContainsFunc(n.components, func(c *Component) bool {
+		p := c.planned
+		return p != nil && slices.ContainsFunc(p.graph.root.outputs, func(output *node) bool {
+			return (name == "" || name == output.label()) &&
+				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") || p.askInputs(written{output, "value"}).failed)
+		})
+	})
+}
+
+// takeGiven dirties what stands for the inputs and the providers of a component, if any is another.
+func (p *pass) takeGiven() {
+	if p.Component == nil || p.Component.given.sum == p.givenSum {
+		return
+	}
+	p.givenSum = p.Component.given.sum
+	for _, n := range p.graph.root.nodes {
+		n.dirty = n.dirty || n.kind == variableNode || n.kind == providerNode
+	}
+}
+
+// givenInput makes the task for a variable of a component's own module.
+func (r *run) givenInput(decl *config.Variable) func(*instance) *task {
+	input := r.Component.given.inputs[decl.Label]
+	if input == nil || r.Destroy {
+		input = valueResult(decl.Mark(cty.DynamicVal))
+	}
+	return func(in *instance) *task {
+		return r.need(cellID{}, site{in: in}, reading{}, sum.Input{}.Add(input.sum), func(v *eval) *result { return v.result(input.whole()) })
+	}
+}
+
+// givenProvider finds what the stack passes for a provider that the module uses.
+func (r *run) givenProvider() {
+	n := r.node
+	wanted := addr.ProviderConfig{Provider: n.source, Alias: n.alias}
+	lacks := func(format string) {
+		name := config.ProviderRef{Name: localName(n.home, n.source), Alias: n.alias}
+		r.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Missing required provider configuration", Detail: fmt.Sprintf(format, name)})
+	}
+	switch passed := r.Component.given.providers[wanted]; {
+	case n.decl != nil:
+		r.report(errorAt(*n.header(), "Inline provider configuration not allowed", "The module of a component gets all its providers from the stack."))
+	case r.Component.Dry:
+	case passed == nil:
+		lacks("The module or its state needs %s in the providers argument.")
+	case passed.undecided && slices.ContainsFunc(r.State.Objects, func(o *state.Object) bool { return o.Provider == wanted }):
+		lacks("State has objects of %s, so which provider block is passed for it must be known before apply.")
+	default:
+		r.results[addr.Root] = &result{provider: passed, digest: digest{sum: passed.sum()}}
+	}
+}
+
+// qualified returns an address within the module as it reads from outside.
+func (p *pass) qualified(address string) string {
+	if p.Component == nil {
+		return address
+	}
+	return p.Component.Addr.Static().Qualify(address)
+}

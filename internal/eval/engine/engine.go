@@ -1,0 +1,208 @@
+// Package engine evaluates a configuration against a state, and asks providers what would change.
+//
+// It is incremental. References are static, so the declarations form a graph that is known before
+// anything is evaluated. A node of that graph is a declaration at one place in the tree of module
+// calls, and a cell is the memoised work for one of its instances. A pass visits the dirty nodes in
+// dependency order. It evaluates a cell again only if the cell's text or something that it reads
+// has another fingerprint, and dirties a node's users only if the node's result has.
+//
+// Invariants:
+//   - After any sequence of inputs and cancellations, a plan equals that of a new Engine, except
+//     that where a new one has nothing for a broken block, this one has its last good result.
+//   - A node stays dirty until it has run to the end. Neither a cancellation nor a provider's
+//     passing failure is remembered as a result.
+//   - Only a known set of instance keys makes an orphan, and nothing does while a file is broken.
+//   - The engine does no I/O except through its Inputs.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/bounded"
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/model/state"
+	"planls/internal/provider"
+	"planls/internal/sys/sum"
+)
+
+// Inputs are all that a plan depends on.
+type Inputs struct {
+	Config *config.Config
+	Files  source.FS
+	// Baseline returns a configuration file as it was before the user's edits, or false for a new
+	// file. It is asked only when something is missing, and must answer a repeat from memory. If it
+	// is nil, nothing counts as edited.
+	Baseline func(path string) (text string, ok bool)
+	// State is the same pointer for as long as it is unchanged.
+	State     *state.State
+	Providers provider.Set
+	// Outside, if set, answers from memory and at once. Each plan asks again for all that it rests on.
+	Outside func(Question) Answer
+	// Home is what ~ means in a path. If it is empty, the process's home folder is used.
+	Home string
+
+	Targets []addr.Target
+	Replace []addr.Instance
+	Destroy bool
+
+	// PlanComponent is set for a stack. It has another engine plan an instance of a component that is
+	// to stay, and returns nil if ctx ends. Calls may come at once.
+	PlanComponent func(context.Context, *Component) *Yield
+	// Component is set for that other engine.
+	Component *Component
+}
+
+// mode returns what, of the inputs, no cell's key covers. When it changes, the engine starts afresh.
+func (in Inputs) mode() string {
+	o := in.Config.Options
+	return fmt.Sprintf("%q %q %q %q %q %q %t %t %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy,
+		in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget)
+}
+
+// An Engine plans one root module again and again. It is not safe for concurrent use.
+type Engine struct {
+	mode     string
+	planTime time.Time // pinned, or nothing that calls plantimestamp would ever be reused
+
+	graph   *graph
+	prior   prior
+	climate climate
+	secrets secrets
+	// config is the configuration that the graph was last brought up to.
+	config *config.Config
+	work   Work
+	// shown is the state of the last plan that was finished.
+	shown *state.State
+	// record is that of the last plan, and unrecorded holds the nodes that have been visited since.
+	record     *Record
+	unrecorded map[*node]bool
+
+	// In the engine of a component, givenSum covers what the graph was last given, and yield is the last
+	// result, unless a pass has been cancelled since.
+	givenSum sum.Sum
+	yield    *Yield
+}
+
+// Work is what the last call of Plan had to do.
+type Work struct {
+	// Evaluated lists what was evaluated rather than remembered, in no order: the addresses of
+	// instances, variables, local values and outputs.
+	Evaluated []string
+	// Regraphed says that the dependency graph was built anew.
+	Regraphed bool
+}
+
+// New returns an engine that remembers nothing yet.
+func New() *Engine { return &Engine{} }
+
+// Work returns what the last call of Plan had to do.
+func (e *Engine) Work() Work { return e.work }
+
+// A pass is one call of Plan.
+type pass struct {
+	*Engine
+	Inputs
+	Haste
+	ctx context.Context
+	// stopper ends the loops in expressions when ctx ends. cutShort says that it has ended one.
+	stopper  map[string]cty.Value
+	cutShort atomic.Bool
+
+	mu        sync.Mutex // guards Engine.work and baselines
+	baselines map[*config.Module]*config.Baseline
+	// editedInputs holds the answers of askInputs.
+	editedInputs sync.Map
+}
+
+// Plan brings the plan up to date with the inputs. Its only error is the context's, after which the
+// work that was finished is kept for the next call.
+func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
+	return e.PlanInHaste(ctx, in, Haste{})
+}
+
+// PlanInHaste is Plan in the order that haste asks for.
+func (e *Engine) PlanInHaste(ctx context.Context, in Inputs, haste Haste) (*plan.Plan, error) {
+	return e.begin(ctx, in, haste).finish()
+}
+
+// begin finds what is dirty.
+func (e *Engine) begin(ctx context.Context, in Inputs, haste Haste) *pass {
+	if in.Home == "" {
+		in.Home, _ = os.UserHomeDir() // a function that needs it says so if it is empty
+	}
+	if mode := in.mode(); mode != e.mode {
+		*e = Engine{mode: mode, planTime: time.Now().UTC()}
+	}
+	e.work = Work{}
+	p := &pass{Engine: e, Inputs: in, Haste: haste, ctx: ctx, baselines: map[*config.Module]*config.Baseline{}}
+	p.stopper = bounded.StopWhen(p.stopLoop)
+	p.update()
+	return p
+}
+
+// finish plans it.
+func (p *pass) finish() (*plan.Plan, error) {
+	p.hurry()
+	if err := p.visitDirty(func(*node) bool { return true }); err != nil {
+		return nil, err
+	}
+	p.keepRecord()
+	p.shown = p.State
+	return p.assemble(), nil
+}
+
+// visitDirty runs the dirty nodes among those chosen, which must include all that they depend on.
+func (p *pass) visitDirty(chosen func(*node) bool) error {
+	var dirty []*node
+	for _, level := range p.graph.levels {
+		dirty = dirty[:0]
+		for _, n := range level {
+			if n.dirty && chosen(n) {
+				dirty = append(dirty, n)
+			}
+		}
+		p.noteVisits(dirty)
+		changed := make([]bool, len(dirty))
+		p.parallel(len(dirty), func(i int) { changed[i] = p.visit(dirty[i]) })
+		for i, n := range dirty {
+			n.notify(changed[i])
+		}
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// workers is how many cells of a node, or nodes of a level, are worked on at once. Most wait for a
+// provider, and this is as many calls as Terraform makes at once.
+const workers = 10
+
+// parallel calls work for each index below n, until the pass is cancelled.
+func (p *pass) parallel(n int, work func(i int)) {
+	var next atomic.Int64
+	loop := func() {
+		for i := int(next.Add(1)) - 1; i < n && p.ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			work(i)
+		}
+	}
+	var wg sync.WaitGroup
+	for range min(n, workers) - 1 {
+		wg.Go(loop)
+	}
+	loop()
+	wg.Wait()
+}
+
+func (p *pass) isTofu() bool { return p.Config.Options.Dialect == dialect.OpenTofu }

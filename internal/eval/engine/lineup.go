@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"slices"
+
+	"planls/internal/model/addr"
+	"planls/internal/sys/sum"
+)
+
+// minLineup is the fewest keys for which a lineup is kept.
+const minLineup = 32
+
+// A lineup is the cells of a list of keys within one module instance, with coarse fingerprints of
+// their inputs. Making a cell's exact key costs microseconds, which for thousands of instances would
+// be most of an edit. Comparing these costs next to nothing, and only where they differ is it made.
+type lineup struct {
+	// common covers all that the cells depend on, apart from their own inputs.
+	common sum.Sum
+	keys   []addr.Key
+	cells  []*cell
+	// inputs holds equally many fingerprints for each key.
+	inputs []sum.Sum
+	// waiting holds the tasks whose cells are not in the list until finish.
+	waiting map[int]*task
+}
+
+// lineUp takes over from the last run each cell whose inputs are as they were, and has need make a
+// task for the others. inputs appends those of one key; if it is nil, nothing is taken over.
+func (r *run) lineUp(module addr.Module, keys []addr.Key, common sum.Input, inputs func([]sum.Sum, int) []sum.Sum, need func(int) *task) *lineup {
+	l := &lineup{keys: keys, cells: make([]*cell, len(keys)), waiting: map[int]*task{}}
+	if len(keys) < minLineup || inputs == nil {
+		for i := range keys {
+			l.waiting[i] = need(i)
+		}
+		return l
+	}
+	l.common = common.Add(r.ambient).Sum()
+	last := r.node.lineups[module]
+	if last == nil || last.common != l.common {
+		last = &lineup{}
+	}
+	l.inputs = make([]sum.Sum, 0, len(last.inputs))
+	r.kept = slices.Grow(r.kept, len(last.keys))
+	old := 0
+	for i, key := range keys {
+		start := len(l.inputs)
+		l.inputs = inputs(l.inputs, i)
+		for old < len(last.keys) && last.keys[old] != key && last.keys[old].Compare(key) < 0 {
+			old++
+		}
+		width := len(l.inputs) - start
+		if old < len(last.keys) && last.keys[old] == key && last.cells[old].isPlain() && slices.Equal(last.inputs[old*width:][:width], l.inputs[start:]) {
+			l.cells[i], r.kept = last.cells[old], append(r.kept, last.cells[old])
+			old++
+		} else {
+			l.waiting[i] = need(i)
+		}
+	}
+	if r.lineups == nil {
+		r.lineups = map[addr.Module]*lineup{}
+	}
+	r.lineups[module] = l
+	return l
+}
+
+// isPlain reports whether a cell was evaluated, holds for as long as its key does, and leaves its
+// run nothing to collect but secrets.
+func (c *cell) isPlain() bool {
+	return c.key != sum.Sum{} && !c.volatile && len(c.reads) == 0 && len(c.diags) == 0 && (c.read == nil || c.read.written == nil)
+}
+
+// finish returns the cells, once the run has settled.
+func (l *lineup) finish() []*cell {
+	for i, t := range l.waiting {
+		l.cells[i] = t.cell
+	}
+	l.waiting = nil // a task would keep its whole run alive
+	return l.cells
+}

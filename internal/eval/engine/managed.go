@@ -1,0 +1,255 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/provider"
+)
+
+// planManaged asks the provider what would become of the instance.
+func (s *subject) planManaged() *result {
+	c := s.newChange()
+	c.Gaps = joinGaps(joinGaps(c.Gaps, s.provider.gaps...), s.configGaps()...)
+	if s.provider.undecided {
+		return s.planUndecided(c)
+	}
+	prior, err := s.findPrior(c)
+	if err == nil && prior != nil {
+		s.keepStored(c, prior.Value)
+		err = s.propose(c, prior)
+	}
+	switch {
+	case err != nil && !s.assumeFromAttributes(c, err):
+		return s.assumeUnchanged(c.Gaps...)
+	case c.After == cty.NilVal:
+		return failure
+	}
+	if len(s.provider.gaps) > 0 && err == nil {
+		s.discountProvider(c)
+	}
+	if c.Action.IsReplace() && s.node.createFirst {
+		c.Action = plan.CreateThenDelete
+	}
+	return s.finish(c)
+}
+
+func (s *subject) newChange() *plan.Change {
+	c := &plan.Change{Addr: s.addr, Provider: s.node.source, Gaps: s.gaps, Maybe: s.maybe}
+	if s.prior != nil {
+		c.MovedFrom = s.prior.MovedFrom()
+	}
+	if schema := s.node.schema(); schema != nil {
+		c.Schema, c.SchemaVersion, c.Before = schema.Block, schema.Version, cty.NullVal(schema.Block.Type())
+	}
+	return c
+}
+
+// findPrior returns the object that the plan starts from, which has a null value for a new one, and
+// sets the change's Before. It returns nil after an error has been reported.
+func (s *subject) findPrior(c *plan.Change) (*storedObject, error) {
+	prior, err := &storedObject{Object: provider.Object{Value: c.Before}}, error(nil)
+	switch {
+	case s.provider.Configured == nil:
+		return nil, errUnconfigured
+	case s.prior != nil:
+		prior, err = s.load(s.prior, s.provider)
+	case s.importing != nil:
+		prior, err = s.importObject(c)
+	}
+	if prior != nil {
+		c.Before = s.withSensitive(prior.Value, prior.sensitive)
+	}
+	return prior, err
+}
+
+// propose fills in the change's action and After. It leaves After unset if the provider refuses.
+func (s *subject) propose(c *plan.Change, prior *storedObject) error {
+	tainted := s.prior != nil && s.prior.Tainted
+	from := prior.Object
+	if tainted {
+		from = provider.Object{Value: cty.NullVal(c.Schema.Type())}
+	}
+	answer, err := s.ask(c, from)
+	if err != nil || answer == nil {
+		return err
+	}
+	switch {
+	case tainted:
+		c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseTainted
+	case from.Value.IsNull():
+		c.Action = plan.Create
+	default:
+		c.ReplacePaths = s.changedPaths(answer.RequiresReplace, from.Value, answer.Planned)
+		if c.Action = plan.Update; s.forced != plan.NoReason || len(c.ReplacePaths) > 0 {
+			c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseCannotUpdate
+			// The new object owes nothing to the old one, so it is planned again as if it were new.
+			if answer, err = s.ask(c, provider.Object{Value: cty.NullVal(c.Schema.Type()), Private: answer.Private}); err != nil || answer == nil {
+				return err
+			}
+		}
+	}
+	if s.forced == plan.ReplaceByTriggers || s.forced != plan.NoReason && c.Reason == plan.ReplaceBecauseCannotUpdate {
+		c.Reason = s.forced
+	}
+	sensitive := s.ignoreSensitivity(from.Value, prior.sensitive)
+	for _, path := range prior.sensitive { // what stands in for a gap is as sensitive as it was
+		if slices.ContainsFunc(c.AssumedPaths, path.HasPrefix) {
+			sensitive = append(sensitive, path)
+		}
+	}
+	c.After = s.withSensitive(answer.Planned, sensitive)
+	if c.Action.IsReplace() && !tainted {
+		s.dropSchemaMarks(c, answer.Planned, sensitive)
+	}
+	if c.Action == plan.Update && equal(answer.Planned, from.Value) && !s.marksDiffer(prior, c.After) {
+		c.Action = plan.NoOp
+	}
+	return nil
+}
+
+// dropSchemaMarks follows a slip of both CLIs: when they plan a replacement's new object, they mark
+// only what the configuration does. Terraform's dependents see that object as it is. OpenTofu's see
+// the schema's marks, but its printed plan has them inside a set and not on all of it.
+func (s *subject) dropSchemaMarks(c *plan.Change, planned cty.Value, configured []cty.Path) {
+	if !s.isTofu() {
+		s.seen = marks.Apply(planned, marks.Sensitive, configured)
+		s.noteSecrets(c.After)
+		return
+	}
+	for _, path := range c.Schema.SensitivePaths(planned) {
+		if attr := c.Schema.AttributeAt(path); (attr == nil || !attr.Sensitive) && !slices.ContainsFunc(configured, path.HasPrefix) {
+			c.OpenSets = append(c.OpenSets, path)
+		}
+	}
+}
+
+// ask has the provider plan the configuration against an object. It returns nil if it refuses.
+func (s *subject) ask(c *plan.Change, from provider.Object) (*provider.PlanResponse, error) {
+	config := s.ignoreChanges(from.Value, s.config, true)
+	answer, err := s.provider.Plan(s.ctx, provider.PlanRequest{
+		TypeName: s.addr.Resource.Type, Prior: from, Config: config, Proposed: s.proposed(from.Value, config), Meta: s.providerMeta(),
+		UnknownSettings: s.provider.unknown,
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case answer.Diagnostics.HasErrors() && len(c.Gaps) > 0:
+		return nil, errRefusedGuess
+	case !s.relay(answer.Diagnostics, s.decl.Body):
+		return nil, nil
+	}
+	if c.LegacySDK = answer.LegacySDK; c.LegacySDK { // it may undo what was ignored, by normalising it
+		answer.Planned = s.ignoreChanges(from.Value, answer.Planned, false)
+	}
+	s.putOff(string(answer.Deferral))
+	if answer.Doubt != "" {
+		c.Gaps = joinGaps(c.Gaps, plan.Gap{Subject: "provider " + s.node.source.Short(), Reason: answer.Doubt, Remedy: "Run a real plan to be sure."})
+	}
+	return &answer, nil
+}
+
+// changedPaths keeps the paths at which the value may really change. The legacy SDK lists others.
+// A write-only attribute is null on both sides, so the provider's word is taken for it.
+func (s *subject) changedPaths(paths []cty.Path, before, after cty.Value) []cty.Path {
+	var changed []cty.Path
+	for _, path := range paths {
+		old, hadOld := valueAt(before, path)
+		planned, hasNew := valueAt(after, path)
+		var differs bool
+		switch {
+		case hadOld && hasNew:
+			attr := s.node.schema().Block.AttributeAt(path)
+			differs = !equal(old, planned) || attr != nil && attr.WriteOnly
+		case hadOld:
+			differs = !old.IsNull()
+		case hasNew:
+			differs = !planned.IsNull()
+		}
+		if differs && !slices.ContainsFunc(changed, path.Equals) {
+			changed = append(changed, path)
+		}
+	}
+	return changed
+}
+
+// marksDiffer reports whether state would record other sensitive paths than it does. That alone is
+// an update.
+func (s *subject) marksDiffer(prior *storedObject, after cty.Value) bool {
+	pathsOf := func(v cty.Value) cty.PathSet {
+		_, marked := v.UnmarkDeepWithPaths()
+		return cty.NewPathSet(marks.Paths(marked, marks.Sensitive)...)
+	}
+	if len(prior.sensitive) == 0 {
+		return after.ContainsMarked()
+	}
+	return !pathsOf(marks.Apply(prior.Value, marks.Sensitive, prior.sensitive)).Equal(pathsOf(after))
+}
+
+// withSensitive marks the given paths of an unmarked object, and those that the schema calls sensitive.
+func (v *eval) withSensitive(object cty.Value, paths []cty.Path) cty.Value {
+	if object.IsNull() {
+		return object
+	}
+	return marks.Apply(object, marks.Sensitive, slices.Concat(paths, v.node.schema().Block.SensitivePaths(object)))
+}
+
+// finish stores a change, and returns the value that the instance has for its dependents.
+func (s *subject) finish(c *plan.Change) *result {
+	s.commit(c)
+	if !s.permitted(c) {
+		return failure
+	}
+	if s.unread != cty.NilVal {
+		return s.result(s.unread)
+	}
+	after, marked := c.After.UnmarkDeepWithPaths()
+	if s.seen != cty.NilVal && c.Action.IsReplace() {
+		_, marked = s.seen.UnmarkDeepWithPaths()
+	}
+	for _, m := range s.marked {
+		if hasGap(m.Marks) {
+			carried := cty.NewValueMarks(m.Marks)
+			delete(carried, marks.Ephemeral)
+			marked = append(marked, cty.PathValueMarks{Path: m.Path, Marks: carried})
+		}
+	}
+	value := remark(after, marked)
+	if c.Maybe { // so is whatever follows from the attributes that it leaves unknown
+		value = markUnknowns(value, c.Gaps, true)
+	}
+	return s.result(value)
+}
+
+// commit gives a change its certainty and stores it in the cell.
+func (v *eval) commit(c *plan.Change) {
+	if v.behind {
+		v.putOff(plan.DeferredPrereq)
+	}
+	if v.cell.deferral != "" {
+		c.Certainty = plan.Deferred
+	}
+	if len(c.Gaps) > 0 && c.Certainty == plan.Planned {
+		c.Certainty = plan.Assumed
+	}
+	if c.Action == plan.Create {
+		c.Maybe = false
+	}
+	if c.Before.ContainsMarked() {
+		v.noteSecrets(c.Before)
+	}
+	v.cell.change = c
+}
+
+// permitted reports whether prevent_destroy lets a change through. The change is shown either way.
+func (v *eval) permitted(c *plan.Change) bool {
+	decl := v.node.resource()
+	if decl == nil || !decl.PreventDestroy || !c.Action.Destroys() || c.Deposed != "" || c.Maybe || v.cell.deferral != "" {
+		return true
+	}
+	v.fail(decl.Header, "Instance cannot be destroyed", "The plan would destroy %s, but it has lifecycle.prevent_destroy.", c.Addr)
+	return false
+}

@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"planls/internal/model/plan"
+)
+
+// What planls lacks is an unknown value marked with a plan.Gap. The mark spreads through expressions
+// as any mark does, and tells it from what is known after apply. Where an attribute rests on a gap,
+// its value in state stands in, still marked, unless the user has edited its expression.
+
+// editedMark goes with a gap when state cannot stand in for it: an expression that it has passed
+// through was edited, or has mixed it with something that is known only after apply.
+type editedMark struct{}
+
+// pendingMark is put, for the length of one evaluation that also reads a gap, on what is known only
+// after apply. It shows afterwards which unknowns came from which.
+type pendingMark struct{}
+
+func withGaps(v cty.Value, gaps []plan.Gap) cty.Value {
+	for _, gap := range gaps {
+		v = v.Mark(gap)
+	}
+	return v
+}
+
+func hasGap(set cty.ValueMarks) bool {
+	for mark := range set {
+		if _, ok := mark.(plan.Gap); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// gapPaths returns the paths that rest on a gap.
+func gapPaths(marked []cty.PathValueMarks) []cty.Path {
+	var paths []cty.Path
+	for _, m := range marked {
+		if hasGap(m.Marks) {
+			paths = append(paths, m.Path)
+		}
+	}
+	return paths
+}
+
+// fillablePaths returns those of them for which state may stand in.
+func fillablePaths(marked []cty.PathValueMarks) []cty.Path {
+	return gapPaths(slices.DeleteFunc(slices.Clone(marked), func(m cty.PathValueMarks) bool {
+		_, edited := m.Marks[editedMark{}]
+		return edited
+	}))
+}
+
+// markUnknowns adds the gaps, and perhaps the mark of an edit, to each unknown within a value.
+func markUnknowns(value cty.Value, gaps []plan.Gap, edited bool) cty.Value {
+	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+		if v.IsKnown() {
+			return v, nil
+		}
+		if edited {
+			v = v.Mark(editedMark{})
+		}
+		return withGaps(v, gaps), nil
+	})
+	return marked
+}
+
+// isOpen reports whether an unmarked value is an unknown, or a set with one in it. The elements of
+// a set have neither paths nor marks of their own.
+func isOpen(v cty.Value) bool { return !v.IsKnown() || v.Type().IsSetType() && !v.IsWhollyKnown() }
+
+// markPending marks each unknown within a value that is not missing.
+func markPending(value cty.Value) cty.Value {
+	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+		if unmarked, set := v.Unmark(); isOpen(unmarked) && !hasGap(set) {
+			return v.Mark(pendingMark{}), nil
+		}
+		return v, nil
+	})
+	return marked
+}
+
+// settleGaps leaves a gap's mark on just those unknowns of an evaluated value that are missing.
+// Functions move marks up to the whole of their result, and a few operations drop them.
+func (v *eval) settleGaps(value cty.Value) cty.Value {
+	if len(v.reading.gaps) == 0 {
+		return value
+	}
+	unmarked, marked := value.UnmarkDeepWithPaths()
+	settled := slices.Clone(marked)
+	_ = cty.Walk(unmarked, func(path cty.Path, part cty.Value) (bool, error) {
+		if !isOpen(part) {
+			return true, nil
+		}
+		var own, all cty.ValueMarks
+		for _, m := range marked {
+			if m.Path.Equals(path) {
+				own = m.Marks
+			}
+			if path.HasPrefix(m.Path) {
+				all = cty.NewValueMarks(all, m.Marks)
+			}
+		}
+		if added := v.gapMarks(own, all); added != nil {
+			settled = append(settled, cty.PathValueMarks{Path: path.Copy(), Marks: added})
+		}
+		return false, nil
+	})
+	for _, m := range settled {
+		delete(m.Marks, pendingMark{})
+	}
+	return remark(unmarked, slices.DeleteFunc(settled, func(m cty.PathValueMarks) bool { return len(m.Marks) == 0 }))
+}
+
+// gapMarks returns the marks to add to an unknown that has its own, and all with those around it.
+func (v *eval) gapMarks(own, all cty.ValueMarks) cty.ValueMarks {
+	_, ownPending := own[pendingMark{}]
+	_, pending := all[pendingMark{}]
+	d := digestOfMarks(all)
+	switch {
+	case ownPending && !hasGap(own), pending && !hasGap(all):
+		return nil
+	case !hasGap(all) && slices.ContainsFunc(v.writtenIn().Functions, isUnpredictable):
+		return nil
+	case !hasGap(all): // every mark was dropped
+		d, pending = v.reading.digest, v.reading.unknown
+	}
+	return markUnknowns(cty.DynamicVal, d.gaps, d.edited || pending).Marks()
+}
+
+// remark is MarkWithPaths for a list in which a path may be repeated.
+func remark(v cty.Value, marked []cty.PathValueMarks) cty.Value {
+	var merged []cty.PathValueMarks
+	for _, m := range marked {
+		if i := slices.IndexFunc(merged, func(other cty.PathValueMarks) bool { return other.Path.Equals(m.Path) }); i >= 0 {
+			merged[i].Marks = cty.NewValueMarks(merged[i].Marks, m.Marks)
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	if len(merged) == 0 {
+		return v
+	}
+	return v.MarkWithPaths(merged)
+}
+
+func isUnpredictable(function string) bool {
+	return slices.Contains([]string{"timestamp", "uuid", "bcrypt"}, strings.TrimPrefix(function, "core::"))
+}
+
+// markEdits marks what is missing in a value if the named argument, which gave it, was edited.
+func (v *eval) markEdits(value cty.Value, argument string) cty.Value {
+	if len(v.reading.gaps) == 0 || !v.isEdited(argument) {
+		return value
+	}
+	unmarked, marked := value.UnmarkDeepWithPaths()
+	for _, path := range gapPaths(marked) {
+		marked = append(marked, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(editedMark{})})
+	}
+	return remark(unmarked, marked)
+}
+
+// fillGaps puts what is stored in place of the unknowns at the given paths of an unmarked value. An
+// unknown stays where nothing is stored. A set is replaced whole, since its elements cannot be matched.
+func fillGaps(value, stored cty.Value, paths []cty.Path) cty.Value {
+	filled, _ := cty.Transform(value, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if !isOpen(v) || !slices.ContainsFunc(paths, path.Equals) {
+			return v, nil
+		}
+		if old, ok := valueAt(stored, path); ok {
+			if converted, err := convert.Convert(old, v.Type()); err == nil {
+				return converted, nil
+			}
+		}
+		return v, nil
+	})
+	return filled
+}
+
+// valueAt follows a path through an unmarked value, taking an object for a map and the reverse.
+func valueAt(v cty.Value, path cty.Path) (cty.Value, bool) {
+	if slices.ContainsFunc(path, func(step cty.PathStep) bool {
+		index, ok := step.(cty.IndexStep)
+		return ok && !index.Key.Type().IsPrimitiveType()
+	}) {
+		part, err := path.Apply(v) // HCL cannot index a set
+		return part, err == nil
+	}
+	part, diags := hcl.ApplyPath(v, path, nil)
+	return part, !diags.HasErrors()
+}
+
+// missingFunction returns a function that planls cannot run.
+func missingFunction(gap plan.Gap) function.Function {
+	return function.New(&function.Spec{
+		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true},
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal.Mark(gap), nil },
+	})
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/model/state"
+)
+
+func (r *run) output() {
+	decl, _ := r.node.decl.(*config.Output)
+	inRoot := r.node.home.parent == nil
+	if inRoot && decl.Ephemeral {
+		r.report(errorAt(decl.Header, "Ephemeral output not allowed", "The outputs of the root module are stored, so they cannot be ephemeral."))
+	}
+	if inRoot && decl.Deprecated != "" && !r.isTofu() {
+		r.report(errorAt(decl.DeprecatedRange, "Root module output deprecated", "Only the outputs of a called module can be deprecated."))
+	}
+	refs := r.node.uses().values
+	r.forEach(r.simple(refs, func(v *eval) *result { return v.output(decl, refs) }))
+	r.dryRun(r.node.home, func(v *eval) { v.output(decl, refs) })
+	if value := r.results[addr.Root]; inRoot && !r.Destroy && value != nil && value.status == ready {
+		stored, exists := r.State.Outputs[decl.Label]
+		sensitive := decl.Sensitive || r.isStack() && value.whole().HasMarkDeep(marks.Sensitive)
+		if r.change = outputChange(decl.Label, sensitive, value, stored, exists); r.isStack() && !exists {
+			r.change.Action = plan.Create // a stack stores a null too
+		}
+	}
+}
+
+func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
+	ctx := v.scope(refs)
+	if !v.Destroy && !v.conditions(decl.Preconditions, ctx, "Module output value precondition failed", nil) {
+		return failure
+	}
+	value, ok := v.value(decl.Value, ctx)
+	if !ok {
+		return failure
+	}
+	value, err := config.Conform(value, decl.Type, decl.Defaults)
+	switch {
+	case err != nil:
+		return v.fail(decl.Value.Range(), "Invalid output value", "The value does not suit the output's type: %s.", err)
+	case v.isStack() && v.node.home.parent == nil && holdsProvider(value.Type()):
+		return v.fail(decl.Value.Range(), "Invalid output value", "The root of a stack cannot return a provider.")
+	case decl.Ephemeral:
+		value = value.Mark(marks.Ephemeral)
+	case value.HasMarkDeep(marks.Ephemeral):
+		return v.fail(decl.Value.Range(), "Ephemeral value not allowed", "This output is not declared ephemeral, so it cannot hold an ephemeral value.")
+	}
+	if decl.Sensitive {
+		value = value.Mark(marks.Sensitive)
+	} else if v.node.home.parent == nil && !v.isStack() && value.HasMarkDeep(marks.Sensitive) {
+		return v.fail(decl.Header, "Output refers to sensitive values", "An output of the root module that holds anything sensitive must set sensitive = true.")
+	}
+	return v.result(v.markEdits(value, "value"))
+}
+
+// outputChange compares an output of the root with the stored one. A null is never stored.
+func outputChange(name string, sensitive bool, value *result, stored state.Output, exists bool) *plan.Output {
+	o := &plan.Output{
+		Name: name, Action: plan.Update, Gaps: value.gaps,
+		Before: cty.NullVal(cty.DynamicPseudoType), Sensitive: sensitive || stored.Sensitive,
+	}
+	after, marked := value.whole().UnmarkDeepWithPaths()
+	if exists {
+		o.Before = stored.Value
+	}
+	if len(o.Gaps) > 0 {
+		o.Certainty = plan.Assumed
+		if exists {
+			after = fillGaps(after, o.Before, fillablePaths(marked))
+		}
+	}
+	switch o.After = after; {
+	case after.IsNull() && o.Before.IsNull():
+		o.Action = plan.NoOp
+	case !exists:
+		o.Action = plan.Create
+	case equal(after, o.Before) && stored.Sensitive == sensitive:
+		o.Action = plan.NoOp
+	}
+	return o
+}
+
+// equal reports whether two unmarked values are known to be equal.
+func equal(a, b cty.Value) bool {
+	return a.RawEquals(b) && a.IsWhollyKnown() || a.Equals(b).RawEquals(cty.True)
+}

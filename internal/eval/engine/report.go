@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"slices"
+
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+)
+
+// A reporter collects the changes of a resource or an orphan.
+type reporter struct {
+	plan.Resource
+	incomplete bool
+	// putsOff says that something is deferred, in a stack.
+	putsOff bool
+}
+
+// hole takes note of instances that could not be planned, for the reason that a result gives.
+func (r *reporter) hole(why *result) {
+	switch why.status {
+	case failed:
+		r.incomplete = true
+	case deferred:
+		r.Deferred = why.why
+	case ready:
+		r.Gaps = joinGaps(r.Gaps, why.gaps...)
+	}
+}
+
+// unplanned takes note of an object in state whose fate is not known.
+func (r *reporter) unplanned(why *result) {
+	if r.hole(why); why.status == ready {
+		r.Counts.Assumed++
+	}
+}
+
+func (r *reporter) add(c *cell) {
+	if c.stored {
+		r.Counts.StoredData++
+	}
+	if c.deferral != "" && c.result.status == ready {
+		r.putOff(c)
+		return
+	}
+	if c.change == nil {
+		r.hole(c.result)
+		return
+	}
+	r.Changes, r.Gaps = append(r.Changes, c.change), joinGaps(r.Gaps, c.change.Gaps...)
+	r.Counts.Count(c.change)
+	if c.change.Certainty == plan.Deferred && r.Deferred == "" {
+		r.Deferred = "the configuration of its provider is not known until apply"
+	}
+}
+
+// publish makes the collected changes the node's report. It keeps the last report if that is equal.
+func (r *run) publish(collected *reporter) {
+	n, report := r.node, &collected.Resource
+	if report.Block = n.block; r.Component != nil {
+		r.explainDeferrals(collected)
+	} else if report.Deferred != "" {
+		report.Counts.Deferred = 1
+	}
+	if !slices.IsSortedFunc(report.Changes, plan.CompareChanges) {
+		slices.SortFunc(report.Changes, plan.CompareChanges)
+	}
+	if last := n.report; last != nil && last.Counts == report.Counts && last.Deferred == report.Deferred &&
+		slices.Equal(last.Changes, report.Changes) && slices.Equal(last.Gaps, report.Gaps) && slices.Equal(last.DeferredChanges, report.DeferredChanges) {
+		report = last
+	}
+	r.outcome.report, r.incomplete, r.gaps = report, collected.incomplete, joinGaps(r.gaps, report.Gaps...)
+	if !n.isManaged() {
+		return
+	}
+	for _, change := range report.Changes {
+		if change.Action == plan.NoOp {
+			continue
+		}
+		if known := r.pending[change.Addr.Module]; known == nil || known.Maybe {
+			if r.pending == nil {
+				r.pending = map[addr.Module]*plan.Change{}
+			}
+			r.pending[change.Addr.Module] = change
+		}
+	}
+}
+
+// shown returns what a plan has for a resource or an orphan, which may be nil. While an error keeps
+// it from being planned, or stale says that it rests on text that does not parse, that is its last
+// good report, marked.
+func (n *node) shown(stale bool) *plan.Resource {
+	if !n.incomplete && n.lastGood != n.report {
+		n.lastGood, n.stale = n.report, nil
+	}
+	if n.lastGood == nil || !n.incomplete && !stale {
+		return n.report
+	}
+	if n.stale == nil {
+		n.stale = staleResource(n.lastGood)
+	}
+	return n.stale
+}
+
+func staleResource(r *plan.Resource) *plan.Resource {
+	marked := *r
+	marked.Stale, marked.Changes = true, make([]*plan.Change, len(r.Changes))
+	for i, change := range r.Changes {
+		marked.Changes[i] = new(*change)
+		marked.Changes[i].Certainty = plan.Stale
+	}
+	return &marked
+}
+
+func staleOutput(o *plan.Output) *plan.Output {
+	marked := *o
+	marked.Certainty = plan.Stale
+	return &marked
+}

@@ -1,0 +1,304 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/sys/sum"
+)
+
+// resource plans the instances of a resource, data or ephemeral block, and its orphans.
+func (r *run) resource() {
+	n := r.node
+	decl, _ := n.decl.(*config.Resource)
+	if !n.cyclic {
+		r.checkResource(decl)
+	}
+	var report reporter
+	switch {
+	case n.excluded:
+	case r.faulty:
+		report.hole(failure)
+	case r.Destroy:
+		for _, in := range n.home.instances {
+			r.results[in.addr] = valueResult(cty.DynamicVal)
+		}
+		r.planOrphans(&report)
+	default:
+		r.planInstances(&report, decl)
+		r.planOrphans(&report)
+		r.checkImports()
+	}
+	if r.ctx.Err() != nil {
+		return
+	}
+	if !n.cyclic && n.schema() != nil {
+		r.dryProvisioners(decl)
+		validate := !r.faulty && !r.blocked // as in the CLI, what follows an error is not put to the provider
+		r.dryRun(n.home, func(v *eval) { v.dryResource(decl, validate) })
+	}
+	r.publish(&report)
+}
+
+func (r *run) checkResource(decl *config.Resource) {
+	n := r.node
+	if n.provider == nil {
+		r.report(errorAt(decl.Provider.Range, "Provider configuration not present", "No provider block or module call gives this module a provider named %s.", decl.Provider))
+	}
+	p := n.plugin.loaded()
+	if p.schema == nil {
+		return
+	}
+	s := n.schema()
+	if s == nil {
+		what := [...]string{"resource type", "data source", "ephemeral resource"}[decl.Addr.Mode]
+		r.report(errorAt(decl.TypeRange, "Invalid "+what, "The provider %s has no %s named %q.", n.source.Short(), what, decl.Addr.Type))
+		return
+	}
+	r.report(s.Block.Check(decl.Body)...)
+	for _, traversal := range decl.Ignore {
+		r.report(s.Block.CheckTraversal(traversal)...)
+	}
+	for _, ref := range slices.Concat(conditionRefs(decl.Postconditions), exprRefs(decl.Provisioning...)) {
+		if ref.Kind == config.ToSelf {
+			r.report(s.Block.CheckTraversal(ref.Rest)...)
+		}
+	}
+}
+
+// planInstances plans every instance that the block declares.
+func (r *run) planInstances(report *reporter, decl *config.Resource) {
+	n := r.node
+	for _, hole := range n.home.holes {
+		report.hole(hole)
+	}
+	expansions := r.expand(r.storedKeys)
+	refs := instanceRefs(decl)
+	shared, own := byInstance(refs)
+	lineups := make([]*lineup, len(expansions))
+	for i, x := range expansions {
+		if x.expansion == nil {
+			continue
+		}
+		in := n.home.instances[i]
+		base := r.read(reading{}, shared, site{in: in})
+		n.readProvider(&base, in.addr)
+		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
+		common.shared = sharedBody(decl, len(x.expansion.keys))
+		common.await(n, in, &base)
+		lineups[i] = r.lineUpInstances(common, in, r.withUntargeted(in.addr, x.expansion), base, own)
+	}
+	if !r.settle() {
+		return
+	}
+	r.expansions = make(map[addr.Module]*result, len(expansions))
+	for i, x := range expansions {
+		in := n.home.instances[i]
+		if r.expansions[in.addr] = x; x.expansion == nil {
+			r.results[in.addr] = x
+			report.hole(x)
+			continue
+		}
+		cells := lineups[i].finish()
+		if open := x.expansion.open; open != "" {
+			report.Deferred = open
+			report.add(cells[0])
+			r.results[in.addr] = worse(valueResult(cty.DynamicVal), cells[0].result)
+			continue
+		}
+		keys, shown := r.withoutSkipped(in.addr, lineups[i].keys, cells)
+		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).after(n.results[in.addr])
+		report.Changes = slices.Grow(report.Changes, len(cells))
+		for _, c := range cells {
+			report.add(c)
+		}
+	}
+}
+
+// lineUpInstances makes the tasks for the block's instances in one instance of its module. They all
+// read base, and each its own references.
+func (r *run) lineUpInstances(q request, in *instance, x *expansion, base reading, own []*config.Ref) *lineup {
+	n := r.node
+	inputs := func(sums []sum.Sum, i int) []sum.Sum {
+		for _, ref := range own {
+			sums = append(sums, sum.Sum{})
+			if v, _ := r.view(ref, site{in, x.repeats[i]}); v.part != nil {
+				sums[len(sums)-1] = v.part.sum
+			}
+		}
+		return sums
+	}
+	var common sum.Input
+	if len(x.keys) < minLineup || len(n.imports)+len(q.decl.Triggers) > 0 {
+		inputs = nil
+	} else if common = q.addTo(common.Add(n.text).Add(base.sum), n); n.objects != nil {
+		common = common.Add(n.objects.Sum)
+	}
+	return r.lineUp(in.addr, x.keys, common, inputs, func(i int) *task {
+		at := site{in, x.repeats[i]}
+		return r.needInstance(q, at, r.read(base, own, at))
+	})
+}
+
+func (r *run) storedKeys(module addr.Module) []addr.Key {
+	var keys []addr.Key
+	for _, o := range r.node.objects.All() {
+		if o.At.Module == module {
+			keys = append(keys, o.At.Key)
+		}
+	}
+	return keys
+}
+
+// needInstance makes the task for one instance.
+func (r *run) needInstance(q request, at site, read reading) *task {
+	n := r.node
+	q.addr = addr.Instance{Module: at.in.addr, Resource: n.block.Resource, Key: at.repeat.key}
+	q.prior, q.skipped = n.objects.Current(q.addr), !r.selects(n, q.addr)
+	key := make(sum.Input, 0, 96)
+	if q.prior != nil {
+		key = key.Add(q.prior.Identity())
+	} else if len(n.imports) > 0 && q.addr.Key != addr.AnyKey {
+		key = q.findImport(n, &read, key)
+	}
+	if slices.Contains(r.Replace, q.addr) {
+		q.forced = plan.ReplaceByRequest
+	}
+	if len(q.decl.Triggers) > 0 && !q.skipped && q.addr.Key != addr.AnyKey {
+		r.checkTriggers(&q, at, &read)
+	}
+	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, q.addTo(key, n), func(v *eval) *result {
+		return (&subject{eval: v, request: q}).plan()
+	})
+}
+
+// await finds whether a change is pending in what a data source has to wait for. A resource of the
+// same module counts only within the same instance of it.
+func (q *request) await(n *node, in *instance, read *reading) {
+	var doubts []plan.Gap
+	for _, target := range n.waits {
+		if target.incomplete {
+			read.add(failure)
+		} else if target.report != nil && target.report.Deferred != "" && target.deferred == "" { // in a stack, it is read all the same
+			read.add(deferral(target.report.Deferred))
+		}
+		for module, change := range target.pending {
+			switch {
+			case target.block.Module == n.block.Module && module != in.addr:
+			case change.Maybe:
+				doubts = joinGaps(doubts, change.Gaps...)
+			default:
+				q.waiting = true
+			}
+		}
+	}
+	if !q.waiting && len(doubts) > 0 {
+		q.waiting, q.maybe, q.gaps = true, true, joinGaps(q.gaps, doubts...)
+	}
+}
+
+// A subject is an instance of a resource while it is being planned.
+type subject struct {
+	*eval
+	request
+	scope    *hcl.EvalContext
+	provider *configured
+	// config is the evaluated body, with marked taken off it.
+	config cty.Value
+	marked []cty.PathValueMarks
+	// digest is that of the body.
+	digest digest
+	// unread is the value of an object that is to be imported and could not be read.
+	unread cty.Value
+	// seen is a replacement as its dependents see it, where that has fewer marks than its change.
+	seen cty.Value
+}
+
+// plan evaluates the instance, leaves its change in the cell, and returns its value.
+func (s *subject) plan() *result {
+	if s.skipped {
+		return s.asStored()
+	}
+	if s.addr.Key == addr.AnyKey {
+		s.putOff(plan.InstanceCountUnknown)
+	}
+	if s.node.schema() == nil {
+		return s.assumeUnchanged(s.node.plugin.loaded().gap)
+	}
+	s.scope = s.eval.scope(s.refs)
+	r := s.evaluate()
+	if r.status == ready && len(s.decl.Postconditions) > 0 && s.cell.deferral == "" {
+		s.scope.Variables["self"] = r.whole()
+		if !s.conditions(s.decl.Postconditions, s.scope, "Resource postcondition failed", nil) {
+			r = failure
+		}
+	}
+	if r.status == failed && s.reading.standIn {
+		s.conclude(r)
+		return s.assumeUnchanged(s.reading.gaps...)
+	}
+	return r
+}
+
+func (s *subject) evaluate() *result {
+	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() || !s.validate() {
+		return failure
+	}
+	if s.addr.Resource.Mode == addr.Managed {
+		return s.planManaged()
+	}
+	return s.planRead()
+}
+
+// decode evaluates the body, and reports whether it can be put to the provider.
+func (s *subject) decode() bool {
+	block, body := s.node.schema().Block, s.decl.Body
+	if s.shared != nil && s.canShare() {
+		body = s.shared()
+	}
+	value, diags := block.Decode(body, s.scope)
+	value = s.settleGaps(value)
+	s.digest = s.result(value).digest
+	s.noteArguments(block, value)
+	if s.config, s.marked = value.UnmarkDeepWithPaths(); !s.report(diags) {
+		return false
+	}
+	ok := true
+	for _, path := range marks.Paths(s.marked, marks.Ephemeral) {
+		if s.addr.Resource.Mode != addr.Ephemeral && !slices.ContainsFunc(block.WriteOnlyPaths(s.config), path.HasPrefix) {
+			s.fail(rangeOf(s.decl.Body, path), "Invalid use of ephemeral value",
+				"%s is stored, so it cannot be ephemeral. Only a write-only argument can.", strings.TrimPrefix(addr.PathString(path[:min(1, len(path))]), "."))
+			ok = false
+		}
+	}
+	return ok
+}
+
+// validate reports whether the provider accepts the body.
+func (s *subject) validate() bool {
+	verdict, err := s.node.plugin.loaded().Validate(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
+	if err != nil {
+		s.unanswered(s.node.source, err) // the calls that follow will fail too, or else do without it
+	}
+	return s.relay(verdict, s.decl.Body)
+}
+
+func (s *subject) findProvider() bool {
+	key, ok := cty.NullVal(cty.String), true
+	if expr := s.decl.Provider.Key; expr != nil {
+		key, ok = s.value(expr, s.scope)
+	} else if s.node.providerKey != nil {
+		key = s.node.providerKey.result(s.in).whole()
+	}
+	if ok {
+		s.provider = s.eval.provider(key, s.decl.Provider.Range)
+	}
+	return s.provider != nil
+}

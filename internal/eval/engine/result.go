@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/sys/sum"
+)
+
+// A status says whether a result has a value. It keeps "unknown because broken" apart from "known
+// after apply": what reads a result that has none is not evaluated, so it never reaches a provider.
+type status int
+
+const (
+	ready status = iota
+	deferred
+	failed
+)
+
+// A result is what something evaluates to. It is immutable.
+type result struct {
+	status status
+	// why says what a deferred result waits for.
+	why string
+	digest
+
+	// A result with members is a tuple or an object of them. That value is assembled only if some
+	// expression needs all of it, and then once.
+	kind     addr.KeyKind
+	keys     []addr.Key
+	members  []*result // of the keys, which are in order
+	places   *places
+	assemble sync.Once
+	value    cty.Value
+	// element, if set, makes that value a list or a map of this type.
+	element cty.Type
+	// keyGaps is what the set of keys rests on.
+	keyGaps []plan.Gap
+
+	// These are set for the nodes that give something other than a value.
+	expansion *expansion
+	plugin    *plugin
+	provider  *configured
+	imports   map[addr.Instance]importRequest
+	given     *given
+	// target is where a removed block of a stack points.
+	target addr.Module
+}
+
+var failure = &result{status: failed, digest: digest{sum: sum.Of("failed")}}
+
+func deferral(why string) *result {
+	return &result{status: deferred, why: why, digest: digest{sum: sum.Of("deferred", why)}}
+}
+
+func valueResult(v cty.Value) *result {
+	d, _ := digestOf(v)
+	return &result{digest: d, value: v}
+}
+
+// missing returns a value that planls does not have, for want of the gaps.
+func missing(gaps ...plan.Gap) *result { return valueResult(withGaps(cty.DynamicVal, gaps)) }
+
+// worse returns whichever of two results, either of which may be nil, is further from ready.
+func worse(a, b *result) *result {
+	if a == nil || b != nil && b.status > a.status {
+		return b
+	}
+	return a
+}
+
+// gather returns the result that has the given members: a tuple for indexes, an object for names,
+// the one member itself for no key, and null if that is absent.
+func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyGaps []plan.Gap) *result {
+	r := &result{kind: kind, keys: keys, members: make([]*result, len(keys)), keyGaps: keyGaps}
+	if kind == addr.Named && len(keys) >= minLineup {
+		r.places = &places{}
+	}
+	r.gaps, r.standIn = keyGaps, len(keyGaps) > 0
+	in := appendGaps(make(sum.Input, 0, 32*len(keys)).Int(int(kind)), keyGaps)
+	var worst *result
+	for i, key := range keys {
+		m := member(i)
+		worst, r.members[i] = worse(worst, m), m
+		r.include(m.digest)
+		in = in.Text(key.Name).Add(m.sum)
+	}
+	r.sum = in.Sum()
+	switch {
+	case worst != nil && worst.status != ready:
+		return worst
+	case kind != addr.Single:
+		return r
+	case len(keys) == 0:
+		return valueResult(withGaps(cty.NullVal(cty.DynamicPseudoType), keyGaps))
+	case len(keyGaps) > 0:
+		return valueResult(withGaps(worst.whole(), keyGaps))
+	default:
+		return worst
+	}
+}
+
+// places is the position of each of many names, found on first use.
+type places struct {
+	once sync.Once
+	of   map[string]int
+}
+
+// after lets a result that has just been gathered share the places of an earlier one, which may be nil.
+func (r *result) after(earlier *result) *result {
+	if r.places != nil && earlier != nil && earlier.places != nil && slices.Equal(r.keys, earlier.keys) {
+		r.places = earlier.places
+	}
+	return r
+}
+
+// member returns nil if there is none with that key.
+func (r *result) member(key addr.Key) *result {
+	i, found := key.Index, key.Index >= 0 && key.Index < len(r.keys)
+	switch {
+	case key.Kind != r.kind:
+		return nil
+	case r.places != nil:
+		r.places.once.Do(func() {
+			r.places.of = make(map[string]int, len(r.keys))
+			for i, key := range r.keys {
+				r.places.of[key.Name] = i
+			}
+		})
+		i, found = r.places.of[key.Name]
+	case key.Kind == addr.Named:
+		i, found = slices.BinarySearchFunc(r.keys, key, addr.Key.Compare)
+	}
+	if !found {
+		return nil
+	}
+	return r.members[i]
+}
+
+// collect turns a result that has just been gathered into a list or a map.
+func (r *result) collect(element cty.Type) {
+	r.element, r.sum = element, sum.Input{}.Add(r.sum).Text(element.GoString()).Sum()
+}
+
+// whole returns the value of a result that is ready.
+func (r *result) whole() cty.Value {
+	if r.members == nil {
+		return r.value
+	}
+	r.assemble.Do(func() {
+		value, collection := r.join()
+		if r.element != cty.NilType {
+			if converted, err := convert.Convert(value, collection(r.element)); err == nil {
+				value = converted
+			}
+		}
+		r.value = withGaps(value, r.keyGaps)
+	})
+	return r.value
+}
+
+// join returns the members as a tuple or an object, with the kind of collection that goes with it.
+func (r *result) join() (cty.Value, func(cty.Type) cty.Type) {
+	if r.kind == addr.Counted {
+		elements := make([]cty.Value, len(r.keys))
+		for i, member := range r.members {
+			elements[i] = member.whole()
+		}
+		return cty.TupleVal(elements), cty.List
+	}
+	attrs := make(map[string]cty.Value, len(r.keys))
+	for i, key := range r.keys {
+		attrs[key.Name] = r.members[i].whole()
+	}
+	return cty.ObjectVal(attrs), cty.Map
+}

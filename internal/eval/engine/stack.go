@@ -1,0 +1,269 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/sys/sum"
+)
+
+// A stack is evaluated like a module that has no resources, and an embedded stack like a module call.
+// A component is a node whose instances are each planned by another engine, through Inputs.PlanComponent.
+// Only that engine knows whether its module has changed, so such a node is visited in every pass.
+
+func (p *pass) isStack() bool { return p.Config.Options.Stack }
+
+// inStack reports whether the engine plans a stack or one of its components, where changes can be deferred.
+func (p *pass) inStack() bool { return p.isStack() || p.Component != nil }
+
+func (p *pass) initRemedy() string {
+	if p.inStack() {
+		return "Run `terraform stacks init`."
+	}
+	return "Run `" + p.Config.Options.Dialect.Command() + " init`."
+}
+
+// A standing is what an instance of an embedded stack is to the components in it.
+type standing struct {
+	// addr is the instance's own address or, for one that a removed block makes, that of its target.
+	addr addr.Module
+	// removal is the removed block that made it, or one around it.
+	removal *config.Removal
+	// open says why it is not known whether the instance exists.
+	open string
+}
+
+// within returns the standing of an instance that a block of this one makes. at is where a removed
+// block says that it is.
+func (s standing) within(decl *config.Call, x *expansion, key addr.Key, at *result) standing {
+	inner := standing{s.addr.Child(decl.Label, key), cmp.Or(decl.Stack.Removal, s.removal), cmp.Or(s.open, x.open)}
+	if decl.Stack.Removal != nil && !at.target.IsRoot() {
+		if inner.addr = s.addr.Join(at.target.Steps()); !at.target.IsExact() {
+			inner.open = cmp.Or(inner.open, "which instance a removed block names is not known until apply")
+		}
+	}
+	return inner
+}
+
+// component evaluates a component block, or a removed block for a component.
+func (r *run) component() {
+	n := r.node
+	decl, _ := n.decl.(*config.Call)
+	tree := n.home.tree.Children[decl.Label]
+	var absent *result
+	switch {
+	case tree.Uninstalled != "":
+		gap := plan.Gap{Subject: n.String(), Reason: tree.Uninstalled, Remedy: r.initRemedy()}
+		absent, r.gaps = missing(gap), joinGaps(r.gaps, gap)
+	case tree.Module == nil: // the configuration has the error
+		r.faulty = true
+	case !n.cyclic:
+		r.checkInputs(decl, tree.Module)
+	}
+	if r.faulty {
+		absent = failure
+	}
+	expansions := slices.Repeat([]*result{absent}, len(n.home.instances))
+	if absent == nil {
+		if expansions = r.expand(r.storedInstances); r.ctx.Err() != nil {
+			return
+		}
+	}
+
+	instances := r.evaluateComponents(decl, tree, expansions)
+	if r.ctx.Err() != nil {
+		return
+	}
+	r.dryRun(n.home, func(v *eval) { v.dryComponent(decl) })
+	r.planComponents()
+
+	r.expansions = make(map[addr.Module]*result, len(expansions))
+	for i, in := range n.home.instances {
+		x := expansions[i].expansion
+		r.expansions[in.addr], r.results[in.addr] = expansions[i], expansions[i]
+		switch {
+		case x == nil && decl.Stack.Removal == nil && in.standing.removal == nil:
+			r.components = append(r.components, r.placeholder(decl, in, expansions[i]))
+		case x == nil:
+		case x.open != "":
+			r.results[in.addr], r.unfinished = valueResult(cty.DynamicVal), append(r.unfinished, in.addr)
+		default:
+			r.results[in.addr] = gather(decl.Repetition.Kind, x.keys, func(j int) *result { return instances[i][j].yield.outputs }, x.gaps)
+			if slices.ContainsFunc(instances[i], func(c *Component) bool { return c.yield.unfinished }) {
+				r.unfinished = append(r.unfinished, in.addr)
+			}
+		}
+	}
+	if len(r.components) == 0 && absent == nil && decl.Stack.Removal == nil {
+		r.components = []*Component{{
+			Addr: n.module.Child(decl.Label, addr.AnyKey), Tree: tree, Block: plan.Place{Module: n.module, Name: decl.Name},
+			Dry: true, Destroy: true, given: &given{}, yield: &Yield{},
+		}}
+	}
+}
+
+// evaluateComponents works out what each instance is given, in each instance of its stack.
+func (r *run) evaluateComponents(decl *config.Call, tree *config.Tree, expansions []*result) [][]*Component {
+	n, refs := r.node, componentRefs(decl)
+	var key sum.Input
+	if tree.Module != nil {
+		key = interfaceOf(tree.Module)
+	}
+	tasks := make([][]*task, len(expansions))
+	for i, x := range expansions {
+		if x.expansion == nil {
+			continue
+		}
+		for _, repeat := range x.expansion.repeats {
+			at := site{n.home.instances[i], repeat}
+			id := cellID{module: at.in.addr, key: repeat.key}
+			tasks[i] = append(tasks[i], r.need(id, at, r.read(reading{}, refs, at), slices.Clip(key), func(v *eval) *result {
+				return v.component(decl, tree.Module, refs)
+			}))
+		}
+	}
+	if !r.settle() {
+		return nil
+	}
+
+	awaited := n.awaited()
+	instances := make([][]*Component, len(expansions))
+	for i, in := range n.home.instances {
+		holdUp := holdUpOf(awaited, in.addr)
+		for _, t := range tasks[i] {
+			c := r.newComponent(decl, tree, t, expansions[i].expansion)
+			if !c.Destroy {
+				c.Deferred = cmp.Or(c.Deferred, holdUp)
+			}
+			instances[i], r.components = append(instances[i], c), append(r.components, c)
+		}
+	}
+	return instances
+}
+
+func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *expansion) *Component {
+	s := t.in.standing.within(decl, x, t.id.key, t.result)
+	c := &Component{
+		Addr: s.addr, Tree: tree, Block: plan.Place{Module: r.node.module, Name: decl.Name},
+		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: decl.Stack.Removal != nil && !decl.Stack.Removal.Destroy,
+		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), given: t.result.given, node: r.node,
+	}
+	switch {
+	case c.given == nil:
+		c.Blocked, c.Gaps, c.yield = true, joinGaps(c.Gaps, t.result.gaps...), &Yield{outputs: t.result}
+	case c.Destroy:
+		c.yield = &Yield{outputs: r.storedOutputs(c)}
+	default:
+		p := r.pass
+		c.edited = func(variable string) bool { return p.isInputEdited(c, decl, variable) }
+	}
+	return c
+}
+
+// placeholder stands for the instances of a component block where they are not known, for a reason
+// other than that they are deferred.
+func (r *run) placeholder(decl *config.Call, in *instance, why *result) *Component {
+	var key addr.Key
+	if decl.Repetition.Value != nil {
+		key = addr.AnyKey
+	}
+	return &Component{
+		Addr: in.standing.addr.Child(decl.Label, key), Block: plan.Place{Module: r.node.module, Name: decl.Name},
+		Blocked: true, Gaps: why.gaps, yield: &Yield{outputs: why},
+	}
+}
+
+// planComponents has each instance planned that is to stay.
+func (r *run) planComponents() {
+	bugs := make([][]diagnostic, len(r.components))
+	r.parallel(len(r.components), func(i int) {
+		if c := r.components[i]; c.yield == nil {
+			c.yield = &Yield{outputs: failure}
+			r.guard(func(diag diagnostic) { bugs[i], c.Blocked = []diagnostic{diag}, true }, func() {
+				c.yield = cmp.Or(r.Inputs.PlanComponent(r.ctx, c), c.yield)
+			})
+		}
+	})
+	for _, c := range r.components {
+		c.yield = cmp.Or(c.yield, &Yield{outputs: failure}) // the pass was cancelled
+	}
+	r.addDiags(slices.Concat(bugs...))
+}
+
+// storedOutputs returns what a component that is to be destroyed gives its dependents.
+func (p *pass) storedOutputs(c *Component) *result {
+	outputs := map[string]cty.Value{}
+	for _, decl := range c.Tree.Module.Decls {
+		output, ok := decl.(*config.Output)
+		if !ok {
+			continue
+		}
+		outputs[output.Label] = cty.DynamicVal
+		if stored := p.State.Components[c.Addr]; stored != nil && stored.Outputs[output.Label] != cty.NilVal {
+			outputs[output.Label] = stored.Outputs[output.Label]
+		}
+	}
+	return valueResult(cty.ObjectVal(outputs))
+}
+
+// storedInstances lists the keys that state has for the node's component or embedded stack.
+func (r *run) storedInstances(stack addr.Module) (keys []addr.Key) {
+	i := slices.IndexFunc(r.node.home.instances, func(in *instance) bool { return in.addr == stack })
+	stack = r.node.home.instances[i].standing.addr
+	for stored := range r.State.Components {
+		if at := stored.Ancestor(stack.Depth() + 1); at.Parent() == stack && at.Last().Name == r.node.name {
+			keys = append(keys, at.Last().Key)
+		}
+	}
+	return keys
+}
+
+// awaited lists the components whose deferred changes put off those of this one: those that it refers
+// to, through whatever lies between. Being in an embedded stack does not count, unless by its variables.
+func (n *node) awaited() []*node {
+	found := reach(map[*node]bool{}, func(from *node) []*node {
+		if from.kind == componentNode && from != n {
+			return nil
+		}
+		return slices.DeleteFunc(slices.Clone(from.deps), func(dep *node) bool { return dep == from.home.call && from.kind != variableNode })
+	}, n)
+	return slices.DeleteFunc(found[1:], func(other *node) bool { return other.kind != componentNode })
+}
+
+// holdUpOf says which of the awaited components keeps one in an instance of a stack from being planned.
+func holdUpOf(awaited []*node, stack addr.Module) string {
+	for _, other := range awaited {
+		for _, at := range other.unfinished {
+			if !areSiblings(at, stack) {
+				return "it depends on " + at.Qualify(other.name) + ", which is not fully planned"
+			}
+		}
+	}
+	return ""
+}
+
+// areSiblings reports whether two stacks lie in different instances of one stack block.
+func areSiblings(a, b addr.Module) bool {
+	others := b.Steps()
+	for i, step := range a.Steps()[:min(a.Depth(), b.Depth())] {
+		if step != others[i] {
+			return step.Name == others[i].Name
+		}
+	}
+	return false
+}
+
+// staleReaders lists the nodes that read an output which rests on last good text.
+func (g *graph) staleReaders() (readers []*node) {
+	for _, n := range g.all {
+		if slices.ContainsFunc(n.components, func(c *Component) bool { return c.yield.stale }) {
+			readers = append(readers, n.users...)
+		}
+	}
+	return readers
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"encoding/json"
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"planls/internal/eval/moves"
+	"planls/internal/provider"
+)
+
+// A storedObject is an object that exists, under the provider's current schema.
+type storedObject struct {
+	provider.Object
+	// sensitive lists the paths that state records as such.
+	sensitive []cty.Path
+}
+
+// load has the provider decode an object of the state, converting it if it has moved from another
+// resource type. It returns nil after an error has been reported.
+func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
+	stored := provider.Stored{
+		SchemaVersion: o.SchemaVersion, JSON: o.JSON, Flat: o.Flat, Private: o.Private,
+		IdentityVersion: o.IdentityVersion, IdentityJSON: o.IdentityJSON,
+	}
+	loaded := &storedObject{sensitive: o.Sensitive}
+	var verdict provider.Diagnostics
+	var err error
+	from := o.Provider.Provider.In(v.Config.Options.Dialect)
+	switch typeName := v.node.block.Resource.Type; {
+	case v.node.kind == resourceNode && (o.Addr.Resource.Type != typeName || o.MovedFrom() != nil && from != v.node.source):
+		if loaded.Object, verdict, err = p.Move(v.ctx, from, o.Addr.Resource.Type, stored, typeName); !v.isTofu() {
+			loaded.sensitive = nil
+		}
+	case o.SchemaVersion > v.node.schema().Version:
+		v.report(hcl.Diagnostics{{
+			Severity: hcl.DiagError, Summary: "Resource instance managed by newer provider version",
+			Detail: "The state of " + o.At.String() + " was written by a later version of " + v.node.source.Short() + " than the one installed.",
+		}})
+		return nil, nil
+	default:
+		loaded.Object = provider.Object{Private: o.Private, IdentityJSON: o.IdentityJSON, IdentityVersion: o.IdentityVersion}
+		loaded.Value, verdict, err = p.Upgrade(v.ctx, typeName, stored)
+	}
+	if err != nil || !v.relay(verdict, nil) {
+		return nil, err
+	}
+	return loaded, nil
+}
+
+// decodeStored decodes an object of the state without its provider's help. It leaves out the
+// attributes that the schema no longer has, and reports false if the rest does not fit.
+func (v *eval) decodeStored(o *moves.Object) (cty.Value, bool) {
+	schema := v.node.schema()
+	if o == nil || o.JSON == nil || schema == nil || o.Addr.Resource.Type != v.node.block.Resource.Type {
+		return cty.NilVal, false
+	}
+	ty := schema.Block.Type()
+	value, err := ctyjson.Unmarshal(o.JSON, ty)
+	var attrs map[string]json.RawMessage
+	if err != nil && json.Unmarshal(o.JSON, &attrs) == nil {
+		maps.DeleteFunc(attrs, func(name string, _ json.RawMessage) bool { return !ty.HasAttribute(name) })
+		text, _ := json.Marshal(attrs) // it was JSON a moment ago
+		value, err = ctyjson.Unmarshal(text, ty)
+	}
+	return value, err == nil && !value.IsNull()
+}
+
+// asStored returns the value of an instance that is not planned.
+func (s *subject) asStored() *result {
+	if value, ok := s.decodeStored(s.prior); ok {
+		return s.result(s.withSensitive(value, s.prior.Sensitive))
+	}
+	return valueResult(cty.DynamicVal)
+}

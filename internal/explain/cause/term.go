@@ -1,0 +1,327 @@
+package cause
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/bounded"
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+)
+
+// A term is an expression or a nested block, in either syntax, reduced to how its value depends on
+// its parts.
+type term struct {
+	form form
+	// expr is nil for blocks.
+	expr hcl.Expression
+	at   hcl.Range
+	// own is what the term says apart from its parts: a literal, an operator, a name.
+	own   string
+	parts []*term
+	// keys go with the parts of a collection, and indexes finds them. A constructor may have thousands,
+	// of which a trace needs few, so part converts each of its items on first use, within bound.
+	keys    []addr.Key
+	indexes map[addr.Key]int
+	items   []hcl.Expression
+	bound   []string
+	// rows stands for all of those in a long map, whose rows are sorted and compared already.
+	rows []*config.Row
+	// path is the steps that a reference or an access takes.
+	path path
+	// ref is nil for a reference to a name that a loop binds, which is then in name.
+	ref *config.Ref
+	// name and keyName are those that a loop binds.
+	name, keyName string
+
+	// The rest is set by compare. edited says that the baseline has something else here, and added
+	// that it has nothing. lost holds the keys that only the baseline's collection has.
+	edited, added bool
+	lost          map[addr.Key]bool
+
+	// roots and fixed are the names that the term refers to and its constant value, once asked for.
+	roots map[string]bool
+	fixed *cty.Value
+}
+
+type form int
+
+const (
+	opaque     form = iota // depends on all of each part
+	reference              // has no parts
+	collection             // an object, a tuple or the body of a block
+	blocks                 // the nested blocks of one type
+	access                 // a part of parts[0], at path or else at the key parts[1]
+	choice                 // a condition and two results
+	call                   // own is the function
+	loop                   // a collection and a result; then perhaps a key and a condition, which may be nil
+	splat                  // a loop that binds anonymous
+	dynamic                // a loop that makes blocks, and binds an object with a key and a value
+)
+
+// anonymous is what a splat binds.
+const anonymous = "*"
+
+// termOf converts an expression within loops that bind the given names.
+func termOf(expr hcl.Expression, bound []string) *term {
+	t := &term{expr: expr, at: expr.Range()}
+	add := func(bound []string, parts ...hclsyntax.Expression) {
+		for _, part := range parts {
+			if part == nil {
+				t.parts = append(t.parts, nil)
+			} else {
+				t.parts = append(t.parts, termOf(part, bound))
+			}
+		}
+	}
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return termOf(expr.Expression, bound)
+	case *bounded.Loop:
+		return termOf(expr.Expression, bound)
+	case *hclsyntax.TemplateWrapExpr:
+		return termOf(expr.Wrapped, bound)
+	case *hclsyntax.LiteralValueExpr:
+		t.own = expr.Val.GoString()
+	case *hclsyntax.ScopeTraversalExpr:
+		t.refer(expr.Traversal, bound)
+	case *hclsyntax.AnonSymbolExpr:
+		t.form, t.name, t.at = reference, anonymous, hcl.Range{}
+	case *hclsyntax.RelativeTraversalExpr:
+		t.form, t.path = access, pathOf(expr.Traversal)
+		t.own = t.path.String()
+		add(bound, expr.Source)
+	case *hclsyntax.IndexExpr:
+		t.form = access
+		add(bound, expr.Collection, expr.Key)
+	case *hclsyntax.ConditionalExpr:
+		t.form = choice
+		add(bound, expr.Condition, expr.TrueResult, expr.FalseResult)
+	case *hclsyntax.FunctionCallExpr:
+		if t.form, t.own = call, strings.TrimPrefix(expr.Name, "core::"); expr.ExpandFinal {
+			t.own += "..."
+		}
+		add(bound, expr.Args...)
+	case *hclsyntax.SplatExpr:
+		t.form, t.name = splat, anonymous
+		add(bound, expr.Source, expr.Each)
+	case *hclsyntax.ForExpr:
+		t.form, t.name, t.keyName, t.own = loop, expr.ValVar, expr.KeyVar, fmt.Sprint(expr.KeyVar, ",", expr.ValVar, expr.Group)
+		add(bound, expr.CollExpr)
+		add(append(slices.Clip(bound), expr.ValVar, expr.KeyVar), expr.ValExpr, expr.KeyExpr, expr.CondExpr)
+	case *hclsyntax.BinaryOpExpr:
+		t.own = fmt.Sprintf("%p", expr.Op)
+		add(bound, expr.LHS, expr.RHS)
+	case *hclsyntax.UnaryOpExpr:
+		t.own = fmt.Sprintf("%p", expr.Op)
+		add(bound, expr.Val)
+	case *hclsyntax.TemplateExpr:
+		t.own = "template"
+		add(bound, expr.Parts...)
+	case *hclsyntax.TemplateJoinExpr:
+		t.own = "join"
+		add(bound, expr.Tuple)
+	case *hclsyntax.ObjectConsKeyExpr:
+		if t.own = hcl.ExprAsKeyword(expr); t.own == "" || expr.ForceNonLiteral {
+			return termOf(expr.Wrapped, bound)
+		}
+	default:
+		t.collect(bound)
+	}
+	return t
+}
+
+func (t *term) refer(traversal hcl.Traversal, bound []string) {
+	t.form, t.own = reference, traversal.RootName()+pathOf(traversal[1:]).String()
+	if slices.Contains(bound, traversal.RootName()) {
+		t.name, t.path = traversal.RootName(), pathOf(traversal[1:])
+	} else if t.ref = config.RefOf(traversal); t.ref != nil {
+		t.path = pathOf(t.ref.Rest)
+	}
+}
+
+// collect converts a constructor, or any expression of the JSON syntax.
+func (t *term) collect(bound []string) {
+	if elements, diags := hcl.ExprList(t.expr); !diags.HasErrors() {
+		t.form, t.own, t.items, t.bound = collection, "tuple", elements, bound
+		for i := range elements {
+			t.add(addr.IndexKey(i), nil)
+		}
+		return
+	}
+	if pairs, diags := hcl.ExprMap(t.expr); !diags.HasErrors() {
+		t.form, t.own, t.bound, t.indexes = collection, "object", bound, make(map[addr.Key]int, len(pairs))
+		for _, pair := range pairs {
+			key := literalKey(pair.Key)
+			if key == anyKey {
+				*t = term{expr: t.expr, at: t.at, own: t.own}
+				for _, pair := range pairs {
+					t.parts = append(t.parts, termOf(pair.Key, bound), termOf(pair.Value, bound))
+				}
+				return
+			}
+			t.items = append(t.items, pair.Value)
+			t.add(key, nil)
+		}
+		return
+	}
+	value, _ := t.expr.Value(nil) // without a context, JSON gives a template as it is written
+	t.own = value.GoString()
+	for _, traversal := range t.expr.Variables() {
+		part := &term{expr: &hclsyntax.ScopeTraversalExpr{Traversal: traversal}, at: t.at}
+		part.refer(traversal, bound)
+		t.parts = append(t.parts, part)
+	}
+}
+
+// literalKey returns the key of an object's item, or anyKey if that is computed.
+func literalKey(expr hcl.Expression) addr.Key {
+	if key, ok := expr.(*hclsyntax.ObjectConsKeyExpr); ok {
+		if text, ok := key.Wrapped.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
+			expr = text.Parts[0]
+		}
+	} else if len(expr.Variables()) > 0 { // without a context, JSON gives a template as it is written
+		return anyKey
+	}
+	value, _ := expr.Value(nil)
+	return fit(keyOf(value), addr.Named)
+}
+
+func (t *term) add(key addr.Key, part *term) {
+	if t.indexes == nil {
+		t.indexes = map[addr.Key]int{}
+	}
+	t.indexes[key], t.keys, t.parts = len(t.keys), append(t.keys, key), append(t.parts, part)
+}
+
+// part returns one of the parts. Only those of a loop may be nil.
+func (t *term) part(i int) *term {
+	if t.parts[i] == nil && t.item(i) != nil {
+		t.parts[i] = termOf(t.item(i), t.bound)
+	}
+	return t.parts[i]
+}
+
+// item returns the expression of a constructor's part, and nil for that of any other term.
+func (t *term) item(i int) hcl.Expression {
+	switch {
+	case t.rows != nil:
+		return t.rows[i].Value.Expression
+	case t.items != nil:
+		return t.items[i]
+	default:
+		return nil
+	}
+}
+
+// key returns the key of a collection's part, and index finds the part that has a key.
+func (t *term) key(i int) addr.Key {
+	if t.rows != nil {
+		return t.rows[i].Key
+	}
+	return t.keys[i]
+}
+
+func (t *term) index(key addr.Key) (i int, found bool) {
+	if t.rows != nil {
+		return slices.BinarySearchFunc(t.rows, key, func(row *config.Row, key addr.Key) int { return row.Key.Compare(key) })
+	}
+	i, found = t.indexes[key]
+	return i, found
+}
+
+// localTerm converts the expression of a local value.
+func localTerm(l *config.Local) *term {
+	if l.Rows == nil {
+		return termOf(l.Value.Expression, nil)
+	}
+	return &term{form: collection, own: "object", expr: l.Value.Expression, at: l.Value.Range(), rows: l.Rows, parts: make([]*term, len(l.Rows))}
+}
+
+// A written is all that a body says under one name.
+type written struct {
+	*term
+	// header is the argument's name, or the header of the first block.
+	header hcl.Range
+}
+
+// writtenIn returns the argument or the nested blocks of a name. Its term is nil if there are none.
+func writtenIn(body hcl.Body, name string, bound []string) written {
+	native, ok := body.(*hclsyntax.Body)
+	if !ok {
+		content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+		if attr := content.Attributes[name]; attr != nil {
+			return written{termOf(attr.Expr, bound), attr.NameRange}
+		}
+		return written{}
+	}
+	if attr := native.Attributes[name]; attr != nil {
+		return written{termOf(attr.Expr, bound), attr.NameRange}
+	}
+	var w written
+	for _, b := range native.Blocks {
+		if madeBy(b) != name {
+			continue
+		}
+		if w.term == nil {
+			w = written{&term{form: blocks, at: b.Range()}, b.DefRange()}
+		}
+		w.at.End, w.parts = b.Range().End, append(w.parts, blockTerm(b, bound))
+	}
+	return w
+}
+
+// madeBy returns a block's type or, for a dynamic block, the type that it makes.
+func madeBy(b *hclsyntax.Block) string {
+	if b.Type == "dynamic" && len(b.Labels) == 1 {
+		return b.Labels[0]
+	}
+	return b.Type
+}
+
+func blockTerm(b *hclsyntax.Block, bound []string) *term {
+	forEach := b.Body.Attributes["for_each"]
+	if b.Type != "dynamic" || forEach == nil || len(b.Body.Blocks) != 1 {
+		t := bodyTerm(b.Body, bound)
+		t.at, t.own = b.Range(), strings.Join(b.Labels, " ")
+		return t
+	}
+	t := &term{form: dynamic, at: b.Range(), name: madeBy(b)}
+	if iterator := b.Body.Attributes["iterator"]; iterator != nil {
+		t.name = hcl.ExprAsKeyword(iterator.Expr)
+	}
+	t.parts = []*term{termOf(forEach.Expr, bound), blockTerm(b.Body.Blocks[0], append(slices.Clip(bound), t.name))}
+	return t
+}
+
+func bodyTerm(body hcl.Body, bound []string) *term {
+	t := &term{form: collection, at: body.MissingItemRange()}
+	for _, name := range namesIn(body) {
+		if w := writtenIn(body, name, bound); w.term != nil {
+			t.add(addr.NameKey(name), w.term)
+		}
+	}
+	return t
+}
+
+// namesIn lists the names of the arguments and nested blocks in bodies, sorted.
+func namesIn(bodies ...hcl.Body) []string {
+	var names []string
+	for _, body := range bodies {
+		attrs, _ := body.JustAttributes() // it objects to nested blocks, and still lists the arguments
+		names = slices.AppendSeq(names, maps.Keys(attrs))
+		if native, ok := body.(*hclsyntax.Body); ok {
+			for _, b := range native.Blocks {
+				names = append(names, madeBy(b))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

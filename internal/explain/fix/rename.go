@@ -1,0 +1,259 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/addr"
+	"planls/internal/model/source"
+)
+
+// A renaming is a resource, a data source or a module call that is to get another name.
+type renaming struct {
+	// module is one of the places at which its module is called.
+	module addr.Module
+	name   string
+	// at is the last word of the name, where the user pointed to it.
+	at source.Range
+}
+
+// Renamable returns the name at an offset, if it is one that Rename takes.
+func (f *Fixer) Renamable(path string, offset int) (source.Range, bool) {
+	r, ok := f.renaming(path, offset)
+	return r.at, ok
+}
+
+func (f *Fixer) renaming(path string, offset int) (r renaming, found bool) {
+	s := f.parse(f.Config.Source.File(path))
+	if s == nil {
+		return r, false
+	}
+	f.Config.Root.Walk(func(t *config.Tree) {
+		if t.Module.Dir() == filepath.Dir(path) {
+			r.module = t.Path
+		}
+	})
+	note := func(name string, whole, word hcl.Range) {
+		if whole.Start.Byte <= offset && offset <= whole.End.Byte && f.declares(r.module, name) {
+			r.name, r.at, found = name, s.word(word), true
+		}
+	}
+	if b := s.blockAt(offset); b != nil && nameOf(b) != "" {
+		note(nameOf(b), b.DefRange(), b.LabelRanges[len(b.Labels)-1])
+	}
+	for _, u := range s.uses() {
+		if u.Kind == config.ToResource || u.Kind == config.ToModule {
+			note(u.Name, u.Range, u.lastWord())
+		}
+	}
+	return r, found
+}
+
+func (u use) lastWord() hcl.Range { return u.expr.Traversal[len(u.Words)-1].SourceRange() }
+
+// word returns the name within a label or a step, without the quotes, dot or brackets around it.
+func (s *syntax) word(r hcl.Range) source.Range {
+	const punctuation = "\".[] \t\r\n"
+	text := strings.TrimLeft(s.text(r), punctuation)
+	start := r.End.Byte - len(text)
+	return source.Range{File: s.File, Start: start, End: start + len(strings.TrimRight(text, punctuation))}
+}
+
+// Rename gives the block that is named at an offset another name, in its header and in every
+// reference, and adds the moved block that keeps its objects. Its errors are meant for the user.
+func (f *Fixer) Rename(ctx context.Context, path string, offset int, label string) ([]Edit, error) {
+	r, ok := f.renaming(path, offset)
+	if !ok {
+		return nil, errors.New("planls renames resources, data sources and module calls, in files that parse and that init did not install")
+	}
+	prefix := r.name[:strings.LastIndexByte(r.name, '.')+1]
+	name := prefix + label
+	switch {
+	case name == r.name:
+		return nil, nil
+	case !hclsyntax.ValidIdentifier(label):
+		return nil, fmt.Errorf("%q is not a name: one starts with a letter or an underscore, and holds only letters, digits, underscores and dashes", label)
+	case f.declares(r.module, name):
+		return nil, fmt.Errorf("%s is already declared", name)
+	}
+	for _, path := range f.module(r.module).Paths() {
+		file := f.Config.Source.File(path)
+		if f.parse(file) == nil && strings.Contains(file.Text, r.name[len(prefix):]) {
+			return nil, fmt.Errorf("%s may refer to %s, but is JSON or has a syntax error", filepath.Base(path), r.name)
+		}
+	}
+
+	d := f.draft()
+	d.renameUses(r, label)
+	d.renameImports(r, label)
+	if from, err := addr.ParseTarget(r.name); err == nil && from.Resource.Mode == addr.Managed {
+		to, _ := addr.ParseTarget(name) // it differs only in a valid name
+		if other := f.movedAway(r, name); other != "" {
+			return nil, fmt.Errorf("a moved block says that %s is now %s; delete it first, if it has been applied everywhere", name, other)
+		}
+		d.dropMovesFrom(r.module, name)
+		blocks := []string{movedBlock(from, to)}
+		if was, now := f.impliedMove(r); was != now {
+			blocks = append(blocks, movedBlock(withKey(to, was), withKey(to, now)))
+		}
+		d.addBlocks(r.module, r.name, blocks...)
+	}
+	if f.Plan == nil {
+		return d.finish(), nil
+	}
+	edits := d.finish()
+	texts := Apply(edits)
+	if old, isCall := strings.CutPrefix(r.name, "module."); isCall {
+		maps.Copy(texts, f.Config.InstalledAs(f.module(r.module), old, label))
+	}
+	trial, err := f.Try(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	if problem := newError(f.Plan, trial); problem != nil {
+		return nil, fmt.Errorf("the new name would bring an error: %s. %s", problem.Summary, problem.Detail)
+	}
+	if c := f.victim(trial); c != nil {
+		return nil, fmt.Errorf("with the new name, the plan would destroy %s, which it now keeps", c.Addr)
+	}
+	return edits, nil
+}
+
+// movedAway returns where the moves from a name end, unless there are none or they lead to the block
+// that is renamed. Any other is the history of another object, which some state may still need.
+func (f *Fixer) movedAway(r renaming, name string) (end string) {
+	next := map[string]string{}
+	for _, decl := range f.module(r.module).Decls {
+		if moved, ok := decl.(*config.Moved); ok {
+			next[moved.From.String()] = withKey(moved.To, addr.Key{}).String()
+		}
+	}
+	for range len(next) { // they may form a cycle
+		if next[name] == "" {
+			break
+		}
+		name, end = next[name], next[name]
+	}
+	if end == r.name {
+		return ""
+	}
+	return end
+}
+
+// impliedMove returns the keys of the move that adding or removing count implies for a block, or else
+// equal ones. It is implied only while no moved block names the block, so a rename has to spell it out.
+func (f *Fixer) impliedMove(r renaming) (was, now addr.Key) {
+	if f.Plan == nil || slices.ContainsFunc(f.module(r.module).Decls, func(decl config.Declaration) bool {
+		moved, ok := decl.(*config.Moved)
+		return ok && holderOf(moved.From).IsRoot() && declarationOf(moved.From) == r.name
+	}) {
+		return was, now
+	}
+	for _, c := range f.Plan.Changes() {
+		if c.MovedFrom == nil {
+			continue
+		}
+		before := holdersOf(*c.MovedFrom)
+		for _, to := range holdersOf(c.Addr) {
+			if declarationOf(to) != r.name || f.module(holderOf(to)) != f.module(r.module) {
+				continue
+			}
+			for _, key := range []addr.Key{{}, addr.IndexKey(0)} {
+				if key != keyOf(to) && slices.Contains(before, withKey(to, key)) {
+					return key, keyOf(to)
+				}
+			}
+		}
+	}
+	return was, now
+}
+
+func (d *draft) renameWord(s *syntax, r hcl.Range, label string) {
+	word := s.word(r)
+	d.splice(s, word.Start, word.End, label)
+}
+
+// renameUses leaves the addresses in moved blocks as they are, so that the new one continues them.
+func (d *draft) renameUses(r renaming, label string) {
+	for _, s := range d.files(r.module) {
+		for _, top := range s.body.Blocks {
+			blocks := hclsyntax.Blocks{top}
+			if top.Type == "check" {
+				blocks = top.Body.Blocks
+			}
+			for _, b := range blocks {
+				if nameOf(b) == r.name {
+					d.renameWord(s, b.LabelRanges[len(b.Labels)-1], label)
+				}
+			}
+		}
+		for _, u := range s.uses() {
+			if u.Name == r.name && !u.isHistory() {
+				d.renameWord(s, u.lastWord(), label)
+			}
+		}
+	}
+}
+
+// renameImports follows the block into the import blocks of the root, which name it from outside.
+func (d *draft) renameImports(r renaming, label string) {
+	if r.module.IsRoot() {
+		return
+	}
+	for _, s := range d.files(addr.Root) {
+		for _, b := range s.body.Blocks {
+			to := b.Body.Attributes["to"]
+			if b.Type != "import" || to == nil {
+				continue
+			}
+			steps, in := namedSteps(to.Expr), addr.Root
+			for ; len(steps) >= 2; steps = steps[2:] {
+				kind, name := addr.StepName(steps[0]), addr.StepName(steps[1])
+				if kind+"."+name == r.name && d.module(in) == d.module(r.module) {
+					d.renameWord(s, steps[1].SourceRange(), label)
+				}
+				in = in.Child(name, addr.Key{})
+			}
+		}
+	}
+}
+
+// namedSteps returns the steps of an address without its keys, which may be computed.
+func namedSteps(expr hclsyntax.Expression) (steps hcl.Traversal) {
+	var own hcl.Traversal
+	switch expr := expr.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		own = expr.Traversal
+	case *hclsyntax.RelativeTraversalExpr:
+		steps, own = namedSteps(expr.Source), expr.Traversal
+	case *hclsyntax.IndexExpr:
+		steps = namedSteps(expr.Collection)
+	}
+	for _, step := range own {
+		if addr.StepName(step) != "" {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// dropMovesFrom removes the moves away from a name that is coming back, which would be a cycle.
+func (d *draft) dropMovesFrom(module addr.Module, name string) {
+	for _, s := range d.files(module) {
+		for _, b := range s.body.Blocks {
+			if from := b.Body.Attributes["from"]; b.Type == "moved" && from != nil && s.text(from.Expr.Range()) == name {
+				start := b.Range().Start.Byte
+				d.splice(s, len(strings.TrimRight(s.Text[:start], " \t\r\n")), b.Range().End.Byte, "")
+			}
+		}
+	}
+}

@@ -1,0 +1,300 @@
+package fix
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+)
+
+// maxQuoted is the length of the longest value that a title spells out.
+const maxQuoted = 40
+
+// forcing lists the arguments that force the replacement of some changes.
+func (f *Fixer) forcing(changes []*plan.Change) []*plan.Cause {
+	var arguments []*plan.Cause
+	for _, c := range changes {
+		if !c.Action.IsReplace() {
+			continue
+		}
+		for _, cause := range f.Plan.Causes.Of(c).Because {
+			if cause.Kind == plan.ArgumentCause {
+				arguments = append(arguments, cause)
+			}
+		}
+	}
+	return arguments
+}
+
+// restoration offers to give each argument that forces a replacement the value that state has.
+func (o *offer) restoration(changes []*plan.Change) {
+	var tried [][]Edit
+	for _, argument := range o.forcing(changes) {
+		if !argument.After.IsWhollyKnown() || o.isSecret(argument.Before) || o.isSecret(argument.After) || o.Plan.Causes.Of(argument.Change).Shifted != nil {
+			continue
+		}
+		title, d := o.restore(argument)
+		if d == nil || slices.ContainsFunc(tried, func(other []Edit) bool { return slices.Equal(other, d.edits) }) {
+			continue
+		}
+		if trial := o.try(d); o.spares(trial) {
+			o.add(title, d, trial, false)
+		}
+		if tried = append(tried, d.edits); len(tried) == maxChoices {
+			return
+		}
+	}
+}
+
+// restore edits the constant that an argument's value comes from. Where the value is computed, it
+// takes back the edit of an input, or else spells the value out in the block.
+func (o *offer) restore(argument *plan.Cause) (title string, _ *draft) {
+	chain := inputsOf(argument)
+	if slices.ContainsFunc(chain, func(c *plan.Cause) bool { return o.isSecret(c.After) }) {
+		return "", nil
+	}
+	d := o.draft()
+	name := func(c *plan.Cause, value cty.Value) string {
+		if text := literal(value); len(text) <= maxQuoted && !strings.Contains(text, "\n") {
+			return "Restore " + c.Name + " to " + text
+		}
+		return "Restore the earlier value of " + c.Name
+	}
+	for _, c := range chain {
+		if !argument.Before.IsNull() && d.replaceConstant(o.Plan.Causes.Locate(c.At), argument.After, argument.Before) {
+			return name(c, argument.Before), d
+		}
+	}
+	for _, c := range chain[1:] {
+		if c.Before != cty.NilVal && c.After != cty.NilVal && c.Kind == plan.ValueCause && !o.isSecret(c.Before) &&
+			d.replaceConstant(o.Plan.Causes.Locate(c.At), c.After, c.Before) {
+			return name(c, c.Before), d
+		}
+	}
+	block := argument.Change.Addr.Block()
+	s, b := o.block(block.Module, block.Resource.String())
+	if b == nil || argument.Change.Schema.Attributes[argument.Name] == nil || len(o.Plan.Resource(block).Changes) > 1 {
+		return "", nil
+	}
+	switch attr := b.Body.Attributes[argument.Name]; {
+	case attr == nil && argument.Removed:
+		d.addToBlock(s, b, argument.Name+" = "+literal(argument.Before), false)
+	case attr == nil || hasComment(s.text(attr.Expr.Range())):
+		return "", nil
+	case argument.Before.IsNull():
+		d.remove(s, attr.SrcRange)
+		return "Restore " + argument.Name + " to not being set", d
+	default:
+		d.replace(s, attr.Expr.Range(), indented(literal(argument.Before), s.indentOf(attr.SrcRange.Start.Byte)))
+	}
+	return name(argument, argument.Before), d
+}
+
+// inputsOf lists an argument and then the values that it is computed from.
+func inputsOf(argument *plan.Cause) []*plan.Cause {
+	chain, seen := []*plan.Cause{argument}, map[*plan.Cause]bool{}
+	for i := 0; i < len(chain); i++ {
+		for _, c := range chain[i].Because {
+			if !seen[c] && (c.Kind == plan.ValueCause || c.Kind == plan.ArgumentCause) {
+				seen[c], chain = true, append(chain, c)
+			}
+		}
+	}
+	return chain
+}
+
+// replaceConstant looks in and around the argument or the expression at a place for the one constant
+// that has a value, and reports whether it has put another there.
+func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
+	s := d.parse(at.File)
+	if s == nil || value.ContainsMarked() {
+		return false
+	}
+	var found []hclsyntax.Expression
+	_ = hclsyntax.VisitAll(s.body, func(node hclsyntax.Node) hcl.Diagnostics {
+		if attr, ok := node.(*hclsyntax.Attribute); ok && attr.NameRange.Start.Byte == at.Start {
+			at.End = attr.SrcRange.End.Byte
+		}
+		expr, ok := node.(hclsyntax.Expression)
+		if !ok {
+			return nil
+		}
+		r := expr.Range()
+		isPart := len(found) > 0 && found[len(found)-1].Range().Overlaps(r)
+		inside, around := at.Start <= r.Start.Byte && r.End.Byte <= at.End, r.Start.Byte <= at.Start && at.End <= r.End.Byte
+		if (inside || around) && !isPart && isConstant(expr, value) {
+			found = append(found, expr)
+		}
+		return nil
+	})
+	if len(found) != 1 {
+		return false
+	}
+	part := d.draft()
+	if part.patch(s, found[0], with); !part.failed {
+		d.edits = append(d.edits, part.edits...)
+	}
+	return !part.failed
+}
+
+func isConstant(expr hcl.Expression, value cty.Value) bool {
+	if len(expr.Variables()) > 0 {
+		return false
+	}
+	written, diags := expr.Value(nil)
+	written, err := convert.Convert(written, value.Type())
+	return !diags.HasErrors() && err == nil && written.RawEquals(value)
+}
+
+// patch gives a constant another value. Where a constructor has the same keys, only the items that
+// differ are rewritten, so that its layout and comments stay.
+func (d *draft) patch(s *syntax, expr hclsyntax.Expression, with cty.Value) {
+	if isConstant(expr, with) {
+		return
+	}
+	var items []hclsyntax.Expression
+	var values []cty.Value
+	switch expr := expr.(type) {
+	case *hclsyntax.TupleConsExpr:
+		if !with.IsNull() && (with.Type().IsListType() || with.Type().IsTupleType()) {
+			items, values = expr.Exprs, with.AsValueSlice()
+		}
+	case *hclsyntax.ObjectConsExpr:
+		if with.IsNull() || !with.Type().IsObjectType() && !with.Type().IsMapType() || with.LengthInt() != len(expr.Items) {
+			break
+		}
+		for _, item := range expr.Items {
+			key, _ := item.KeyExpr.Value(nil)
+			if value, diags := hcl.Index(with, key, nil); !diags.HasErrors() {
+				values = append(values, value)
+			}
+			items = append(items, item.ValueExpr)
+		}
+	}
+	switch {
+	case len(items) > 0 && len(items) == len(values):
+		for i, item := range items {
+			d.patch(s, item, values[i])
+		}
+	case hasComment(s.text(expr.Range())):
+		d.failed = true
+	default:
+		d.replace(s, expr.Range(), indented(literal(with), s.indentOf(expr.Range().Start.Byte)))
+	}
+}
+
+func literal(v cty.Value) string { return string(hclwrite.TokensForValue(v).Bytes()) }
+
+func indented(text, indent string) string { return strings.ReplaceAll(text, "\n", "\n"+indent) }
+
+func hasComment(text string) bool {
+	tokens, _ := hclsyntax.LexExpression([]byte(text), "", hcl.InitialPos)
+	return slices.ContainsFunc(tokens, func(t hclsyntax.Token) bool { return t.Type == hclsyntax.TokenComment })
+}
+
+// isSecret reports whether a value has a mark, or holds a copy of a secret.
+func (f *Fixer) isSecret(v cty.Value) bool {
+	return v != cty.NilVal && (v.ContainsMarked() || f.Plan.Secrets.CopiedIn(v))
+}
+
+// lifecycle offers the settings that prevent a replacement, or soften it, if the changes are one block's.
+func (o *offer) lifecycle(changes []*plan.Change) {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return !c.Action.IsReplace() })
+	if len(changes) == 0 {
+		return
+	}
+	blockOf := func(c *plan.Change) (*syntax, *hclsyntax.Block) {
+		return o.block(c.Addr.Module.Static(), c.Addr.Resource.String())
+	}
+	s, b := blockOf(changes[0])
+	if b == nil || slices.ContainsFunc(changes[1:], func(c *plan.Change) bool {
+		return c.Addr.Resource != changes[0].Addr.Resource || o.module(c.Addr.Module) != o.module(changes[0].Addr.Module)
+	}) {
+		return
+	}
+	var ignored []string
+	for _, argument := range o.forcing(changes) {
+		// To ignore an ID that is going away, or the arguments of a neighbour, would only hide a fault.
+		if followsReplacement(argument, map[*plan.Cause]bool{}) || o.Plan.Causes.Of(argument.Change).Shifted != nil {
+			ignored = nil
+			break
+		}
+		if name := strings.FieldsFunc(argument.Name, func(r rune) bool { return r == '.' || r == '[' })[0]; !slices.Contains(ignored, name) {
+			ignored = append(ignored, name)
+		}
+	}
+	if len(ignored) > 0 {
+		d := o.draft()
+		d.ignore(s, b, strings.Join(ignored, ", "))
+		if trial := o.try(d); o.spares(trial) {
+			o.add("Add "+strings.Join(ignored, ", ")+" to ignore_changes", d, trial, false)
+		}
+	}
+	if changes[0].Action == plan.DeleteThenCreate {
+		d := o.draft()
+		d.setLifecycle(s, b, "create_before_destroy", "true")
+		if trial := o.try(d); trial != nil {
+			if c := changeOf(trial, changes[0].Addr); c != nil && c.Action == plan.CreateThenDelete {
+				o.add("Add create_before_destroy, to create the new object first", d, trial, false)
+			}
+		}
+	}
+}
+
+func followsReplacement(c *plan.Cause, seen map[*plan.Cause]bool) bool {
+	if seen[c] {
+		return false
+	}
+	seen[c] = true
+	if c.Kind == plan.ObjectCause {
+		return c.Change.Action.Destroys()
+	}
+	return slices.ContainsFunc(c.Because, func(next *plan.Cause) bool { return followsReplacement(next, seen) })
+}
+
+func lifecycleOf(b *hclsyntax.Block) *hclsyntax.Block {
+	if i := slices.IndexFunc(b.Body.Blocks, func(nested *hclsyntax.Block) bool { return nested.Type == "lifecycle" }); i >= 0 {
+		return b.Body.Blocks[i]
+	}
+	return nil
+}
+
+func (d *draft) setLifecycle(s *syntax, b *hclsyntax.Block, name, value string) {
+	switch lifecycle := lifecycleOf(b); {
+	case lifecycle == nil:
+		d.addToBlock(s, b, "lifecycle {\n  "+name+" = "+value+"\n}", true)
+	case lifecycle.Body.Attributes[name] == nil:
+		d.addToBlock(s, lifecycle, name+" = "+value, len(lifecycle.Body.Blocks) > 0)
+	default:
+		d.replace(s, lifecycle.Body.Attributes[name].Expr.Range(), value)
+	}
+}
+
+// ignore adds names to ignore_changes, in the layout that the list has.
+func (d *draft) ignore(s *syntax, b *hclsyntax.Block, names string) {
+	var list *hclsyntax.TupleConsExpr
+	if lifecycle := lifecycleOf(b); lifecycle != nil && lifecycle.Body.Attributes["ignore_changes"] != nil {
+		if list, _ = lifecycle.Body.Attributes["ignore_changes"].Expr.(*hclsyntax.TupleConsExpr); list == nil {
+			d.failed = true
+			return
+		}
+	}
+	switch {
+	case list == nil:
+		d.setLifecycle(s, b, "ignore_changes", "["+names+"]")
+	case len(list.Exprs) == 0:
+		d.insert(s, list.OpenRange.End.Byte, names)
+	case list.Exprs[0].Range().Start.Line > list.OpenRange.Start.Line:
+		// At the top, it needs no comma after an element that may have a comment behind it.
+		d.insert(s, s.LineEnd(list.OpenRange.End.Byte), "\n"+s.indentOf(list.Exprs[0].Range().Start.Byte)+names+",")
+	default:
+		d.insert(s, list.Exprs[len(list.Exprs)-1].Range().End.Byte, ", "+names)
+	}
+}

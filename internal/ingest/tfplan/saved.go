@@ -1,0 +1,243 @@
+// Package tfplan reads the plans that Terraform and OpenTofu save, as `show -json` prints them.
+//
+// It runs nothing itself. A change that it does not understand is an error, never left out.
+package tfplan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/ingest/untyped"
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
+	"planls/internal/model/source"
+	"planls/internal/provider"
+)
+
+// A reader holds what the parts of one document share.
+type reader struct {
+	raw      *document
+	dialect  dialect.Dialect
+	schemas  untyped.Schemas
+	versions map[string]int64 // schema versions, by address
+	secrets  []string
+}
+
+// Plan interprets the document. Providers supplies schemas, and may be nil; the plan's Problems note
+// the ones that had to be inferred.
+func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provider.Set) (*plan.Plan, error) {
+	r := &reader{raw: &d.raw, dialect: as, schemas: untyped.Schemas{Providers: providers}, versions: map[string]int64{}}
+	r.readValues()
+	p := &plan.Plan{Dialect: as, Variables: r.variables()}
+	changes, err := r.changes(ctx, d.raw.Changes)
+	if err != nil {
+		return nil, err
+	}
+	isOpened := func(c *plan.Change) bool { return c.Addr.Resource.Mode == addr.Ephemeral }
+	for _, c := range changes {
+		if isOpened(c) {
+			p.Opened = append(p.Opened, plan.Opened{Addr: c.Addr, Provider: c.Provider})
+		}
+	}
+	p.SetChanges(slices.DeleteFunc(changes, isOpened))
+	if p.Outputs, err = r.outputs(); err != nil {
+		return nil, err
+	}
+	if p.Saved, err = r.extras(ctx); err != nil {
+		return nil, err
+	}
+	p.Counts.Deferred = len(p.Saved.Deferred)
+	p.Secrets = secret.NewSet(r.secrets)
+	p.Problems = r.schemas.Notes("Its blocks and sets are shown as lists. For the CLI's own layout, run this in the initialised folder.")
+	if own := d.raw.Planls; own != nil && !own.Certain {
+		if p.Gaps = own.Gaps; len(p.Gaps) == 0 {
+			p.Gaps = []plan.Gap{{Subject: "The plan", Reason: `was made by planls, with the doubts listed under its "planls" key`}}
+		}
+	}
+	if d.raw.Errored {
+		p.Problems = append(p.Problems, source.Problem{Severity: source.Warning, Summary: "Planning stopped at an error, so this plan is incomplete"})
+	}
+	return p, ctx.Err()
+}
+
+// readValues takes what only the states before and after hold, such as the secrets of data sources.
+func (r *reader) readValues() {
+	visit := func(m *module) {
+		for _, resource := range m.Resources {
+			r.versions[resource.Address] = resource.SchemaVersion
+			if hasFlag(resource.Sensitive) {
+				r.secrets = secret.Append(r.secrets, untyped.Value(resource.Values, nil, resource.Sensitive))
+			}
+		}
+	}
+	r.raw.PriorState.Values.Root.each(visit)
+	if r.raw.PlannedValues != nil {
+		r.raw.PlannedValues.Root.each(visit)
+	}
+}
+
+func hasFlag(tree any) bool {
+	switch tree := tree.(type) {
+	case []any:
+		return slices.ContainsFunc(tree, hasFlag)
+	case map[string]any:
+		return hasFlag(slices.Collect(maps.Values(tree)))
+	}
+	return tree == true
+}
+
+func (r *reader) variables() map[string]cty.Value {
+	all := make(map[string]cty.Value, len(r.raw.Variables))
+	for name, v := range r.raw.Variables {
+		all[name] = untyped.Value(v.Value, nil, r.raw.Configuration.Root.Variables[name].Sensitive)
+		r.secrets = secret.Append(r.secrets, all[name])
+	}
+	return all
+}
+
+func (r *reader) changes(ctx context.Context, raw []resourceChange) ([]*plan.Change, error) {
+	all := make([]*plan.Change, len(raw))
+	for i := range raw {
+		var err error
+		if all[i], err = r.change(ctx, raw[i]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (r *reader) change(ctx context.Context, raw resourceChange) (*plan.Change, error) {
+	c := &plan.Change{Deposed: raw.Deposed, Reason: plan.Reason(raw.Reason), SchemaVersion: r.versions[raw.Address]}
+	var err error
+	if c.Addr, err = addr.ParseInstance(raw.Address); err != nil {
+		return nil, err
+	}
+	if raw.PreviousAddress != "" && raw.PreviousAddress != raw.Address {
+		from, err := addr.ParseInstance(raw.PreviousAddress)
+		if err != nil {
+			return nil, err
+		}
+		c.MovedFrom = &from
+	}
+	if c.Provider, err = addr.ParseProvider(raw.Provider, r.dialect.Registry()); err != nil {
+		// Terraform 0.12 wrote a local name and an alias.
+		name, _, _ := strings.Cut(c.Addr.Resource.Type, "_")
+		c.Provider = addr.ImpliedProvider(name, r.dialect.Registry())
+	}
+	if c.Addr.Resource.Mode == addr.Ephemeral {
+		return c, nil // it has no values, and changes nothing
+	}
+	if c.Action, err = actionOf(raw.Change.Actions); err != nil {
+		return nil, fmt.Errorf("%s: %w", raw.Address, err)
+	}
+
+	values := raw.Change
+	described := r.schemas.Describe(ctx, c.Provider, c.Addr.Resource, values.Before, values.After, values.AfterUnknown)
+	c.Schema, c.LegacySDK = described.Block, described.LegacySDK
+	if r.raw.Applyable == nil {
+		// Older CLIs leave out what only the schema calls sensitive.
+		values.BeforeSensitive = untyped.FlagSensitive(values.BeforeSensitive, values.Before, c.Schema)
+		values.AfterSensitive = untyped.FlagSensitive(values.AfterSensitive, values.After, c.Schema)
+	}
+	c.Before = untyped.Value(values.Before, nil, values.BeforeSensitive)
+	c.After = untyped.Value(values.After, values.AfterUnknown, values.AfterSensitive)
+	r.secrets = secret.Append(secret.Append(r.secrets, c.Before), c.After)
+	for _, steps := range values.ReplacePaths {
+		c.ReplacePaths = append(c.ReplacePaths, pathOf(steps))
+	}
+	if values.Importing != nil {
+		c.Importing = &plan.Import{ID: values.Importing.ID, Generated: values.Generated}
+		if values.Importing.Identity != nil {
+			c.Importing.Identity = untyped.Value(values.Importing.Identity, nil, nil)
+		}
+	}
+	return c, nil
+}
+
+func actionOf(steps []string) (plan.Action, error) {
+	for action := plan.NoOp; action <= plan.ForgetThenCreate; action++ {
+		if slices.Equal(steps, action.Steps()) {
+			return action, nil
+		}
+	}
+	if slices.Equal(steps, []string{"create", "forget"}) {
+		return plan.ForgetThenCreate, nil
+	}
+	return plan.NoOp, fmt.Errorf("planls does not know the action %q", steps)
+}
+
+func pathOf(steps []any) cty.Path {
+	path := cty.Path{}
+	for _, step := range steps {
+		if name, ok := step.(string); ok {
+			path = path.GetAttr(name)
+		} else {
+			path = path.Index(untyped.Value(step, nil, nil))
+		}
+	}
+	return path
+}
+
+func (r *reader) outputs() ([]*plan.Output, error) {
+	var all []*plan.Output
+	for _, name := range slices.Sorted(maps.Keys(r.raw.Outputs)) {
+		raw := r.raw.Outputs[name]
+		action, err := actionOf(raw.Actions)
+		if err != nil {
+			return nil, fmt.Errorf("output.%s: %w", name, err)
+		}
+		o := &plan.Output{
+			Name: name, Action: action, Sensitive: hasFlag(raw.BeforeSensitive) || hasFlag(raw.AfterSensitive),
+			Before: untyped.Value(raw.Before, nil, nil), After: untyped.Value(raw.After, raw.AfterUnknown, nil),
+		}
+		// A sensitive object usually has much in it that is no secret, so only a plain value is one.
+		for _, v := range []cty.Value{o.Before, o.After} {
+			if o.Sensitive && v.Type().IsPrimitiveType() {
+				r.secrets = secret.Append(r.secrets, v.Mark(marks.Sensitive))
+			}
+		}
+		all = append(all, o)
+	}
+	return all, nil
+}
+
+func (r *reader) extras(ctx context.Context) (*plan.Saved, error) {
+	raw := r.raw
+	drift, err := r.changes(ctx, raw.Drift)
+	if err != nil {
+		return nil, err
+	}
+	saved := &plan.Saved{
+		Version: raw.TerraformVersion, Drift: drift, Relevant: map[addr.Instance][]cty.Path{},
+		Errored: raw.Errored, Incomplete: raw.Complete != nil && !*raw.Complete,
+		// The document does not name its mode, but any other plan lists even what it leaves alone.
+		RefreshOnly: len(raw.Changes)+len(raw.Invocations) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),
+	}
+	if saved.Invocations, err = r.invocations(ctx); err != nil {
+		return nil, err
+	}
+	for _, relevant := range raw.Relevant {
+		if instance, err := addr.ParseInstance(relevant.Resource); err == nil {
+			saved.Relevant[instance] = append(saved.Relevant[instance], pathOf(relevant.Attribute))
+		}
+	}
+	for _, deferred := range raw.Deferred {
+		address := deferred.Change.Address
+		deferred.Change.Address = strings.NewReplacer(`["*"]`, "", "[*]", "").Replace(address)
+		c, err := r.change(ctx, deferred.Change)
+		if err != nil {
+			return nil, err
+		}
+		c.Certainty = plan.Deferred
+		saved.Deferred = append(saved.Deferred, plan.DeferredChange{Address: address, Reason: deferred.Reason, Change: c})
+	}
+	return saved, nil
+}

@@ -1,0 +1,249 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"planls/internal/lsp"
+	"planls/internal/lsp/lsptest"
+	"planls/internal/model/dialect"
+	"planls/internal/testing/lab"
+)
+
+var (
+	cliLimit  = flag.Duration("cli-limit", 10*time.Minute, "stop a CLI after this long, and report a lower bound; 0 leaves the CLIs out")
+	only      = flag.String("only", "", "measure only these, of: one, entry, all, plan")
+	inProcess = flag.Bool("in-process", false, "run the server inside the benchmark, so that -cpuprofile and -memprofile see it")
+)
+
+// offline lets the CLI configure the provider without a network. That also spares it the calls that
+// check credentials, so a real plan takes longer than the one timed here.
+const offline = `provider "aws" {
+  access_key                  = "placeholder"
+  secret_key                  = "placeholder"
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  skip_metadata_api_check     = true
+}
+`
+
+// keystrokes is how many edits a median is taken over.
+const keystrokes = 200
+
+func wanted(measure string) bool {
+	return *only == "" || slices.Contains(strings.Split(*only, ","), measure)
+}
+
+// BenchmarkWorkloads times each workload at each size.
+func BenchmarkWorkloads(b *testing.B) {
+	lab.Provider(b, "hashicorp/aws")
+	env := lab.Env(b, "XDG_CACHE_HOME="+b.TempDir())
+	for _, w := range workloads {
+		for _, size := range []int{100, 1000, 10_000} {
+			b.Run(fmt.Sprintf("%s/%d", w.name, size), func(b *testing.B) {
+				files, common := w.files(size)
+				dir := lab.Folder(b, dialect.Terraform, files)
+				b.ReportMetric(0, "ns/op")
+				took := measureServer(b, dir, env, files["main.tf"], size, common)
+				if wanted("plan") {
+					took["plan"] = timePlanls(b, dir, env)
+				}
+				if *cliLimit > 0 {
+					took["terraform"], took["tofu"] = timeCLI(b, dialect.Terraform, files), timeCLI(b, dialect.OpenTofu, files)
+				}
+				reportAll(b, took)
+			})
+		}
+	}
+}
+
+func report(b *testing.B, name string, took time.Duration) {
+	b.ReportMetric(took.Seconds()*1000, name+"-ms")
+}
+
+// reportAll adds to the times their ratios to the faster CLI and to the floors.
+func reportAll(b *testing.B, took map[string]time.Duration) {
+	cli := min(took["terraform"], took["tofu"])
+	for name, own := range took {
+		report(b, name, own)
+		if floor, ok := took[name+"-floor"]; ok {
+			b.ReportMetric(float64(own)/float64(floor), name+"/floor")
+		}
+		if cli > 0 && slices.Contains([]string{"one", "entry", "plan"}, name) {
+			b.ReportMetric(float64(cli)/float64(own), "cli/"+name)
+		}
+	}
+}
+
+func measureServer(b *testing.B, dir string, env []string, text string, size int, common tags) map[string]time.Duration {
+	s := start(b, dir, env, text)
+	defer s.Quit()
+	calls, took := newFloor(b, dir, env), map[string]time.Duration{}
+	if wanted("one") {
+		took["one"] = median(keystrokes, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
+		took["one-floor"] = median(keystrokes, func() time.Duration { return calls.time(1, tags{"Note": oneValue}) })
+	}
+	if wanted("entry") && strings.Contains(text, entryValue) {
+		took["entry"] = median(keystrokes, func() time.Duration { return s.keystroke(entryValue, mainHeader) })
+	}
+	if wanted("all") {
+		took["all"] = median(max(1, 500/size), func() time.Duration {
+			begin := time.Now()
+			s.retype(allValue)
+			s.settle()
+			return time.Since(begin)
+		})
+		took["all-floor"] = median(max(1, 500/size), func() time.Duration { return calls.time(size, common) })
+	}
+	b.ReportMetric(megabytes(s.Process, "VmRSS"), "server-MB")
+	for _, child := range children(s.Process) { // there is one provider
+		b.ReportMetric(megabytes(child, "VmRSS"), "provider-MB")
+		b.ReportMetric(megabytes(child, "RssAnon"), "provider-heap-MB")
+	}
+	return took
+}
+
+// BenchmarkManyEdits reports the server's memory as edits go on, and its CPU time once they stop.
+func BenchmarkManyEdits(b *testing.B) {
+	const edits, idle = 10_000, 10 * time.Second
+	lab.Provider(b, "hashicorp/aws")
+	files, _ := workloads[0].files(100)
+	s := start(b, lab.Folder(b, dialect.Terraform, files), lab.Env(b, "XDG_CACHE_HOME="+b.TempDir()), files["main.tf"])
+	b.ReportMetric(0, "ns/op")
+	for i := 1; i <= edits; i++ {
+		if s.keystroke(entryValue, mainHeader); i%(edits/4) == 0 {
+			b.ReportMetric(megabytes(s.Process, "VmRSS"), fmt.Sprintf("MB-after-%d", i))
+		}
+	}
+	before := ticks(s.Process)
+	time.Sleep(idle)
+	b.ReportMetric(float64(ticks(s.Process)-before)*10, "idle-cpu-ms")
+}
+
+// A session is an editor with a workload open.
+type session struct {
+	*lsptest.Editor
+	b    *testing.B
+	path string
+	// typed holds what stands now in place of each of the workload's strings.
+	typed map[string]string
+	edits int
+}
+
+// start opens a workload, and waits for its first plan, which must have no changes.
+func start(b *testing.B, dir string, env []string, text string) *session {
+	b.Helper()
+	executable := lab.Planls(b)
+	begin := time.Now()
+	var conn *lsptest.Conn
+	if *inProcess {
+		toServer, fromEditor := io.Pipe()
+		toEditor, fromServer := io.Pipe()
+		go func() { _ = lsp.Serve(b.Context(), toServer, fromServer, lsp.Options{Env: env}) }()
+		conn = lsptest.Connect(b, fromEditor, toEditor)
+	} else {
+		conn = lsptest.Launch(b, executable, env)
+	}
+	s := &session{lsptest.Initialize(conn, lsptest.Settings{Folder: dir, Trusted: true}), b, filepath.Join(dir, "main.tf"), map[string]string{}, 0}
+	report(b, "initialize", time.Since(begin))
+	s.Open(s.path, text)
+	if plan := s.PlanText(s.path); !strings.Contains(plan, "No changes.") {
+		b.Fatalf("the state does not match:\n%.2000s", plan)
+	}
+	return s
+}
+
+// retype puts a value that was never seen in place of one of the workload's, so that no cache helps.
+func (s *session) retype(original string) string {
+	old, ok := s.typed[original]
+	if !ok {
+		old = original
+	}
+	s.edits++
+	s.typed[original] = fmt.Sprintf("%s%06d", strings.TrimRight(original, "0"), s.edits)
+	s.Replace(s.path, old, s.typed[original])
+	return s.typed[original]
+}
+
+// keystroke times an edit until a hover shows it.
+func (s *session) keystroke(original, header string) time.Duration {
+	begin := time.Now()
+	value := s.retype(original)
+	hover := s.Hover(s.path, header)
+	for strings.Contains(hover, "Stale") {
+		hover = s.Hover(s.path, header)
+	}
+	took := time.Since(begin)
+	if !strings.Contains(hover, value) {
+		s.b.Fatalf("the hover lacks %s:\n%s", value, hover)
+	}
+	return took
+}
+
+// settle waits until the whole plan is current.
+func (s *session) settle() {
+	for {
+		if lenses := s.Lenses(s.path); len(lenses) > 0 && !strings.Contains(strings.ToLower(lenses[0].Command.Title), "stale") {
+			return
+		}
+	}
+}
+
+func timePlanls(b *testing.B, dir string, env []string) time.Duration {
+	return repeated(func() time.Duration {
+		cmd := exec.Command(lab.Planls(b), "plan", dir)
+		cmd.Env = env
+		begin := time.Now()
+		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "No changes.") {
+			b.Fatalf("%v:\n%.2000s", err, output)
+		}
+		return time.Since(begin)
+	})
+}
+
+// timeCLI returns the limit for a CLI that is stopped there.
+func timeCLI(b *testing.B, d dialect.Dialect, files map[string]string) time.Duration {
+	dir := lab.Folder(b, d, files)
+	state := strings.ReplaceAll(files["terraform.tfstate"], dialect.Terraform.Registry(), d.Registry())
+	lab.Check(b, lab.WriteFiles(dir, map[string]string{"terraform.tfstate": state}))
+	return repeated(func() time.Duration {
+		ctx, cancel := context.WithTimeout(b.Context(), *cliLimit)
+		defer cancel()
+		begin := time.Now()
+		output, err := lab.Shell{Dialect: d, Dir: dir}.Run(ctx, "plan", "-refresh=false", "-lock=false", "-no-color")
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			b.Logf("%s was stopped after %s, so its time is a lower bound", d.Command(), *cliLimit)
+			return *cliLimit
+		}
+		if err != nil || !strings.Contains(output, "No changes.") {
+			b.Fatalf("%v:\n%.2000s", err, output)
+		}
+		return time.Since(begin)
+	})
+}
+
+// repeated takes the median of three runs after one that warms the file cache, unless that one is long.
+func repeated(run func() time.Duration) time.Duration {
+	if first := run(); first > 8*time.Second {
+		return first
+	}
+	return median(3, run)
+}
+
+func median(runs int, run func() time.Duration) time.Duration {
+	times := make([]time.Duration, runs)
+	for i := range times {
+		times[i] = run()
+	}
+	slices.Sort(times)
+	return times[runs/2]
+}

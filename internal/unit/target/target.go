@@ -1,0 +1,289 @@
+// Package target works out which plan a folder stands for: the dialect, the workspace, the
+// variables and the state.
+//
+// It reads saved files only, through the source.FS that it is given, and runs nothing.
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/dialect"
+	"planls/internal/model/source"
+	"planls/internal/sys/environ"
+	"planls/internal/unit/backend"
+)
+
+// Choices is what the user asked for. The zero value leaves everything to be detected.
+type Choices struct {
+	Dialect *dialect.Dialect
+	// Environment names one of Target.Environments.
+	Environment string
+	// Vars come after the environment's own. Their files, and State, are absolute.
+	Vars  []config.VarArg
+	State string
+	// Last, if set, is the folder's previous target. Its deployments stand in for a file that does not parse.
+	Last *Target
+}
+
+// A Target is all that, beside the configuration, decides a plan. It is immutable.
+type Target struct {
+	Dir, DataDir string
+	Dialect      dialect.Dialect
+	Workspace    string
+	// Environment is the one in force, if any, and Environments is all that could be.
+	Environment  string
+	Environments []string
+	Vars         []config.VarArg
+	// Env is the user's variables with the environment's over them.
+	Env environ.Env
+	// Wrapper is a command to put before the CLI's. It comes from the repository, as Env may, so
+	// neither is to be used in an untrusted folder.
+	Wrapper []string
+	Extras
+
+	Backend backend.Choice
+	// StatePath is the file that holds the state, or "" if the backend is remote.
+	StatePath string
+	// StateNamed says that the user named that file, in place of the backend's.
+	StateNamed bool
+	// Encryption is as in backend.Declared.
+	Encryption map[string]string
+	// Stack is set if the folder is a stack.
+	Stack *Stack
+
+	// Absent, if set, says why the folder may stand for no plan at all, and what to do.
+	Absent string
+	// Problems holds an error if the target is not known, and the rest is then not to be used.
+	Problems []source.Problem
+}
+
+// Resolve finds the target of the root in dir. Settings are looked for in the folders of Scope.
+func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choices Choices) *Target {
+	t := &Target{Dir: dir, DataDir: dataDir(dir, env), Env: env}
+	var all []*environment
+	all, t.Extras, t.Problems = readSettings(disk, dir, scope)
+	resolve := t.resolve
+	if IsStack(disk, dir) {
+		all, resolve = t.stackEnvironments(disk, all, choices.Last), t.resolveStack
+	}
+	for _, e := range all {
+		t.Environments = append(t.Environments, e.name)
+	}
+	if !t.Failed() {
+		if err := resolve(disk, all, choices); err != nil {
+			t.report(source.Error, "Cannot tell which state to plan against", sentence(err))
+		}
+	}
+	return t
+}
+
+func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) error {
+	chosen, err := t.choose(disk, all, choices.Environment)
+	if err != nil {
+		return err
+	}
+	if chosen.componentStates != nil {
+		return errors.New("this folder is no stack, so its state must be one file")
+	}
+	t.Environment, t.Wrapper, t.Extras = chosen.name, chosen.command, t.under(chosen.extras)
+	t.Env = t.Env.With(chosen.env)
+	t.Vars = slices.Concat(chosen.vars, choices.Vars)
+	t.DataDir = dataDir(t.Dir, t.Env)
+	t.checkExtraArguments()
+	if t.Workspace = chosen.workspace; t.Workspace == "" {
+		if t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env); err != nil {
+			return err
+		}
+		t.Workspace = workspaceOf(chosen, all, t.Workspace)
+	}
+	if t.Workspace != url.PathEscape(t.Workspace) || t.Workspace == ".." {
+		return fmt.Errorf("%q is not a valid name for a workspace", t.Workspace)
+	}
+
+	known := cmp.Or(choices.Dialect, chosen.dialect, dialectOfLock(disk, t.Dir))
+	if known != nil {
+		t.Dialect = *known
+	} else if hasTofuFile(disk, t.Dir) {
+		t.Dialect = dialect.OpenTofu
+	}
+	named := cmp.Or(choices.State, chosen.state)
+	declared, err := t.locateState(disk, named, chosen)
+	if err == nil && known == nil {
+		if better := t.secondOpinion(disk); better != t.Dialect {
+			t.Dialect = better
+			declared, err = t.locateState(disk, named, chosen) // the dialect decides which files count
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if t.Backend.Caveat != "" {
+		t.report(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
+			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
+	}
+
+	if t.Backend.OnServer() && t.Backend.Initialised {
+		t.report(source.Note, "Variables kept on the server are not used", "If the workspace sets any, give the same values in a var file, or the plan will differ.")
+	}
+
+	if t.StatePath != "" && missing(disk, t.StatePath) {
+		if chosen.name == "" && named == "" && slices.ContainsFunc(all, (*environment).bound) && all[0].declared {
+			t.Absent = "No environment is selected. Select one of " + strings.Join(t.Environments, ", ") + "."
+			return fmt.Errorf("there is no state in %s, and no environment is selected: choose one of %s with -env",
+				t.Relative(t.StatePath), strings.Join(t.Environments, ", "))
+		}
+		t.explainNoState(disk, named != "", declared || chosen.ownsRoot)
+	} else if named != "" && isEmpty(disk, named) { // as a failed `state pull > FILE` leaves it
+		t.report(source.Warning, "The state file is empty", t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
+	}
+	if drivenByTerragrunt(disk, t.Dir) && named == "" && !chosen.ownsRoot && chosen.backendConfig == nil {
+		t.Absent = "Terragrunt drives this folder, and planls does not read its settings. Name a target in " + SettingsFile + "."
+		if t.StatePath != "" && missing(disk, t.StatePath) {
+			return errors.New("this folder is driven by Terragrunt, which planls does not read: name the state with -state or in .planls.hcl")
+		}
+	}
+	if t.StatePath != "" || t.Backend.CanOpen() { // before init, it is too early to say whose state this is
+		t.checkBinding(all, chosen, choices)
+	}
+	return nil
+}
+
+// shapingFlag matches the flags of `plan` that change what it would do.
+var shapingFlag = regexp.MustCompile(`(?:^|[\s'"])-?(-(?:var-file|var|target|exclude|replace|destroy|state))\b`)
+
+// checkExtraArguments warns if the user's own `plan` would get flags that this target lacks.
+func (t *Target) checkExtraArguments() {
+	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan"} {
+		if found := shapingFlag.FindStringSubmatch(t.Env.Get(name)); found != nil {
+			t.report(source.Warning, name+" is not read", fmt.Sprintf(
+				"It gives %s to your own plans, which may therefore differ from this one. Move it to planls's flags or to %s.", found[1], SettingsFile))
+		}
+	}
+}
+
+// locateState sets the backend and the state's path, and reports whether a backend is declared.
+func (t *Target) locateState(disk source.FS, named string, chosen *environment) (bool, error) {
+	declared := backend.ReadDeclared(disk, t.Dir, t.Dialect)
+	t.Encryption, t.StatePath, t.StateNamed = declared.Encryption, named, named != ""
+	if named != "" {
+		t.Backend.Type = "local"
+		return declared.Type != "", nil
+	}
+	recorded, err := backend.ReadRecorded(disk, t.DataDir)
+	if err != nil {
+		return false, err
+	}
+	extra, err := chosen.backendValues(disk)
+	if err != nil {
+		return false, err
+	}
+	if t.Backend, err = backend.Choose(declared, recorded, extra); t.Backend.Type == "local" {
+		t.StatePath = t.Backend.LocalPath(t.Dir, t.Workspace)
+	}
+	return declared.Type != "", err
+}
+
+// explainNoState speaks up where a missing state file is more likely a mistake than a new root.
+func (t *Target) explainNoState(disk source.FS, named, declared bool) {
+	switch {
+	case named:
+		t.report(source.Warning, "The state file does not exist", t.StatePath+" is not there, so the plan creates everything.")
+	case t.Workspace != backend.DefaultWorkspace && missing(disk, filepath.Dir(t.StatePath)):
+		t.report(source.Warning, "The workspace does not exist", fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
+	case !declared && missing(disk, t.DataDir):
+		t.Absent = "This folder has no backend, no state and no .terraform, so it may be a library module. " +
+			"Run init here, open a root that calls it, or name a target in " + SettingsFile + "."
+	}
+}
+
+func dataDir(dir string, env environ.Env) string {
+	return absolute(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
+}
+
+func selectedWorkspace(disk source.FS, dataDir string, env environ.Env) (string, error) {
+	if name := env.Get("TF_WORKSPACE"); name != "" {
+		return name, nil
+	}
+	text, err := disk.ReadFile(filepath.Join(dataDir, "environment"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	return cmp.Or(strings.TrimSpace(text), backend.DefaultWorkspace), nil
+}
+
+func drivenByTerragrunt(disk source.FS, dir string) bool {
+	return !missing(disk, filepath.Join(dir, "terragrunt.hcl")) || strings.Contains(filepath.ToSlash(dir), "/.terragrunt-cache/")
+}
+
+// Failed reports whether the target could not be worked out.
+func (t *Target) Failed() bool {
+	return slices.ContainsFunc(t.Problems, func(p source.Problem) bool { return p.Severity == source.Error })
+}
+
+// String names the target in one line, which holds no credential.
+func (t *Target) String() string {
+	if t.Stack != nil {
+		return t.Stack.describe(t)
+	}
+	parts := []string{t.Dialect.Command()}
+	if t.Environment != "" {
+		parts = append(parts, "environment "+t.Environment)
+	}
+	if t.Workspace != "" && t.Workspace != backend.DefaultWorkspace {
+		parts = append(parts, "workspace "+t.Workspace)
+	}
+	if t.StatePath != "" {
+		parts = append(parts, t.Relative(t.StatePath))
+	} else if t.Backend.Type != "" {
+		parts = append(parts, t.Backend.Label())
+	}
+	return strings.Join(parts, " · ")
+}
+
+// Relative returns a path as seen from the root.
+func (t *Target) Relative(path string) string {
+	if relative, err := filepath.Rel(t.Dir, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+func (t *Target) report(severity source.Severity, summary, detail string) {
+	t.Problems = append(t.Problems, source.Problem{Severity: severity, Summary: summary, Detail: detail})
+}
+
+// sentence turns an error into a problem's detail. One that starts with a path keeps its case.
+func sentence(err error) string {
+	text := err.Error()
+	if first, _, _ := strings.Cut(text, " "); first == "the" || first == "this" || first == "there" || first == "a" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text + "."
+}
+
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func isEmpty(disk source.FS, path string) bool {
+	text, err := disk.ReadFile(path)
+	return err == nil && text == ""
+}
+
+// missing reports whether path is known not to exist.
+func missing(disk source.FS, path string) bool {
+	_, err := disk.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,81 @@
+package vfs
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"planls/internal/model/source"
+)
+
+// An Overlay is a source.FS for one plan: a Disk with buffers over it. A buffer stands in for its
+// file by whichever links the file is reached, and need not exist on disk.
+type Overlay struct {
+	*Disk
+	// buffers maps paths free of links to text. It is immutable.
+	buffers map[string]string
+
+	mu sync.Mutex
+	// used maps each buffer that was read to the least path by which it was. It is guarded by mu.
+	used map[string]string
+}
+
+// NewOverlay lays buffers, keyed by Real path, over a disk. The map must not change afterwards.
+func NewOverlay(disk *Disk, buffers map[string]string) *Overlay {
+	return &Overlay{Disk: disk, buffers: buffers, used: map[string]string{}}
+}
+
+// ReadFile implements source.FS.
+func (o *Overlay) ReadFile(path string) (string, error) {
+	a := o.ask(question{readFile, path})
+	text, open := o.buffers[a.real]
+	if !open || errors.Is(a.err, ErrOutside) {
+		return a.text, a.err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if first, ok := o.used[a.real]; !ok || path < first {
+		o.used[a.real] = path
+	}
+	return text, nil
+}
+
+// Stat implements source.FS.
+func (o *Overlay) Stat(path string) (source.Kind, error) {
+	a := o.ask(question{stat, path})
+	if _, open := o.buffers[a.real]; open && errors.Is(a.err, fs.ErrNotExist) {
+		return source.Regular, nil
+	}
+	return a.kind, a.err
+}
+
+// ReadDir implements source.FS. The caller must not modify the result.
+func (o *Overlay) ReadDir(path string) ([]source.Entry, error) {
+	a := o.ask(question{readDir, path})
+	if a.err != nil {
+		return nil, a.err
+	}
+	entries := a.entries
+	for buffer := range o.buffers {
+		if !Within(buffer, a.real) || filepath.Dir(buffer) != a.real {
+			continue
+		}
+		name := filepath.Base(buffer)
+		at, found := slices.BinarySearchFunc(entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
+		if !found {
+			entries = slices.Insert(slices.Clip(entries), at, source.Entry{Name: name, Kind: source.Regular})
+		}
+	}
+	return entries, nil
+}
+
+// Used maps the key of each buffer that was read to a path by which it was.
+func (o *Overlay) Used() map[string]string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return maps.Clone(o.used)
+}

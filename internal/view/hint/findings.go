@@ -1,0 +1,209 @@
+package hint
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
+)
+
+// maxNamed is how many addresses or attributes a finding names before it counts the rest.
+const maxNamed = 3
+
+// A Finding is something that the user should see without opening the file.
+type Finding struct {
+	At       source.Range
+	Severity source.Severity
+	// Action is Replace or Destroy, and empty for a problem.
+	Action Action
+	// Message is plain text. Its first line stands by itself.
+	Message string
+	// Related is the chain of causes of a change, or the blocks that a cascade reaches.
+	Related []Step
+	// Repeated says that it lies in an installed module, and that another finding says it at the call.
+	Repeated bool
+}
+
+// FindingOf returns a problem as a finding.
+func FindingOf(p source.Problem) Finding {
+	lines := []string{p.Summary}
+	if p.Address != "" && !strings.Contains(p.Summary, p.Address) {
+		lines[0] += " (" + p.Address + ")"
+	}
+	if p.Detail != "" {
+		lines = append(lines, strings.Split(strings.TrimSpace(p.Detail), "\n")...)
+	}
+	return Finding{At: p.Range, Severity: p.Severity, Message: plainText(lines)}
+}
+
+func plainText(lines []string) string {
+	for i, line := range lines {
+		lines[i] = render.Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Findings returns the sources of cascades, the problems, and then one finding for each block whose objects are replaced and one
+// for each whose objects are destroyed. Nobody looks at the modules that are installed in dataDir, so
+// what is found there is repeated at the nearest call outside.
+func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
+	installed := func(r source.Range) bool {
+		return r.File != nil && dataDir != "" && strings.HasPrefix(r.File.Path, dataDir+string(filepath.Separator))
+	}
+	var findings []Finding
+	atCall := func(original int, module addr.Module) {
+		f := findings[original]
+		if f.Repeated = false; f.Action == "" {
+			f.Related = []Step{{At: f.At, Text: "in the installed module"}}
+		}
+		for ; !module.IsRoot(); module = module.Parent() {
+			if call, found := v.call(module); found && !installed(call.Header) {
+				f.At, findings[original].Repeated = call.Header, true
+				findings = append(findings, f)
+				return
+			}
+		}
+	}
+
+	for _, problem := range problems {
+		if problem.Echo {
+			continue
+		}
+		f, original := FindingOf(problem), len(findings)
+		findings = append(findings, f)
+		if v.plan.Source == nil || !installed(f.At) || f.Severity != source.Error {
+			continue
+		}
+		if declared := v.plan.Source.Declarations(f.At.File.Path); len(declared) > 0 {
+			for _, module := range declared[0].Modules {
+				atCall(original, module)
+			}
+		}
+	}
+	for _, r := range v.plan.Resources {
+		if v.plan.Source == nil || r.Counts.Replace+r.Counts.Delete+r.Counts.Forget == 0 {
+			continue
+		}
+		for _, f := range v.dangers(r) {
+			f.At = v.plan.Source.Anchor(r.Block.Module, r.Block.Resource.String())
+			if note := v.savedNote(f.At); note != "" {
+				f.Message += "\n" + render.Printable(note)
+			}
+			findings = append(findings, f)
+			if installed(f.At) {
+				atCall(len(findings)-1, r.Block.Module)
+			}
+		}
+	}
+	if v.plan.Counts.Replace+v.plan.Counts.Delete < 2 {
+		return findings
+	}
+	return v.lead(findings)
+}
+
+// dangers keeps what is certain apart from what is assumed, which must never raise a warning.
+func (v *View) dangers(r *plan.Resource) []Finding {
+	var findings []Finding
+	for _, action := range []Action{Destroy, Replace} {
+		for _, doubt := range []bool{false, true} {
+			var changes []*plan.Change
+			for _, c := range r.Changes {
+				if actionOf(c) == action && assumed(c) == doubt {
+					changes = append(changes, c)
+				}
+			}
+			if len(changes) > 0 {
+				findings = append(findings, v.danger(action, changes, r.Stale))
+			}
+		}
+	}
+	return findings
+}
+
+func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding {
+	first := changes[0]
+	var addresses []string
+	for _, c := range changes[:min(len(changes), maxNamed)] {
+		addresses = append(addresses, v.address(c.Addr))
+	}
+	f, modal, outcome := Finding{Severity: source.Warning, Action: action}, "will", "destroyed"
+	if assumed(first) {
+		f.Severity, modal = source.Note, "may"
+	}
+	if action == Replace {
+		outcome = "replaced"
+	}
+	headline := doubted(fmt.Sprintf("%s %s be %s", list(addresses, len(changes)), modal, outcome), assumed(first))
+	if why := because(changes); why != "" {
+		headline += ": " + why
+	}
+	if stale {
+		headline += " (stale)"
+	} else if v.plan.Overlay != nil {
+		headline += " (saved)"
+	}
+	lines := []string{headline}
+	for _, gap := range first.Gaps[:min(len(first.Gaps), maxNamed)] {
+		lines = append(lines, v.explain(gap))
+	}
+	f.Message = plainText(lines)
+	v.trace(&f, changes)
+	return f
+}
+
+// list joins the first few of so many names.
+func list(names []string, total int) string {
+	if total > len(names) {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return names[0]
+}
+
+var reasons = map[plan.Reason]string{
+	plan.ReplaceBecauseTainted:         "tainted",
+	plan.ReplaceByRequest:              "as requested",
+	plan.ReplaceByTriggers:             "replace_triggered_by",
+	plan.DeleteBecauseNoResourceConfig: "not in the configuration",
+	plan.DeleteBecauseWrongRepetition:  "count or for_each was added or removed",
+	plan.DeleteBecauseCountIndex:       "out of range for count",
+	plan.DeleteBecauseEachKey:          "no longer in for_each",
+	plan.DeleteBecauseNoModule:         "the module instance is not in the configuration",
+	plan.DeleteBecauseNoMoveTarget:     "moved to an address that is not in the configuration",
+	plan.DeleteBecauseEnabledFalse:     "not enabled",
+}
+
+// because returns the causes of some changes. It names only attributes, since a key may be a secret.
+func because(changes []*plan.Change) string {
+	var causes, attributes []string
+	add := func(to *[]string, text string) {
+		if text != "" && !slices.Contains(*to, text) {
+			*to = append(*to, text)
+		}
+	}
+	for _, c := range changes {
+		if add(&causes, reasons[c.Reason]); c.Deposed != "" {
+			add(&causes, "a deposed object")
+		}
+		for _, path := range c.ReplacePaths {
+			if len(path) > 0 {
+				step, _ := path[0].(cty.GetAttrStep)
+				add(&attributes, step.Name)
+			}
+		}
+	}
+	if len(attributes) > 0 {
+		slices.Sort(attributes)
+		causes = append(causes, "forced by "+list(attributes[:min(len(attributes), maxNamed)], len(attributes)))
+	}
+	return strings.Join(causes, "; ")
+}

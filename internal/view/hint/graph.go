@@ -1,0 +1,208 @@
+package hint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
+)
+
+// A Graph is causes and effects as data for a picture. It has no cycle. Its texts are printable and masked.
+type Graph struct {
+	Title string
+	Nodes []*Node
+	Edges []Edge
+}
+
+// A Node is an input, or those instances of a block that have one action.
+type Node struct {
+	Label, Detail string
+	// Action is empty for an input.
+	Action    Action
+	Certainty plan.Certainty
+	Count     int
+	// Source says that a chain starts here.
+	Source bool
+	At     source.Range
+}
+
+// An Edge leads from a cause to its effect, by their indexes in Nodes.
+type Edge struct {
+	From, To int
+	// Label is the argument of the effect that the cause reaches.
+	Label string
+}
+
+// A drawer builds a graph.
+type drawer struct {
+	*View
+	Graph
+	// within, unless it is nil, holds the only changes that get a node. The only inputs that then do are
+	// the sources of the cascades.
+	within  map[*plan.Change]bool
+	sources map[source.Range]bool
+
+	nodes   map[nodeID]int
+	edges   map[[2]int]bool
+	counted map[*plan.Change]bool
+	nearest map[*plan.Cause][]int
+	// path leads from a change to the cause that is being drawn.
+	path []*plan.Cause
+}
+
+type nodeID struct {
+	block   addr.Block
+	verdict string
+	input   plan.Place
+}
+
+func (v *View) drawer() *drawer {
+	return &drawer{View: v, nodes: map[nodeID]int{}, edges: map[[2]int]bool{}, counted: map[*plan.Change]bool{}, nearest: map[*plan.Cause][]int{}}
+}
+
+func (v *View) chainGraph(changes []*plan.Change) Graph {
+	d := v.drawer()
+	for _, c := range changes {
+		d.draw(v.plan.Causes.Of(c))
+	}
+	if len(changes) > 0 {
+		d.Title = render.Printable("What leads to " + v.address(changes[0].Addr) + more(len(changes)-1, " and %d more"))
+	}
+	return d.Graph
+}
+
+func (v *View) cascadeGraph(impacts []*impact) Graph {
+	d := v.drawer()
+	d.within, d.sources = map[*plan.Change]bool{}, map[source.Range]bool{}
+	var changes []*plan.Change
+	for _, m := range impacts {
+		d.sources[m.at] = true
+		for _, reach := range m.Reached {
+			changes = append(changes, reach.Changes...)
+		}
+	}
+	for _, c := range changes {
+		d.within[c] = true
+	}
+	for _, c := range changes {
+		d.draw(v.plan.Causes.Of(c))
+	}
+	if len(impacts) == 1 {
+		d.Title = render.Printable(v.mask(impacts[0].title()))
+	} else if len(impacts) > 1 {
+		d.Title = fmt.Sprintf("What follows from %d sources", len(impacts))
+	}
+	return d.Graph
+}
+
+// draw returns the node of a cause or, if it has none, the nearest nodes that lead to it.
+func (d *drawer) draw(c *plan.Cause) []int {
+	if nearest, known := d.nearest[c]; known {
+		return nearest
+	}
+	d.path = append(d.path, c)
+	defer func() { d.path = d.path[:len(d.path)-1] }()
+	starts := c.Source != nil && (d.within == nil || d.sources[d.locate(c.Source.At)])
+	var nearest []int
+	switch isInstance := c.Kind == plan.ObjectCause || c.Kind == plan.ArgumentCause; {
+	case isInstance && (d.within == nil || d.within[c.Change]):
+		nearest = []int{d.instance(c.Change)}
+		d.Nodes[nearest[0]].Source = d.Nodes[nearest[0]].Source || starts
+		d.connect(c, nearest[0])
+	case c.Kind == plan.KeyCause && c.Change != nil && c.At.Name == c.Change.Addr.Resource.String():
+		i := d.instance(c.Change)
+		d.Nodes[i].Source = d.Nodes[i].Source || starts
+		d.connect(c, i)
+	case starts || d.within == nil && (c.Kind == plan.ValueCause || c.Kind == plan.FileCause):
+		nearest = []int{d.input(c, starts)}
+		d.connect(c, nearest[0])
+	default:
+		for _, next := range c.Because {
+			for _, i := range d.draw(next) {
+				nearest = appendNew(nearest, i)
+			}
+		}
+	}
+	d.nearest[c] = nearest
+	return nearest
+}
+
+// connect adds the edges from what leads to a cause.
+func (d *drawer) connect(c *plan.Cause, to int) {
+	for _, next := range c.Because {
+		var label string
+		switch {
+		case c.Kind == plan.ArgumentCause:
+			label = render.Printable(d.mask(c.Name))
+		case c.Kind == plan.KeyCause:
+			label = c.Repetition
+		case next.Kind == plan.KeyCause:
+			label = next.Repetition
+		case next.Kind == plan.TriggerCause:
+			label = "replace_triggered_by"
+		case next.Kind == plan.WaitCause:
+			label = next.Name
+		}
+		for _, from := range d.draw(next) {
+			if from != to && !d.edges[[2]int{from, to}] {
+				d.edges[[2]int{from, to}], d.Edges = true, append(d.Edges, Edge{from, to, label})
+			}
+		}
+	}
+}
+
+func (d *drawer) node(id nodeID, build func() *Node) int {
+	i, known := d.nodes[id]
+	if !known {
+		i = len(d.Nodes)
+		d.nodes[id], d.Nodes = i, append(d.Nodes, build())
+	}
+	return i
+}
+
+func (d *drawer) instance(c *plan.Change) int {
+	block, verdict := c.Addr.Block(), doubted(render.Verdict(c), assumed(c))
+	i := d.node(nodeID{block: block, verdict: verdict}, func() *Node {
+		return &Node{
+			Label: render.Printable(d.address(c.Addr)), Detail: verdict, Action: actionOf(c),
+			Certainty: certainty(assumed(c), c.Certainty == plan.Stale), At: d.anchor(block.Module, block.Resource.String()),
+		}
+	})
+	if n := d.Nodes[i]; !d.counted[c] {
+		d.counted[c] = true
+		if n.Count++; n.Count > 1 {
+			n.Label, n.Detail = block.String(), fmt.Sprintf("%s %d", verdict, n.Count)
+		}
+	}
+	return i
+}
+
+func (d *drawer) input(c *plan.Cause, starts bool) int {
+	at, name := c.At, c.Name
+	if starts {
+		at, name = c.Source.At, c.Source.Name
+	}
+	return d.node(nodeID{input: at}, func() *Node {
+		n := &Node{Label: render.Printable(d.mask(name)), Source: starts, At: d.locate(at)}
+		switch {
+		case c.Edited && c.Before != cty.NilVal && c.After != cty.NilVal && !d.feedsSecret():
+			if change := d.compare(c.Before, c.After); change != nil {
+				n.Detail = render.Printable(describe(change, aim))
+			}
+		case c.Edited:
+			n.Detail = "edited"
+		}
+		return n
+	})
+}
+
+// feedsSecret reports whether the cause that is being drawn, or one that it leads to, is sensitive
+// or is a provider block.
+func (d *drawer) feedsSecret() bool {
+	return slices.ContainsFunc(d.path, func(c *plan.Cause) bool { return c.Kind == plan.ProviderCause || d.isSecret(c.After) })
+}

@@ -1,0 +1,91 @@
+package hint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+)
+
+// A grave is the place at which deleted blocks are reported.
+type grave struct {
+	at source.Range
+	// atCall says that the place is a call of their module, whose own hint counts them.
+	atCall    bool
+	resources []*plan.Resource
+	outputs   []*plan.Output
+}
+
+func (v *View) graves(path string) []*grave {
+	v.index.Do(v.buildIndex)
+	return v.deleted[path]
+}
+
+// graveOf returns the grave of a declaration, or nil if it is still there or has no place.
+func (v *View) graveOf(module addr.Module, name string) *grave {
+	if _, declared := v.plan.Source.Find(module, name); declared {
+		return nil
+	}
+	at := v.plan.Source.Anchor(module, name)
+	if at.File == nil {
+		return nil
+	}
+	atCall := false
+	for m := module; !m.IsRoot() && !atCall; m = m.Parent() {
+		call, found := v.call(m)
+		atCall = found && call.Header == at
+	}
+	graves := v.deleted[at.File.Path]
+	if i := slices.IndexFunc(graves, func(g *grave) bool { return g.at == at && g.atCall == atCall }); i >= 0 {
+		return graves[i]
+	}
+	g := &grave{at: at, atCall: atCall}
+	v.deleted[at.File.Path] = append(graves, g)
+	return g
+}
+
+// call returns the block that calls a module other than the root.
+func (v *View) call(m addr.Module) (source.Declaration, bool) {
+	return v.plan.Source.Find(m.Parent(), m.Last().Call())
+}
+
+// graveHint names what was deleted, since the line that it stands on belongs to something else.
+func (v *View) graveHint(g *grave) Hint {
+	var names []string
+	for _, r := range g.resources {
+		name := r.Block.String()
+		if r.Block.Resource.Mode == addr.Pulumi && len(g.resources) > 1 {
+			name = r.Block.Resource.Name // their types leave no room for a second
+		}
+		for m := r.Block.Module; !m.IsRoot(); m = m.Parent() {
+			if _, called := v.call(m); !called {
+				name = m.String()
+			}
+		}
+		if !slices.Contains(names, name) && len(names) < limit {
+			names = append(names, name)
+		}
+	}
+	for _, o := range g.outputs {
+		names = append(names, "output."+o.Name)
+	}
+	if len(g.resources) == 0 {
+		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, label: fit("- remove " + strings.Join(names, ", "))}
+	}
+
+	t := v.tally(g.resources)
+	if len(t.groups) == 0 {
+		return t.hint(g.at, join("deferred", strings.Join(names, ", ")))
+	}
+	if t.instances == 1 {
+		return t.hint(g.at, doubted(t.groups[0].verdict, t.groups[0].assumed)+" "+strings.Join(names, ", "))
+	}
+	var parts []string
+	for _, group := range t.groups {
+		parts = append(parts, fmt.Sprintf("%s %d", doubted(group.verdict, group.assumed), group.count))
+	}
+	return t.hint(g.at, join(append(parts, strings.Join(names, ", "))...))
+}

@@ -1,0 +1,195 @@
+package hint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"planls/internal/diff"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
+)
+
+// A tally counts the changes of some blocks by verdict.
+type tally struct {
+	groups    []group // the gravest first
+	instances int     // unchanged ones included
+	deferred  string
+	gap       string // the first thing that a counted change rests on and planls lacks
+	stale     bool
+}
+
+type group struct {
+	verdict string
+	action  Action
+	assumed bool
+	count   int
+}
+
+func (v *View) tally(resources []*plan.Resource) tally {
+	var t tally
+	for _, r := range resources {
+		t.instances += len(r.Changes)
+		t.deferred = cmp.Or(t.deferred, deferral(r))
+		t.stale = t.stale || r.Stale
+		for _, c := range r.Changes {
+			t.count(c)
+		}
+	}
+	t.gap, t.deferred = v.plan.Secrets.Mask(t.gap), v.plan.Secrets.Mask(t.deferred)
+	slices.SortStableFunc(t.groups, func(a, b group) int {
+		return cmp.Compare(slices.Index(byWeight, a.action), slices.Index(byWeight, b.action))
+	})
+	return t
+}
+
+func (t *tally) count(c *plan.Change) {
+	verdict := render.Verdict(c)
+	if verdict == "" {
+		return
+	}
+	if t.gap == "" && len(c.Gaps) > 0 {
+		t.gap = c.Gaps[0].String()
+	}
+	if c.Certainty == plan.Deferred {
+		t.deferred = cmp.Or(t.deferred, "not planned until a later apply")
+	}
+	doubt := assumed(c)
+	if i := slices.IndexFunc(t.groups, func(g group) bool { return g.verdict == verdict && g.assumed == doubt }); i >= 0 {
+		t.groups[i].count++
+	} else {
+		t.groups = append(t.groups, group{verdict, actionOf(c), doubt, 1})
+	}
+}
+
+// assumed also holds for a stale change that was assumed when it was fresh.
+func assumed(c *plan.Change) bool { return c.Certainty == plan.Assumed || c.Maybe || len(c.Gaps) > 0 }
+
+func actionOf(c *plan.Change) Action {
+	switch {
+	case c.Action.IsReplace():
+		return Replace
+	case c.Action == plan.Delete:
+		return Destroy
+	case c.Action == plan.Forget:
+		return Forget
+	case c.Action == plan.Create:
+		return Create
+	case c.Action == plan.Read:
+		return Read
+	case c.Action == plan.Update || c.Maybe:
+		return Update
+	case c.Importing != nil:
+		return Import
+	default:
+		return Move
+	}
+}
+
+func doubted(text string, doubt bool) string {
+	if doubt && !strings.HasPrefix(text, "?") {
+		return "? " + text
+	}
+	return text
+}
+
+// hints returns the hint of a declaration's header, if it has one. Without a detail to explain the
+// verdict, it says what is missing or deferred.
+func (t tally) hints(d source.Declaration, detail string) []Hint {
+	if len(t.groups) == 0 && t.deferred == "" {
+		return nil
+	}
+	t.stale = t.stale || d.Stale
+	counted := t.instances > 1 || strings.HasPrefix(d.Name, "module.")
+	var parts []string
+	for _, g := range t.groups {
+		text := doubted(g.verdict, g.assumed)
+		if counted {
+			text += fmt.Sprintf(" %d", g.count)
+		}
+		parts = append(parts, text)
+	}
+	if len(t.groups) == 1 && t.groups[0].count < t.instances && !strings.HasPrefix(d.Name, "module.") {
+		parts[0] += fmt.Sprintf(" of %d", t.instances)
+	}
+	if t.deferred != "" {
+		parts = append(parts, "deferred")
+	}
+	if len(parts) == 1 {
+		parts = append(parts, cmp.Or(t.deferred, detail, t.gap))
+	}
+	return []Hint{t.hint(d.Header, join(parts...))}
+}
+
+// hint takes its action and certainty from the gravest change.
+func (t tally) hint(at source.Range, label string) Hint {
+	h := Hint{At: at, Action: Defer, Certainty: plan.Deferred, label: fit(label)}
+	if len(t.groups) > 0 {
+		h.Action, h.Certainty = t.groups[0].action, certainty(t.groups[0].assumed, false)
+	}
+	if t.stale {
+		h.Certainty = plan.Stale
+	}
+	return h
+}
+
+func certainty(doubt, stale bool) plan.Certainty {
+	switch {
+	case stale:
+		return plan.Stale
+	case doubt:
+		return plan.Assumed
+	default:
+		return plan.Planned
+	}
+}
+
+// circumstance says what about a change neither its verdict nor any attribute shows.
+func (v *View) circumstance(c *plan.Change) string {
+	switch {
+	case c.Deposed != "":
+		return "deposed object"
+	case c.Reason == plan.ReplaceBecauseTainted:
+		return "tainted"
+	case c.Reason == plan.ReplaceByTriggers:
+		return "replace_triggered_by"
+	case c.Reason == plan.ReplaceByRequest:
+		return "as requested"
+	case c.Reason == plan.ReadBecauseConfigUnknown, c.Reason == plan.ReadBecauseDependencyPending:
+		return "during apply"
+	case c.Importing != nil && actionOf(c) != Import:
+		return "after import"
+	case c.MovedFrom != nil && actionOf(c) != Move:
+		return "moved from " + v.address(*c.MovedFrom)
+	case c.MovedFrom != nil:
+		return "from " + v.address(*c.MovedFrom)
+	}
+	return ""
+}
+
+func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
+	if o.Action == plan.NoOp {
+		return nil
+	}
+	tree, doubt := diff.ClearOutput(o, v.plan.Secrets), o.Certainty == plan.Assumed || len(o.Gaps) > 0
+	h := Hint{At: d.Header, Certainty: certainty(doubt, d.Stale || o.Certainty == plan.Stale)}
+	var verdict, detail string
+	switch o.Action {
+	case plan.Create:
+		h.Action, verdict, detail = Create, "+ create", now(tree, aim-len("+ create · "))
+	case plan.Delete:
+		h.Action, verdict = Update, "- remove"
+	default:
+		h.Action, verdict, detail = Update, "~ update", describe(tree, aim-len("~ update · "))
+	}
+	if len(o.Gaps) > 0 {
+		detail = v.plan.Secrets.Mask(o.Gaps[0].String())
+		if o.Action == plan.Update && tree.Kind == diff.Unknown {
+			verdict = "? may change"
+		}
+	}
+	h.label = fit(join(doubted(verdict, doubt), detail))
+	return []Hint{h}
+}

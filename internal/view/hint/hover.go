@@ -1,0 +1,118 @@
+package hint
+
+import (
+	"slices"
+	"strings"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
+)
+
+// Hover returns Markdown for an offset, and the text that it is about. Hovers are on a block's
+// header, on each name that has a hint, where a block was deleted, on an expression, and on the line
+// where a cascade starts. Elsewhere the text is empty, which leaves the hover to the language's own server.
+func (v *View) Hover(path string, offset int) (markdown string, at source.Range) {
+	if v.plan.Source == nil {
+		return "", at
+	}
+	if markdown, at = v.deploymentHover(path, offset); markdown != "" {
+		return markdown, at
+	}
+	var sections []string
+	for _, d := range v.declarations(path, offset, offset) {
+		target, found := d.Header, holds(d.Header, offset)
+		if !found {
+			hints := v.declarationHints(d)
+			if i := slices.IndexFunc(hints, func(h Hint) bool { return holds(h.At, offset) }); i >= 0 {
+				target, found = hints[i].At, true
+			}
+		}
+		if !found {
+			continue
+		}
+		if output := v.output(d); output != nil {
+			sections = append(sections, v.outputHover(output))
+		}
+		resources := v.resources(d)
+		sections, at = append(sections, v.componentHover(d), v.resourceHover(resources), v.whyHover(resources)), target
+	}
+	for _, g := range v.graves(path) {
+		if g.atCall || !holds(g.at, offset) {
+			continue
+		}
+		sections = append(sections, v.resourceHover(g.resources), v.whyHover(g.resources))
+		for _, output := range g.outputs {
+			sections = append(sections, v.outputHover(output))
+		}
+		if at.File == nil {
+			at = g.at
+		}
+	}
+	if v.plan.Causes != nil {
+		if value, target := v.valueHover(path, offset); value != "" && (at.File == nil || holds(target, offset) && target != at) {
+			sections, at = []string{value}, target
+		} else if value != "" {
+			sections = append(sections, value)
+		}
+	}
+	if v.plan.Causes != nil && !v.onlyFollows(path, offset) {
+		for _, m := range v.impactsAt(path, offset) {
+			if sections = append(sections, v.impactHover(m)); at.File == nil {
+				at = lineAround(m.at.File, offset)
+			}
+		}
+	}
+	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
+	if note := v.savedNote(at); note != "" && len(sections) > 0 {
+		sections = slices.Insert(sections, 0, "*"+render.EscapeMarkdown(note)+"*")
+	}
+	return strings.Join(sections, "\n\n"), at
+}
+
+func lineAround(file *source.File, offset int) source.Range {
+	_, start := file.Line(offset)
+	end := file.LineEnd(offset)
+	return source.Range{File: file, Start: min(offset, end-len(strings.TrimLeft(file.Text[start:end], " \t"))), End: end}
+}
+
+func holds(r source.Range, offset int) bool { return r.Start <= offset && offset <= r.End }
+
+func (v *View) outputHover(o *plan.Output) string {
+	if o.Action == plan.NoOp && len(o.Gaps) == 0 {
+		return ""
+	}
+	return render.OutputHover(v.plan, o)
+}
+
+func (v *View) resourceHover(resources []*plan.Resource) string {
+	var changes []*plan.Change
+	var deferred []plan.DeferredChange
+	var remarks []string
+	for _, r := range resources {
+		if !shows(r) && len(r.Gaps)+len(r.DeferredChanges)+r.Counts.Assumed == 0 {
+			continue
+		}
+		changes, deferred = append(changes, r.Changes...), append(deferred, r.DeferredChanges...)
+		if len(r.Changes) > 0 {
+			continue // render.Hover speaks only of blocks that have an instance
+		}
+		if r.Deferred != "" {
+			remarks = append(remarks, r.Block.String()+" is deferred: "+v.plan.Secrets.Mask(r.Deferred))
+		}
+		for _, gap := range r.Gaps {
+			remarks = append(remarks, "Assumed: "+v.explain(gap))
+		}
+	}
+	var out strings.Builder
+	if len(changes) > 0 {
+		out.WriteString(render.Hover(v.plan, changes))
+	}
+	if sketches := render.DeferredHover(v.plan, deferred); sketches != "" {
+		out.WriteString("\n\n" + sketches)
+	}
+	for _, remark := range remarks {
+		out.WriteString("\n\n" + render.EscapeMarkdown(remark))
+	}
+	return strings.TrimSpace(out.String())
+}

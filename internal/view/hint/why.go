@@ -1,0 +1,208 @@
+package hint
+
+import (
+	"slices"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
+)
+
+// How many steps of a chain each medium shows.
+const (
+	relatedSteps = 12
+	hoverSteps   = 24
+	textSteps    = 2000
+)
+
+// hoverChanges is how many of a block's changes a hover looks at.
+const hoverChanges = 50
+
+// An Explanation says why some changes happen, and what else their sources do.
+type Explanation struct {
+	// Text is lines that begin with file:line.
+	Text string
+	// Chain is what leads to the changes, and Cascade all that follows from their sources.
+	Chain, Cascade Graph
+}
+
+// Why explains the changes of the resources that an address covers or, if there are none, what
+// follows from the input of that name. The empty address covers everything. It returns nil if there is
+// nothing to say.
+func (v *View) Why(address string) *Explanation {
+	if v.plan.Causes == nil {
+		return nil
+	}
+	if address == "" {
+		return v.explanation(nil, v.impacts())
+	}
+	var changes []*plan.Change
+	if target, err := ParseAddress(v.plan, address); err == nil {
+		changes = slices.DeleteFunc(v.plan.Changes(), func(c *plan.Change) bool {
+			return render.Verdict(c) == "" || !target.Contains(c.Addr) && (c.MovedFrom == nil || !target.Contains(*c.MovedFrom))
+		})
+	}
+	return v.explanation(changes, slices.DeleteFunc(slices.Clone(v.impacts()), func(m *impact) bool { return len(changes) > 0 || m.Name != address }))
+}
+
+// WhyAt is Why for the edited input on the line of an offset, or else for the block around it.
+func (v *View) WhyAt(path string, offset int) *Explanation {
+	if v.plan.Causes == nil {
+		return nil
+	}
+	sources := slices.DeleteFunc(v.impactsAt(path, offset), func(m *impact) bool { return !m.Value })
+	var resources []*plan.Resource
+	for _, d := range v.declarations(path, offset, offset) {
+		if len(sources) == 0 || holds(d.Header, offset) {
+			resources = append(resources, v.resources(d)...)
+		}
+	}
+	for _, g := range v.graves(path) {
+		if !g.atCall && holds(g.at, offset) {
+			resources = append(resources, g.resources...)
+		}
+	}
+	return v.explanation(changesOf(resources, -1), sources)
+}
+
+// changesOf lists the changes that have a verdict, up to a limit for each block unless that is negative.
+func changesOf(resources []*plan.Resource, limit int) []*plan.Change {
+	var changes []*plan.Change
+	for _, r := range resources {
+		start := len(changes)
+		for _, c := range r.Changes {
+			if len(changes)-start == limit {
+				break
+			}
+			if render.Verdict(c) != "" {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes
+}
+
+func (v *View) explanation(changes []*plan.Change, impacts []*impact) *Explanation {
+	if len(changes)+len(impacts) == 0 {
+		return nil
+	}
+	t := v.teller(textSteps)
+	t.explainChanges(changes)
+	if len(changes) > 0 {
+		impacts = v.impactsBehind(changes)
+	} else {
+		for i, m := range impacts {
+			if i > 0 {
+				t.steps = append(t.steps, Step{})
+			}
+			steps, _ := v.reached(m, -1)
+			t.steps = append(t.steps, Step{At: m.at, Text: render.Printable(v.mask(m.title()))})
+			for _, step := range steps {
+				t.steps = append(t.steps, Step{step.At, step.Text, "  "})
+			}
+		}
+	}
+	e := &Explanation{Text: t.String(), Chain: v.chainGraph(changes), Cascade: v.cascadeGraph(impacts)}
+	if t.listed {
+		e.Text += "\n" + inputsNote + "\n"
+	}
+	var gaps []plan.Gap
+	for _, c := range changes {
+		for _, gap := range c.Gaps {
+			gaps = appendNew(gaps, gap)
+		}
+	}
+	for _, gap := range gaps {
+		e.Text += "\n" + render.Printable("Assumed: "+v.explain(gap)) + "\n"
+	}
+	return e
+}
+
+// impactsBehind returns the cascades that reach any of some changes.
+func (v *View) impactsBehind(changes []*plan.Change) []*impact {
+	sources := map[source.Range]bool{}
+	seen := map[*plan.Source]bool{}
+	for _, c := range changes {
+		for _, s := range v.plan.Causes.Of(c).Sources {
+			if !seen[s] {
+				seen[s], sources[v.locate(s.At)] = true, true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(v.impacts()), func(m *impact) bool { return !sources[m.at] })
+}
+
+// whyHover tells the chains of a block's changes, unless its diff says all that they do.
+func (v *View) whyHover(resources []*plan.Resource) string {
+	if v.plan.Causes == nil {
+		return ""
+	}
+	changes := slices.DeleteFunc(changesOf(resources, hoverChanges), func(c *plan.Change) bool { return !v.tellsMore(c) })
+	if len(changes) == 0 {
+		return ""
+	}
+	t := v.teller(hoverSteps)
+	t.explainChanges(changes)
+	text := "**Why**\n\n" + fenced("text", t.String())
+	if t.listed {
+		text += "\n\n" + render.EscapeMarkdown(inputsNote)
+	}
+	return text
+}
+
+// tellsMore reports whether the chain of a change goes further than the arguments of its block.
+func (v *View) tellsMore(change *plan.Change) bool {
+	c := v.plan.Causes.Of(change)
+	return c.Shifted != nil || c.Protected || slices.ContainsFunc(c.Because, func(next *plan.Cause) bool {
+		return len(next.Because) > 0 || next.Kind != plan.ArgumentCause && next.Active
+	})
+}
+
+// trace adds to the finding for some changes what only their causes show.
+func (v *View) trace(f *Finding, changes []*plan.Change) {
+	if v.plan.Causes == nil {
+		return
+	}
+	first := v.plan.Causes.Of(changes[0])
+	var notes []string
+	if first.Protected {
+		f.Severity = source.Error
+		notes = append(notes, "The deleted block had prevent_destroy, which no longer protects it: the plan will not be refused.")
+	}
+	if shift := v.shiftNote(v.plan.Resource(changes[0].Addr.Block())); shift != "" {
+		notes = append(notes, shift)
+	}
+	var sources []string
+	for _, s := range first.Sources {
+		if s.Name != changes[0].Addr.Block().String() {
+			sources = appendNew(sources, v.mask(s.Name))
+		}
+	}
+	if len(sources) > 0 {
+		notes = append(notes, "It follows from "+list(sources[:min(len(sources), maxNamed)], len(sources))+".")
+	}
+	if len(notes) > 0 {
+		f.Message += "\n" + plainText(notes)
+	}
+	t := v.teller(relatedSteps)
+	t.brief = true
+	t.tell(alike{Cause: first}, nil, "", "", false)
+	f.Related = t.steps[1:]
+}
+
+// shiftNote says that the instances of a counted block have shifted, if they have.
+func (v *View) shiftNote(r *plan.Resource) string {
+	if r == nil || r.Counts.Delete+r.Counts.Create == 0 || r.Counts.Update+r.Counts.Replace == 0 {
+		return ""
+	}
+	for _, c := range r.Changes {
+		if from := v.plan.Causes.Of(c).Shifted; from != nil {
+			what := "An element was taken from"
+			if from.Addr.Compare(c.Addr) < 0 {
+				what = "An element was put into"
+			}
+			return what + " the counted list, which shifts all after it: " + v.shift(c, from) + "."
+		}
+	}
+	return ""
+}

@@ -1,0 +1,303 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"planls/internal/diff"
+	"planls/internal/model/addr"
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
+)
+
+// A group is the instances of one block that change in the same way, ready for any medium.
+type group struct {
+	changes []*plan.Change
+	verdict string
+	// names are masked addresses.
+	names []string
+	// notes are phrases that qualify the verdict, and warning one that must not be missed.
+	notes   []string
+	warning string
+	rows    []row
+	// noise is the sum over the members.
+	noise diff.NoiseCount
+}
+
+// severity orders changes by how much harm overlooking one can do.
+func severity(c *plan.Change) int {
+	order := [...]int{
+		plan.Delete: 0, plan.DeleteThenCreate: 1, plan.CreateThenDelete: 1, plan.ForgetThenCreate: 2, plan.Forget: 2,
+		plan.Update: 3, plan.Create: 4, plan.Read: 5, plan.NoOp: 6,
+	}[c.Action]
+	if losesData(c) {
+		return order - 2
+	}
+	return order
+}
+
+func losesData(c *plan.Change) bool { return c.Action.Destroys() && HoldsData(c.Addr.Resource.Type) }
+
+// worthShowing returns the changes that the clear views list, the most harmful first.
+func worthShowing(changes []*plan.Change) []*plan.Change {
+	all := slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return !listed(c) && !c.Maybe })
+	slices.SortStableFunc(all, func(a, b *plan.Change) int { return cmp.Compare(severity(a), severity(b)) })
+	return all
+}
+
+// A style is how a view words and bounds its groups.
+type style struct {
+	width   int
+	verdict func(*plan.Change) string
+	// past says that the changes have happened already, so there is nothing to warn of.
+	past bool
+}
+
+func planStyle(width int) style  { return style{width: width, verdict: Verdict} }
+func stateStyle(width int) style { return style{width: width, verdict: pastVerdict, past: true} }
+
+// groupChanges lays each change out, and gathers those of one block that read the same.
+func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group {
+	var groups []*group
+	seen := map[likeness]*group{}
+	for _, c := range changes {
+		tree := diff.Clear(c, secrets)
+		g := &group{verdict: s.verdict(c), notes: notesOn(c, secrets, false)}
+		if losesData(c) && !s.past {
+			g.warning = "holds data"
+		}
+		rows, noise := rowsOf(c, tree, s.width)
+		g.rows = rows
+		if s.width != unbounded && len(changes) > 1 {
+			rows, _ = rowsOf(c, tree, unbounded) // rows that were cut may look alike without being so
+		}
+		shared := notesOn(c, secrets, true)
+		key := likenessOf(c, fmt.Sprint(g.verdict, shared), rows)
+		if first := seen[key]; first == nil {
+			seen[key], groups = g, append(groups, g)
+		} else {
+			first.notes = shared
+			first.blur(g.rows, leaves(c))
+			g = first
+		}
+		g.changes, g.names, g.noise = append(g.changes, c), append(g.names, maskedName(c, secrets)), g.noise.Plus(noise)
+	}
+	for _, g := range groups {
+		g.rows = append(g.rows, noiseRows(g.noise)...)
+	}
+	return groups
+}
+
+// A likeness is all that the members of a group have in common.
+type likeness struct {
+	block         addr.Block
+	reason        plan.Reason
+	heading, rows string
+}
+
+func likenessOf(c *plan.Change, heading string, rows []row) likeness {
+	var text strings.Builder
+	for _, r := range rows {
+		if r.text = cmp.Or(r.vague, r.text); !leaves(c) {
+			text.WriteString(marker(r.op) + r.String() + "\n")
+		}
+	}
+	return likeness{c.Addr.Block(), c.Reason, heading, text.String()}
+}
+
+// blur drops from the group's rows what is not true of a new member, which has the given ones.
+func (g *group) blur(rows []row, leaving bool) {
+	if leaving {
+		g.rows = nil // they told the first object from the others
+	}
+	for i, r := range g.rows {
+		if r.vague != "" && i < len(rows) && r.text != rows[i].text {
+			g.rows[i].text = r.vague
+		}
+	}
+}
+
+// leaves reports whether the object goes from state, so that all there is to show is which it is.
+func leaves(c *plan.Change) bool { return c.Action == plan.Delete || c.Action == plan.Forget }
+
+// rowsOf returns the rows of a change's tree, and counts the noise that they leave out.
+func rowsOf(c *plan.Change, root *diff.Node, width int) ([]row, diff.NoiseCount) {
+	l := layout{width: width, noisy: root.Noise == diff.NullOrZero}
+	if leaves(c) {
+		l.names(root)
+		return l.rows, diff.NoiseCount{}
+	}
+	if root.Kind == diff.Hidden {
+		l.value(root, slot{})
+	}
+	l.members(root, 0)
+	if c.Action == plan.Update && c.Certainty == plan.Planned && root.Op == diff.Keep && c.Report == nil {
+		l.add(diff.Keep, 0, "", "no value differs; only a type or a sensitivity does")
+	}
+	if l.noisy {
+		l.add(diff.Keep, 0, "", "noise: the provider does not tell null from empty")
+		return l.rows, diff.NoiseCount{}
+	}
+	return l.rows, root.CountNoise()
+}
+
+// names adds the rows that say which object root is, each value once.
+func (l *layout) names(root *diff.Node) {
+	seen := map[string]bool{"null": true, `""`: true}
+	for _, name := range []struct {
+		path string
+		node *diff.Node
+	}{{"id", root.Child("id")}, {"name", root.Child("name")}, {`tags["Name"]`, root.Child("tags").Child("Name")}} {
+		if value := Was(name.node, l.width); !seen[value] {
+			seen[value] = true
+			l.add(root.Op, 0, name.path+" = "+value, "")
+		}
+	}
+}
+
+func maskedName(c *plan.Change, secrets *secret.Set) string {
+	masked := *c
+	masked.Addr = maskedAddress(c.Addr, secrets)
+	return Printable(objectName(&masked))
+}
+
+// maskedAddress masks the keys of an address. Its other parts are written in the source.
+func maskedAddress(instance addr.Instance, secrets *secret.Set) addr.Instance {
+	steps := instance.Module.Steps()
+	for i := range steps {
+		steps[i].Key.Name = secrets.Mask(steps[i].Key.Name)
+	}
+	instance.Module, instance.Key.Name = addr.Root.Join(steps), secrets.Mask(instance.Key.Name)
+	return instance
+}
+
+var reasonNotes = map[plan.Reason]string{
+	plan.ReplaceBecauseTainted:         "tainted",
+	plan.ReplaceByRequest:              "as requested",
+	plan.ReplaceByTriggers:             "by replace_triggered_by",
+	plan.DeleteBecauseNoResourceConfig: "not in the configuration",
+	plan.DeleteBecauseWrongRepetition:  "count or for_each was added or removed",
+	plan.DeleteBecauseCountIndex:       "out of range for count",
+	plan.DeleteBecauseEachKey:          "not in for_each",
+	plan.DeleteBecauseNoModule:         "its module instance is not in the configuration",
+	plan.DeleteBecauseNoMoveTarget:     "moved to an address that is not in the configuration",
+	plan.DeleteBecauseEnabledFalse:     "enabled is false",
+	plan.ReadBecauseConfigUnknown:      "its arguments are not known yet",
+	plan.ReadBecauseDependencyPending:  "it depends on something that changes",
+	plan.ReadBecauseCheckNested:        "for a check block",
+}
+
+// notesOn returns what qualifies a change's verdict. Those for a group name no instance, where it is
+// enough to name a block.
+func notesOn(c *plan.Change, secrets *secret.Set, grouped bool) []string {
+	var notes []string
+	if c.Action == plan.Forget || c.Action == plan.ForgetThenCreate {
+		notes = append(notes, "the object is kept, but no longer managed")
+	} else if note := reasonNotes[c.Reason]; note != "" {
+		notes = append(notes, note)
+	}
+	if c.MovedFrom != nil && grouped && slices.Equal(keysOf(*c.MovedFrom), keysOf(c.Addr)) {
+		notes = append(notes, "moved from "+c.MovedFrom.Block().String())
+	} else if c.MovedFrom != nil {
+		notes = append(notes, "moved from "+maskedAddress(*c.MovedFrom, secrets).String())
+	}
+	if c.Importing != nil && c.Importing.ID != "" {
+		notes = append(notes, "imported from "+addr.Quote(secrets.Mask(c.Importing.ID)))
+	} else if c.Importing != nil {
+		notes = append(notes, "imported by identity")
+	}
+	return append(notes, certaintyNotes(c.Certainty, c.Gaps, secrets)...)
+}
+
+// keysOf returns the keys in an address, from left to right.
+func keysOf(instance addr.Instance) []addr.Key {
+	var keys []addr.Key
+	for _, step := range instance.Module.Steps() {
+		keys = append(keys, step.Key)
+	}
+	return slices.DeleteFunc(append(keys, instance.Key), func(key addr.Key) bool { return key == addr.Key{} })
+}
+
+func certaintyNotes(certainty plan.Certainty, gaps []plan.Gap, secrets *secret.Set) []string {
+	switch {
+	case certainty == plan.Planned:
+		return nil
+	case certainty == plan.Assumed && len(gaps) > 0:
+		return []string{"? assumed, for want of " + secrets.Mask(some(subjects(gaps), 3))}
+	}
+	return []string{certainty.String()}
+}
+
+// title returns the group's address, or its block and size.
+func (g *group) title() string {
+	if len(g.names) == 1 {
+		return g.names[0]
+	}
+	return fmt.Sprintf("%s ×%d", g.changes[0].Addr.Block(), len(g.names))
+}
+
+// instances lists up to limit members of a group of several, by key alone where that is enough.
+func (g *group) instances(limit int) string {
+	if len(g.names) == 1 {
+		return ""
+	}
+	block := g.changes[0].Addr.Block().String()
+	short := make([]string, len(g.names))
+	for i, name := range g.names {
+		short[i] = cmp.Or(strings.TrimSpace(strings.TrimPrefix(name, block)), name)
+	}
+	return some(short, limit)
+}
+
+func outputRows(o *plan.Output, secrets *secret.Set, width int) []row {
+	l := layout{width: width}
+	tree := diff.ClearOutput(o, secrets)
+	at := slot{path: attributeName(o.Name), remarks: certaintyNotes(o.Certainty, o.Gaps, secrets)}
+	if tree.Op == diff.Keep && o.Action != plan.NoOp {
+		at.remarks = append(at.remarks, "only its type or sensitivity changes")
+	}
+	l.value(tree, at)
+	return l.rows
+}
+
+func changedOutputRows(p *plan.Plan, width int) []row {
+	var rows []row
+	for _, o := range p.Outputs {
+		if o.Action != plan.NoOp {
+			rows = append(rows, outputRows(o, p.Secrets, width)...)
+		}
+	}
+	return rows
+}
+
+// A section is a titled part of a whole plan.
+type section struct {
+	title  string
+	groups []*group
+}
+
+// sectionsOf returns the plan's changes, then those that it defers, and a saved plan's drift.
+func sectionsOf(p *plan.Plan, width int) []section {
+	all := []section{{"", groupChanges(worthShowing(p.Changes()), p.Secrets, planStyle(width))}}
+	deferred := section{"Deferred to a later plan", deferredGroups(p, printedDeferred(p), width)}
+	if p.Saved == nil {
+		return append(all, deferred)
+	}
+	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, stateStyle(width))
+	return append(all, section{"Actions", invocationGroups(p, width)}, deferred, section{"Changed outside of " + p.Dialect.String(), drift})
+}
+
+func pastVerdict(c *plan.Change) string {
+	switch c.Action {
+	case plan.Create:
+		return "+ added"
+	case plan.Delete:
+		return "- deleted"
+	case plan.Update:
+		return "~ changed"
+	default:
+		return Verdict(c)
+	}
+}

@@ -1,0 +1,41 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"planls/internal/model/source"
+)
+
+// Problems writes each problem as "path:line:column: Severity: summary", with its detail indented
+// below. Paths are relative to dir. The source line is not quoted, since it may hold a secret.
+func Problems(w io.Writer, dir string, problems []source.Problem, opts Options) error {
+	colors := opts.palette()
+	var out strings.Builder
+	for _, problem := range problems {
+		if problem.Range.File != nil {
+			out.WriteString(colors.paint(colors.bold, place(dir, problem.Range)+":") + " ")
+		}
+		color := [...]string{colors.red, colors.yellow, colors.cyan}[problem.Severity]
+		fmt.Fprintf(&out, "%s %s\n", colors.paint(color, problem.Severity.String()+":"), Printable(problem.Summary))
+		if problem.Address != "" {
+			fmt.Fprintf(&out, "  with %s\n", Printable(problem.Address))
+		}
+		for line := range strings.Lines(strings.TrimSpace(problem.Detail)) {
+			out.WriteString(strings.TrimRight("  "+Printable(strings.TrimRight(line, "\r\n")), " ") + "\n")
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func place(dir string, r source.Range) string {
+	path := r.File.Path
+	if relative, err := filepath.Rel(dir, path); err == nil {
+		path = relative
+	}
+	line, column := r.Position()
+	return fmt.Sprintf("%s:%d:%d", Printable(filepath.ToSlash(path)), line, column)
+}

@@ -1,8 +1,0 @@
-//go:build !darwin && !windows
-
-package files
-
-import "io/fs"
-
-// spelling returns the name under which an existing entry is stored, which here is the one given.
-func spelling(_ string, info fs.FileInfo) string { return info.Name() }
