@@ -37,6 +37,8 @@ type Change struct {
 	LegacySDK bool
 	// Importing is set when the object is not in state yet and Before is what an import finds.
 	Importing *Import
+	// Awaits lists the IDs of the units that must be applied before the change is as shown.
+	Awaits []string
 
 	Certainty Certainty
 	// Gaps is what an assumed change rests on.

@@ -187,4 +187,6 @@ type Output struct {
 	Sensitive     bool
 	Certainty     Certainty
 	Gaps          []Gap
+	// Awaits is as in Change.
+	Awaits []string
 }
