@@ -193,11 +193,11 @@ func (s *soak) settle(want string) {
 	s.Forget()
 }
 
-// providers lists the children of this process that work in the root.
+// providers lists the children of this process that are the test providers.
 func (s *soak) providers() (pids []int) {
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
+	links, _ := filepath.Glob("/proc/[0-9]*/exe")
 	for _, link := range links {
-		if target, _ := os.Readlink(link); target != s.dir {
+		if target, _ := os.Readlink(link); !strings.HasPrefix(filepath.Base(target), "terraform-provider-") {
 			continue
 		}
 		if status, _ := os.ReadFile(filepath.Join(filepath.Dir(link), "status")); strings.Contains(string(status), fmt.Sprintf("PPid:\t%d\n", os.Getpid())) {

@@ -2,9 +2,9 @@ package catalog
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/gob"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -24,29 +24,27 @@ const (
 
 // A Disk is a cache folder, or "" for none. Several processes may share it.
 //
-// A file is named for the executable's path, size and modification time (hashing a gigabyte would
-// cost more than asking it), never changes, and ends with a checksum.
+// A file is named for the executable's path, size and modification time (hashing a gigabyte on
+// each run would cost too much), never changes, and ends with a checksum.
 type Disk string
 
 func (d Disk) folder() string { return filepath.Join(string(d), "schemas") }
 
 func (d Disk) path(e installed.Executable) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %d", e.Path, e.Size, e.Modified))
-	return filepath.Join(d.folder(), fmt.Sprintf("%x.v%d", sum[:16], fileVersion))
+	return fmt.Sprintf("%s.v%d", d.stem(e), fileVersion)
+}
+
+func (d Disk) digestPath(e installed.Executable) string { return d.stem(e) + ".sha256" }
+
+func (d Disk) stem(e installed.Executable) string {
+	key := e.Key()
+	return filepath.Join(d.folder(), hex.EncodeToString(key[:16]))
 }
 
 // Load returns the catalog of an executable, or nil if the cache has no sound one.
 func (d Disk) Load(e installed.Executable) *Catalog {
-	if d == "" {
-		return nil
-	}
-	data, err := os.ReadFile(d.path(e))
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
-		return nil
-	}
 	var stored contents
-	if gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&stored) != nil {
+	if gob.NewDecoder(bytes.NewReader(d.read(d.path(e)))).Decode(&stored) != nil {
 		return nil
 	}
 	c, err := open(stored)
@@ -56,7 +54,7 @@ func (d Disk) Load(e installed.Executable) *Catalog {
 	return c
 }
 
-// Store saves the catalog of an executable, all at once.
+// Store saves the catalog of an executable.
 func (d Disk) Store(e installed.Executable, c *Catalog) error {
 	if d == "" {
 		return nil
@@ -65,6 +63,38 @@ func (d Disk) Store(e installed.Executable, c *Catalog) error {
 	if err := gob.NewEncoder(&buffer).Encode(c.contents); err != nil {
 		return err
 	}
+	return d.write(d.path(e), buffer.Bytes())
+}
+
+// LoadDigest returns the digest that an earlier run took of an executable.
+func (d Disk) LoadDigest(e installed.Executable) (digest installed.Digest, found bool) {
+	copied := copy(digest[:], d.read(d.digestPath(e)))
+	return digest, copied == len(digest)
+}
+
+// StoreDigest saves the digest of an executable.
+func (d Disk) StoreDigest(e installed.Executable, digest installed.Digest) error {
+	if d == "" {
+		return nil
+	}
+	return d.write(d.digestPath(e), digest[:])
+}
+
+// read returns what write was given, or nil if the file is absent or damaged.
+func (d Disk) read(path string) []byte {
+	if d == "" {
+		return nil
+	}
+	data, err := os.ReadFile(path)
+	end := len(data) - crc32.Size
+	if err != nil || end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return nil
+	}
+	return data[:end]
+}
+
+// write makes a file appear all at once.
+func (d Disk) write(path string, data []byte) error {
 	if err := os.MkdirAll(d.folder(), 0o700); err != nil {
 		return err
 	}
@@ -74,11 +104,11 @@ func (d Disk) Store(e installed.Executable, c *Catalog) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.Write(binary.BigEndian.AppendUint32(buffer.Bytes(), crc32.ChecksumIEEE(buffer.Bytes())))
+	_, err = file.Write(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), d.path(e))
+	return os.Rename(file.Name(), path)
 }
 
 func (d Disk) prune() {

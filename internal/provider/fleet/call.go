@@ -128,7 +128,7 @@ func (h *Host) attempt(ctx context.Context, setup *offline.Setup, request wire.R
 
 // describe asks for the schema if the provider needs that before any other call.
 func (w *worker) describe(ctx context.Context) error {
-	if w.described.Load() || w.host.schemaOptional.Load() {
+	if w.described.Load() || w.host.program.SchemaOptional() {
 		return nil
 	}
 	leave, err := w.enter(ctx, true)
@@ -156,7 +156,7 @@ func (w *worker) configure(ctx context.Context, setup *offline.Setup) (Reply, er
 		return *reply, nil
 	}
 	f := w.host.fleet
-	reply, err := w.send(wire.ConfigureRequest(f.opts.CLIVersion, setup.Config(w.sandbox.Adopt(setup))), true)
+	reply, err := w.send(wire.ConfigureRequest(w.host.program.CLIVersion, setup.Config(w.sandbox.Adopt(setup))), true)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -208,7 +208,7 @@ func (w *worker) send(request wire.Request, alone bool) (Reply, error) {
 	ctx, cancel := context.WithTimeout(w.life, deadline)
 	defer cancel()
 
-	if f.opts.Deferral {
+	if h.program.Deferral {
 		request = request.AllowingDeferral()
 	}
 	ended := w.ended.Load()

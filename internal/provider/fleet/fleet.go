@@ -1,5 +1,5 @@
-// Package fleet supervises the provider processes of one root module: it starts them on demand,
-// shares them between calls, limits them, and replaces those that crash or hang.
+// Package fleet supervises provider processes: it starts them on demand, shares them between calls,
+// keeps them within a budget, ends idle ones, and replaces those that crash or hang.
 //
 // A process is blank when it starts, and takes at most one configuration in its life. Calls that
 // need no configuration go to any process, so a provider usually has just one.
@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -25,15 +24,38 @@ const maxCalls = 10
 // ErrClosed is the failure of a call to a host or fleet that has been closed.
 var ErrClosed = errors.New("was shut down")
 
-// Options are the same for every process of a fleet.
+// Options are the limits of a fleet.
 type Options struct {
-	Dir          string   // the working directory
-	Env          []string // the user's environment, of which a process gets next to nothing
-	CLIVersion   string
-	Deferral     bool // whether providers may put changes off
 	MaxProcesses int
-	Deadline     time.Duration // for one call, once it is sent
+	// MaxMemory bounds the sum of the processes' expected sizes, in bytes. One process may exceed it.
+	MaxMemory int64
+	// Idle is how long a process lasts after its last call.
+	Idle time.Duration
+	// Deadline is the time allowed for one call, once it is sent.
+	Deadline time.Duration
 }
+
+// A Program is a provider, with how its processes are run.
+type Program struct {
+	// Locate returns the executable. It is called for each start, and may take its time.
+	Locate func() (string, error)
+	// SchemaOptional reports whether a new process can do without being asked for its schema first.
+	SchemaOptional func() bool
+	// Size is that of the executable, in bytes.
+	Size    int64
+	Profile *offline.Profile
+	// Dir is the working folder, or "" for the process's own empty home.
+	Dir string
+	// Env is the user's environment, of which an offline process gets next to nothing.
+	Env        []string
+	CLIVersion string
+	// Deferral says whether the provider may put changes off.
+	Deferral bool
+}
+
+// memory is what a process is expected to take for itself, apart from the code that it shares with
+// others. It has to be known before the process starts, and grows with the number of resource types.
+func (p Program) memory() int64 { return 16<<20 + p.Size/8 }
 
 // A Fleet is safe for concurrent use.
 type Fleet struct {
@@ -78,13 +100,10 @@ func (f *Fleet) Close() {
 	f.background.Wait()
 }
 
-// A Host is one provider executable, run under one profile.
+// A Host is the processes of one program.
 type Host struct {
-	fleet      *Fleet
-	executable string
-	profile    *offline.Profile
-
-	schemaOptional atomic.Bool
+	fleet   *Fleet
+	program Program
 
 	// Guarded by Fleet.mu.
 	closed  bool
@@ -94,12 +113,9 @@ type Host struct {
 }
 
 // Host starts nothing.
-func (f *Fleet) Host(executable string, profile *offline.Profile) *Host {
-	return &Host{fleet: f, executable: executable, profile: profile, faults: map[subject]*backoff{}}
+func (f *Fleet) Host(program Program) *Host {
+	return &Host{fleet: f, program: program, faults: map[subject]*backoff{}}
 }
-
-// SkipSchema records that a new process need not be asked for its schema before other calls.
-func (h *Host) SkipSchema() { h.schemaOptional.Store(true) }
 
 // Warm returns once the host has a process, or cannot get one.
 func (h *Host) Warm(ctx context.Context) {

@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -26,6 +28,7 @@ type worker struct {
 	setup     *offline.Setup // nil while blank
 	leases    int            // a leased worker is never evicted
 	forgotten bool
+	lastUsed  time.Time // when the last lease ended, or else when the process became ready
 
 	// gate admits calls: each takes one unit, or all of them to be alone with the process.
 	gate *semaphore.Weighted
@@ -42,6 +45,8 @@ func (w *worker) serves(setup *offline.Setup) bool { return w.setup != nil && w.
 // awaited reports whether a lease is about to claim the worker. Evicting it would let two hosts take
 // turns at starting processes that neither gets to use.
 func (w *worker) awaited() bool { return w.setup == nil && w.host.waiting > 0 }
+
+func (w *worker) evictable() bool { return w.process != nil && w.leases == 0 && !w.awaited() }
 
 // lease returns a ready worker that has or will take setup, or any worker if setup is nil. The
 // caller must release it.
@@ -104,30 +109,38 @@ func (h *Host) tryLease(setup *offline.Setup) (*worker, error) {
 	if err := h.starts.holding(); err != nil || starting {
 		return nil, err
 	}
-	if f.makeRoom() {
+	if f.makeRoom(h.program.memory()) {
 		h.start()
 	}
 	return nil, nil
 }
 
-// makeRoom reports whether another process may start, having evicted an idle one if need be.
-func (f *Fleet) makeRoom() bool {
-	if len(f.workers) < f.opts.MaxProcesses {
-		return true
+// makeRoom reports whether another process may start, having evicted idle ones if need be.
+func (f *Fleet) makeRoom(memory int64) bool {
+	for !f.fits(memory) {
+		i := slices.IndexFunc(f.workers, (*worker).evictable)
+		if i < 0 {
+			return false
+		}
+		oldest := f.workers[i]
+		f.retireAll(func(w *worker) bool { return w == oldest })
 	}
-	i := slices.IndexFunc(f.workers, func(w *worker) bool { return w.process != nil && w.leases == 0 && !w.awaited() })
-	if i < 0 {
-		return false
-	}
-	oldest := f.workers[i]
-	f.retireAll(func(w *worker) bool { return w == oldest })
 	return true
+}
+
+func (f *Fleet) fits(memory int64) bool {
+	for _, w := range f.workers {
+		memory += w.host.program.memory()
+	}
+	return len(f.workers) == 0 || len(f.workers) < f.opts.MaxProcesses && memory <= f.opts.MaxMemory
 }
 
 func (f *Fleet) release(w *worker) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if w.leases--; w.leases == 0 {
+	w.leases--
+	w.lastUsed = time.Now()
+	if w.leases == 0 {
 		f.sweep()
 	}
 }
@@ -158,12 +171,16 @@ func (h *Host) start() {
 // run returns when the worker is retired, or with the reason why it did not start.
 func (w *worker) run() error {
 	h, f := w.host, w.host.fleet
-	sandbox, err := h.profile.NewSandbox()
+	executable, err := h.program.Locate()
+	if err != nil {
+		return err
+	}
+	sandbox, err := h.program.Profile.NewSandbox()
 	if err != nil {
 		return err
 	}
 	defer sandbox.Close()
-	process, err := plugin.Start(w.life, h.executable, f.opts.Dir, sandbox.Env(f.opts.Env))
+	process, err := plugin.Start(w.life, executable, cmp.Or(h.program.Dir, sandbox.Home()), sandbox.Env(h.program.Env))
 	if err != nil {
 		return err
 	}
@@ -171,9 +188,30 @@ func (w *worker) run() error {
 
 	f.mu.Lock()
 	w.process, w.sandbox = process, sandbox
+	w.lastUsed = time.Now()
 	h.starts = backoff{}
 	f.signal()
 	f.mu.Unlock()
-	<-w.life.Done()
-	return nil
+	for wait := f.opts.Idle; ; wait = w.retireIfIdle() {
+		select {
+		case <-w.life.Done():
+			return nil
+		case <-time.After(wait):
+		}
+	}
+}
+
+// retireIfIdle returns how long it will be before the worker could next have been idle for too long.
+func (w *worker) retireIfIdle() time.Duration {
+	f := w.host.fleet
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !w.evictable() {
+		return f.opts.Idle
+	}
+	if left := f.opts.Idle - time.Since(w.lastUsed); left > 0 {
+		return left
+	}
+	f.retireAll(func(other *worker) bool { return other == w })
+	return f.opts.Idle
 }

@@ -40,26 +40,29 @@ type Package struct {
 	Executable Executable
 }
 
-// Find returns the version of source that the lock file in dir selects. An address at one dialect's
+// Places says where a unit's providers are.
+type Places struct {
+	// LockDir holds the lock file, and DataDir is the unit's .terraform folder.
+	LockDir, DataDir string
+	// Spare lists folders that are laid out like a plugin cache. It may be nil, and is called only for a
+	// provider that the lock file names and DataDir lacks.
+	Spare func() []string
+}
+
+// Find returns the version of source that the lock file selects. An address at one dialect's
 // registry also finds the same provider at the other's, since states move between the CLIs. The
-// error wraps provider.ErrNotInstalled. What dataDir lacks is looked for in the plugin caches, if any.
-func Find(dir, dataDir string, source addr.Provider, caches ...string) (Package, error) {
+// error wraps provider.ErrNotInstalled.
+func (p Places) Find(source addr.Provider) (Package, error) {
 	missing := func(reason error) (Package, error) {
 		return Package{}, fmt.Errorf("%s is %w: %w", source.Short(), provider.ErrNotInstalled, reason)
 	}
-	versions, err := lockedVersions(filepath.Join(dir, lockFile))
+	versions, err := lockedVersions(filepath.Join(p.LockDir, lockFile))
 	if err != nil {
 		return missing(err)
 	}
 	for _, candidate := range []addr.Provider{source, atOtherRegistry(source)} {
 		if version, ok := versions[candidate]; ok {
-			release := filepath.Join(candidate.Host, candidate.Namespace, candidate.Type, version)
-			executable, err := findExecutable(filepath.Join(dataDir, "providers", release), candidate.Type)
-			for _, cache := range caches {
-				if cached, missing := findExecutable(filepath.Join(cache, release), candidate.Type); err != nil && missing == nil {
-					executable, err = cached, nil
-				}
-			}
+			executable, err := p.findRelease(candidate, version)
 			if err != nil {
 				return missing(fmt.Errorf("version %s: %w", version, err))
 			}
@@ -68,6 +71,24 @@ func Find(dir, dataDir string, source addr.Provider, caches ...string) (Package,
 	}
 	return missing(errors.New(lockFile + " selects no version of it"))
 }
+
+// findRelease looks in the spare folders too, but its error is about the unit's own.
+func (p Places) findRelease(source addr.Provider, version string) (Executable, error) {
+	release := filepath.Join(source.Host, source.Namespace, source.Type, version)
+	own, err := findExecutable(filepath.Join(ProvidersIn(p.DataDir), release), source.Type)
+	if err == nil || p.Spare == nil {
+		return own, err
+	}
+	for _, folder := range p.Spare() {
+		if borrowed, err := findExecutable(filepath.Join(folder, release), source.Type); err == nil {
+			return borrowed, nil
+		}
+	}
+	return Executable{}, err
+}
+
+// ProvidersIn returns the part of a data folder that is laid out like a plugin cache.
+func ProvidersIn(dataDir string) string { return filepath.Join(dataDir, "providers") }
 
 func atOtherRegistry(source addr.Provider) addr.Provider {
 	switch source.Host {

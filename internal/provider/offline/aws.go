@@ -23,7 +23,8 @@ const (
 const placeholder = "planls-offline"
 
 var aws = &Profile{
-	Mode: Profiled,
+	Mode:  Profiled,
+	files: noFile,
 	// The provider learns its account from the listener, unless the user has it skip that.
 	keep: []string{"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id"},
 	placeholders: func(string, *schema.Block) map[string]cty.Value {

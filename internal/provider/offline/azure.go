@@ -21,8 +21,9 @@ var subscriptionPattern = regexp.MustCompile(`^/subscriptions/([0-9a-fA-F-]{36})
 // azurerm cannot be configured without a token, so it is told to ask a managed identity endpoint,
 // and the listener plays one. For real, it would also register resource providers.
 var azurerm = &Profile{
-	Mode: Profiled,
-	keep: []string{"features", "environment", "subscription_id", "storage_use_azuread"},
+	Mode:  Profiled,
+	files: namedFiles,
+	keep:  []string{"features", "environment", "subscription_id", "storage_use_azuread"},
 	placeholders: func(listener string, block *schema.Block) map[string]cty.Value {
 		arguments := managedIdentity(listener)
 		if block.Attributes["resource_provider_registrations"] != nil {

@@ -9,6 +9,7 @@ import (
 // azuread crashes on its main types unless it is configured.
 var azuread = &Profile{
 	Mode:         Placeholder,
+	files:        namedFiles,
 	placeholders: func(listener string, _ *schema.Block) map[string]cty.Value { return managedIdentity(listener) },
 	answer:       answerAzure,
 }
@@ -16,7 +17,8 @@ var azuread = &Profile{
 // vault crashes on mounts and auth methods unless it knows the server's version, which decides
 // whether a new path moves or replaces them. For real, it would also create a child token.
 var vault = &Profile{
-	Mode: Placeholder,
+	Mode:  Placeholder,
+	files: namedFiles,
 	placeholders: func(listener string, _ *schema.Block) map[string]cty.Value {
 		return map[string]cty.Value{
 			"address":                cty.StringVal("http://" + listener),
@@ -31,4 +33,4 @@ var vault = &Profile{
 
 // kubernetes plans without being configured. What it is told to ignore affects only a refresh, so
 // going without is no cause for doubt.
-var kubernetes = &Profile{Mode: Unconfigured, keep: []string{"ignore_annotations", "ignore_labels"}}
+var kubernetes = &Profile{Mode: Unconfigured, files: namedFiles, keep: []string{"ignore_annotations", "ignore_labels"}}

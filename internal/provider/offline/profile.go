@@ -55,6 +55,8 @@ type Profile struct {
 	// Without it, every refusal could have.
 	doubt func(operation string, prior, planned cty.Value) string
 
+	files fileUse
+
 	sources    map[source]reader
 	allSources bool
 }
@@ -76,19 +78,19 @@ var profiles = map[string]*Profile{
 	"hashicorp/vault":      vault,
 
 	"hashicorp/archive":   {Mode: Plain, sources: map[source]reader{data(archiveType): readsPaths("source_file", "source_dir")}},
-	"hashicorp/assert":    {Mode: Plain},
-	"hashicorp/cloudinit": {Mode: Plain, sources: pure(data("cloudinit_config"))},
-	"hashicorp/external":  {Mode: Plain},
-	"hashicorp/local":     {Mode: Plain, sources: map[source]reader{data("local_file"): readsPaths("filename"), data("local_sensitive_file"): readsPaths("filename")}},
-	"hashicorp/null":      {Mode: Plain, sources: pure(data("null_data_source"))},
-	"hashicorp/random":    {Mode: Plain, sources: pure(ephemeral("random_bytes"), ephemeral("random_password"))},
+	"hashicorp/assert":    {Mode: Plain, files: noFile},
+	"hashicorp/cloudinit": {Mode: Plain, files: noFile, sources: pure(data("cloudinit_config"))},
+	"hashicorp/external":  {Mode: Plain, files: noFile},
+	"hashicorp/local":     local,
+	"hashicorp/null":      {Mode: Plain, files: noFile, sources: pure(data("null_data_source"))},
+	"hashicorp/random":    {Mode: Plain, files: noFile, sources: pure(ephemeral("random_bytes"), ephemeral("random_password"))},
 	"hashicorp/template":  {Mode: Plain, sources: pure(data("template_cloudinit_config"), data("template_file"))},
-	"hashicorp/time":      {Mode: Plain},
+	"hashicorp/time":      {Mode: Plain, files: noFile},
 	"hashicorp/tls":       tls,
 }
 
 // testProviders is the profile of the providers that planls tests itself with.
-var testProviders = &Profile{Mode: Plain, allSources: true}
+var testProviders = &Profile{Mode: Plain, files: namedFiles, allSources: true}
 
 // ProfileOf returns the profile of a provider. One that planls does not know is Unconfigured.
 func ProfileOf(source addr.Provider) *Profile {

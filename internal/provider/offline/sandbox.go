@@ -78,13 +78,22 @@ func (s *Sandbox) Env(user []string) []string {
 	if s.profile.env != nil {
 		env = append(env, s.profile.env(s.listener)...)
 	}
+	return append(env, s.profile.Inherited(user)...)
+}
+
+// Inherited returns the user's variables that an offline process is given.
+func (p *Profile) Inherited(user []string) []string {
+	var env []string
 	for _, entry := range user {
-		if slices.ContainsFunc(s.profile.inherit, func(prefix string) bool { return strings.HasPrefix(entry, prefix) }) {
+		if slices.ContainsFunc(p.inherit, func(prefix string) bool { return strings.HasPrefix(entry, prefix) }) {
 			env = append(env, entry)
 		}
 	}
 	return env
 }
+
+// Home returns a folder that holds nothing of the user's.
+func (s *Sandbox) Home() string { return s.home }
 
 // Adopt makes the listener answer for a setup, and returns the listener's address.
 func (s *Sandbox) Adopt(setup *Setup) string {

@@ -55,7 +55,12 @@ func text(object cty.Value, name string) string {
 	return ""
 }
 
-var tls = &Profile{Mode: Plain, sources: map[source]reader{
+var local = &Profile{Mode: Plain, sources: map[source]reader{
+	data("local_file"):           readsPaths("filename"),
+	data("local_sensitive_file"): readsPaths("filename"),
+}}
+
+var tls = &Profile{Mode: Plain, files: noFile, sources: map[source]reader{
 	data("tls_certificate"):      func(config cty.Value) (bool, []string) { return attribute(config, "url").IsNull(), nil },
 	data("tls_public_key"):       readsPaths(),
 	ephemeral("tls_private_key"): readsPaths(),

@@ -38,7 +38,7 @@ func (h hinted) configureOffline(ctx context.Context, config cty.Value) (*config
 		return c, nil, nil
 	}
 
-	reply, err := h.ask(ctx, nil, wire.ValidateProviderRequest(setup.Config(offline.NoListener)))
+	reply, err := h.ask(ctx, s, question{Request: wire.ValidateProviderRequest(setup.Config(offline.NoListener))})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,7 +47,7 @@ func (h hinted) configureOffline(ctx context.Context, config cty.Value) (*config
 		return nil, diags, nil
 	}
 
-	if reply, err = h.ask(ctx, setup, wire.Request{Method: wire.Configure}); err != nil {
+	if reply, err = h.ask(ctx, s, question{Request: wire.Request{Method: wire.Configure}, setup: setup}); err != nil {
 		return nil, nil, err
 	}
 	outcome := reply.Diagnostics()
@@ -77,15 +77,16 @@ func (p *plugin) intern(s *schemas, setup *offline.Setup) *configured {
 	}
 	c := &configured{plugin: p, schemas: s, setup: setup}
 	p.configurations[setup.Key] = weak.Make(c)
-	runtime.AddCleanup(c, p.forget, setup)
+	s.build.hold(setup)
+	runtime.AddCleanup(c, func(b *build) { p.forget(b, setup) }, s.build)
 	return c
 }
 
-func (p *plugin) forget(setup *offline.Setup) {
+func (p *plugin) forget(b *build, setup *offline.Setup) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.configurations[setup.Key].Value() == nil {
 		delete(p.configurations, setup.Key)
-		p.host.Forget(setup)
 	}
+	b.drop(setup, !p.closed)
 }

@@ -33,11 +33,16 @@ func (c *configured) process() *offline.Setup {
 
 // ask makes a call, or recalls its answer, and returns only diagnostics that can be believed.
 func (c *configured) ask(ctx context.Context, request wire.Request) (fleet.Reply, provider.Diagnostics, error) {
+	return c.askAbout(ctx, request, cty.NilVal)
+}
+
+// askAbout is ask for a request with a resource's configuration, which may name files.
+func (c *configured) askAbout(ctx context.Context, request wire.Request, config cty.Value) (fleet.Reply, provider.Diagnostics, error) {
 	ask := c.plugin.ask
 	if c.recalling {
 		ask = c.plugin.recall
 	}
-	reply, err := ask(ctx, c.process(), request)
+	reply, err := ask(ctx, c.schemas, question{Request: request, setup: c.process(), files: c.plugin.filesNamed(config)})
 	if err != nil {
 		return reply, nil, err
 	}
@@ -92,7 +97,7 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if err != nil || diags.HasErrors() {
 		return provider.PlanResponse{Planned: cty.NullVal(typ), Diagnostics: diags}, err
 	}
-	reply, _, err := c.ask(ctx, wire.PlanRequest(request, typ, c.meta(request.Meta), identity))
+	reply, _, err := c.askAbout(ctx, wire.PlanRequest(request, typ, c.meta(request.Meta), identity), request.Config)
 	if err != nil {
 		return provider.PlanResponse{}, err
 	}

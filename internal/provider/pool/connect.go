@@ -9,8 +9,6 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/provider"
-	"planls/internal/provider/fleet"
-	"planls/internal/provider/memo"
 	"planls/internal/provider/offline"
 	"planls/internal/provider/wire"
 )
@@ -53,7 +51,7 @@ func (p *Pool) Reconnect() {
 // disconnect needs Pool.mu held.
 func (p *plugin) disconnect() {
 	if p.twin != nil {
-		p.twin.host.Close()
+		p.twin.close(false)
 		p.twin = nil
 	}
 }
@@ -61,14 +59,9 @@ func (p *plugin) disconnect() {
 // connectedTwin returns the same package, run in the user's own surroundings. It needs Pool.mu held.
 func (p *plugin) connectedTwin() *plugin {
 	if p.twin == nil {
-		p.twin = newPlugin(p.pool, p.executable, offline.Real, p.pool.online)
-		p.twin.replies = newReplies()
+		p.twin = newPlugin(p.pool, p.executable, offline.Real)
 	}
 	return p.twin
-}
-
-func newReplies() *memo.Cache[fleet.Reply] {
-	return memo.New(replyCapacity, func(r fleet.Reply) int { return cap(r.Body) })
 }
 
 // connect returns c with the twin in front of it, or else c alone.

@@ -121,8 +121,7 @@ func TestCrashingTypeIsHeldBack(t *testing.T) {
 
 func TestHungCallIsKilled(t *testing.T) {
 	opts, trap := folder(t, framework), newTrap(t)
-	opts.Deadline = 3 * time.Second
-	c := connect(t, open(t, opts), framework, "")
+	c := connect(t, share(t, pool.Limits{Deadline: 3 * time.Second}).Open(opts), framework, "")
 	hung := c.begin(t.Context(), "framework_fault", trap.config("a"))
 	waitForEnd(trap.catch())
 	if err := <-hung; err == nil || !strings.Contains(err.Error(), "did not answer in time") {
@@ -140,9 +139,7 @@ func TestExecutableThatDoesNotStart(t *testing.T) {
 }
 
 func TestConfigurationsShareNoProcessAndAreCapped(t *testing.T) {
-	opts := folder(t, framework)
-	opts.MaxProcesses = 2
-	p := open(t, opts)
+	p := share(t, pool.Limits{Processes: 2}).Open(folder(t, framework))
 	var clients []client
 	for zone := range 4 {
 		clients = append(clients, connect(t, p, framework, fmt.Sprintf(`zone = "%d"`, zone)))

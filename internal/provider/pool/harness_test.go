@@ -84,6 +84,12 @@ func open(t testing.TB, opts pool.Options) *pool.Pool {
 	return p
 }
 
+func share(t testing.TB, limits pool.Limits) *pool.Shared {
+	shared := pool.NewShared(limits)
+	t.Cleanup(shared.Close)
+	return shared
+}
+
 // A client drives one configured provider as the engine would, from HCL text. In that text,
 // "unknown" is an unknown value and a semicolon ends a line.
 type client struct {

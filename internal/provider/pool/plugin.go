@@ -2,9 +2,7 @@ package pool
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -13,6 +11,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/provider"
+	"planls/internal/provider/catalog"
 	"planls/internal/provider/fleet"
 	"planls/internal/provider/installed"
 	"planls/internal/provider/memo"
@@ -20,23 +19,31 @@ import (
 	"planls/internal/provider/wire"
 )
 
-// A plugin is one installed package.
+// A plugin is one installed package, as one unit uses it.
 type plugin struct {
 	pool       *Pool
 	executable installed.Executable
 	profile    *offline.Profile
-	host       *fleet.Host
 	loaded     *memo.Cache[*schemas] // holds one entry, for good
 	warmed     atomic.Bool
-	// replies is keyed by executable, setup and request. Offline plugins share the pool's.
-	replies *memo.Cache[fleet.Reply]
 	// twin is the connected one, if that has been needed. It is guarded by Pool.mu.
 	twin *plugin
 
-	mu sync.Mutex
+	// mu is taken after Pool.mu, and before the locks of builds.
+	mu     sync.Mutex
+	closed bool
+	// claimed is the build, once the executable has been identified. A twin relies on the other's claim.
+	claimed *build
+	// runners holds the claimed runners, by whether they work in the unit's folder.
+	runners map[bool]claimedRunner
 	// configurations makes equal setups one value for as long as any caller holds it. Each keystroke
 	// in a provider block makes another, and being dropped is the only sign that one is obsolete.
 	configurations map[memo.Key]weak.Pointer[configured]
+}
+
+type claimedRunner struct {
+	*runner
+	build *build
 }
 
 // hinted implements provider.Provider.
@@ -48,45 +55,87 @@ type hinted struct {
 	saved  bool
 }
 
-func newPlugin(pool *Pool, executable installed.Executable, profile *offline.Profile, processes *fleet.Fleet) *plugin {
+// newPlugin needs Pool.mu held.
+func newPlugin(pool *Pool, executable installed.Executable, profile *offline.Profile) *plugin {
 	return &plugin{
 		pool:           pool,
 		executable:     executable,
 		profile:        profile,
-		host:           processes.Host(executable.Path, profile),
-		replies:        pool.replies,
-		loaded:         memo.New(math.MaxInt, func(*schemas) int { return 0 }),
+		loaded:         keepAll[*schemas](),
+		closed:         pool.closed,
+		runners:        map[bool]claimedRunner{},
 		configurations: map[memo.Key]weak.Pointer[configured]{},
 	}
 }
 
-// ask makes a call, or recalls its answer. With a nil setup, any process will do.
-func (p *plugin) ask(ctx context.Context, setup *offline.Setup, request wire.Request) (fleet.Reply, error) {
-	if request.Err != nil {
-		return fleet.Reply{}, request.Err
+// identify returns the plugin's build. The first call may have to read the executable.
+func (p *plugin) identify() (*build, error) {
+	builds := p.pool.shared.builds
+	b := builds.claim(p.executable, catalog.Disk(p.pool.opts.CacheDir))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || p.claimed != nil {
+		builds.release(b, p.executable.Size, false)
+	} else {
+		p.claimed = b
 	}
-	return p.replies.Do(ctx, p.keyOf(setup, request), func(ctx context.Context) (fleet.Reply, error) {
-		return p.host.Call(ctx, setup, request)
-	})
+	if p.closed {
+		return nil, fleet.ErrClosed
+	}
+	return p.claimed, nil
+}
+
+// runner returns the runner for a call, given whether the call is known to open files.
+func (p *plugin) runner(b *build, opensFiles bool) (*runner, error) {
+	inFolder := opensFiles || p.profile.NeedsFolder()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, fleet.ErrClosed
+	}
+	if _, claimed := p.runners[inFolder]; !claimed {
+		p.runners[inFolder] = claimedRunner{b.claimRunner(p.surroundings(inFolder), p.pool, p.executable.Size), b}
+	}
+	return p.runners[inFolder].runner, nil
+}
+
+// close gives up the plugin's claims. It is superseded if the unit now has another package in its place.
+func (p *plugin) close(superseded bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	p.closed = true
+	for inFolder, r := range p.runners {
+		r.build.releaseRunner(p.surroundings(inFolder))
+	}
+	if p.claimed != nil {
+		p.pool.shared.builds.release(p.claimed, p.executable.Size, superseded)
+	}
+}
+
+// ask makes a call, or recalls its answer.
+func (p *plugin) ask(ctx context.Context, s *schemas, q question) (fleet.Reply, error) {
+	r, err := p.runner(s.build, q.files != "")
+	if err != nil {
+		return fleet.Reply{}, err
+	}
+	return r.ask(ctx, q)
 }
 
 // recall is ask that makes no call.
-func (p *plugin) recall(_ context.Context, setup *offline.Setup, request wire.Request) (fleet.Reply, error) {
-	if reply, found := p.replies.Recall(p.keyOf(setup, request)); found && request.Err == nil {
-		return reply, nil
+func (p *plugin) recall(_ context.Context, s *schemas, q question) (fleet.Reply, error) {
+	r, err := p.runner(s.build, q.files != "")
+	if err != nil {
+		return fleet.Reply{}, err
 	}
-	return fleet.Reply{}, errNotAsked
+	return r.recall(q)
 }
 
-func (p *plugin) keyOf(setup *offline.Setup, request wire.Request) memo.Key {
-	var setupKey memo.Key
-	if setup != nil {
-		setupKey = setup.Key
-	}
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%#v %x %d ", p.executable, setupKey, request.Method)
-	hash.Write(request.Body)
-	return memo.Key(hash.Sum(nil))
+// filesNamed returns a question's files, given the configuration that it is about.
+func (p *plugin) filesNamed(config cty.Value) string {
+	return p.profile.FilesNamed(p.pool.opts.Dir, config)
 }
 
 // verdict returns a reply's diagnostics, unless it failed after being kept from the network.
@@ -117,7 +166,8 @@ func (p *plugin) Validate(ctx context.Context, mode addr.Mode, typeName string, 
 	if err != nil {
 		return nil, err
 	}
-	reply, err := p.ask(ctx, nil, wire.ValidateRequest(mode, typeName, wire.Typed{Value: config, Type: typ}))
+	request := wire.ValidateRequest(mode, typeName, wire.Typed{Value: config, Type: typ})
+	reply, err := p.ask(ctx, s, question{Request: request, files: p.filesNamed(config)})
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +195,7 @@ func (p *plugin) Call(ctx context.Context, name string, args []cty.Value) (cty.V
 			return cty.NilVal, &provider.FunctionError{Text: "too many arguments", Argument: i}
 		}
 	}
-	reply, err := p.ask(ctx, nil, wire.CallRequest(name, typed))
+	reply, err := p.ask(ctx, s, question{Request: wire.CallRequest(name, typed), files: p.filesNamed(cty.TupleVal(args))})
 	if err != nil {
 		return cty.NilVal, err
 	}

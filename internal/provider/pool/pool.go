@@ -1,5 +1,9 @@
-// Package pool is the providers of one root module: the built-in one, and the plugins that init
+// Package pool is the providers of one unit: the built-in one, and the plugins that init
 // installed, run offline and kept warm. One that the user has connected also runs for real.
+//
+// Pools that are opened from one Shared share the processes, schemas and answers of each provider that
+// they have the same build of and configure alike. A call that may open files is made in its own
+// unit's folder, and a connected provider serves only its own unit.
 //
 // Answers are remembered by the content of their requests, in memory only. In an untrusted folder
 // no process ever starts.
@@ -11,34 +15,29 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"planls/internal/model/addr"
 	"planls/internal/model/dialect"
 	"planls/internal/model/state"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
-	"planls/internal/provider/fleet"
 	"planls/internal/provider/installed"
-	"planls/internal/provider/memo"
 	"planls/internal/provider/offline"
 )
 
-const (
-	defaultMaxProcesses = 12
-	maxConnected        = 4
-	defaultDeadline     = 30 * time.Second
-	replyCapacity       = 64 << 20
-	// Enough answers are kept for a few versions of every object in state, and for some thousands of
-	// new ones. Beyond that, a day of typing would only make memory grow.
-	repliesPerObject, spareReplies = 8, 4000
-)
-
-// Options say where a root's providers are, and whether they may run.
+// Options say where a unit's providers are, and whether they may run.
 type Options struct {
-	// Dir is the root module, and DataDir its .terraform folder. Both are absolute.
+	// Dir is the working folder, and DataDir its .terraform folder. Both are absolute.
 	Dir, DataDir string
+	// LockDir holds the lock file. The default is Dir.
+	LockDir string
+	// Siblings, if set, lists the data folders of other units, all of which must be trusted. A provider that
+	// DataDir lacks is then borrowed from one of them or from the plugin cache, in the version that the
+	// lock file names. It is called with no lock held.
+	Siblings func() []string
 	// CacheDir is where schemas are kept between runs, or "" for nowhere.
 	CacheDir string
 	Trusted  bool
@@ -50,19 +49,14 @@ type Options struct {
 	Connect []string
 	// Stack says that Dir holds a stack, whose providers may defer changes and may be in the plugin cache.
 	Stack bool
-
-	// MaxProcesses and Deadline, the time allowed for one call, have defaults.
-	MaxProcesses int
-	Deadline     time.Duration
 }
 
 // A Pool implements provider.Set. It is safe for concurrent use.
 type Pool struct {
-	opts Options
-	// online runs the connected providers apart, so that a slow network never holds up a keystroke.
-	fleet, online *fleet.Fleet
-	// replies is keyed by executable, setup and request, so nothing in it ever goes stale.
-	replies *memo.Cache[fleet.Reply]
+	opts   Options
+	shared *Shared
+	// private says that no other pool uses shared.
+	private bool
 
 	mu sync.Mutex
 	// found holds the outcome of looking for each address, until Rescan.
@@ -70,8 +64,9 @@ type Pool struct {
 	// plugins holds what found refers to, so that two addresses of one package share processes.
 	plugins map[installed.Package]*plugin
 	// hints comes from the last SetState, by profile. A profile that is absent has no objects.
-	hints map[*offline.Profile]offline.Hints
-	state *state.State
+	hints  map[*offline.Profile]offline.Hints
+	state  *state.State
+	closed bool
 }
 
 type finding struct {
@@ -79,26 +74,16 @@ type finding struct {
 	err error
 }
 
-// New returns a pool that has started nothing. The caller must close it.
+// Open returns one unit's pool, which costs next to nothing until it is used. The caller must close it.
+func (s *Shared) Open(opts Options) *Pool {
+	return &Pool{opts: opts, shared: s, found: map[addr.Provider]finding{}, plugins: map[installed.Package]*plugin{}}
+}
+
+// New returns a pool that shares nothing, for a command about one unit. The caller must close it.
 func New(opts Options) *Pool {
-	processes := func(limit int) *fleet.Fleet {
-		return fleet.New(fleet.Options{
-			Dir:          opts.Dir,
-			Env:          opts.Env,
-			CLIVersion:   opts.Dialect.Version(),
-			Deferral:     opts.Stack,
-			MaxProcesses: limit,
-			Deadline:     cmp.Or(opts.Deadline, defaultDeadline),
-		})
-	}
-	return &Pool{
-		opts:    opts,
-		fleet:   processes(cmp.Or(opts.MaxProcesses, defaultMaxProcesses)),
-		online:  processes(maxConnected),
-		replies: newReplies(),
-		found:   map[addr.Provider]finding{},
-		plugins: map[installed.Package]*plugin{},
-	}
+	p := NewShared(Limits{}).Open(opts)
+	p.private = true
+	return p
 }
 
 // Provider implements provider.Set. The value also changes when SetState changes what the provider
@@ -110,17 +95,15 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	if !p.opts.Trusted {
 		return nil, fmt.Errorf("%s is %w", source.Short(), provider.ErrUntrusted)
 	}
+	p.lookFor(source)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	found, ok := p.found[source]
-	if !ok {
-		found = p.find(source)
-	}
+	found := p.found[source]
 	if found.err != nil {
 		return nil, found.err
 	}
 	if p.plugins[found.pkg] == nil {
-		p.plugins[found.pkg] = newPlugin(p, found.pkg.Executable, offline.ProfileOf(found.pkg.Source), p.fleet)
+		p.plugins[found.pkg] = newPlugin(p, found.pkg.Executable, offline.ProfileOf(found.pkg.Source))
 	}
 	plugin := p.plugins[found.pkg]
 	hints, ok := p.hints[plugin.profile]
@@ -133,18 +116,46 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	return hinted{plugin: plugin, hints: hints}, nil
 }
 
-func (p *Pool) locate(source addr.Provider) (installed.Package, error) {
-	var caches []string
-	if p.opts.Stack {
-		caches = installed.Caches(p.opts.Env)
+// lookFor makes sure that found has an entry for source.
+func (p *Pool) lookFor(source addr.Provider) {
+	p.mu.Lock()
+	_, known := p.found[source]
+	p.mu.Unlock()
+	if known {
+		return
 	}
-	return installed.Find(p.opts.Dir, p.opts.DataDir, source, caches...)
+	pkg, err := p.locate(source)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.found[source]; !known {
+		p.found[source] = finding{pkg, err}
+	}
 }
 
-func (p *Pool) find(source addr.Provider) finding {
-	pkg, err := p.locate(source)
-	p.found[source] = finding{pkg, err}
-	return p.found[source]
+func (p *Pool) locate(source addr.Provider) (installed.Package, error) {
+	places := installed.Places{LockDir: cmp.Or(p.opts.LockDir, p.opts.Dir), DataDir: p.opts.DataDir, Spare: p.spareFolders}
+	return places.Find(source)
+}
+
+// spareFolders lists where a provider may be borrowed from.
+func (p *Pool) spareFolders() []string {
+	if p.opts.Siblings == nil && !p.opts.Stack {
+		return nil
+	}
+	folders := installed.Caches(p.opts.Env)
+	if p.opts.Siblings != nil {
+		for _, dataDir := range p.opts.Siblings() {
+			folders = append(folders, installed.ProvidersIn(dataDir))
+		}
+	}
+	return folders
+}
+
+func countObjects(s *state.State) int {
+	if s == nil {
+		return 0
+	}
+	return len(s.Objects)
 }
 
 // SetState gives the pool the state that is about to be planned against. Regions, accounts and
@@ -152,14 +163,14 @@ func (p *Pool) find(source addr.Provider) finding {
 func (p *Pool) SetState(s *state.State) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s == p.state {
+	if s == p.state || p.closed {
 		return
 	}
+	p.shared.countObjects(countObjects(s) - countObjects(p.state))
 	p.state, p.hints = s, map[*offline.Profile]offline.Hints{}
 	if s == nil {
 		return
 	}
-	p.replies.KeepAtMost(spareReplies + repliesPerObject*len(s.Objects))
 	objects := map[*offline.Profile][]*state.Object{}
 	for _, o := range s.Objects {
 		profile := offline.ProfileOf(o.Provider.Provider)
@@ -176,9 +187,11 @@ func (p *Pool) Warm(source addr.Provider) {
 	found, _ := p.Provider(source)
 	if plugin, ok := found.(hinted); ok && !plugin.warmed.Swap(true) {
 		go func() {
-			// Close ends both of these.
-			if _, err := plugin.schemas(context.Background()); err == nil {
-				plugin.host.Warm(context.Background())
+			// Closing the fleet ends both of these.
+			if s, err := plugin.schemas(context.Background()); err == nil {
+				if r, err := plugin.runner(s.build, false); err == nil {
+					r.host.Warm(context.Background())
+				}
 			}
 		}()
 	}
@@ -198,32 +211,53 @@ func (p *Pool) Describe(source addr.Provider) (version string, mode offline.Mode
 }
 
 // Rescan looks again at the lock file and the data folder. Providers that are installed as before
-// keep their processes; the others' end.
+// keep their processes. The others' end, unless another unit uses them.
 func (p *Pool) Rescan() {
 	p.mu.Lock()
+	sources := slices.Collect(maps.Keys(p.found))
+	p.mu.Unlock()
+	findings := map[addr.Provider]finding{}
+	for _, source := range sources {
+		pkg, err := p.locate(source)
+		findings[source] = finding{pkg, err}
+	}
+
+	p.mu.Lock()
 	defer p.mu.Unlock()
+	maps.Copy(p.found, findings)
 	current := map[installed.Package]bool{}
-	for source := range p.found {
-		current[p.find(source).pkg] = true
+	for _, found := range p.found {
+		current[found.pkg] = true
 	}
 	for pkg, plugin := range p.plugins {
 		if !current[pkg] {
-			plugin.host.Close()
 			plugin.disconnect()
+			plugin.close(true)
 			delete(p.plugins, pkg)
 		}
 	}
 }
 
-// Calls returns how many calls have really been sent to plugins, by their names in protocol 6, such
-// as "PlanResourceChange". "Start" counts the processes started.
-func (p *Pool) Calls() map[string]int { return p.fleet.Counts() }
+// Calls is Shared.Calls, so it also counts the calls of other units.
+func (p *Pool) Calls() map[string]int { return p.shared.Calls() }
 
-// Processes returns how many plugin processes there are.
-func (p *Pool) Processes() int { return p.fleet.Processes() + p.online.Processes() }
+// Processes is Shared.Processes.
+func (p *Pool) Processes() int { return p.shared.Processes() }
 
-// Close ends every process, and removes their temporary folders, before it returns.
+// Close gives up the pool's claims, and later calls fail. Processes that could serve no other unit end.
+// For a pool from New, all have ended, and their temporary folders are gone, before it returns.
 func (p *Pool) Close() {
-	p.fleet.Close()
-	p.online.Close()
+	p.mu.Lock()
+	if !p.closed {
+		p.closed = true
+		p.shared.countObjects(-countObjects(p.state))
+	}
+	for _, plugin := range p.plugins {
+		plugin.disconnect()
+		plugin.close(false)
+	}
+	p.mu.Unlock()
+	if p.private {
+		p.shared.Close()
+	}
 }

@@ -17,16 +17,16 @@ import (
 	"planls/internal/testing/lab"
 )
 
-// pluginIn returns the id of the one process that works in a test's own root.
+// pluginIn returns the id of the one process that works below a test's own temporary folder.
 func pluginIn(t testing.TB, dir string) int {
 	t.Helper()
 	dir = must(filepath.EvalSymlinks(dir))
 	for _, link := range must(filepath.Glob("/proc/[0-9]*/cwd")) {
-		if target, _ := os.Readlink(link); target == dir {
+		if target, _ := os.Readlink(link); filepath.Dir(target) == dir {
 			return must(strconv.Atoi(filepath.Base(filepath.Dir(link))))
 		}
 	}
-	t.Fatal("no process works in", dir)
+	t.Fatal("no process works below", dir)
 	return 0
 }
 
@@ -40,7 +40,7 @@ func TestPluginGetsNoSecretAndDiesWithTheServer(t *testing.T) {
 	lab.Check(t, server.Start())
 	must(output.ReadString('\n'))
 
-	pid := pluginIn(t, dir)
+	pid := pluginIn(t, scratch)
 	if env := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)))); strings.Contains(env, "canary") || !strings.Contains(env, "HOME="+scratch) {
 		t.Error("the plugin's environment is not scrubbed")
 	}
@@ -60,10 +60,12 @@ func TestPluginGetsNoSecretAndDiesWithTheServer(t *testing.T) {
 }
 
 func TestKilledPluginIsReplacedUnnoticed(t *testing.T) {
-	opts := folder(t, framework)
+	opts, scratch := folder(t, framework), must(os.MkdirTemp("", "t"))
+	defer os.RemoveAll(scratch)
+	t.Setenv("TMPDIR", scratch)
 	c := connect(t, open(t, opts), framework, `zone = "north"`)
 	for i := range 5 {
-		lab.Check(t, unix.Kill(pluginIn(t, opts.Dir), unix.SIGKILL))
+		lab.Check(t, unix.Kill(pluginIn(t, scratch), unix.SIGKILL))
 		wantText(t, c.plan("framework_thing", cty.NilVal, fmt.Sprintf(`name = "%d"`, i)).Planned, "zone", "north")
 	}
 }

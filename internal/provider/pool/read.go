@@ -153,9 +153,14 @@ func (c *configured) openAndClose(ctx context.Context, typeName string, config w
 	return value, append(diags, more...), err
 }
 
-// read makes a call past the cache. One that turns out to use the network has no answer.
+// read makes a call past the cache. One that turns out to use the network has no answer. Only providers
+// that always work in their unit's folder have local sources that read files.
 func (c *configured) read(ctx context.Context, request wire.Request) (wire.Response, provider.Diagnostics, error) {
-	reply, err := c.plugin.host.Call(ctx, c.process(), request)
+	r, err := c.plugin.runner(c.schemas.build, false)
+	if err != nil {
+		return wire.Response{}, nil, err
+	}
+	reply, err := r.host.Call(ctx, c.process(), request)
 	if err == nil && len(reply.Refused) > 0 {
 		err = provider.ErrOffline
 	} else if reason := reply.Deferral(); err == nil && reason != "" {

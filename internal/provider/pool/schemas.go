@@ -7,6 +7,7 @@ import (
 
 	"planls/internal/provider"
 	"planls/internal/provider/catalog"
+	"planls/internal/provider/fleet"
 	"planls/internal/provider/memo"
 	"planls/internal/provider/offline"
 	process "planls/internal/provider/plugin"
@@ -18,6 +19,7 @@ import (
 type schemas struct {
 	*catalog.Catalog
 	config *schema.Block
+	build  *build
 }
 
 func (s *schemas) Config() *schema.Block { return s.config }
@@ -33,28 +35,50 @@ func (p *plugin) Schema(ctx context.Context) (provider.Schema, error) {
 
 func (p *plugin) schemas(ctx context.Context) (*schemas, error) {
 	return p.loaded.Do(ctx, memo.Key{}, func(context.Context) (*schemas, error) {
-		disk := catalog.Disk(p.pool.opts.CacheDir)
-		c := disk.Load(p.executable)
-		if c == nil {
-			var err error
-			// Never abandoned: whatever is typed next needs it too.
-			if c, err = p.fetchCatalog(context.Background()); err != nil {
-				return nil, err
-			}
-			_ = disk.Store(p.executable, c) // Without the cache, the next run is only slower.
+		b, err := p.identify()
+		if err != nil {
+			return nil, err
+		}
+		r, err := p.runner(b, false)
+		if err != nil {
+			return nil, err
+		}
+		c, err := p.catalog(b, r)
+		if err != nil {
+			return nil, err
 		}
 		if c.Capabilities().SchemaOptional {
-			p.host.SkipSchema()
+			b.schemaOptional.Store(true)
 		}
 		if p.profile.Mode == offline.Plain {
-			return &schemas{c, c.Config()}, nil
+			return &schemas{c, c.Config(), b}, nil
 		}
-		return &schemas{c, withoutRequired(c.Config())}, nil
+		return &schemas{c, withoutRequired(c.Config()), b}, nil
 	})
 }
 
-func (p *plugin) fetchCatalog(ctx context.Context) (*catalog.Catalog, error) {
-	reply, err := p.host.Call(ctx, nil, wire.Request{Method: wire.GetSchema})
+// catalog is never abandoned: whatever is typed next needs it too.
+func (p *plugin) catalog(b *build, r *runner) (*catalog.Catalog, error) {
+	load := func(ctx context.Context) (*catalog.Catalog, error) {
+		disk := catalog.Disk(p.pool.opts.CacheDir)
+		if c := disk.Load(p.executable); c != nil {
+			return c, nil
+		}
+		c, err := fetchCatalog(ctx, r.host)
+		if err == nil {
+			_ = disk.Store(p.executable, c) // Without the cache, the next run is only slower.
+		}
+		return c, err
+	}
+	c, err := b.catalog.Do(context.Background(), memo.Key{}, load)
+	if errors.Is(err, fleet.ErrClosed) { // The unit that asked first may have been closed meanwhile.
+		return b.catalog.Do(context.Background(), memo.Key{}, load)
+	}
+	return c, err
+}
+
+func fetchCatalog(ctx context.Context, host *fleet.Host) (*catalog.Catalog, error) {
+	reply, err := host.Call(ctx, nil, wire.Request{Method: wire.GetSchema})
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +87,7 @@ func (p *plugin) fetchCatalog(ctx context.Context) (*catalog.Catalog, error) {
 			return nil, fmt.Errorf("could not give its schema: %s", d.Summary)
 		}
 	}
-	identities, err := p.host.Call(ctx, nil, wire.Request{Method: wire.GetIdentities})
+	identities, err := host.Call(ctx, nil, wire.Request{Method: wire.GetIdentities})
 	if err != nil && !errors.Is(err, process.ErrUnsupported) {
 		return nil, err
 	}
