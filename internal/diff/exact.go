@@ -11,7 +11,7 @@ import (
 // Exact returns a change as the given CLI sees it. The root is a Block.
 func Exact(c *plan.Change, d dialect.Dialect) *Node {
 	before, after := unpack(c.Before).optional(), unpack(c.After).optional()
-	if c.Action == plan.Forget && d == dialect.Terraform {
+	if c.Action == plan.Forget && d.IsTerraform() {
 		after = before // OpenTofu prints a removal without its markers
 	}
 	return exact{dialect: d}.compare(before, after, blockForm(c.Schema), c.ReplacePaths)
@@ -43,7 +43,7 @@ type exact struct {
 }
 
 func (e exact) compare(before, after *value, f form, forcing paths) *Node {
-	if e.dialect == dialect.Terraform && !e.keepBlank {
+	if e.dialect.IsTerraform() && !e.keepBlank {
 		before, after = e.withoutBlank(before), e.withoutBlank(after)
 	}
 	var n *Node
@@ -82,7 +82,7 @@ func (e exact) unknown(before *value, f form, forcing paths) *Node {
 		return newNode(Unknown, Keep)
 	}
 	e.keepBlank = false
-	if e.dialect == dialect.Terraform {
+	if e.dialect.IsTerraform() {
 		forcing = nil // only OpenTofu marks the old value too
 	}
 	return wrap(Unknown, Update, e.compare(before, unknownMembers(f), f, forcing))
@@ -126,7 +126,7 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 			n.Children = append(n.Children, child)
 			continue
 		}
-		if f.role == oneBlock && e.dialect == dialect.OpenTofu {
+		if f.role == oneBlock && e.dialect.IsTofu() {
 			old, now = e.withoutBlank(old), e.withoutBlank(now)
 		}
 		if old.shape == absent && now.shape == absent {
@@ -138,7 +138,7 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 		}
 		n.adopt(child.named(m.name))
 	}
-	if e.dialect == dialect.OpenTofu {
+	if e.dialect.IsTofu() {
 		return asOpenTofu(n, presence(before, after), f)
 	}
 	for _, child := range n.Children {
@@ -196,7 +196,7 @@ func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
 		if before.sensitive || after.sensitive {
 			placeholder = hide(placeholder, before, after)
 		}
-		if e.dialect == dialect.OpenTofu {
+		if e.dialect.IsTofu() {
 			n.Op, n.Children = placeholder.Op, []*Node{placeholder}
 			return n
 		}

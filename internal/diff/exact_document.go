@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"planls/internal/model/dialect"
 )
 
 // document compares values that have no declared type. The CLIs see those as JSON, so a map is an
@@ -75,7 +73,7 @@ func (e exact) embeddedJSON(v *value) *value {
 	switch s := v.leaf.AsString(); {
 	case !strings.HasPrefix(s, "{") && !strings.HasPrefix(s, "["):
 		return nil
-	case e.dialect == dialect.OpenTofu:
+	case e.dialect.IsTofu():
 		doc, _ := leadingJSON(s) // it prints nothing of what follows
 		return doc
 	default:
@@ -101,7 +99,7 @@ func (e exact) text(n *Node, before, after *value) *Node {
 	}
 	olds, news := split(before), split(after)
 	matches := weave(longestCommon(olds, news), len(olds), len(news), unpaired)
-	if e.dialect == dialect.Terraform && len(olds) == len(news) && !allFoundIn(olds, news) {
+	if e.dialect.IsTerraform() && len(olds) == len(news) && !allFoundIn(olds, news) {
 		matches = nil
 		for i := range olds {
 			if olds[i] == news[i] {

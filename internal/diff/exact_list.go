@@ -2,14 +2,12 @@ package diff
 
 import (
 	"slices"
-
-	"planls/internal/model/dialect"
 )
 
 // alignList matches the elements of two lists. Between equal ones, objects pair up in order.
 func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []match {
 	a, b := sums(olds), sums(news)
-	tofu := e.dialect == dialect.OpenTofu
+	tofu := e.dialect.IsTofu()
 	if !tofu && len(a) == len(b) && !allFoundIn(a, b) {
 		return inStep(span{0, len(a)}, span{0, len(b)})
 	}

@@ -62,7 +62,7 @@ func (m *member) merge(prior, config cty.Value, d dialect.Dialect) cty.Value {
 		switch old, ok := elementAt(prior, key); {
 		case ok:
 			element = m.inner.merge(old, element, d)
-		case keyed && d == dialect.OpenTofu:
+		case keyed && d.IsTofu():
 		case !prior.IsKnown():
 			element = m.inner.merge(cty.DynamicVal, element, d)
 		case keyed:

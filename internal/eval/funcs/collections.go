@@ -37,7 +37,7 @@ var length = function.New(&function.Spec{
 })
 
 func lookup(d dialect.Dialect) function.Function {
-	seesUnknown := d == dialect.Terraform
+	seesUnknown := d.IsTerraform()
 	return function.New(&function.Spec{
 		Params: []function.Parameter{
 			{Name: "inputMap", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: seesUnknown},
@@ -259,7 +259,7 @@ var stringLists = cty.Map(cty.List(cty.String))
 
 func transpose(d dialect.Dialect) function.Function {
 	errNull := errors.New("neither a list nor a string in it may be null")
-	if d == dialect.OpenTofu {
+	if d.IsTofu() {
 		errNull = function.NewArgError(0, errNull)
 	}
 	return returning(stringLists, []function.Parameter{{Name: "values", Type: stringLists}}, func(args []cty.Value) (cty.Value, error) {

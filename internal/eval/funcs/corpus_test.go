@@ -25,7 +25,7 @@ const (
 type example struct {
 	above   string // the comments and blank lines before it
 	text    string
-	answers [2]string
+	answers map[dialect.Dialect]string
 }
 
 func readCorpus(t testing.TB) (corpus []example) {
@@ -36,7 +36,7 @@ func readCorpus(t testing.TB) (corpus []example) {
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimRight(line, "\r\n")
 		if both, ok := strings.CutPrefix(line, bothLead); ok {
-			corpus[len(corpus)-1].answers = [2]string{both, both}
+			corpus[len(corpus)-1].answers = map[dialect.Dialect]string{dialect.Terraform: both, dialect.OpenTofu: both}
 		} else if tofu, ok := strings.CutPrefix(line, tofuLead); ok {
 			corpus[len(corpus)-1].answers[dialect.OpenTofu] = tofu
 		} else if line == "" || line[0] == '#' {
@@ -67,7 +67,7 @@ func recordCorpus(t *testing.T) {
 }
 
 // knownDifferences holds the answers given here that are not the CLI's.
-var knownDifferences = [2]map[string]string{
+var knownDifferences = map[dialect.Dialect]map[string]string{
 	// OpenTofu's fork of HCL forgets the attribute's type.
 	dialect.OpenTofu: {`local.object["a"]`: "unknown string"},
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 )
 
@@ -100,7 +99,7 @@ func (h *Host) readAs(path string, present func(path, data string) (string, erro
 
 // onPath wraps the file functions for which OpenTofu handles marks apart.
 func (h *Host) onPath(f function.Function) builtin {
-	return builtin{plain: f, forgetful: h.Dialect == dialect.OpenTofu}
+	return builtin{plain: f, forgetful: h.Dialect.IsTofu()}
 }
 
 func (h *Host) fileFunc(present func(path, data string) (string, error)) builtin {

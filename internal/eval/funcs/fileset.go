@@ -13,7 +13,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 )
 
@@ -55,7 +54,7 @@ func (h *Host) glob(pattern string) ([]string, error) {
 	tree := &globTree{files: h.Files, root: h.absolute(filepath.FromSlash(base))}
 	var matches []string
 	var err error
-	if h.Dialect == dialect.OpenTofu {
+	if h.Dialect.IsTofu() {
 		matches, err = doublestar.Glob(tree, rest, doublestar.WithFilesOnly())
 	} else {
 		err = tree.descend(".", strings.Split(rest, "/"), &matches)

@@ -29,26 +29,37 @@ const corePrefix = "core::"
 // Pure returns the functions that need nothing but their arguments. The table is shared and must
 // not be changed. It includes timestamp, uuid and bcrypt, whose results are unknown during a plan.
 func Pure(d dialect.Dialect) map[string]function.Function {
-	return pureTables()[d]
+	return pureTables.get(d, pureTable)
 }
 
-var pureTables = sync.OnceValue(func() (tables [2]map[string]function.Function) {
-	for _, d := range []dialect.Dialect{dialect.Terraform, dialect.OpenTofu} {
-		tables[d] = map[string]function.Function{}
-		for name, b := range pureBuiltins(d) {
-			f := b.guarded()
-			tables[d][name], tables[d][corePrefix+name] = f, f
-		}
+var pureTables byDialect[map[string]function.Function]
+
+func pureTable(d dialect.Dialect) map[string]function.Function {
+	table := map[string]function.Function{}
+	for name, b := range pureBuiltins(d) {
+		f := b.guarded()
+		table[name], table[corePrefix+name] = f, f
 	}
-	return tables
-})
+	return table
+}
+
+// A byDialect holds a table for each dialect, which is built on first use and never changed.
+type byDialect[T any] struct{ built sync.Map }
+
+func (b *byDialect[T]) get(d dialect.Dialect, build func(dialect.Dialect) T) T {
+	found, ok := b.built.Load(d)
+	if !ok {
+		found, _ = b.built.LoadOrStore(d, build(d))
+	}
+	return found.(T)
+}
 
 func pureBuiltins(d dialect.Dialect) map[string]builtin {
 	all := map[string]builtin{
 		"abs":              {plain: stdlib.AbsoluteFunc, parses: true},
 		"alltrue":          {plain: allTrue},
 		"anytrue":          {plain: anyTrue},
-		"base64decode":     {plain: textFunc(base64Decode, "str"), forgetful: d == dialect.OpenTofu},
+		"base64decode":     {plain: textFunc(base64Decode, "str"), forgetful: d.IsTofu()},
 		"base64encode":     {plain: textFunc(base64Encode, "str")},
 		"base64gzip":       {plain: textFunc(base64Gzip, "str")},
 		"basename":         {plain: textFunc(baseName, "path")},
@@ -148,7 +159,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 	for name, digest := range digests {
 		all[name] = builtin{plain: textFunc(func(s []string) (string, error) { return digest(s[0]), nil }, "str")}
 	}
-	if d == dialect.Terraform {
+	if d.IsTerraform() {
 		all["convert"] = builtin{plain: convertTo, parses: true}
 		return all
 	}

@@ -1,8 +1,8 @@
 package funcs
 
 import (
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -55,28 +55,20 @@ type hostFunc struct {
 	build          func(*site) builtin
 }
 
-// hostFuncs is computed once, by dialect, and never changed.
-var hostFuncs struct {
-	once   sync.Once
-	tables [2][]hostFunc
-	names  map[string]bool
-}
+var hostFuncs byDialect[[]hostFunc]
 
-func loadHostFuncs() {
-	hostFuncs.names = map[string]bool{}
+func listHostFuncs(d dialect.Dialect) (table []hostFunc) {
 	for name, build := range hostBuiltins() {
-		hostFuncs.names[name] = true
-		for _, d := range []dialect.Dialect{dialect.Terraform, dialect.OpenTofu} {
-			signature := build(&site{Host: Host{Dialect: d}}).signature()
-			hostFuncs.tables[d] = append(hostFuncs.tables[d], hostFunc{name, corePrefix + name, signature, build})
-		}
+		signature := build(&site{Host: Host{Dialect: d}}).signature()
+		table = append(table, hostFunc{name, corePrefix + name, signature, build})
 	}
+	return table
 }
 
 // NeedsHost reports whether name, with or without core::, is among [Host.Functions].
 func NeedsHost(name string) bool {
-	hostFuncs.once.Do(loadHostFuncs)
-	return hostFuncs.names[strings.TrimPrefix(name, corePrefix)]
+	name = strings.TrimPrefix(name, corePrefix)
+	return slices.ContainsFunc(hostFuncs.get(dialect.Terraform, listHostFuncs), func(f hostFunc) bool { return f.name == name })
 }
 
 // Functions returns a new table of the functions that need the host, meant for a child of the
@@ -86,8 +78,7 @@ func (h Host) Functions() map[string]function.Function {
 }
 
 func (s *site) functions() map[string]function.Function {
-	hostFuncs.once.Do(loadHostFuncs)
-	table := hostFuncs.tables[s.Dialect]
+	table := hostFuncs.get(s.Dialect, listHostFuncs)
 	functions := make(map[string]function.Function, 2*len(table))
 	specs := make([]function.Spec, len(table))
 	for i := range table {

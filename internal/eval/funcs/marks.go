@@ -29,9 +29,9 @@ var nonsensitive = markFunc(typeOfFirst, func(v cty.Value) (cty.Value, error) {
 func isSensitive(d dialect.Dialect) function.Function {
 	return markFunc(function.StaticReturnType(cty.Bool), func(v cty.Value) (cty.Value, error) {
 		switch has := v.HasMark(marks.Sensitive); {
-		case v.IsKnown() || has && d == dialect.Terraform:
+		case v.IsKnown() || has && d.IsTerraform():
 			return cty.BoolVal(has), nil
-		case d == dialect.Terraform:
+		case d.IsTerraform():
 			return cty.UnknownVal(cty.Bool), nil
 		default:
 			return cty.UnknownVal(cty.Bool).RefineNotNull(), nil
@@ -44,7 +44,7 @@ func ephemeralAsNull(d dialect.Dialect) function.Function {
 		return cty.Transform(v, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 			ephemeral, rest := part.HasMark(marks.Ephemeral), marksExcept(part, marks.Ephemeral)
 			switch {
-			case !part.IsKnown() && (ephemeral || d == dialect.OpenTofu):
+			case !part.IsKnown() && (ephemeral || d.IsTofu()):
 				return cty.UnknownVal(part.Type()).WithMarks(rest), nil // without its refinements
 			case ephemeral:
 				return cty.NullVal(part.Type()).WithMarks(rest), nil

@@ -14,7 +14,6 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"planls/internal/eval/bounded"
-	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 )
 
@@ -38,7 +37,7 @@ type nesting struct {
 // permits applies Terraform's rules on what a template may call. OpenTofu has none.
 func (s *site) permits(name string) error {
 	switch {
-	case s.depth == 0 || s.Dialect == dialect.OpenTofu:
+	case s.depth == 0 || s.Dialect.IsTofu():
 		return nil
 	case strings.HasPrefix(name, "template"):
 		return fmt.Errorf("cannot call %s recursively: Terraform limits templates to one level", name)
@@ -66,7 +65,7 @@ func (s *site) templateFile() builtin {
 		plainVars, varMarks := vars.UnmarkDeep()
 		switch {
 		case path.IsKnown() && vars.IsKnown():
-		case s.Dialect == dialect.OpenTofu:
+		case s.Dialect.IsTofu():
 			return cty.DynamicVal.WithMarks(varMarks), nil
 		case vars.Type() == cty.DynamicPseudoType:
 			return cty.DynamicVal, nil
@@ -77,7 +76,7 @@ func (s *site) templateFile() builtin {
 		if err != nil {
 			return cty.NilVal, err
 		}
-		if result.IsNull() && s.Dialect == dialect.Terraform {
+		if result.IsNull() && s.Dialect.IsTerraform() {
 			return cty.NilVal, errors.New("the template must not produce null")
 		}
 		return result.WithMarks(varMarks), nil
@@ -85,7 +84,7 @@ func (s *site) templateFile() builtin {
 }
 
 func (s *site) templateString() builtin {
-	if s.Dialect == dialect.OpenTofu {
+	if s.Dialect.IsTofu() {
 		return templateFunc("data", cty.String, s.renderString)
 	}
 	return templateFunc("template", referenceType, s.renderReference)
@@ -187,7 +186,7 @@ func (s *site) parse(template string, inline bool) (hcl.Expression, error) {
 		return expr, nil
 	case bounded.Refused(diags) != nil:
 		return nil, bounded.Refused(diags)
-	case inline && s.Dialect == dialect.Terraform:
+	case inline && s.Dialect.IsTerraform():
 		return nil, function.NewArgError(0, describe(diags, false))
 	default:
 		return nil, describe(diags, false)

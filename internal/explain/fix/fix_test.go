@@ -36,7 +36,7 @@ func TestTheCLIConfirmsEachFixOfGeneratedEdits(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			d := dialect.Dialect(seed % 2)
+			d := []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}[seed%2]
 			versions := generate.Versions(seed, d, 3)
 			lab.Need(t, lab.CLI(d))
 			applied := lab.Folder(t, d, versions[0])

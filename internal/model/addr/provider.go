@@ -25,7 +25,7 @@ func (p Provider) Short() string { return p.Namespace + "/" + p.Type }
 // In returns the provider that a stored address means to a dialect. OpenTofu reads a state that
 // Terraform wrote as if it named OpenTofu's registry.
 func (p Provider) In(d dialect.Dialect) Provider {
-	if d == dialect.OpenTofu && p.Host == dialect.Terraform.Registry() {
+	if d.IsTofu() && p.Host == dialect.Terraform.Registry() {
 		p.Host = d.Registry()
 	}
 	return p

@@ -50,3 +50,9 @@ func (d Dialect) Predates(release string) bool {
 	_, _ = fmt.Sscanf(d.Version(), "%d.%d", &knownMajor, &knownMinor)
 	return major > knownMajor || major == knownMajor && minor > knownMinor
 }
+
+// IsTerraform reports whether d is any release of Terraform.
+func (d Dialect) IsTerraform() bool { return d == Terraform }
+
+// IsTofu reports whether d is any release of OpenTofu.
+func (d Dialect) IsTofu() bool { return d == OpenTofu }

@@ -12,13 +12,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/bounded"
-	"planls/internal/model/dialect"
 	"planls/internal/provider"
 )
 
 // Call implements provider.Provider.
 func (p Provider) Call(_ context.Context, name string, args []cty.Value) (cty.Value, error) {
-	signature := signatures[p.Dialect][name]
+	signature := signatures(p.Dialect)[name]
 	switch {
 	case signature == nil:
 		return refuse("the built-in provider has no function %q", name)
@@ -45,7 +44,7 @@ func refuse(format string, args ...any) (cty.Value, error) {
 }
 
 func (p Provider) encodeVariables(value cty.Value) (cty.Value, error) {
-	accepted := value.Type().IsObjectType() || value.Type().IsMapType() && p.Dialect == dialect.Terraform
+	accepted := value.Type().IsObjectType() || value.Type().IsMapType() && p.Dialect.IsTerraform()
 	if !accepted {
 		return refuse("invalid value to encode: must be an object whose attribute names will become the encoded variable names")
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 	"planls/internal/model/state"
 	"planls/internal/provider"
 )
@@ -25,7 +24,7 @@ import (
 var backends = []string{"azurerm", "consul", "cos", "gcs", "http", "inmem", "kubernetes", "local", "oss", "pg", "remote", "s3"}
 
 func (p Provider) knowsBackend(name string) bool {
-	return slices.Contains(backends, name) || name == "oci" && p.Dialect == dialect.Terraform
+	return slices.Contains(backends, name) || name == "oci" && p.Dialect.IsTerraform()
 }
 
 const invalidBackend = "Invalid backend configuration"

@@ -31,11 +31,16 @@ var (
 	}}}
 
 	// The dialects differ in the names of the parameters, which error messages show.
-	signatures = map[dialect.Dialect]map[string]*schema.Function{
-		dialect.Terraform: signaturesNaming("src", "value", "value"),
-		dialect.OpenTofu:  signaturesNaming("content", "expr", "input"),
-	}
+	terraformSignatures = signaturesNaming("src", "value", "value")
+	tofuSignatures      = signaturesNaming("content", "expr", "input")
 )
+
+func signatures(d dialect.Dialect) map[string]*schema.Function {
+	if d.IsTofu() {
+		return tofuSignatures
+	}
+	return terraformSignatures
+}
 
 func signaturesNaming(text, expression, variables string) map[string]*schema.Function {
 	unary := func(name string, takes, returns cty.Type) *schema.Function {
@@ -66,7 +71,7 @@ func (schemas) Resource(mode addr.Mode, typeName string) *schema.Resource {
 }
 
 func (s schemas) Identity(typeName string) *schema.Identity {
-	if s.dialect == dialect.Terraform && typeName == dataType {
+	if s.dialect.IsTerraform() && typeName == dataType {
 		return dataIdentity
 	}
 	return nil
@@ -83,4 +88,4 @@ func (schemas) Types(mode addr.Mode) []string {
 	}
 }
 
-func (s schemas) Functions() map[string]*schema.Function { return signatures[s.dialect] }
+func (s schemas) Functions() map[string]*schema.Function { return signatures(s.dialect) }

@@ -45,7 +45,7 @@ func scan(d dialect.Dialect, root string) (*needs, error) {
 			return err
 		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !entry.IsDir() && (ext == ".tf" || ext == ".tofu" && d == dialect.OpenTofu):
+		case !entry.IsDir() && (ext == ".tf" || ext == ".tofu" && d.IsTofu()):
 			dir := path.Dir(name)
 			if folders[dir] == nil {
 				folders[dir] = &folder{declared: map[string]string{}, calls: map[string]string{}}

@@ -157,7 +157,7 @@ func readModule(disk source.FS, dir string, d dialect.Dialect) []moduleFile {
 	entries, _ := disk.ReadDir(dir)
 	var primary, overrides []moduleFile
 	for _, entry := range entries {
-		shadowed := d == dialect.OpenTofu && slices.ContainsFunc(entries, func(other source.Entry) bool {
+		shadowed := d.IsTofu() && slices.ContainsFunc(entries, func(other source.Entry) bool {
 			return other.Name == tofuTwin(entry.Name)
 		})
 		if entry.Kind != source.Regular || !config.IsConfigFile(entry.Name, d) || shadowed {

@@ -167,7 +167,7 @@ func (r Request) written(value any) any {
 		}
 		return list
 	case string:
-		if r.Dialect == dialect.OpenTofu { // Terraform takes these strings literally
+		if r.Dialect.IsTofu() { // Terraform takes these strings literally
 			return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(value)
 		}
 		return value

@@ -79,7 +79,7 @@ func (t *Target) resolveStack(disk source.FS, all []*environment, choices Choice
 	case len(all) > 0:
 		chosen = all[0]
 	}
-	if d := cmp.Or(choices.Dialect, chosen.dialect); d != nil && *d != dialect.Terraform {
+	if d := cmp.Or(choices.Dialect, chosen.dialect); d != nil && !d.IsTerraform() {
 		return fmt.Errorf("this folder is a stack, which %s cannot plan", *d)
 	}
 	t.Environment, t.Extras, t.Env = chosen.name, t.under(chosen.extras), t.Env.With(chosen.env)

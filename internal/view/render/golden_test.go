@@ -17,6 +17,7 @@ import (
 
 	"planls/internal/eval/funcs"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
@@ -96,7 +97,7 @@ func parsePlan(t *testing.T, text []byte) *plan.Plan {
 		t.Fatal(diags)
 	}
 	scope := &hcl.EvalContext{Variables: map[string]cty.Value{"unknown": cty.DynamicVal}, Functions: map[string]function.Function{}}
-	for name, f := range funcs.Pure(0) {
+	for name, f := range funcs.Pure(dialect.Terraform) {
 		scope.Functions[name] = f
 	}
 	actions := map[string]plan.Action{"keep": plan.NoOp, "create": plan.Create, "update": plan.Update, "replace": plan.DeleteThenCreate, "destroy": plan.Delete}

@@ -10,7 +10,6 @@ import (
 
 	"planls/internal/diff"
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 )
 
@@ -114,7 +113,7 @@ func (w *cliWriter) nothing(p *plan.Plan, drifted bool) {
 // symbol returns an action's marker, three columns wide.
 func (w *cliWriter) symbol(action plan.Action) string {
 	plus, minus, dot := w.paint(w.green, "+"), w.paint(w.red, "-"), w.paint(w.red, ".")
-	if action == plan.Forget && w.dialect == dialect.Terraform {
+	if action == plan.Forget && w.dialect.IsTerraform() {
 		return " " + dot
 	}
 	return [...]string{
@@ -145,7 +144,7 @@ func (w *cliWriter) legend(changes []*plan.Change) {
 	entry(plan.DeleteThenCreate, "destroy and then create replacement")
 	entry(plan.CreateThenDelete, "create replacement and then destroy")
 	entry(plan.Read, "read (data resources)")
-	if w.dialect == dialect.OpenTofu {
+	if w.dialect.IsTofu() {
 		entry(plan.Forget, "forget")
 		entry(plan.ForgetThenCreate, "forget the old instance and create replacement")
 	}
@@ -153,7 +152,7 @@ func (w *cliWriter) legend(changes []*plan.Change) {
 
 // either picks the dialect's wording.
 func (w *cliWriter) either(terraform, tofu string) string {
-	if w.dialect == dialect.OpenTofu {
+	if w.dialect.IsTofu() {
 		return tofu
 	}
 	return terraform
@@ -169,7 +168,7 @@ func (w *cliWriter) resource(c *plan.Change, heading string, tree *diff.Node) {
 		w.put(w.reset)
 	}
 	fmt.Fprintf(w, " %s %q %q ", keyword, c.Addr.Resource.Type, c.Addr.Resource.Name)
-	forgotten := c.Action == plan.Forget && w.dialect == dialect.OpenTofu
+	forgotten := c.Action == plan.Forget && w.dialect.IsTofu()
 	w.value(tree, view{whole: c.Importing != nil, bare: forgotten, flush: forgotten})
 	w.put("\n")
 }
@@ -187,7 +186,7 @@ func (w *cliWriter) totals(changes []*plan.Change, actions int) {
 		totals += fmt.Sprintf(". Actions: %d to invoke", actions)
 	}
 	w.put("\n", w.paint(w.bold, "Plan:"), " ")
-	if w.dialect == dialect.Terraform {
+	if w.dialect.IsTerraform() {
 		w.put(w.reset, totals, ".\n")
 		return
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 )
 
@@ -15,7 +14,7 @@ func (w *cliWriter) heading(c *plan.Change) string {
 		return w.paint(w.bold, "  # "+c.MovedFrom.String()) + " has moved to " + w.paint(w.bold, name) + "\n" + w.importNotes(c)
 	}
 	text := w.paint(w.bold, "  # "+name) + " " + w.fate(c) + "\n"
-	if c.Action == plan.Forget && w.dialect == dialect.Terraform {
+	if c.Action == plan.Forget && w.dialect.IsTerraform() {
 		text = w.paint(w.bold, " # "+name) + " " + w.fate(c) + "\n # (destroy = false is set in the configuration)\n"
 	}
 	if why := because(c); why != "" {

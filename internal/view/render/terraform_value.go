@@ -106,7 +106,7 @@ func (w *cliWriter) value(n *diff.Node, v view) {
 	case diff.Unknown:
 		if len(n.Children) > 0 {
 			old := v
-			old.bare, old.inherited = true, v.inherited && w.dialect == dialect.OpenTofu
+			old.bare, old.inherited = true, v.inherited && w.dialect.IsTofu()
 			w.value(n.Children[0], old)
 			w.put(" -> ")
 		}
