@@ -82,16 +82,16 @@ func (l *loop) newOnlooker(wanted uint64, inView stretch) *onlooker {
 	}}
 }
 
-// haste may be called on a nil onlooker, which wants nothing.
-func (o *onlooker) haste(base *Snapshot, declared source.Map, open *bufferSet, overlay *vfs.Overlay) engine.Haste {
+// priority may be called on a nil onlooker, which wants nothing.
+func (o *onlooker) priority(base *Snapshot, declared source.Map, open *bufferSet, overlay *vfs.Overlay) engine.Priority {
 	if o == nil {
-		return engine.Haste{}
+		return engine.Priority{}
 	}
-	haste := engine.Haste{Done: o.evaluated}
+	priority := engine.Priority{Done: o.evaluated}
 	if name, read := overlay.Used()[open.open[o.inView.path].resolved]; read {
-		haste.First = declared.DeclarationsIn(name, o.inView.from, o.inView.to)
+		priority.First = declared.DeclarationsIn(name, o.inView.from, o.inView.to)
 	}
-	haste.Early = func(partial func() *plan.Plan) {
+	priority.Early = func(partial func() *plan.Plan) {
 		early := *base
 		early.buffers, early.editorPaths = open.versions(overlay.Used())
 		o.timer = time.AfterFunc(earlyAfter, func() {
@@ -99,7 +99,7 @@ func (o *onlooker) haste(base *Snapshot, declared source.Map, open *bufferSet, o
 			o.show(&early)
 		})
 	}
-	return haste
+	return priority
 }
 
 func (o *onlooker) leave() {

@@ -108,7 +108,7 @@ func (s *session) followLinks(ctx context.Context, open *bufferSet, overlay *vfs
 		var saved pipeline
 		view := vfs.NewOverlay(s.inputs, nil)
 		saved.load(view, s.target)
-		if _, err := saved.plan(ctx, view, s, s.providers, engine.Haste{}); err != nil {
+		if _, err := saved.plan(ctx, view, s, s.providers, engine.Priority{}); err != nil {
 			return err
 		}
 		s.links.follow(s.links.wanted(saved.planner.asked(), s.priorState()))

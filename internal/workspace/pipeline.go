@@ -45,14 +45,14 @@ func (p *pipeline) load(view source.FS, t *target.Target) {
 }
 
 // plan uses the given providers for this plan alone: they may be connected, which p.inputs never are.
-func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set, haste engine.Haste) (*plan.Plan, error) {
+func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set, priority engine.Priority) (*plan.Plan, error) {
 	p.inputs = stacks.Inputs{Inputs: engine.Inputs{
 		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.priorState(), Providers: s.providers, Outside: s.answer,
 		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
 	}}
 	run := func(ctx context.Context) (*plan.Plan, error) {
 		in := p.inputs
-		if in.Providers, in.Haste = providers, haste; s.onlooker != nil {
+		if in.Providers, in.Priority = providers, priority; s.onlooker != nil {
 			in.Progress = s.onlooker.progress
 		}
 		return p.planner.plan(ctx, in)

@@ -28,7 +28,7 @@ func (p *planner) plan(ctx context.Context, in stacks.Inputs) (*plan.Plan, error
 	if p.module == nil {
 		*p = planner{module: engine.New()}
 	}
-	return p.module.PlanInHaste(ctx, in.Inputs, in.Haste)
+	return p.module.PlanWithPriority(ctx, in.Inputs, in.Priority)
 }
 
 // record returns the values of the last plan, and the state that it made of the given one.

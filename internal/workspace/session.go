@@ -224,11 +224,11 @@ func (s *session) plan(ctx context.Context, open *bufferSet) (*Snapshot, error) 
 
 // planInto gives a snapshot its plan, and returns the problems that come of that.
 func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *bufferSet, view notingFS) (problems []source.Problem, err error) {
-	haste := s.onlooker.haste(snapshot, s.pipeline.config.Source, open, view.Overlay)
+	priority := s.onlooker.priority(snapshot, s.pipeline.config.Source, open, view.Overlay)
 	if s.verifiedHolds { // the CLI's word may overrule the engine's
-		haste.Early = nil
+		priority.Early = nil
 	}
-	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s, s.providersFor(open, view.Overlay), haste); err != nil {
+	if snapshot.Plan, err = s.pipeline.plan(ctx, view, s, s.providersFor(open, view.Overlay), priority); err != nil {
 		return nil, err
 	}
 	s.state.hasChanges = snapshot.Plan.Counts.Any()
@@ -237,7 +237,7 @@ func (s *session) planInto(ctx context.Context, snapshot *Snapshot, open *buffer
 	}
 	var ofOthers []source.Problem
 	if s.target.Stack != nil {
-		if ofOthers, err = s.addDeployments(ctx, snapshot, view, haste); err != nil {
+		if ofOthers, err = s.addDeployments(ctx, snapshot, view, priority); err != nil {
 			return nil, err
 		}
 	}

@@ -84,7 +84,7 @@ func (p *pipeline) withoutIdleCredentials(planned *plan.Plan) []plan.Gap {
 // addDeployments lists a stack's deployments in its plan. While one of their files is open, it plans
 // each of them, after offering the plan as it is to whoever waits. It returns the other deployments'
 // problems in those files. Its only error is ctx's.
-func (s *session) addDeployments(ctx context.Context, snapshot *Snapshot, view notingFS, haste engine.Haste) (problems []source.Problem, err error) {
+func (s *session) addDeployments(ctx context.Context, snapshot *Snapshot, view notingFS, priority engine.Priority) (problems []source.Problem, err error) {
 	own, set := snapshot.Plan, s.pipeline.deployments
 	inFiles := func(path string) bool { return slices.Contains(set.Paths(), path) }
 	watched := slices.ContainsFunc(slices.Collect(maps.Values(view.Used())), inFiles)
@@ -94,9 +94,9 @@ func (s *session) addDeployments(ctx context.Context, snapshot *Snapshot, view n
 			list[i].Shown, list[i].Inputs, list[i].Plan, list[i].NoState = true, s.pipeline.values.Places, own, s.state.kind == noState
 		}
 	}
-	if watched && len(list) > 1 && haste.Early != nil {
+	if watched && len(list) > 1 && priority.Early != nil {
 		early := withDeployments(own, slices.Clone(list), s.others)
-		haste.Early(func() *plan.Plan { return early })
+		priority.Early(func() *plan.Plan { return early })
 	}
 	others := map[string]*session{}
 	for i := range list {
@@ -165,7 +165,7 @@ func (s *session) planOther(ctx context.Context, o *session, d *plan.Deployment,
 		s.providers.SetState(o.state.good)
 		defer s.providers.SetState(s.providersState)
 		o.pipeline.load(view, t)
-		if d.Plan, err = o.pipeline.plan(ctx, view, o, s.providers, engine.Haste{}); err != nil {
+		if d.Plan, err = o.pipeline.plan(ctx, view, o, s.providers, engine.Priority{}); err != nil {
 			return nil, err
 		}
 		o.lastPlan, d.NoState = d.Plan, o.state.kind == noState

@@ -33,11 +33,11 @@ type member struct {
 	name string
 	// text is the member without its layout, and without comments that lie outside expressions.
 	text  string
-	exprs []scoped
+	exprs []scopedExpr
 }
 
-// A scoped is an expression with the iterators of the dynamic blocks around it.
-type scoped struct {
+// A scopedExpr is an expression with the iterators of the dynamic blocks around it.
+type scopedExpr struct {
 	expr      hcl.Expression
 	iterators []string
 }
@@ -80,7 +80,7 @@ func findMember(members []member, name string) member {
 // members lists what a body of this piece holds, in order of name.
 func (p *piece) members(body hcl.Body, iterators []string) []member {
 	byName := map[string]member{}
-	add := func(name, text string, exprs ...scoped) {
+	add := func(name, text string, exprs ...scopedExpr) {
 		m := byName[name]
 		byName[name] = member{name, m.text + text, append(m.exprs, exprs...)}
 	}
@@ -100,7 +100,7 @@ func (p *piece) members(body hcl.Body, iterators []string) []member {
 	for name, attr := range native.Attributes {
 		// An expression's own range may leave out a heredoc's marker or a bracket.
 		text := strings.TrimLeft(p.text[attr.EqualsRange.End.Byte:attr.SrcRange.End.Byte], " \t")
-		add(name, text, scoped{attr.Expr, iterators})
+		add(name, text, scopedExpr{attr.Expr, iterators})
 	}
 	for _, nested := range native.Blocks {
 		name := nested.Type
@@ -146,7 +146,7 @@ func (p *piece) nestedMembers(nested *hclsyntax.Block, iterators []string) []mem
 	members := p.members(nested.Body, append(slices.Clip(iterators), iterator))
 	for i, m := range members {
 		if attr, ok := nested.Body.Attributes[m.name]; ok && m.name == "for_each" {
-			members[i].exprs = []scoped{{attr.Expr, iterators}}
+			members[i].exprs = []scopedExpr{{attr.Expr, iterators}}
 		}
 	}
 	return members
@@ -154,8 +154,8 @@ func (p *piece) nestedMembers(nested *hclsyntax.Block, iterators []string) []mem
 
 // jsonExprs lists the expressions in the JSON value of a property. Without a schema, a nested
 // block cannot be told from an object, so any property named "dynamic" may bring iterators.
-func jsonExprs(name string, expr hcl.Expression, iterators []string) []scoped {
-	var exprs []scoped
+func jsonExprs(name string, expr hcl.Expression, iterators []string) []scopedExpr {
+	var exprs []scopedExpr
 	if items, diags := hcl.ExprList(expr); !diags.HasErrors() {
 		for _, item := range items {
 			exprs = append(exprs, jsonExprs(name, item, iterators)...)
@@ -164,7 +164,7 @@ func jsonExprs(name string, expr hcl.Expression, iterators []string) []scoped {
 	}
 	pairs, diags := hcl.ExprMap(expr)
 	if diags.HasErrors() {
-		return []scoped{{expr, iterators}}
+		return []scopedExpr{{expr, iterators}}
 	}
 	for _, pair := range pairs {
 		if literalKey(pair) == "iterator" {
@@ -179,7 +179,7 @@ func jsonExprs(name string, expr hcl.Expression, iterators []string) []scoped {
 		if name == "dynamic" {
 			inner = append(slices.Clip(iterators), literalKey(pair))
 		}
-		exprs = append(exprs, scoped{pair.Key, iterators})
+		exprs = append(exprs, scopedExpr{pair.Key, iterators})
 		exprs = append(exprs, jsonExprs(literalKey(pair), pair.Value, inner)...)
 	}
 	return exprs

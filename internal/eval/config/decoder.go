@@ -201,7 +201,7 @@ func (d *decoder) expr(attr *hcl.Attribute, r reach) *Expr {
 	if attr == nil {
 		return nil
 	}
-	return &Expr{attr.Expr, d.refs(scoped{expr: attr.Expr}, r)}
+	return &Expr{attr.Expr, d.refs(scopedExpr{expr: attr.Expr}, r)}
 }
 
 func (d *decoder) memberRefs(members []member, r reach) []*Ref {
@@ -214,7 +214,7 @@ func (d *decoder) memberRefs(members []member, r reach) []*Ref {
 	return refs
 }
 
-func (d *decoder) refs(s scoped, r reach) []*Ref {
+func (d *decoder) refs(s scopedExpr, r reach) []*Ref {
 	refs, diags := refsOf(s.expr, s.iterators)
 	if d.report(diags...); d.piece.inStack {
 		refs = d.inStack(refs)

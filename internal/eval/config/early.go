@@ -10,26 +10,26 @@ import (
 	"planls/internal/model/dialect"
 )
 
-// An early evaluates module sources and versions, which may use variables and local values but
+// An earlyScope evaluates module sources and versions, which may use variables and local values but
 // nothing that is planned.
-type early struct {
+type earlyScope struct {
 	load *load
 	tree *Tree
 	// call and caller are nil in the root.
 	call   *Call
-	caller *early
+	caller *earlyScope
 	// known holds the values met so far. One that is being evaluated is cty.NilVal.
 	known map[string]cty.Value
 }
 
 // recorded reports whether this module is in the folder in which init found it.
-func (e *early) recorded() bool {
+func (e *earlyScope) recorded() bool {
 	r, ok := e.load.installed(e.tree.Path)
 	return e.caller == nil || ok && r.Dir == e.tree.Dir
 }
 
 // text evaluates the source or version of child. If it cannot, it reports why.
-func (e *early) text(expr *Expr, child *Tree) (string, bool) {
+func (e *earlyScope) text(expr *Expr, child *Tree) (string, bool) {
 	v, diags := e.eval(expr)
 	if !diags.HasErrors() {
 		text, err := convert.Convert(v, cty.String)
@@ -48,7 +48,7 @@ func (e *early) text(expr *Expr, child *Tree) (string, bool) {
 	return "", false
 }
 
-func (e *early) eval(expr *Expr) (cty.Value, hcl.Diagnostics) {
+func (e *earlyScope) eval(expr *Expr) (cty.Value, hcl.Diagnostics) {
 	ctx := &hcl.EvalContext{Functions: funcs.Pure(e.load.Dialect)}
 	if len(expr.Refs) == 0 {
 		return bounded.Evaluate(expr, ctx)
@@ -71,7 +71,7 @@ func (e *early) eval(expr *Expr) (cty.Value, hcl.Diagnostics) {
 	return bounded.Evaluate(expr, ctx)
 }
 
-func (e *early) lookup(ref *Ref) (cty.Value, hcl.Diagnostics) {
+func (e *earlyScope) lookup(ref *Ref) (cty.Value, hcl.Diagnostics) {
 	refuse := func(format string) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, hcl.Diagnostics{errorAt(ref.Range, "Invalid module source", format, ref.Name)}
 	}
@@ -106,7 +106,7 @@ func (e *early) lookup(ref *Ref) (cty.Value, hcl.Diagnostics) {
 	return v, diags
 }
 
-func (e *early) variable(decl *Variable) (cty.Value, hcl.Diagnostics) {
+func (e *earlyScope) variable(decl *Variable) (cty.Value, hcl.Diagnostics) {
 	given := cty.NilVal
 	if e.call == nil {
 		if g := e.load.config.Given[decl.Label]; g != nil {

@@ -14,15 +14,15 @@ import (
 type file struct {
 	*source.File
 	// placed lists the pieces in source order. A stale one lies over a broken one.
-	placed []placed
+	placed []placedPiece
 	// diags are the file's syntax errors.
 	diags hcl.Diagnostics
 	// deleted says where declarations stood that earlier versions had.
 	deleted map[string]int
 }
 
-// A placed is a piece at its place in a file.
-type placed struct {
+// A placedPiece is a piece at its place in a file.
+type placedPiece struct {
 	*piece
 	start, end int
 	// stale says that this is the last text that parsed where now there is a syntax error.
@@ -32,8 +32,8 @@ type placed struct {
 func (f *file) broken() bool { return f.diags.HasErrors() }
 
 // covered reports whether the last good text stands in for a broken piece.
-func (f *file) covered(broken placed) bool {
-	return slices.ContainsFunc(f.placed, func(p placed) bool { return p.stale && p.start >= broken.start && p.end <= broken.end })
+func (f *file) covered(broken placedPiece) bool {
+	return slices.ContainsFunc(f.placed, func(p placedPiece) bool { return p.stale && p.start >= broken.start && p.end <= broken.end })
 }
 
 // maxDeleted bounds the memory of deleted declarations: typing a name deletes one per letter.
@@ -44,7 +44,7 @@ func isJSON(path string) bool { return strings.HasSuffix(path, ".json") }
 // parseFile cuts a configuration file into pieces. It scans only what differs from previous, the last
 // version of the file or nil, and parses only the pieces that previous does not have.
 func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
-	var old []placed
+	var old []placedPiece
 	var edit source.Edit
 	if previous != nil {
 		old, edit = previous.placed, source.Between(previous.Text, text.Text)
@@ -72,14 +72,14 @@ func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
 		f.diags = append(f.diags, p.diags...)
 	}
 	if previous != nil {
-		f.inherit(previous, edit, slices.DeleteFunc(slices.Clone(c.touched), func(p placed) bool { return unused[p.text] != p.piece }))
+		f.inherit(previous, edit, slices.DeleteFunc(slices.Clone(c.touched), func(p placedPiece) bool { return unused[p.text] != p.piece }))
 	}
 	return f
 }
 
 // inherit deals with the pieces of the previous version that are gone. One that a syntax error has
 // taken the place of stays, as stale. For the others, the file remembers where they stood.
-func (f *file) inherit(previous *file, edit source.Edit, gone []placed) {
+func (f *file) inherit(previous *file, edit source.Edit, gone []placedPiece) {
 	f.deleted = make(map[string]int, len(previous.deleted))
 	relocate := f.relocator(previous, edit)
 	if len(previous.deleted) < maxDeleted {
@@ -87,17 +87,17 @@ func (f *file) inherit(previous *file, edit source.Edit, gone []placed) {
 			f.deleted[name] = relocate(offset)
 		}
 	}
-	var broken []placed
+	var broken []placedPiece
 	if f.broken() {
-		broken = slices.DeleteFunc(slices.Clone(f.placed), func(p placed) bool { return !p.broken() })
+		broken = slices.DeleteFunc(slices.Clone(f.placed), func(p placedPiece) bool { return !p.broken() })
 	}
 	for _, p := range gone {
 		if p.broken() {
 			continue
 		}
 		start, end := movedSpan(edit, p.start, p.end)
-		if i := slices.IndexFunc(broken, func(b placed) bool { return b.start < end && start < b.end }); i >= 0 {
-			f.placed = append(f.placed, placed{p.piece, max(start, broken[i].start), min(end, broken[i].end), true})
+		if i := slices.IndexFunc(broken, func(b placedPiece) bool { return b.start < end && start < b.end }); i >= 0 {
+			f.placed = append(f.placed, placedPiece{p.piece, max(start, broken[i].start), min(end, broken[i].end), true})
 			continue
 		}
 		if p.start > edit.Start {
@@ -110,7 +110,7 @@ func (f *file) inherit(previous *file, edit source.Edit, gone []placed) {
 		}
 	}
 	if len(broken) > 0 {
-		slices.SortStableFunc(f.placed, func(a, b placed) int { return a.start - b.start })
+		slices.SortStableFunc(f.placed, func(a, b placedPiece) int { return a.start - b.start })
 	}
 }
 
@@ -127,7 +127,7 @@ func movedSpan(edit source.Edit, start, end int) (int, int) {
 }
 
 // locate returns where a range of a piece stands in the file, and whether its text is still there.
-func (f *file) locate(p placed, r hcl.Range) (source.Range, bool) {
+func (f *file) locate(p placedPiece, r hcl.Range) (source.Range, bool) {
 	offset := p.offsetOf(r.Filename)
 	start, end := min(offset+r.Start.Byte, len(p.text)), min(offset+r.End.Byte, len(p.text))
 	intact := true

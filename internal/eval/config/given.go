@@ -163,11 +163,11 @@ func parseVarFile(text *source.File, previous *file) *file {
 		p.diags = hcl.Diagnostics{errorAt(*p.diags[0].Subject, "JSON in a file of native syntax",
 			"A var file is read as JSON only if its name ends in .json, in lower case. Rename it.")}
 	}
-	at := placed{piece: p, start: len(text.Text) - len(content), end: len(text.Text)}
-	f := &file{File: text, placed: []placed{at}, diags: p.diags}
+	at := placedPiece{piece: p, start: len(text.Text) - len(content), end: len(text.Text)}
+	f := &file{File: text, placed: []placedPiece{at}, diags: p.diags}
 	if p.broken() && previous != nil {
 		if last := previous.placed[len(previous.placed)-1]; !last.broken() {
-			f.placed = append(f.placed, placed{last.piece, at.start, at.end, true})
+			f.placed = append(f.placed, placedPiece{last.piece, at.start, at.end, true})
 		}
 	}
 	return f

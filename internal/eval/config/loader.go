@@ -59,7 +59,7 @@ func (l *Loader) Load(files source.FS, opts Options) *Config {
 	ld.config.Root = &Tree{Dir: ".", Module: root}
 	places.root = ld.config.Root
 	ld.config.Given = ld.given(root)
-	ld.descend(&early{load: ld, tree: ld.config.Root})
+	ld.descend(&earlyScope{load: ld, tree: ld.config.Root})
 
 	for _, f := range l.files {
 		ld.diags = append(ld.diags, f.diags...)
@@ -140,7 +140,7 @@ func (ld *load) file(path string, parse func(text *source.File, previous *file) 
 }
 
 // descend loads the modules that a loaded module calls.
-func (ld *load) descend(scope *early) {
+func (ld *load) descend(scope *earlyScope) {
 	t := scope.tree
 	users := ld.config.places.users
 	if at := t.Module.folder(); !ld.Stack || !slices.Contains(users[at], t.Path) { // a removed block shares its component's place
@@ -158,13 +158,13 @@ func (ld *load) descend(scope *early) {
 		if diag := ld.open(child, call, scope); diag != nil {
 			ld.diags = append(ld.diags, diag)
 		} else if child.Module != nil {
-			ld.descend(&early{load: ld, tree: child, call: call, caller: scope})
+			ld.descend(&earlyScope{load: ld, tree: child, call: call, caller: scope})
 		}
 	}
 }
 
 // locate sets the folder of a called module or, if it has none, says why.
-func (ld *load) locate(child *Tree, call *Call, scope *early) {
+func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 	if call.Source == nil {
 		return
 	}
@@ -209,7 +209,7 @@ func isLocalSource(from string) bool {
 }
 
 // open loads a module whose folder is known.
-func (ld *load) open(child *Tree, call *Call, scope *early) *hcl.Diagnostic {
+func (ld *load) open(child *Tree, call *Call, scope *earlyScope) *hcl.Diagnostic {
 	dir := filepath.FromSlash(child.Dir)
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(ld.Dir, dir)

@@ -62,10 +62,10 @@ func (f folder) holds(name string, d dialect.Dialect) bool {
 
 // An entry is a declaration with where it came from.
 type entry struct {
-	// written is the block in its ordinary file, and block the same with overrides applied.
-	written, block *block
-	file           *file
-	at             placed
+	// original is the block in its ordinary file, and block the same with overrides applied.
+	original, block *block
+	file            *file
+	at              placedPiece
 }
 
 // Decl returns the declaration of a name, or nil.
@@ -176,7 +176,7 @@ func (m *Module) addFile(f *file, override, stale bool) {
 			case override:
 				m.override(b, stale)
 			default:
-				m.add(b.decl, entry{written: b, block: b, file: f, at: p})
+				m.add(b.decl, entry{original: b, block: b, file: f, at: p})
 			}
 		}
 	}
@@ -198,7 +198,7 @@ func (m *Module) add(decl Declaration, e entry) {
 		m.Stale[common.Name] = true
 	}
 	if check, ok := decl.(*Check); ok && check.Data != nil {
-		m.add(check.Data, entry{written: check.nested, block: check.nested, file: e.file, at: e.at})
+		m.add(check.Data, entry{original: check.nested, block: check.nested, file: e.file, at: e.at})
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // declaration describes where a block of one of the file's pieces stands.
-func (f *file) declaration(p placed, b *block, modules []addr.Module) source.Declaration {
+func (f *file) declaration(p placedPiece, b *block, modules []addr.Module) source.Declaration {
 	o := outliner{f, p}
 	decl := source.Declaration{Name: b.decl.Common().Name, Modules: modules, Stale: p.stale}
 	decl.Header, _ = f.locate(p, b.DefRange)
@@ -28,7 +28,7 @@ func (f *file) declaration(p placed, b *block, modules []addr.Module) source.Dec
 // An outliner lists the parts of one placed piece.
 type outliner struct {
 	file *file
-	at   placed
+	at   placedPiece
 }
 
 // add appends a part, unless it is in a stale piece and its name was edited.

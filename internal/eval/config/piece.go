@@ -66,22 +66,22 @@ func (p *piece) parse(isJSON bool) hcl.Body {
 		file, p.diags = bounded.ParseConfig([]byte(p.text), p.id, hcl.InitialPos)
 	}
 	if p.broken() {
-		markEchoes(p.diags)
+		markFollowOnErrors(p.diags)
 		return nil
 	}
 	return file.Body
 }
 
-// An echo is the Extra of each syntax error of a piece but the first. One missing quote makes an
+// A followOnError is the Extra of each syntax error of a piece but the first. One missing quote makes an
 // error of every line that follows.
-type echo struct{}
+type followOnError struct{}
 
-func markEchoes(diags hcl.Diagnostics) {
+func markFollowOnErrors(diags hcl.Diagnostics) {
 	offset := func(d *hcl.Diagnostic) int { return cmp.Or(d.Subject, &hcl.Range{}).Start.Byte }
 	first := slices.MinFunc(diags, func(a, b *hcl.Diagnostic) int { return offset(a) - offset(b) })
 	for _, d := range diags {
 		if d != first && first.Severity == hcl.DiagError {
-			d.Extra = echo{}
+			d.Extra = followOnError{}
 		}
 	}
 }
@@ -108,7 +108,7 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 
 // parseConfig parses a piece of a configuration file and decodes its blocks. It takes the place of
 // the earlier pieces.
-func parseConfig(text, path string, d dialect.Dialect, earlier []placed) *piece {
+func parseConfig(text, path string, d dialect.Dialect, earlier []placedPiece) *piece {
 	p, schema := newPiece(text), topLevel
 	if p.inStack = hasStackSuffix(path); p.inStack {
 		schema = stackLevel

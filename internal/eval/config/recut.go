@@ -5,14 +5,14 @@ import "planls/internal/model/source"
 // A cut is how the pieces of some text follow from those that it had before an edit.
 type cut struct {
 	// before and after are the old pieces that stay. The spans take the place of those touched.
-	before, touched, after []placed
+	before, touched, after []placedPiece
 	spans                  []span
 }
 
 // recut splits text from an offset on. A piece that parses was scanned without a look past its end,
 // so those that lie outside the edit need no second scan.
-func recut(text string, from int, old []placed, edit source.Edit) cut {
-	unsound := func(p placed) bool { return p.stale || p.broken() }
+func recut(text string, from int, old []placedPiece, edit source.Edit) cut {
+	unsound := func(p placedPiece) bool { return p.stale || p.broken() }
 	first, last := 0, len(old)
 	for ; first < len(old) && !unsound(old[first]) && old[first].end < edit.Start; first++ {
 		from = old[first].end
@@ -33,14 +33,14 @@ func recut(text string, from int, old []placed, edit source.Edit) cut {
 }
 
 // assemble lists the pieces in order, at their places after the edit.
-func (c cut) assemble(edit source.Edit, parse func(span) *piece) []placed {
-	all := append(make([]placed, 0, len(c.before)+len(c.spans)+len(c.after)), c.before...)
+func (c cut) assemble(edit source.Edit, parse func(span) *piece) []placedPiece {
+	all := append(make([]placedPiece, 0, len(c.before)+len(c.spans)+len(c.after)), c.before...)
 	for _, s := range c.spans {
-		all = append(all, placed{piece: parse(s), start: s.start, end: s.end})
+		all = append(all, placedPiece{piece: parse(s), start: s.start, end: s.end})
 	}
 	shift := edit.NewEnd - edit.OldEnd
 	for _, p := range c.after {
-		all = append(all, placed{piece: p.piece, start: p.start + shift, end: p.end + shift})
+		all = append(all, placedPiece{piece: p.piece, start: p.start + shift, end: p.end + shift})
 	}
 	return all
 }

@@ -208,5 +208,5 @@ func isInstanceKey(key hcl.Expression, byStart map[int]*Ref) bool {
 			return false
 		}
 	}
-	return len(functionsOf([]member{{exprs: []scoped{{expr: key}}}})) == 0
+	return len(functionsOf([]member{{exprs: []scopedExpr{{expr: key}}}})) == 0
 }

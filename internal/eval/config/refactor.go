@@ -109,7 +109,7 @@ func (d *decoder) refuseTarget(target addr.Resource, name string, expr *Expr) {
 // checkImportKey holds a computed key of an import's address to what Terraform evaluates there.
 func (d *decoder) checkImportKey(key hcl.Expression, r reach) {
 	usesOther := slices.ContainsFunc(key.Variables(), func(t hcl.Traversal) bool { return t.RootName() != "each" })
-	if r.keys != addr.Named || usesOther || len(functionsOf([]member{{exprs: []scoped{{expr: key}}}})) > 0 {
+	if r.keys != addr.Named || usesOther || len(functionsOf([]member{{exprs: []scopedExpr{{expr: key}}}})) > 0 {
 		d.fail(key.Range(), "Invalid import address", "A key here is a literal or, with for_each, an expression that uses only each and calls no function.")
 	}
 }
@@ -123,7 +123,7 @@ func (d *decoder) importTarget(i *Import, expr hcl.Expression, r reach) {
 			fixed = append(fixed, step.Fixed)
 			continue
 		}
-		if i.To.Refs = append(i.To.Refs, d.refs(scoped{expr: step.Key}, r)...); d.dialect == dialect.Terraform {
+		if i.To.Refs = append(i.To.Refs, d.refs(scopedExpr{expr: step.Key}, r)...); d.dialect == dialect.Terraform {
 			d.checkImportKey(step.Key, r)
 		}
 	}

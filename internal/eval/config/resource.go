@@ -71,7 +71,7 @@ func (d *decoder) managedLifecycle(r *Resource, lifecycle *hcl.BodyContent) {
 
 func (d *decoder) trigger(expr hcl.Expression, r reach) *Trigger {
 	const summary = "Invalid replace_triggered_by expression"
-	t := &Trigger{Expr: Expr{expr, d.refs(scoped{expr: expr}, r)}}
+	t := &Trigger{Expr: Expr{expr, d.refs(scopedExpr{expr: expr}, r)}}
 	base, steps := chain(expr)
 	if base == nil || len(t.Refs) == 0 || t.Refs[0].Kind != ToResource || t.Refs[0].Resource.Mode != addr.Managed {
 		d.fail(expr.Range(), summary, "A trigger is a reference to a managed resource, or to one of its instances or attributes.")
@@ -99,7 +99,7 @@ func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
 			key = hcl.StaticExpr(index.Key, index.SrcRange)
 		}
 		if key != nil {
-			ref.Key, steps = &Expr{key, d.refs(scoped{expr: key}, r)}, steps[:2]
+			ref.Key, steps = &Expr{key, d.refs(scopedExpr{expr: key}, r)}, steps[:2]
 		}
 	}
 	if base == nil || len(steps) > 2 || addr.StepName(steps[len(steps)-1].Fixed) == "" {

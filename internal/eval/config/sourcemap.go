@@ -25,23 +25,23 @@ type sourceMap struct {
 	users map[folder][]addr.Module
 
 	index  sync.Once
-	pieces map[string]located // by id; built on first use, since most plans have no problem to place
+	pieces map[string]pieceLocation // by id; built on first use, since most plans have no problem to place
 }
 
-type located struct {
+type pieceLocation struct {
 	file *file
-	at   placed
+	at   placedPiece
 }
 
-func (s *sourceMap) piece(id string) (located, bool) {
+func (s *sourceMap) piece(id string) (pieceLocation, bool) {
 	s.index.Do(func() {
-		s.pieces = map[string]located{}
+		s.pieces = map[string]pieceLocation{}
 		for _, f := range s.files {
 			for _, p := range f.placed {
-				s.pieces[p.id] = located{f, p}
+				s.pieces[p.id] = pieceLocation{f, p}
 				for _, t := range p.tables {
 					for _, row := range t.rows {
-						s.pieces[row.id] = located{f, p}
+						s.pieces[row.id] = pieceLocation{f, p}
 					}
 				}
 			}
@@ -64,7 +64,7 @@ func (s *sourceMap) resolve(r hcl.Range) source.Range {
 var printedRange = regexp.MustCompile(`(` + piecePrefix + `\d+>):(\d+),[\d,-]*\d`)
 
 func (s *sourceMap) problem(diag *hcl.Diagnostic) source.Problem {
-	p := source.Problem{Summary: diag.Summary, Echo: diag.Extra == echo{}}
+	p := source.Problem{Summary: diag.Summary, Echo: diag.Extra == followOnError{}}
 	if diag.Severity == hcl.DiagWarning {
 		p.Severity = source.Warning
 	}
@@ -133,7 +133,7 @@ func (s *sourceMap) Find(module addr.Module, name string) (source.Declaration, b
 	if e.file == nil {
 		return source.Declaration{}, false
 	}
-	return e.file.declaration(e.at, e.written, s.users[t.Module.folder()]), true
+	return e.file.declaration(e.at, e.original, s.users[t.Module.folder()]), true
 }
 
 func (s *sourceMap) Anchor(module addr.Module, name string) source.Range {

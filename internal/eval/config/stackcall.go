@@ -108,7 +108,7 @@ func (d *decoder) inputs(c *Call, attr *hcl.Attribute, r reach) {
 			end = pairs[i+1].Key.Range().Start.Byte
 		}
 		text := strings.TrimRight(strings.TrimLeft(d.piece.text[pair.Key.Range().End.Byte:end], " \t=:"), " \t\r\n,")
-		c.members = append(slices.Clip(c.members), member{c.Member(literalKey(pair)), text, []scoped{{expr: pair.Value}}})
+		c.members = append(slices.Clip(c.members), member{c.Member(literalKey(pair)), text, []scopedExpr{{expr: pair.Value}}})
 		d.shape = d.shape.Text(literalKey(pair))
 	}
 	slices.SortFunc(c.members, func(a, b member) int { return strings.Compare(a.name, b.name) })
@@ -143,7 +143,7 @@ func (d *decoder) stackRemoved() *Call {
 		if step.Key == nil {
 			fixed = append(fixed, step.Fixed)
 		} else {
-			removal.From.Refs = append(removal.From.Refs, d.refs(scoped{expr: step.Key}, reach{keys: c.Repetition.Kind})...)
+			removal.From.Refs = append(removal.From.Refs, d.refs(scopedExpr{expr: step.Key}, reach{keys: c.Repetition.Kind})...)
 		}
 	}
 	target, err := addr.StackTargetOf(fixed)

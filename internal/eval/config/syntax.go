@@ -55,15 +55,15 @@ func (c *Config) Slicer(module addr.Module, name string, r hcl.Range) (slice fun
 }
 
 // holder finds the piece of a range. The declaration's name spares it an index of all pieces.
-func (c *Config) holder(module addr.Module, name string, r hcl.Range) (located, bool) {
+func (c *Config) holder(module addr.Module, name string, r hcl.Range) (pieceLocation, bool) {
 	if t := c.Root.Find(module); t != nil && t.Module != nil {
 		if e := t.Module.entry(name); e.file != nil && (e.at.id == r.Filename || e.at.offsetOf(r.Filename) > 0) {
-			return located{e.file, e.at}, true
+			return pieceLocation{e.file, e.at}, true
 		}
 	}
 	for _, f := range c.places.files {
 		if len(f.placed) > 0 && f.placed[0].id == r.Filename { // a var file is one piece
-			return located{f, f.placed[0]}, true
+			return pieceLocation{f, f.placed[0]}, true
 		}
 	}
 	return c.places.piece(r.Filename)

@@ -53,7 +53,7 @@ var (
 // parseTables returns the body of a long locals block, whose arguments it parses one by one. It
 // returns nil for any other piece and for any fault, which parsing the whole will then name. It takes
 // rows over from the earlier pieces.
-func (p *piece) parseTables(earlier []placed) *hclsyntax.Body {
+func (p *piece) parseTables(earlier []placedPiece) *hclsyntax.Body {
 	header := localsStart.FindString(p.text[:min(len(p.text), 64)])
 	end, closed := closingBrace(p.text)
 	if header == "" || p.inStack || len(p.text) < minTable || !closed {
@@ -119,7 +119,7 @@ func (c *cursor) argument(s span) *hclsyntax.Attribute {
 }
 
 // table returns nil unless a span is an argument whose value is a table.
-func (c *cursor) table(s span, earlier []placed) (*hclsyntax.Attribute, *table) {
+func (c *cursor) table(s span, earlier []placedPiece) (*hclsyntax.Attribute, *table) {
 	text := c.text[s.start:s.end]
 	end, closed := closingBrace(text)
 	match := tableStart.FindStringSubmatch(text[:min(len(text), 256)])
@@ -147,7 +147,7 @@ func splitInside(text string, from, to int) []span {
 	return spans
 }
 
-func unusedRows(earlier []placed, name string) map[string]*Row {
+func unusedRows(earlier []placedPiece, name string) map[string]*Row {
 	for _, p := range earlier {
 		if t := p.table(name); t != nil {
 			rows := make(map[string]*Row, len(t.rows))
@@ -192,7 +192,7 @@ func parseRow(text string) *Row {
 	refs, faults := refsOf(item.ValueExpr, nil)
 	return &Row{
 		Key: addr.NameKey(key), Value: &Expr{item.ValueExpr, refs}, Sum: sum.Of(text), piece: p, item: item,
-		functions: functionsOf([]member{{exprs: []scoped{{expr: item.ValueExpr}}}}), faults: faults,
+		functions: functionsOf([]member{{exprs: []scopedExpr{{expr: item.ValueExpr}}}}), faults: faults,
 	}
 }
 

@@ -18,15 +18,15 @@ func (p *pass) assemble() *plan.Plan {
 	o := p.Config.Options
 	result := &plan.Plan{
 		Dialect: o.Dialect, Dir: o.Dir, Destroy: p.Destroy, Targeted: len(p.Targets) > 0, Source: p.Config.Source,
-		Variables: map[string]cty.Value{}, Resources: make([]*plan.Resource, 0, len(p.graph.reporting)),
+		Variables: map[string]cty.Value{}, Resources: make([]*plan.Resource, 0, len(p.engine.graph.reporting)),
 	}
 	stale := p.staleNodes()
 	result.Stale = len(stale) > 0
-	for _, n := range p.graph.reporting {
+	for _, n := range p.engine.graph.reporting {
 		if n.block.Resource.Mode == addr.Ephemeral && p.isTofu() {
 			result.Opened = append(result.Opened, n.opened()...)
 		}
-		r := n.shown(stale[n])
+		r := n.reportToShow(stale[n])
 		if r == nil || len(r.Changes)+len(r.Gaps) == 0 && r.Counts == (plan.Counts{}) {
 			continue
 		}
@@ -35,7 +35,7 @@ func (p *pass) assemble() *plan.Plan {
 	}
 	result.Outputs = p.outputs(stale)
 	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.refactoringProblems(), p.targetProblems())
-	for _, n := range p.graph.all {
+	for _, n := range p.engine.graph.all {
 		for _, diag := range n.diags {
 			problems = append(problems, p.problem(diag))
 		}
@@ -45,7 +45,7 @@ func (p *pass) assemble() *plan.Plan {
 		result.Gaps, result.Stale = joinGaps(result.Gaps, output.Gaps...), result.Stale || output.Certainty == plan.Stale
 	}
 	p.variables(result)
-	result.Secrets = p.secrets.update(p)
+	result.Secrets = p.engine.secrets.update(p)
 	for i := range problems {
 		problems[i].Summary, problems[i].Detail = result.Secrets.Mask(problems[i].Summary), result.Secrets.Mask(problems[i].Detail)
 		problems[i].Address = MaskKeys(problems[i].Address, result.Secrets)
@@ -70,7 +70,7 @@ func (n *node) opened() []plan.Opened {
 // staleNodes returns the nodes that rest on the last good text of something that does not parse.
 func (p *pass) staleNodes() map[*node]bool {
 	var from []*node
-	for _, m := range p.graph.modules {
+	for _, m := range p.engine.graph.modules {
 		if m.tree.Module == nil {
 			continue
 		}
@@ -79,12 +79,12 @@ func (p *pass) staleNodes() map[*node]bool {
 		}
 	}
 	for name, given := range p.Config.Given {
-		if n := p.graph.root.named["var."+name]; n != nil && given.Stale {
+		if n := p.engine.graph.root.named["var."+name]; n != nil && given.Stale {
 			from = append(from, n)
 		}
 	}
 	if p.isStack() {
-		from = append(from, p.graph.staleReaders()...)
+		from = append(from, p.engine.graph.staleReaders()...)
 	}
 	stale := map[*node]bool{}
 	for _, n := range reach(stale, downstream, from...) {
@@ -97,7 +97,7 @@ func (p *pass) staleNodes() map[*node]bool {
 
 // variables adds the root's variables to a plan: each as a value, or as a gap.
 func (p *pass) variables(result *plan.Plan) {
-	for _, n := range p.graph.root.nodes {
+	for _, n := range p.engine.graph.root.nodes {
 		if n.kind != variableNode {
 			continue
 		}
@@ -111,7 +111,7 @@ func (p *pass) variables(result *plan.Plan) {
 
 func (p *pass) outputs(stale map[*node]bool) []*plan.Output {
 	var outputs []*plan.Output
-	for _, n := range p.graph.root.outputs {
+	for _, n := range p.engine.graph.root.outputs {
 		if n.change != nil {
 			n.lastOutput = n.change
 		}
@@ -124,8 +124,8 @@ func (p *pass) outputs(stale map[*node]bool) []*plan.Output {
 		}
 	}
 	for name, stored := range p.State.Outputs {
-		declared := p.graph.root.named["output."+name] != nil
-		if len(p.Targets) == 0 && !p.climate.doubtful && (p.Destroy || !declared) {
+		declared := p.engine.graph.root.named["output."+name] != nil
+		if len(p.Targets) == 0 && !p.status.mayHideBlocks && (p.Destroy || !declared) {
 			outputs = append(outputs, &plan.Output{
 				Name: name, Action: plan.Delete, Before: stored.Value, After: cty.NullVal(cty.DynamicPseudoType), Sensitive: stored.Sensitive,
 			})
@@ -138,7 +138,7 @@ func (p *pass) outputs(stale map[*node]bool) []*plan.Output {
 // graphProblems reports the cycles, and the faults of terraform blocks, which have no node.
 func (p *pass) graphProblems() []source.Problem {
 	var problems []source.Problem
-	for _, cycle := range p.graph.cycles {
+	for _, cycle := range p.engine.graph.cycles {
 		var members []string
 		for _, n := range cycle {
 			members = append(members, n.String())
@@ -150,11 +150,11 @@ func (p *pass) graphProblems() []source.Problem {
 		problem.Range = p.Config.Source.Anchor(cycle[0].module, cycle[0].name)
 		problems = append(problems, problem)
 	}
-	for _, m := range p.graph.modules {
+	for _, m := range p.engine.graph.modules {
 		if m.tree.Module == nil {
 			continue
 		}
-		r := &run{pass: p, node: &node{}}
+		r := p.newRun(&node{})
 		r.report(m.tree.Module.Settings.Diags...)
 		r.features(m.tree.Module.Settings.Unplanned)
 		for _, diag := range r.diags {

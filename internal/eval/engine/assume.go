@@ -28,7 +28,7 @@ var compressorGap = plan.Gap{
 var noSchema = &schema.Block{}
 
 // configGaps returns what the body rests on. A write-only argument makes no difference to a plan.
-func (s *subject) configGaps() []plan.Gap {
+func (s *resourceEval) configGaps() []plan.Gap {
 	if len(s.digest.gaps) == 0 {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (s *subject) configGaps() []plan.Gap {
 
 // keepStored lets the prior object stand in for what is missing from the configuration, except in
 // arguments that the user has edited. Those stay unknown, and put the action in doubt.
-func (s *subject) keepStored(c *plan.Change, prior cty.Value) {
+func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
 	var unedited []cty.Path
 	for i, m := range s.marked {
 		if !hasGap(m.Marks) || len(m.Path) == 0 {
@@ -75,7 +75,7 @@ func (s *subject) keepStored(c *plan.Change, prior cty.Value) {
 
 // keepCompression keeps each stored gzip stream that has the content of the configured one. The
 // bytes depend on the compressor that the CLI was built with.
-func (s *subject) keepCompression(c *plan.Change, prior cty.Value) {
+func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
 	if !s.digest.gzip {
 		return
 	}
@@ -93,7 +93,7 @@ func isText(v cty.Value) bool { return v.Type() == cty.String && v.IsKnown() && 
 
 // discountProvider takes back a change that no configured attribute accounts for, when part of the
 // provider's configuration is missing. Unknown default tags would otherwise update everything.
-func (s *subject) discountProvider(c *plan.Change) {
+func (s *resourceEval) discountProvider(c *plan.Change) {
 	before, _ := c.Before.UnmarkDeep()
 	if before.IsNull() || c.Reason != plan.NoReason && c.Reason != plan.ReplaceBecauseCannotUpdate {
 		return
@@ -111,16 +111,16 @@ func (s *subject) discountProvider(c *plan.Change) {
 
 // assumeFromAttributes plans without a provider, by comparing the configured attributes with state.
 // It reports false if even that cannot be done.
-func (s *subject) assumeFromAttributes(c *plan.Change, cause error) bool {
+func (s *resourceEval) assumeFromAttributes(c *plan.Change, cause error) bool {
 	if !errors.Is(cause, errUnconfigured) && !errors.Is(cause, errRefusedGuess) {
-		gap := s.unanswered(s.node.source, cause)
+		gap := s.noteFailedCall(s.node.source, cause)
 		if s.prior == nil && s.importing != nil {
 			gap = plan.Gap{Subject: s.addr.String(), Reason: "cannot be read offline for its import", Remedy: gap.Remedy}
 		}
 		c.Gaps = joinGaps(c.Gaps, gap)
 	}
 	if s.provider.unknown && s.inStack() {
-		s.putOff(plan.ProviderConfigUnknown)
+		s.deferChange(plan.ProviderConfigUnknown)
 	} else if s.provider.unknown {
 		c.Certainty = plan.Deferred
 	}
@@ -159,7 +159,7 @@ func (s *subject) assumeFromAttributes(c *plan.Change, cause error) bool {
 	return true
 }
 
-func (s *subject) withoutWriteOnly(object cty.Value) cty.Value {
+func (s *resourceEval) withoutWriteOnly(object cty.Value) cty.Value {
 	paths := s.node.schema().Block.WriteOnlyPaths(object)
 	block := s.node.schema().Block
 	if len(paths) == 0 {
@@ -176,7 +176,7 @@ func (s *subject) withoutWriteOnly(object cty.Value) cty.Value {
 
 // differing lists the arguments and blocks that the configuration sets otherwise than before has
 // them. One that it does not set may have a default, so it counts only if the user has removed it.
-func (s *subject) differing(before cty.Value) []string {
+func (s *resourceEval) differing(before cty.Value) []string {
 	block := s.node.schema().Block
 	config := s.withoutWriteOnly(s.ignoreChanges(before, s.config, true))
 	var names []string
@@ -233,7 +233,7 @@ func isBlank(v cty.Value) bool {
 
 // assumeUnchanged gives up on an instance whose attributes cannot be compared. An object that
 // exists is taken to stay as it is, unless its block was edited.
-func (s *subject) assumeUnchanged(gaps ...plan.Gap) *result {
+func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 	c := s.newChange()
 	c.Gaps, c.Schema, c.Before, c.After = joinGaps(c.Gaps, gaps...), noSchema, cty.EmptyObjectVal, cty.EmptyObjectVal
 	edited := s.isEdited("")

@@ -42,16 +42,16 @@ func (r *run) call() {
 	if len(n.home.instances) == 0 || n.excluded {
 		r.dryRun(n.home, func(v *eval) { v.dryRepetition(decl.Repetition) })
 	}
-	child.instances, child.holes = nil, slices.Clone(n.home.holes)
-	var beside sum.Input
+	child.instances, child.unexpanded = nil, slices.Clone(n.home.unexpanded)
+	var extra sum.Input
 	if n.home.call != nil { // whether an object's module exists depends on every call on the way
-		beside = beside.Add(n.home.call.beside)
+		extra = extra.Add(n.home.call.extraSum)
 	}
 	for i, in := range n.home.instances {
-		r.results[in.addr], beside = results[i], beside.Add(results[i].sum)
+		r.results[in.addr], extra = results[i], extra.Add(results[i].sum)
 		x := results[i].expansion
 		if x == nil {
-			child.holes = append(child.holes, results[i])
+			child.unexpanded = append(child.unexpanded, results[i])
 			continue
 		}
 		gaps := joinGaps(in.gaps, r.gapsOf(x)...)
@@ -60,18 +60,18 @@ func (r *run) call() {
 			made := &instance{addr: in.addr.Child(decl.Label, repeat.key), module: child, parent: in, repeat: repeat, gaps: gaps}
 			var target *result
 			if targets != nil {
-				if target, beside = targets[j], beside.Add(targets[j].sum); target.target.IsRoot() {
-					child.holes = append(child.holes, target)
+				if target, extra = targets[j], extra.Add(targets[j].sum); target.target.IsRoot() {
+					child.unexpanded = append(child.unexpanded, target)
 					continue
 				}
 			}
 			if decl.Stack != nil && r.ctx.Err() == nil {
-				made.standing = in.standing.within(decl, x, repeat.key, target)
+				made.place = in.place.within(decl, x, repeat.key, target)
 			}
 			child.instances = append(child.instances, made)
 		}
 	}
-	r.beside = appendGaps(beside, r.gaps).Sum()
+	r.extraSum = appendGaps(extra, r.gaps).Sum()
 }
 
 // gapsOf returns what the instances of an expansion rest on.
@@ -185,8 +185,8 @@ func (r *run) callResult() {
 	}
 }
 
-// A fate says whether the configuration declares an instance of a module.
-type fate struct {
+// A moduleLookup says whether the configuration declares an instance of a module.
+type moduleLookup struct {
 	// unsure is set if that is not known, and says why.
 	unsure *result
 	// in is the instance, if it is declared.
@@ -195,26 +195,26 @@ type fate struct {
 	gaps []plan.Gap
 }
 
-// fateOf looks a module instance up. The calls on the way to it must have been visited.
-func (g *graph) fateOf(at addr.Module) fate {
-	f := fate{in: g.root.instances[0]}
+// lookUpModule looks a module instance up. The calls on the way to it must have been visited.
+func (g *graph) lookUpModule(at addr.Module) moduleLookup {
+	f := moduleLookup{in: g.root.instances[0]}
 	for _, step := range at.Steps() {
 		child := f.in.module.children[step.Name]
 		if child == nil {
-			return fate{gaps: f.gaps}
+			return moduleLookup{gaps: f.gaps}
 		}
 		call := child.call.result(f.in)
 		if call.expansion == nil {
-			return fate{unsure: call}
+			return moduleLookup{unsure: call}
 		} else if open := call.expansion.open; open != "" && !step.IsStack() { // which keeps the instances in state
-			return fate{unsure: deferral(open)}
+			return moduleLookup{unsure: deferral(open)}
 		}
 		f.gaps = joinGaps(f.gaps, call.gaps...)
 		i, found := slices.BinarySearchFunc(child.instances, f.in.addr.Child(step.Name, step.Key), func(in *instance, at addr.Module) int {
 			return in.addr.Compare(at)
 		})
 		if !found {
-			return fate{gaps: f.gaps}
+			return moduleLookup{gaps: f.gaps}
 		}
 		f.in = child.instances[i]
 	}

@@ -16,7 +16,7 @@ import (
 // error, and is found even in a block that has no instance.
 func (r *run) check() {
 	n := r.node
-	ambient := sum.Input{}.Bool(r.climate.newer)
+	common := sum.Input{}.Bool(r.status.newerCLI)
 	if r.faulty = n.cyclic; n.cyclic {
 		return // the nodes that it refers to may not have run
 	}
@@ -32,17 +32,17 @@ func (r *run) check() {
 	r.checkRefs(n.home, slices.Concat(u.values, u.ordering))
 	r.checkRefs(n.home.parent, u.passed)
 	for _, local := range slices.Sorted(maps.Keys(n.functions)) {
-		ambient = ambient.Add(n.functions[local].resultAt(addr.Root).sum)
+		common = common.Add(n.functions[local].resultAt(addr.Root).sum)
 	}
 	if n.plugin != nil {
-		ambient = ambient.Add(n.plugin.resultAt(addr.Root).sum)
+		common = common.Add(n.plugin.resultAt(addr.Root).sum)
 	}
 	if r.Component != nil {
-		ambient = r.findDeferrals(ambient)
+		common = r.findDeferrals(common)
 	}
-	r.outline(u)
+	r.sumDryRun(u)
 	r.written = n.writtenUpstream()
-	r.ambient = appendGaps(r.written.addTo(ambient), r.gaps).Sum()
+	r.commonSum = appendGaps(r.written.addTo(common), r.gaps).Sum()
 }
 
 func unplannedGap(name string) plan.Gap {
@@ -52,7 +52,7 @@ func unplannedGap(name string) plan.Gap {
 // features reports what a declaration uses and planls does not preview.
 func (r *run) features(features []config.Feature) {
 	for _, f := range features {
-		if f.Unknown && !r.climate.newer {
+		if f.Unknown && !r.status.newerCLI {
 			r.report(f.Error)
 			continue
 		}
@@ -90,7 +90,7 @@ func (r *run) undeclared(m *module, ref *config.Ref) {
 		return ok && n.home == m && decl.Type == ref.Words[0]
 	}
 	switch {
-	case r.climate.newer && slices.ContainsFunc(r.graph.inert, isUnplanned):
+	case r.status.newerCLI && slices.ContainsFunc(r.graph.inert, isUnplanned):
 		// It reads as missing.
 	case m.tree.Module.Broken: // it may be declared in the text that does not parse
 		r.faulty = true

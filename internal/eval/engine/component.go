@@ -39,17 +39,17 @@ type Component struct {
 	// Blocked says that it cannot be planned, and Stale that what it is given rests on last good text.
 	Blocked, Stale bool
 
-	given *given
+	args *componentArgs
 	// edited reports whether the user has changed an input. It is nil if the component is to be destroyed.
 	edited func(variable string) bool
-	yield  *Yield
+	result *ComponentResult
 	// planned is the pass of its own engine, once that has run.
 	planned *pass
 	node    *node
 }
 
-// A Yield is what the plan of a component is to its stack. It is immutable.
-type Yield struct {
+// A ComponentResult is the plan of a component, with what its stack needs to know of it. It is immutable.
+type ComponentResult struct {
 	// Plan has addresses within the component.
 	Plan *plan.Plan
 
@@ -58,21 +58,21 @@ type Yield struct {
 }
 
 // Unfinished reports whether something is deferred, so that another plan must follow.
-func (y *Yield) Unfinished() bool { return y.unfinished }
+func (y *ComponentResult) Unfinished() bool { return y.unfinished }
 
 // PlanComponent is Plan for the module of in.Component. If nothing has changed, it returns the last
-// Yield. Otherwise it calls started before it begins.
-func (e *Engine) PlanComponent(ctx context.Context, in Inputs, haste Haste, started func()) (*Yield, error) {
+// result. Otherwise it calls started before it begins.
+func (e *Engine) PlanComponent(ctx context.Context, in Inputs, priority Priority, started func()) (*ComponentResult, error) {
 	same := e.config == in.Config && e.prior.state == in.State
-	p := e.begin(ctx, in, haste)
+	p := e.begin(ctx, in, priority)
 	in.Component.planned = p
-	last := e.yield
-	e.yield = nil
+	last := e.componentResult
+	e.componentResult = nil
 	if err := p.visitDirty(func(n *node) bool { return n.kind == pluginNode }); err != nil {
 		return nil, err
 	}
-	if last != nil && same && !slices.ContainsFunc(p.graph.all, func(n *node) bool { return n.dirty }) {
-		e.yield = last
+	if last != nil && same && !slices.ContainsFunc(p.engine.graph.all, func(n *node) bool { return n.dirty }) {
+		e.componentResult = last
 		return last, nil
 	}
 
@@ -81,21 +81,21 @@ func (e *Engine) PlanComponent(ctx context.Context, in Inputs, haste Haste, star
 	if err != nil {
 		return nil, err
 	}
-	root := p.graph.root
+	root := p.engine.graph.root
 	names := make([]addr.Key, len(root.outputs))
 	for i, output := range root.outputs {
 		names[i] = addr.NameKey(output.label())
 	}
-	e.yield = &Yield{
+	e.componentResult = &ComponentResult{
 		Plan:       made,
 		outputs:    gather(addr.Named, names, func(i int) *result { return root.outputs[i].resultAt(addr.Root) }, nil),
-		unfinished: in.Component.Deferred != "" || slices.ContainsFunc(p.graph.all, func(n *node) bool { return n.deferred != "" }),
+		unfinished: in.Component.Deferred != "" || slices.ContainsFunc(p.engine.graph.all, func(n *node) bool { return n.deferred != "" }),
 		stale:      slices.ContainsFunc(made.Outputs, func(o *plan.Output) bool { return o.Certainty == plan.Stale }),
 	}
 	if declared := root.tree.Module; declared.Broken && len(declared.Stale) == 0 { // an output may be in the text that does not parse
-		e.yield.outputs = failure
+		e.componentResult.outputs = failure
 	}
-	return e.yield, nil
+	return e.componentResult, nil
 }
 
 // outputRead returns the name of the one output of a component that a reference reads, or nothing.
@@ -115,27 +115,27 @@ func outputRead(component *node, ref *config.Ref) string {
 func (n *node) isOutputEdited(name string) bool {
 	return slices.ContainsFunc(n.components, func(c *Component) bool {
 		p := c.planned
-		return p != nil && slices.ContainsFunc(p.graph.root.outputs, func(output *node) bool {
+		return p != nil && slices.ContainsFunc(p.engine.graph.root.outputs, func(output *node) bool {
 			return (name == "" || name == output.label()) &&
-				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") || p.askInputs(written{output, "value"}).failed)
+				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") || p.inputsEdited(argumentRef{output, "value"}))
 		})
 	})
 }
 
-// takeGiven dirties what stands for the inputs and the providers of a component, if any is another.
-func (p *pass) takeGiven() {
-	if p.Component == nil || p.Component.given.sum == p.givenSum {
+// takeComponentArgs dirties what stands for the inputs and the providers of a component, if any is another.
+func (p *pass) takeComponentArgs() {
+	if p.Component == nil || p.Component.args.sum == p.engine.argsSum {
 		return
 	}
-	p.givenSum = p.Component.given.sum
-	for _, n := range p.graph.root.nodes {
+	p.engine.argsSum = p.Component.args.sum
+	for _, n := range p.engine.graph.root.nodes {
 		n.dirty = n.dirty || n.kind == variableNode || n.kind == providerNode
 	}
 }
 
 // givenInput makes the task for a variable of a component's own module.
 func (r *run) givenInput(decl *config.Variable) func(*instance) *task {
-	input := r.Component.given.inputs[decl.Label]
+	input := r.Component.args.inputs[decl.Label]
 	if input == nil || r.Destroy {
 		input = valueResult(decl.Mark(cty.DynamicVal))
 	}
@@ -152,7 +152,7 @@ func (r *run) givenProvider() {
 		name := config.ProviderRef{Name: localName(n.home, n.source), Alias: n.alias}
 		r.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Missing required provider configuration", Detail: fmt.Sprintf(format, name)})
 	}
-	switch passed := r.Component.given.providers[wanted]; {
+	switch passed := r.Component.args.providers[wanted]; {
 	case n.decl != nil:
 		r.report(errorAt(*n.header(), "Inline provider configuration not allowed", "The module of a component gets all its providers from the stack."))
 	case r.Component.Dry:
@@ -166,9 +166,9 @@ func (r *run) givenProvider() {
 }
 
 // qualified returns an address within the module as it reads from outside.
-func (p *pass) qualified(address string) string {
-	if p.Component == nil {
+func (e *env) qualified(address string) string {
+	if e.Component == nil {
 		return address
 	}
-	return p.Component.Addr.Static().Qualify(address)
+	return e.Component.Addr.Static().Qualify(address)
 }

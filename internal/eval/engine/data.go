@@ -17,15 +17,15 @@ import (
 
 // planRead finds the result of a data source or an ephemeral resource: after apply if it has to
 // wait, from the provider if it is local, and otherwise from state.
-func (s *subject) planRead() *result {
+func (s *resourceEval) planRead() *result {
 	gaps := joinGaps(s.gaps, s.digest.gaps...)
 	switch {
-	case s.addr.Resource.Mode == addr.Ephemeral && (s.behind || s.cell.deferral != ""):
-		return s.putOffRead(plan.DeferredPrereq, cty.NilVal, gaps)
+	case s.addr.Resource.Mode == addr.Ephemeral && (s.afterDeferred || s.cell.deferral != ""):
+		return s.deferStackRead(plan.DeferredPrereq, cty.NilVal, gaps)
 	case s.waiting || s.digest.unknown || s.cell.deferral != "":
 		return s.deferRead(gaps)
 	case s.provider.undecided:
-		return s.putOffRead(plan.ProviderConfigUnknown, s.plannedRead(), gaps)
+		return s.deferStackRead(plan.ProviderConfigUnknown, s.plannedRead(), gaps)
 	}
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
 		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local {
@@ -42,7 +42,7 @@ func (s *subject) planRead() *result {
 }
 
 // readResult marks what was read.
-func (s *subject) readResult(value cty.Value, gaps []plan.Gap) *result {
+func (s *resourceEval) readResult(value cty.Value, gaps []plan.Gap) *result {
 	configured := marks.Paths(s.marked, marks.Sensitive)
 	marked := s.withSensitive(value, configured)
 	if s.addr.Resource.Mode != addr.Ephemeral {
@@ -55,16 +55,16 @@ func (s *subject) readResult(value cty.Value, gaps []plan.Gap) *result {
 	return s.result(withGaps(marked, gaps).Mark(marks.Ephemeral))
 }
 
-func (s *subject) plannedRead() cty.Value {
+func (s *resourceEval) plannedRead() cty.Value {
 	return s.node.schema().Block.PlannedReadBy(s.Config.Options.Dialect, s.config)
 }
 
 // proposed returns the new state that a provider plans from.
-func (s *subject) proposed(prior, config cty.Value) cty.Value {
+func (s *resourceEval) proposed(prior, config cty.Value) cty.Value {
 	return s.node.schema().Block.ProposedBy(s.Config.Options.Dialect, prior, config)
 }
 
-func (s *subject) deferRead(gaps []plan.Gap) *result {
+func (s *resourceEval) deferRead(gaps []plan.Gap) *result {
 	if s.addr.Resource.Mode == addr.Ephemeral && s.isTofu() {
 		return s.readResult(s.plannedRead(), nil)
 	} else if s.addr.Resource.Mode == addr.Ephemeral {
@@ -80,21 +80,21 @@ func (s *subject) deferRead(gaps []plan.Gap) *result {
 	return s.finish(c)
 }
 
-func (s *subject) readChange(value cty.Value, reason plan.Reason, gaps []plan.Gap) *plan.Change {
+func (s *resourceEval) readChange(value cty.Value, reason plan.Reason, gaps []plan.Gap) *plan.Change {
 	c := s.newChange()
 	c.Action, c.Reason, c.Gaps = plan.Read, reason, gaps
 	c.After = s.withSensitive(value, marks.Paths(s.marked, marks.Sensitive))
 	return c
 }
 
-func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
+func (s *resourceEval) readLive(paths []string, gaps []plan.Gap) *result {
 	from := appendGaps(sum.Input{}.Add(s.digest.sum).Int(s.provider.serial), gaps)
 	var upstream *writtenFile
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(s.Config.Options.Dir, path)
 		}
-		from = from.Text(s.record(askStamp, filepath.Clean(path)).answer)
+		from = from.Text(s.recordFile(readStamp, filepath.Clean(path)))
 		if file := s.node.writtenAt(filepath.Clean(path)); file != nil {
 			upstream, from = file, from.Add(file.sum)
 		}
@@ -106,14 +106,14 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 	} else {
 		value, written, verdict, err := s.read(upstream)
 		if reason, ok := errors.AsType[provider.Deferral](err); ok {
-			return s.putOffRead(string(reason), cty.UnknownVal(s.config.Type()), gaps)
+			return s.deferStackRead(string(reason), cty.UnknownVal(s.config.Type()), gaps)
 		} else if err != nil {
-			return s.readStored(joinGaps(gaps, s.unanswered(s.node.source, err)))
+			return s.readStored(joinGaps(gaps, s.noteFailedCall(s.node.source, err)))
 		}
 		s.cell.read = &liveRead{from.Sum(), value, written, verdict}
 	}
 	switch read := s.cell.read; {
-	case !s.relay(read.verdict, s.decl.Body) && s.decl.Check != "":
+	case !s.reportProvider(read.verdict, s.decl.Body) && s.decl.Check != "":
 		for i := range s.cell.diags { // a check never stops a plan
 			s.cell.diags[i].Severity = hcl.DiagWarning
 		}
@@ -126,8 +126,8 @@ func (s *subject) readLive(paths []string, gaps []plan.Gap) *result {
 }
 
 // haveRead returns a result that is known now. A check's data source is read again during apply.
-func (s *subject) haveRead(value cty.Value, gaps []plan.Gap) *result {
-	if s.behind { // so is one that follows something deferred
+func (s *resourceEval) haveRead(value cty.Value, gaps []plan.Gap) *result {
+	if s.afterDeferred { // so is one that follows something deferred
 		s.commit(s.readChange(value, plan.ReadBecauseDependencyPending, gaps))
 	} else if s.decl.Check != "" {
 		s.commit(s.readChange(value, plan.ReadBecauseCheckNested, gaps))
@@ -136,7 +136,7 @@ func (s *subject) haveRead(value cty.Value, gaps []plan.Gap) *result {
 }
 
 // readStored takes the result from state if that was read with the arguments that the block has now.
-func (s *subject) readStored(gaps []plan.Gap) *result {
+func (s *resourceEval) readStored(gaps []plan.Gap) *result {
 	edited := s.isEdited("") || s.digest.edited
 	stored, ok := s.decodeStored(s.prior)
 	reason := "has not been read yet"
@@ -178,7 +178,7 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 	if len(gaps) == 0 || s.config.IsWhollyKnown() {
 		gaps = joinGaps(gaps, gap)
 	}
-	if s.behind {
+	if s.afterDeferred {
 		s.commit(s.readChange(s.plannedRead(), plan.ReadBecauseDependencyPending, gaps))
 	}
 	value := s.withSensitive(cty.ObjectVal(attrs), marks.Paths(s.marked, marks.Sensitive))
@@ -187,7 +187,7 @@ func (s *subject) readStored(gaps []plan.Gap) *result {
 
 // compare reports whether a configured argument differs from the stored one, and whether a plain
 // optional argument is set only in state. An argument that is missing is taken to be as it was.
-func (s *subject) compare(stored cty.Value) (differs, hasMore bool) {
+func (s *resourceEval) compare(stored cty.Value) (differs, hasMore bool) {
 	block := s.node.schema().Block
 	for name, value := range fillGaps(s.config, stored, gapPaths(s.marked)).AsValueMap() {
 		old := stored.GetAttr(name)

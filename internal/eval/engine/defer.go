@@ -50,7 +50,7 @@ func (r repeat) index() cty.Value {
 
 // findDeferrals notes whether the node comes after something that is put off, and adds that to what
 // its cells depend on.
-func (r *run) findDeferrals(ambient sum.Input) sum.Input {
+func (r *run) findDeferrals(common sum.Input) sum.Input {
 	n := r.node
 	r.deferred = r.Component.Deferred
 	if n.kind != pluginNode { // from which every resource hears when the whole component is put off
@@ -60,24 +60,24 @@ func (r *run) findDeferrals(ambient sum.Input) sum.Input {
 		}
 	}
 	if n.kind != resourceNode && n.kind != orphanNode {
-		return ambient
+		return common
 	}
-	r.behind = cmp.Or(r.Component.Deferred, r.deferred)
-	return ambient.Bool(r.behind != "").Bool(r.Component.Deferred != "")
+	r.afterDeferred = cmp.Or(r.Component.Deferred, r.deferred)
+	return common.Bool(r.afterDeferred != "").Bool(r.Component.Deferred != "")
 }
 
-// isBehind reports whether a cell's change has to wait for another. An object that goes waits only
+// waitsForDeferred reports whether a cell's change has to wait for another. An object that goes waits only
 // with its whole component.
-func (r *run) isBehind(id cellID) bool {
-	return r.behind != "" && (id.part != orphanPart || r.Component.Deferred != "")
+func (r *run) waitsForDeferred(id cellID) bool {
+	return r.afterDeferred != "" && (id.part != orphanPart || r.Component.Deferred != "")
 }
 
-// putOff defers the cell's change. The first reason stands.
-func (v *eval) putOff(reason string) { v.cell.deferral = cmp.Or(v.cell.deferral, reason) }
+// deferChange defers the cell's change. The first reason stands.
+func (v *eval) deferChange(reason string) { v.cell.deferral = cmp.Or(v.cell.deferral, reason) }
 
-// putOff takes note of a cell that is deferred.
-func (r *reporter) putOff(c *cell) {
-	r.putsOff = true
+// addDeferred takes note of a cell that is deferred.
+func (r *reporter) addDeferred(c *cell) {
+	r.hasDeferred = true
 	if c.change != nil {
 		r.DeferredChanges = append(r.DeferredChanges, plan.DeferredChange{Address: c.change.Addr.String(), Reason: c.deferral, Change: c.change})
 		r.Gaps = joinGaps(r.Gaps, c.change.Gaps...)
@@ -86,7 +86,7 @@ func (r *reporter) putOff(c *cell) {
 
 // explainDeferrals completes the report of a block in a component.
 func (r *run) explainDeferrals(report *reporter) {
-	if report.putsOff {
+	if report.hasDeferred {
 		r.deferred = cmp.Or(r.deferred, "it depends on "+r.node.String()+", which is deferred")
 	}
 	changes := report.DeferredChanges
@@ -96,7 +96,7 @@ func (r *run) explainDeferrals(report *reporter) {
 		report.Deferred = ""
 	case report.Deferred != "":
 	case changes[0].Reason == plan.DeferredPrereq:
-		report.Deferred = r.behind
+		report.Deferred = r.afterDeferred
 	case changes[0].Reason == plan.ResourceConfigUnknown && changes[0].Change.Importing != nil:
 		report.Deferred = "what it imports is not known until apply"
 	default:
@@ -105,8 +105,8 @@ func (r *run) explainDeferrals(report *reporter) {
 }
 
 // planUndecided plans an instance while it is not known which provider block will manage it.
-func (s *subject) planUndecided(c *plan.Change) *result {
-	s.putOff(plan.ProviderConfigUnknown)
+func (s *resourceEval) planUndecided(c *plan.Change) *result {
+	s.deferChange(plan.ProviderConfigUnknown)
 	c.Action, c.After = plan.Create, s.withSensitive(s.withoutWriteOnly(s.plannedRead()), marks.Paths(s.marked, marks.Sensitive))
 	switch before, stored := s.decodeStored(s.prior); {
 	case stored: // under another provider block
@@ -131,9 +131,9 @@ func unknownObject(block *schema.Block) cty.Value {
 	return cty.ObjectVal(attrs)
 }
 
-// putOffRead defers a data source, with what is known of its result, or an ephemeral resource.
-func (s *subject) putOffRead(reason string, value cty.Value, gaps []plan.Gap) *result {
-	if s.putOff(reason); s.addr.Resource.Mode == addr.Ephemeral {
+// deferStackRead defers a data source, with what is known of its result, or an ephemeral resource.
+func (s *resourceEval) deferStackRead(reason string, value cty.Value, gaps []plan.Gap) *result {
+	if s.deferChange(reason); s.addr.Resource.Mode == addr.Ephemeral {
 		return valueResult(cty.DynamicVal.Mark(marks.Ephemeral))
 	}
 	return s.finish(s.readChange(value, plan.ReadBecauseDependencyPending, gaps))

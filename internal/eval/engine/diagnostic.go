@@ -72,8 +72,8 @@ func (v *eval) fail(at hcl.Range, summary, format string, args ...any) *result {
 	return failure
 }
 
-// relay adds a provider's diagnostics about a body, which may be nil.
-func (v *eval) relay(diags provider.Diagnostics, body hcl.Body) bool {
+// reportProvider adds a provider's diagnostics about a body, which may be nil.
+func (v *eval) reportProvider(diags provider.Diagnostics, body hcl.Body) bool {
 	for _, d := range diags {
 		diag := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: d.Summary, Detail: d.Detail}
 		if d.Warning {
@@ -176,16 +176,16 @@ func (r *run) addDiags(diags []diagnostic) {
 	}
 }
 
-// placeable reports whether the text that each diagnostic points into is still there. A cell is
+// canPlace reports whether the text that each diagnostic points into is still there. A cell is
 // kept through an edit of layout or comments, but its ranges would be those of the old text.
-func (p *pass) placeable(diags []diagnostic) bool {
+func (e *env) canPlace(diags []diagnostic) bool {
 	return !slices.ContainsFunc(diags, func(diag diagnostic) bool {
-		return diag.Subject != nil && !p.Config.Holds(*diag.Subject)
+		return diag.Subject != nil && !e.Config.Holds(*diag.Subject)
 	})
 }
 
-func (p *pass) problem(diag diagnostic) source.Problem {
-	problem := p.Config.Problem(&diag.Diagnostic)
+func (e *env) problem(diag diagnostic) source.Problem {
+	problem := e.Config.Problem(&diag.Diagnostic)
 	if problem.Address = diag.address; diag.assumed {
 		problem.Severity = source.Note
 	}

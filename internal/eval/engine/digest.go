@@ -64,7 +64,7 @@ type digester struct {
 
 func digestOf(v cty.Value) (digest, []string) {
 	d := digester{in: make(sum.Input, 0, 256)}
-	d.value(v, around{})
+	d.value(v, enclosingMarks{})
 	d.sum = d.in.Sum()
 	return d.digest, d.secrets
 }
@@ -74,19 +74,19 @@ func digestOfMarks(set cty.ValueMarks) digest {
 	return d
 }
 
-// around is what the marks on a value's containers say of it.
-type around struct {
+// enclosingMarks is what the marks on a value's containers say of it.
+type enclosingMarks struct {
 	secret, assumed bool
 	// missing is set within a set that has a gap's mark, since a set takes its elements' marks.
 	missing bool
 }
 
-func (d *digester) value(v cty.Value, in around) {
+func (d *digester) value(v cty.Value, in enclosingMarks) {
 	if v.IsMarked() {
 		var set cty.ValueMarks
 		v, set = v.Unmark()
 		secret, gap := d.marks(set)
-		in = around{in.secret || secret, in.assumed || gap, in.missing || gap && (!v.IsKnown() || v.Type().IsSetType())}
+		in = enclosingMarks{in.secret || secret, in.assumed || gap, in.missing || gap && (!v.IsKnown() || v.Type().IsSetType())}
 	}
 	ty := v.Type()
 	switch {
@@ -147,7 +147,7 @@ func appendGaps(in sum.Input, gaps []plan.Gap) sum.Input {
 	return in
 }
 
-func (d *digester) elements(v cty.Value, in around) {
+func (d *digester) elements(v cty.Value, in enclosingMarks) {
 	ty, length := v.Type(), v.LengthInt()
 	if d.in = append(d.in, typeTag(ty)).Int(length); length == 0 {
 		d.in = appendType(d.in, ty) // otherwise the elements tell the type

@@ -16,34 +16,34 @@ import (
 // variables and resources. A declaration that has instances shows the same errors when they are
 // evaluated, so the engine makes this dry run only for one that has none.
 
-// outline fingerprints what a dry run of the node would read, and what the node is to its users'.
-func (r *run) outline(u uses) {
+// sumDryRun fingerprints what a dry run of the node would read, and what those of its users would read of it.
+func (r *run) sumDryRun(u uses) {
 	n := r.node
 	var read sum.Input
 	for i, refs := range [][]*config.Ref{slices.Concat(u.values, u.ordering), u.passed} {
 		for _, ref := range refs {
 			for _, target := range [...]*module{n.home, n.home.parent}[i].targets(ref) {
 				if target != n {
-					read = read.Add(target.sketched)
+					read = read.Add(target.dryRunSum)
 				}
 			}
 		}
 	}
-	r.sketches = read.Sum()
+	r.dryInputs = read.Sum()
 	switch n.kind {
 	case localNode:
-		r.sketched = read.Add(n.text).Sum()
+		r.dryRunSum = read.Add(n.text).Sum()
 	case variableNode:
-		r.sketched = n.decl.Common().Sum
+		r.dryRunSum = n.decl.Common().Sum
 	case resourceNode:
-		r.sketched = sum.Input{}.Add(n.plugin.resultAt(addr.Root).sum).Add(n.decl.Common().Shape).Sum()
+		r.dryRunSum = sum.Input{}.Add(n.plugin.resultAt(addr.Root).sum).Add(n.decl.Common().Shape).Sum()
 	case callNode, resultNode:
 		if called := n.child.tree.Module; called != nil {
-			r.sketched = sum.Input{}.Add(called.Shape).Int(int(n.child.declaration().Repetition.Kind)).Sum()
+			r.dryRunSum = sum.Input{}.Add(called.Shape).Int(int(n.child.declaration().Repetition.Kind)).Sum()
 		}
 	case outputNode:
 		decl, _ := n.decl.(*config.Output)
-		r.sketched = sum.Of(decl.Deprecated)
+		r.dryRunSum = sum.Of(decl.Deprecated)
 	default:
 	}
 }
@@ -60,7 +60,7 @@ func (r *run) dry(key addr.Key, m *module, evaluate func(*eval)) {
 	if r.node.cyclic || r.node.decl.Common().Diags.HasErrors() {
 		return
 	}
-	inputs := sum.Input{}.Add(r.sketches).Bool(r.faulty || r.blocked)
+	inputs := sum.Input{}.Add(r.dryInputs).Bool(r.faulty || r.blocked)
 	r.need(cellID{key: key, part: dryPart}, site{in: &instance{module: m}}, reading{}, inputs, func(v *eval) *result {
 		evaluate(v)
 		return &result{}
@@ -68,8 +68,8 @@ func (r *run) dry(key addr.Key, m *module, evaluate func(*eval)) {
 	r.settle()
 }
 
-// sketch returns what a reference stands for in a dry run.
-func (v *eval) sketch(ref *config.Ref) cty.Value {
+// dryValue returns what a reference stands for in a dry run.
+func (v *eval) dryValue(ref *config.Ref) cty.Value {
 	m := v.in.module
 	if value, ok := v.Config.Options.Builtin(ref, m.tree); ok && ref.Kind == config.ToPath {
 		return value
@@ -84,7 +84,7 @@ func (v *eval) sketch(ref *config.Ref) cty.Value {
 		decl, _ := n.decl.(*config.Variable)
 		return decl.Mark(cty.UnknownVal(decl.Type.WithoutOptionalAttributesDeep()))
 	case n.kind == localNode:
-		return v.sketchLocal(n)
+		return v.dryLocal(n)
 	case config.RepetitionOf(n.decl).Value != nil:
 	case n.kind == resourceNode && n.schema() != nil:
 		return cty.UnknownVal(n.schema().Block.Type())
@@ -98,24 +98,24 @@ func (v *eval) sketch(ref *config.Ref) cty.Value {
 	return cty.DynamicVal
 }
 
-// sketchLocal evaluates a local value. Its errors are its own node's to report.
-func (v *eval) sketchLocal(n *node) cty.Value {
-	if value, ok := v.sketches[n.name]; ok {
+// dryLocal evaluates a local value. Its errors are its own node's to report.
+func (v *eval) dryLocal(n *node) cty.Value {
+	if value, ok := v.dryLocals[n.name]; ok {
 		return value
 	}
-	if v.sketches == nil {
-		v.sketches = map[string]cty.Value{}
+	if v.dryLocals == nil {
+		v.dryLocals = map[string]cty.Value{}
 	}
-	v.sketches[n.name] = cty.DynamicVal
+	v.dryLocals[n.name] = cty.DynamicVal
 	if slices.ContainsFunc(n.diags, func(d diagnostic) bool { return bounded.Refused(hcl.Diagnostics{&d.Diagnostic}) != nil }) {
 		v.overLimit = true
 		return cty.DynamicVal
 	}
 	decl, _ := n.decl.(*config.Local)
 	if value, diags := decl.Value.Value(v.scope(decl.Value.Refs)); !diags.HasErrors() && !v.overLimit {
-		v.sketches[n.name] = value
+		v.dryLocals[n.name] = value
 	}
-	return v.sketches[n.name]
+	return v.dryLocals[n.name]
 }
 
 func (v *eval) dryRepetition(repetition config.Repetition) {
@@ -135,7 +135,7 @@ func (v *eval) dryResource(decl *config.Resource, validate bool) {
 	if len(v.node.home.instances) == 0 || v.Destroy || v.node.excluded {
 		v.dryRepetition(decl.Repetition)
 	}
-	s := &subject{eval: v, request: request{decl: decl, addr: addr.Instance{Resource: decl.Addr}}, scope: v.scope(instanceRefs(decl))}
+	s := &resourceEval{eval: v, request: request{decl: decl, addr: addr.Instance{Resource: decl.Addr}}, scope: v.scope(instanceRefs(decl))}
 	v.dryConditions(slices.Concat(decl.Preconditions, decl.Postconditions), s.scope)
 	if s.decode() && validate {
 		s.validate()

@@ -10,8 +10,8 @@ import (
 // State stands in for an expression that rests on a gap only while the user has changed neither the
 // expression nor anything that it is computed from.
 
-// A written is one argument of the declaration that a node evaluates.
-type written struct {
+// An argumentRef is one argument of the declaration that a node evaluates.
+type argumentRef struct {
 	node     *node
 	argument string
 }
@@ -23,62 +23,58 @@ func (v *eval) isEdited(argument string) bool {
 		return false
 	}
 	declared := v.in.module.tree.Module
-	v.record(askListing, declared.Dir())
+	v.recordFile(readListing, declared.Dir())
 	for _, path := range declared.Paths() {
-		v.record(askBaseline, path)
+		v.recordFile(readBaseline, path)
 	}
-	if v.baselineOf(declared).Edited(v.writtenIn(), argument) {
+	if v.baselineOf(declared).Edited(v.declaration(), argument) {
 		return true
 	}
 	return argument != "" && len(v.reading.gaps) > 0 && v.hasEditedInput(argument)
 }
 
 // hasEditedInput reports whether anything that an argument is computed from differs from the baseline.
+// It is recorded, since an edit upstream can change its answer and no value.
 func (v *eval) hasEditedInput(argument string) bool {
-	read := v.askInputs(written{v.node, argument})
-	v.cell.reads = append(v.cell.reads, read)
-	return read.failed
+	return v.recordRead(readRequest{kind: readEditedInputs, argument: argumentRef{v.node, argument}}).edited
 }
 
-func (p *pass) baselineOf(declared *config.Module) *config.Baseline {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.baselines[declared] == nil {
+func (e *env) baselineOf(declared *config.Module) *config.Baseline {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.baselines[declared] == nil {
 		texts := map[string]string{}
 		for _, path := range declared.Paths() {
-			if text, ok := p.Baseline(path); ok {
+			if text, ok := e.Baseline(path); ok {
 				texts[path] = text
 			}
 		}
-		p.baselines[declared] = declared.Baseline(texts)
+		e.baselines[declared] = declared.Baseline(texts)
 	}
-	return p.baselines[declared]
+	return e.baselines[declared]
 }
 
-// askInputs is recorded like a question to the files, since an edit upstream can change its answer
-// and no value. It fails if an input of the argument was edited.
-func (p *pass) askInputs(w written) fileRead {
-	read := fileRead{question: askInputs, path: w.argument, of: w.node}
-	if answer, known := p.editedInputs.Load(w); known {
-		read.failed, _ = answer.(bool)
-		return read
+// inputsEdited reports whether an input of an argument was edited, however far upstream.
+func (e *env) inputsEdited(w argumentRef) bool {
+	if answer, known := e.editedInputs.Load(w); known {
+		return answer == true
 	}
-	read.failed = !w.node.cyclic && slices.ContainsFunc(w.inputs(), func(input written) bool {
-		if n := input.node; p.Component != nil && n.kind == variableNode && n.home.parent == nil {
-			return p.Component.edited != nil && p.Component.edited(n.label())
+	edited := !w.node.cyclic && slices.ContainsFunc(w.inputs(), func(input argumentRef) bool {
+		if n := input.node; e.Component != nil && n.kind == variableNode && n.home.parent == nil {
+			return e.Component.edited != nil && e.Component.edited(n.label())
 		} else if n.kind == componentNode {
 			return n.isOutputEdited(input.argument)
 		}
 		m, decl := input.place()
-		return p.baselineOf(m.tree.Module).Edited(decl.Common(), input.argument) || p.askInputs(input).failed
+		return e.baselineOf(m.tree.Module).Edited(decl.Common(), input.argument) || e.inputsEdited(input)
 	})
-	p.editedInputs.Store(w, read.failed)
-	return read
+	e.editedInputs.Store(w, edited)
+	return edited
 }
 
 // place returns the declaration that holds the argument, and its module. For a variable that is
 // passed, that is the call.
-func (w written) place() (*module, config.Declaration) {
+func (w argumentRef) place() (*module, config.Declaration) {
 	if w.node.passed() != nil {
 		return w.node.home.parent, w.node.home.declaration()
 	}
@@ -86,7 +82,7 @@ func (w written) place() (*module, config.Declaration) {
 }
 
 // inputs lists the arguments that give what this one refers to.
-func (w written) inputs() (all []written) {
+func (w argumentRef) inputs() (all []argumentRef) {
 	m, decl := w.place()
 	if decl == nil {
 		return nil
@@ -100,20 +96,20 @@ func (w written) inputs() (all []written) {
 			switch {
 			case n == w.node:
 			case n.kind == localNode || n.kind == variableNode && n.passed() != nil:
-				all = append(all, written{n, n.member()})
+				all = append(all, argumentRef{n, n.member()})
 			case n.kind == componentNode:
-				all = append(all, written{n, outputRead(n, ref)})
+				all = append(all, argumentRef{n, outputRead(n, ref)})
 			case n.kind == variableNode:
-				all = append(all, written{n, "default"})
+				all = append(all, argumentRef{n, "default"})
 			case n.kind == outputNode:
-				all = append(all, written{n, "value"})
+				all = append(all, argumentRef{n, "value"})
 			case n.kind == resultNode:
 				for _, output := range n.child.outputs {
-					all = append(all, written{output, "value"})
+					all = append(all, argumentRef{output, "value"})
 				}
 			case n.kind == resourceNode:
 				if i := slices.IndexFunc(ref.Steps, func(s config.Step) bool { return addr.StepName(s.Fixed) != "" }); i >= 0 {
-					all = append(all, written{n, addr.StepName(ref.Steps[i].Fixed)})
+					all = append(all, argumentRef{n, addr.StepName(ref.Steps[i].Fixed)})
 				}
 			}
 		}

@@ -58,7 +58,7 @@ type Inputs struct {
 
 	// PlanComponent is set for a stack. It has another engine plan an instance of a component that is
 	// to stay, and returns nil if ctx ends. Calls may come at once.
-	PlanComponent func(context.Context, *Component) *Yield
+	PlanComponent func(context.Context, *Component) *ComponentResult
 	// Component is set for that other engine.
 	Component *Component
 }
@@ -77,21 +77,21 @@ type Engine struct {
 
 	graph   *graph
 	prior   prior
-	climate climate
+	status  configStatus
 	secrets secrets
 	// config is the configuration that the graph was last brought up to.
 	config *config.Config
 	work   Work
-	// shown is the state of the last plan that was finished.
-	shown *state.State
+	// plannedState is the state of the last plan that was finished.
+	plannedState *state.State
 	// record is that of the last plan, and unrecorded holds the nodes that have been visited since.
 	record     *Record
 	unrecorded map[*node]bool
 
-	// In the engine of a component, givenSum covers what the graph was last given, and yield is the last
-	// result, unless a pass has been cancelled since.
-	givenSum sum.Sum
-	yield    *Yield
+	// In the engine of a component, argsSum covers the arguments that the graph was last given.
+	// componentResult is the last result, or nil if a pass has been cancelled since.
+	argsSum         sum.Sum
+	componentResult *ComponentResult
 }
 
 // Work is what the last call of Plan had to do.
@@ -109,35 +109,46 @@ func New() *Engine { return &Engine{} }
 // Work returns what the last call of Plan had to do.
 func (e *Engine) Work() Work { return e.work }
 
-// A pass is one call of Plan.
-type pass struct {
-	*Engine
+// An env is what every part of a pass may read. Cells run in parallel, so none of them may write it,
+// apart from the fields that are safe for that.
+type env struct {
 	Inputs
-	Haste
-	ctx context.Context
+	ctx      context.Context
+	status   configStatus
+	planTime time.Time
+
 	// stopper ends the loops in expressions when ctx ends. cutShort says that it has ended one.
 	stopper  map[string]cty.Value
 	cutShort atomic.Bool
+	// done is Priority.Done.
+	done *atomic.Int64
 
-	mu        sync.Mutex // guards Engine.work and baselines
+	mu        sync.Mutex // guards baselines
 	baselines map[*config.Module]*config.Baseline
-	// editedInputs holds the answers of askInputs.
+	// editedInputs holds the answers of inputsEdited.
 	editedInputs sync.Map
+}
+
+// A pass is one call of Plan. Only its own goroutine changes the engine: a run or an eval gets the env alone.
+type pass struct {
+	*env
+	engine   *Engine
+	priority Priority
 }
 
 // Plan brings the plan up to date with the inputs. Its only error is the context's, after which the
 // work that was finished is kept for the next call.
 func (e *Engine) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
-	return e.PlanInHaste(ctx, in, Haste{})
+	return e.PlanWithPriority(ctx, in, Priority{})
 }
 
-// PlanInHaste is Plan in the order that haste asks for.
-func (e *Engine) PlanInHaste(ctx context.Context, in Inputs, haste Haste) (*plan.Plan, error) {
-	return e.begin(ctx, in, haste).finish()
+// PlanWithPriority is Plan in the order that priority asks for.
+func (e *Engine) PlanWithPriority(ctx context.Context, in Inputs, priority Priority) (*plan.Plan, error) {
+	return e.begin(ctx, in, priority).finish()
 }
 
 // begin finds what is dirty.
-func (e *Engine) begin(ctx context.Context, in Inputs, haste Haste) *pass {
+func (e *Engine) begin(ctx context.Context, in Inputs, priority Priority) *pass {
 	if in.Home == "" {
 		in.Home, _ = os.UserHomeDir() // a function that needs it says so if it is empty
 	}
@@ -145,38 +156,44 @@ func (e *Engine) begin(ctx context.Context, in Inputs, haste Haste) *pass {
 		*e = Engine{mode: mode, planTime: time.Now().UTC()}
 	}
 	e.work = Work{}
-	p := &pass{Engine: e, Inputs: in, Haste: haste, ctx: ctx, baselines: map[*config.Module]*config.Baseline{}}
+	p := &pass{engine: e, priority: priority}
+	p.env = &env{Inputs: in, ctx: ctx, planTime: e.planTime, done: priority.Done, baselines: map[*config.Module]*config.Baseline{}}
 	p.stopper = bounded.StopWhen(p.stopLoop)
 	p.update()
 	return p
 }
 
-// finish plans it.
+// finish visits all that is dirty, and returns the plan.
 func (p *pass) finish() (*plan.Plan, error) {
-	p.hurry()
+	p.planPriority()
 	if err := p.visitDirty(func(*node) bool { return true }); err != nil {
 		return nil, err
 	}
 	p.keepRecord()
-	p.shown = p.State
+	p.engine.plannedState = p.State
 	return p.assemble(), nil
 }
 
 // visitDirty runs the dirty nodes among those chosen, which must include all that they depend on.
 func (p *pass) visitDirty(chosen func(*node) bool) error {
 	var dirty []*node
-	for _, level := range p.graph.levels {
+	for _, level := range p.engine.graph.levels {
 		dirty = dirty[:0]
 		for _, n := range level {
 			if n.dirty && chosen(n) {
 				dirty = append(dirty, n)
 			}
 		}
-		p.noteVisits(dirty)
-		changed := make([]bool, len(dirty))
-		p.parallel(len(dirty), func(i int) { changed[i] = p.visit(dirty[i]) })
+		p.engine.noteVisits(dirty)
+		changed, evaluated := make([]bool, len(dirty)), make([][]string, len(dirty))
+		p.parallel(len(dirty), func(i int) {
+			r := p.newRun(dirty[i])
+			changed[i] = r.visit()
+			evaluated[i] = r.evaluated
+		})
 		for i, n := range dirty {
 			n.notify(changed[i])
+			p.engine.work.Evaluated = append(p.engine.work.Evaluated, evaluated[i]...)
 		}
 		if err := p.ctx.Err(); err != nil {
 			return err
@@ -190,10 +207,10 @@ func (p *pass) visitDirty(chosen func(*node) bool) error {
 const workers = 10
 
 // parallel calls work for each index below n, until the pass is cancelled.
-func (p *pass) parallel(n int, work func(i int)) {
+func (e *env) parallel(n int, work func(i int)) {
 	var next atomic.Int64
 	loop := func() {
-		for i := int(next.Add(1)) - 1; i < n && p.ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+		for i := int(next.Add(1)) - 1; i < n && e.ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 			work(i)
 		}
 	}
@@ -205,4 +222,4 @@ func (p *pass) parallel(n int, work func(i int)) {
 	wg.Wait()
 }
 
-func (p *pass) isTofu() bool { return p.Config.Options.Dialect == dialect.OpenTofu }
+func (e *env) isTofu() bool { return e.Config.Options.Dialect == dialect.OpenTofu }

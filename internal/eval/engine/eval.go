@@ -16,10 +16,10 @@ import (
 	"planls/internal/schema"
 )
 
-// An eval is the evaluation of one cell. It runs beside others of the same node, so it writes
+// An eval is the evaluation of one cell. It runs at the same time as others of the same node, so it writes
 // nothing but itself and its cell.
 type eval struct {
-	*pass
+	*env
 	node *node
 	site
 	id      cellID
@@ -27,22 +27,22 @@ type eval struct {
 	cell    *cell
 	// previous is the cell that this one replaces, or nil.
 	previous *cell
-	// sketches holds the local values that a dry run has evaluated.
-	sketches map[string]cty.Value
+	// dryLocals holds the local values that a dry run has evaluated.
+	dryLocals map[string]cty.Value
 	// overLimit says that one of them was refused as too large, so that none is built on it.
 	overLimit bool
 	// interrupted says that a call was cancelled, so the cell is to be thrown away.
 	interrupted bool
-	// behind says that the cell's change waits for one that is deferred.
-	behind bool
+	// afterDeferred says that the cell's change waits for one that is deferred.
+	afterDeferred bool
 }
 
 // scope returns the context in which expressions with the given references are evaluated.
 func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
-	var variables names
+	var variables scopeTree
 	for _, ref := range refs {
 		if v.id.part == dryPart {
-			variables.along(ref.Words).value = v.sketch(ref)
+			variables.along(ref.Words).value = v.dryValue(ref)
 		} else if view, ok := v.view(ref, v.site); ok {
 			if at := variables.add(ref, view); len(v.reading.gaps) > 0 && view.part != nil && view.part.unknown {
 				at.value = markPending(at.value)
@@ -54,9 +54,9 @@ func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
 	return ctx
 }
 
-// writtenIn returns the declaration that holds the expressions being evaluated. That of a module's
+// declaration returns the declaration that holds the expressions being evaluated. That of a module's
 // argument is the call.
-func (v *eval) writtenIn() *config.Decl {
+func (v *eval) declaration() *config.Decl {
 	if v.in.module != v.node.home {
 		return v.node.home.declaration().Common()
 	}
@@ -68,15 +68,15 @@ func (v *eval) writtenIn() *config.Decl {
 
 // functions returns the functions that the expressions need beyond the pure ones.
 func (v *eval) functions() map[string]function.Function {
-	called := v.writtenIn().Functions
+	called := v.declaration().Functions
 	table := v.providerFunctions(called)
 	if slices.ContainsFunc(called, funcs.NeedsHost) {
 		o := v.Config.Options
-		host := funcs.Host{Dialect: o.Dialect, Dir: o.Dir, Home: v.Home, Files: recorder{v}, PlanTime: v.planTime, Extra: table}
+		host := funcs.Host{Dialect: o.Dialect, Dir: o.Dir, Home: v.Home, Files: recordingFS{v}, PlanTime: v.planTime, Extra: table}
 		table = joinTables(table, host.Functions())
 	}
 	for _, name := range called {
-		if _, known := funcs.Pure(v.Config.Options.Dialect)[name]; v.climate.newer && !known && !funcs.NeedsHost(name) && !strings.HasPrefix(name, "provider::") {
+		if _, known := funcs.Pure(v.Config.Options.Dialect)[name]; v.status.newerCLI && !known && !funcs.NeedsHost(name) && !strings.HasPrefix(name, "provider::") {
 			table = joinTables(table, map[string]function.Function{name: missingFunction(unplannedGap(name + "()"))})
 		}
 	}
@@ -113,9 +113,9 @@ func (v *eval) noteArguments(block *schema.Block, body cty.Value) {
 	}
 }
 
-// conclude has the last word on a cell's result. An error may come from a value in state that only
-// stands in for a missing one, and is then no more than a reason to assume.
-func (v *eval) conclude(r *result) *result {
+// assumeIfStandIn turns a failure into a missing value if the cell has read a stand-in, since the
+// error may not occur with the real value.
+func (v *eval) assumeIfStandIn(r *result) *result {
 	if r.status != failed || !v.reading.standIn {
 		return r
 	}

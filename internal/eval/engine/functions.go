@@ -77,7 +77,7 @@ func (v *eval) providerFunction(n *node, name string, signature *schema.Function
 		case err == nil:
 			return value, nil
 		case !errors.As(err, &refusal):
-			return cty.UnknownVal(ty).Mark(v.unanswered(n.source, err)), nil
+			return cty.UnknownVal(ty).Mark(v.noteFailedCall(n.source, err)), nil
 		case refusal.Argument >= 0 && refusal.Argument < len(args):
 			return cty.NilVal, function.NewArgError(refusal.Argument, refusal)
 		default:

@@ -27,8 +27,9 @@ type graph struct {
 
 // A builder makes a graph. It takes over the nodes of the previous one, with their memos.
 type builder struct {
-	*pass
+	*env
 	*graph
+	prior    *prior
 	previous *graph
 	// before holds the links that each node taken over had.
 	before map[*node]links
@@ -36,7 +37,7 @@ type builder struct {
 
 func (p *pass) buildGraph() *graph {
 	b := &builder{
-		pass: p, previous: p.graph, before: map[*node]links{},
+		env: p.env, prior: &p.engine.prior, previous: p.engine.graph, before: map[*node]links{},
 		graph: &graph{modules: map[addr.Module]*module{}, nodes: map[nodeID]*node{}},
 	}
 	if b.previous == nil {
@@ -124,7 +125,7 @@ func (b *builder) addModule(tree *config.Tree, parent *module) *module {
 		m = &module{path: tree.Path}
 	}
 	*m = module{
-		path: m.path, tree: tree, parent: parent, instances: m.instances, holes: m.holes,
+		path: m.path, tree: tree, parent: parent, instances: m.instances, unexpanded: m.unexpanded,
 		named: map[string]*node{}, children: map[string]*module{},
 	}
 	b.modules[m.path] = m

@@ -83,11 +83,11 @@ func (r *root) planner() *planner { return &planner{root: r, engine: engine.New(
 func (p *planner) try(ctx context.Context) (*plan.Plan, error) {
 	disk := vfs.NewDisk(vfs.Options{})
 	cfg := p.loader.Load(disk, config.Options{Dir: p.dir, DataDir: filepath.Join(p.dir, ".terraform"), Dialect: p.dialect})
-	var haste engine.Haste
+	var haste engine.Priority
 	if p.early = nil; p.inView != nil {
-		haste = engine.Haste{First: p.inView(cfg.Source), Early: func(early func() *plan.Plan) { p.early = early() }}
+		haste = engine.Priority{First: p.inView(cfg.Source), Early: func(early func() *plan.Plan) { p.early = early() }}
 	}
-	return p.engine.PlanInHaste(ctx, engine.Inputs{
+	return p.engine.PlanWithPriority(ctx, engine.Inputs{
 		Config: cfg, Files: disk, State: p.currentState(), Providers: p.providers,
 		Baseline: func(path string) (string, bool) {
 			text, ok := p.opened[p.relative(path)]

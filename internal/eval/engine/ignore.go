@@ -11,7 +11,7 @@ import (
 
 // ignoreChanges puts the prior value back wherever ignore_changes says. Both values are unmarked. A
 // configuration gets no value for an attribute that only the provider may set.
-func (s *subject) ignoreChanges(prior, value cty.Value, isConfig bool) cty.Value {
+func (s *resourceEval) ignoreChanges(prior, value cty.Value, isConfig bool) cty.Value {
 	switch {
 	case prior.IsNull():
 		return value
@@ -35,7 +35,7 @@ func (s *subject) ignoreChanges(prior, value cty.Value, isConfig bool) cty.Value
 
 // ignoreSensitivity returns the sensitive paths of the configuration once ignore_changes has been
 // applied: what it restores is as sensitive as it was.
-func (s *subject) ignoreSensitivity(prior cty.Value, stored []cty.Path) []cty.Path {
+func (s *resourceEval) ignoreSensitivity(prior cty.Value, stored []cty.Path) []cty.Path {
 	sensitive := marks.Paths(s.marked, marks.Sensitive)
 	switch {
 	case prior.IsNull():

@@ -43,7 +43,7 @@ func (r *run) importBlock() {
 		r.report(warningAt(decl.Header, "Import block has no effect", "Terraform acts only on the import blocks of the root module."))
 		return
 	case r.node.used:
-	case r.graph.nearest(decl.Block.Module).tree.Module == nil || r.climate.doubtful:
+	case r.graph.nearest(decl.Block.Module).tree.Module == nil || r.status.mayHideBlocks:
 		r.faulty = true // the resource may be declared where planls cannot see
 	default:
 		r.report(r.missingImportTarget(decl, decl.Block.String()))
@@ -55,9 +55,9 @@ func (r *run) importBlock() {
 	r.forEach(r.simple(refs, func(v *eval) *result { return v.imports(decl, refs) }))
 }
 
-func (p *pass) missingImportTarget(decl *config.Import, address string) *hcl.Diagnostic {
+func (e *env) missingImportTarget(decl *config.Import, address string) *hcl.Diagnostic {
 	at := decl.To.Range()
-	if p.isTofu() {
+	if e.isTofu() {
 		at = decl.Header
 	}
 	return errorAt(at, "Configuration for import target does not exist", "The configuration declares no resource %s.", address)
@@ -190,7 +190,7 @@ func (r *run) checkImports() {
 	for _, block := range r.node.imports {
 		decl, _ := block.decl.(*config.Import)
 		for _, target := range slices.SortedFunc(maps.Keys(block.resultAt(addr.Root).imports), addr.Instance.Compare) {
-			x, f := r.expansions[target.Module], r.graph.fateOf(target.Module)
+			x, f := r.expansions[target.Module], r.graph.lookUpModule(target.Module)
 			var diag *hcl.Diagnostic
 			switch {
 			case seen[target]:
@@ -207,11 +207,11 @@ func (r *run) checkImports() {
 }
 
 // importObject reads the object to import. It returns nil after an error has been reported.
-func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
+func (s *resourceEval) importObject(c *plan.Change) (*storedObject, error) {
 	request := *s.importing
 	c.Importing = &plan.Import{ID: request.id}
 	if request.unknown {
-		s.putOff(plan.ResourceConfigUnknown)
+		s.deferChange(plan.ResourceConfigUnknown)
 		return &storedObject{Object: provider.Object{Value: c.Before}}, nil
 	}
 	if request.identity != cty.NilVal {
@@ -228,10 +228,10 @@ func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 	}
 	object, verdict, err := s.provider.Import(s.ctx, s.addr.Resource.Type, request.id, c.Importing.Identity)
 	if reason, ok := errors.AsType[provider.Deferral](err); ok {
-		s.putOff(string(reason))
+		s.deferChange(string(reason))
 		return &storedObject{Object: provider.Object{Value: unknownObject(c.Schema)}}, nil
 	}
-	if err != nil || !s.relay(verdict, nil) {
+	if err != nil || !s.reportProvider(verdict, nil) {
 		return nil, err
 	}
 	if object.Value.IsNull() {
@@ -247,7 +247,7 @@ func (s *subject) importObject(c *plan.Change) (*storedObject, error) {
 	return &storedObject{object, sensitive}, nil
 }
 
-func (s *subject) conformIdentity(identity cty.Value) (cty.Value, bool) {
+func (s *resourceEval) conformIdentity(identity cty.Value) (cty.Value, bool) {
 	const summary = "Invalid import identity argument"
 	schema := s.node.plugin.loaded().schema.Identity(s.addr.Resource.Type)
 	if schema == nil {
@@ -269,7 +269,7 @@ func (s *subject) conformIdentity(identity cty.Value) (cty.Value, bool) {
 
 // assumeImport turns the create of an object that cannot be read into its import. The object is
 // taken to be as it is configured, and all else about it is missing.
-func (s *subject) assumeImport(c *plan.Change) {
+func (s *resourceEval) assumeImport(c *plan.Change) {
 	if c.Importing == nil {
 		c.Importing = &plan.Import{ID: s.importing.id}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // planManaged asks the provider what would become of the instance.
-func (s *subject) planManaged() *result {
+func (s *resourceEval) planManaged() *result {
 	c := s.newChange()
 	c.Gaps = joinGaps(joinGaps(c.Gaps, s.provider.gaps...), s.configGaps()...)
 	if s.provider.undecided {
@@ -37,7 +37,7 @@ func (s *subject) planManaged() *result {
 	return s.finish(c)
 }
 
-func (s *subject) newChange() *plan.Change {
+func (s *resourceEval) newChange() *plan.Change {
 	c := &plan.Change{Addr: s.addr, Provider: s.node.source, Gaps: s.gaps, Maybe: s.maybe}
 	if s.prior != nil {
 		c.MovedFrom = s.prior.MovedFrom()
@@ -50,7 +50,7 @@ func (s *subject) newChange() *plan.Change {
 
 // findPrior returns the object that the plan starts from, which has a null value for a new one, and
 // sets the change's Before. It returns nil after an error has been reported.
-func (s *subject) findPrior(c *plan.Change) (*storedObject, error) {
+func (s *resourceEval) findPrior(c *plan.Change) (*storedObject, error) {
 	prior, err := &storedObject{Object: provider.Object{Value: c.Before}}, error(nil)
 	switch {
 	case s.provider.Configured == nil:
@@ -67,7 +67,7 @@ func (s *subject) findPrior(c *plan.Change) (*storedObject, error) {
 }
 
 // propose fills in the change's action and After. It leaves After unset if the provider refuses.
-func (s *subject) propose(c *plan.Change, prior *storedObject) error {
+func (s *resourceEval) propose(c *plan.Change, prior *storedObject) error {
 	tainted := s.prior != nil && s.prior.Tainted
 	from := prior.Object
 	if tainted {
@@ -114,9 +114,9 @@ func (s *subject) propose(c *plan.Change, prior *storedObject) error {
 // dropSchemaMarks follows a slip of both CLIs: when they plan a replacement's new object, they mark
 // only what the configuration does. Terraform's dependents see that object as it is. OpenTofu's see
 // the schema's marks, but its printed plan has them inside a set and not on all of it.
-func (s *subject) dropSchemaMarks(c *plan.Change, planned cty.Value, configured []cty.Path) {
+func (s *resourceEval) dropSchemaMarks(c *plan.Change, planned cty.Value, configured []cty.Path) {
 	if !s.isTofu() {
-		s.seen = marks.Apply(planned, marks.Sensitive, configured)
+		s.dependentsView = marks.Apply(planned, marks.Sensitive, configured)
 		s.noteSecrets(c.After)
 		return
 	}
@@ -128,7 +128,7 @@ func (s *subject) dropSchemaMarks(c *plan.Change, planned cty.Value, configured 
 }
 
 // ask has the provider plan the configuration against an object. It returns nil if it refuses.
-func (s *subject) ask(c *plan.Change, from provider.Object) (*provider.PlanResponse, error) {
+func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.PlanResponse, error) {
 	config := s.ignoreChanges(from.Value, s.config, true)
 	answer, err := s.provider.Plan(s.ctx, provider.PlanRequest{
 		TypeName: s.addr.Resource.Type, Prior: from, Config: config, Proposed: s.proposed(from.Value, config), Meta: s.providerMeta(),
@@ -139,13 +139,13 @@ func (s *subject) ask(c *plan.Change, from provider.Object) (*provider.PlanRespo
 		return nil, err
 	case answer.Diagnostics.HasErrors() && len(c.Gaps) > 0:
 		return nil, errRefusedGuess
-	case !s.relay(answer.Diagnostics, s.decl.Body):
+	case !s.reportProvider(answer.Diagnostics, s.decl.Body):
 		return nil, nil
 	}
 	if c.LegacySDK = answer.LegacySDK; c.LegacySDK { // it may undo what was ignored, by normalising it
 		answer.Planned = s.ignoreChanges(from.Value, answer.Planned, false)
 	}
-	s.putOff(string(answer.Deferral))
+	s.deferChange(string(answer.Deferral))
 	if answer.Doubt != "" {
 		c.Gaps = joinGaps(c.Gaps, plan.Gap{Subject: "provider " + s.node.source.Short(), Reason: answer.Doubt, Remedy: "Run a real plan to be sure."})
 	}
@@ -154,7 +154,7 @@ func (s *subject) ask(c *plan.Change, from provider.Object) (*provider.PlanRespo
 
 // changedPaths keeps the paths at which the value may really change. The legacy SDK lists others.
 // A write-only attribute is null on both sides, so the provider's word is taken for it.
-func (s *subject) changedPaths(paths []cty.Path, before, after cty.Value) []cty.Path {
+func (s *resourceEval) changedPaths(paths []cty.Path, before, after cty.Value) []cty.Path {
 	var changed []cty.Path
 	for _, path := range paths {
 		old, hadOld := valueAt(before, path)
@@ -178,7 +178,7 @@ func (s *subject) changedPaths(paths []cty.Path, before, after cty.Value) []cty.
 
 // marksDiffer reports whether state would record other sensitive paths than it does. That alone is
 // an update.
-func (s *subject) marksDiffer(prior *storedObject, after cty.Value) bool {
+func (s *resourceEval) marksDiffer(prior *storedObject, after cty.Value) bool {
 	pathsOf := func(v cty.Value) cty.PathSet {
 		_, marked := v.UnmarkDeepWithPaths()
 		return cty.NewPathSet(marks.Paths(marked, marks.Sensitive)...)
@@ -198,7 +198,7 @@ func (v *eval) withSensitive(object cty.Value, paths []cty.Path) cty.Value {
 }
 
 // finish stores a change, and returns the value that the instance has for its dependents.
-func (s *subject) finish(c *plan.Change) *result {
+func (s *resourceEval) finish(c *plan.Change) *result {
 	s.commit(c)
 	if !s.permitted(c) {
 		return failure
@@ -207,8 +207,8 @@ func (s *subject) finish(c *plan.Change) *result {
 		return s.result(s.unread)
 	}
 	after, marked := c.After.UnmarkDeepWithPaths()
-	if s.seen != cty.NilVal && c.Action.IsReplace() {
-		_, marked = s.seen.UnmarkDeepWithPaths()
+	if s.dependentsView != cty.NilVal && c.Action.IsReplace() {
+		_, marked = s.dependentsView.UnmarkDeepWithPaths()
 	}
 	for _, m := range s.marked {
 		if hasGap(m.Marks) {
@@ -226,8 +226,8 @@ func (s *subject) finish(c *plan.Change) *result {
 
 // commit gives a change its certainty and stores it in the cell.
 func (v *eval) commit(c *plan.Change) {
-	if v.behind {
-		v.putOff(plan.DeferredPrereq)
+	if v.afterDeferred {
+		v.deferChange(plan.DeferredPrereq)
 	}
 	if v.cell.deferral != "" {
 		c.Certainty = plan.Deferred

@@ -128,7 +128,7 @@ func (v *eval) gapMarks(own, all cty.ValueMarks) cty.ValueMarks {
 	switch {
 	case ownPending && !hasGap(own), pending && !hasGap(all):
 		return nil
-	case !hasGap(all) && slices.ContainsFunc(v.writtenIn().Functions, isUnpredictable):
+	case !hasGap(all) && slices.ContainsFunc(v.declaration().Functions, isUnpredictable):
 		return nil
 	case !hasGap(all): // every mark was dropped
 		d, pending = v.reading.digest, v.reading.unknown

@@ -102,13 +102,13 @@ type flags struct {
 type outcome struct {
 	// results holds the node's value in each instance of its module.
 	results map[addr.Module]*result
-	// beside covers what else the node's users read of it.
-	beside sum.Sum
-	// sketched covers what the node is to static checks and to the dry runs of its users.
-	sketched sum.Sum
-	diags    []diagnostic
-	reads    []fileRead
-	// written is what the node and all upstream of it would write in a real plan.
+	// extraSum covers what the node's users read of it apart from its results.
+	extraSum sum.Sum
+	// dryRunSum covers what static checks and the dry runs of its users read of the node.
+	dryRunSum sum.Sum
+	diags     []diagnostic
+	reads     []inputRead
+	// written holds the files that the node and all upstream of it would write in a real plan.
 	written writtenFiles
 	gaps    []plan.Gap
 	secrets []string
@@ -123,8 +123,8 @@ type outcome struct {
 	incomplete bool
 	// expansions holds a resource's count or for_each in each instance of its module.
 	expansions map[addr.Module]*result
-	// lineups holds the long lists of cells, by module instance.
-	lineups map[addr.Module]*lineup
+	// keyCaches holds the long lists of cells, by module instance.
+	keyCaches map[addr.Module]*keyCache
 	// pending holds, for each module instance in which the resource has a change, one such change.
 	pending map[addr.Module]*plan.Change
 	// change is that of an output of the root.
@@ -173,10 +173,10 @@ type module struct {
 	outputs  []*node
 	children map[string]*module
 
-	// instances and holes are written when the call is visited.
+	// instances and unexpanded are written when the call is visited.
 	instances []*instance
-	// holes says, for each place where the instances are not known, why.
-	holes []*result
+	// unexpanded says, for each place where the instances are not known, why.
+	unexpanded []*result
 }
 
 // declaration returns the block that calls the module, which must not be the root.
@@ -194,8 +194,8 @@ type instance struct {
 	repeat repeat
 	// gaps is what the existence of this instance rests on.
 	gaps []plan.Gap
-	// standing is set in a stack.
-	standing standing
+	// place is set only in a stack.
+	place stackPlace
 }
 
 // String names the node for people. A block without labels has a name that is only a fingerprint.

@@ -17,7 +17,7 @@ func (r *run) orphan() {
 	switch {
 	case r.node.excluded:
 	case r.faulty:
-		report.hole(failure)
+		report.addUnplanned(failure)
 	default:
 		r.planOrphans(&report)
 	}
@@ -26,8 +26,8 @@ func (r *run) orphan() {
 	}
 }
 
-// A departure is an object that is to be destroyed or forgotten.
-type departure struct {
+// An orphanAction is an object that is to be destroyed or forgotten.
+type orphanAction struct {
 	object *moves.Object
 	action plan.Action
 	reason plan.Reason
@@ -49,17 +49,17 @@ func (r *run) planOrphans(report *reporter) {
 		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.seek(o.At.Key, &next) || !r.selects(n, o.At) && !r.lostItsModule(o) {
 			continue
 		}
-		d, unsure := r.departureOf(o, x)
+		d, unsure := r.actionOnOrphan(o, x)
 		r.orphans = true
 		switch {
 		case unsure != nil:
-			report.unplanned(unsure)
-		case r.climate.doubtful:
-			report.hole(failure)
+			report.addUndecided(unsure)
+		case r.status.mayHideBlocks:
+			report.addUnplanned(failure)
 		case n.provider == nil:
 			r.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Provider configuration not present", Detail: n.block.String() +
 				" is in state with " + o.Provider.String() + ", which the configuration no longer has. Add it back until the object is destroyed."})
-			report.hole(failure)
+			report.addUnplanned(failure)
 		default:
 			var read reading
 			n.readProvider(&read, o.At.Module)
@@ -69,7 +69,7 @@ func (r *run) planOrphans(report *reporter) {
 			}
 			key := appendGaps(sum.Input{}.Add(o.Identity()).Int(int(d.action)).Text(string(d.reason)), d.gaps)
 			id := cellID{module: o.At.Module, key: o.At.Key, part: orphanPart, deposed: o.Deposed}
-			tasks = append(tasks, r.need(id, site{in: &instance{addr: o.At.Module, module: n.home}}, read, key, func(v *eval) *result { return v.depart(d) }))
+			tasks = append(tasks, r.need(id, site{in: &instance{addr: o.At.Module, module: n.home}}, read, key, func(v *eval) *result { return v.planOrphan(d) }))
 		}
 	}
 	if r.settle() {
@@ -85,21 +85,21 @@ func (r *run) lostItsModule(o *moves.Object) bool {
 	if r.node.kind != resourceNode || r.Destroy || o.Deposed != "" {
 		return false
 	}
-	f := r.graph.fateOf(o.At.Module)
+	f := r.graph.lookUpModule(o.At.Module)
 	return f.in == nil && f.unsure == nil
 }
 
-// departureOf says what happens to an object that is deposed or not among the declared instances,
+// actionOnOrphan says what happens to an object that is deposed or not among the declared instances,
 // or else why that is not known. x is the block's expansion in the object's module instance.
-func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *result) {
-	d = departure{object: o, action: plan.Delete}
+func (r *run) actionOnOrphan(o *moves.Object, x *result) (d orphanAction, unsure *result) {
+	d = orphanAction{object: o, action: plan.Delete}
 	if r.Component != nil && r.Component.Forget {
 		d.action = plan.Forget
 	}
 	if r.Destroy {
 		return d, nil
 	}
-	f := r.graph.fateOf(o.At.Module)
+	f := r.graph.lookUpModule(o.At.Module)
 	// In a component, a block that is gone loses its objects whatever the instances of its module will be.
 	if f.unsure != nil && (r.Component == nil || f.unsure.status != deferred || r.node.kind != orphanNode) {
 		return d, f.unsure
@@ -131,8 +131,8 @@ func (r *run) departureOf(o *moves.Object, x *result) (d departure, unsure *resu
 	return d, nil
 }
 
-// depart plans the end of one object. That it goes is certain even if no provider can show it.
-func (v *eval) depart(d departure) *result {
+// planOrphan plans the end of one object. That it goes is certain even if no provider can show it.
+func (v *eval) planOrphan(d orphanAction) *result {
 	n, o := v.node, d.object
 	c := &plan.Change{
 		Addr: o.At, MovedFrom: o.MovedFrom(), Deposed: o.Deposed, Provider: n.source, Action: d.action, Reason: d.reason,
@@ -145,7 +145,7 @@ func (v *eval) depart(d departure) *result {
 		v.report(hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unsupported resource type in state",
 			Detail: "The provider " + n.source.Short() + " has no resource type for " + o.At.String() + "."}})
 		return failure
-	case !v.showDeparting(c, o):
+	case !v.loadOrphan(c, o):
 		return failure
 	}
 	c.After = cty.NullVal(c.Schema.Type())
@@ -155,8 +155,8 @@ func (v *eval) depart(d departure) *result {
 	return &result{}
 }
 
-// showDeparting fills in the object that goes, and lets its provider object.
-func (v *eval) showDeparting(c *plan.Change, o *moves.Object) bool {
+// loadOrphan fills in the object that goes, and lets its provider object.
+func (v *eval) loadOrphan(c *plan.Change, o *moves.Object) bool {
 	key := cty.NullVal(cty.String)
 	if o.Provider.Key != (addr.Key{}) {
 		key = o.Provider.Key.Value()
@@ -173,7 +173,7 @@ func (v *eval) showDeparting(c *plan.Change, o *moves.Object) bool {
 		show(stored, o.Sensitive)
 	}
 	if p.undecided && c.Action == plan.Delete {
-		v.putOff(plan.ProviderConfigUnknown)
+		v.deferChange(plan.ProviderConfigUnknown)
 	}
 	if p.Configured == nil {
 		return true
@@ -181,7 +181,7 @@ func (v *eval) showDeparting(c *plan.Change, o *moves.Object) bool {
 	prior, err := v.load(o, p)
 	if prior == nil {
 		if err != nil {
-			v.unanswered(v.node.source, err)
+			v.noteFailedCall(v.node.source, err)
 		}
 		return err != nil
 	}
@@ -191,8 +191,8 @@ func (v *eval) showDeparting(c *plan.Change, o *moves.Object) bool {
 	null := cty.NullVal(schema.Block.Type())
 	answer, err := p.Plan(v.ctx, provider.PlanRequest{TypeName: o.At.Resource.Type, Prior: prior.Object, Config: null, Proposed: null, UnknownSettings: p.unknown})
 	if err != nil {
-		v.unanswered(v.node.source, err)
+		v.noteFailedCall(v.node.source, err)
 	}
-	v.putOff(string(answer.Deferral))
-	return v.relay(answer.Diagnostics, nil)
+	v.deferChange(string(answer.Deferral))
+	return v.reportProvider(answer.Diagnostics, nil)
 }

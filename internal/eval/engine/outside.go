@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -61,34 +60,29 @@ func (e *Engine) Asked() map[Question]addr.Block {
 	}
 	for _, n := range e.graph.reporting {
 		for _, read := range n.reads {
-			if read.question >= askOutside {
-				asked[questionOf(read.question, read.path)] = n.block
+			if read.kind == readOutside {
+				asked[read.outside] = n.block
 			}
 		}
 	}
 	return asked
 }
 
-// A question to the outside is recorded as one to the files is, so a new answer dirties what asked.
-func questionOf(q question, path string) Question {
-	address, detail, _ := strings.Cut(path, "\n")
-	return Question{Topic(q - askOutside), address, detail}
-}
-
-func (s *subject) askOutside(topic Topic, detail string) (cty.Value, bool) {
+// askOutside records its question as one to the files is, so that a new answer dirties what asked.
+func (s *resourceEval) askOutside(topic Topic, detail string) (cty.Value, bool) {
 	if s.Outside == nil {
 		return cty.NilVal, false
 	}
 	q := Question{topic, s.addr.String(), detail}
 	answer := s.Outside(q)
-	s.cell.reads = append(s.cell.reads, fileRead{question: askOutside + question(topic), path: q.Address + "\n" + detail, answer: answer.Stamp})
+	s.cell.reads = append(s.cell.reads, inputRead{readRequest{kind: readOutside, outside: q}, readAnswer{text: answer.Stamp}})
 	return answer.Value, answer.Stamp != ""
 }
 
 func fingerprint(s sum.Sum) string { return fmt.Sprintf("%x", s[:]) }
 
 // readRemoteState returns nil unless this is a terraform_remote_state whose state has been fetched.
-func (s *subject) readRemoteState(gaps []plan.Gap) *result {
+func (s *resourceEval) readRemoteState(gaps []plan.Gap) *result {
 	if s.node.source != addr.Builtin || !s.config.IsWhollyKnown() {
 		return nil
 	}
@@ -115,14 +109,14 @@ func (s *subject) readRemoteState(gaps []plan.Gap) *result {
 
 // lastRead says what a real plan makes of the data source's result in state: that it was read with
 // the arguments that the block has now, or with others. Without such a plan it says neither.
-func (s *subject) lastRead() (same, other bool) {
+func (s *resourceEval) lastRead() (same, other bool) {
 	answer, ok := s.askOutside(FreshRead, fingerprint(sum.Input{}.Add(s.digest.sum).Add(s.provider.scope.settings).Sum()))
 	return ok && answer.True(), ok && answer.False()
 }
 
 // standIn lays what the user gave for a data source without a result over its attributes, and returns
 // the paths of those.
-func (s *subject) standIn(attrs map[string]cty.Value) (paths []cty.Path) {
+func (s *resourceEval) standIn(attrs map[string]cty.Value) (paths []cty.Path) {
 	given, ok := s.askOutside(StandIn, s.addr.Block().String())
 	if !ok {
 		return nil
@@ -177,7 +171,7 @@ func padded(value cty.Value, ty cty.Type) cty.Value {
 }
 
 // importedOutside returns the object that a real plan found for the instance's import, or nil.
-func (s *subject) importedOutside() *storedObject {
+func (s *resourceEval) importedOutside() *storedObject {
 	found, ok := s.askOutside(Imported, fingerprint(s.importing.sum))
 	if !ok {
 		return nil

@@ -34,7 +34,7 @@ type configured struct {
 	// unknown says that part of the configuration is not known until apply.
 	unknown bool
 	serial  int
-	scope   scope
+	scope   providerScope
 	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
 	// source is the provider, and block its block.
 	undecided bool
@@ -51,19 +51,19 @@ func (c *configured) sum() sum.Sum {
 var serials atomic.Int64
 
 // providerGap describes a provider's failure to answer.
-func (p *pass) providerGap(source addr.Provider, err error) plan.Gap {
+func (e *env) providerGap(source addr.Provider, err error) plan.Gap {
 	gap := plan.Gap{Subject: "provider " + source.Short(), Reason: err.Error(), Remedy: "Run a real plan to be sure."}
 	switch {
 	case errors.Is(err, provider.ErrNotInstalled):
-		gap.Reason, gap.Remedy = "is not installed", p.initRemedy()
+		gap.Reason, gap.Remedy = "is not installed", e.initRemedy()
 	case errors.Is(err, provider.ErrUntrusted):
 		gap.Reason, gap.Remedy = "is not started in an untrusted folder", "Trust the folder."
 	}
 	return gap
 }
 
-// unanswered takes note of a call that failed, and returns the gap that it leaves.
-func (v *eval) unanswered(source addr.Provider, err error) plan.Gap {
+// noteFailedCall takes note of a call that failed, and returns the gap that it leaves.
+func (v *eval) noteFailedCall(source addr.Provider, err error) plan.Gap {
 	v.interrupted = v.interrupted || v.ctx.Err() != nil
 	lasting := errors.Is(err, provider.ErrNotInstalled) || errors.Is(err, provider.ErrUntrusted) || errors.Is(err, provider.ErrOffline)
 	v.cell.volatile = v.cell.volatile || !lasting
@@ -187,14 +187,14 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 	c.scope = v.scopeOf(block, plain)
 	answer, verdict, err := p.Configure(v.ctx, plain)
 	if err != nil {
-		c.gaps = joinGaps(c.gaps, v.unanswered(v.node.source, err))
+		c.gaps = joinGaps(c.gaps, v.noteFailedCall(v.node.source, err))
 		return true
 	}
 	c.Configured = answer
 	if v.node.decl == nil {
-		return v.relay(verdict, nil)
+		return v.reportProvider(verdict, nil)
 	}
-	return v.relay(verdict, decl.Body)
+	return v.reportProvider(verdict, decl.Body)
 }
 
 // providerKey evaluates the key of the provider instance that a caller passes to a module.

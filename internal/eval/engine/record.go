@@ -53,15 +53,15 @@ func (e *Engine) noteVisits(nodes []*node) {
 }
 
 func (p *pass) keepRecord() {
-	o, last := p.Config.Options, p.record
+	o, last := p.Config.Options, p.engine.record
 	next := &Record{
-		graph: p.graph, config: p.Config, recent: map[recordID]*entry{},
+		graph: p.engine.graph, config: p.Config, recent: map[recordID]*entry{},
 		host: funcs.Host{Dialect: o.Dialect, Dir: o.Dir, Home: p.Home, Files: p.Files, PlanTime: p.planTime},
 	}
-	if last == nil || last.graph != p.graph {
-		next.settled = make(map[recordID]*entry, len(p.graph.all))
-		for _, n := range p.graph.all {
-			if last == nil || p.unrecorded[n] {
+	if last == nil || last.graph != p.engine.graph {
+		next.settled = make(map[recordID]*entry, len(p.engine.graph.all))
+		for _, n := range p.engine.graph.all {
+			if last == nil || p.engine.unrecorded[n] {
 				next.settled[n.recordID()] = n.entry()
 			} else {
 				next.settled[n.recordID()] = last.entry(n.recordID())
@@ -70,7 +70,7 @@ func (p *pass) keepRecord() {
 	} else {
 		next.settled = last.settled
 		maps.Copy(next.recent, last.recent)
-		for n := range p.unrecorded {
+		for n := range p.engine.unrecorded {
 			next.recent[n.recordID()] = n.entry()
 		}
 	}
@@ -79,7 +79,7 @@ func (p *pass) keepRecord() {
 		maps.Copy(next.settled, next.recent)
 		next.recent = nil
 	}
-	p.record, p.unrecorded = next, nil
+	p.engine.record, p.engine.unrecorded = next, nil
 }
 
 func (n *node) recordID() recordID { return recordID{n.module, n.name, n.kind == callNode} }
@@ -184,7 +184,7 @@ func (r *Record) Evaluate(in addr.Module, name string, key addr.Key, expr hcl.Ex
 			at = x.repeats[i]
 		}
 	}
-	var variables names
+	var variables scopeTree
 	for _, ref := range config.RefsOf(expr, slices.Collect(maps.Keys(bound))) {
 		value, ok := r.config.Options.Builtin(ref, r.config.Root.Find(in))
 		if ref.Kind.IsDeclared() {

@@ -11,7 +11,7 @@ import (
 // refactoringProblems checks the moved and removed blocks against what the configuration declares.
 func (p *pass) refactoringProblems() []source.Problem {
 	var problems []source.Problem
-	for _, fault := range p.prior.statements.Check(declared{p.graph}) {
+	for _, fault := range p.engine.prior.statements.Check(declaredInGraph{p.engine.graph}) {
 		problem := source.Problem{Summary: fault.Summary, Detail: fault.Detail}
 		if s := fault.Statement; s != nil {
 			problem.Range = p.Config.Source.Anchor(s.In, s.Name)
@@ -19,7 +19,7 @@ func (p *pass) refactoringProblems() []source.Problem {
 		problems = append(problems, problem)
 	}
 	var blocked []string
-	for _, b := range p.prior.layout.Blocked {
+	for _, b := range p.engine.prior.layout.Blocked {
 		blocked = append(blocked, b.From.String()+" to "+b.To.String())
 	}
 	if len(blocked) > 0 {
@@ -28,15 +28,15 @@ func (p *pass) refactoringProblems() []source.Problem {
 			Detail: "State already has an object at the destination of these moves, so they are not made: " + strings.Join(blocked, "; ") + ".",
 		})
 	}
-	for _, n := range p.graph.inert {
+	for _, n := range p.engine.graph.inert {
 		decl, ok := n.decl.(*config.Removed)
 		if !ok || decl.Diags.HasErrors() {
 			continue
 		}
 		module, what := n.module.Join(decl.From.Module.Steps()), "resource"
-		exists := p.graph.resource(addr.Block{Module: module, Resource: decl.From.Resource}) != nil
+		exists := p.engine.graph.resource(addr.Block{Module: module, Resource: decl.From.Resource}) != nil
 		if decl.From.IsModule() {
-			exists, what = p.graph.modules[module] != nil, "module"
+			exists, what = p.engine.graph.modules[module] != nil, "module"
 		}
 		if exists {
 			problems = append(problems, p.Config.Problem(errorAt(decl.Header, "Removed "+what+" still exists",
@@ -48,23 +48,23 @@ func (p *pass) refactoringProblems() []source.Problem {
 
 // forgets reports whether removed blocks spare a resource's objects. Where several cover it, one is
 // enough for Terraform, and the last decides for OpenTofu.
-func (p *pass) forgets(block addr.Block) bool {
+func (r *run) forgets(block addr.Block) bool {
 	forget := false
-	for _, n := range p.graph.inert {
+	for _, n := range r.graph.inert {
 		if decl, ok := n.decl.(*config.Removed); ok {
 			from := n.home.path.Join(decl.From.Module.Steps())
 			if decl.From.IsModule() && from.Contains(block.Module) || (addr.Block{Module: from, Resource: decl.From.Resource}) == block {
-				forget = !decl.Destroy || forget && !p.isTofu()
+				forget = !decl.Destroy || forget && !r.isTofu()
 			}
 		}
 	}
 	return forget
 }
 
-// declared implements moves.Declared on a graph whose nodes have all been visited.
-type declared struct{ *graph }
+// declaredInGraph implements moves.Declared on a graph whose nodes have all been visited.
+type declaredInGraph struct{ *graph }
 
-func (d declared) Instances(path addr.Module) []addr.Module {
+func (d declaredInGraph) Instances(path addr.Module) []addr.Module {
 	var instances []addr.Module
 	for _, in := range d.modules[path].instances {
 		instances = append(instances, in.addr)
@@ -72,12 +72,12 @@ func (d declared) Instances(path addr.Module) []addr.Module {
 	return instances
 }
 
-func (d declared) Has(target addr.Target, whole bool) bool {
+func (d declaredInGraph) Has(target addr.Target, whole bool) bool {
 	holder := target.Module
 	if target.IsModule() && whole {
 		holder = holder.Parent()
 	}
-	f := d.fateOf(holder)
+	f := d.lookUpModule(holder)
 	switch {
 	case f.in == nil || len(f.gaps) > 0:
 		return false

@@ -75,8 +75,8 @@ func (e *Engine) Components() []*Component {
 	var all []*Component
 	for _, n := range e.graph.all {
 		for _, c := range n.components {
-			if c.Removed && c.node.home.instances[0].standing.removal == nil && c.Addr.IsExact() {
-				f := e.graph.fateOf(c.Addr.Parent())
+			if c.Removed && c.node.home.instances[0].place.removal == nil && c.Addr.IsExact() {
+				f := e.graph.lookUpModule(c.Addr.Parent())
 				c.Stranded = f.in == nil && f.unsure == nil
 			}
 			all = append(all, c)
@@ -88,9 +88,9 @@ func (e *Engine) Components() []*Component {
 // Unsure reports whether a block that could not be evaluated may claim an instance of a component.
 // If that is for want of something, and not for an error, gaps says what.
 func (e *Engine) Unsure(at addr.Module) (unsure bool, gaps []plan.Gap) {
-	why := e.graph.fateOf(at.Parent()).unsure
+	why := e.graph.lookUpModule(at.Parent()).unsure
 	if m := e.graph.modules[at.Parent().Static()]; m != nil && m.named[at.Last().Name] != nil {
-		if x := m.named[at.Last().Name].holeAt(at.Parent()); x != nil {
+		if x := m.named[at.Last().Name].whyUnexpanded(at.Parent()); x != nil {
 			why = x
 		}
 	}
@@ -98,17 +98,17 @@ func (e *Engine) Unsure(at addr.Module) (unsure bool, gaps []plan.Gap) {
 		if decl, ok := n.decl.(*config.Call); ok && decl.Diags.HasErrors() { // the fault may be in its name
 			why = failure
 		} else if ok && decl.Stack.Removal != nil && n.module.Join(decl.Stack.Removal.Target.Steps()).Contains(at.Static()) {
-			why = worse(why, n.anyHole())
+			why = worse(why, n.whyAnyUnexpanded())
 		}
 	}
 	if why == nil {
-		return e.climate.doubtful, nil
+		return e.status.mayHideBlocks, nil
 	}
 	return true, why.gaps
 }
 
-// holeAt says why a component has no instances in an instance of its stack, or returns nil if it has.
-func (n *node) holeAt(stack addr.Module) *result {
+// whyUnexpanded says why a component has no instances in an instance of its stack, or returns nil if it has.
+func (n *node) whyUnexpanded(stack addr.Module) *result {
 	if x := n.expansions[stack]; x != nil && x.expansion == nil {
 		return x
 	} else if x == nil && n.faulty {
@@ -117,21 +117,21 @@ func (n *node) holeAt(stack addr.Module) *result {
 	return nil
 }
 
-// anyHole says why not all that a removed block removes is known, or returns nil if it is.
-func (n *node) anyHole() (why *result) {
+// whyAnyUnexpanded says why not all that a removed block removes is known, or returns nil if it is.
+func (n *node) whyAnyUnexpanded() (why *result) {
 	for _, in := range n.home.instances {
-		why = worse(why, n.holeAt(in.addr))
+		why = worse(why, n.whyUnexpanded(in.addr))
 	}
 	for _, c := range n.components {
 		if c.Blocked {
-			why = worse(why, c.yield.outputs)
+			why = worse(why, c.result.outputs)
 		}
 	}
 	if n.kind == callNode {
-		why = cmp.Or(n.child.holes...)
+		why = cmp.Or(n.child.unexpanded...)
 		for _, inner := range n.child.nodes {
 			if inner.kind == componentNode || inner.kind == callNode {
-				why = worse(why, inner.anyHole())
+				why = worse(why, inner.whyAnyUnexpanded())
 			}
 		}
 	}

@@ -11,12 +11,12 @@ import (
 type reporter struct {
 	plan.Resource
 	incomplete bool
-	// putsOff says that something is deferred, in a stack.
-	putsOff bool
+	// hasDeferred says that something is deferred, in a stack.
+	hasDeferred bool
 }
 
-// hole takes note of instances that could not be planned, for the reason that a result gives.
-func (r *reporter) hole(why *result) {
+// addUnplanned takes note of instances that could not be planned, for the reason that a result gives.
+func (r *reporter) addUnplanned(why *result) {
 	switch why.status {
 	case failed:
 		r.incomplete = true
@@ -27,9 +27,9 @@ func (r *reporter) hole(why *result) {
 	}
 }
 
-// unplanned takes note of an object in state whose fate is not known.
-func (r *reporter) unplanned(why *result) {
-	if r.hole(why); why.status == ready {
+// addUndecided takes note of an object in state of which it is not known whether it stays.
+func (r *reporter) addUndecided(why *result) {
+	if r.addUnplanned(why); why.status == ready {
 		r.Counts.Assumed++
 	}
 }
@@ -39,11 +39,11 @@ func (r *reporter) add(c *cell) {
 		r.Counts.StoredData++
 	}
 	if c.deferral != "" && c.result.status == ready {
-		r.putOff(c)
+		r.addDeferred(c)
 		return
 	}
 	if c.change == nil {
-		r.hole(c.result)
+		r.addUnplanned(c.result)
 		return
 	}
 	r.Changes, r.Gaps = append(r.Changes, c.change), joinGaps(r.Gaps, c.change.Gaps...)
@@ -85,10 +85,10 @@ func (r *run) publish(collected *reporter) {
 	}
 }
 
-// shown returns what a plan has for a resource or an orphan, which may be nil. While an error keeps
+// reportToShow returns what a plan has for a resource or an orphan, which may be nil. While an error keeps
 // it from being planned, or stale says that it rests on text that does not parse, that is its last
 // good report, marked.
-func (n *node) shown(stale bool) *plan.Resource {
+func (n *node) reportToShow(stale bool) *plan.Resource {
 	if !n.incomplete && n.lastGood != n.report {
 		n.lastGood, n.stale = n.report, nil
 	}

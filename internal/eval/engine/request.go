@@ -96,7 +96,7 @@ func equalRange(changes []*plan.Change, compare func(*plan.Change) int) []*plan.
 // fires reports whether a change updates or replaces an object and, if there is a path, alters what
 // is there. The path is strict: a dot does not reach into a map, nor brackets into an object. For
 // Terraform, a change of sensitivity is enough.
-func (p *pass) fires(change *plan.Change, steps []config.Step, r repeat) bool {
+func (e *env) fires(change *plan.Change, steps []config.Step, r repeat) bool {
 	if change.Deposed != "" || change.Action != plan.Update && !change.Action.IsReplace() {
 		return false
 	}
@@ -109,7 +109,7 @@ func (p *pass) fires(change *plan.Change, steps []config.Step, r repeat) bool {
 	}
 	path := addr.PathOf(traversal)
 	at := func(object cty.Value) cty.Value {
-		if p.isTofu() {
+		if e.isTofu() {
 			object, _ = object.UnmarkDeep()
 		}
 		part, _ := path.Apply(object)

@@ -25,7 +25,7 @@ func (r *run) resource() {
 	switch {
 	case n.excluded:
 	case r.faulty:
-		report.hole(failure)
+		report.addUnplanned(failure)
 	case r.Destroy:
 		for _, in := range n.home.instances {
 			r.results[in.addr] = valueResult(cty.DynamicVal)
@@ -76,13 +76,13 @@ func (r *run) checkResource(decl *config.Resource) {
 // planInstances plans every instance that the block declares.
 func (r *run) planInstances(report *reporter, decl *config.Resource) {
 	n := r.node
-	for _, hole := range n.home.holes {
-		report.hole(hole)
+	for _, hole := range n.home.unexpanded {
+		report.addUnplanned(hole)
 	}
 	expansions := r.expand(r.storedKeys)
 	refs := instanceRefs(decl)
 	shared, own := byInstance(refs)
-	lineups := make([]*lineup, len(expansions))
+	caches := make([]*keyCache, len(expansions))
 	for i, x := range expansions {
 		if x.expansion == nil {
 			continue
@@ -93,7 +93,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
 		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
-		lineups[i] = r.lineUpInstances(common, in, r.withUntargeted(in.addr, x.expansion), base, own)
+		caches[i] = r.needInstances(common, in, r.withUntargeted(in.addr, x.expansion), base, own)
 	}
 	if !r.settle() {
 		return
@@ -103,18 +103,18 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		in := n.home.instances[i]
 		if r.expansions[in.addr] = x; x.expansion == nil {
 			r.results[in.addr] = x
-			report.hole(x)
+			report.addUnplanned(x)
 			continue
 		}
-		cells := lineups[i].finish()
+		cells := caches[i].finish()
 		if open := x.expansion.open; open != "" {
 			report.Deferred = open
 			report.add(cells[0])
 			r.results[in.addr] = worse(valueResult(cty.DynamicVal), cells[0].result)
 			continue
 		}
-		keys, shown := r.withoutSkipped(in.addr, lineups[i].keys, cells)
-		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).after(n.results[in.addr])
+		keys, shown := r.withoutSkipped(in.addr, caches[i].keys, cells)
+		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).sharingIndexOf(n.results[in.addr])
 		report.Changes = slices.Grow(report.Changes, len(cells))
 		for _, c := range cells {
 			report.add(c)
@@ -122,9 +122,9 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 	}
 }
 
-// lineUpInstances makes the tasks for the block's instances in one instance of its module. They all
+// needInstances makes the tasks for the block's instances in one instance of its module. They all
 // read base, and each its own references.
-func (r *run) lineUpInstances(q request, in *instance, x *expansion, base reading, own []*config.Ref) *lineup {
+func (r *run) needInstances(q request, in *instance, x *expansion, base reading, own []*config.Ref) *keyCache {
 	n := r.node
 	inputs := func(sums []sum.Sum, i int) []sum.Sum {
 		for _, ref := range own {
@@ -136,12 +136,12 @@ func (r *run) lineUpInstances(q request, in *instance, x *expansion, base readin
 		return sums
 	}
 	var common sum.Input
-	if len(x.keys) < minLineup || len(n.imports)+len(q.decl.Triggers) > 0 {
+	if len(x.keys) < minKeyCache || len(n.imports)+len(q.decl.Triggers) > 0 {
 		inputs = nil
 	} else if common = q.addTo(common.Add(n.text).Add(base.sum), n); n.objects != nil {
 		common = common.Add(n.objects.Sum)
 	}
-	return r.lineUp(in.addr, x.keys, common, inputs, func(i int) *task {
+	return r.reuseCells(in.addr, x.keys, common, inputs, func(i int) *task {
 		at := site{in, x.repeats[i]}
 		return r.needInstance(q, at, r.read(base, own, at))
 	})
@@ -175,7 +175,7 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 		r.checkTriggers(&q, at, &read)
 	}
 	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, q.addTo(key, n), func(v *eval) *result {
-		return (&subject{eval: v, request: q}).plan()
+		return (&resourceEval{eval: v, request: q}).plan()
 	})
 }
 
@@ -204,8 +204,8 @@ func (q *request) await(n *node, in *instance, read *reading) {
 	}
 }
 
-// A subject is an instance of a resource while it is being planned.
-type subject struct {
+// A resourceEval is an instance of a resource while it is being planned.
+type resourceEval struct {
 	*eval
 	request
 	scope    *hcl.EvalContext
@@ -217,17 +217,17 @@ type subject struct {
 	digest digest
 	// unread is the value of an object that is to be imported and could not be read.
 	unread cty.Value
-	// seen is a replacement as its dependents see it, where that has fewer marks than its change.
-	seen cty.Value
+	// dependentsView is a replacement as its dependents see it, where that has fewer marks than its change.
+	dependentsView cty.Value
 }
 
 // plan evaluates the instance, leaves its change in the cell, and returns its value.
-func (s *subject) plan() *result {
+func (s *resourceEval) plan() *result {
 	if s.skipped {
 		return s.asStored()
 	}
 	if s.addr.Key == addr.AnyKey {
-		s.putOff(plan.InstanceCountUnknown)
+		s.deferChange(plan.InstanceCountUnknown)
 	}
 	if s.node.schema() == nil {
 		return s.assumeUnchanged(s.node.plugin.loaded().gap)
@@ -241,13 +241,13 @@ func (s *subject) plan() *result {
 		}
 	}
 	if r.status == failed && s.reading.standIn {
-		s.conclude(r)
+		s.assumeIfStandIn(r)
 		return s.assumeUnchanged(s.reading.gaps...)
 	}
 	return r
 }
 
-func (s *subject) evaluate() *result {
+func (s *resourceEval) evaluate() *result {
 	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() || !s.validate() {
 		return failure
 	}
@@ -258,7 +258,7 @@ func (s *subject) evaluate() *result {
 }
 
 // decode evaluates the body, and reports whether it can be put to the provider.
-func (s *subject) decode() bool {
+func (s *resourceEval) decode() bool {
 	block, body := s.node.schema().Block, s.decl.Body
 	if s.shared != nil && s.canShare() {
 		body = s.shared()
@@ -282,15 +282,15 @@ func (s *subject) decode() bool {
 }
 
 // validate reports whether the provider accepts the body.
-func (s *subject) validate() bool {
+func (s *resourceEval) validate() bool {
 	verdict, err := s.node.plugin.loaded().Validate(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
 	if err != nil {
-		s.unanswered(s.node.source, err) // the calls that follow will fail too, or else do without it
+		s.noteFailedCall(s.node.source, err) // the calls that follow will fail too, or else do without it
 	}
-	return s.relay(verdict, s.decl.Body)
+	return s.reportProvider(verdict, s.decl.Body)
 }
 
-func (s *subject) findProvider() bool {
+func (s *resourceEval) findProvider() bool {
 	key, ok := cty.NullVal(cty.String), true
 	if expr := s.decl.Provider.Key; expr != nil {
 		key, ok = s.value(expr, s.scope)

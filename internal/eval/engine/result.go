@@ -34,7 +34,7 @@ type result struct {
 	kind     addr.KeyKind
 	keys     []addr.Key
 	members  []*result // of the keys, which are in order
-	places   *places
+	index    *nameIndex
 	assemble sync.Once
 	value    cty.Value
 	// element, if set, makes that value a list or a map of this type.
@@ -47,7 +47,7 @@ type result struct {
 	plugin    *plugin
 	provider  *configured
 	imports   map[addr.Instance]importRequest
-	given     *given
+	args      *componentArgs
 	// target is where a removed block of a stack points.
 	target addr.Module
 }
@@ -78,8 +78,8 @@ func worse(a, b *result) *result {
 // the one member itself for no key, and null if that is absent.
 func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyGaps []plan.Gap) *result {
 	r := &result{kind: kind, keys: keys, members: make([]*result, len(keys)), keyGaps: keyGaps}
-	if kind == addr.Named && len(keys) >= minLineup {
-		r.places = &places{}
+	if kind == addr.Named && len(keys) >= minKeyCache {
+		r.index = &nameIndex{}
 	}
 	r.gaps, r.standIn = keyGaps, len(keyGaps) > 0
 	in := appendGaps(make(sum.Input, 0, 32*len(keys)).Int(int(kind)), keyGaps)
@@ -105,16 +105,16 @@ func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyG
 	}
 }
 
-// places is the position of each of many names, found on first use.
-type places struct {
+// nameIndex is the position of each of many names, found on first use.
+type nameIndex struct {
 	once sync.Once
 	of   map[string]int
 }
 
-// after lets a result that has just been gathered share the places of an earlier one, which may be nil.
-func (r *result) after(earlier *result) *result {
-	if r.places != nil && earlier != nil && earlier.places != nil && slices.Equal(r.keys, earlier.keys) {
-		r.places = earlier.places
+// sharingIndexOf lets a result that has just been gathered share the nameIndex of an earlier one, which may be nil.
+func (r *result) sharingIndexOf(earlier *result) *result {
+	if r.index != nil && earlier != nil && earlier.index != nil && slices.Equal(r.keys, earlier.keys) {
+		r.index = earlier.index
 	}
 	return r
 }
@@ -125,14 +125,14 @@ func (r *result) member(key addr.Key) *result {
 	switch {
 	case key.Kind != r.kind:
 		return nil
-	case r.places != nil:
-		r.places.once.Do(func() {
-			r.places.of = make(map[string]int, len(r.keys))
+	case r.index != nil:
+		r.index.once.Do(func() {
+			r.index.of = make(map[string]int, len(r.keys))
 			for i, key := range r.keys {
-				r.places.of[key.Name] = i
+				r.index.of[key.Name] = i
 			}
 		})
-		i, found = r.places.of[key.Name]
+		i, found = r.index.of[key.Name]
 	case key.Kind == addr.Named:
 		i, found = slices.BinarySearchFunc(r.keys, key, addr.Key.Compare)
 	}

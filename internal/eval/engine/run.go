@@ -41,7 +41,7 @@ type cell struct {
 	id cellID
 	// key covers every input apart from files, which are in reads.
 	key   sum.Sum
-	reads []fileRead
+	reads []inputRead
 
 	result  *result
 	change  *plan.Change
@@ -59,22 +59,27 @@ type cell struct {
 
 // A run is one visit of a dirty node. It builds the node's next outcome.
 type run struct {
-	*pass
-	node *node
+	*env
+	// graph and prior are only read.
+	graph *graph
+	prior *prior
+	node  *node
 	outcome
 	// queue holds the tasks that the memo could not answer, until settle.
 	queue []*task
 	used  []*task
-	// kept holds the cells that a lineup took over.
+	// kept holds the cells that a keyCache took over from the last run.
 	kept []*cell
-	// ambient covers what all of the node's cells depend on besides their text and their reads.
-	ambient sum.Sum
-	// sketches covers what a dry run of the node would read.
-	sketches sum.Sum
+	// commonSum covers what all of the node's cells depend on besides their text and their reads.
+	commonSum sum.Sum
+	// dryInputs covers what a dry run of the node would read.
+	dryInputs sum.Sum
 	// blocked says that some cell was not evaluated, for want of a value.
 	blocked bool
-	// behind says why the changes of a resource have to wait for a later plan.
-	behind string
+	// afterDeferred says why the changes of a resource have to wait for a later plan.
+	afterDeferred string
+	// evaluated lists the addresses for Work.Evaluated.
+	evaluated []string
 }
 
 // A task is the need for a cell.
@@ -87,20 +92,25 @@ type task struct {
 	*cell
 }
 
+func (p *pass) newRun(n *node) *run {
+	return &run{env: p.env, graph: p.engine.graph, prior: &p.engine.prior, node: n}
+}
+
 // visit runs a dirty node, and reports whether its results changed. If the pass is cancelled, the
 // node stays dirty and keeps the cells that were finished.
-func (p *pass) visit(n *node) (changed bool) {
-	r := &run{pass: p, node: n, outcome: outcome{results: make(map[addr.Module]*result, len(n.home.instances))}}
+func (r *run) visit() (changed bool) {
+	n := r.node
+	r.results = make(map[addr.Module]*result, len(n.home.instances))
 	r.guard(func(diag diagnostic) {
 		r.outcome = outcome{diags: []diagnostic{diag}, faulty: true, incomplete: true}
 		r.used, r.kept = nil, nil
 	}, r.dispatch)
-	if p.ctx.Err() != nil {
+	if r.ctx.Err() != nil {
 		return false
 	}
 	r.collect()
 	changed = !maps.EqualFunc(n.results, r.results, func(a, b *result) bool { return a.sum == b.sum }) ||
-		n.beside != r.beside || n.sketched != r.sketched || !n.written.equal(r.written) || n.deferred != r.deferred
+		n.extraSum != r.extraSum || n.dryRunSum != r.dryRunSum || !n.written.equal(r.written) || n.deferred != r.deferred
 	n.outcome, n.dirty = r.outcome, false
 	return changed
 }
@@ -167,9 +177,9 @@ func (r *run) need(id cellID, at site, read reading, key sum.Input, evaluate fun
 	} else if id.part == rowPart && len(read.gaps) == 0 { // a gap makes it matter whether any of the map was edited
 		text = sum.Of(r.node.home.tree.Dir)
 	}
-	t.key = key.Add(text).Add(read.sum).Add(r.ambient).Sum()
+	t.key = key.Add(text).Add(read.sum).Add(r.commonSum).Sum()
 	r.used = append(r.used, t)
-	if c := r.node.cells[id]; c != nil && c.key == t.key && !c.volatile && r.unchanged(c.reads) && r.placeable(c.diags) {
+	if c := r.node.cells[id]; c != nil && c.key == t.key && !c.volatile && r.unchanged(c.reads) && r.canPlace(c.diags) {
 		t.cell = c
 	} else {
 		r.queue = append(r.queue, t)
@@ -183,38 +193,36 @@ func (r *run) settle() bool {
 	r.queue = nil
 	r.parallel(len(queue), func(i int) {
 		t := queue[i]
-		v := &eval{pass: r.pass, node: r.node, site: t.site, id: t.id, reading: t.reading, cell: &cell{id: t.id, key: t.key}, previous: r.node.cells[t.id]}
-		v.behind = r.isBehind(t.id)
+		v := &eval{env: r.env, node: r.node, site: t.site, id: t.id, reading: t.reading, cell: &cell{id: t.id, key: t.key}, previous: r.node.cells[t.id]}
+		v.afterDeferred = r.waitsForDeferred(t.id)
 		r.guard(func(diag diagnostic) {
 			v.cell.diags, v.cell.result, v.cell.change = []diagnostic{diag}, failure, nil
-		}, func() { v.cell.result = v.conclude(t.evaluate(v)) })
+		}, func() { v.cell.result = v.assumeIfStandIn(t.evaluate(v)) })
 		if !v.interrupted && !r.cutShort.Load() {
 			t.cell = v.cell
 		}
-		if r.Done != nil {
-			r.Done.Add(1)
+		if r.done != nil {
+			r.done.Add(1)
 		}
 	})
-	var evaluated []string
 	for _, t := range queue {
-		if t.cell != nil {
-			if r.node.cells[t.id] = t.cell; t.id.part == valuePart || t.id.part == orphanPart || t.id.part == rowPart {
-				evaluated = append(evaluated, r.node.address(t.id))
-			}
+		if t.cell == nil {
+			continue
+		}
+		r.node.cells[t.id] = t.cell
+		if t.id.part == valuePart || t.id.part == orphanPart || t.id.part == rowPart {
+			r.evaluated = append(r.evaluated, r.node.address(t.id))
 		}
 	}
-	r.mu.Lock()
-	r.work.Evaluated = append(r.work.Evaluated, evaluated...)
-	r.mu.Unlock()
 	return r.ctx.Err() == nil
 }
 
 // stopLoop reports whether a loop is to be abandoned. No cell that ends after that is kept, since
 // instances share the values of expressions.
-func (p *pass) stopLoop() bool {
+func (e *env) stopLoop() bool {
 	select {
-	case <-p.ctx.Done():
-		p.cutShort.Store(true)
+	case <-e.ctx.Done():
+		e.cutShort.Store(true)
 		return true
 	default:
 		return false
@@ -239,7 +247,7 @@ func (r *run) collect() {
 	r.reads = uniqueReads(r.reads)
 	slices.Sort(r.secrets)
 	r.secrets = slices.Compact(r.secrets)
-	if needed := len(r.used) + len(r.kept); len(r.node.cells) > needed && !r.blocked && !r.faulty && len(r.node.home.holes) == 0 {
+	if needed := len(r.used) + len(r.kept); len(r.node.cells) > needed && !r.blocked && !r.faulty && len(r.node.home.unexpanded) == 0 {
 		r.node.cells = make(map[cellID]*cell, needed)
 		for _, c := range r.kept {
 			r.node.cells[c.id] = c

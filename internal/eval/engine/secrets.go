@@ -32,7 +32,7 @@ func (s *secrets) update(p *pass) *secret.Set {
 			}
 		}
 	}
-	for _, n := range p.graph.all {
+	for _, n := range p.engine.graph.all {
 		if add(n.secrets); n.faulty || n.incomplete {
 			add(n.lastSecrets) // its last good result may be on show
 		} else {

@@ -16,20 +16,20 @@ import (
 // A component is a node whose instances are each planned by another engine, through Inputs.PlanComponent.
 // Only that engine knows whether its module has changed, so such a node is visited in every pass.
 
-func (p *pass) isStack() bool { return p.Config.Options.Stack }
+func (e *env) isStack() bool { return e.Config.Options.Stack }
 
 // inStack reports whether the engine plans a stack or one of its components, where changes can be deferred.
-func (p *pass) inStack() bool { return p.isStack() || p.Component != nil }
+func (e *env) inStack() bool { return e.isStack() || e.Component != nil }
 
-func (p *pass) initRemedy() string {
-	if p.inStack() {
+func (e *env) initRemedy() string {
+	if e.inStack() {
 		return "Run `terraform stacks init`."
 	}
-	return "Run `" + p.Config.Options.Dialect.Command() + " init`."
+	return "Run `" + e.Config.Options.Dialect.Command() + " init`."
 }
 
-// A standing is what an instance of an embedded stack is to the components in it.
-type standing struct {
+// A stackPlace says where an instance of an embedded stack is, and whether it is to stay. Its components inherit that.
+type stackPlace struct {
 	// addr is the instance's own address or, for one that a removed block makes, that of its target.
 	addr addr.Module
 	// removal is the removed block that made it, or one around it.
@@ -38,10 +38,10 @@ type standing struct {
 	open string
 }
 
-// within returns the standing of an instance that a block of this one makes. at is where a removed
+// within returns the place of an instance that a block of this one makes. at is where a removed
 // block says that it is.
-func (s standing) within(decl *config.Call, x *expansion, key addr.Key, at *result) standing {
-	inner := standing{s.addr.Child(decl.Label, key), cmp.Or(decl.Stack.Removal, s.removal), cmp.Or(s.open, x.open)}
+func (s stackPlace) within(decl *config.Call, x *expansion, key addr.Key, at *result) stackPlace {
+	inner := stackPlace{s.addr.Child(decl.Label, key), cmp.Or(decl.Stack.Removal, s.removal), cmp.Or(s.open, x.open)}
 	if decl.Stack.Removal != nil && !at.target.IsRoot() {
 		if inner.addr = s.addr.Join(at.target.Steps()); !at.target.IsExact() {
 			inner.open = cmp.Or(inner.open, "which instance a removed block names is not known until apply")
@@ -87,14 +87,14 @@ func (r *run) component() {
 		x := expansions[i].expansion
 		r.expansions[in.addr], r.results[in.addr] = expansions[i], expansions[i]
 		switch {
-		case x == nil && decl.Stack.Removal == nil && in.standing.removal == nil:
+		case x == nil && decl.Stack.Removal == nil && in.place.removal == nil:
 			r.components = append(r.components, r.placeholder(decl, in, expansions[i]))
 		case x == nil:
 		case x.open != "":
 			r.results[in.addr], r.unfinished = valueResult(cty.DynamicVal), append(r.unfinished, in.addr)
 		default:
-			r.results[in.addr] = gather(decl.Repetition.Kind, x.keys, func(j int) *result { return instances[i][j].yield.outputs }, x.gaps)
-			if slices.ContainsFunc(instances[i], func(c *Component) bool { return c.yield.unfinished }) {
+			r.results[in.addr] = gather(decl.Repetition.Kind, x.keys, func(j int) *result { return instances[i][j].result.outputs }, x.gaps)
+			if slices.ContainsFunc(instances[i], func(c *Component) bool { return c.result.unfinished }) {
 				r.unfinished = append(r.unfinished, in.addr)
 			}
 		}
@@ -102,7 +102,7 @@ func (r *run) component() {
 	if len(r.components) == 0 && absent == nil && decl.Stack.Removal == nil {
 		r.components = []*Component{{
 			Addr: n.module.Child(decl.Label, addr.AnyKey), Tree: tree, Block: plan.Place{Module: n.module, Name: decl.Name},
-			Dry: true, Destroy: true, given: &given{}, yield: &Yield{},
+			Dry: true, Destroy: true, args: &componentArgs{}, result: &ComponentResult{},
 		}}
 	}
 }
@@ -134,11 +134,11 @@ func (r *run) evaluateComponents(decl *config.Call, tree *config.Tree, expansion
 	awaited := n.awaited()
 	instances := make([][]*Component, len(expansions))
 	for i, in := range n.home.instances {
-		holdUp := holdUpOf(awaited, in.addr)
+		unfinished := unfinishedDependency(awaited, in.addr)
 		for _, t := range tasks[i] {
 			c := r.newComponent(decl, tree, t, expansions[i].expansion)
 			if !c.Destroy {
-				c.Deferred = cmp.Or(c.Deferred, holdUp)
+				c.Deferred = cmp.Or(c.Deferred, unfinished)
 			}
 			instances[i], r.components = append(instances[i], c), append(r.components, c)
 		}
@@ -147,20 +147,20 @@ func (r *run) evaluateComponents(decl *config.Call, tree *config.Tree, expansion
 }
 
 func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *expansion) *Component {
-	s := t.in.standing.within(decl, x, t.id.key, t.result)
+	s := t.in.place.within(decl, x, t.id.key, t.result)
 	c := &Component{
 		Addr: s.addr, Tree: tree, Block: plan.Place{Module: r.node.module, Name: decl.Name},
 		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: decl.Stack.Removal != nil && !decl.Stack.Removal.Destroy,
-		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), given: t.result.given, node: r.node,
+		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), args: t.result.args, node: r.node,
 	}
 	switch {
-	case c.given == nil:
-		c.Blocked, c.Gaps, c.yield = true, joinGaps(c.Gaps, t.result.gaps...), &Yield{outputs: t.result}
+	case c.args == nil:
+		c.Blocked, c.Gaps, c.result = true, joinGaps(c.Gaps, t.result.gaps...), &ComponentResult{outputs: t.result}
 	case c.Destroy:
-		c.yield = &Yield{outputs: r.storedOutputs(c)}
+		c.result = &ComponentResult{outputs: r.storedOutputs(c)}
 	default:
-		p := r.pass
-		c.edited = func(variable string) bool { return p.isInputEdited(c, decl, variable) }
+		e := r.env
+		c.edited = func(variable string) bool { return e.isInputEdited(c, decl, variable) }
 	}
 	return c
 }
@@ -173,8 +173,8 @@ func (r *run) placeholder(decl *config.Call, in *instance, why *result) *Compone
 		key = addr.AnyKey
 	}
 	return &Component{
-		Addr: in.standing.addr.Child(decl.Label, key), Block: plan.Place{Module: r.node.module, Name: decl.Name},
-		Blocked: true, Gaps: why.gaps, yield: &Yield{outputs: why},
+		Addr: in.place.addr.Child(decl.Label, key), Block: plan.Place{Module: r.node.module, Name: decl.Name},
+		Blocked: true, Gaps: why.gaps, result: &ComponentResult{outputs: why},
 	}
 }
 
@@ -182,21 +182,21 @@ func (r *run) placeholder(decl *config.Call, in *instance, why *result) *Compone
 func (r *run) planComponents() {
 	bugs := make([][]diagnostic, len(r.components))
 	r.parallel(len(r.components), func(i int) {
-		if c := r.components[i]; c.yield == nil {
-			c.yield = &Yield{outputs: failure}
+		if c := r.components[i]; c.result == nil {
+			c.result = &ComponentResult{outputs: failure}
 			r.guard(func(diag diagnostic) { bugs[i], c.Blocked = []diagnostic{diag}, true }, func() {
-				c.yield = cmp.Or(r.Inputs.PlanComponent(r.ctx, c), c.yield)
+				c.result = cmp.Or(r.Inputs.PlanComponent(r.ctx, c), c.result)
 			})
 		}
 	})
 	for _, c := range r.components {
-		c.yield = cmp.Or(c.yield, &Yield{outputs: failure}) // the pass was cancelled
+		c.result = cmp.Or(c.result, &ComponentResult{outputs: failure}) // the pass was cancelled
 	}
 	r.addDiags(slices.Concat(bugs...))
 }
 
 // storedOutputs returns what a component that is to be destroyed gives its dependents.
-func (p *pass) storedOutputs(c *Component) *result {
+func (e *env) storedOutputs(c *Component) *result {
 	outputs := map[string]cty.Value{}
 	for _, decl := range c.Tree.Module.Decls {
 		output, ok := decl.(*config.Output)
@@ -204,7 +204,7 @@ func (p *pass) storedOutputs(c *Component) *result {
 			continue
 		}
 		outputs[output.Label] = cty.DynamicVal
-		if stored := p.State.Components[c.Addr]; stored != nil && stored.Outputs[output.Label] != cty.NilVal {
+		if stored := e.State.Components[c.Addr]; stored != nil && stored.Outputs[output.Label] != cty.NilVal {
 			outputs[output.Label] = stored.Outputs[output.Label]
 		}
 	}
@@ -214,7 +214,7 @@ func (p *pass) storedOutputs(c *Component) *result {
 // storedInstances lists the keys that state has for the node's component or embedded stack.
 func (r *run) storedInstances(stack addr.Module) (keys []addr.Key) {
 	i := slices.IndexFunc(r.node.home.instances, func(in *instance) bool { return in.addr == stack })
-	stack = r.node.home.instances[i].standing.addr
+	stack = r.node.home.instances[i].place.addr
 	for stored := range r.State.Components {
 		if at := stored.Ancestor(stack.Depth() + 1); at.Parent() == stack && at.Last().Name == r.node.name {
 			keys = append(keys, at.Last().Key)
@@ -235,8 +235,8 @@ func (n *node) awaited() []*node {
 	return slices.DeleteFunc(found[1:], func(other *node) bool { return other.kind != componentNode })
 }
 
-// holdUpOf says which of the awaited components keeps one in an instance of a stack from being planned.
-func holdUpOf(awaited []*node, stack addr.Module) string {
+// unfinishedDependency says which of the awaited components keeps one in an instance of a stack from being planned.
+func unfinishedDependency(awaited []*node, stack addr.Module) string {
 	for _, other := range awaited {
 		for _, at := range other.unfinished {
 			if !areSiblings(at, stack) {
@@ -261,7 +261,7 @@ func areSiblings(a, b addr.Module) bool {
 // staleReaders lists the nodes that read an output which rests on last good text.
 func (g *graph) staleReaders() (readers []*node) {
 	for _, n := range g.all {
-		if slices.ContainsFunc(n.components, func(c *Component) bool { return c.yield.stale }) {
+		if slices.ContainsFunc(n.components, func(c *Component) bool { return c.result.stale }) {
 			readers = append(readers, n.users...)
 		}
 	}

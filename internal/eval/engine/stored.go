@@ -45,7 +45,7 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 		loaded.Object = provider.Object{Private: o.Private, IdentityJSON: o.IdentityJSON, IdentityVersion: o.IdentityVersion}
 		loaded.Value, verdict, err = p.Upgrade(v.ctx, typeName, stored)
 	}
-	if err != nil || !v.relay(verdict, nil) {
+	if err != nil || !v.reportProvider(verdict, nil) {
 		return nil, err
 	}
 	return loaded, nil
@@ -70,7 +70,7 @@ func (v *eval) decodeStored(o *moves.Object) (cty.Value, bool) {
 }
 
 // asStored returns the value of an instance that is not planned.
-func (s *subject) asStored() *result {
+func (s *resourceEval) asStored() *result {
 	if value, ok := s.decodeStored(s.prior); ok {
 		return s.result(s.withSensitive(value, s.prior.Sensitive))
 	}

@@ -70,8 +70,8 @@ func (n *node) isNamedBy(t addr.Target) bool {
 
 // selects reports whether an instance of a resource or an orphan is to be planned. A resource that
 // is kept only because another depends on it is planned whole.
-func (p *pass) selects(n *node, i addr.Instance) bool {
-	return !n.targeted || p.isTargeted(i)
+func (e *env) selects(n *node, i addr.Instance) bool {
+	return !n.targeted || e.isTargeted(i)
 }
 
 // withUntargeted adds to an expansion the objects that it no longer has and -target spares, since
@@ -109,14 +109,14 @@ func (r *run) withoutSkipped(module addr.Module, keys []addr.Key, cells []*cell)
 	return keys, cells
 }
 
-func (p *pass) isTargeted(i addr.Instance) bool {
-	return slices.ContainsFunc(p.Targets, func(t addr.Target) bool { return t.Contains(i) })
+func (e *env) isTargeted(i addr.Instance) bool {
+	return slices.ContainsFunc(e.Targets, func(t addr.Target) bool { return t.Contains(i) })
 }
 
 // replaceProblems warns of each -replace that lacks the key which its resource needs.
 func (p *pass) replaceProblems() (problems []source.Problem) {
 	for _, instance := range p.Replace {
-		if n := p.graph.resource(instance.Block()); n != nil && instance.Key == (addr.Key{}) && n.resource().Repetition.Kind != addr.Single {
+		if n := p.engine.graph.resource(instance.Block()); n != nil && instance.Key == (addr.Key{}) && n.resource().Repetition.Kind != addr.Single {
 			problems = append(problems, source.Problem{
 				Severity: source.Warning, Summary: "Incompletely-matched force-replace resource instance",
 				Detail: "-replace names " + instance.String() + ", which has " + n.resource().Repetition.Argument() + ". Nothing is replaced until you add an instance's key.",
@@ -136,7 +136,7 @@ func (p *pass) targetProblems() []source.Problem {
 		Detail: "With -target, the plan may not hold all the changes that the configuration asks for.",
 	})
 	var left []string
-	for _, o := range p.prior.layout.Moved {
+	for _, o := range p.engine.prior.layout.Moved {
 		for _, end := range []addr.Instance{o.Addr, o.At} {
 			if !p.isTargeted(end) {
 				end.Key = addr.Key{}

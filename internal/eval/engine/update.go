@@ -18,54 +18,117 @@ type prior struct {
 	version int
 }
 
-// A climate is the conditions of the configuration as a whole that nodes take account of.
-type climate struct {
-	// doubtful says that some text that could spare an object cannot be read just now.
-	doubtful bool
-	// newer says that the CLI is later than planls, so that what planls does not know is no mistake.
-	newer bool
+// A configStatus is what nodes need to know of the configuration as a whole.
+type configStatus struct {
+	// mayHideBlocks says that some text cannot be read just now, and may declare or spare an object.
+	mayHideBlocks bool
+	// newerCLI says that the CLI is later than planls, so that what planls does not know is no mistake.
+	newerCLI bool
+}
+
+// changes is how the inputs of a pass differ from those of the last.
+type changes struct {
+	state, graph, config bool
+	// mayHideBlocks and newerCLI say that those fields of the configStatus have changed.
+	mayHideBlocks, newerCLI bool
 }
 
 // update brings the graph up to the inputs, and dirties each node whose own inputs changed.
 func (p *pass) update() {
-	newState := p.State != p.prior.state
-	if newState {
-		p.prior = prior{state: p.State, unmoved: moves.Unmoved(p.State), version: p.prior.version + 1}
+	e := p.engine
+	changed := changes{state: p.State != e.prior.state, config: p.Config != e.config}
+	if changed.state {
+		e.prior = prior{state: p.State, unmoved: moves.Unmoved(p.State), version: e.prior.version + 1}
 	}
-	regraph := p.graph == nil || newState || !p.graph.fits(p.Config.Root)
-	if regraph {
-		var statements moves.Statements
-		if !p.isStack() { // its components each have their own
-			statements = moves.Collect(p.Config, p.prior.unmoved)
-		}
-		if p.prior.layout == nil || statements.Sum != p.prior.statements.Sum {
-			p.prior.layout = p.prior.unmoved.Apply(statements)
-		}
-		p.prior.statements = statements
-		p.graph, p.work.Regraphed = p.buildGraph(), true
-		for _, n := range p.graph.reporting {
-			objects := p.prior.layout.Groups[n.block]
-			n.dirty = n.dirty || (objects == nil) != (n.objects == nil) || objects != nil && objects.Sum != n.objects.Sum
-			n.objects = objects
-		}
+	changed.graph = e.graph == nil || changed.state || !e.graph.fits(p.Config.Root)
+	if changed.graph {
+		p.applyMoves()
+		p.rebuildGraph()
 	}
-	reconfigured := p.Config != p.config
-	if reconfigured || regraph {
-		p.config = p.Config
-		p.adopt(p.graph.root, p.Config.Root, regraph)
+	if changed.config || changed.graph {
+		e.config = p.Config
+		p.adopt(e.graph.root, p.Config.Root, changed.graph)
 	}
-	p.takeGiven()
-	before := p.climate
-	p.climate = p.measureClimate()
-	for _, n := range p.graph.all {
-		n.dirty = n.dirty || n.volatile || n.kind == pluginNode || n.kind == componentNode ||
-			newState && (n.kind == providerNode || n.kind == outputNode && n.home.parent == nil) ||
-			regraph && n.kind == callNode && (len(n.gaps) > 0 || n.open) || // its keys come from state
-			n.orphans && (regraph || before.doubtful != p.climate.doubtful) || // removed blocks are part of the graph's shape
-			before.newer != p.climate.newer ||
-			reconfigured && (n.faulty || !p.placeable(n.diags)) ||
-			!p.unchanged(n.reads)
+	p.takeComponentArgs()
+
+	p.status = p.findStatus()
+	changed.mayHideBlocks = p.status.mayHideBlocks != e.status.mayHideBlocks
+	changed.newerCLI = p.status.newerCLI != e.status.newerCLI
+	e.status = p.status
+	for _, n := range e.graph.all {
+		n.dirty = n.dirty || p.isOutOfDate(n, changed)
 	}
+}
+
+// applyMoves works out where each object in state belongs.
+func (p *pass) applyMoves() {
+	prior := &p.engine.prior
+	var statements moves.Statements
+	if !p.isStack() { // its components each have their own
+		statements = moves.Collect(p.Config, prior.unmoved)
+	}
+	if prior.layout == nil || statements.Sum != prior.statements.Sum {
+		prior.layout = prior.unmoved.Apply(statements)
+	}
+	prior.statements = statements
+}
+
+// rebuildGraph makes the graph anew, and dirties each block that now has other objects in state.
+func (p *pass) rebuildGraph() {
+	e := p.engine
+	e.graph = p.buildGraph()
+	e.work.Regraphed = true
+	for _, n := range e.graph.reporting {
+		objects := e.prior.layout.Groups[n.block]
+		n.dirty = n.dirty || !sameObjects(objects, n.objects)
+		n.objects = objects
+	}
+}
+
+func sameObjects(a, b *moves.Group) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Sum == b.Sum
+}
+
+// isOutOfDate reports whether a node must run again, though its text and its links are as they were.
+func (p *pass) isOutOfDate(n *node, changed changes) bool {
+	switch {
+	case n.runsInEveryPass(), changed.newerCLI:
+		return true
+	case changed.state && n.readsWholeState():
+		return true
+	case changed.graph && n.takesKeysFromState():
+		return true
+	case n.orphans && (changed.graph || changed.mayHideBlocks): // removed blocks are part of the graph's shape
+		return true
+	case changed.config && p.hasOutdatedFaults(n):
+		return true
+	default:
+		return !p.unchanged(n.reads)
+	}
+}
+
+// runsInEveryPass reports whether only a run can tell if the node's result has changed.
+func (n *node) runsInEveryPass() bool {
+	return n.volatile || n.kind == pluginNode || n.kind == componentNode
+}
+
+// readsWholeState reports whether the node reads more of the state than objects of its own.
+func (n *node) readsWholeState() bool {
+	return n.kind == providerNode || n.kind == outputNode && n.home.parent == nil
+}
+
+// takesKeysFromState reports whether the node is a call for whose instances those in state stand in.
+func (n *node) takesKeysFromState() bool {
+	return n.kind == callNode && (len(n.gaps) > 0 || n.open)
+}
+
+// hasOutdatedFaults reports whether an edit elsewhere may have mended the node, or has replaced the
+// text that its diagnostics point into.
+func (p *pass) hasOutdatedFaults(n *node) bool {
+	return n.faulty || !p.canPlace(n.diags)
 }
 
 // fits reports whether a tree of modules would make the graph that is there.
@@ -145,18 +208,18 @@ func (p *pass) textOf(n *node) sum.Sum {
 	return in.Sum()
 }
 
-func (p *pass) measureClimate() climate {
-	c := climate{doubtful: p.prior.statements.Cyclic(), newer: p.Config.Options.Dialect.Predates(p.State.TerraformVersion)}
-	for _, m := range p.graph.modules {
+func (p *pass) findStatus() configStatus {
+	c := configStatus{mayHideBlocks: p.engine.prior.statements.Cyclic(), newerCLI: p.Config.Options.Dialect.Predates(p.State.TerraformVersion)}
+	for _, m := range p.engine.graph.modules {
 		if declared := m.tree.Module; declared != nil {
-			c.doubtful = c.doubtful || declared.Broken
-			c.newer = c.newer || declared.Settings.Newer
+			c.mayHideBlocks = c.mayHideBlocks || declared.Broken
+			c.newerCLI = c.newerCLI || declared.Settings.Newer
 		}
 	}
 	// A misspelt "resource" or a half-written moved block hides what it was meant to declare.
-	c.doubtful = c.doubtful || slices.ContainsFunc(p.graph.inert, func(n *node) bool {
+	c.mayHideBlocks = c.mayHideBlocks || slices.ContainsFunc(p.engine.graph.inert, func(n *node) bool {
 		decl := n.decl.Common()
-		return decl.Diags.HasErrors() || !c.newer && slices.ContainsFunc(decl.Unplanned, func(f config.Feature) bool { return f.Unknown })
+		return decl.Diags.HasErrors() || !c.newerCLI && slices.ContainsFunc(decl.Unplanned, func(f config.Feature) bool { return f.Unknown })
 	})
 	return c
 }

@@ -84,7 +84,7 @@ func (r *run) table(decl *config.Local) {
 	for i, row := range decl.Rows {
 		keys[i] = row.Key
 	}
-	lineups := make([]*lineup, len(n.home.instances))
+	caches := make([]*keyCache, len(n.home.instances))
 	for i, in := range n.home.instances {
 		read := func(j int) reading { return r.read(reading{}, decl.Rows[j].Value.Refs, site{in: in}) }
 		inputs := func(sums []sum.Sum, j int) []sum.Sum {
@@ -94,7 +94,7 @@ func (r *run) table(decl *config.Local) {
 			}
 			return append(sums, decl.Rows[j].Sum, own.sum)
 		}
-		lineups[i] = r.lineUp(in.addr, keys, sum.Input{}.Text(n.home.tree.Dir), inputs, func(j int) *task {
+		caches[i] = r.reuseCells(in.addr, keys, sum.Input{}.Text(n.home.tree.Dir), inputs, func(j int) *task {
 			row := decl.Rows[j]
 			return r.need(cellID{module: in.addr, key: row.Key, part: rowPart}, site{in: in}, read(j), sum.Input{}.Add(row.Sum),
 				func(v *eval) *result { return v.local(decl, row.Value) })
@@ -104,8 +104,8 @@ func (r *run) table(decl *config.Local) {
 		return
 	}
 	for i, in := range n.home.instances {
-		cells := lineups[i].finish()
-		r.results[in.addr] = gather(addr.Named, keys, func(j int) *result { return cells[j].result }, nil).after(n.results[in.addr])
+		cells := caches[i].finish()
+		r.results[in.addr] = gather(addr.Named, keys, func(j int) *result { return cells[j].result }, nil).sharingIndexOf(n.results[in.addr])
 	}
 }
 

@@ -31,8 +31,8 @@ type Inputs struct {
 	// Progress, if set, hears of each instance that has to be planned again, before and after. Calls
 	// may come at once.
 	Progress func(Progress)
-	// Haste is used only to count what is done.
-	Haste engine.Haste
+	// Priority is used only to count what is done.
+	Priority engine.Priority
 }
 
 // Progress is news of one instance of a component.
@@ -75,7 +75,7 @@ type instance struct {
 	engine *engine.Engine
 	config *config.Config
 	// yield and record are those of the last plan that its engine finished.
-	yield  *engine.Yield
+	yield  *engine.ComponentResult
 	record *engine.Record
 	part   part
 }
@@ -105,7 +105,7 @@ func (pl *Planner) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 
 	outer := in.Inputs
 	outer.State, outer.Targets, outer.Replace, outer.PlanComponent = p.prior.stack, nil, nil, p.planComponent
-	own, err := p.stack.PlanInHaste(ctx, outer, engine.Haste{Done: in.Haste.Done})
+	own, err := p.stack.PlanWithPriority(ctx, outer, engine.Priority{Done: in.Priority.Done})
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (pl *Planner) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 }
 
 // planComponent plans one instance with its own engine. It returns nil if the context ends.
-func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.Yield {
+func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.ComponentResult {
 	p.mu.Lock()
 	if p.instances[c.Addr] == nil {
 		p.instances[c.Addr] = &instance{}
@@ -140,7 +140,7 @@ func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.Y
 	return yield
 }
 
-func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component, started func()) *engine.Yield {
+func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component, started func()) *engine.ComponentResult {
 	e := own.engine
 	if own.engine = nil; e == nil { // an engine that panics is not used again
 		e = engine.New()
@@ -150,7 +150,7 @@ func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component,
 		Config: own.config, Files: p.Files, Baseline: p.Baseline, State: p.prior.of(c.Addr), Providers: p.Providers,
 		Outside: outsideOf(c.Addr, p.Outside), Home: p.Home, Destroy: c.Destroy, Component: c,
 	}
-	yield, err := e.PlanComponent(ctx, in, engine.Haste{Done: p.Haste.Done}, started)
+	yield, err := e.PlanComponent(ctx, in, engine.Priority{Done: p.Priority.Done}, started)
 	if own.engine = e; err != nil {
 		return nil
 	}
@@ -158,7 +158,7 @@ func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component,
 	return yield
 }
 
-func statusOf(y *engine.Yield) Status {
+func statusOf(y *engine.ComponentResult) Status {
 	switch {
 	case y.Plan.Failed():
 		return Errored

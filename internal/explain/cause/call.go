@@ -22,7 +22,7 @@ func (w *walk) call(t *term, d demand, env *binding) {
 	if rest = rest.under(anyKey); d.onlyKeys() {
 		rest = d.keys()
 	}
-	switch t.own {
+	switch t.text {
 	case "tomap", "sensitive", "nonsensitive":
 		w.all(t.parts, d, env)
 		return
@@ -63,7 +63,7 @@ func (w *walk) call(t *term, d demand, env *binding) {
 
 // holds reports whether a term is certainly a map or an object that has a key.
 func (w *walk) holds(t *term, key addr.Key, env *binding) bool {
-	if key = fit(key, addr.Named); key == anyKey {
+	if key = asKind(key, addr.Named); key == anyKey {
 		return false
 	}
 	switch v, _ := w.evaluate(t, env).Unmark(); {
@@ -94,8 +94,8 @@ func (w *walk) consulted(t *term, env *binding) []*term {
 		if !v.IsKnown() {
 			continue
 		}
-		empty := v.IsNull() || v.RawEquals(cty.StringVal("")) || t.own == "coalescelist" && v.CanIterateElements() && v.LengthInt() == 0
-		if t.own == "try" || !empty {
+		empty := v.IsNull() || v.RawEquals(cty.StringVal("")) || t.text == "coalescelist" && v.CanIterateElements() && v.LengthInt() == 0
+		if t.text == "try" || !empty {
 			return t.parts[:i+1]
 		}
 	}
@@ -130,7 +130,7 @@ func (w *walk) picked(t *term, env *binding) addr.Key {
 		return anyKey
 	}
 	key := keyOf(w.evaluate(t.parts[1], env))
-	if t.own == "lookup" {
+	if t.text == "lookup" {
 		return key
 	}
 	list, _ := w.evaluate(t.parts[0], env).Unmark()
@@ -143,7 +143,7 @@ func (w *walk) picked(t *term, env *binding) addr.Key {
 // effect notes what a function takes from outside its arguments.
 func (w *walk) effect(t *term, env *binding) {
 	at := plan.Place{Module: w.site.in.Static(), Name: w.site.name, Range: t.at}
-	switch name := t.own; {
+	switch name := t.text; {
 	case name == "timestamp" || name == "plantimestamp" || name == "uuid" || name == "bcrypt":
 		c := &plan.Cause{Kind: plan.UnpredictableCause, Name: name + "()", At: at, Active: true}
 		w.add(t, link(c, nil, &plan.Source{Name: c.Name, At: at, Value: true}))

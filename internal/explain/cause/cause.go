@@ -75,46 +75,46 @@ func NewBaseline(loader *config.Loader, files source.FS, opts config.Options) *B
 // is safe for concurrent use.
 type Tracer struct {
 	mu sync.Mutex
-	// graph is the one that was last asked. epoch counts the times that it has been another.
-	graph *graph
+	// last is the trace that was last asked. epoch goes up each time that another is asked.
+	last  *planTrace
 	epoch int
-	units map[unitID]*unit
-	// stored holds the module instances that have an object in graph's state. It is made on first use.
+	decls map[declID]*declTrace
+	// stored holds the module instances that have an object in the state of last. It is made on first use.
 	stored map[addr.Module]bool
 }
 
 // Trace returns the causes of a plan. It does no work yet.
-func (t *Tracer) Trace(in Inputs) plan.Causes { return &graph{Inputs: in, tracer: t} }
+func (t *Tracer) Trace(in Inputs) plan.Causes { return &planTrace{Inputs: in, tracer: t} }
 
-// A graph implements plan.Causes. All its work is done under the tracer's lock.
-type graph struct {
+// A planTrace implements plan.Causes. All its work is done under the tracer's lock.
+type planTrace struct {
 	Inputs
 	tracer   *Tracer
 	cascades []*plan.Cascade
 	summed   bool
 }
 
-func (g *graph) lock() (unlock func()) {
+func (g *planTrace) lock() (unlock func()) {
 	t := g.tracer
 	t.mu.Lock()
-	if t.graph == nil || t.graph.Baseline != g.Baseline || t.graph.State != g.State {
-		t.units, t.stored = map[unitID]*unit{}, nil
+	if t.last == nil || t.last.Baseline != g.Baseline || t.last.State != g.State {
+		t.decls, t.stored = map[declID]*declTrace{}, nil
 	}
-	if t.graph != g {
-		t.graph = g
+	if t.last != g {
+		t.last = g
 		t.epoch++
 	}
 	return t.mu.Unlock
 }
 
-func (g *graph) Of(c *plan.Change) *plan.Cause {
+func (g *planTrace) Of(c *plan.Change) *plan.Cause {
 	defer g.lock()()
 	return g.of(c)
 }
 
 // of survives a bug, since cty panics when it is misused and a chain is not worth the hints.
-func (g *graph) of(c *plan.Change) (cause *plan.Cause) {
-	u := g.unit(c.Addr.Module.Static(), c.Addr.Resource.String())
+func (g *planTrace) of(c *plan.Change) (cause *plan.Cause) {
+	u := g.traceOf(c.Addr.Module.Static(), c.Addr.Resource.String())
 	defer func() {
 		if recover() != nil {
 			cause = &plan.Cause{Kind: plan.ObjectCause, Change: c, At: u.header(), Because: []*plan.Cause{{Kind: plan.UntracedCause, At: u.header()}}}
@@ -123,7 +123,7 @@ func (g *graph) of(c *plan.Change) (cause *plan.Cause) {
 	return g.object(u, c)
 }
 
-func (g *graph) Locate(p plan.Place) source.Range {
+func (g *planTrace) Locate(p plan.Place) source.Range {
 	if p.Range.Filename != "" {
 		if located := g.Config.Locate(p.Module, p.Name, p.Range); located.File != nil {
 			return located
@@ -132,7 +132,7 @@ func (g *graph) Locate(p plan.Place) source.Range {
 	return g.Config.Source.Anchor(p.Module, p.Name)
 }
 
-func (g *graph) Cascades() []*plan.Cascade {
+func (g *planTrace) Cascades() []*plan.Cascade {
 	defer g.lock()()
 	if g.summed {
 		return g.cascades
@@ -162,8 +162,8 @@ type reach struct {
 }
 
 // reaches sorts the changes of a block by their sources.
-func (g *graph) reaches(r *plan.Resource) []*reach {
-	u := g.unit(r.Block.Module, r.Block.Resource.String())
+func (g *planTrace) reaches(r *plan.Resource) []*reach {
+	u := g.traceOf(r.Block.Module, r.Block.Resource.String())
 	if u.reaches != nil {
 		return u.reaches
 	}

@@ -21,7 +21,7 @@ func (c comparer) same(now, was hcl.Range) bool {
 
 func (c comparer) compare(t, was *term) {
 	switch {
-	case t.form != was.form || t.own != was.own:
+	case t.form != was.form || t.text != was.text:
 		t.edited = true
 	case t.form == collection:
 		c.collection(t, was)
@@ -56,10 +56,10 @@ func (c comparer) collection(t, was *term) {
 	}
 	for j := range was.parts {
 		if !kept[j] {
-			if t.lost == nil {
-				t.lost = map[addr.Key]bool{}
+			if t.removedKeys == nil {
+				t.removedKeys = map[addr.Key]bool{}
 			}
-			t.lost[was.key(j)] = true
+			t.removedKeys[was.key(j)] = true
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (t *term) edits() []*term {
 	if t == nil {
 		return nil
 	}
-	if t.edited || len(t.lost) > 0 {
+	if t.edited || len(t.removedKeys) > 0 {
 		return []*term{t}
 	}
 	var all []*term
@@ -86,7 +86,7 @@ func (t *term) narrow(p path) (*term, path) {
 		case found:
 			t, p = t.part(i), p[1:]
 		case t.form == blocks && len(t.parts) == 1 && t.parts[0].form == collection:
-			if t = t.parts[0]; p[0].Kind != addr.Named || p[0].Name == t.own {
+			if t = t.parts[0]; p[0].Kind != addr.Named || p[0].Name == t.text {
 				p = p[1:]
 			}
 		default:

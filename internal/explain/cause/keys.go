@@ -8,8 +8,8 @@ import (
 	"planls/internal/model/plan"
 )
 
-// departure traces why an instance is no longer declared. It returns nil if a block is gone.
-func (g *graph) departure(u *unit, c *plan.Change) *plan.Cause {
+// whyDeleted traces why an instance is no longer declared. It returns nil if a block is gone.
+func (g *planTrace) whyDeleted(u *declTrace, c *plan.Change) *plan.Cause {
 	in := addr.Root
 	for _, step := range c.Addr.Module.Steps() {
 		call := g.use(u, in, step.Call())
@@ -28,8 +28,8 @@ func (g *graph) departure(u *unit, c *plan.Change) *plan.Cause {
 	return g.key(u, in, c.Addr.Key, c)
 }
 
-// arrival traces why an instance is new, or returns nil if all there is to say is that state lacks it.
-func (g *graph) arrival(u *unit, c *plan.Change) *plan.Cause {
+// whyCreated traces why an instance is new, or returns nil if all there is to say is that state lacks it.
+func (g *planTrace) whyCreated(u *declTrace, c *plan.Change) *plan.Cause {
 	if len(g.State.Objects) == 0 {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (g *graph) arrival(u *unit, c *plan.Change) *plan.Cause {
 	return g.key(u, c.Addr.Module, c.Addr.Key, c)
 }
 
-func (g *graph) isStored(instance addr.Module) bool {
+func (g *planTrace) isStored(instance addr.Module) bool {
 	t := g.tracer
 	if t.stored == nil {
 		t.stored = map[addr.Module]bool{}
@@ -59,7 +59,7 @@ func (g *graph) isStored(instance addr.Module) bool {
 }
 
 // key traces why a block has gained or lost the key of one change.
-func (g *graph) key(u *unit, in addr.Module, key addr.Key, c *plan.Change) *plan.Cause {
+func (g *planTrace) key(u *declTrace, in addr.Module, key addr.Key, c *plan.Change) *plan.Cause {
 	shared := g.keys(u, in, key)
 	if shared == nil {
 		return nil
@@ -71,7 +71,7 @@ func (g *graph) key(u *unit, in addr.Module, key addr.Key, c *plan.Change) *plan
 
 // keys traces which instances a resource or a module call has, or only whether it has one. It returns
 // nil for a block that is not repeated and was not.
-func (g *graph) keys(u *unit, in addr.Module, key addr.Key) *plan.Cause {
+func (g *planTrace) keys(u *declTrace, in addr.Module, key addr.Key) *plan.Cause {
 	m, r := g.repetition(u), config.RepetitionOf(u.decl)
 	if m.now == nil && m.was == nil {
 		return nil
@@ -94,13 +94,13 @@ func (g *graph) keys(u *unit, in addr.Module, key addr.Key) *plan.Cause {
 }
 
 // isSet reports whether a block's for_each is a set.
-func (g *graph) isSet(u *unit, in addr.Module) bool {
+func (g *planTrace) isSet(u *declTrace, in addr.Module) bool {
 	t := g.repetition(u).now
 	if t.ref != nil && len(t.path) == 0 {
 		if _, isObject := g.Values.Member(in, t.ref.Name, anyKey); isObject {
 			return false
 		}
 	}
-	w := &walk{graph: g, unit: u, site: site{in: in, name: u.name}}
+	w := &walk{planTrace: g, owner: u, site: site{in: in, name: u.name}}
 	return w.evaluate(t, nil).Type().IsSetType()
 }

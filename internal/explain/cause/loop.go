@@ -53,8 +53,8 @@ func (w *walk) loop(t *term, d demand, env *binding) {
 	case t.form == splat:
 		inner.key = step
 	default:
-		if step = fit(step, addr.Counted); t.parts[2] != nil {
-			step = fit(d.path[0], addr.Named)
+		if step = asKind(step, addr.Counted); t.parts[2] != nil {
+			step = asKind(d.path[0], addr.Named)
 		}
 		if all := w.iterations(t, env); all[step] != nil {
 			inner = all[step]
@@ -79,10 +79,10 @@ func (w *walk) iterations(t *term, env *binding) map[addr.Key]*binding {
 		return w.iterate(t, env)
 	}
 	id := termID{t, w.site.in}
-	if _, known := w.unit.loops[id]; !known {
-		w.unit.loops[id] = w.iterate(t, nil)
+	if _, known := w.owner.loops[id]; !known {
+		w.owner.loops[id] = w.iterate(t, nil)
 	}
-	return w.unit.loops[id]
+	return w.owner.loops[id]
 }
 
 func (w *walk) iterate(t *term, env *binding) map[addr.Key]*binding {

@@ -15,7 +15,7 @@ import (
 const maxDemands = 16
 
 // object traces the action on an instance.
-func (g *graph) object(u *unit, c *plan.Change) *plan.Cause {
+func (g *planTrace) object(u *declTrace, c *plan.Change) *plan.Cause {
 	if cause := u.objects[c]; cause != nil {
 		return cause
 	}
@@ -24,17 +24,17 @@ func (g *graph) object(u *unit, c *plan.Change) *plan.Cause {
 	switch decl, _ := u.decl.(*config.Resource); {
 	case c.Deposed != "" || g.Plan.Destroy:
 	case c.Action == plan.Delete || c.Action == plan.Forget:
-		found = appendCause(nil, g.departure(u, c))
+		found = appendCause(nil, g.whyDeleted(u, c))
 		was, _ := declared(g.baseline(u.module), u.name).(*config.Resource)
 		cause.Protected = decl == nil && was != nil && was.PreventDestroy && c.Action == plan.Delete
 	case decl == nil:
 	case c.Action == plan.Create:
 		was := g.baseline(u.module)
 		if cause.Added = was != nil && was.Decl(g.module(u.module).NameIn(was, u.name)) == nil; !cause.Added {
-			found = appendCause(nil, g.arrival(u, c))
+			found = appendCause(nil, g.whyCreated(u, c))
 		}
 	case c.Action == plan.Read:
-		found = g.deferral(u, c)
+		found = g.whyDeferred(u, c)
 	case c.Action == plan.Update:
 		found, cause.Shifted = g.arguments(u, c, differences(c.Before, c.After, nil)), u.shifted(c)
 	case c.Action.IsReplace():
@@ -54,7 +54,7 @@ func (g *graph) object(u *unit, c *plan.Change) *plan.Cause {
 
 // arguments traces the paths at which an instance changes, by argument. What the provider works out
 // by itself is left out if there is anything else.
-func (g *graph) arguments(u *unit, c *plan.Change, paths []path) []*plan.Cause {
+func (g *planTrace) arguments(u *declTrace, c *plan.Change, paths []path) []*plan.Cause {
 	var found []*plan.Cause
 	var derived, recomputed [][]path
 	for _, paths := range byArgument(paths) {
@@ -110,7 +110,7 @@ func isZero(v cty.Value) bool {
 
 // argument traces some paths, which begin with one name, to the expressions that give them. It
 // returns nil within a cycle.
-func (g *graph) argument(u *unit, c *plan.Change, paths []path, mode demand) *plan.Cause {
+func (g *planTrace) argument(u *declTrace, c *plan.Change, paths []path, mode demand) *plan.Cause {
 	common := commonPrefix(paths)
 	if len(paths) > maxDemands {
 		paths = []path{common}
@@ -137,8 +137,8 @@ func (g *graph) argument(u *unit, c *plan.Change, paths []path, mode demand) *pl
 	})
 }
 
-// changes returns those of the unit's block in a module instance, for one key or for anyKey.
-func (u *unit) changes(in addr.Module, key addr.Key) []*plan.Change {
+// changes returns those of the declaration's block in a module instance, for one key or for anyKey.
+func (u *declTrace) changes(in addr.Module, key addr.Key) []*plan.Change {
 	if u.resource == nil {
 		return nil
 	}
@@ -153,7 +153,7 @@ func (u *unit) changes(in addr.Module, key addr.Key) []*plan.Change {
 }
 
 // resource traces a part of the value of a resource or a data source.
-func (g *graph) resource(u *unit, in addr.Module, d demand) *plan.Cause {
+func (g *planTrace) resource(u *declTrace, in addr.Module, d demand) *plan.Cause {
 	decl, ok := u.decl.(*config.Resource)
 	if !ok || decl.Addr.Mode == addr.Managed && (u.resource == nil || !u.resource.Counts.Any()) {
 		return nil
@@ -165,7 +165,7 @@ func (g *graph) resource(u *unit, in addr.Module, d demand) *plan.Cause {
 			if key, rest = d.split(); onlyKeys {
 				key = d.key
 			}
-			key = fit(key, decl.Repetition.Kind)
+			key = asKind(key, decl.Repetition.Kind)
 		}
 		if onlyKeys && d.pending {
 			return nil
@@ -193,7 +193,7 @@ func (g *graph) resource(u *unit, in addr.Module, d demand) *plan.Cause {
 }
 
 // attribute traces a part of one instance: to the argument that sets it, or else to the action.
-func (g *graph) attribute(u *unit, c *plan.Change, d demand) *plan.Cause {
+func (g *planTrace) attribute(u *declTrace, c *plan.Change, d demand) *plan.Cause {
 	if c.Action == plan.NoOp || c.Deposed != "" || d.pending && !isPending(c.After, d.path) {
 		return nil
 	}
@@ -215,14 +215,14 @@ func (g *graph) attribute(u *unit, c *plan.Change, d demand) *plan.Cause {
 }
 
 // trigger traces the elements of replace_triggered_by that fire.
-func (g *graph) trigger(u *unit, decl *config.Resource, c *plan.Change) *plan.Cause {
+func (g *planTrace) trigger(u *declTrace, decl *config.Resource, c *plan.Change) *plan.Cause {
 	if c.Reason != plan.ReplaceByTriggers {
 		return nil
 	}
 	cause := &plan.Cause{Kind: plan.TriggerCause, At: u.header(), Active: true}
 	var found []*plan.Cause
 	for _, trigger := range decl.Triggers {
-		w := &walk{graph: g, unit: u, site: site{c.Addr.Module, u.name, c.Addr.Key}}
+		w := &walk{planTrace: g, owner: u, site: site{c.Addr.Module, u.name, c.Addr.Key}}
 		w.term(termOf(trigger.Expression, nil), demand{}, nil)
 		for _, fired := range w.found {
 			for _, one := range members(fired) {
@@ -245,8 +245,8 @@ func members(c *plan.Cause) []*plan.Cause {
 	return []*plan.Cause{c}
 }
 
-// deferral traces what keeps a data source from being read now.
-func (g *graph) deferral(u *unit, c *plan.Change) []*plan.Cause {
+// whyDeferred traces what keeps a data source from being read now.
+func (g *planTrace) whyDeferred(u *declTrace, c *plan.Change) []*plan.Cause {
 	in := c.Addr.Module
 	var found []*plan.Cause
 	if c.Reason == plan.ReadBecauseConfigUnknown {

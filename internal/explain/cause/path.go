@@ -56,8 +56,8 @@ func converted(key addr.Key) addr.Key {
 	return anyKey
 }
 
-// fit returns a step as a key of the given kind, or else anyKey.
-func fit(step addr.Key, kind addr.KeyKind) addr.Key {
+// asKind returns a step as a key of the given kind, or else anyKey.
+func asKind(step addr.Key, kind addr.KeyKind) addr.Key {
 	if step.Kind != kind {
 		step = converted(step)
 	}
@@ -130,15 +130,15 @@ func child(v cty.Value, key addr.Key) (cty.Value, bool) {
 	switch ty := v.Type(); {
 	case v.IsNull():
 	case ty.IsObjectType():
-		if name := fit(key, addr.Named).Name; ty.HasAttribute(name) {
+		if name := asKind(key, addr.Named).Name; ty.HasAttribute(name) {
 			part = v.GetAttr(name)
 		}
 	case ty.IsMapType():
-		if name := fit(key, addr.Named).Value(); v.HasIndex(name).True() {
+		if name := asKind(key, addr.Named).Value(); v.HasIndex(name).True() {
 			part = v.Index(name)
 		}
-	case (ty.IsListType() || ty.IsTupleType()) && fit(key, addr.Counted) != anyKey:
-		if index := fit(key, addr.Counted).Value(); v.HasIndex(index).True() {
+	case (ty.IsListType() || ty.IsTupleType()) && asKind(key, addr.Counted) != anyKey:
+		if index := asKind(key, addr.Counted).Value(); v.HasIndex(index).True() {
 			part = v.Index(index)
 		}
 	default:

@@ -17,15 +17,15 @@ import (
 // maxSamples is how many evaluations of an expression a reading holds.
 const maxSamples = 12
 
-func (g *graph) Read(d source.Declaration, offset int) *plan.Reading {
+func (g *planTrace) Read(d source.Declaration, offset int) *plan.Reading {
 	if d.Stale {
 		return nil
 	}
 	defer g.lock()()
 	reading := &plan.Reading{}
 	for _, module := range d.Modules {
-		u := g.unit(module, d.Name)
-		trail, at := g.trail(u, d.Header, offset)
+		u := g.traceOf(module, d.Name)
+		trail, at := g.termsToShow(u, d.Header, offset)
 		if len(trail) == 0 {
 			continue
 		}
@@ -35,7 +35,7 @@ func (g *graph) Read(d source.Declaration, offset int) *plan.Reading {
 			if len(d.Modules) > 1 || s.in != module {
 				label = strings.TrimSpace(s.in.String() + " " + label)
 			}
-			(&walk{graph: g, unit: u, site: s}).sample(reading, label, trail, nil)
+			(&walk{planTrace: g, owner: u, site: s}).sample(reading, label, trail, nil)
 			return !reading.More
 		})
 	}
@@ -45,9 +45,9 @@ func (g *graph) Read(d source.Declaration, offset int) *plan.Reading {
 	return reading
 }
 
-// trail returns the terms that lead down to the one to show for an offset, and the text to mark. On
+// termsToShow returns the terms that lead down to the one to show for an offset, and the text to mark. On
 // the name of a value or of a module's argument, that is all of its expression.
-func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source.Range) {
+func (g *planTrace) termsToShow(u *declTrace, header source.Range, offset int) ([]*term, source.Range) {
 	if u.decl == nil || g.Locate(u.header()) != header { // an override, or a duplicate
 		return nil, header
 	}
@@ -61,7 +61,7 @@ func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source
 	switch u.decl.(type) {
 	case *config.Variable, *config.Local:
 		if holds(own) {
-			return []*term{itself(u.name)}, header
+			return []*term{referenceTo(u.name)}, header
 		}
 		if _, isLocal := u.decl.(*config.Local); isLocal {
 			m, _ := g.definition(u, u.module)
@@ -85,7 +85,7 @@ func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source
 		if _, isCall := u.decl.(*config.Call); isCall && m.now != nil && holds(m.header.Range) && m.now.constant() == cty.NilVal {
 			return []*term{m.now}, marked(m.header.Range)
 		}
-		if trail := descend(m.now, holds); len(trail) > 0 {
+		if trail := termsAt(m.now, holds); len(trail) > 0 {
 			if trail = widen(trail, func(r hcl.Range) bool { return marked(r).Start == offset }); len(trail) > 0 {
 				return trail, marked(trail[len(trail)-1].at)
 			}
@@ -95,14 +95,14 @@ func (g *graph) trail(u *unit, header source.Range, offset int) ([]*term, source
 	return nil, header
 }
 
-// itself returns a reference to a variable or a local value.
-func itself(name string) *term {
+// referenceTo returns a reference to a variable or a local value.
+func referenceTo(name string) *term {
 	root, label, _ := strings.Cut(name, ".")
 	traversal := hcl.Traversal{hcl.TraverseRoot{Name: root}, hcl.TraverseAttr{Name: label}}
 	return termOf(&hclsyntax.ScopeTraversalExpr{Traversal: traversal}, nil)
 }
 
-func descend(t *term, holds func(hcl.Range) bool) []*term {
+func termsAt(t *term, holds func(hcl.Range) bool) []*term {
 	if t == nil || !holds(t.at) {
 		return nil
 	}
@@ -110,7 +110,7 @@ func descend(t *term, holds func(hcl.Range) bool) []*term {
 		if t.item(i) != nil && !holds(t.item(i).Range()) {
 			continue
 		}
-		if trail := descend(t.part(i), holds); len(trail) > 0 && (t.form != splat || i == 0) {
+		if trail := termsAt(t.part(i), holds); len(trail) > 0 && (t.form != splat || i == 0) {
 			return append([]*term{t}, trail...)
 		}
 	}
@@ -123,7 +123,7 @@ func widen(trail []*term, atStart func(hcl.Range) bool) []*term {
 	for len(trail) > 1 {
 		last, parent := trail[len(trail)-1], trail[len(trail)-2]
 		inChain := (parent.form == access || parent.form == splat) && parent.parts[0] == last && last.form != call && last.form != loop
-		if !inChain && (parent.own != "template" || last.constant() == cty.NilVal) {
+		if !inChain && (parent.text != "template" || last.constant() == cty.NilVal) {
 			break
 		}
 		trail = trail[:len(trail)-1]
@@ -136,7 +136,7 @@ func widen(trail []*term, atStart func(hcl.Range) bool) []*term {
 }
 
 // eachSite visits each instance of a declaration, or of its module only, until visit reports false.
-func (g *graph) eachSite(u *unit, onlyModules bool, visit func(site) bool) {
+func (g *planTrace) eachSite(u *declTrace, onlyModules bool, visit func(site) bool) {
 	steps := u.module.Steps()
 	var within func(in addr.Module) bool
 	within = func(in addr.Module) bool {

@@ -9,7 +9,7 @@ import (
 
 // shifted returns the instance whose arguments a change takes over, because an element was taken
 // from, or put into, the middle of a counted list. It returns nil if that is not what happened.
-func (u *unit) shifted(c *plan.Change) *plan.Change {
+func (u *declTrace) shifted(c *plan.Change) *plan.Change {
 	if u.shifts == nil && u.resource != nil {
 		u.shifts = map[*plan.Change]*plan.Change{}
 		if counts := u.resource.Counts; counts.Delete+counts.Create > 0 {

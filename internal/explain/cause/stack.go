@@ -7,7 +7,7 @@ import (
 	"planls/internal/model/addr"
 )
 
-func (g *graph) isStack(in addr.Module) bool {
+func (g *planTrace) isStack(in addr.Module) bool {
 	if !g.Config.Options.Stack {
 		return false
 	}
@@ -17,23 +17,23 @@ func (g *graph) isStack(in addr.Module) bool {
 
 // passedBy returns what a call passes to a variable. A stack's call has that among its inputs, and
 // unless those are spelled out as an object, all of them are returned.
-func passedBy(m *config.Module, name, variable string) written {
+func passedBy(m *config.Module, name, variable string) memberSyntax {
 	call, _ := declared(m, name).(*config.Call)
 	switch {
 	case call == nil || call.Stack == nil:
-		return writtenBy(m, name, variable)
+		return syntaxOf(m, name, variable)
 	case !call.Stack.Itemised:
-		return writtenBy(m, name, "inputs")
+		return syntaxOf(m, name, "inputs")
 	case call.Arguments[variable] == nil:
-		return written{}
+		return memberSyntax{}
 	default:
-		return written{termOf(call.Arguments[variable].Expression, nil), call.Arguments[variable].NameRange}
+		return memberSyntax{termOf(call.Arguments[variable].Expression, nil), call.Arguments[variable].NameRange}
 	}
 }
 
-// redeployed reports whether the deployment gave the demanded part of a stack's variable another value
+// deploymentEdit reports whether the deployment gave the demanded part of a stack's variable another value
 // in the baseline, and returns that.
-func (g *graph) redeployed(u *unit, d demand) (before cty.Value, edited bool) {
+func (g *planTrace) deploymentEdit(u *declTrace, d demand) (before cty.Value, edited bool) {
 	decl, ok := u.decl.(*config.Variable)
 	if !ok || !u.module.IsRoot() || !g.Config.Options.Stack || decl.Diags.HasErrors() || d.onlyKeys() {
 		return cty.NilVal, false

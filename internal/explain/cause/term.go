@@ -22,8 +22,8 @@ type term struct {
 	// expr is nil for blocks.
 	expr hcl.Expression
 	at   hcl.Range
-	// own is what the term says apart from its parts: a literal, an operator, a name.
-	own   string
+	// text is what the term says apart from its parts: a literal, an operator, a name.
+	text  string
 	parts []*term
 	// keys go with the parts of a collection, and indexes finds them. A constructor may have thousands,
 	// of which a trace needs few, so part converts each of its items on first use, within bound.
@@ -41,9 +41,9 @@ type term struct {
 	name, keyName string
 
 	// The rest is set by compare. edited says that the baseline has something else here, and added
-	// that it has nothing. lost holds the keys that only the baseline's collection has.
+	// that it has nothing. removedKeys holds the keys that only the baseline's collection has.
 	edited, added bool
-	lost          map[addr.Key]bool
+	removedKeys   map[addr.Key]bool
 
 	// roots and fixed are the names that the term refers to and its constant value, once asked for.
 	roots map[string]bool
@@ -59,7 +59,7 @@ const (
 	blocks                 // the nested blocks of one type
 	access                 // a part of parts[0], at path or else at the key parts[1]
 	choice                 // a condition and two results
-	call                   // own is the function
+	call                   // text is the function
 	loop                   // a collection and a result; then perhaps a key and a condition, which may be nil
 	splat                  // a loop that binds anonymous
 	dynamic                // a loop that makes blocks, and binds an object with a key and a value
@@ -88,14 +88,14 @@ func termOf(expr hcl.Expression, bound []string) *term {
 	case *hclsyntax.TemplateWrapExpr:
 		return termOf(expr.Wrapped, bound)
 	case *hclsyntax.LiteralValueExpr:
-		t.own = expr.Val.GoString()
+		t.text = expr.Val.GoString()
 	case *hclsyntax.ScopeTraversalExpr:
 		t.refer(expr.Traversal, bound)
 	case *hclsyntax.AnonSymbolExpr:
 		t.form, t.name, t.at = reference, anonymous, hcl.Range{}
 	case *hclsyntax.RelativeTraversalExpr:
 		t.form, t.path = access, pathOf(expr.Traversal)
-		t.own = t.path.String()
+		t.text = t.path.String()
 		add(bound, expr.Source)
 	case *hclsyntax.IndexExpr:
 		t.form = access
@@ -104,31 +104,31 @@ func termOf(expr hcl.Expression, bound []string) *term {
 		t.form = choice
 		add(bound, expr.Condition, expr.TrueResult, expr.FalseResult)
 	case *hclsyntax.FunctionCallExpr:
-		if t.form, t.own = call, strings.TrimPrefix(expr.Name, "core::"); expr.ExpandFinal {
-			t.own += "..."
+		if t.form, t.text = call, strings.TrimPrefix(expr.Name, "core::"); expr.ExpandFinal {
+			t.text += "..."
 		}
 		add(bound, expr.Args...)
 	case *hclsyntax.SplatExpr:
 		t.form, t.name = splat, anonymous
 		add(bound, expr.Source, expr.Each)
 	case *hclsyntax.ForExpr:
-		t.form, t.name, t.keyName, t.own = loop, expr.ValVar, expr.KeyVar, fmt.Sprint(expr.KeyVar, ",", expr.ValVar, expr.Group)
+		t.form, t.name, t.keyName, t.text = loop, expr.ValVar, expr.KeyVar, fmt.Sprint(expr.KeyVar, ",", expr.ValVar, expr.Group)
 		add(bound, expr.CollExpr)
 		add(append(slices.Clip(bound), expr.ValVar, expr.KeyVar), expr.ValExpr, expr.KeyExpr, expr.CondExpr)
 	case *hclsyntax.BinaryOpExpr:
-		t.own = fmt.Sprintf("%p", expr.Op)
+		t.text = fmt.Sprintf("%p", expr.Op)
 		add(bound, expr.LHS, expr.RHS)
 	case *hclsyntax.UnaryOpExpr:
-		t.own = fmt.Sprintf("%p", expr.Op)
+		t.text = fmt.Sprintf("%p", expr.Op)
 		add(bound, expr.Val)
 	case *hclsyntax.TemplateExpr:
-		t.own = "template"
+		t.text = "template"
 		add(bound, expr.Parts...)
 	case *hclsyntax.TemplateJoinExpr:
-		t.own = "join"
+		t.text = "join"
 		add(bound, expr.Tuple)
 	case *hclsyntax.ObjectConsKeyExpr:
-		if t.own = hcl.ExprAsKeyword(expr); t.own == "" || expr.ForceNonLiteral {
+		if t.text = hcl.ExprAsKeyword(expr); t.text == "" || expr.ForceNonLiteral {
 			return termOf(expr.Wrapped, bound)
 		}
 	default:
@@ -138,7 +138,7 @@ func termOf(expr hcl.Expression, bound []string) *term {
 }
 
 func (t *term) refer(traversal hcl.Traversal, bound []string) {
-	t.form, t.own = reference, traversal.RootName()+pathOf(traversal[1:]).String()
+	t.form, t.text = reference, traversal.RootName()+pathOf(traversal[1:]).String()
 	if slices.Contains(bound, traversal.RootName()) {
 		t.name, t.path = traversal.RootName(), pathOf(traversal[1:])
 	} else if t.ref = config.RefOf(traversal); t.ref != nil {
@@ -149,18 +149,18 @@ func (t *term) refer(traversal hcl.Traversal, bound []string) {
 // collect converts a constructor, or any expression of the JSON syntax.
 func (t *term) collect(bound []string) {
 	if elements, diags := hcl.ExprList(t.expr); !diags.HasErrors() {
-		t.form, t.own, t.items, t.bound = collection, "tuple", elements, bound
+		t.form, t.text, t.items, t.bound = collection, "tuple", elements, bound
 		for i := range elements {
 			t.add(addr.IndexKey(i), nil)
 		}
 		return
 	}
 	if pairs, diags := hcl.ExprMap(t.expr); !diags.HasErrors() {
-		t.form, t.own, t.bound, t.indexes = collection, "object", bound, make(map[addr.Key]int, len(pairs))
+		t.form, t.text, t.bound, t.indexes = collection, "object", bound, make(map[addr.Key]int, len(pairs))
 		for _, pair := range pairs {
 			key := literalKey(pair.Key)
 			if key == anyKey {
-				*t = term{expr: t.expr, at: t.at, own: t.own}
+				*t = term{expr: t.expr, at: t.at, text: t.text}
 				for _, pair := range pairs {
 					t.parts = append(t.parts, termOf(pair.Key, bound), termOf(pair.Value, bound))
 				}
@@ -172,7 +172,7 @@ func (t *term) collect(bound []string) {
 		return
 	}
 	value, _ := t.expr.Value(nil) // without a context, JSON gives a template as it is written
-	t.own = value.GoString()
+	t.text = value.GoString()
 	for _, traversal := range t.expr.Variables() {
 		part := &term{expr: &hclsyntax.ScopeTraversalExpr{Traversal: traversal}, at: t.at}
 		part.refer(traversal, bound)
@@ -190,7 +190,7 @@ func literalKey(expr hcl.Expression) addr.Key {
 		return anyKey
 	}
 	value, _ := expr.Value(nil)
-	return fit(keyOf(value), addr.Named)
+	return asKind(keyOf(value), addr.Named)
 }
 
 func (t *term) add(key addr.Key, part *term) {
@@ -241,36 +241,36 @@ func localTerm(l *config.Local) *term {
 	if l.Rows == nil {
 		return termOf(l.Value.Expression, nil)
 	}
-	return &term{form: collection, own: "object", expr: l.Value.Expression, at: l.Value.Range(), rows: l.Rows, parts: make([]*term, len(l.Rows))}
+	return &term{form: collection, text: "object", expr: l.Value.Expression, at: l.Value.Range(), rows: l.Rows, parts: make([]*term, len(l.Rows))}
 }
 
-// A written is all that a body says under one name.
-type written struct {
+// A memberSyntax is all that a body says under one name.
+type memberSyntax struct {
 	*term
 	// header is the argument's name, or the header of the first block.
 	header hcl.Range
 }
 
-// writtenIn returns the argument or the nested blocks of a name. Its term is nil if there are none.
-func writtenIn(body hcl.Body, name string, bound []string) written {
+// syntaxIn returns the argument or the nested blocks of a name. Its term is nil if there are none.
+func syntaxIn(body hcl.Body, name string, bound []string) memberSyntax {
 	native, ok := body.(*hclsyntax.Body)
 	if !ok {
 		content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
 		if attr := content.Attributes[name]; attr != nil {
-			return written{termOf(attr.Expr, bound), attr.NameRange}
+			return memberSyntax{termOf(attr.Expr, bound), attr.NameRange}
 		}
-		return written{}
+		return memberSyntax{}
 	}
 	if attr := native.Attributes[name]; attr != nil {
-		return written{termOf(attr.Expr, bound), attr.NameRange}
+		return memberSyntax{termOf(attr.Expr, bound), attr.NameRange}
 	}
-	var w written
+	var w memberSyntax
 	for _, b := range native.Blocks {
 		if madeBy(b) != name {
 			continue
 		}
 		if w.term == nil {
-			w = written{&term{form: blocks, at: b.Range()}, b.DefRange()}
+			w = memberSyntax{&term{form: blocks, at: b.Range()}, b.DefRange()}
 		}
 		w.at.End, w.parts = b.Range().End, append(w.parts, blockTerm(b, bound))
 	}
@@ -289,7 +289,7 @@ func blockTerm(b *hclsyntax.Block, bound []string) *term {
 	forEach := b.Body.Attributes["for_each"]
 	if b.Type != "dynamic" || forEach == nil || len(b.Body.Blocks) != 1 {
 		t := bodyTerm(b.Body, bound)
-		t.at, t.own = b.Range(), strings.Join(b.Labels, " ")
+		t.at, t.text = b.Range(), strings.Join(b.Labels, " ")
 		return t
 	}
 	t := &term{form: dynamic, at: b.Range(), name: madeBy(b)}
@@ -303,7 +303,7 @@ func blockTerm(b *hclsyntax.Block, bound []string) *term {
 func bodyTerm(body hcl.Body, bound []string) *term {
 	t := &term{form: collection, at: body.MissingItemRange()}
 	for _, name := range namesIn(body) {
-		if w := writtenIn(body, name, bound); w.term != nil {
+		if w := syntaxIn(body, name, bound); w.term != nil {
 			t.add(addr.NameKey(name), w.term)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // value traces a part of a variable, a local value or an output, in an instance of its module.
-func (g *graph) value(u *unit, in addr.Module, d demand) *plan.Cause {
+func (g *planTrace) value(u *declTrace, in addr.Module, d demand) *plan.Cause {
 	if u.decl == nil {
 		return nil
 	}
@@ -28,7 +28,7 @@ func (g *graph) value(u *unit, in addr.Module, d demand) *plan.Cause {
 		if c.Name = in.Qualify(u.name) + steps; c.Edited && d.key == anyKey {
 			c.Before, _ = m.constants(within.path)
 		}
-		if before, edited := g.redeployed(u, d); edited {
+		if before, edited := g.deploymentEdit(u, d); edited {
 			c.Edited, c.Before = true, before
 		}
 		return link(c, w.found, m.source(u.address(), true))
@@ -36,7 +36,7 @@ func (g *graph) value(u *unit, in addr.Module, d demand) *plan.Cause {
 }
 
 // demanded returns enough of a value to show what a demand asks of it, or cty.NilVal.
-func (g *graph) demanded(in addr.Module, name string, d demand) cty.Value {
+func (g *planTrace) demanded(in addr.Module, name string, d demand) cty.Value {
 	if d.onlyKeys() && d.key != anyKey {
 		return cty.NilVal
 	}
@@ -50,16 +50,16 @@ func (g *graph) demanded(in addr.Module, name string, d demand) cty.Value {
 }
 
 // definition returns the expression that gives a value, and where it is evaluated.
-func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
+func (g *planTrace) definition(u *declTrace, in addr.Module) (*member, site) {
 	own := site{in: in, name: u.name}
 	switch decl := u.decl.(type) {
 	case *config.Local:
-		return g.member(u, "value", u.header(), func(baseline bool) (written, bool) {
+		return g.member(u, "value", u.header(), func(baseline bool) (memberSyntax, bool) {
 			m := g.version(u.module, baseline)
 			if local, ok := declared(m, u.name).(*config.Local); ok {
-				return written{localTerm(local), local.Header}, true
+				return memberSyntax{localTerm(local), local.Header}, true
 			}
-			return written{}, m != nil
+			return memberSyntax{}, m != nil
 		}), own
 	case *config.Variable:
 		within := u.header()
@@ -67,7 +67,7 @@ func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
 			within = plan.Place{Module: u.module.Parent(), Name: call.Name}
 			own = site{in.Parent(), call.Name, in.Last().Key}
 		}
-		return g.member(u, "value", within, func(baseline bool) (written, bool) { return g.given(u, decl.Label, baseline) }), own
+		return g.member(u, "value", within, func(baseline bool) (memberSyntax, bool) { return g.given(u, decl.Label, baseline) }), own
 	default:
 		return g.bodyMember(u, "value"), own
 	}
@@ -75,7 +75,7 @@ func (g *graph) definition(u *unit, in addr.Module) (*member, site) {
 
 // given returns the module argument, the line of a var file or the default that a variable takes.
 // A flag or the environment has neither text nor a baseline.
-func (g *graph) given(u *unit, label string, baseline bool) (written, bool) {
+func (g *planTrace) given(u *declTrace, label string, baseline bool) (memberSyntax, bool) {
 	if u.module.IsRoot() {
 		cfg := g.Config
 		if baseline {
@@ -83,25 +83,25 @@ func (g *graph) given(u *unit, label string, baseline bool) (written, bool) {
 		}
 		switch given, now := cfg.Given[label], g.Config.Given[label]; {
 		case now != nil && now.Expr == nil, given != nil && given.Expr == nil:
-			return written{}, false
+			return memberSyntax{}, false
 		case given != nil:
-			return written{termOf(given.Expr, nil), given.NameRange()}, true
+			return memberSyntax{termOf(given.Expr, nil), given.NameRange()}, true
 		}
 	} else {
 		caller := g.version(u.module.Parent(), baseline)
 		if declared(caller, callName(u.module)) == nil { // it may only have been renamed
-			return written{}, false
+			return memberSyntax{}, false
 		}
 		if w := passedBy(caller, callName(u.module), label); w.term != nil {
 			return w, true
 		}
 	}
 	m := g.version(u.module, baseline)
-	return writtenBy(m, u.name, "default"), m != nil
+	return syntaxOf(m, u.name, "default"), m != nil
 }
 
 // outputs traces a part of a module call's value.
-func (g *graph) outputs(from *unit, in addr.Module, label string, d demand) *plan.Cause {
+func (g *planTrace) outputs(from *declTrace, in addr.Module, label string, d demand) *plan.Cause {
 	u := g.use(from, in, addr.Step{Name: label}.Call())
 	call, ok := u.decl.(*config.Call)
 	called := g.module(in.Child(label, addr.Key{}))
@@ -112,7 +112,7 @@ func (g *graph) outputs(from *unit, in addr.Module, label string, d demand) *pla
 	var found []*plan.Cause
 	if call.Repetition.Kind != addr.Single {
 		step, rest = d.split()
-		if step = fit(step, call.Repetition.Kind); step == anyKey {
+		if step = asKind(step, call.Repetition.Kind); step == anyKey {
 			found = appendCause(found, g.keys(u, in, d.key))
 		}
 		if d.onlyKeys() {
@@ -153,7 +153,7 @@ func appendCause(causes []*plan.Cause, c *plan.Cause) []*plan.Cause {
 }
 
 // body traces all that a data source or a provider block says.
-func (g *graph) body(u *unit, at site, c *plan.Cause, d demand) *plan.Cause {
+func (g *planTrace) body(u *declTrace, at site, c *plan.Cause, d demand) *plan.Cause {
 	bodies := g.module(u.module).Bodies(u.name)
 	if was := g.baseline(u.module); was != nil {
 		bodies = append(bodies, was.Bodies(u.name)...)
@@ -190,7 +190,7 @@ func unique(causes []*plan.Cause) []*plan.Cause {
 }
 
 // provider traces the provider block of a resource. It returns nil unless something there differs.
-func (g *graph) provider(from *unit, block addr.Block, in addr.Module) *plan.Cause {
+func (g *planTrace) provider(from *declTrace, block addr.Block, in addr.Module) *plan.Cause {
 	module, name := g.Values.Provider(block)
 	u := g.use(from, module, name)
 	if u.decl == nil {

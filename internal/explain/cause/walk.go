@@ -19,15 +19,15 @@ type site struct {
 
 // A walk follows a demand through the terms of one site, and collects what it leads to.
 type walk struct {
-	*graph
-	// unit is the one that the result belongs to. For a module's argument, the site is in its caller.
-	unit *unit
-	site site
+	*planTrace
+	// owner is the one that the result belongs to. For a module's argument, the site is in its caller.
+	owner *declTrace
+	site  site
 
-	// edit is the first term on the way that differs from the baseline, and lead the first that has
+	// firstEdit is the first term on the way that differs from the baseline, and firstActive the first that has
 	// an active cause.
-	edit, lead *term
-	found      []*plan.Cause
+	firstEdit, firstActive *term
+	found                  []*plan.Cause
 }
 
 // evaluate returns cty.DynamicVal for a term that has no value.
@@ -39,7 +39,7 @@ func (w *walk) evaluate(t *term, env *binding) cty.Value {
 		return w.site.key.Value()
 	}
 	id, shared := termID{t, w.site.in}, t.isShared(env)
-	if value, known := w.unit.values[id]; shared && known {
+	if value, known := w.owner.values[id]; shared && known {
 		return value
 	}
 	value, ok := w.Values.Evaluate(w.site.in, w.site.name, w.site.key, t.expr, env.values())
@@ -47,7 +47,7 @@ func (w *walk) evaluate(t *term, env *binding) cty.Value {
 		value = cty.DynamicVal
 	}
 	if shared {
-		w.unit.values[id] = value
+		w.owner.values[id] = value
 	}
 	return value
 }
@@ -72,14 +72,14 @@ func (w *walk) add(t *term, cause *plan.Cause) {
 	if cause == nil || slices.Contains(w.found, cause) {
 		return
 	}
-	if w.found = append(w.found, cause); w.lead == nil && cause.Active {
-		w.lead = t
+	if w.found = append(w.found, cause); w.firstActive == nil && cause.Active {
+		w.firstActive = t
 	}
 }
 
 func (w *walk) noteEdit(t *term, differs bool) {
-	if differs && w.edit == nil {
-		w.edit = t
+	if differs && w.firstEdit == nil {
+		w.firstEdit = t
 	}
 }
 
@@ -139,14 +139,14 @@ func (w *walk) collection(t *term, d demand, env *binding) {
 		}
 	}
 	if step == anyKey {
-		w.noteEdit(t, len(t.lost) > 0)
+		w.noteEdit(t, len(t.removedKeys) > 0)
 		for i := range t.parts {
 			visit(i)
 		}
 		return
 	}
 	for _, key := range []addr.Key{step, converted(step)} {
-		w.noteEdit(t, t.lost[key])
+		w.noteEdit(t, t.removedKeys[key])
 		if i, found := t.index(key); found {
 			visit(i)
 		}
@@ -165,9 +165,9 @@ func (w *walk) blocks(t *term, d demand, env *binding) {
 			w.term(part, d.whole(), env)
 		case part.form == dynamic:
 			w.term(part, rest.under(anyKey), env)
-		case step.Kind == addr.Named && part.own == "":
+		case step.Kind == addr.Named && part.text == "":
 			w.term(part, d, env)
-		case step.Kind != addr.Named || part.own == step.Name:
+		case step.Kind != addr.Named || part.text == step.Name:
 			w.term(part, rest, env)
 		}
 	}
@@ -182,20 +182,20 @@ func (w *walk) reference(t *term, d demand, env *binding) {
 		w.each(d)
 	case t.ref.Kind == config.ToResource && w.isStack(w.site.in):
 		if ref := t.ref.InStack(); ref != nil && ref.Kind == config.ToModule {
-			w.add(t, w.outputs(w.unit, w.site.in, ref.Name, d))
+			w.add(t, w.outputs(w.owner, w.site.in, ref.Name, d))
 		}
 	case t.ref.Kind == config.ToModule:
-		w.add(t, w.outputs(w.unit, w.site.in, t.ref.Label(), d))
+		w.add(t, w.outputs(w.owner, w.site.in, t.ref.Label(), d))
 	case t.ref.Kind == config.ToResource:
-		w.add(t, w.resource(w.use(w.unit, w.site.in, t.ref.Name), w.site.in, d))
+		w.add(t, w.resource(w.use(w.owner, w.site.in, t.ref.Name), w.site.in, d))
 	case t.ref.Kind.IsDeclared():
-		w.add(t, w.value(w.use(w.unit, w.site.in, t.ref.Name), w.site.in, d))
+		w.add(t, w.value(w.use(w.owner, w.site.in, t.ref.Name), w.site.in, d))
 	}
 }
 
 // each follows a demand on each.value to for_each. The elements of a set are their own keys.
 func (w *walk) each(d demand) {
-	u := w.use(w.unit, w.site.in, w.site.name)
+	u := w.use(w.owner, w.site.in, w.site.name)
 	if w.site.key.Kind != addr.Named || config.RepetitionOf(u.decl).Kind != addr.Named || w.isSet(u, w.site.in) {
 		return
 	}

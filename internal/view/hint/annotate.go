@@ -50,7 +50,7 @@ func Annotate(w io.Writer, p *plan.Plan, color bool) error {
 			line, _ := file.Line(h.At.Start)
 			labels[line] = append(labels[line], paint(code, h.Label()))
 		}
-		_, _ = out.WriteString(paint("1", "# "+render.Printable(filepath.ToSlash(name))) + "\n\n" + beside(v.shown(file), labels) + "\n")
+		_, _ = out.WriteString(paint("1", "# "+render.Printable(filepath.ToSlash(name))) + "\n\n" + appendLabels(v.maskedLines(file), labels) + "\n")
 	}
 	_, _ = out.WriteString(paint("1", render.PlanSummary(p)) + "\n")
 	for _, gap := range p.Gaps {
@@ -98,8 +98,8 @@ func (v *View) files() []*source.File {
 	return slices.SortedFunc(maps.Keys(found), func(a, b *source.File) int { return strings.Compare(order(a), order(b)) })
 }
 
-// shown returns a file's lines as they may be printed.
-func (v *View) shown(file *source.File) []string {
+// maskedLines returns a file's lines as they may be printed.
+func (v *View) maskedLines(file *source.File) []string {
 	text := strings.TrimPrefix(file.Text, "\uFEFF")
 	if v.plan.Preview == nil {
 		text = maskSource(v.maskVariables(file.Path, text), v.plan.Secrets)
@@ -114,8 +114,8 @@ func (v *View) shown(file *source.File) []string {
 	return lines
 }
 
-// beside puts labels after their lines, lined up within each run of lines that has no blank one.
-func beside(lines []string, labels map[int][]string) string {
+// appendLabels puts labels after their lines, lined up within each run of lines that has no blank one.
+func appendLabels(lines []string, labels map[int][]string) string {
 	if last := len(lines) - 1; lines[last] == "" && labels[last] == nil {
 		lines = lines[:last]
 	}

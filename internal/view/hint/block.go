@@ -13,7 +13,7 @@ import (
 
 // A line gathers the notes that a block's instances have for one line of its text.
 type line struct {
-	first     note // the gravest
+	first     note // the most severe
 	instances int
 	forcing   int
 	differs   bool // the instances do not all say the same
@@ -42,7 +42,7 @@ func (l *line) label(instances int) string {
 	case l.differs && l.first.forces:
 		return join(forcing(l.first.assumed), share(l.forcing))
 	case l.differs:
-		return doubted("changes in "+share(l.instances), l.first.assumed)
+		return withDoubt("changes in "+share(l.instances), l.first.assumed)
 	case l.instances < instances:
 		return join(l.first.text, share(l.instances))
 	default:

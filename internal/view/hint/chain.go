@@ -28,8 +28,8 @@ type Step struct {
 	branch string
 }
 
-// A teller puts causes into words, each once.
-type teller struct {
+// A chainWriter puts causes into words, each once.
+type chainWriter struct {
 	*View
 	// room is how many more steps may be told, and cut says that it was not enough.
 	room int
@@ -42,24 +42,24 @@ type teller struct {
 	steps  []Step
 }
 
-func (v *View) teller(room int) *teller {
-	return &teller{View: v, room: room, seen: map[*plan.Cause]bool{}}
+func (v *View) newChainWriter(room int) *chainWriter {
+	return &chainWriter{View: v, room: room, seen: map[*plan.Cause]bool{}}
 }
 
-// An alike is a cause that stands for others, which differ from it only in their instance.
-type alike struct {
+// A similarCauses is a cause that stands for others, which differ from it only in their instance.
+type similarCauses struct {
 	*plan.Cause
 	others int
 }
 
 // causesOf lists what leads to a cause, with each group opened up and its instances taken together.
-func causesOf(c *plan.Cause) []alike {
+func causesOf(c *plan.Cause) []similarCauses {
 	type kind struct {
 		kind   plan.CauseKind
 		at     plan.Place
 		action plan.Action
 	}
-	var list []alike
+	var list []similarCauses
 	index := map[kind]int{}
 	var add func(causes []*plan.Cause)
 	add = func(causes []*plan.Cause) {
@@ -72,7 +72,7 @@ func causesOf(c *plan.Cause) []alike {
 			case next.Kind == plan.GroupCause:
 				add(next.Because)
 			case !known || next.Change == nil && next.Kind != plan.ValueCause:
-				index[k], list = len(list), append(list, alike{Cause: next})
+				index[k], list = len(list), append(list, similarCauses{Cause: next})
 			case next.Change != list[i].Change:
 				list[i].others++
 			}
@@ -82,9 +82,9 @@ func causesOf(c *plan.Cause) []alike {
 	return list
 }
 
-// tell adds the step of a cause and then those of its own causes. A chain goes on at one depth, and
+// write adds the step of a cause and then those of its own causes. A chain goes on at one depth, and
 // only branches are drawn. What feeds a sensitive value is hidden with it.
-func (t *teller) tell(c alike, effect *plan.Cause, first, rest string, hidden bool) {
+func (t *chainWriter) write(c similarCauses, effect *plan.Cause, first, rest string, hidden bool) {
 	if t.cut = t.cut || t.room == 0; t.cut {
 		return
 	}
@@ -103,16 +103,16 @@ func (t *teller) tell(c alike, effect *plan.Cause, first, rest string, hidden bo
 	for i, next := range causes {
 		switch {
 		case len(causes) == 1:
-			t.tell(next, c.Cause, rest, rest, hidden)
+			t.write(next, c.Cause, rest, rest, hidden)
 		case i < len(causes)-1:
-			t.tell(next, c.Cause, rest+"├ ", rest+"│ ", hidden)
+			t.write(next, c.Cause, rest+"├ ", rest+"│ ", hidden)
 		default:
-			t.tell(next, c.Cause, rest+"└ ", rest+"  ", hidden)
+			t.write(next, c.Cause, rest+"└ ", rest+"  ", hidden)
 		}
 	}
 }
 
-func (t *teller) sentence(c alike, effect *plan.Cause, hidden bool) string {
+func (t *chainWriter) sentence(c similarCauses, effect *plan.Cause, hidden bool) string {
 	name := t.mask(c.Name)
 	switch c.Kind {
 	case plan.ObjectCause:
@@ -163,7 +163,7 @@ var participles = map[plan.Action]string{
 	plan.Delete: "destroyed", plan.Forget: "forgotten",
 }
 
-func (t *teller) objectSentence(c alike) string {
+func (t *chainWriter) objectSentence(c similarCauses) string {
 	change := c.Change
 	verb, participle := " is ", participles[change.Action]
 	switch {
@@ -234,7 +234,7 @@ func (v *View) shift(c, from *plan.Change) string {
 	return v.mask(c.Addr.Module.String() + " gets the arguments of " + from.Addr.Module.String())
 }
 
-func (t *teller) argumentPredicate(c *plan.Cause, hidden bool) string {
+func (t *chainWriter) argumentPredicate(c *plan.Cause, hidden bool) string {
 	verb := " changes"
 	switch {
 	case c.Removed:
@@ -257,7 +257,7 @@ func (t *teller) argumentPredicate(c *plan.Cause, hidden bool) string {
 	return verb + t.values(c, hidden)
 }
 
-func (t *teller) valuePredicate(c *plan.Cause, hidden bool) string {
+func (t *chainWriter) valuePredicate(c *plan.Cause, hidden bool) string {
 	gaps := gapsOf(c.After)
 	switch {
 	case len(gaps) > 0 && len(c.Because) == 0 && !c.Edited && strings.HasPrefix(c.Name, gaps[0].Subject):
@@ -283,7 +283,7 @@ func edited(c *plan.Cause) string {
 }
 
 // values returns how a value changes, after a colon.
-func (t *teller) values(c *plan.Cause, hidden bool) string {
+func (t *chainWriter) values(c *plan.Cause, hidden bool) string {
 	if t.brief || c.After == cty.NilVal {
 		return ""
 	}
@@ -304,7 +304,7 @@ func (t *teller) values(c *plan.Cause, hidden bool) string {
 	return ": " + text
 }
 
-func (t *teller) keySentence(c *plan.Cause, name string) string {
+func (t *chainWriter) keySentence(c *plan.Cause, name string) string {
 	subject := c.Repetition
 	if c.Edited {
 		subject += ", which is edited,"
@@ -350,11 +350,11 @@ func (v *View) position(at source.Range) string {
 
 // explainChanges tells the chain of each change, but only once for instances of one block that have
 // the same action and sources.
-func (t *teller) explainChanges(changes []*plan.Change) {
-	var roots []alike
+func (t *chainWriter) explainChanges(changes []*plan.Change) {
+	var roots []similarCauses
 	for _, change := range changes {
 		c := t.plan.Causes.Of(change)
-		i := slices.IndexFunc(roots, func(other alike) bool {
+		i := slices.IndexFunc(roots, func(other similarCauses) bool {
 			return other.At == c.At && render.Verdict(other.Change) == render.Verdict(change) && other.Change.Reason == change.Reason &&
 				slices.EqualFunc(other.Sources, c.Sources, func(a, b *plan.Source) bool { return a.At == b.At })
 		})
@@ -362,24 +362,24 @@ func (t *teller) explainChanges(changes []*plan.Change) {
 		case i >= 0:
 			roots[i].others++
 		case len(roots) <= t.room:
-			roots = append(roots, alike{Cause: c})
+			roots = append(roots, similarCauses{Cause: c})
 		}
 	}
-	slices.SortStableFunc(roots, func(a, b alike) int {
+	slices.SortStableFunc(roots, func(a, b similarCauses) int {
 		return slices.Index(byWeight, actionOf(a.Change)) - slices.Index(byWeight, actionOf(b.Change))
 	})
 	for i, root := range roots {
 		if i > 0 && !t.cut {
 			t.steps = append(t.steps, Step{})
 		}
-		t.tell(root, nil, "", "", false)
+		t.write(root, nil, "", "", false)
 	}
 }
 
 const inputsNote = "Where no step is edited, the inputs are listed: state does not record them, and they are the same in git's HEAD or the saved file."
 
 // String returns the steps as lines that begin with their places.
-func (t *teller) String() string {
+func (t *chainWriter) String() string {
 	width := 0
 	for _, step := range t.steps {
 		width = max(width, length(t.position(step.At)))

@@ -105,7 +105,7 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 	if v.plan.Counts.Replace+v.plan.Counts.Delete < 2 {
 		return findings
 	}
-	return v.lead(findings)
+	return v.leadWithCascades(findings)
 }
 
 // dangers keeps what is certain apart from what is assumed, which must never raise a warning.
@@ -140,7 +140,7 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 	if action == Replace {
 		outcome = "replaced"
 	}
-	headline := doubted(fmt.Sprintf("%s %s be %s", list(addresses, len(changes)), modal, outcome), assumed(first))
+	headline := withDoubt(fmt.Sprintf("%s %s be %s", list(addresses, len(changes)), modal, outcome), assumed(first))
 	if why := because(changes); why != "" {
 		headline += ": " + why
 	}

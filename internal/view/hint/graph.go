@@ -38,8 +38,8 @@ type Edge struct {
 	Label string
 }
 
-// A drawer builds a graph.
-type drawer struct {
+// A graphBuilder turns chains of causes into a Graph.
+type graphBuilder struct {
 	*View
 	Graph
 	// within, unless it is nil, holds the only changes that get a node. The only inputs that then do are
@@ -61,12 +61,12 @@ type nodeID struct {
 	input   plan.Place
 }
 
-func (v *View) drawer() *drawer {
-	return &drawer{View: v, nodes: map[nodeID]int{}, edges: map[[2]int]bool{}, counted: map[*plan.Change]bool{}, nearest: map[*plan.Cause][]int{}}
+func (v *View) newGraphBuilder() *graphBuilder {
+	return &graphBuilder{View: v, nodes: map[nodeID]int{}, edges: map[[2]int]bool{}, counted: map[*plan.Change]bool{}, nearest: map[*plan.Cause][]int{}}
 }
 
 func (v *View) chainGraph(changes []*plan.Change) Graph {
-	d := v.drawer()
+	d := v.newGraphBuilder()
 	for _, c := range changes {
 		d.draw(v.plan.Causes.Of(c))
 	}
@@ -77,7 +77,7 @@ func (v *View) chainGraph(changes []*plan.Change) Graph {
 }
 
 func (v *View) cascadeGraph(impacts []*impact) Graph {
-	d := v.drawer()
+	d := v.newGraphBuilder()
 	d.within, d.sources = map[*plan.Change]bool{}, map[source.Range]bool{}
 	var changes []*plan.Change
 	for _, m := range impacts {
@@ -101,7 +101,7 @@ func (v *View) cascadeGraph(impacts []*impact) Graph {
 }
 
 // draw returns the node of a cause or, if it has none, the nearest nodes that lead to it.
-func (d *drawer) draw(c *plan.Cause) []int {
+func (d *graphBuilder) draw(c *plan.Cause) []int {
 	if nearest, known := d.nearest[c]; known {
 		return nearest
 	}
@@ -133,7 +133,7 @@ func (d *drawer) draw(c *plan.Cause) []int {
 }
 
 // connect adds the edges from what leads to a cause.
-func (d *drawer) connect(c *plan.Cause, to int) {
+func (d *graphBuilder) connect(c *plan.Cause, to int) {
 	for _, next := range c.Because {
 		var label string
 		switch {
@@ -156,7 +156,7 @@ func (d *drawer) connect(c *plan.Cause, to int) {
 	}
 }
 
-func (d *drawer) node(id nodeID, build func() *Node) int {
+func (d *graphBuilder) node(id nodeID, build func() *Node) int {
 	i, known := d.nodes[id]
 	if !known {
 		i = len(d.Nodes)
@@ -165,8 +165,8 @@ func (d *drawer) node(id nodeID, build func() *Node) int {
 	return i
 }
 
-func (d *drawer) instance(c *plan.Change) int {
-	block, verdict := c.Addr.Block(), doubted(render.Verdict(c), assumed(c))
+func (d *graphBuilder) instance(c *plan.Change) int {
+	block, verdict := c.Addr.Block(), withDoubt(render.Verdict(c), assumed(c))
 	i := d.node(nodeID{block: block, verdict: verdict}, func() *Node {
 		return &Node{
 			Label: render.Printable(d.address(c.Addr)), Detail: verdict, Action: actionOf(c),
@@ -182,7 +182,7 @@ func (d *drawer) instance(c *plan.Change) int {
 	return i
 }
 
-func (d *drawer) input(c *plan.Cause, starts bool) int {
+func (d *graphBuilder) input(c *plan.Cause, starts bool) int {
 	at, name := c.At, c.Name
 	if starts {
 		at, name = c.Source.At, c.Source.Name
@@ -192,7 +192,7 @@ func (d *drawer) input(c *plan.Cause, starts bool) int {
 		switch {
 		case c.Edited && c.Before != cty.NilVal && c.After != cty.NilVal && !d.feedsSecret():
 			if change := d.compare(c.Before, c.After); change != nil {
-				n.Detail = render.Printable(describe(change, aim))
+				n.Detail = render.Printable(describe(change, targetLength))
 			}
 		case c.Edited:
 			n.Detail = "edited"
@@ -203,6 +203,6 @@ func (d *drawer) input(c *plan.Cause, starts bool) int {
 
 // feedsSecret reports whether the cause that is being drawn, or one that it leads to, is sensitive
 // or is a provider block.
-func (d *drawer) feedsSecret() bool {
+func (d *graphBuilder) feedsSecret() bool {
 	return slices.ContainsFunc(d.path, func(c *plan.Cause) bool { return c.Kind == plan.ProviderCause || d.isSecret(c.After) })
 }

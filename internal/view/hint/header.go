@@ -14,7 +14,7 @@ import (
 
 // A tally counts the changes of some blocks by verdict.
 type tally struct {
-	groups    []group // the gravest first
+	groups    []group // the most severe first
 	instances int     // unchanged ones included
 	deferred  string
 	gap       string // the first thing that a counted change rests on and planls lacks
@@ -88,7 +88,7 @@ func actionOf(c *plan.Change) Action {
 	}
 }
 
-func doubted(text string, doubt bool) string {
+func withDoubt(text string, doubt bool) string {
 	if doubt && !strings.HasPrefix(text, "?") {
 		return "? " + text
 	}
@@ -105,7 +105,7 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 	counted := t.instances > 1 || strings.HasPrefix(d.Name, "module.")
 	var parts []string
 	for _, g := range t.groups {
-		text := doubted(g.verdict, g.assumed)
+		text := withDoubt(g.verdict, g.assumed)
 		if counted {
 			text += fmt.Sprintf(" %d", g.count)
 		}
@@ -123,7 +123,7 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 	return []Hint{t.hint(d.Header, join(parts...))}
 }
 
-// hint takes its action and certainty from the gravest change.
+// hint takes its action and certainty from the most severe change.
 func (t tally) hint(at source.Range, label string) Hint {
 	h := Hint{At: at, Action: Defer, Certainty: plan.Deferred, label: fit(label)}
 	if len(t.groups) > 0 {
@@ -178,11 +178,11 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 	var verdict, detail string
 	switch o.Action {
 	case plan.Create:
-		h.Action, verdict, detail = Create, "+ create", now(tree, aim-len("+ create · "))
+		h.Action, verdict, detail = Create, "+ create", now(tree, targetLength-len("+ create · "))
 	case plan.Delete:
 		h.Action, verdict = Update, "- remove"
 	default:
-		h.Action, verdict, detail = Update, "~ update", describe(tree, aim-len("~ update · "))
+		h.Action, verdict, detail = Update, "~ update", describe(tree, targetLength-len("~ update · "))
 	}
 	if len(o.Gaps) > 0 {
 		detail = v.plan.Secrets.Mask(o.Gaps[0].String())
@@ -190,6 +190,6 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 			verdict = "? may change"
 		}
 	}
-	h.label = fit(join(doubted(verdict, doubt), detail))
+	h.label = fit(join(withDoubt(verdict, doubt), detail))
 	return []Hint{h}
 }

@@ -58,7 +58,7 @@ const (
 	Keep    Action = "" // a component or a deployment in which nothing changes
 )
 
-// byWeight lists the actions, the gravest first.
+// byWeight lists the actions, the most severe first.
 var byWeight = []Action{Destroy, Replace, Forget, Update, Create, Import, Move, Read, Defer}
 
 // A View answers questions about one plan. It is safe for concurrent use.
@@ -70,7 +70,7 @@ type View struct {
 	// inModule lists the blocks that have something to show, under each module that leads to them.
 	inModule map[addr.Module][]*plan.Resource
 	// deleted is what has a change but no declaration, by the file in which it is anchored.
-	deleted map[string][]*grave
+	deleted map[string][]*deletedBlock
 	// impacts lists the cascades that reach beyond the blocks of their sources, on first use.
 	impacts func() []*impact
 }
@@ -85,9 +85,9 @@ func (v *View) Hints(path string, from, to int) []Hint {
 	for _, d := range v.declarations(path, from, to) {
 		hints = append(hints, v.declarationHints(d)...)
 	}
-	for _, g := range v.graves(path) {
+	for _, g := range v.deletedBlocks(path) {
 		if from <= g.at.End && g.at.Start <= to && !g.atCall {
-			hints = append(hints, v.graveHint(g))
+			hints = append(hints, v.deletedBlockHint(g))
 		}
 	}
 	hints = slices.Concat(hints, v.impactHints(path, from, to), v.deploymentHints(path, from, to))
@@ -172,7 +172,7 @@ func shows(r *plan.Resource) bool {
 }
 
 func (v *View) buildIndex() {
-	v.inModule, v.deleted = map[addr.Module][]*plan.Resource{}, map[string][]*grave{}
+	v.inModule, v.deleted = map[addr.Module][]*plan.Resource{}, map[string][]*deletedBlock{}
 	for _, r := range v.plan.Resources {
 		if !shows(r) {
 			continue
@@ -183,7 +183,7 @@ func (v *View) buildIndex() {
 		if r.Counts.Create+r.Counts.Update+r.Counts.Replace+r.Counts.Read > 0 && v.plan.Preview == nil {
 			continue // only a declared block can have these, but a program may not say where
 		}
-		if g := v.graveOf(r.Block.Module, r.Block.Resource.String()); g != nil {
+		if g := v.deletedBlockOf(r.Block.Module, r.Block.Resource.String()); g != nil {
 			g.resources = append(g.resources, r)
 		}
 	}
@@ -191,7 +191,7 @@ func (v *View) buildIndex() {
 		if o.Action != plan.Delete {
 			continue
 		}
-		if g := v.graveOf(addr.Root, "output."+o.Name); g != nil {
+		if g := v.deletedBlockOf(addr.Root, "output."+o.Name); g != nil {
 			g.outputs = append(g.outputs, o)
 		}
 	}

@@ -105,7 +105,7 @@ func TestLabelsAreShortAndPrintable(t *testing.T) {
 	for _, c := range [][2]string{{long + "a", long + "b"}, {"a" + long, "b" + long}, {long, ""}, {"a", "\x1b[2J\u202e"}, {long, long + long}} {
 		p, path := planned(t, block("a"), resource(update("a", 0, c[0], c[1])))
 		label := new(Cache).View(p).Hints(path, 0, 99)[1].Label()
-		if before, after, _ := strings.Cut(label, " → "); length(label) > aim || before == after || strings.ContainsAny(label, "\x1b\u202e") {
+		if before, after, _ := strings.Cut(label, " → "); length(label) > targetLength || before == after || strings.ContainsAny(label, "\x1b\u202e") {
 			t.Errorf("label = %q", label)
 		}
 	}

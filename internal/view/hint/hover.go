@@ -37,7 +37,7 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 		resources := v.resources(d)
 		sections, at = append(sections, v.componentHover(d), v.resourceHover(resources), v.whyHover(resources)), target
 	}
-	for _, g := range v.graves(path) {
+	for _, g := range v.deletedBlocks(path) {
 		if g.atCall || !holds(g.at, offset) {
 			continue
 		}

@@ -48,8 +48,8 @@ func (m *impact) holds(r *plan.Resource) bool {
 	return r.Block.Resource.String() == m.At.Name && (r.Block.Module == m.At.Module || !m.Value && !r.Block.Module.IsRoot() && !m.At.Module.IsRoot())
 }
 
-// verbs returns what a cascade does, the gravest first, and the action of that.
-func (m *impact) verbs() (parts []string, gravest Action) {
+// verbs returns what a cascade does, the most severe first, and the action of that.
+func (m *impact) verbs() (parts []string, mostSevere Action) {
 	for _, doubt := range []bool{false, true} {
 		counts, format := m.certain, "%ss %d"
 		if doubt {
@@ -60,13 +60,13 @@ func (m *impact) verbs() (parts []string, gravest Action) {
 			n      int
 		}{{Destroy, counts.Delete}, {Replace, counts.Replace}, {Forget, counts.Forget}, {Update, counts.Update}, {Create, counts.Create}, {Read, counts.Read}} {
 			if part.n > 0 {
-				if parts = append(parts, fmt.Sprintf(format, part.action, part.n)); gravest == "" {
-					gravest = part.action
+				if parts = append(parts, fmt.Sprintf(format, part.action, part.n)); mostSevere == "" {
+					mostSevere = part.action
 				}
 			}
 		}
 	}
-	return parts, gravest
+	return parts, mostSevere
 }
 
 func (m *impact) certainty() plan.Certainty { return certainty(!m.certain.Any(), m.stale) }
@@ -140,7 +140,7 @@ func (m *impact) title() string {
 	return subject + m.Name + " " + list(parts, len(parts))
 }
 
-// reached lists the first blocks that a cascade changes, the gravest first, and counts the others.
+// reached lists the first blocks that a cascade changes, the most severe first, and counts the others.
 func (v *View) reached(m *impact, limit int) (steps []Step, omitted int) {
 	for _, action := range byWeight {
 		for _, reach := range m.Reached {
@@ -162,7 +162,7 @@ func (v *View) reached(m *impact, limit int) (steps []Step, omitted int) {
 				if n > 1 {
 					name = fmt.Sprintf("%s ×%d", block, n)
 				}
-				text := doubted(render.Verdict(reach.Changes[i]), assumed(reach.Changes[i])) + " " + name
+				text := withDoubt(render.Verdict(reach.Changes[i]), assumed(reach.Changes[i])) + " " + name
 				steps = append(steps, Step{At: v.anchor(block.Module, block.Resource.String()), Text: render.Printable(text)})
 			}
 		}
@@ -192,9 +192,9 @@ func fenced(language, lines string) string {
 	return fence + language + "\n" + lines + fence
 }
 
-// lead puts a finding for the source of each cascade before the others. Where the source is a block
+// leadWithCascades puts a finding for the source of each cascade before the others. Where the source is a block
 // that has a finding of its own, that one leads.
-func (v *View) lead(findings []Finding) []Finding {
+func (v *View) leadWithCascades(findings []Finding) []Finding {
 	var leaders []Finding
 	for _, m := range v.impacts() {
 		if m.at.File == nil || m.certain.Delete+m.certain.Replace < 2 {

@@ -122,13 +122,13 @@ func (m *matcher) members(s scope, parts []source.Part, n *diff.Node) {
 			m.part(s, named[0], child) // it is no noise on a line that the user wrote
 		case !matters(child):
 		case len(named) == 0 || child.Name == "":
-			m.add(s, subject{name: child.Name, node: child}, s.derives(child))
+			m.add(s, valueChange{name: child.Name, node: child}, s.derives(child))
 		case len(named) == 1 && (named[0].Kind == source.Argument || !isCollection(child)):
 			m.part(s.member(child.Name), named[0], child)
 		case named[0].Kind != source.Argument && isCollection(child):
 			m.elements(s.member(child.Name).inside(child), child.Name, named, child)
 		default:
-			m.add(s, subject{name: child.Name, node: child}, false)
+			m.add(s, valueChange{name: child.Name, node: child}, false)
 		}
 	}
 }
@@ -161,7 +161,7 @@ func (m *matcher) part(s scope, part source.Part, n *diff.Node) {
 	if !startsLine(part.Header) {
 		name = part.Name
 	}
-	m.add(s, subject{name: name, node: n, written: isBlock || len(part.Parts) > 0}, false)
+	m.add(s, valueChange{name: name, node: n, spelledOut: isBlock || len(part.Parts) > 0}, false)
 }
 
 // elements matches the elements of a collection with the blocks or tuple elements that make them.
@@ -183,11 +183,11 @@ func (m *matcher) elements(s scope, name string, parts []source.Part, n *diff.No
 	if len(parts) == 1 && parts[0].Kind == source.Dynamic {
 		s, name = s.on(parts[0]), ""
 	}
-	m.add(s, subject{name: name, node: rest}, false)
+	m.add(s, valueChange{name: name, node: rest}, false)
 }
 
 // add notes a change on the innermost part that holds it.
-func (m *matcher) add(s scope, what subject, derived bool) {
+func (m *matcher) add(s scope, what valueChange, derived bool) {
 	s = s.inside(what.node)
 	first, _ := m.block.Header.File.Line(m.block.Header.Start)
 	own, _ := s.at.File.Line(s.at.Start)

@@ -37,7 +37,7 @@ func (v *View) asSaved(hints []Hint, path string, from, to int) []Hint {
 
 // ownedBy tells a declaration's own hints from that of a deleted block which is anchored beside it.
 func (v *View) ownedBy(edit plan.Edit, h Hint) bool {
-	return h.At == edit.Header || !slices.ContainsFunc(v.graves(h.At.File.Path), func(g *grave) bool { return g.at == h.At })
+	return h.At == edit.Header || !slices.ContainsFunc(v.deletedBlocks(h.At.File.Path), func(g *deletedBlock) bool { return g.at == h.At })
 }
 
 func (h Hint) savedLabel() string {

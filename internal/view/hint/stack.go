@@ -75,7 +75,7 @@ func (v *View) componentHints(d source.Declaration) []Hint {
 	return []Hint{tallyHint(d.Header, render.Tally(components...), components, d.Stale)}
 }
 
-// tallyHint takes its action from the gravest change in some components.
+// tallyHint takes its action from the most severe change in some components.
 func tallyHint(at source.Range, label string, components []*plan.Component, stale bool) Hint {
 	var counts plan.Counts
 	doubt := false

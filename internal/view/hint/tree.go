@@ -32,7 +32,7 @@ var headings = map[Action]string{
 	Import: "Import", Move: "Move", Read: "Read", Defer: "Deferred",
 }
 
-// Tree returns the changes by action, the gravest first, and within each by module. Outputs come last.
+// Tree returns the changes by action, the most severe first, and within each by module. Outputs come last.
 func (v *View) Tree() []*Entry {
 	t := treeBuilder{View: v, branches: map[string]*Entry{}, seen: map[string]int{}}
 	for _, r := range v.plan.Resources {
@@ -150,7 +150,7 @@ func (v *View) outputEntries() []*Entry {
 		default:
 		}
 		if o.Certainty != plan.Planned {
-			e.Detail = join(doubted(o.Certainty.String(), o.Certainty == plan.Assumed), e.Detail)
+			e.Detail = join(withDoubt(o.Certainty.String(), o.Certainty == plan.Assumed), e.Detail)
 		}
 		entries = append(entries, e)
 	}

@@ -57,7 +57,7 @@ func (v *View) WhyAt(path string, offset int) *Explanation {
 			resources = append(resources, v.resources(d)...)
 		}
 	}
-	for _, g := range v.graves(path) {
+	for _, g := range v.deletedBlocks(path) {
 		if !g.atCall && holds(g.at, offset) {
 			resources = append(resources, g.resources...)
 		}
@@ -86,7 +86,7 @@ func (v *View) explanation(changes []*plan.Change, impacts []*impact) *Explanati
 	if len(changes)+len(impacts) == 0 {
 		return nil
 	}
-	t := v.teller(textSteps)
+	t := v.newChainWriter(textSteps)
 	t.explainChanges(changes)
 	if len(changes) > 0 {
 		impacts = v.impactsBehind(changes)
@@ -141,7 +141,7 @@ func (v *View) whyHover(resources []*plan.Resource) string {
 	if len(changes) == 0 {
 		return ""
 	}
-	t := v.teller(hoverSteps)
+	t := v.newChainWriter(hoverSteps)
 	t.explainChanges(changes)
 	text := "**Why**\n\n" + fenced("text", t.String())
 	if t.listed {
@@ -184,9 +184,9 @@ func (v *View) trace(f *Finding, changes []*plan.Change) {
 	if len(notes) > 0 {
 		f.Message += "\n" + plainText(notes)
 	}
-	t := v.teller(relatedSteps)
+	t := v.newChainWriter(relatedSteps)
 	t.brief = true
-	t.tell(alike{Cause: first}, nil, "", "", false)
+	t.write(similarCauses{Cause: first}, nil, "", "", false)
 	f.Related = t.steps[1:]
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// aim is the length that values are shortened to fit. VS Code cuts a hint off there.
-	aim = 43
-	// limit is the length at which a label is cut off, whatever it holds.
-	limit = 64
+	// targetLength is the length that values are shortened to fit. VS Code cuts a hint off there.
+	targetLength = 43
+	// maxLength is the length at which a label is cut off, whatever it holds.
+	maxLength = 64
 	// minValue is the least room that a value gets, however long the name before it.
 	minValue = 12
 	// slack is how far a value may overrun its room, where cutting it would save next to nothing.
@@ -27,16 +27,16 @@ const (
 	unknown = "known after apply"
 )
 
-// A subject is a change that is to be put into words.
-type subject struct {
+// A valueChange is a change that is to be put into words.
+type valueChange struct {
 	name string // empty if the line says what changes
 	node *diff.Node
-	// written says that the new value is spelled out in the lines that follow.
-	written bool
+	// spelledOut says that the new value is spelled out in the lines that follow.
+	spelledOut bool
 }
 
 // label returns the text of an attribute's hint.
-func (s subject) label(forces, doubt bool) string {
+func (s valueChange) label(forces, doubt bool) string {
 	n := s.node
 	switch {
 	case doubt && n.Assumed && n.Kind == diff.Unknown && forces:
@@ -44,14 +44,14 @@ func (s subject) label(forces, doubt bool) string {
 	case doubt && n.Assumed && n.Kind == diff.Unknown:
 		return join("? may change", s.name)
 	case !forces:
-		return doubted(s.describe(aim), doubt)
+		return withDoubt(s.describe(targetLength), doubt)
 	}
 	verdict := forcing(doubt)
-	room := aim - length(verdict+" · ")
+	room := targetLength - length(verdict+" · ")
 	switch {
 	case n.Op == diff.Add && n.Kind != diff.Block && n.Kind != diff.Unknown && s.name == "" && n.Name != "":
 		return join(verdict, "was not set")
-	case n.Op == diff.Add && s.written && s.name == "":
+	case n.Op == diff.Add && s.spelledOut && s.name == "":
 		return join(verdict, "added")
 	case n.Op == diff.Update && n.Kind == diff.Scalar && n.Note == "":
 		prefix := strings.TrimSpace(s.name+" was") + " "
@@ -70,8 +70,8 @@ func forcing(doubt bool) string {
 }
 
 // afterVerdict returns the text that follows the verdict on a block's header.
-func (s subject) afterVerdict(forces bool) string {
-	const room = aim - len("-/+ replace")
+func (s valueChange) afterVerdict(forces bool) string {
+	const room = targetLength - len("-/+ replace")
 	switch {
 	case !forces:
 		return s.describe(room)
@@ -82,10 +82,10 @@ func (s subject) afterVerdict(forces bool) string {
 	}
 }
 
-func (s subject) describe(room int) string {
+func (s valueChange) describe(room int) string {
 	n := s.node
 	switch {
-	case n.Op == diff.Add && s.written && s.name == "" && n.Kind != diff.Unknown:
+	case n.Op == diff.Add && s.spelledOut && s.name == "" && n.Kind != diff.Unknown:
 		return "+ added"
 	case s.name == "":
 		return describe(n, room)
@@ -126,7 +126,7 @@ func describe(n *diff.Node, room int) string {
 
 	changed := slices.DeleteFunc(slices.Clone(n.Children), func(child *diff.Node) bool { return !matters(child) })
 	if len(changed) == 1 && n.Kind != diff.Text {
-		return subject{name: changed[0].Name, node: changed[0], written: changed[0].Kind == diff.Block}.describe(room)
+		return valueChange{name: changed[0].Name, node: changed[0], spelledOut: changed[0].Kind == diff.Block}.describe(room)
 	}
 	counts := map[diff.Op]int{}
 	for _, child := range changed {
@@ -207,8 +207,8 @@ func length(text string) int { return utf8.RuneCountInString(text) }
 // fit makes a label printable and no longer than the limit.
 func fit(label string) string {
 	label = render.Printable(label)
-	if length(label) <= limit {
+	if length(label) <= maxLength {
 		return label
 	}
-	return strings.TrimRight(string([]rune(label)[:limit-1]), " ·,") + "…"
+	return strings.TrimRight(string([]rune(label)[:maxLength-1]), " ·,") + "…"
 }

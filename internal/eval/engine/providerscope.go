@@ -12,9 +12,9 @@ import (
 	"planls/internal/sys/sum"
 )
 
-// A scope says where a provider block makes its data sources look. A result in state that was read
+// A providerScope says where a provider block makes its data sources look. A result in state that was read
 // in another region or account is no answer, though the data source's own arguments match.
-type scope struct {
+type providerScope struct {
 	// settings covers the value of each argument that may matter.
 	settings sum.Sum
 	// region is the block's, if it is known. State often records that of a result.
@@ -23,15 +23,15 @@ type scope struct {
 	regionEdited, edited bool
 }
 
-func (s scope) appendTo(in sum.Input) sum.Input {
+func (s providerScope) appendTo(in sum.Input) sum.Input {
 	return in.Add(s.settings).Bool(s.regionEdited).Bool(s.edited)
 }
 
-// placeless lists the provider arguments that are known not to change what a data source finds.
-var placeless = []string{"default_tags", "ignore_tags", "default_labels", "features", "max_retries", "retry_mode"}
+// irrelevantToReads lists the provider arguments that are known not to change what a data source finds.
+var irrelevantToReads = []string{"default_tags", "ignore_tags", "default_labels", "features", "max_retries", "retry_mode"}
 
 // scopeOf takes the provider block's unmarked value.
-func (v *eval) scopeOf(block *schema.Block, value cty.Value) (s scope) {
+func (v *eval) scopeOf(block *schema.Block, value cty.Value) (s providerScope) {
 	// Without a stored result there is no need to load the baseline, which runs git.
 	isData := func(o *state.Object) bool { return o.Addr.Resource.Mode == addr.Data }
 	compare := v.node.decl != nil && v.Baseline != nil && (v.isStack() || slices.ContainsFunc(v.State.Objects, isData))
@@ -40,7 +40,7 @@ func (v *eval) scopeOf(block *schema.Block, value cty.Value) (s scope) {
 	s.region = knownString(arguments["region"])
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		// Another credential is most often for the same account.
-		if attr := block.Attributes[name]; attr != nil && attr.Sensitive || slices.Contains(placeless, name) {
+		if attr := block.Attributes[name]; attr != nil && attr.Sensitive || slices.Contains(irrelevantToReads, name) {
 			continue
 		}
 		d, _ := digestOf(arguments[name])
@@ -57,7 +57,7 @@ func (v *eval) scopeOf(block *schema.Block, value cty.Value) (s scope) {
 }
 
 // excludes reports whether a data source's stored result may have been read elsewhere.
-func (s scope) excludes(config, stored cty.Value, block *schema.Block) bool {
+func (s providerScope) excludes(config, stored cty.Value, block *schema.Block) bool {
 	own, was := config.AsValueMap(), ""
 	if attr := block.Attributes["region"]; attr != nil && attr.Optional { // else it is that of what was found
 		was = knownString(stored.GetAttr("region"))

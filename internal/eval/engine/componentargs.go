@@ -32,8 +32,8 @@ func holdsProvider(ty cty.Type) bool {
 	}
 }
 
-// given is what a stack gives an instance of a component. It is immutable.
-type given struct {
+// componentArgs is what a stack gives an instance of a component. It is immutable.
+type componentArgs struct {
 	// inputs has a value for each variable of the module, unless it is to be destroyed.
 	inputs map[string]*result
 	// providers has no Module and no Key in its keys.
@@ -102,7 +102,7 @@ func missingInput(decl *config.Call, v *config.Variable) *hcl.Diagnostic {
 // component evaluates what one instance is given.
 func (v *eval) component(decl *config.Call, called *config.Module, refs []*config.Ref) *result {
 	ctx, r := v.scope(refs), &result{}
-	g := &given{inputs: map[string]*result{}, providers: map[addr.ProviderConfig]*configured{}}
+	g := &componentArgs{inputs: map[string]*result{}, providers: map[addr.ProviderConfig]*configured{}}
 	var in sum.Input
 	if removal := decl.Stack.Removal; removal != nil {
 		if r = v.removalTarget(removal, ctx); r.target.IsRoot() {
@@ -123,11 +123,11 @@ func (v *eval) component(decl *config.Call, called *config.Module, refs []*confi
 		in = in.Text(wanted.String()).Add(g.providers[wanted].sum())
 	}
 	g.sum = in.Sum()
-	r.given = g
+	r.args = g
 	return r
 }
 
-func (v *eval) componentInputs(g *given, decl *config.Call, called *config.Module, ctx *hcl.EvalContext) bool {
+func (v *eval) componentInputs(g *componentArgs, decl *config.Call, called *config.Module, ctx *hcl.EvalContext) bool {
 	ok := true
 	values := map[*config.Expr]cty.Value{}
 	evaluate := func(expr *config.Expr) {
@@ -220,8 +220,8 @@ func (v *eval) dryComponent(decl *config.Call) {
 
 // isInputEdited reports whether a variable of a component differs from what it was last applied
 // with, or follows from text that the user has edited.
-func (p *pass) isInputEdited(c *Component, decl *config.Call, variable string) bool {
-	if stored, now := p.State.Components[c.Addr], c.given.inputs[variable]; stored != nil && now != nil && !now.whole().HasMarkDeep(marks.Ephemeral) {
+func (e *env) isInputEdited(c *Component, decl *config.Call, variable string) bool {
+	if stored, now := e.State.Components[c.Addr], c.args.inputs[variable]; stored != nil && now != nil && !now.whole().HasMarkDeep(marks.Ephemeral) {
 		before, recorded := stored.Inputs[variable]
 		if after, _ := now.whole().UnmarkDeep(); recorded && after.IsWhollyKnown() && before.IsWhollyKnown() {
 			before, _ = before.UnmarkDeep()
@@ -229,5 +229,5 @@ func (p *pass) isInputEdited(c *Component, decl *config.Call, variable string) b
 		}
 	}
 	member := decl.Member(variable)
-	return p.Baseline != nil && (p.baselineOf(c.node.home.tree.Module).Edited(decl.Common(), member) || p.askInputs(written{c.node, member}).failed)
+	return e.Baseline != nil && (e.baselineOf(c.node.home.tree.Module).Edited(decl.Common(), member) || e.inputsEdited(argumentRef{c.node, member}))
 }

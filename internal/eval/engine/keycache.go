@@ -7,13 +7,13 @@ import (
 	"planls/internal/sys/sum"
 )
 
-// minLineup is the fewest keys for which a lineup is kept.
-const minLineup = 32
+// minKeyCache is the fewest keys for which a keyCache is kept.
+const minKeyCache = 32
 
-// A lineup is the cells of a list of keys within one module instance, with coarse fingerprints of
+// A keyCache is the cells of a list of keys within one module instance, with coarse fingerprints of
 // their inputs. Making a cell's exact key costs microseconds, which for thousands of instances would
 // be most of an edit. Comparing these costs next to nothing, and only where they differ is it made.
-type lineup struct {
+type keyCache struct {
 	// common covers all that the cells depend on, apart from their own inputs.
 	common sum.Sum
 	keys   []addr.Key
@@ -24,20 +24,20 @@ type lineup struct {
 	waiting map[int]*task
 }
 
-// lineUp takes over from the last run each cell whose inputs are as they were, and has need make a
+// reuseCells takes over from the last run each cell whose inputs are as they were, and has need make a
 // task for the others. inputs appends those of one key; if it is nil, nothing is taken over.
-func (r *run) lineUp(module addr.Module, keys []addr.Key, common sum.Input, inputs func([]sum.Sum, int) []sum.Sum, need func(int) *task) *lineup {
-	l := &lineup{keys: keys, cells: make([]*cell, len(keys)), waiting: map[int]*task{}}
-	if len(keys) < minLineup || inputs == nil {
+func (r *run) reuseCells(module addr.Module, keys []addr.Key, common sum.Input, inputs func([]sum.Sum, int) []sum.Sum, need func(int) *task) *keyCache {
+	l := &keyCache{keys: keys, cells: make([]*cell, len(keys)), waiting: map[int]*task{}}
+	if len(keys) < minKeyCache || inputs == nil {
 		for i := range keys {
 			l.waiting[i] = need(i)
 		}
 		return l
 	}
-	l.common = common.Add(r.ambient).Sum()
-	last := r.node.lineups[module]
+	l.common = common.Add(r.commonSum).Sum()
+	last := r.node.keyCaches[module]
 	if last == nil || last.common != l.common {
-		last = &lineup{}
+		last = &keyCache{}
 	}
 	l.inputs = make([]sum.Sum, 0, len(last.inputs))
 	r.kept = slices.Grow(r.kept, len(last.keys))
@@ -49,28 +49,28 @@ func (r *run) lineUp(module addr.Module, keys []addr.Key, common sum.Input, inpu
 			old++
 		}
 		width := len(l.inputs) - start
-		if old < len(last.keys) && last.keys[old] == key && last.cells[old].isPlain() && slices.Equal(last.inputs[old*width:][:width], l.inputs[start:]) {
+		if old < len(last.keys) && last.keys[old] == key && last.cells[old].isReusable() && slices.Equal(last.inputs[old*width:][:width], l.inputs[start:]) {
 			l.cells[i], r.kept = last.cells[old], append(r.kept, last.cells[old])
 			old++
 		} else {
 			l.waiting[i] = need(i)
 		}
 	}
-	if r.lineups == nil {
-		r.lineups = map[addr.Module]*lineup{}
+	if r.keyCaches == nil {
+		r.keyCaches = map[addr.Module]*keyCache{}
 	}
-	r.lineups[module] = l
+	r.keyCaches[module] = l
 	return l
 }
 
-// isPlain reports whether a cell was evaluated, holds for as long as its key does, and leaves its
+// isReusable reports whether a cell was evaluated, holds for as long as its key does, and leaves its
 // run nothing to collect but secrets.
-func (c *cell) isPlain() bool {
+func (c *cell) isReusable() bool {
 	return c.key != sum.Sum{} && !c.volatile && len(c.reads) == 0 && len(c.diags) == 0 && (c.read == nil || c.read.written == nil)
 }
 
 // finish returns the cells, once the run has settled.
-func (l *lineup) finish() []*cell {
+func (l *keyCache) finish() []*cell {
 	for i, t := range l.waiting {
 		l.cells[i] = t.cell
 	}

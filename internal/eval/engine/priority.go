@@ -10,8 +10,8 @@ import (
 	"planls/internal/model/source"
 )
 
-// Haste says what someone who is watching a plan being made wants first. It does not change the plan.
-type Haste struct {
+// Priority says what someone who is watching a plan being made wants first. It does not change the plan.
+type Priority struct {
 	// First lists the declarations to plan before all others.
 	First []source.Declaration
 	// Early, if set, is called once they are planned, unless nothing is left to do by then. Its argument
@@ -21,16 +21,16 @@ type Haste struct {
 	Done *atomic.Int64
 }
 
-// hurry plans what is wanted first. Until a state has been planned in full, not all its secrets are
+// planPriority plans what is wanted first. Until a state has been planned in full, not all its secrets are
 // known, so nothing is shown early.
-func (p *pass) hurry() {
-	if p.Early == nil || len(p.First) == 0 || p.shown != p.State {
+func (p *pass) planPriority() {
+	if p.priority.Early == nil || len(p.priority.First) == 0 || p.engine.plannedState != p.State {
 		return
 	}
 	var wanted []*node
-	for _, d := range p.First {
+	for _, d := range p.priority.First {
 		for _, module := range d.Modules {
-			if m := p.graph.modules[module]; m != nil && m.named[d.Name] != nil {
+			if m := p.engine.graph.modules[module]; m != nil && m.named[d.Name] != nil {
 				wanted = append(wanted, m.named[d.Name])
 				if child := m.named[d.Name].child; child != nil {
 					wanted = append(wanted, child.result)
@@ -44,7 +44,7 @@ func (p *pass) hurry() {
 		return
 	}
 	var dirty []*node
-	for _, n := range p.graph.all {
+	for _, n := range p.engine.graph.all {
 		if n.dirty {
 			dirty = append(dirty, n)
 		}
@@ -59,10 +59,10 @@ func (p *pass) hurry() {
 		}
 	}
 	// What declares a secret may be among the nodes that are left, so those of the last plan stay.
-	known := p.secrets
+	known := p.engine.secrets
 	partial := p.assemble()
-	p.secrets = known
-	p.Early(func() *plan.Plan {
+	p.engine.secrets = known
+	p.priority.Early(func() *plan.Plan {
 		early := withStale(*partial, blocks, outputs)
 		if early.Secrets != known.set {
 			early.Secrets = secret.Join(known.set, early.Secrets)

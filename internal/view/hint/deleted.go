@@ -10,8 +10,8 @@ import (
 	"planls/internal/model/source"
 )
 
-// A grave is the place at which deleted blocks are reported.
-type grave struct {
+// A deletedBlock is the place at which deleted blocks are reported.
+type deletedBlock struct {
 	at source.Range
 	// atCall says that the place is a call of their module, whose own hint counts them.
 	atCall    bool
@@ -19,13 +19,13 @@ type grave struct {
 	outputs   []*plan.Output
 }
 
-func (v *View) graves(path string) []*grave {
+func (v *View) deletedBlocks(path string) []*deletedBlock {
 	v.index.Do(v.buildIndex)
 	return v.deleted[path]
 }
 
-// graveOf returns the grave of a declaration, or nil if it is still there or has no place.
-func (v *View) graveOf(module addr.Module, name string) *grave {
+// deletedBlockOf returns where a deleted declaration is reported, or nil if it is still there or has no place.
+func (v *View) deletedBlockOf(module addr.Module, name string) *deletedBlock {
 	if _, declared := v.plan.Source.Find(module, name); declared {
 		return nil
 	}
@@ -38,12 +38,12 @@ func (v *View) graveOf(module addr.Module, name string) *grave {
 		call, found := v.call(m)
 		atCall = found && call.Header == at
 	}
-	graves := v.deleted[at.File.Path]
-	if i := slices.IndexFunc(graves, func(g *grave) bool { return g.at == at && g.atCall == atCall }); i >= 0 {
-		return graves[i]
+	blocks := v.deleted[at.File.Path]
+	if i := slices.IndexFunc(blocks, func(g *deletedBlock) bool { return g.at == at && g.atCall == atCall }); i >= 0 {
+		return blocks[i]
 	}
-	g := &grave{at: at, atCall: atCall}
-	v.deleted[at.File.Path] = append(graves, g)
+	g := &deletedBlock{at: at, atCall: atCall}
+	v.deleted[at.File.Path] = append(blocks, g)
 	return g
 }
 
@@ -52,8 +52,8 @@ func (v *View) call(m addr.Module) (source.Declaration, bool) {
 	return v.plan.Source.Find(m.Parent(), m.Last().Call())
 }
 
-// graveHint names what was deleted, since the line that it stands on belongs to something else.
-func (v *View) graveHint(g *grave) Hint {
+// deletedBlockHint names what was deleted, since the line that it stands on belongs to something else.
+func (v *View) deletedBlockHint(g *deletedBlock) Hint {
 	var names []string
 	for _, r := range g.resources {
 		name := r.Block.String()
@@ -65,7 +65,7 @@ func (v *View) graveHint(g *grave) Hint {
 				name = m.String()
 			}
 		}
-		if !slices.Contains(names, name) && len(names) < limit {
+		if !slices.Contains(names, name) && len(names) < maxLength {
 			names = append(names, name)
 		}
 	}
@@ -81,11 +81,11 @@ func (v *View) graveHint(g *grave) Hint {
 		return t.hint(g.at, join("deferred", strings.Join(names, ", ")))
 	}
 	if t.instances == 1 {
-		return t.hint(g.at, doubted(t.groups[0].verdict, t.groups[0].assumed)+" "+strings.Join(names, ", "))
+		return t.hint(g.at, withDoubt(t.groups[0].verdict, t.groups[0].assumed)+" "+strings.Join(names, ", "))
 	}
 	var parts []string
 	for _, group := range t.groups {
-		parts = append(parts, fmt.Sprintf("%s %d", doubted(group.verdict, group.assumed), group.count))
+		parts = append(parts, fmt.Sprintf("%s %d", withDoubt(group.verdict, group.assumed), group.count))
 	}
 	return t.hint(g.at, join(append(parts, strings.Join(names, ", "))...))
 }

@@ -70,7 +70,7 @@ func (n *node) writtenAt(path string) *writtenFile {
 
 // read has the provider read a data source or an ephemeral resource. upstream, which may be nil,
 // has been written at a path that it reads.
-func (s *subject) read(upstream *writtenFile) (value cty.Value, written *writtenFile, verdict provider.Diagnostics, err error) {
+func (s *resourceEval) read(upstream *writtenFile) (value cty.Value, written *writtenFile, verdict provider.Diagnostics, err error) {
 	writer, writes := s.provider.Configured.(provider.Writer)
 	if !writes {
 		value, verdict, err = s.provider.Read(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta())

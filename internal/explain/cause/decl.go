@@ -13,21 +13,21 @@ import (
 	"planls/internal/model/plan"
 )
 
-// A unitID names a declaration at one place in the tree of module calls.
-type unitID struct {
+// A declID names a declaration at one place in the tree of module calls.
+type declID struct {
 	module addr.Module
 	name   string
 }
 
-// A unit is all that has been traced within one declaration. It holds for as long as its identity
-// does, and those of the units that it uses.
-type unit struct {
-	unitID
+// A declTrace is all that has been traced within one declaration. It holds for as long as its identity
+// does, and those of the declTraces that it uses.
+type declTrace struct {
+	declID
 	identity
-	uses map[*unit]bool
-	// epoch is the last in which the unit was found to hold.
+	uses map[*declTrace]bool
+	// epoch is the last in which the declTrace was found to hold.
 	epoch int
-	// busy says that a trace is inside the unit, so that one which comes back has met a cycle.
+	// busy says that a trace is inside the declTrace, so that one which comes back has met a cycle.
 	busy bool
 
 	members map[string]*member
@@ -45,7 +45,7 @@ type termID struct {
 	in   addr.Module
 }
 
-// An identity is all that a unit is traced from, apart from the baseline, the state and other units.
+// An identity is all that a declTrace is traced from, apart from the baseline, the state and other declTraces.
 type identity struct {
 	// decl is nil for what is not declared. caller and given are where a variable's value is written.
 	decl, caller config.Declaration
@@ -54,7 +54,7 @@ type identity struct {
 	resource     *plan.Resource
 }
 
-// A question is something that is asked of a unit more than once.
+// A question is something that is asked of a declTrace more than once.
 type question struct {
 	kind   plan.CauseKind
 	in     addr.Module
@@ -62,10 +62,10 @@ type question struct {
 	demand string
 }
 
-// unit returns the unit of a declaration, which is new if the last one no longer holds.
-func (g *graph) unit(module addr.Module, name string) *unit {
-	t, id := g.tracer, unitID{module, name}
-	u := t.units[id]
+// traceOf returns the declTrace of a declaration, which is new if the last one no longer holds.
+func (g *planTrace) traceOf(module addr.Module, name string) *declTrace {
+	t, id := g.tracer, declID{module, name}
+	u := t.decls[id]
 	if u != nil && u.epoch == t.epoch {
 		return u
 	}
@@ -74,36 +74,36 @@ func (g *graph) unit(module addr.Module, name string) *unit {
 		u.epoch = t.epoch
 		holds := true
 		for used := range u.uses {
-			holds = holds && g.unit(used.module, used.name) == used
+			holds = holds && g.traceOf(used.module, used.name) == used
 		}
 		if holds {
 			return u
 		}
 	}
-	u = &unit{
-		unitID: id, identity: now, epoch: t.epoch, uses: map[*unit]bool{},
+	u = &declTrace{
+		declID: id, identity: now, epoch: t.epoch, uses: map[*declTrace]bool{},
 		members: map[string]*member{}, causes: map[question]*plan.Cause{}, objects: map[*plan.Change]*plan.Cause{},
 		loops: map[termID]map[addr.Key]*binding{}, values: map[termID]cty.Value{},
 	}
-	t.units[id] = u
+	t.decls[id] = u
 	return u
 }
 
-// use returns the unit of a declaration that a trace within another leads to.
-func (g *graph) use(from *unit, module addr.Module, name string) *unit {
-	u := g.unit(module.Static(), name)
+// use returns the declTrace of a declaration that a trace within another leads to.
+func (g *planTrace) use(from *declTrace, module addr.Module, name string) *declTrace {
+	u := g.traceOf(module.Static(), name)
 	if u != from {
 		from.uses[u] = true
 	}
 	return u
 }
 
-// sweep forgets the units that the current plan has not needed.
-func (g *graph) sweep() {
-	maps.DeleteFunc(g.tracer.units, func(_ unitID, u *unit) bool { return u.epoch != g.tracer.epoch })
+// sweep forgets the declTraces that the current plan has not needed.
+func (g *planTrace) sweep() {
+	maps.DeleteFunc(g.tracer.decls, func(_ declID, u *declTrace) bool { return u.epoch != g.tracer.epoch })
 }
 
-func (g *graph) identify(id unitID) identity {
+func (g *planTrace) identify(id declID) identity {
 	now := identity{decl: declared(g.module(id.module), id.name), version: g.Values.Version(id.module, id.name)}
 	switch decl := now.decl.(type) {
 	case *config.Variable:
@@ -122,7 +122,7 @@ func (g *graph) identify(id unitID) identity {
 }
 
 // answer returns what trace gives for a question, which it asks once.
-func (u *unit) answer(q question, trace func() *plan.Cause) *plan.Cause {
+func (u *declTrace) answer(q question, trace func() *plan.Cause) *plan.Cause {
 	cause, known := u.causes[q]
 	if !known {
 		u.causes[q] = nil // the answer within a cycle
@@ -132,8 +132,8 @@ func (u *unit) answer(q question, trace func() *plan.Cause) *plan.Cause {
 	return cause
 }
 
-// enter is answer for a trace that comes from another unit. It gives nil within a cycle.
-func (u *unit) enter(q question, trace func() *plan.Cause) *plan.Cause {
+// enter is answer for a trace that comes from another declTrace. It gives nil within a cycle.
+func (u *declTrace) enter(q question, trace func() *plan.Cause) *plan.Cause {
 	if u.busy {
 		return nil
 	}
@@ -142,21 +142,21 @@ func (u *unit) enter(q question, trace func() *plan.Cause) *plan.Cause {
 	return u.answer(q, trace)
 }
 
-func (u *unit) place(r hcl.Range) plan.Place {
+func (u *declTrace) place(r hcl.Range) plan.Place {
 	return plan.Place{Module: u.module, Name: u.name, Range: r}
 }
 
-func (u *unit) header() plan.Place {
+func (u *declTrace) header() plan.Place {
 	if u.decl == nil {
 		return u.place(hcl.Range{})
 	}
 	return u.place(u.decl.Common().Header)
 }
 
-func (u *unit) address() string { return u.module.Qualify(u.name) }
+func (u *declTrace) address() string { return u.module.Qualify(u.name) }
 
 // module returns the module at a path, or nil if none is loaded there.
-func (g *graph) module(path addr.Module) *config.Module {
+func (g *planTrace) module(path addr.Module) *config.Module {
 	if t := g.Config.Root.Find(path); t != nil {
 		return t.Module
 	}
@@ -164,7 +164,7 @@ func (g *graph) module(path addr.Module) *config.Module {
 }
 
 // baseline returns the module at a path as it was, or nil if that is not known.
-func (g *graph) baseline(path addr.Module) *config.Module {
+func (g *planTrace) baseline(path addr.Module) *config.Module {
 	b := g.Baseline.load()
 	if now := g.module(path); now != nil && !now.Stack && b.byDir[now.Dir()] != nil {
 		return b.byDir[now.Dir()]

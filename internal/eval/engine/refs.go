@@ -86,7 +86,7 @@ type view struct {
 
 // view follows a reference down to one instance, or one output, for as far as its keys are plain.
 // It returns false for self, which the evaluation of a resource provides.
-func (p *pass) view(ref *config.Ref, at site) (view, bool) {
+func (e *env) view(ref *config.Ref, at site) (view, bool) {
 	v := view{rest: ref.Steps}
 	m := at.in.module
 	switch n := m.named[ref.Name]; {
@@ -97,7 +97,7 @@ func (p *pass) view(ref *config.Ref, at site) (view, bool) {
 	case ref.Kind == config.ToEach || ref.Kind == config.ToCount:
 		v.part = valueResult(at.repeat.index())
 	case !ref.Kind.IsDeclared():
-		value, _ := p.Config.Options.Builtin(ref, m.tree)
+		value, _ := e.Config.Options.Builtin(ref, m.tree)
 		v.part = valueResult(value)
 	case n == nil: // only what planls does not preview gets this far
 		v.part = missing(unplannedGap(ref.Words[0] + " blocks"))
@@ -205,13 +205,13 @@ func (r *reading) add(part *result) {
 }
 
 // read adds what references read to a reading.
-func (p *pass) read(r reading, refs []*config.Ref, at site) reading {
+func (e *env) read(r reading, refs []*config.Ref, at site) reading {
 	if len(refs) == 0 {
 		return r
 	}
 	in := make(sum.Input, 0, 16*(len(refs)+1)).Add(r.sum)
 	for _, ref := range refs {
-		v, ok := p.view(ref, at)
+		v, ok := e.view(ref, at)
 		if !ok {
 			continue
 		}
@@ -241,25 +241,25 @@ func byInstance(refs []*config.Ref) (shared, own []*config.Ref) {
 	return shared, own
 }
 
-// A names is a tree of the variables of a scope. It holds only what the references read: an
+// A scopeTree is a tree of the variables of a scope. It holds only what the references read: an
 // expression that picks one instance of ten thousand sees an object with that one in it.
-type names struct {
+type scopeTree struct {
 	// value, once set, stands for all below it.
 	value    cty.Value
-	children map[string]*names
+	children map[string]*scopeTree
 }
 
-func (t *names) at(name string) *names {
+func (t *scopeTree) at(name string) *scopeTree {
 	if t.children == nil {
-		t.children = map[string]*names{}
+		t.children = map[string]*scopeTree{}
 	}
 	if t.children[name] == nil {
-		t.children[name] = &names{}
+		t.children[name] = &scopeTree{}
 	}
 	return t.children[name]
 }
 
-func (t *names) along(words []string) *names {
+func (t *scopeTree) along(words []string) *scopeTree {
 	for _, word := range words {
 		t = t.at(word)
 	}
@@ -267,7 +267,7 @@ func (t *names) along(words []string) *names {
 }
 
 // add puts a view in the scope, and returns where its value is.
-func (t *names) add(ref *config.Ref, v view) *names {
+func (t *scopeTree) add(ref *config.Ref, v view) *scopeTree {
 	t = t.along(ref.Words)
 	keys := v.keys
 	if v.part == nil {
@@ -285,7 +285,7 @@ func (t *names) add(ref *config.Ref, v view) *names {
 	return t
 }
 
-func (t *names) values() map[string]cty.Value {
+func (t *scopeTree) values() map[string]cty.Value {
 	values := make(map[string]cty.Value, len(t.children))
 	for name, child := range t.children {
 		if values[name] = child.value; child.value == cty.NilVal {
