@@ -204,7 +204,8 @@ func functionsOf(members []member) []string {
 		inJSON := false
 		for _, s := range m.exprs {
 			native, ok := s.expr.(hclsyntax.Expression)
-			if inJSON = inJSON || !ok; !ok {
+			inJSON = inJSON || !ok
+			if !ok {
 				continue
 			}
 			_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {

@@ -30,7 +30,8 @@ func (ld *load) bundle() *bundle {
 		text, err := ld.ReadFile(path)
 		b := ld.last.sources
 		if b == nil || b.text != text {
-			if b = (&bundle{text: text}); text != "" {
+			b = (&bundle{text: text})
+			if text != "" {
 				b.err = json.Unmarshal([]byte(text), b)
 			}
 		}
@@ -45,7 +46,8 @@ func (ld *load) bundle() *bundle {
 // locateInBundle sets the folder of a remote module of a stack or, if it has none, says why.
 func (ld *load) locateInBundle(child *Tree, from, constraint string) {
 	local, why := ld.bundle().find(from, constraint)
-	if child.Uninstalled = why; why != "" {
+	child.Uninstalled = why
+	if why != "" {
 		return
 	}
 	dir := filepath.Join(ld.DataDir, "modules", filepath.FromSlash(local))
@@ -105,7 +107,8 @@ func splitSource(from string) (pkg, inside string) {
 		start = i + len("://")
 	}
 	rest, inside, _ := strings.Cut(address[start:], "//")
-	if pkg = address[:start] + rest; hasQuery {
+	pkg = address[:start] + rest
+	if hasQuery {
 		pkg += "?" + query
 	}
 	return pkg, inside

@@ -70,12 +70,15 @@ func (m *Module) checkStack() {
 				at = blocks[0].DefRange
 			}
 			m.diags = append(m.diags, warningAt(at, "Terraform ignores this file",
-				"Terraform 1.14 and later skip .tfstack files without a word. planls reads this one. Rename it to .tfcomponent.hcl or .tfcomponent.json."))
+				"Terraform 1.14 and later skip .tfstack files without a word. planls reads this one. "+
+					"Rename it to .tfcomponent.hcl or .tfcomponent.json."))
 		}
 	}
 	for _, decl := range m.Decls {
-		if p, ok := decl.(*Provider); ok && !m.Broken && p.Local.Name != addr.Builtin.Type && m.Settings.Required[p.Local.Name] == (addr.Provider{}) {
-			m.diags = append(m.diags, errorAt(p.Header, "Undeclared provider local name", "required_providers has no entry for %q.", p.Local.Name))
+		if p, ok := decl.(*Provider); ok && !m.Broken && p.Local.Name != addr.Builtin.Type &&
+			m.Settings.Required[p.Local.Name] == (addr.Provider{}) {
+			m.diags = append(m.diags,
+				errorAt(p.Header, "Undeclared provider local name", "required_providers has no entry for %q.", p.Local.Name))
 		}
 	}
 }
@@ -103,7 +106,8 @@ func (ld *load) stackInputs(root *Module) map[string]*Given {
 	values := map[string]*Given{}
 	if ld.Inputs != nil {
 		for name, input := range ld.Inputs(ld.FS, root.VariableNames()) {
-			if values[name] = failedGiven; !input.Failed {
+			values[name] = failedGiven
+			if !input.Failed {
 				values[name] = &Given{Value: input.Value, Stale: input.Stale}
 			}
 		}

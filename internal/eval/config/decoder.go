@@ -90,7 +90,8 @@ func (d *decoder) begin(decl *Decl, name string) {
 	*decl = Decl{Name: name, Header: d.DefRange, members: d.members, Functions: functionsOf(d.members), inStack: d.piece.inStack}
 	for i, at := range d.LabelRanges {
 		if !hclsyntax.ValidIdentifier(d.Labels[i]) {
-			d.fail(at, "Invalid "+d.Type+" name", "A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
+			d.fail(at, "Invalid "+d.Type+" name",
+				"A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.")
 		}
 	}
 }
@@ -127,7 +128,8 @@ func (d *decoder) grammar(names ...string) *hcl.BodySchema {
 	schema := &hcl.BodySchema{}
 	for _, name := range names {
 		if only, rest, ok := strings.Cut(name, ":"); ok {
-			if name = rest; only != d.dialect.Command() {
+			name = rest
+			if only != d.dialect.Command() {
 				continue
 			}
 		}
@@ -216,7 +218,8 @@ func (d *decoder) memberRefs(members []member, r reach) []*Ref {
 
 func (d *decoder) refs(s scopedExpr, r reach) []*Ref {
 	refs, diags := refsOf(s.expr, s.iterators)
-	if d.report(diags...); d.piece.inStack {
+	d.report(diags...)
+	if d.piece.inStack {
 		refs = d.inStack(refs)
 	}
 	for _, ref := range refs {
@@ -229,17 +232,21 @@ func (d *decoder) refs(s scopedExpr, r reach) []*Ref {
 func (d *decoder) use(ref *Ref, r reach) {
 	attributes := func(names ...string) {
 		if !slices.Contains(names, ref.Label()) {
-			d.fail(ref.Range, `Invalid "`+ref.Words[0]+`" attribute`, "%q has no attribute %q. It has %s.", ref.Words[0], ref.Label(), strings.Join(names, ", "))
+			d.fail(ref.Range, `Invalid "`+ref.Words[0]+`" attribute`, "%q has no attribute %q. It has %s.", ref.Words[0], ref.Label(),
+				strings.Join(names, ", "))
 		}
 	}
 	switch ref.Kind {
 	case ToCount:
-		if attributes("index"); r.keys != addr.Counted {
+		attributes("index")
+		if r.keys != addr.Counted {
 			d.fail(ref.Range, `Reference to "count" in non-counted context`, "count.index exists only inside a block that sets count.")
 		}
 	case ToEach:
-		if attributes("key", "value"); r.keys != addr.Named {
-			d.fail(ref.Range, `Reference to "each" in context without for_each`, "%s exists only inside a block that sets for_each.", ref.Name)
+		attributes("key", "value")
+		if r.keys != addr.Named {
+			d.fail(ref.Range, `Reference to "each" in context without for_each`,
+				"%s exists only inside a block that sets for_each.", ref.Name)
 		}
 	case ToSelf:
 		if !r.self {
@@ -248,7 +255,8 @@ func (d *decoder) use(ref *Ref, r reach) {
 	case ToPath:
 		attributes("module", "root", "cwd")
 	case ToTerraform:
-		if attributes("workspace", "applying"); ref.Words[0] == "tofu" && d.dialect != dialect.OpenTofu {
+		attributes("workspace", "applying")
+		if ref.Words[0] == "tofu" && d.dialect != dialect.OpenTofu {
 			d.fail(ref.Range, "Reference to undeclared resource", "Only OpenTofu has %s.", ref.Name)
 		}
 	default:
@@ -273,7 +281,8 @@ func (d *decoder) conditions(content *hcl.BodyContent, blockType string, r reach
 			continue
 		}
 		if len(c.Test.Variables()) == 0 && blockType != "validation" {
-			d.fail(c.Test.Range(), "Invalid "+blockType+" expression", "The condition refers to nothing in the configuration, so it checks nothing.")
+			d.fail(c.Test.Range(), "Invalid "+blockType+" expression",
+				"The condition refers to nothing in the configuration, so it checks nothing.")
 			continue
 		}
 		conditions = append(conditions, c)
@@ -318,7 +327,8 @@ func (d *decoder) traversals(list hcl.Expression, read func(hcl.Expression) (hcl
 	var traversals []hcl.Traversal
 	for _, item := range items {
 		traversal, diags := read(d.unquoted(item))
-		if d.report(diags...); !diags.HasErrors() {
+		d.report(diags...)
+		if !diags.HasErrors() {
 			traversals = append(traversals, traversal)
 		}
 	}

@@ -94,13 +94,15 @@ func (e *earlyScope) lookup(ref *Ref) (cty.Value, hcl.Diagnostics) {
 	case *Local:
 		v, diags = e.eval(decl.Value)
 	case *Variable:
-		if v, diags = e.variable(decl); !decl.constant && e.load.Dialect == dialect.Terraform {
+		v, diags = e.variable(decl)
+		if !decl.constant && e.load.Dialect == dialect.Terraform {
 			v, diags = refuse("%s can choose a module only if it sets const = true.")
 		}
 	default:
 		v, diags = refuse("A module's source and version can use only declared variables and local values, and %s is neither.")
 	}
-	if e.known[ref.Name] = v; diags.HasErrors() {
+	e.known[ref.Name] = v
+	if diags.HasErrors() {
 		delete(e.known, ref.Name)
 	}
 	return v, diags
@@ -114,7 +116,8 @@ func (e *earlyScope) variable(decl *Variable) (cty.Value, hcl.Diagnostics) {
 		}
 	} else if arg := e.call.Arguments[decl.Label]; arg != nil {
 		var diags hcl.Diagnostics
-		if given, diags = e.caller.eval(arg.Expr); diags.HasErrors() {
+		given, diags = e.caller.eval(arg.Expr)
+		if diags.HasErrors() {
 			return cty.DynamicVal, diags
 		}
 	}

@@ -21,7 +21,8 @@ func (c *Config) EditedSince(earlier *Config) (edited, removed []source.Declarat
 			}
 			for _, d := range in.Source.Declarations(path) {
 				k := key{dirOf(d), d.Name}
-				all, texts[k] = append(all, d), append(texts[k], textOf(d))
+				all = append(all, d)
+				texts[k] = append(texts[k], textOf(d))
 			}
 		}
 		return all, texts

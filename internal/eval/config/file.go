@@ -47,7 +47,8 @@ func parseFile(text *source.File, previous *file, d dialect.Dialect) *file {
 	var old []placedPiece
 	var edit source.Edit
 	if previous != nil {
-		old, edit = previous.placed, source.Between(previous.Text, text.Text)
+		old = previous.placed
+		edit = source.Between(previous.Text, text.Text)
 	}
 	c := cut{spans: []span{{start: afterMark(text.Text), end: len(text.Text)}}, touched: old}
 	if !isJSON(text.Path) && !isUTF16(text.Text) {

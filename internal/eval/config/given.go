@@ -63,7 +63,8 @@ func (ld *load) given(root *Module) map[string]*Given {
 			fromFile(arg.File, false)
 			continue
 		}
-		if raw[arg.Name] = arg.Value; root.Decl("var."+arg.Name) == nil && !root.Broken {
+		raw[arg.Name] = arg.Value
+		if root.Decl("var."+arg.Name) == nil && !root.Broken {
 			ld.problem("Value for undeclared variable", "-var sets %q, but the root module declares no such variable.", arg.Name)
 		}
 	}
@@ -94,7 +95,8 @@ func (ld *load) parseRaw(v *Variable, text string) *Given {
 	expr, diags := bounded.ParseExpression([]byte(text), "<value for "+v.Name+">", hcl.InitialPos)
 	if !diags.HasErrors() {
 		var value cty.Value
-		if value, diags = bounded.Evaluate(expr, nil); !diags.HasErrors() {
+		value, diags = bounded.Evaluate(expr, nil)
+		if !diags.HasErrors() {
 			return &Given{Value: value, Sum: sum.Of("expression", text)}
 		}
 	}
@@ -122,7 +124,8 @@ func (ld *load) varFile(root *Module, path string, optional bool) map[string]*Gi
 			case root.Decl("var."+g.name) != nil:
 				ld.diags = append(ld.diags, g.diags...)
 			case !root.Broken:
-				ld.diags = append(ld.diags, warningAt(g.nameRange, "Value for undeclared variable", "The root module declares no variable named %q.", g.name))
+				ld.diags = append(ld.diags,
+					warningAt(g.nameRange, "Value for undeclared variable", "The root module declares no variable named %q.", g.name))
 			}
 			value := *g
 			value.Stale = last.stale

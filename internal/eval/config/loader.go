@@ -107,7 +107,8 @@ func (ld *load) module(at folder) (*Module, error) {
 	m := ld.last.modules[at]
 	if m == nil || !slices.Equal(m.files, files) || m.complete != complete {
 		m = assemble(at, files, ld.Dialect, m)
-		m.complete, m.Broken = complete, m.Broken || !complete
+		m.complete = complete
+		m.Broken = m.Broken || !complete
 	}
 	ld.next.modules[at] = m
 	return m, nil
@@ -152,7 +153,8 @@ func (ld *load) descend(scope *earlyScope) {
 	for _, call := range t.Module.Calls {
 		child := &Tree{Path: pathOf(t, call)}
 		t.Children[call.Label] = child
-		if ld.locate(child, call, scope); child.Dir == "" {
+		ld.locate(child, call, scope)
+		if child.Dir == "" {
 			continue
 		}
 		if diag := ld.open(child, call, scope); diag != nil {
@@ -174,7 +176,8 @@ func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 	}
 	record, installed := ld.installed(child.Path)
 	if isLocalSource(from) && call.Version != nil {
-		ld.diags = append(ld.diags, errorAt(call.Source.Range(), "Invalid registry module source address", "Only a module from a registry can have a version."))
+		ld.diags = append(ld.diags, errorAt(call.Source.Range(), "Invalid registry module source address",
+			"Only a module from a registry can have a version."))
 		return
 	}
 	if isLocalSource(from) {
@@ -188,7 +191,8 @@ func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 	}
 	var constraint string
 	if call.Version != nil {
-		if constraint, ok = scope.text(call.Version, child); !ok {
+		constraint, ok = scope.text(call.Version, child)
+		if !ok {
 			return
 		}
 	}
@@ -196,7 +200,8 @@ func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 		ld.locateInBundle(child, from, constraint)
 		return
 	}
-	if child.Uninstalled = NotInstalled; installed {
+	child.Uninstalled = NotInstalled
+	if installed {
 		child.Uninstalled = record.mismatch(from, constraint)
 	}
 	if child.Uninstalled == "" {
@@ -217,10 +222,12 @@ func (ld *load) open(child *Tree, call *Call, scope *earlyScope) *hcl.Diagnostic
 	at := folder{dir, call.Stack != nil && !call.Stack.Component}
 	for s := scope; s != nil; s = s.caller {
 		if s.tree.Module.folder() == at {
-			return errorAt(call.Source.Range(), "Module calls itself", "%s is the folder of a module that leads here, so the calls would have no limit.", child.Dir)
+			return errorAt(call.Source.Range(), "Module calls itself",
+				"%s is the folder of a module that leads here, so the calls would have no limit.", child.Dir)
 		}
 	}
-	if ld.numCalls++; ld.numCalls > maxModules {
+	ld.numCalls++
+	if ld.numCalls > maxModules {
 		return errorAt(call.Header, "Too many modules", "The tree of module calls is over the limit of %d.", maxModules)
 	}
 	m, err := ld.module(at)
@@ -230,7 +237,8 @@ func (ld *load) open(child *Tree, call *Call, scope *earlyScope) *hcl.Diagnostic
 	case installed:
 		child.Uninstalled = NotInstalled
 	case err == nil && call.Stack != nil:
-		return errorAt(call.Source.Range(), "No configuration at this source", "%s has no configuration files of the right kind.", child.Dir)
+		return errorAt(call.Source.Range(), "No configuration at this source",
+			"%s has no configuration files of the right kind.", child.Dir)
 	case err == nil:
 		// While a source is being typed it passes through folders that hold no module. Terraform
 		// would plan to destroy what was in it, but only after an init that accepted the folder.

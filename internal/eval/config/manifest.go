@@ -105,7 +105,8 @@ func (r record) mismatch(from, constraint string) string {
 	return ""
 }
 
-var sourceNoise = strings.NewReplacer("https://", "", "http://", "", "ssh://", "", "file://", "", "git@", "", ".git", "", "//", "/", ":", "/")
+var sourceNoise = strings.NewReplacer("https://", "", "http://", "", "ssh://", "", "file://", "", "git@", "", ".git", "", "//", "/", ":",
+	"/")
 
 // plainSource strips a source address of what init adds when it expands a shorthand.
 func plainSource(from string) string {

@@ -130,7 +130,9 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 		Settings: &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}},
 	}
 	if last != nil {
-		m.Decls, m.entries, m.places = make([]Declaration, 0, len(last.Decls)), make([]entry, 0, len(last.Decls)), last.places
+		m.Decls = make([]Declaration, 0, len(last.Decls))
+		m.entries = make([]entry, 0, len(last.Decls))
+		m.places = last.places
 	}
 	for _, override := range []bool{false, true} {
 		for _, stale := range []bool{false, true} { // live text wins over the last good text
@@ -153,7 +155,8 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 		}
 	}
 	slices.SortFunc(m.Calls, func(a, b *Call) int { return strings.Compare(a.Label, b.Label) })
-	if m.Shape = removals.Add(shapes).Add(m.Settings.Sum).Sum(); m.Stack {
+	m.Shape = removals.Add(shapes).Add(m.Settings.Sum).Sum()
+	if m.Stack {
 		m.checkStack()
 	}
 	return m
@@ -165,7 +168,8 @@ func (m *Module) addFile(f *file, override, stale bool) {
 		if p.stale != stale {
 			continue
 		}
-		if p.broken() && (override || strings.HasPrefix(p.text, "terraform") || m.Stack && strings.HasPrefix(p.text, "required_providers")) && !f.covered(p) {
+		if p.broken() && (override || strings.HasPrefix(p.text, "terraform") ||
+			m.Stack && strings.HasPrefix(p.text, "required_providers")) && !f.covered(p) {
 			m.Unreadable = true
 		}
 		for _, b := range p.blocks {
@@ -193,7 +197,8 @@ func (m *Module) add(decl Declaration, e entry) {
 	case !known || i > len(m.Decls):
 		m.ownPlaces()[common.Name] = len(m.Decls)
 	}
-	m.Decls, m.entries = append(m.Decls, decl), append(m.entries, e)
+	m.Decls = append(m.Decls, decl)
+	m.entries = append(m.entries, e)
 	if e.at.stale {
 		m.Stale[common.Name] = true
 	}
@@ -204,7 +209,8 @@ func (m *Module) add(decl Declaration, e entry) {
 
 func (m *Module) ownPlaces() map[string]int {
 	if m.borrowed {
-		m.places, m.borrowed = make(map[string]int, cap(m.Decls)), false
+		m.places = make(map[string]int, cap(m.Decls))
+		m.borrowed = false
 		for i, decl := range m.Decls {
 			m.places[decl.Common().Name] = i
 		}
@@ -246,7 +252,8 @@ func (m *Module) override(b *block, stale bool) {
 	name := b.decl.Common().Name
 	switch b.decl.(type) {
 	case *Moved, *Removed, *Import, *Check:
-		m.diags = append(m.diags, errorAt(b.DefRange, "Cannot override '"+b.Type+"' blocks", "A %s block belongs in an ordinary file.", b.Type))
+		m.diags = append(m.diags,
+			errorAt(b.DefRange, "Cannot override '"+b.Type+"' blocks", "A %s block belongs in an ordinary file.", b.Type))
 		return
 	}
 	i, ok := m.place(name)

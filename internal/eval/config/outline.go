@@ -34,7 +34,8 @@ type outliner struct {
 // add appends a part, unless it is in a stale piece and its name was edited.
 func (o outliner) add(parts []source.Part, part source.Part, header, whole hcl.Range) []source.Part {
 	var intact bool
-	if part.Header, intact = o.file.locate(o.at, header); !intact {
+	part.Header, intact = o.file.locate(o.at, header)
+	if !intact {
 		return parts
 	}
 	part.Whole, _ = o.file.locate(o.at, whole)

@@ -45,10 +45,12 @@ func (d *decoder) finishOverride(merged Declaration) {
 	case *Call:
 		dependsOn = override.DependsOn
 	case *Resource:
-		conditions, dependsOn = slices.Concat(override.Preconditions, override.Postconditions), override.DependsOn
+		conditions = slices.Concat(override.Preconditions, override.Postconditions)
+		dependsOn = override.DependsOn
 		r, _ := merged.(*Resource)
 		base, _ := d.base.decl.(*Resource)
-		if r.IgnoreAll = r.IgnoreAll || base.IgnoreAll; len(r.Ignore) == 0 {
+		r.IgnoreAll = r.IgnoreAll || base.IgnoreAll
+		if len(r.Ignore) == 0 {
 			r.Ignore = base.Ignore
 		}
 	}
@@ -121,7 +123,8 @@ func mergeContent(schema *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl
 	var diags hcl.Diagnostics
 	for _, attr := range schema.Attributes {
 		if attr.Required && content.Attributes[attr.Name] == nil {
-			diags = append(diags, errorAt(base.MissingItemRange, "Missing required argument", "The argument %q is required, but no definition was found.", attr.Name))
+			diags = append(diags, errorAt(base.MissingItemRange, "Missing required argument",
+				"The argument %q is required, but no definition was found.", attr.Name))
 		}
 	}
 	return content, diags

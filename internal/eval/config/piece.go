@@ -56,7 +56,8 @@ func isUTF16(text string) bool {
 // parse returns the piece's body, or nil if it has a syntax error.
 func (p *piece) parse(isJSON bool) hcl.Body {
 	if isUTF16(p.text) {
-		p.diags = hcl.Diagnostics{errorAt(p.start(), "Invalid character encoding", "The file is in UTF-16, as Windows PowerShell writes it. Save it as UTF-8.")}
+		p.diags = hcl.Diagnostics{errorAt(p.start(), "Invalid character encoding",
+			"The file is in UTF-16, as Windows PowerShell writes it. Save it as UTF-8.")}
 		return nil
 	}
 	var file *hcl.File
@@ -110,13 +111,17 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 // the earlier pieces.
 func parseConfig(text, path string, d dialect.Dialect, earlier []placedPiece) *piece {
 	p, schema := newPiece(text), topLevel
-	if p.inStack = hasStackSuffix(path); p.inStack {
+	p.inStack = hasStackSuffix(path)
+	if p.inStack {
 		schema = stackLevel
 	}
 	var body hcl.Body
 	if native := p.parseTables(earlier); native != nil {
 		body = native
-	} else if body = p.parse(isJSON(path)); body == nil {
+	} else {
+		body = p.parse(isJSON(path))
+	}
+	if body == nil {
 		return p
 	}
 	content, diags := body.Content(schema)
@@ -127,13 +132,15 @@ func parseConfig(text, path string, d dialect.Dialect, earlier []placedPiece) *p
 		p.blocks = []*block{b}
 		return p
 	}
-	if p.diags = diags; p.broken() {
+	p.diags = diags
+	if p.broken() {
 		return p
 	}
 	for _, raw := range content.Blocks {
 		blocks := []*block{newBlock(p, raw)}
 		if raw.Type == "locals" {
-			if blocks, p.diags = splitLocals(p, raw); p.broken() {
+			blocks, p.diags = splitLocals(p, raw)
+			if p.broken() {
 				p.blocks = nil
 				return p
 			}
@@ -152,7 +159,8 @@ func isUnknownSyntax(diags hcl.Diagnostics) bool {
 }
 
 func isUnknownName(diag *hcl.Diagnostic) bool {
-	return diag.Summary == "Unsupported block type" || diag.Summary == "Unsupported argument" || diag.Summary == "Extraneous JSON object property"
+	return diag.Summary == "Unsupported block type" || diag.Summary == "Unsupported argument" ||
+		diag.Summary == "Extraneous JSON object property"
 }
 
 func errorAt(r hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {

@@ -34,7 +34,8 @@ func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
 				own = append(own, d.expr(attr, r))
 			}
 		}
-		if exprs = append(exprs, own...); when == "destroy" {
+		exprs = append(exprs, own...)
+		if when == "destroy" {
 			d.onlySelf(slices.Concat(shared, own))
 		}
 	}

@@ -90,7 +90,8 @@ func parseRef(traversal hcl.Traversal) (*Ref, *hcl.Diagnostic) {
 	ref.Range = traversal[:length].SourceRange()
 	switch ref.Kind {
 	case ToResource:
-		ref.Resource.Type, ref.Resource.Name = ref.Words[length-2], ref.Words[length-1]
+		ref.Resource.Type = ref.Words[length-2]
+		ref.Resource.Name = ref.Words[length-1]
 		ref.Name = ref.Resource.String()
 	case ToSelf:
 		ref.Name = root
@@ -108,7 +109,8 @@ func incompleteRef(traversal hcl.Traversal, kind RefKind, length int) *hcl.Diagn
 	case length == 3:
 		return errorAt(at, "Invalid reference", "%q must be followed by a type and a name.", root)
 	default:
-		return errorAt(at, "Invalid reference", "%q reads as a resource type, which must be followed by a dot and a name. If it is text, put it in quotes.", root)
+		return errorAt(at, "Invalid reference",
+			"%q reads as a resource type, which must be followed by a dot and a name. If it is text, put it in quotes.", root)
 	}
 }
 
@@ -173,7 +175,8 @@ func isTypeName(expr hcl.Expression, name hcl.Traversal) bool {
 	}
 	found := false
 	_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && strings.TrimPrefix(call.Name, "core::") == "convert" && len(call.Args) == 2 {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && strings.TrimPrefix(call.Name, "core::") == "convert" &&
+			len(call.Args) == 2 {
 			found = found || call.Args[1].Range().Overlaps(name.SourceRange())
 		}
 		return nil

@@ -26,7 +26,8 @@ func (d *decoder) target(attr *hcl.Attribute) (addr.Target, bool) {
 		return addr.Target{}, false
 	}
 	traversal, diags := hcl.AbsTraversalForExpr(attr.Expr)
-	if d.report(diags...); diags.HasErrors() {
+	d.report(diags...)
+	if diags.HasErrors() {
 		return addr.Target{}, false
 	}
 	target, err := addr.TargetOf(traversal)
@@ -42,7 +43,8 @@ func (d *decoder) moved() *Moved {
 	attrs := d.content(d.Body, "from!", "to!").Attributes
 	from, fromOK := d.target(attrs["from"])
 	to, toOK := d.target(attrs["to"])
-	if m.From, m.To = from, to; !fromOK || !toOK {
+	m.From, m.To = from, to
+	if !fromOK || !toOK {
 		return m
 	}
 	if from.IsModule() != to.IsModule() || from.Resource.Mode != to.Resource.Mode {
@@ -57,7 +59,8 @@ func (d *decoder) removed() *Removed {
 	content := d.content(d.Body, "from!", "lifecycle{}", "connection{}", "provisioner{type}")
 	d.constant(d.lifecycleOf(content, "destroy"), "destroy", &r.Destroy)
 	from, ok := d.target(content.Attributes["from"])
-	if r.From = from; !ok {
+	r.From = from
+	if !ok {
 		return r
 	}
 	switch at := content.Attributes["from"].Expr.Range(); {
@@ -76,10 +79,12 @@ func (d *decoder) importBlock() *Import {
 	d.begin(&i.Decl, d.unnamed())
 	attrs := d.content(d.Body, "to!", "id", "terraform:identity", "for_each", "provider").Attributes
 	var inside reach
-	if i.ForEach = d.expr(attrs["for_each"], reach{}); i.ForEach != nil {
+	i.ForEach = d.expr(attrs["for_each"], reach{})
+	if i.ForEach != nil {
 		inside.keys = addr.Named
 	}
-	i.ID, i.Identity = d.expr(attrs["id"], inside), d.expr(attrs["identity"], inside)
+	i.ID = d.expr(attrs["id"], inside)
+	i.Identity = d.expr(attrs["identity"], inside)
 	if (i.ID == nil) == (i.Identity == nil) {
 		d.fail(d.DefRange, "Invalid import block", "An import block sets either id or identity.")
 	}
@@ -100,7 +105,8 @@ func (d *decoder) refuseTarget(target addr.Resource, name string, expr *Expr) {
 	expr.Refs = slices.DeleteFunc(expr.Refs, func(ref *Ref) bool {
 		isTarget := ref.Kind == ToResource && ref.Resource == target
 		if isTarget {
-			d.fail(expr.Range(), "Invalid import "+name+" argument", "The %s of an import cannot refer to the resource that it imports to.", name)
+			d.fail(expr.Range(), "Invalid import "+name+" argument",
+				"The %s of an import cannot refer to the resource that it imports to.", name)
 		}
 		return isTarget
 	})
@@ -110,20 +116,23 @@ func (d *decoder) refuseTarget(target addr.Resource, name string, expr *Expr) {
 func (d *decoder) checkImportKey(key hcl.Expression, r reach) {
 	usesOther := slices.ContainsFunc(key.Variables(), func(t hcl.Traversal) bool { return t.RootName() != "each" })
 	if r.keys != addr.Named || usesOther || len(functionsOf([]member{{exprs: []scopedExpr{{expr: key}}}})) > 0 {
-		d.fail(key.Range(), "Invalid import address", "A key here is a literal or, with for_each, an expression that uses only each and calls no function.")
+		d.fail(key.Range(), "Invalid import address",
+			"A key here is a literal or, with for_each, an expression that uses only each and calls no function.")
 	}
 }
 
 func (d *decoder) importTarget(i *Import, expr hcl.Expression, r reach) {
 	base, steps := chain(expr)
-	i.To, i.Path = &Expr{Expression: expr}, append(fixedSteps(base), steps...)
+	i.To = &Expr{Expression: expr}
+	i.Path = append(fixedSteps(base), steps...)
 	var fixed hcl.Traversal
 	for _, step := range i.Path {
 		if step.Key == nil {
 			fixed = append(fixed, step.Fixed)
 			continue
 		}
-		if i.To.Refs = append(i.To.Refs, d.refs(scopedExpr{expr: step.Key}, r)...); d.dialect == dialect.Terraform {
+		i.To.Refs = append(i.To.Refs, d.refs(scopedExpr{expr: step.Key}, r)...)
+		if d.dialect == dialect.Terraform {
 			d.checkImportKey(step.Key, r)
 		}
 	}

@@ -19,7 +19,8 @@ func (f *file) relocator(previous *file, edit source.Edit) func(offset int) int 
 		if after == nil {
 			after = map[string]int{}
 			for i, p := range f.placed {
-				if after[p.firstName()] = p.end; i+1 < len(f.placed) {
+				after[p.firstName()] = p.end
+				if i+1 < len(f.placed) {
 					after[p.firstName()] = f.placed[i+1].start
 				}
 			}

@@ -18,7 +18,8 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	settings := []string{"precondition{}", "postcondition{}", "tofu:enabled"}
 	if mode == addr.Managed {
 		meta = append(meta, "connection{}", "provisioner{type}")
-		settings = append(settings, "create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by", "terraform:action_trigger{}")
+		settings = append(settings, "create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by",
+			"terraform:action_trigger{}")
 	}
 	content, body, members := d.partial(meta...)
 	lifecycle := d.lifecycleOf(content, settings...)
@@ -28,7 +29,8 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 
 	r.Repetition = d.repetition(content, lifecycle.Attributes["enabled"])
 	inside, after := reach{keys: r.Repetition.Kind}, reach{keys: r.Repetition.Kind, self: true}
-	r.Body, r.Refs = body, d.memberRefs(members, inside)
+	r.Body = body
+	r.Refs = d.memberRefs(members, inside)
 	r.DependsOn = d.dependsOn(content)
 	r.Provider = ProviderRef{Range: d.DefRange}
 	r.Provider.Name, _, _ = strings.Cut(r.Addr.Type, "_")
@@ -50,7 +52,8 @@ func (d *decoder) managedLifecycle(r *Resource, lifecycle *hcl.BodyContent) {
 	d.constant(lifecycle, "prevent_destroy", &r.PreventDestroy)
 	d.shape = d.shape.Bool(r.CreateBeforeDestroy)
 	if attr, ok := lifecycle.Attributes["ignore_changes"]; ok {
-		if r.IgnoreAll = hcl.ExprAsKeyword(attr.Expr) == "all"; !r.IgnoreAll {
+		r.IgnoreAll = hcl.ExprAsKeyword(attr.Expr) == "all"
+		if !r.IgnoreAll {
 			r.Ignore = d.traversals(attr.Expr, hcl.RelTraversalForExpr)
 		}
 	}
@@ -99,7 +102,8 @@ func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
 			key = hcl.StaticExpr(index.Key, index.SrcRange)
 		}
 		if key != nil {
-			ref.Key, steps = &Expr{key, d.refs(scopedExpr{expr: key}, r)}, steps[:2]
+			ref.Key = &Expr{key, d.refs(scopedExpr{expr: key}, r)}
+			steps = steps[:2]
 		}
 	}
 	if base == nil || len(steps) > 2 || addr.StepName(steps[len(steps)-1].Fixed) == "" {
@@ -139,7 +143,9 @@ func (d *decoder) provider() *Provider {
 	if p.Repetition.Value != nil && p.Local.Alias == "" {
 		d.fail(p.Repetition.Value.Range(), `Alias required when using "for_each"`, "Only a provider block with an alias can have for_each.")
 	}
-	p.Body, p.Refs, p.Empty = body, d.memberRefs(members, reach{keys: p.Repetition.Kind}), len(members) == 0
+	p.Body = body
+	p.Refs = d.memberRefs(members, reach{keys: p.Repetition.Kind})
+	p.Empty = len(members) == 0
 	d.shape = d.shape.Bool(p.Empty)
 	return p
 }
@@ -148,7 +154,8 @@ func (d *decoder) check() *Check {
 	c := &Check{}
 	d.begin(&c.Decl, "check."+d.Labels[0])
 	content := d.content(d.Body, "data{type name}", "assert{}")
-	if c.Asserts = d.conditions(content, "assert", reach{}); len(c.Asserts) == 0 {
+	c.Asserts = d.conditions(content, "assert", reach{})
+	if len(c.Asserts) == 0 {
 		d.fail(d.DefRange, "Zero assert blocks", "A check block needs at least one assert block.")
 	}
 	for _, raw := range content.Blocks.OfType("data") {
@@ -161,7 +168,8 @@ func (d *decoder) check() *Check {
 		c.Data, _ = c.nested.decl.(*Resource)
 		c.Data.Check = c.Name
 		if repeat := c.Data.Repetition; repeat.Value != nil {
-			d.fail(repeat.Value.Range(), `Invalid "`+repeat.Argument()+`" attribute`, "A data block inside a check block cannot be repeated.")
+			d.fail(repeat.Value.Range(), `Invalid "`+repeat.Argument()+`" attribute`,
+				"A data block inside a check block cannot be repeated.")
 		}
 		if nested, _, _ := raw.Body.PartialContent(d.grammar("lifecycle{}")); len(nested.Blocks) > 0 {
 			d.fail(nested.Blocks[0].DefRange, "Invalid lifecycle block", "A data block inside a check block cannot have one.")
@@ -175,7 +183,8 @@ func (d *decoder) call() *Call {
 	c := &Call{Label: d.Labels[0], Providers: map[string]ProviderRef{}, Arguments: map[string]*Argument{}}
 	d.begin(&c.Decl, "module."+c.Label)
 	content, body, _ := d.partial("source!", "version", "count", "for_each", "depends_on", "providers", "tofu:lifecycle{}")
-	c.Source, c.Version = d.expr(content.Attributes["source"], reach{}), d.expr(content.Attributes["version"], reach{})
+	c.Source = d.expr(content.Attributes["source"], reach{})
+	c.Version = d.expr(content.Attributes["version"], reach{})
 	c.Repetition = d.repetition(content, d.lifecycleOf(content, "enabled").Attributes["enabled"])
 	inside := reach{keys: c.Repetition.Kind}
 	c.DependsOn = d.dependsOn(content)
@@ -184,7 +193,8 @@ func (d *decoder) call() *Call {
 		d.report(diags...)
 		for _, pair := range pairs {
 			key, diags := hcl.AbsTraversalForExpr(d.unquoted(hcl.UnwrapExpression(pair.Key)))
-			if d.report(diags...); diags.HasErrors() {
+			d.report(diags...)
+			if diags.HasErrors() {
 				continue
 			}
 			inner := ProviderRef{Name: key.RootName()}

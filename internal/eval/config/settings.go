@@ -72,7 +72,8 @@ func (d *decoder) settingsBlock() *Settings {
 }
 
 func duplicateBackend(first *Backend, second hcl.Range) *hcl.Diagnostic {
-	return errorAt(second, "Duplicate backend configuration", "A module has one backend or cloud block. There is already one at %s.", first.header)
+	return errorAt(second, "Duplicate backend configuration",
+		"A module has one backend or cloud block. There is already one at %s.", first.header)
 }
 
 func (d *decoder) blockText(b *hcl.Block) string {
@@ -111,7 +112,8 @@ func (d *decoder) requiredVersion(expr hcl.Expression) (newer bool) {
 	for _, c := range constraints {
 		if named, err := version.NewVersion(versionPattern.FindString(c.String())); err == nil {
 			s := named.Segments()
-			candidates = append(candidates, named.String(), fmt.Sprintf("%d.%d.%d", s[0], s[1], s[2]+1), fmt.Sprintf("%d.%d.0", s[0], s[1]+1))
+			candidates = append(candidates, named.String(), fmt.Sprintf("%d.%d.%d", s[0], s[1], s[2]+1),
+				fmt.Sprintf("%d.%d.0", s[0], s[1]+1))
 		}
 	}
 	meeting := slices.DeleteFunc(candidates, func(release string) bool {
@@ -154,20 +156,23 @@ func (d *decoder) requiredProviders(s *Settings, b *hcl.Block) {
 			case "configuration_aliases":
 				for _, alias := range d.traversals(pair.Value, hcl.AbsTraversalForExpr) {
 					if alias.RootName() != attr.Name || len(alias) > 2 {
-						d.fail(alias.SourceRange(), "Invalid configuration_aliases value", "An alias here is %s, a dot and a name.", attr.Name)
+						d.fail(alias.SourceRange(), "Invalid configuration_aliases value",
+							"An alias here is %s, a dot and a name.", attr.Name)
 					} else if len(alias) == 2 {
 						s.Aliases = append(s.Aliases, attr.Name+"."+addr.StepName(alias[1]))
 					}
 				}
 			default:
-				d.fail(pair.Key.Range(), "Invalid required_providers object", "It can have source, version and configuration_aliases, but not %q.", key)
+				d.fail(pair.Key.Range(), "Invalid required_providers object",
+					"It can have source, version and configuration_aliases, but not %q.", key)
 			}
 		}
 	}
 }
 
 func duplicateRequirements(first, second hcl.Range) *hcl.Diagnostic {
-	return errorAt(second, "Duplicate required providers configuration", "A module has one required_providers block. There is already one at %s.", first)
+	return errorAt(second, "Duplicate required providers configuration",
+		"A module has one required_providers block. There is already one at %s.", first)
 }
 
 func (d *decoder) providerSource(s *Settings, name string, expr hcl.Expression) {
@@ -188,7 +193,8 @@ func (d *decoder) providerSource(s *Settings, name string, expr hcl.Expression) 
 func (s *Settings) merge(other *Settings, override bool) {
 	s.Diags = append(s.Diags, other.Diags...)
 	s.Unplanned = append(s.Unplanned, other.Unplanned...)
-	s.Newer, s.Aliases = s.Newer || other.Newer, append(s.Aliases, other.Aliases...)
+	s.Newer = s.Newer || other.Newer
+	s.Aliases = append(s.Aliases, other.Aliases...)
 	maps.Copy(s.Required, other.Required)
 	maps.Copy(s.Meta, other.Meta)
 	if other.requiredAt != nil {

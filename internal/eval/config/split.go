@@ -18,7 +18,9 @@ type span struct {
 
 var (
 	// blockStart finds where to go on after an item that never closes.
-	blockStart   = regexp.MustCompile(`\n(?:(?:resource|data|ephemeral|module|variable|output|provider|check|action|component|stack)[ \t]+["\w]|(?:locals|terraform|moved|removed|import|required_providers)[ \t]*\{)`)
+	blockStart = regexp.MustCompile(
+		`\n(?:(?:resource|data|ephemeral|module|variable|output|provider|check|action|component|stack)[ \t]+["\w]|` +
+			`(?:locals|terraform|moved|removed|import|required_providers)[ \t]*\{)`)
 	heredocStart = regexp.MustCompile(`^<<-?([\pL_][\pL\pN\pM_-]*)\r?\n`)
 )
 
@@ -38,7 +40,8 @@ func afterMark(text string) int { return len(text) - len(strings.TrimPrefix(text
 func splitFrom(text string, at int, known func(start int) bool) ([]span, int) {
 	var spans []span
 	for {
-		if at = skipBlank(text, at); at == len(text) || known(at) {
+		at = skipBlank(text, at)
+		if at == len(text) || known(at) {
 			return spans, at
 		}
 		s := scanner{text: text, at: at}
@@ -100,7 +103,8 @@ func (s *scanner) item() bool { return s.code('\n') }
 
 // code scans up to and including closer.
 func (s *scanner) code(closer byte) bool {
-	if s.depth++; s.depth > maxNesting {
+	s.depth++
+	if s.depth > maxNesting {
 		s.tooDeep = true
 		return false
 	}

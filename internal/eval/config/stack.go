@@ -99,8 +99,13 @@ func (r *Ref) InStack() *Ref {
 		ref.Kind, ref.Resource = ToModule, addr.Resource{}
 	case root == "provider" && len(r.Rest) > 0 && addr.StepName(r.Rest[0]) != "":
 		name := addr.StepName(r.Rest[0])
-		ref.Kind, ref.Resource, ref.Name, ref.Words = ToProvider, addr.Resource{}, r.Name+"."+name, append(slices.Clip(r.Words), name)
-		ref.Rest, ref.Steps, ref.Range = r.Rest[1:], r.Steps[1:], hcl.RangeBetween(r.Range, r.Rest[0].SourceRange())
+		ref.Kind = ToProvider
+		ref.Resource = addr.Resource{}
+		ref.Name = r.Name + "." + name
+		ref.Words = append(slices.Clip(r.Words), name)
+		ref.Rest = r.Rest[1:]
+		ref.Steps = r.Steps[1:]
+		ref.Range = hcl.RangeBetween(r.Range, r.Rest[0].SourceRange())
 	case r.Kind != ToVariable && r.Kind != ToLocal && r.Kind != ToEach && r.Name != "terraform.applying":
 		return nil
 	}
@@ -113,7 +118,9 @@ func (d *decoder) inStack(refs []*Ref) (valid []*Ref) {
 		if converted := ref.InStack(); converted != nil {
 			valid = append(valid, converted)
 		} else {
-			d.fail(ref.Range, "Invalid reference", "A stack has var.NAME, local.NAME, component.NAME, stack.NAME, provider.TYPE.NAME, each and terraform.applying, but no %s.", ref.Name)
+			d.fail(ref.Range, "Invalid reference",
+				"A stack has var.NAME, local.NAME, component.NAME, stack.NAME, provider.TYPE.NAME, each and terraform.applying, but no %s.",
+				ref.Name)
 		}
 	}
 	return valid
@@ -215,7 +222,9 @@ func (d *decoder) stackType(content *hcl.BodyContent) *hcl.BodyContent {
 			}
 		case *hclsyntax.FunctionCallExpr:
 			if e.Name == "providerconfig" {
-				return &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "any", SrcRange: e.Range()}}, SrcRange: e.Range()}
+				return &hclsyntax.ScopeTraversalExpr{
+					Traversal: hcl.Traversal{hcl.TraverseRoot{Name: "any", SrcRange: e.Range()}}, SrcRange: e.Range(),
+				}
 			}
 			call := *e
 			call.Args = each(e.Args)
@@ -244,7 +253,8 @@ func (d *decoder) stackProvider() *Provider {
 	content := d.content(d.Body, "for_each", "config{}")
 	p.Repetition = d.repetition(content, nil)
 	if b := d.atMostOne(content, "config"); b != nil {
-		p.Body, p.Refs = b.Body, d.memberRefs([]member{findMember(d.members, "config")}, reach{keys: p.Repetition.Kind})
+		p.Body = b.Body
+		p.Refs = d.memberRefs([]member{findMember(d.members, "config")}, reach{keys: p.Repetition.Kind})
 	}
 	return p
 }

@@ -37,15 +37,18 @@ func (d *decoder) callContent(c *Call, content *hcl.BodyContent) {
 	literal := func(name string) *Expr {
 		var text string
 		faults := len(d.decl.Diags)
-		if d.constant(content, name, &text); content.Attributes[name] == nil || len(d.decl.Diags) > faults {
+		d.constant(content, name, &text)
+		if content.Attributes[name] == nil || len(d.decl.Diags) > faults {
 			return nil
 		}
 		return &Expr{Expression: content.Attributes[name].Expr}
 	}
-	c.Source, c.Version = literal("source"), literal("version")
+	c.Source = literal("source")
+	c.Version = literal("version")
 	c.Repetition = d.repetition(content, nil)
 	inside := reach{keys: c.Repetition.Kind}
-	if d.inputs(c, content.Attributes["inputs"], inside); c.Stack.Inputs != nil && !c.Stack.Component {
+	d.inputs(c, content.Attributes["inputs"], inside)
+	if c.Stack.Inputs != nil && !c.Stack.Component {
 		for _, ref := range c.Stack.Inputs.Refs {
 			if ref.Kind == ToProvider {
 				d.fail(ref.Range, "Invalid reference", "The inputs of an embedded stack cannot refer to a provider block.")
@@ -62,7 +65,8 @@ func (d *decoder) callContent(c *Call, content *hcl.BodyContent) {
 	d.report(diags...)
 	for _, pair := range pairs {
 		key, diags := hcl.AbsTraversalForExpr(pair.Key)
-		if d.report(diags...); diags.HasErrors() {
+		d.report(diags...)
+		if diags.HasErrors() {
 			continue
 		}
 		slot := ProviderRef{Name: key.RootName(), Alias: addr.StepName(key[len(key)-1])}
@@ -71,7 +75,8 @@ func (d *decoder) callContent(c *Call, content *hcl.BodyContent) {
 		}
 		switch {
 		case len(key) > 2 || len(key) == 2 && slot.Alias == "":
-			d.fail(pair.Key.Range(), "Invalid provider configuration reference", "Write a provider's name, or its name, a dot and an alias.")
+			d.fail(pair.Key.Range(), "Invalid provider configuration reference",
+				"Write a provider's name, or its name, a dot and an alias.")
 		case c.Stack.Configurations[slot.String()] != nil:
 			d.fail(pair.Key.Range(), "Duplicate provider configuration assignment", "%s is given a configuration twice.", slot)
 		default:
@@ -83,7 +88,8 @@ func (d *decoder) callContent(c *Call, content *hcl.BodyContent) {
 // inputs reads a call's inputs. Each item of a plain object becomes a member of its own, so that an
 // edit to one is not taken for an edit to all.
 func (d *decoder) inputs(c *Call, attr *hcl.Attribute, r reach) {
-	if c.Stack.Itemised = attr == nil; attr == nil {
+	c.Stack.Itemised = attr == nil
+	if attr == nil {
 		return
 	}
 	c.Stack.Inputs = d.expr(attr, r)
@@ -117,7 +123,8 @@ func (d *decoder) inputs(c *Call, attr *hcl.Attribute, r reach) {
 // stackRefs converts references to a stack's, leaving out those that mean nothing there.
 func stackRefs(refs []*Ref) (valid []*Ref) {
 	for _, ref := range refs {
-		if ref = ref.InStack(); ref != nil {
+		ref = ref.InStack()
+		if ref != nil {
 			valid = append(valid, ref)
 		}
 	}
@@ -137,7 +144,8 @@ func (d *decoder) stackRemoved() *Call {
 	}
 	from := address(attr.Expr)
 	base, steps := chain(from)
-	removal.From, removal.Path = &Expr{Expression: from}, append(fixedSteps(base), steps...)
+	removal.From = &Expr{Expression: from}
+	removal.Path = append(fixedSteps(base), steps...)
 	var fixed hcl.Traversal
 	for _, step := range removal.Path {
 		if step.Key == nil {
@@ -151,7 +159,8 @@ func (d *decoder) stackRemoved() *Call {
 		d.fail(from.Range(), "Invalid 'from' attribute", "It must be the address of a component or of an embedded stack.")
 		return c
 	}
-	removal.Target, c.Stack.Component = target.Module.Static(), target.Module.Last().IsComponent()
+	removal.Target = target.Module.Static()
+	c.Stack.Component = target.Module.Last().IsComponent()
 	if wrong := content.Attributes["inputs"]; wrong != nil && c.Stack.Component {
 		d.fail(wrong.NameRange, "Invalid inputs attribute", "A removed component keeps the inputs that it was last applied with.")
 	}
@@ -160,7 +169,8 @@ func (d *decoder) stackRemoved() *Call {
 	}
 	if !removal.Destroy && !c.Stack.Component {
 		d.report(warningAt(content.Blocks[0].DefRange, "The stack is destroyed all the same",
-			"Terraform accepts destroy = false for an embedded stack, but plans to destroy its objects. To keep them, remove each of its components instead."))
+			"Terraform accepts destroy = false for an embedded stack, but plans to destroy its objects. "+
+				"To keep them, remove each of its components instead."))
 	}
 	usesEach := slices.ContainsFunc(removal.From.Refs, func(ref *Ref) bool { return ref.Kind == ToEach })
 	if c.Repetition.Value != nil && !usesEach {

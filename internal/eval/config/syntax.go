@@ -34,7 +34,8 @@ func (m *Module) Bodies(name string) []hcl.Body {
 		if !ok {
 			return append(bodies, body)
 		}
-		bodies, body = append(bodies, merged.override), merged.base
+		bodies = append(bodies, merged.override)
+		body = merged.base
 	}
 }
 

@@ -99,7 +99,8 @@ type cursor struct {
 
 func (c *cursor) seek(offset int) hcl.Pos {
 	c.pos.Line += strings.Count(c.text[c.pos.Byte:offset], "\n")
-	c.pos.Byte, c.pos.Column = offset, offset-strings.LastIndexByte(c.text[:offset], '\n')
+	c.pos.Byte = offset
+	c.pos.Column = offset - strings.LastIndexByte(c.text[:offset], '\n')
 	return c.pos
 }
 
@@ -137,7 +138,8 @@ func (c *cursor) table(s span, earlier []placedPiece) (*hclsyntax.Attribute, *ta
 		object.Items[i] = row.item
 	}
 	object.SrcRange = hcl.RangeBetween(object.OpenRange, c.span(s.start+end, s.start+end+1))
-	attr.Expr, attr.SrcRange = object, hcl.RangeBetween(attr.NameRange, object.SrcRange)
+	attr.Expr = object
+	attr.SrcRange = hcl.RangeBetween(attr.NameRange, object.SrcRange)
 	return attr, t
 }
 
@@ -162,14 +164,17 @@ func unusedRows(earlier []placedPiece, name string) map[string]*Row {
 
 // fill reports whether all the spans are rows.
 func (t *table) fill(text string, spans []span, unused map[string]*Row) bool {
-	t.rows, t.starts = make([]*Row, len(spans)), make([]int, len(spans))
+	t.rows = make([]*Row, len(spans))
+	t.starts = make([]int, len(spans))
 	for i, s := range spans {
 		content := text[s.start:s.end]
 		row := unused[content]
-		if delete(unused, content); row == nil {
+		delete(unused, content)
+		if row == nil {
 			row = parseRow(content)
 		}
-		if t.rows[i], t.starts[i] = row, s.start; row == nil {
+		t.rows[i], t.starts[i] = row, s.start
+		if row == nil {
 			return false
 		}
 	}
@@ -230,13 +235,15 @@ func (d *decoder) tableValue(l *Local, t *table) {
 		for _, ref := range row.Value.Refs {
 			d.use(ref, reach{})
 		}
-		l.Value.Refs, l.Functions = append(l.Value.Refs, row.Value.Refs...), append(l.Functions, row.functions...)
+		l.Value.Refs = append(l.Value.Refs, row.Value.Refs...)
+		l.Functions = append(l.Functions, row.functions...)
 	}
 	slices.Sort(l.Functions)
 	l.Functions = slices.Compact(l.Functions)
 	// Of items with one key, the last counts but all are evaluated, so such a map is left whole.
 	rows := slices.SortedFunc(slices.Values(t.rows), func(a, b *Row) int { return strings.Compare(a.Key.Name, b.Key.Name) })
-	if rows = slices.CompactFunc(rows, func(a, b *Row) bool { return a.Key == b.Key }); len(rows) == len(t.rows) {
+	rows = slices.CompactFunc(rows, func(a, b *Row) bool { return a.Key == b.Key })
+	if len(rows) == len(t.rows) {
 		l.Rows = rows
 	}
 }

@@ -28,7 +28,8 @@ func (d *decoder) variable() *Variable {
 	if slices.Contains(reservedVariables, v.Label) {
 		d.fail(d.LabelRanges[0], "Invalid variable name", "The name %q has a meaning of its own in module blocks.", v.Label)
 	}
-	content := d.content(d.Body, "description", "default", "type", "sensitive", "ephemeral", "nullable", "deprecated", "terraform:const", "validation{}")
+	content := d.content(d.Body, "description", "default", "type", "sensitive", "ephemeral", "nullable", "deprecated", "terraform:const",
+		"validation{}")
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &v.Sensitive)
 	d.constant(content, "ephemeral", &v.Ephemeral)
@@ -74,7 +75,8 @@ func (d *decoder) variableDefault(v *Variable, expr hcl.Expression) {
 	const summary = "Invalid default value for variable"
 	v.Default = cty.DynamicVal
 	value, diags := bounded.Evaluate(expr, nil)
-	if d.report(diags...); diags.HasErrors() {
+	d.report(diags...)
+	if diags.HasErrors() {
 		return
 	}
 	at := expr.Range()
@@ -140,11 +142,13 @@ func (d *decoder) localValue() *Local {
 func (d *decoder) output() *Output {
 	o := &Output{Label: d.Labels[0]}
 	d.begin(&o.Decl, "output."+o.Label)
-	content := d.content(d.Body, "value!", "description", "sensitive", "ephemeral", "depends_on", "deprecated", "terraform:type", "precondition{}")
+	content := d.content(d.Body, "value!", "description", "sensitive", "ephemeral", "depends_on", "deprecated", "terraform:type",
+		"precondition{}")
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &o.Sensitive)
 	d.constant(content, "ephemeral", &o.Ephemeral)
-	if o.Deprecated = d.deprecation(content); o.Deprecated != "" {
+	o.Deprecated = d.deprecation(content)
+	if o.Deprecated != "" {
 		o.DeprecatedRange = content.Attributes["deprecated"].Range
 	}
 	o.Type, o.Defaults = d.typeConstraint(content)

@@ -30,7 +30,8 @@ func (p *pass) assemble() *plan.Plan {
 		if r == nil || len(r.Changes)+len(r.Gaps) == 0 && r.Counts == (plan.Counts{}) {
 			continue
 		}
-		result.Resources, result.Stale = append(result.Resources, r), result.Stale || r.Stale
+		result.Resources = append(result.Resources, r)
+		result.Stale = result.Stale || r.Stale
 		result.Counts.Add(r.Counts)
 	}
 	result.Outputs = p.outputs(stale)
@@ -42,7 +43,8 @@ func (p *pass) assemble() *plan.Plan {
 		result.Gaps = joinGaps(result.Gaps, n.gaps...)
 	}
 	for _, output := range result.Outputs {
-		result.Gaps, result.Stale = joinGaps(result.Gaps, output.Gaps...), result.Stale || output.Certainty == plan.Stale
+		result.Gaps = joinGaps(result.Gaps, output.Gaps...)
+		result.Stale = result.Stale || output.Certainty == plan.Stale
 	}
 	p.variables(result)
 	result.Secrets = p.engine.secrets.update(p)
@@ -60,7 +62,8 @@ func (n *node) opened() []plan.Opened {
 	for _, in := range n.home.instances {
 		if x := n.expansions[in.addr]; x != nil && x.expansion != nil {
 			for _, key := range x.expansion.keys {
-				opened = append(opened, plan.Opened{Addr: addr.Instance{Module: in.addr, Resource: n.block.Resource, Key: key}, Provider: n.source})
+				opened = append(opened,
+					plan.Opened{Addr: addr.Instance{Module: in.addr, Resource: n.block.Resource, Key: key}, Provider: n.source})
 			}
 		}
 	}
@@ -102,7 +105,8 @@ func (p *pass) variables(result *plan.Plan) {
 			continue
 		}
 		if r := n.resultAt(addr.Root); r.status == ready {
-			if result.Gaps = joinGaps(result.Gaps, r.gaps...); len(r.gaps) == 0 && !r.whole().HasMark(marks.Ephemeral) {
+			result.Gaps = joinGaps(result.Gaps, r.gaps...)
+			if len(r.gaps) == 0 && !r.whole().HasMark(marks.Ephemeral) {
 				result.Variables[n.label()] = r.whole()
 			}
 		}
@@ -127,7 +131,8 @@ func (p *pass) outputs(stale map[*node]bool) []*plan.Output {
 		declared := p.engine.graph.root.named["output."+name] != nil
 		if len(p.Targets) == 0 && !p.status.mayHideBlocks && (p.Destroy || !declared) {
 			outputs = append(outputs, &plan.Output{
-				Name: name, Action: plan.Delete, Before: stored.Value, After: cty.NullVal(cty.DynamicPseudoType), Sensitive: stored.Sensitive,
+				Name: name, Action: plan.Delete, Before: stored.Value, After: cty.NullVal(cty.DynamicPseudoType),
+				Sensitive: stored.Sensitive,
 			})
 		}
 	}
@@ -143,7 +148,9 @@ func (p *pass) graphProblems() []source.Problem {
 		for _, n := range cycle {
 			members = append(members, n.String())
 		}
-		problem := source.Problem{Summary: "Cycle: " + strings.Join(slices.Compact(members), ", "), Detail: "Each of these depends on another of them."}
+		problem := source.Problem{
+			Summary: "Cycle: " + strings.Join(slices.Compact(members), ", "), Detail: "Each of these depends on another of them.",
+		}
 		if p.isStack() {
 			problem.Summary, problem.Detail = "Self-dependent items in configuration", problem.Summary+". "+problem.Detail
 		}

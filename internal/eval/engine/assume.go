@@ -84,7 +84,8 @@ func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
 		if !ok || !isText(v) || !isText(old) || v.RawEquals(old) || !funcs.SameGzip(v.AsString(), old.AsString()) {
 			return v, nil
 		}
-		c.Gaps, c.AssumedPaths = joinGaps(c.Gaps, compressorGap), append(c.AssumedPaths, path.Copy())
+		c.Gaps = joinGaps(c.Gaps, compressorGap)
+		c.AssumedPaths = append(c.AssumedPaths, path.Copy())
 		return old, nil
 	})
 }
@@ -128,7 +129,8 @@ func (s *resourceEval) assumeFromAttributes(c *plan.Change, cause error) bool {
 	sensitive := marks.Paths(s.marked, marks.Sensitive)
 	fresh := s.withSensitive(s.withoutWriteOnly(s.plannedRead()), sensitive)
 	if s.prior == nil {
-		if c.Action, c.After = plan.Create, fresh; s.importing != nil {
+		c.Action, c.After = plan.Create, fresh
+		if s.importing != nil {
 			s.assumeImport(c)
 		}
 		return true
@@ -137,7 +139,8 @@ func (s *resourceEval) assumeFromAttributes(c *plan.Change, cause error) bool {
 	if !ok {
 		return false
 	}
-	c.Before, c.AssumedPaths = s.withSensitive(before, s.prior.Sensitive), nil
+	c.Before = s.withSensitive(before, s.prior.Sensitive)
+	c.AssumedPaths = nil
 	s.keepStored(c, before)
 	differing := s.differing(before)
 	switch {
@@ -185,7 +188,8 @@ func (s *resourceEval) differing(before cty.Value) []string {
 		name := key.AsString()
 		old := before.GetAttr(name)
 		if isBlank(value) && !isBlank(old) {
-			if attr := block.Attributes[name]; (attr == nil || !attr.Computed || !value.IsNull()) && (attr != nil && !value.IsNull() || s.isEdited(name)) {
+			if attr := block.Attributes[name]; (attr == nil || !attr.Computed || !value.IsNull()) &&
+				(attr != nil && !value.IsNull() || s.isEdited(name)) {
 				names = append(names, name)
 			}
 		} else if !agrees(value, old) {
@@ -235,7 +239,10 @@ func isBlank(v cty.Value) bool {
 // exists is taken to stay as it is, unless its block was edited.
 func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 	c := s.newChange()
-	c.Gaps, c.Schema, c.Before, c.After = joinGaps(c.Gaps, gaps...), noSchema, cty.EmptyObjectVal, cty.EmptyObjectVal
+	c.Gaps = joinGaps(c.Gaps, gaps...)
+	c.Schema = noSchema
+	c.Before = cty.EmptyObjectVal
+	c.After = cty.EmptyObjectVal
 	edited := s.isEdited("")
 	switch {
 	case s.addr.Resource.Mode != addr.Managed:
@@ -243,7 +250,8 @@ func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 	case s.prior == nil && s.importing != nil:
 		c.Importing = &plan.Import{ID: s.importing.id}
 	case s.prior == nil:
-		c.Action, c.Before = plan.Create, cty.NullVal(cty.EmptyObject)
+		c.Action = plan.Create
+		c.Before = cty.NullVal(cty.EmptyObject)
 	case s.prior.Tainted:
 		c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseTainted
 	case s.forced != plan.NoReason:

@@ -21,7 +21,8 @@ func (r *run) call() {
 	switch declared := child.tree.Module; {
 	case child.tree.Uninstalled != "":
 		gap := plan.Gap{Subject: r.qualified(n.String()), Reason: child.tree.Uninstalled, Remedy: r.initRemedy()}
-		absent, r.gaps = missing(gap), joinGaps(r.gaps, gap)
+		absent = missing(gap)
+		r.gaps = joinGaps(r.gaps, gap)
 	case declared == nil: // the configuration has the error
 		r.faulty = true
 	case !n.cyclic && decl.Stack != nil:
@@ -35,20 +36,23 @@ func (r *run) call() {
 	}
 	results := slices.Repeat([]*result{absent}, len(n.home.instances))
 	if absent == nil {
-		if results = r.expand(r.storedModuleKeys); r.ctx.Err() != nil {
+		results = r.expand(r.storedModuleKeys)
+		if r.ctx.Err() != nil {
 			return
 		}
 	}
 	if len(n.home.instances) == 0 || n.excluded {
 		r.dryRun(n.home, func(v *eval) { v.dryRepetition(decl.Repetition) })
 	}
-	child.instances, child.unexpanded = nil, slices.Clone(n.home.unexpanded)
+	child.instances = nil
+	child.unexpanded = slices.Clone(n.home.unexpanded)
 	var extra sum.Input
 	if n.home.call != nil { // whether an object's module exists depends on every call on the way
 		extra = extra.Add(n.home.call.extraSum)
 	}
 	for i, in := range n.home.instances {
-		r.results[in.addr], extra = results[i], extra.Add(results[i].sum)
+		r.results[in.addr] = results[i]
+		extra = extra.Add(results[i].sum)
 		x := results[i].expansion
 		if x == nil {
 			child.unexpanded = append(child.unexpanded, results[i])
@@ -60,7 +64,9 @@ func (r *run) call() {
 			made := &instance{addr: in.addr.Child(decl.Label, repeat.key), module: child, parent: in, repeat: repeat, gaps: gaps}
 			var target *result
 			if targets != nil {
-				if target, extra = targets[j], extra.Add(targets[j].sum); target.target.IsRoot() {
+				target = targets[j]
+				extra = extra.Add(targets[j].sum)
+				if target.target.IsRoot() {
 					child.unexpanded = append(child.unexpanded, target)
 					continue
 				}
@@ -97,11 +103,13 @@ func (r *run) checkCall(decl *config.Call, called *config.Module) {
 		switch inner := inner.(type) {
 		case *config.Variable:
 			if inner.Required() && decl.Arguments[inner.Label] == nil {
-				r.report(errorAt(decl.Header, "Missing required argument", "The module's variable %q has no default, so it must be set.", inner.Label))
+				r.report(errorAt(decl.Header, "Missing required argument",
+					"The module's variable %q has no default, so it must be set.", inner.Label))
 			}
 		case *config.Provider:
 			if !inner.Empty && (decl.Repetition.Value != nil || len(decl.DependsOn) > 0) {
-				r.report(errorAt(decl.Source.Range(), "Module is incompatible with count, for_each, and depends_on", "The module has a provider block of its own."))
+				r.report(errorAt(decl.Source.Range(), "Module is incompatible with count, for_each, and depends_on",
+					"The module has a provider block of its own."))
 			}
 		}
 	}
@@ -111,21 +119,26 @@ func (r *run) checkPassedProviders(decl *config.Call, called *config.Module) {
 	caller := r.node.home
 	for _, alias := range called.Settings.Aliases {
 		if _, passed := decl.Providers[alias]; !passed && called.Decl("provider."+alias) == nil {
-			r.report(errorAt(decl.Header, "Missing required provider configuration", "The module needs %s in its providers argument.", alias))
+			r.report(errorAt(decl.Header, "Missing required provider configuration",
+				"The module needs %s in its providers argument.", alias))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(decl.Providers)) {
 		passed := decl.Providers[name]
 		local, _, _ := strings.Cut(name, ".")
 		own, _ := called.Decl("provider." + name).(*config.Provider)
-		inherited := caller.parent != nil && caller.declaration().Providers[passed.String()].Name != "" || caller.parent == nil && r.Component != nil
+		inherited := caller.parent != nil && caller.declaration().Providers[passed.String()].Name != "" ||
+			caller.parent == nil && r.Component != nil
 		switch have, want := caller.tree.Module.Provider(passed.Name), called.Provider(local); {
 		case own != nil && !own.Empty:
-			r.report(errorAt(passed.Range, "Cannot override provider configuration", "The module has a provider block of its own for %s.", name))
+			r.report(errorAt(passed.Range, "Cannot override provider configuration",
+				"The module has a provider block of its own for %s.", name))
 		case have != want:
-			r.report(errorAt(passed.Range, "Provider type mismatch", "%s is %s here, but the module's %s is %s.", passed, have.Short(), name, want.Short()))
+			r.report(errorAt(passed.Range, "Provider type mismatch", "%s is %s here, but the module's %s is %s.", passed, have.Short(),
+				name, want.Short()))
 		case passed.Alias != "" && caller.named["provider."+passed.String()] == nil && !inherited:
-			r.report(errorAt(passed.Range, "Missing provider configuration", "No provider block or module call gives this module a provider named %s.", passed))
+			r.report(errorAt(passed.Range, "Missing provider configuration",
+				"No provider block or module call gives this module a provider named %s.", passed))
 		}
 	}
 }
@@ -159,13 +172,15 @@ func (r *run) callResult() {
 	names, types := make([]addr.Key, len(child.outputs)), make(map[string]cty.Type, len(child.outputs))
 	for i, output := range child.outputs {
 		decl, _ := output.decl.(*config.Output)
-		names[i], types[decl.Label] = addr.NameKey(decl.Label), decl.Type.WithoutOptionalAttributesDeep()
+		names[i] = addr.NameKey(decl.Label)
+		types[decl.Label] = decl.Type.WithoutOptionalAttributesDeep()
 	}
 	kind, element := child.declaration().Repetition.Kind, cty.Object(types)
 	for _, in := range r.node.home.instances {
 		call := child.call.result(in)
 		x := call.expansion
-		if r.results[in.addr] = call; x == nil {
+		r.results[in.addr] = call
+		if x == nil {
 			continue
 		} else if x.open != "" {
 			r.results[in.addr] = valueResult(cty.DynamicVal)
@@ -179,7 +194,8 @@ func (r *run) callResult() {
 			at := in.addr.Child(child.path.Last().Name, keys[i])
 			return gather(addr.Named, names, func(j int) *result { return child.outputs[j].resultAt(at) }, nil)
 		}, x.gaps)
-		if r.results[in.addr] = all; kind != addr.Single && all.status == ready && !r.isTofu() && !element.HasDynamicTypes() {
+		r.results[in.addr] = all
+		if kind != addr.Single && all.status == ready && !r.isTofu() && !element.HasDynamicTypes() {
 			all.collect(element)
 		}
 	}

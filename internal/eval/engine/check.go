@@ -17,7 +17,8 @@ import (
 func (r *run) check() {
 	n := r.node
 	common := sum.Input{}.Bool(r.status.newerCLI)
-	if r.faulty = n.cyclic; n.cyclic {
+	r.faulty = n.cyclic
+	if n.cyclic {
 		return // the nodes that it refers to may not have run
 	}
 	if n.decl != nil {
@@ -56,7 +57,8 @@ func (r *run) features(features []config.Feature) {
 			r.report(f.Error)
 			continue
 		}
-		note := newDiagnostic(warningAt(f.Range, "Not previewed", "planls does not preview %s. What depends on it is assumed.", f.Name), r.node.String())
+		note := newDiagnostic(warningAt(f.Range, "Not previewed", "planls does not preview %s. What depends on it is assumed.", f.Name),
+			r.node.String())
 		note.assumed = true
 		r.addDiags([]diagnostic{note})
 		r.gaps = joinGaps(r.gaps, unplannedGap(f.Name))
@@ -66,7 +68,8 @@ func (r *run) features(features []config.Feature) {
 func (r *run) checkRefs(m *module, refs []*config.Ref) {
 	for _, ref := range refs {
 		if r.Component != nil && ref.Name == "terraform.workspace" {
-			r.report(errorAt(ref.Range, "Invalid reference", "A stack has no workspaces. Pass the module an input that each deployment sets."))
+			r.report(errorAt(ref.Range, "Invalid reference",
+				"A stack has no workspaces. Pass the module an input that each deployment sets."))
 		}
 		if !ref.Kind.IsDeclared() {
 			continue
@@ -98,7 +101,8 @@ func (r *run) undeclared(m *module, ref *config.Ref) {
 		what := [...]string{"input variable", "local value", "resource", "module", "provider configuration"}[ref.Kind]
 		where := describe(m.path)
 		if r.isStack() {
-			if where = "this stack"; ref.Kind == config.ToModule {
+			where = "this stack"
+			if ref.Kind == config.ToModule {
 				what = ref.Words[0]
 			}
 		}
@@ -135,18 +139,21 @@ func (r *run) checkResourceRef(target *node, ref *config.Ref) {
 		_, indexed := rest[0].(hcl.TraverseIndex)
 		switch kind := decl.Repetition.Kind; {
 		case indexed && kind == addr.Single:
-			r.report(errorAt(rest[0].SourceRange(), "Unexpected resource instance key", "%s has neither count nor for_each, so it takes no key.", ref.Name))
+			r.report(errorAt(rest[0].SourceRange(), "Unexpected resource instance key",
+				"%s has neither count nor for_each, so it takes no key.", ref.Name))
 			return
 		case indexed:
 			rest = rest[1:]
 		case kind == addr.Counted:
-			r.report(errorAt(ref.Range, "Missing resource instance key", "%s has count, so pick an instance first, as in %[1]s[count.index].", ref.Name))
+			r.report(errorAt(ref.Range, "Missing resource instance key",
+				"%s has count, so pick an instance first, as in %[1]s[count.index].", ref.Name))
 			return
 		case kind == addr.Named:
 			if s := target.schema(); s == nil || !s.Block.Type().HasAttribute(addr.StepName(rest[0])) {
 				return // it may be a key
 			}
-			r.report(errorAt(ref.Range, "Missing resource instance key", "%s has for_each, so pick an instance first, as in %[1]s[each.key].", ref.Name))
+			r.report(errorAt(ref.Range, "Missing resource instance key",
+				"%s has for_each, so pick an instance first, as in %[1]s[each.key].", ref.Name))
 			return
 		}
 	}

@@ -117,7 +117,8 @@ func (n *node) isOutputEdited(name string) bool {
 		p := c.planned
 		return p != nil && slices.ContainsFunc(p.engine.graph.root.outputs, func(output *node) bool {
 			return (name == "" || name == output.label()) &&
-				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") || p.inputsEdited(argumentRef{output, "value"}))
+				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") ||
+					p.inputsEdited(argumentRef{output, "value"}))
 		})
 	})
 }
@@ -140,7 +141,9 @@ func (r *run) givenInput(decl *config.Variable) func(*instance) *task {
 		input = valueResult(decl.Mark(cty.DynamicVal))
 	}
 	return func(in *instance) *task {
-		return r.need(cellID{}, site{in: in}, reading{}, sum.Input{}.Add(input.sum), func(v *eval) *result { return v.result(input.whole()) })
+		return r.need(cellID{}, site{in: in}, reading{}, sum.Input{}.Add(input.sum), func(v *eval) *result {
+			return v.result(input.whole())
+		})
 	}
 }
 
@@ -150,11 +153,14 @@ func (r *run) givenProvider() {
 	wanted := addr.ProviderConfig{Provider: n.source, Alias: n.alias}
 	lacks := func(format string) {
 		name := config.ProviderRef{Name: localName(n.home, n.source), Alias: n.alias}
-		r.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Missing required provider configuration", Detail: fmt.Sprintf(format, name)})
+		r.report(&hcl.Diagnostic{
+			Severity: hcl.DiagError, Summary: "Missing required provider configuration", Detail: fmt.Sprintf(format, name),
+		})
 	}
 	switch passed := r.Component.args.providers[wanted]; {
 	case n.decl != nil:
-		r.report(errorAt(*n.header(), "Inline provider configuration not allowed", "The module of a component gets all its providers from the stack."))
+		r.report(errorAt(*n.header(), "Inline provider configuration not allowed",
+			"The module of a component gets all its providers from the stack."))
 	case r.Component.Dry:
 	case passed == nil:
 		lacks("The module or its state needs %s in the providers argument.")

@@ -79,7 +79,8 @@ func (r *run) checkInputs(decl *config.Call, called *config.Module) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(decl.Arguments)) {
 		if called.Decl("var."+name) == nil && !called.Broken {
-			note := newDiagnostic(warningAt(decl.Arguments[name].NameRange, "Unused input", "There is no variable named %q, so Terraform drops this.", name), r.node.String())
+			note := newDiagnostic(warningAt(decl.Arguments[name].NameRange, "Unused input",
+				"There is no variable named %q, so Terraform drops this.", name), r.node.String())
 			note.assumed = true
 			r.addDiags([]diagnostic{note})
 		}
@@ -105,7 +106,8 @@ func (v *eval) component(decl *config.Call, called *config.Module, refs []*confi
 	g := &componentArgs{inputs: map[string]*result{}, providers: map[addr.ProviderConfig]*configured{}}
 	var in sum.Input
 	if removal := decl.Stack.Removal; removal != nil {
-		if r = v.removalTarget(removal, ctx); r.target.IsRoot() {
+		r = v.removalTarget(removal, ctx)
+		if r.target.IsRoot() {
 			return r
 		}
 	} else if !v.componentInputs(g, decl, called, ctx) {
@@ -117,7 +119,8 @@ func (v *eval) component(decl *config.Call, called *config.Module, refs []*confi
 	for _, slot := range slices.Sorted(maps.Keys(decl.Stack.Configurations)) {
 		name, alias, _ := strings.Cut(slot, ".")
 		wanted := addr.ProviderConfig{Provider: called.Provider(name), Alias: alias}
-		if g.providers[wanted] = v.passedProvider(decl.Stack.Configurations[slot], ctx, wanted.Provider); g.providers[wanted] == nil {
+		g.providers[wanted] = v.passedProvider(decl.Stack.Configurations[slot], ctx, wanted.Provider)
+		if g.providers[wanted] == nil {
 			return failure
 		}
 		in = in.Text(wanted.String()).Add(g.providers[wanted].sum())
@@ -132,7 +135,8 @@ func (v *eval) componentInputs(g *componentArgs, decl *config.Call, called *conf
 	values := map[*config.Expr]cty.Value{}
 	evaluate := func(expr *config.Expr) {
 		value, valid := v.value(expr, ctx)
-		values[expr], ok = value, ok && valid
+		values[expr] = value
+		ok = ok && valid
 	}
 	for _, name := range slices.Sorted(maps.Keys(decl.Arguments)) {
 		evaluate(decl.Arguments[name].Expr)
@@ -151,7 +155,8 @@ func (v *eval) componentInputs(g *componentArgs, decl *config.Call, called *conf
 		} else {
 			input = v.input(decl, variable, values[passed])
 		}
-		g.inputs[variable.Label], ok = input, ok && input.status == ready
+		g.inputs[variable.Label] = input
+		ok = ok && input.status == ready
 	}
 	return ok
 }
@@ -166,11 +171,15 @@ func (v *eval) input(call *config.Call, decl *config.Variable, value cty.Value) 
 			return v.fail(at, "Invalid inputs", "The inputs must be an object or a map.")
 		}
 		var diags hcl.Diagnostics
-		if value, diags = hcl.GetAttr(all, decl.Label, &at); !diags.HasErrors() {
+		value, diags = hcl.GetAttr(all, decl.Label, &at)
+		switch {
+		case !diags.HasErrors():
 			value = value.WithMarks(around)
-		} else if value = cty.NullVal(cty.DynamicPseudoType); decl.Required() {
+		case decl.Required():
 			v.report(hcl.Diagnostics{missingInput(call, decl)})
 			return failure
+		default:
+			value = cty.NullVal(cty.DynamicPseudoType)
 		}
 	}
 	switch {
@@ -203,7 +212,8 @@ func (v *eval) passedProvider(expr *config.Expr, ctx *hcl.EvalContext, wanted ad
 	}
 	passed, _ := value.EncapsulatedValue().(*configured)
 	if passed.source != wanted {
-		v.fail(expr.Range(), "Invalid provider configuration", "This is a configuration for %s, but the module wants one for %s.", passed.source.Short(), wanted.Short())
+		v.fail(expr.Range(), "Invalid provider configuration",
+			"This is a configuration for %s, but the module wants one for %s.", passed.source.Short(), wanted.Short())
 		return nil
 	}
 	return passed
@@ -221,7 +231,8 @@ func (v *eval) dryComponent(decl *config.Call) {
 // isInputEdited reports whether a variable of a component differs from what it was last applied
 // with, or follows from text that the user has edited.
 func (e *env) isInputEdited(c *Component, decl *config.Call, variable string) bool {
-	if stored, now := e.State.Components[c.Addr], c.args.inputs[variable]; stored != nil && now != nil && !now.whole().HasMarkDeep(marks.Ephemeral) {
+	if stored, now := e.State.Components[c.Addr], c.args.inputs[variable]; stored != nil && now != nil &&
+		!now.whole().HasMarkDeep(marks.Ephemeral) {
 		before, recorded := stored.Inputs[variable]
 		if after, _ := now.whole().UnmarkDeep(); recorded && after.IsWhollyKnown() && before.IsWhollyKnown() {
 			before, _ = before.UnmarkDeep()
@@ -229,5 +240,6 @@ func (e *env) isInputEdited(c *Component, decl *config.Call, variable string) bo
 		}
 	}
 	member := decl.Member(variable)
-	return e.Baseline != nil && (e.baselineOf(c.node.home.tree.Module).Edited(decl.Common(), member) || e.inputsEdited(argumentRef{c.node, member}))
+	return e.Baseline != nil &&
+		(e.baselineOf(c.node.home.tree.Module).Edited(decl.Common(), member) || e.inputsEdited(argumentRef{c.node, member}))
 }

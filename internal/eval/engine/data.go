@@ -96,7 +96,8 @@ func (s *resourceEval) readLive(paths []string, gaps []plan.Gap) *result {
 		}
 		from = from.Text(s.recordFile(readStamp, filepath.Clean(path)))
 		if file := s.node.writtenAt(filepath.Clean(path)); file != nil {
-			upstream, from = file, from.Add(file.sum)
+			upstream = file
+			from = from.Add(file.sum)
 		}
 	}
 	// A provider's answer to a read is not cached, so an edit that leaves the arguments as they were
@@ -146,7 +147,8 @@ func (s *resourceEval) readStored(gaps []plan.Gap) *result {
 		if same, other := s.lastRead(); same || other {
 			edited, differs, hasMore, elsewhere = other, false, false, false
 		}
-		switch edited = edited || differs; {
+		edited = edited || differs
+		switch {
 		case edited:
 			reason = "has changed since it was last read"
 		case elsewhere:
@@ -172,7 +174,8 @@ func (s *resourceEval) readStored(gaps []plan.Gap) *result {
 	gap := plan.Gap{Subject: s.qualified(s.addr.Block().String()), Reason: reason, Remedy: remedy}
 	var given []cty.PathValueMarks
 	for _, path := range s.standIn(attrs) { // marked, so that all that follows from a stand-in is assumed
-		gap.Reason, gap.Remedy = reason+", so its stand-in is used", withStandIn
+		gap.Reason = reason + ", so its stand-in is used"
+		gap.Remedy = withStandIn
 		given = append(given, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(gap)})
 	}
 	if len(gaps) == 0 || s.config.IsWhollyKnown() {

@@ -79,7 +79,8 @@ func (v *eval) deferChange(reason string) { v.cell.deferral = cmp.Or(v.cell.defe
 func (r *reporter) addDeferred(c *cell) {
 	r.hasDeferred = true
 	if c.change != nil {
-		r.DeferredChanges = append(r.DeferredChanges, plan.DeferredChange{Address: c.change.Addr.String(), Reason: c.deferral, Change: c.change})
+		r.DeferredChanges = append(r.DeferredChanges,
+			plan.DeferredChange{Address: c.change.Addr.String(), Reason: c.deferral, Change: c.change})
 		r.Gaps = joinGaps(r.Gaps, c.change.Gaps...)
 	}
 }
@@ -91,7 +92,8 @@ func (r *run) explainDeferrals(report *reporter) {
 	}
 	changes := report.DeferredChanges
 	slices.SortFunc(changes, func(a, b plan.DeferredChange) int { return plan.CompareChanges(a.Change, b.Change) })
-	switch report.Counts.Deferred = len(changes); {
+	report.Counts.Deferred = len(changes)
+	switch {
 	case len(changes) == 0:
 		report.Deferred = ""
 	case report.Deferred != "":
@@ -107,14 +109,18 @@ func (r *run) explainDeferrals(report *reporter) {
 // planUndecided plans an instance while it is not known which provider block will manage it.
 func (s *resourceEval) planUndecided(c *plan.Change) *result {
 	s.deferChange(plan.ProviderConfigUnknown)
-	c.Action, c.After = plan.Create, s.withSensitive(s.withoutWriteOnly(s.plannedRead()), marks.Paths(s.marked, marks.Sensitive))
+	c.Action = plan.Create
+	c.After = s.withSensitive(s.withoutWriteOnly(s.plannedRead()), marks.Paths(s.marked, marks.Sensitive))
 	switch before, stored := s.decodeStored(s.prior); {
 	case stored: // under another provider block
-		c.Action, c.Before = plan.Update, s.withSensitive(before, s.prior.Sensitive)
+		c.Action = plan.Update
+		c.Before = s.withSensitive(before, s.prior.Sensitive)
 	case s.importing != nil && s.importing.unknown:
 		c.Importing = &plan.Import{}
 	case s.importing != nil:
-		c.Action, c.Before, c.Importing = plan.Update, s.withSensitive(unknownObject(c.Schema), nil), &plan.Import{ID: s.importing.id}
+		c.Action = plan.Update
+		c.Before = s.withSensitive(unknownObject(c.Schema), nil)
+		c.Importing = &plan.Import{ID: s.importing.id}
 	}
 	return s.finish(c)
 }
@@ -133,7 +139,8 @@ func unknownObject(block *schema.Block) cty.Value {
 
 // deferStackRead defers a data source, with what is known of its result, or an ephemeral resource.
 func (s *resourceEval) deferStackRead(reason string, value cty.Value, gaps []plan.Gap) *result {
-	if s.deferChange(reason); s.addr.Resource.Mode == addr.Ephemeral {
+	s.deferChange(reason)
+	if s.addr.Resource.Mode == addr.Ephemeral {
 		return valueResult(cty.DynamicVal.Mark(marks.Ephemeral))
 	}
 	return s.finish(s.readChange(value, plan.ReadBecauseDependencyPending, gaps))

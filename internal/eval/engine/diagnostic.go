@@ -115,10 +115,12 @@ func nestedBody(body hcl.Body, name string, path cty.Path) (hcl.Body, cty.Path) 
 		return nil, nil
 	}
 	if index, ok := path[0].(cty.IndexStep); ok {
-		if key, ok = addr.KeyOf(index.Key); !ok {
+		key, ok = addr.KeyOf(index.Key)
+		if !ok {
 			return nil, nil
 		}
-		if path = path[1:]; key.Kind == addr.Named {
+		path = path[1:]
+		if key.Kind == addr.Named {
 			header.LabelNames = []string{"key"}
 		}
 	}
@@ -165,7 +167,8 @@ func (r *run) addDiags(diags []diagnostic) {
 	for _, diag := range diags {
 		alike, repeated := 0, false
 		for _, other := range r.diags {
-			if other.Summary == diag.Summary && (other.Subject == diag.Subject || other.Subject != nil && diag.Subject != nil && *other.Subject == *diag.Subject) {
+			if other.Summary == diag.Summary &&
+				(other.Subject == diag.Subject || other.Subject != nil && diag.Subject != nil && *other.Subject == *diag.Subject) {
 				alike++
 				repeated = repeated || other.Detail == diag.Detail
 			}
@@ -186,7 +189,8 @@ func (e *env) canPlace(diags []diagnostic) bool {
 
 func (e *env) problem(diag diagnostic) source.Problem {
 	problem := e.Config.Problem(&diag.Diagnostic)
-	if problem.Address = diag.address; diag.assumed {
+	problem.Address = diag.address
+	if diag.assumed {
 		problem.Severity = source.Note
 	}
 	return problem

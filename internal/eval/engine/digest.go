@@ -34,7 +34,9 @@ type digest struct {
 // include adds the properties of a part, but not its fingerprint.
 func (d *digest) include(part digest) {
 	d.gaps = joinGaps(d.gaps, part.gaps...)
-	d.unknown, d.standIn, d.edited = d.unknown || part.unknown, d.standIn || part.standIn, d.edited || part.edited
+	d.unknown = d.unknown || part.unknown
+	d.standIn = d.standIn || part.standIn
+	d.edited = d.edited || part.edited
 }
 
 // joinGaps returns the union of a sorted list and some more, sorted. It never changes its arguments.
@@ -101,14 +103,16 @@ func (d *digester) value(v cty.Value, in enclosingMarks) {
 		d.in = appendType(append(d.in, '0'), ty)
 	case ty == cty.String:
 		d.gzip = d.gzip || strings.HasPrefix(v.AsString(), "H4sI")
-		if d.in = append(d.in, 's').Text(v.AsString()); in.secret {
+		d.in = append(d.in, 's').Text(v.AsString())
+		if in.secret {
 			d.secrets = append(d.secrets, v.AsString())
 		}
 	case ty == cty.Number:
 		if err := bounded.CheckNumber(v); err != nil {
 			panic(err) // it came from state or a conversion, and guard reports it
 		}
-		if d.in = appendNumber(d.in, v); in.secret {
+		d.in = appendNumber(d.in, v)
+		if in.secret {
 			d.secrets = secret.Append(d.secrets, v.Mark(marks.Sensitive))
 		}
 	case ty == cty.Bool:
@@ -135,7 +139,8 @@ func (d *digester) marks(set cty.ValueMarks) (secret, gap bool) {
 	_, ephemeral := set[marks.Ephemeral]
 	_, isEdited := set[editedMark{}]
 	d.in = appendGaps(append(d.in, 'm').Bool(sensitive).Bool(ephemeral).Bool(isEdited), gaps)
-	d.gaps, d.edited = joinGaps(d.gaps, gaps...), d.edited || isEdited
+	d.gaps = joinGaps(d.gaps, gaps...)
+	d.edited = d.edited || isEdited
 	return sensitive || ephemeral, len(gaps) > 0
 }
 
@@ -149,7 +154,8 @@ func appendGaps(in sum.Input, gaps []plan.Gap) sum.Input {
 
 func (d *digester) elements(v cty.Value, in enclosingMarks) {
 	ty, length := v.Type(), v.LengthInt()
-	if d.in = append(d.in, typeTag(ty)).Int(length); length == 0 {
+	d.in = append(d.in, typeTag(ty)).Int(length)
+	if length == 0 {
 		d.in = appendType(d.in, ty) // otherwise the elements tell the type
 	}
 	if in.secret {
@@ -185,7 +191,8 @@ func appendNumber(in sum.Input, v cty.Value) sum.Input {
 	}
 	// The precision shows in how many digits a fraction is printed with.
 	f := v.AsBigFloat()
-	if in = f.Append(append(in, 'n'), 'p', 0); !f.IsInt() {
+	in = f.Append(append(in, 'n'), 'p', 0)
+	if !f.IsInt() {
 		in = in.Int(int(f.Prec()))
 	}
 	return append(in, ';')

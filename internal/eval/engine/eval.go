@@ -50,7 +50,8 @@ func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
 		}
 	}
 	ctx := (&hcl.EvalContext{Functions: funcs.Pure(v.Config.Options.Dialect), Variables: v.stopper}).NewChild()
-	ctx.Variables, ctx.Functions = variables.values(), v.functions()
+	ctx.Variables = variables.values()
+	ctx.Functions = v.functions()
 	return ctx
 }
 
@@ -76,7 +77,8 @@ func (v *eval) functions() map[string]function.Function {
 		table = joinTables(table, host.Functions())
 	}
 	for _, name := range called {
-		if _, known := funcs.Pure(v.Config.Options.Dialect)[name]; v.status.newerCLI && !known && !funcs.NeedsHost(name) && !strings.HasPrefix(name, "provider::") {
+		if _, known := funcs.Pure(v.Config.Options.Dialect)[name]; v.status.newerCLI && !known && !funcs.NeedsHost(name) &&
+			!strings.HasPrefix(name, "provider::") {
 			table = joinTables(table, map[string]function.Function{name: missingFunction(unplannedGap(name + "()"))})
 		}
 	}
@@ -135,7 +137,8 @@ func (v *eval) conditions(list []*config.Condition, ctx *hcl.EvalContext, summar
 		if valid && !holds.RawEquals(cty.False) {
 			continue
 		}
-		if ok = false; valid {
+		ok = false
+		if valid {
 			where := c.Test.Range()
 			if at != nil {
 				where = *at

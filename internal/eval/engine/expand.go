@@ -49,17 +49,22 @@ func (x *expansion) seek(key addr.Key, next *int) bool {
 	return false
 }
 
-func (x *expansion) add(r repeat) { x.keys, x.repeats = append(x.keys, r.key), append(x.repeats, r) }
+func (x *expansion) add(r repeat) {
+	x.keys = append(x.keys, r.key)
+	x.repeats = append(x.repeats, r)
+}
 
 func (x *expansion) result() *result {
 	r := &result{expansion: x}
 	in := appendGaps(nil, x.gaps).Bool(x.maybe).Text(x.open)
 	for _, repeat := range x.repeats {
-		if in = in.Int(int(repeat.key.Kind)).Text(repeat.key.Name); repeat.value != nil {
+		in = in.Int(int(repeat.key.Kind)).Text(repeat.key.Name)
+		if repeat.value != nil {
 			in = in.Add(repeat.value.sum)
 		}
 	}
-	r.sum, r.gaps = in.Sum(), x.gaps
+	r.sum = in.Sum()
+	r.gaps = x.gaps
 	return r
 }
 
@@ -103,9 +108,11 @@ func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
 			return nil
 		}
 		for _, t := range tasks {
-			results, r.gaps = append(results, t.result), joinGaps(r.gaps, t.result.gaps...)
+			results = append(results, t.result)
+			r.gaps = joinGaps(r.gaps, t.result.gaps...)
 			if x := t.result.expansion; x != nil {
-				r.open, total = r.open || x.open != "", total+len(x.keys)
+				r.open = r.open || x.open != ""
+				total += len(x.keys)
 			}
 		}
 		if total > maxInstances {
@@ -128,7 +135,8 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	switch {
 	case !ok:
 		return failure
-	case value.HasMark(marks.Ephemeral) && !v.isStack() && (v.node.block.Resource.Mode != addr.Ephemeral || repetition.Kind != addr.Counted || !v.isTofu()):
+	case value.HasMark(marks.Ephemeral) && !v.isStack() &&
+		(v.node.block.Resource.Mode != addr.Ephemeral || repetition.Kind != addr.Counted || !v.isTofu()):
 		return invalid("The instances of a block are stored, so %s cannot be ephemeral.", name)
 	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted:
 		return invalid("The instances of a block show in their addresses, so %s cannot be sensitive.", name)
@@ -155,7 +163,8 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 			return openExpansion(repetition.Kind, why, nil)
 		}
 		if !v.Destroy && v.id.part != dryPart { // in those, resources read as unknown and no key is needed
-			invalid("%s depends on values that are not known until apply, so the instances cannot be determined. Apply what it depends on first, with -target.", name)
+			invalid("%s depends on values that are not known until apply, so the instances cannot be determined. "+
+				"Apply what it depends on first, with -target.", name)
 		}
 		return deferral(why)
 	}
@@ -189,7 +198,8 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 // gathered returns what a for_each names, if that is simply a long map, a resource or a module call
 // whose members are all at hand.
 func (v *eval) gathered(repetition config.Repetition) *result {
-	if _, plain := repetition.Value.Expression.(*hclsyntax.ScopeTraversalExpr); !plain || repetition.Kind != addr.Named || v.id.part == dryPart || len(v.reading.gaps) > 0 {
+	if _, plain := repetition.Value.Expression.(*hclsyntax.ScopeTraversalExpr); !plain || repetition.Kind != addr.Named ||
+		v.id.part == dryPart || len(v.reading.gaps) > 0 {
 		return nil
 	}
 	if view, _ := v.view(repetition.Value.Refs[0], v.site); view.part != nil && view.part.kind == addr.Named && len(view.rest) == 0 {
@@ -210,7 +220,8 @@ func expandMembers(whole *result) *result {
 func (v *eval) expandEach(x *expansion, collection cty.Value, outer cty.ValueMarks, expr *config.Expr) *result {
 	isSet := collection.Type().IsSetType()
 	if isSet && collection.LengthInt() > 0 && collection.Type().ElementType() != cty.String {
-		return v.fail(expr.Range(), "Invalid for_each set argument", "for_each takes a set of strings, not a %s.", collection.Type().FriendlyName())
+		return v.fail(expr.Range(), "Invalid for_each set argument",
+			"for_each takes a set of strings, not a %s.", collection.Type().FriendlyName())
 	}
 	byName := make(map[string]cty.Value, collection.LengthInt())
 	for it := collection.ElementIterator(); it.Next(); {
@@ -230,7 +241,8 @@ func (v *eval) expandEach(x *expansion, collection cty.Value, outer cty.ValueMar
 func (x *expansion) keepStored(kind addr.KeyKind, stored []addr.Key) *result {
 	stored = slices.DeleteFunc(stored, func(key addr.Key) bool { return key.Kind != kind })
 	slices.SortFunc(stored, addr.Key.Compare)
-	if stored = slices.Compact(stored); len(stored) == 0 {
+	stored = slices.Compact(stored)
+	if len(stored) == 0 {
 		return missing(x.gaps...)
 	}
 	if kind == addr.Counted {

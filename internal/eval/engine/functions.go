@@ -52,7 +52,10 @@ func (v *eval) providerFunctions(called []string) map[string]function.Function {
 
 func (v *eval) providerFunction(n *node, name string, signature *schema.Function) function.Function {
 	parameter := func(p schema.Parameter) function.Parameter {
-		return function.Parameter{Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: p.AllowUnknown, AllowDynamicType: p.AllowUnknown || p.AllowNull}
+		return function.Parameter{
+			Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: p.AllowUnknown,
+			AllowDynamicType: p.AllowUnknown || p.AllowNull,
+		}
 	}
 	spec := &function.Spec{Type: function.StaticReturnType(signature.Returns)}
 	for _, p := range signature.Parameters {

@@ -88,7 +88,9 @@ func (b *builder) add(home *module, name string, kind kind) *node {
 		n = &node{nodeID: id, cells: map[cellID]*cell{}}
 	}
 	n.home = home
-	b.nodes[id], b.all, home.nodes = n, append(b.all, n), append(home.nodes, n)
+	b.nodes[id] = n
+	b.all = append(b.all, n)
+	home.nodes = append(home.nodes, n)
 	return n
 }
 
@@ -145,7 +147,8 @@ func (b *builder) addModule(tree *config.Tree, parent *module) *module {
 				continue
 			}
 			child := b.addModule(tree.Children[decl.Label], m)
-			child.call, child.result = n, b.add(m, n.name, resultNode)
+			child.call = n
+			child.result = b.add(m, n.name, resultNode)
 			m.children[decl.Label], n.child, child.result.child = child, child, child
 		}
 	}
@@ -171,8 +174,10 @@ func (b *builder) addOrphans() {
 		if block.Resource.Mode == addr.Managed && b.resource(block) == nil {
 			n := b.add(b.nearest(block.Module), block.String(), orphanNode)
 			// If a slip has hidden the block, its last good result is still the one to show.
-			if n.block = block; b.previous.resource(block) != nil {
-				n.lastGood, n.lastSecrets = b.previous.resource(block).lastGood, b.previous.resource(block).lastSecrets
+			n.block = block
+			if b.previous.resource(block) != nil {
+				n.lastGood = b.previous.resource(block).lastGood
+				n.lastSecrets = b.previous.resource(block).lastSecrets
 			}
 		}
 	}

@@ -101,7 +101,10 @@ func (h hoister) expr(original hclsyntax.Expression) hclsyntax.Expression {
 		}
 		return changed(e, func(e *hclsyntax.FunctionCallExpr) { e.Args = args })
 	case *hclsyntax.IndexExpr:
-		return changed(e, func(e *hclsyntax.IndexExpr) { e.Collection, e.Key = h.expr(e.Collection), h.expr(e.Key) })
+		return changed(e, func(e *hclsyntax.IndexExpr) {
+			e.Collection = h.expr(e.Collection)
+			e.Key = h.expr(e.Key)
+		})
 	case *hclsyntax.RelativeTraversalExpr:
 		return changed(e, func(e *hclsyntax.RelativeTraversalExpr) { e.Source = h.expr(e.Source) })
 	case *hclsyntax.SplatExpr:
@@ -111,16 +114,24 @@ func (h hoister) expr(original hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.UnaryOpExpr:
 		return changed(e, func(e *hclsyntax.UnaryOpExpr) { e.Val = h.expr(e.Val) })
 	case *hclsyntax.BinaryOpExpr:
-		return changed(e, func(e *hclsyntax.BinaryOpExpr) { e.LHS, e.RHS = h.expr(e.LHS), h.expr(e.RHS) })
+		return changed(e, func(e *hclsyntax.BinaryOpExpr) {
+			e.LHS = h.expr(e.LHS)
+			e.RHS = h.expr(e.RHS)
+		})
 	case *hclsyntax.ConditionalExpr:
 		return changed(e, func(e *hclsyntax.ConditionalExpr) {
-			e.Condition, e.TrueResult, e.FalseResult = h.expr(e.Condition), h.expr(e.TrueResult), h.expr(e.FalseResult)
+			e.Condition = h.expr(e.Condition)
+			e.TrueResult = h.expr(e.TrueResult)
+			e.FalseResult = h.expr(e.FalseResult)
 		})
 	case *bounded.Loop:
 		return changed(e, func(e *bounded.Loop) { e.Expression = h.expr(e.Expression) })
 	case *hclsyntax.ForExpr:
 		return changed(e, func(e *hclsyntax.ForExpr) {
-			e.CollExpr, e.KeyExpr, e.ValExpr, e.CondExpr = h.expr(e.CollExpr), h.expr(e.KeyExpr), h.expr(e.ValExpr), h.expr(e.CondExpr)
+			e.CollExpr = h.expr(e.CollExpr)
+			e.KeyExpr = h.expr(e.KeyExpr)
+			e.ValExpr = h.expr(e.ValExpr)
+			e.CondExpr = h.expr(e.CondExpr)
 		})
 	case *hclsyntax.TupleConsExpr:
 		return changed(e, func(e *hclsyntax.TupleConsExpr) { e.Exprs = h.exprs(e.Exprs) })
@@ -144,7 +155,8 @@ func (h hoister) expr(original hclsyntax.Expression) hclsyntax.Expression {
 func isPure(expr hclsyntax.Expression) bool {
 	pure := true
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && (funcs.NeedsHost(call.Name) || strings.HasPrefix(call.Name, "provider::")) {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok &&
+			(funcs.NeedsHost(call.Name) || strings.HasPrefix(call.Name, "provider::")) {
 			pure = false
 		}
 		return nil

@@ -77,7 +77,8 @@ type ignored struct {
 func findIgnored(value, prior cty.Value, path cty.Path) (ignored, bool) {
 	site := ignored{path: path}
 	if index, ok := path[len(path)-1].(cty.IndexStep); ok && index.Key.Type() == cty.String {
-		site.key, site.path = index.Key, path[:len(path)-1]
+		site.key = index.Key
+		site.path = path[:len(path)-1]
 	}
 	var oldErr, currentErr error
 	site.old, oldErr = site.path.Apply(prior)

@@ -77,7 +77,8 @@ func (v *eval) imports(decl *config.Import, refs []*config.Ref) *result {
 	if unknown := v.needKnown(collection, decl.ForEach, "for_each"); unknown != nil {
 		return unknown
 	}
-	if collection, _ = collection.UnmarkDeep(); collection.IsNull() || !collection.CanIterateElements() {
+	collection, _ = collection.UnmarkDeep()
+	if collection.IsNull() || !collection.CanIterateElements() {
 		return v.fail(decl.ForEach.Range(), "Invalid for_each argument", "The for_each of an import must be a collection.")
 	}
 	for it := collection.ElementIterator(); it.Next() && r.status == ready && r.imports != nil; {
@@ -99,7 +100,8 @@ func (v *eval) needKnown(value cty.Value, expr *config.Expr, name string) *resul
 	case d.unknown && v.Component != nil:
 		return unknownImports
 	case d.unknown:
-		v.fail(expr.Range(), summary, "The %s of an import depends on values that are not known until apply. Apply what it depends on first, with -target.", name)
+		v.fail(expr.Range(), summary,
+			"The %s of an import depends on values that are not known until apply. Apply what it depends on first, with -target.", name)
 		return deferral("the " + name + " of its import is not known until apply")
 	case name != "id" && name != "identity" && !value.IsWhollyKnown():
 		return missing(d.gaps...)
@@ -111,7 +113,8 @@ func (v *eval) needKnown(value cty.Value, expr *config.Expr, name string) *resul
 func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *result {
 	traversal := make(hcl.Traversal, len(decl.Path))
 	for i, step := range decl.Path {
-		if traversal[i] = step.Fixed; step.Key == nil {
+		traversal[i] = step.Fixed
+		if step.Key == nil {
 			continue
 		}
 		expr := &config.Expr{Expression: step.Key}
@@ -148,7 +151,8 @@ func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *
 		d.sum = sum.Input{}.Add(d.sum).Text(expr.Range().Filename).Sum()
 	}
 	request := importRequest{gaps: d.gaps, sum: d.sum, at: expr.Range(), unknown: d.unknown}
-	switch value, _ = value.UnmarkDeep(); {
+	value, _ = value.UnmarkDeep()
+	switch {
 	case !value.IsWhollyKnown():
 	case name == "identity" && value.IsNull():
 		return v.fail(expr.Range(), "Invalid import identity argument", "The identity of an import cannot be null.")
@@ -161,7 +165,8 @@ func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *
 		}
 		request.id = id.AsString()
 	}
-	r.imports[addr.Instance(target)], r.sum = request, sum.Input{}.Add(r.sum).Text(target.String()).Add(d.sum).Sum()
+	r.imports[addr.Instance(target)] = request
+	r.sum = sum.Input{}.Add(r.sum).Text(target.String()).Add(d.sum).Sum()
 	return r
 }
 
@@ -170,9 +175,12 @@ func (q *request) findImport(n *node, read *reading, key sum.Input) sum.Input {
 	for _, block := range n.imports {
 		r := block.resultAt(addr.Root)
 		if request, ok := r.imports[q.addr]; ok {
-			q.importing, q.gaps, key = &request, joinGaps(q.gaps, request.gaps...), key.Add(request.sum)
+			q.importing = &request
+			q.gaps = joinGaps(q.gaps, request.gaps...)
+			key = key.Add(request.sum)
 		} else if r == unknownImports && q.importing == nil {
-			q.importing, key = &importRequest{unknown: true}, key.Add(r.sum)
+			q.importing = &importRequest{unknown: true}
+			key = key.Add(r.sum)
 		} else if r.imports == nil { // there is no telling whether it is to be imported
 			read.add(r)
 			q.gaps = joinGaps(q.gaps, r.gaps...)
@@ -199,7 +207,8 @@ func (r *run) checkImports() {
 			case x == nil || x.expansion != nil && len(x.gaps) == 0 && x.expansion.open == "" && !x.expansion.has(target.Key):
 				diag = r.missingImportTarget(decl, target.String())
 			}
-			if seen[target] = true; diag != nil {
+			seen[target] = true
+			if diag != nil {
 				r.addDiags([]diagnostic{newDiagnostic(diag, target.String())})
 			}
 		}

@@ -26,7 +26,9 @@ type keyCache struct {
 
 // reuseCells takes over from the last run each cell whose inputs are as they were, and has need make a
 // task for the others. inputs appends those of one key; if it is nil, nothing is taken over.
-func (r *run) reuseCells(module addr.Module, keys []addr.Key, common sum.Input, inputs func([]sum.Sum, int) []sum.Sum, need func(int) *task) *keyCache {
+func (r *run) reuseCells(
+	module addr.Module, keys []addr.Key, common sum.Input, inputs func([]sum.Sum, int) []sum.Sum, need func(int) *task,
+) *keyCache {
 	l := &keyCache{keys: keys, cells: make([]*cell, len(keys)), waiting: map[int]*task{}}
 	if len(keys) < minKeyCache || inputs == nil {
 		for i := range keys {
@@ -49,8 +51,10 @@ func (r *run) reuseCells(module addr.Module, keys []addr.Key, common sum.Input, 
 			old++
 		}
 		width := len(l.inputs) - start
-		if old < len(last.keys) && last.keys[old] == key && last.cells[old].isReusable() && slices.Equal(last.inputs[old*width:][:width], l.inputs[start:]) {
-			l.cells[i], r.kept = last.cells[old], append(r.kept, last.cells[old])
+		if old < len(last.keys) && last.keys[old] == key && last.cells[old].isReusable() &&
+			slices.Equal(last.inputs[old*width:][:width], l.inputs[start:]) {
+			l.cells[i] = last.cells[old]
+			r.kept = append(r.kept, last.cells[old])
 			old++
 		} else {
 			l.waiting[i] = need(i)

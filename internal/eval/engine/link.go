@@ -79,7 +79,8 @@ func (n *node) uses() uses {
 	case *config.Local:
 		u.values = decl.Value.Refs
 	case *config.Output:
-		u.values, u.ordering = append(exprRefs(decl.Value), conditionRefs(decl.Preconditions)...), decl.DependsOn
+		u.values = append(exprRefs(decl.Value), conditionRefs(decl.Preconditions)...)
+		u.ordering = decl.DependsOn
 	case *config.Resource:
 		u.values = append(instanceRefs(decl), exprRefs(decl.Repetition.Value)...)
 		u.ordering = slices.Concat(decl.DependsOn, exprRefs(decl.Provisioning...))
@@ -87,7 +88,8 @@ func (n *node) uses() uses {
 			u.ordering = append(u.ordering, trigger.Target)
 		}
 	case *config.Call:
-		u.values, u.ordering = exprRefs(decl.Repetition.Value), decl.DependsOn
+		u.values = exprRefs(decl.Repetition.Value)
+		u.ordering = decl.DependsOn
 		if decl.Stack != nil {
 			u.values = append(u.values, componentRefs(decl)...)
 		}
@@ -168,10 +170,12 @@ func (b *builder) link(n *node) {
 			}
 		}
 	case *config.Provider:
-		n.source, n.used = n.home.tree.Module.Provider(decl.Local.Name), n.used || b.isStack()
+		n.source = n.home.tree.Module.Provider(decl.Local.Name)
+		n.used = n.used || b.isStack()
 	case *config.Import:
 		if target := b.resource(decl.Block); target != nil && n.home == b.root {
-			target.imports, n.used = append(target.imports, n), true
+			target.imports = append(target.imports, n)
+			n.used = true
 			target.dependOn(n)
 		}
 	}
@@ -234,7 +238,8 @@ func (b *builder) findProvider(m *module, ref config.ProviderRef) (block, key *n
 	if m.parent != nil {
 		passed, ok := m.declaration().Providers[ref.String()]
 		if ok && (own == nil || isEmptyProvider(own)) {
-			if block, key = b.findProvider(m.parent, passed); passed.Key != nil {
+			block, key = b.findProvider(m.parent, passed)
+			if passed.Key != nil {
 				key = b.add(m, ref.String(), providerKeyNode)
 			}
 			return block, key

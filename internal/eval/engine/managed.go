@@ -43,7 +43,9 @@ func (s *resourceEval) newChange() *plan.Change {
 		c.MovedFrom = s.prior.MovedFrom()
 	}
 	if schema := s.node.schema(); schema != nil {
-		c.Schema, c.SchemaVersion, c.Before = schema.Block, schema.Version, cty.NullVal(schema.Block.Type())
+		c.Schema = schema.Block
+		c.SchemaVersion = schema.Version
+		c.Before = cty.NullVal(schema.Block.Type())
 	}
 	return c
 }
@@ -84,10 +86,12 @@ func (s *resourceEval) propose(c *plan.Change, prior *storedObject) error {
 		c.Action = plan.Create
 	default:
 		c.ReplacePaths = s.changedPaths(answer.RequiresReplace, from.Value, answer.Planned)
-		if c.Action = plan.Update; s.forced != plan.NoReason || len(c.ReplacePaths) > 0 {
+		c.Action = plan.Update
+		if s.forced != plan.NoReason || len(c.ReplacePaths) > 0 {
 			c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseCannotUpdate
 			// The new object owes nothing to the old one, so it is planned again as if it were new.
-			if answer, err = s.ask(c, provider.Object{Value: cty.NullVal(c.Schema.Type()), Private: answer.Private}); err != nil || answer == nil {
+			answer, err = s.ask(c, provider.Object{Value: cty.NullVal(c.Schema.Type()), Private: answer.Private})
+			if err != nil || answer == nil {
 				return err
 			}
 		}
@@ -142,12 +146,14 @@ func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.Plan
 	case !s.reportProvider(answer.Diagnostics, s.decl.Body):
 		return nil, nil
 	}
-	if c.LegacySDK = answer.LegacySDK; c.LegacySDK { // it may undo what was ignored, by normalising it
+	c.LegacySDK = answer.LegacySDK
+	if c.LegacySDK { // it may undo what was ignored, by normalising it
 		answer.Planned = s.ignoreChanges(from.Value, answer.Planned, false)
 	}
 	s.deferChange(string(answer.Deferral))
 	if answer.Doubt != "" {
-		c.Gaps = joinGaps(c.Gaps, plan.Gap{Subject: "provider " + s.node.source.Short(), Reason: answer.Doubt, Remedy: "Run a real plan to be sure."})
+		c.Gaps = joinGaps(c.Gaps,
+			plan.Gap{Subject: "provider " + s.node.source.Short(), Reason: answer.Doubt, Remedy: "Run a real plan to be sure."})
 	}
 	return &answer, nil
 }

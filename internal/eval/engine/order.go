@@ -82,7 +82,8 @@ func reach(seen map[*node]bool, next func(*node) []*node, from ...*node) []*node
 	add := func(nodes []*node) {
 		for _, n := range nodes {
 			if !seen[n] {
-				seen[n], found = true, append(found, n)
+				seen[n] = true
+				found = append(found, n)
 			}
 		}
 	}

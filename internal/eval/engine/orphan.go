@@ -46,7 +46,8 @@ func (r *run) planOrphans(report *reporter) {
 		if o.At.Module != module {
 			module, x, next = o.At.Module, r.expansions[o.At.Module], 0
 		}
-		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.seek(o.At.Key, &next) || !r.selects(n, o.At) && !r.lostItsModule(o) {
+		if x != nil && x.expansion != nil && o.Deposed == "" && x.expansion.seek(o.At.Key, &next) ||
+			!r.selects(n, o.At) && !r.lostItsModule(o) {
 			continue
 		}
 		d, unsure := r.actionOnOrphan(o, x)
@@ -58,7 +59,8 @@ func (r *run) planOrphans(report *reporter) {
 			report.addUnplanned(failure)
 		case n.provider == nil:
 			r.report(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Provider configuration not present", Detail: n.block.String() +
-				" is in state with " + o.Provider.String() + ", which the configuration no longer has. Add it back until the object is destroyed."})
+				" is in state with " + o.Provider.String() +
+				", which the configuration no longer has. Add it back until the object is destroyed."})
 			report.addUnplanned(failure)
 		default:
 			var read reading
@@ -69,7 +71,9 @@ func (r *run) planOrphans(report *reporter) {
 			}
 			key := appendGaps(sum.Input{}.Add(o.Identity()).Int(int(d.action)).Text(string(d.reason)), d.gaps)
 			id := cellID{module: o.At.Module, key: o.At.Key, part: orphanPart, deposed: o.Deposed}
-			tasks = append(tasks, r.need(id, site{in: &instance{addr: o.At.Module, module: n.home}}, read, key, func(v *eval) *result { return v.planOrphan(d) }))
+			tasks = append(tasks, r.need(id, site{in: &instance{addr: o.At.Module, module: n.home}}, read, key, func(v *eval) *result {
+				return v.planOrphan(d)
+			}))
 		}
 	}
 	if r.settle() {
@@ -104,7 +108,8 @@ func (r *run) actionOnOrphan(o *moves.Object, x *result) (d orphanAction, unsure
 	if f.unsure != nil && (r.Component == nil || f.unsure.status != deferred || r.node.kind != orphanNode) {
 		return d, f.unsure
 	}
-	if d.gaps = f.gaps; x != nil {
+	d.gaps = f.gaps
+	if x != nil {
 		if x.expansion == nil {
 			return d, x
 		} else if x.expansion.open != "" && o.Deposed == "" {
@@ -149,7 +154,8 @@ func (v *eval) planOrphan(d orphanAction) *result {
 		return failure
 	}
 	c.After = cty.NullVal(c.Schema.Type())
-	if v.commit(c); !v.permitted(c) {
+	v.commit(c)
+	if !v.permitted(c) {
 		return failure
 	}
 	return &result{}
@@ -167,7 +173,9 @@ func (v *eval) loadOrphan(c *plan.Change, o *moves.Object) bool {
 	}
 	schema := v.node.schema()
 	show := func(value cty.Value, sensitive []cty.Path) {
-		c.Schema, c.SchemaVersion, c.Before = schema.Block, schema.Version, v.withSensitive(value, sensitive)
+		c.Schema = schema.Block
+		c.SchemaVersion = schema.Version
+		c.Before = v.withSensitive(value, sensitive)
 	}
 	if stored, ok := v.decodeStored(o); ok {
 		show(stored, o.Sensitive)
@@ -185,11 +193,14 @@ func (v *eval) loadOrphan(c *plan.Change, o *moves.Object) bool {
 		}
 		return err != nil
 	}
-	if show(prior.Value, prior.sensitive); c.Action != plan.Delete {
+	show(prior.Value, prior.sensitive)
+	if c.Action != plan.Delete {
 		return true
 	}
 	null := cty.NullVal(schema.Block.Type())
-	answer, err := p.Plan(v.ctx, provider.PlanRequest{TypeName: o.At.Resource.Type, Prior: prior.Object, Config: null, Proposed: null, UnknownSettings: p.unknown})
+	answer, err := p.Plan(v.ctx, provider.PlanRequest{
+		TypeName: o.At.Resource.Type, Prior: prior.Object, Config: null, Proposed: null, UnknownSettings: p.unknown,
+	})
 	if err != nil {
 		v.noteFailedCall(v.node.source, err)
 	}

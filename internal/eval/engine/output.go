@@ -14,7 +14,8 @@ func (r *run) output() {
 	decl, _ := r.node.decl.(*config.Output)
 	inRoot := r.node.home.parent == nil
 	if inRoot && decl.Ephemeral {
-		r.report(errorAt(decl.Header, "Ephemeral output not allowed", "The outputs of the root module are stored, so they cannot be ephemeral."))
+		r.report(errorAt(decl.Header, "Ephemeral output not allowed",
+			"The outputs of the root module are stored, so they cannot be ephemeral."))
 	}
 	if inRoot && decl.Deprecated != "" && !r.isTofu() {
 		r.report(errorAt(decl.DeprecatedRange, "Root module output deprecated", "Only the outputs of a called module can be deprecated."))
@@ -25,7 +26,8 @@ func (r *run) output() {
 	if value := r.results[addr.Root]; inRoot && !r.Destroy && value != nil && value.status == ready {
 		stored, exists := r.State.Outputs[decl.Label]
 		sensitive := decl.Sensitive || r.isStack() && value.whole().HasMarkDeep(marks.Sensitive)
-		if r.change = outputChange(decl.Label, sensitive, value, stored, exists); r.isStack() && !exists {
+		r.change = outputChange(decl.Label, sensitive, value, stored, exists)
+		if r.isStack() && !exists {
 			r.change.Action = plan.Create // a stack stores a null too
 		}
 	}
@@ -49,12 +51,14 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 	case decl.Ephemeral:
 		value = value.Mark(marks.Ephemeral)
 	case value.HasMarkDeep(marks.Ephemeral):
-		return v.fail(decl.Value.Range(), "Ephemeral value not allowed", "This output is not declared ephemeral, so it cannot hold an ephemeral value.")
+		return v.fail(decl.Value.Range(), "Ephemeral value not allowed",
+			"This output is not declared ephemeral, so it cannot hold an ephemeral value.")
 	}
 	if decl.Sensitive {
 		value = value.Mark(marks.Sensitive)
 	} else if v.node.home.parent == nil && !v.isStack() && value.HasMarkDeep(marks.Sensitive) {
-		return v.fail(decl.Header, "Output refers to sensitive values", "An output of the root module that holds anything sensitive must set sensitive = true.")
+		return v.fail(decl.Header, "Output refers to sensitive values",
+			"An output of the root module that holds anything sensitive must set sensitive = true.")
 	}
 	return v.result(v.markEdits(value, "value"))
 }
@@ -75,7 +79,8 @@ func outputChange(name string, sensitive bool, value *result, stored state.Outpu
 			after = fillGaps(after, o.Before, fillablePaths(marked))
 		}
 	}
-	switch o.After = after; {
+	o.After = after
+	switch {
 	case after.IsNull() && o.Before.IsNull():
 		o.Action = plan.NoOp
 	case !exists:

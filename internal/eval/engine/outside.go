@@ -133,7 +133,8 @@ func (s *resourceEval) standIn(attrs map[string]cty.Value) (paths []cty.Path) {
 			s.report(hcl.Diagnostics{warningAt(s.decl.Header, "Invalid stand-in", "Its %s is not suitable: %s.", name, err)})
 			continue
 		}
-		attrs[name], paths = part, append(paths, cty.GetAttrPath(name))
+		attrs[name] = part
+		paths = append(paths, cty.GetAttrPath(name))
 	}
 	return paths
 }

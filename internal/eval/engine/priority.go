@@ -54,7 +54,8 @@ func (p *pass) planPriority() {
 	}
 	blocks, outputs := map[addr.Block]bool{}, map[string]bool{}
 	for _, n := range reach(map[*node]bool{}, downstream, dirty...) {
-		if blocks[n.block] = true; n.kind == outputNode && n.home.parent == nil {
+		blocks[n.block] = true
+		if n.kind == outputNode && n.home.parent == nil {
 			outputs[n.label()] = true
 		}
 	}
@@ -72,7 +73,9 @@ func (p *pass) planPriority() {
 }
 
 func withStale(p plan.Plan, blocks map[addr.Block]bool, outputs map[string]bool) *plan.Plan {
-	p.Stale, p.Resources, p.Outputs = true, slices.Clone(p.Resources), slices.Clone(p.Outputs)
+	p.Stale = true
+	p.Resources = slices.Clone(p.Resources)
+	p.Outputs = slices.Clone(p.Outputs)
 	for i, r := range p.Resources {
 		if blocks[r.Block] {
 			p.Resources[i] = staleResource(r)

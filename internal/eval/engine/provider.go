@@ -55,7 +55,8 @@ func (e *env) providerGap(source addr.Provider, err error) plan.Gap {
 	gap := plan.Gap{Subject: "provider " + source.Short(), Reason: err.Error(), Remedy: "Run a real plan to be sure."}
 	switch {
 	case errors.Is(err, provider.ErrNotInstalled):
-		gap.Reason, gap.Remedy = "is not installed", e.initRemedy()
+		gap.Reason = "is not installed"
+		gap.Remedy = e.initRemedy()
 	case errors.Is(err, provider.ErrUntrusted):
 		gap.Reason, gap.Remedy = "is not started in an untrusted folder", "Trust the folder."
 	}
@@ -158,7 +159,8 @@ func (v *eval) configure(decl *config.Provider) *result {
 		c.serial = int(serials.Add(1))
 	}
 	r := &result{provider: c}
-	if r.sum = c.sum(); v.isStack() {
+	r.sum = c.sum()
+	if v.isStack() {
 		r.value = cty.CapsuleVal(providerType, c)
 	}
 	return r
@@ -181,7 +183,8 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 		// A credential shapes no plan, so one that is missing leaves no doubt.
 		if attr := block.Attributes[name]; (attr == nil || !attr.Sensitive) && !part.HasMarkDeep(marks.Ephemeral) {
 			d, _ := digestOf(part)
-			c.gaps, c.unknown = joinGaps(c.gaps, d.gaps...), c.unknown || d.unknown
+			c.gaps = joinGaps(c.gaps, d.gaps...)
+			c.unknown = c.unknown || d.unknown
 		}
 	}
 	c.scope = v.scopeOf(block, plain)
@@ -237,7 +240,8 @@ func (v *eval) provider(key cty.Value, at hcl.Range) *configured {
 	case err != nil || !name.IsKnown() || name.IsNull():
 		v.fail(at, "Invalid provider instance key", "%s has for_each, so its key must be given, as a known string.", n.provider.name)
 	case block.member(addr.NameKey(name.AsString())) == nil:
-		v.fail(at, "Provider instance not present", "%s has no instance %s, which %s needs.", n.provider.name, addr.Quote(name.AsString()), n.address(v.id))
+		v.fail(at, "Provider instance not present", "%s has no instance %s, which %s needs.", n.provider.name,
+			addr.Quote(name.AsString()), n.address(v.id))
 	default:
 		member := block.member(addr.NameKey(name.AsString()))
 		if member.provider == nil {

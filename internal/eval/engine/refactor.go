@@ -25,7 +25,8 @@ func (p *pass) refactoringProblems() []source.Problem {
 	if len(blocked) > 0 {
 		problems = append(problems, source.Problem{
 			Severity: source.Warning, Summary: "Unresolved resource instance address changes",
-			Detail: "State already has an object at the destination of these moves, so they are not made: " + strings.Join(blocked, "; ") + ".",
+			Detail: "State already has an object at the destination of these moves, so they are not made: " +
+				strings.Join(blocked, "; ") + ".",
 		})
 	}
 	for _, n := range p.engine.graph.inert {
@@ -36,7 +37,8 @@ func (p *pass) refactoringProblems() []source.Problem {
 		module, what := n.module.Join(decl.From.Module.Steps()), "resource"
 		exists := p.engine.graph.resource(addr.Block{Module: module, Resource: decl.From.Resource}) != nil
 		if decl.From.IsModule() {
-			exists, what = p.engine.graph.modules[module] != nil, "module"
+			exists = p.engine.graph.modules[module] != nil
+			what = "module"
 		}
 		if exists {
 			problems = append(problems, p.Config.Problem(errorAt(decl.Header, "Removed "+what+" still exists",

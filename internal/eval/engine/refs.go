@@ -134,7 +134,8 @@ func viewModule(ref *config.Ref, child *module, caller *instance) view {
 	v.rest = ref.Steps[len(v.keys):]
 	switch present := call.expansion.has(key); {
 	case present:
-		if v.part = output.resultAt(caller.addr.Child(child.path.Last().Name, key)); v.part.status == ready && len(call.gaps) > 0 {
+		v.part = output.resultAt(caller.addr.Child(child.path.Last().Name, key))
+		if v.part.status == ready && len(call.gaps) > 0 {
 			v.part = valueResult(withGaps(v.part.whole(), call.gaps))
 		}
 	case len(call.gaps) > 0:
@@ -178,7 +179,8 @@ func (v view) digest(r repeat) digest {
 			outer = cty.NewValueMarks(outer, set)
 		}
 		var diags hcl.Diagnostics
-		if value, diags = traverser.TraversalStep(value); diags.HasErrors() {
+		value, diags = traverser.TraversalStep(value)
+		if diags.HasErrors() {
 			return v.part.digest
 		}
 	}
@@ -288,7 +290,8 @@ func (t *scopeTree) add(ref *config.Ref, v view) *scopeTree {
 func (t *scopeTree) values() map[string]cty.Value {
 	values := make(map[string]cty.Value, len(t.children))
 	for name, child := range t.children {
-		if values[name] = child.value; child.value == cty.NilVal {
+		values[name] = child.value
+		if child.value == cty.NilVal {
 			values[name] = cty.ObjectVal(child.values())
 		}
 	}

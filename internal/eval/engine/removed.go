@@ -38,7 +38,8 @@ func (v *eval) removalTarget(removal *config.Removal, ctx *hcl.EvalContext) *res
 	names := 0
 	for _, step := range removal.Path {
 		if step.Key == nil {
-			if traversal = append(traversal, step.Fixed); addr.StepName(step.Fixed) != "" {
+			traversal = append(traversal, step.Fixed)
+			if addr.StepName(step.Fixed) != "" {
 				names++
 			}
 			continue

@@ -29,7 +29,8 @@ func (r *reporter) addUnplanned(why *result) {
 
 // addUndecided takes note of an object in state of which it is not known whether it stays.
 func (r *reporter) addUndecided(why *result) {
-	if r.addUnplanned(why); why.status == ready {
+	r.addUnplanned(why)
+	if why.status == ready {
 		r.Counts.Assumed++
 	}
 }
@@ -46,7 +47,8 @@ func (r *reporter) add(c *cell) {
 		r.addUnplanned(c.result)
 		return
 	}
-	r.Changes, r.Gaps = append(r.Changes, c.change), joinGaps(r.Gaps, c.change.Gaps...)
+	r.Changes = append(r.Changes, c.change)
+	r.Gaps = joinGaps(r.Gaps, c.change.Gaps...)
 	r.Counts.Count(c.change)
 	if c.change.Certainty == plan.Deferred && r.Deferred == "" {
 		r.Deferred = "the configuration of its provider is not known until apply"
@@ -56,7 +58,8 @@ func (r *reporter) add(c *cell) {
 // publish makes the collected changes the node's report. It keeps the last report if that is equal.
 func (r *run) publish(collected *reporter) {
 	n, report := r.node, &collected.Resource
-	if report.Block = n.block; r.Component != nil {
+	report.Block = n.block
+	if r.Component != nil {
 		r.explainDeferrals(collected)
 	} else if report.Deferred != "" {
 		report.Counts.Deferred = 1
@@ -65,10 +68,13 @@ func (r *run) publish(collected *reporter) {
 		slices.SortFunc(report.Changes, plan.CompareChanges)
 	}
 	if last := n.report; last != nil && last.Counts == report.Counts && last.Deferred == report.Deferred &&
-		slices.Equal(last.Changes, report.Changes) && slices.Equal(last.Gaps, report.Gaps) && slices.Equal(last.DeferredChanges, report.DeferredChanges) {
+		slices.Equal(last.Changes, report.Changes) && slices.Equal(last.Gaps, report.Gaps) &&
+		slices.Equal(last.DeferredChanges, report.DeferredChanges) {
 		report = last
 	}
-	r.outcome.report, r.incomplete, r.gaps = report, collected.incomplete, joinGaps(r.gaps, report.Gaps...)
+	r.outcome.report = report
+	r.incomplete = collected.incomplete
+	r.gaps = joinGaps(r.gaps, report.Gaps...)
 	if !n.isManaged() {
 		return
 	}
@@ -103,7 +109,8 @@ func (n *node) reportToShow(stale bool) *plan.Resource {
 
 func staleResource(r *plan.Resource) *plan.Resource {
 	marked := *r
-	marked.Stale, marked.Changes = true, make([]*plan.Change, len(r.Changes))
+	marked.Stale = true
+	marked.Changes = make([]*plan.Change, len(r.Changes))
 	for i, change := range r.Changes {
 		marked.Changes[i] = new(*change)
 		marked.Changes[i].Certainty = plan.Stale

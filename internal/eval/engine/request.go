@@ -50,12 +50,14 @@ func (r *run) checkTriggers(q *request, at site, read *reading) {
 		path, changes := trigger.Path, changesIn(target.report, at.in.addr)
 		if len(path) > 0 && addr.StepName(path[0].Fixed) == "" {
 			key, _ := at.repeat.keyOf(path[0])
-			changes, path = changesOf(changes, key), path[1:]
+			changes = changesOf(changes, key)
+			path = path[1:]
 		} else if len(path) > 0 {
 			changes = changesOf(changes, addr.Key{})
 		}
 		if len(changes) == 0 && len(target.report.DeferredChanges) > 0 {
-			r.addDiags([]diagnostic{newDiagnostic(errorAt(trigger.Range(), "no change found for "+trigger.Target.Name+" in "+describe(at.in.addr),
+			r.addDiags([]diagnostic{newDiagnostic(errorAt(trigger.Range(),
+				"no change found for "+trigger.Target.Name+" in "+describe(at.in.addr),
 				"Terraform cannot take a trigger from a change that is deferred."), q.addr.String())})
 			read.add(failure)
 			return
@@ -69,7 +71,8 @@ func (r *run) checkTriggers(q *request, at site, read *reading) {
 		for _, change := range changes {
 			if r.fires(change, path, at.repeat) {
 				q.maybe = change.Maybe && (q.maybe || q.forced == plan.NoReason)
-				q.forced, q.gaps = plan.ReplaceByTriggers, joinGaps(q.gaps, change.Gaps...)
+				q.forced = plan.ReplaceByTriggers
+				q.gaps = joinGaps(q.gaps, change.Gaps...)
 				return
 			}
 		}

@@ -50,7 +50,8 @@ func (r *run) resource() {
 func (r *run) checkResource(decl *config.Resource) {
 	n := r.node
 	if n.provider == nil {
-		r.report(errorAt(decl.Provider.Range, "Provider configuration not present", "No provider block or module call gives this module a provider named %s.", decl.Provider))
+		r.report(errorAt(decl.Provider.Range, "Provider configuration not present",
+			"No provider block or module call gives this module a provider named %s.", decl.Provider))
 	}
 	p := n.plugin.loaded()
 	if p.schema == nil {
@@ -101,7 +102,8 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 	r.expansions = make(map[addr.Module]*result, len(expansions))
 	for i, x := range expansions {
 		in := n.home.instances[i]
-		if r.expansions[in.addr] = x; x.expansion == nil {
+		r.expansions[in.addr] = x
+		if x.expansion == nil {
 			r.results[in.addr] = x
 			report.addUnplanned(x)
 			continue
@@ -114,7 +116,8 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 			continue
 		}
 		keys, shown := r.withoutSkipped(in.addr, caches[i].keys, cells)
-		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result }, x.expansion.gaps).sharingIndexOf(n.results[in.addr])
+		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result },
+			x.expansion.gaps).sharingIndexOf(n.results[in.addr])
 		report.Changes = slices.Grow(report.Changes, len(cells))
 		for _, c := range cells {
 			report.add(c)
@@ -138,8 +141,11 @@ func (r *run) needInstances(q request, in *instance, x *expansion, base reading,
 	var common sum.Input
 	if len(x.keys) < minKeyCache || len(n.imports)+len(q.decl.Triggers) > 0 {
 		inputs = nil
-	} else if common = q.addTo(common.Add(n.text).Add(base.sum), n); n.objects != nil {
-		common = common.Add(n.objects.Sum)
+	} else {
+		common = q.addTo(common.Add(n.text).Add(base.sum), n)
+		if n.objects != nil {
+			common = common.Add(n.objects.Sum)
+		}
 	}
 	return r.reuseCells(in.addr, x.keys, common, inputs, func(i int) *task {
 		at := site{in, x.repeats[i]}
@@ -161,7 +167,8 @@ func (r *run) storedKeys(module addr.Module) []addr.Key {
 func (r *run) needInstance(q request, at site, read reading) *task {
 	n := r.node
 	q.addr = addr.Instance{Module: at.in.addr, Resource: n.block.Resource, Key: at.repeat.key}
-	q.prior, q.skipped = n.objects.Current(q.addr), !r.selects(n, q.addr)
+	q.prior = n.objects.Current(q.addr)
+	q.skipped = !r.selects(n, q.addr)
 	key := make(sum.Input, 0, 96)
 	if q.prior != nil {
 		key = key.Add(q.prior.Identity())
@@ -200,7 +207,9 @@ func (q *request) await(n *node, in *instance, read *reading) {
 		}
 	}
 	if !q.waiting && len(doubts) > 0 {
-		q.waiting, q.maybe, q.gaps = true, true, joinGaps(q.gaps, doubts...)
+		q.waiting = true
+		q.maybe = true
+		q.gaps = joinGaps(q.gaps, doubts...)
 	}
 }
 
@@ -248,7 +257,8 @@ func (s *resourceEval) plan() *result {
 }
 
 func (s *resourceEval) evaluate() *result {
-	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() || !s.validate() {
+	if !s.conditions(s.decl.Preconditions, s.scope, "Resource precondition failed", nil) || !s.decode() || !s.findProvider() ||
+		!s.validate() {
 		return failure
 	}
 	if s.addr.Resource.Mode == addr.Managed {
@@ -267,14 +277,16 @@ func (s *resourceEval) decode() bool {
 	value = s.settleGaps(value)
 	s.digest = s.result(value).digest
 	s.noteArguments(block, value)
-	if s.config, s.marked = value.UnmarkDeepWithPaths(); !s.report(diags) {
+	s.config, s.marked = value.UnmarkDeepWithPaths()
+	if !s.report(diags) {
 		return false
 	}
 	ok := true
 	for _, path := range marks.Paths(s.marked, marks.Ephemeral) {
 		if s.addr.Resource.Mode != addr.Ephemeral && !slices.ContainsFunc(block.WriteOnlyPaths(s.config), path.HasPrefix) {
 			s.fail(rangeOf(s.decl.Body, path), "Invalid use of ephemeral value",
-				"%s is stored, so it cannot be ephemeral. Only a write-only argument can.", strings.TrimPrefix(addr.PathString(path[:min(1, len(path))]), "."))
+				"%s is stored, so it cannot be ephemeral. Only a write-only argument can.",
+				strings.TrimPrefix(addr.PathString(path[:min(1, len(path))]), "."))
 			ok = false
 		}
 	}

@@ -81,12 +81,14 @@ func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyG
 	if kind == addr.Named && len(keys) >= minKeyCache {
 		r.index = &nameIndex{}
 	}
-	r.gaps, r.standIn = keyGaps, len(keyGaps) > 0
+	r.gaps = keyGaps
+	r.standIn = len(keyGaps) > 0
 	in := appendGaps(make(sum.Input, 0, 32*len(keys)).Int(int(kind)), keyGaps)
 	var worst *result
 	for i, key := range keys {
 		m := member(i)
-		worst, r.members[i] = worse(worst, m), m
+		worst = worse(worst, m)
+		r.members[i] = m
 		r.include(m.digest)
 		in = in.Text(key.Name).Add(m.sum)
 	}
@@ -144,7 +146,8 @@ func (r *result) member(key addr.Key) *result {
 
 // collect turns a result that has just been gathered into a list or a map.
 func (r *result) collect(element cty.Type) {
-	r.element, r.sum = element, sum.Input{}.Add(r.sum).Text(element.GoString()).Sum()
+	r.element = element
+	r.sum = sum.Input{}.Add(r.sum).Text(element.GoString()).Sum()
 }
 
 // whole returns the value of a result that is ready.

@@ -193,7 +193,8 @@ func (r *run) settle() bool {
 	r.queue = nil
 	r.parallel(len(queue), func(i int) {
 		t := queue[i]
-		v := &eval{env: r.env, node: r.node, site: t.site, id: t.id, reading: t.reading, cell: &cell{id: t.id, key: t.key}, previous: r.node.cells[t.id]}
+		v := &eval{env: r.env, node: r.node, site: t.site, id: t.id, reading: t.reading, previous: r.node.cells[t.id]}
+		v.cell = &cell{id: t.id, key: t.key}
 		v.afterDeferred = r.waitsForDeferred(t.id)
 		r.guard(func(diag diagnostic) {
 			v.cell.diags, v.cell.result, v.cell.change = []diagnostic{diag}, failure, nil

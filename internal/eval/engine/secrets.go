@@ -33,14 +33,16 @@ func (s *secrets) update(p *pass) *secret.Set {
 		}
 	}
 	for _, n := range p.engine.graph.all {
-		if add(n.secrets); n.faulty || n.incomplete {
+		add(n.secrets)
+		if n.faulty || n.incomplete {
 			add(n.lastSecrets) // its last good result may be on show
 		} else {
 			n.lastSecrets = n.secrets
 		}
 	}
 	if s.set == nil || !maps.Equal(others, s.others) {
-		s.others, s.set = others, secret.NewSet(slices.AppendSeq(slices.Collect(maps.Keys(others)), maps.Keys(s.stored)))
+		s.others = others
+		s.set = secret.NewSet(slices.AppendSeq(slices.Collect(maps.Keys(others)), maps.Keys(s.stored)))
 	}
 	return s.set
 }

@@ -43,7 +43,8 @@ type stackPlace struct {
 func (s stackPlace) within(decl *config.Call, x *expansion, key addr.Key, at *result) stackPlace {
 	inner := stackPlace{s.addr.Child(decl.Label, key), cmp.Or(decl.Stack.Removal, s.removal), cmp.Or(s.open, x.open)}
 	if decl.Stack.Removal != nil && !at.target.IsRoot() {
-		if inner.addr = s.addr.Join(at.target.Steps()); !at.target.IsExact() {
+		inner.addr = s.addr.Join(at.target.Steps())
+		if !at.target.IsExact() {
 			inner.open = cmp.Or(inner.open, "which instance a removed block names is not known until apply")
 		}
 	}
@@ -59,7 +60,8 @@ func (r *run) component() {
 	switch {
 	case tree.Uninstalled != "":
 		gap := plan.Gap{Subject: n.String(), Reason: tree.Uninstalled, Remedy: r.initRemedy()}
-		absent, r.gaps = missing(gap), joinGaps(r.gaps, gap)
+		absent = missing(gap)
+		r.gaps = joinGaps(r.gaps, gap)
 	case tree.Module == nil: // the configuration has the error
 		r.faulty = true
 	case !n.cyclic:
@@ -70,7 +72,8 @@ func (r *run) component() {
 	}
 	expansions := slices.Repeat([]*result{absent}, len(n.home.instances))
 	if absent == nil {
-		if expansions = r.expand(r.storedInstances); r.ctx.Err() != nil {
+		expansions = r.expand(r.storedInstances)
+		if r.ctx.Err() != nil {
 			return
 		}
 	}
@@ -91,7 +94,8 @@ func (r *run) component() {
 			r.components = append(r.components, r.placeholder(decl, in, expansions[i]))
 		case x == nil:
 		case x.open != "":
-			r.results[in.addr], r.unfinished = valueResult(cty.DynamicVal), append(r.unfinished, in.addr)
+			r.results[in.addr] = valueResult(cty.DynamicVal)
+			r.unfinished = append(r.unfinished, in.addr)
 		default:
 			r.results[in.addr] = gather(decl.Repetition.Kind, x.keys, func(j int) *result { return instances[i][j].result.outputs }, x.gaps)
 			if slices.ContainsFunc(instances[i], func(c *Component) bool { return c.result.unfinished }) {
@@ -140,7 +144,8 @@ func (r *run) evaluateComponents(decl *config.Call, tree *config.Tree, expansion
 			if !c.Destroy {
 				c.Deferred = cmp.Or(c.Deferred, unfinished)
 			}
-			instances[i], r.components = append(instances[i], c), append(r.components, c)
+			instances[i] = append(instances[i], c)
+			r.components = append(r.components, c)
 		}
 	}
 	return instances
@@ -155,7 +160,9 @@ func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *exp
 	}
 	switch {
 	case c.args == nil:
-		c.Blocked, c.Gaps, c.result = true, joinGaps(c.Gaps, t.result.gaps...), &ComponentResult{outputs: t.result}
+		c.Blocked = true
+		c.Gaps = joinGaps(c.Gaps, t.result.gaps...)
+		c.result = &ComponentResult{outputs: t.result}
 	case c.Destroy:
 		c.result = &ComponentResult{outputs: r.storedOutputs(c)}
 	default:
@@ -230,7 +237,9 @@ func (n *node) awaited() []*node {
 		if from.kind == componentNode && from != n {
 			return nil
 		}
-		return slices.DeleteFunc(slices.Clone(from.deps), func(dep *node) bool { return dep == from.home.call && from.kind != variableNode })
+		return slices.DeleteFunc(slices.Clone(from.deps), func(dep *node) bool {
+			return dep == from.home.call && from.kind != variableNode
+		})
 	}, n)
 	return slices.DeleteFunc(found[1:], func(other *node) bool { return other.kind != componentNode })
 }

@@ -32,13 +32,15 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 	from := o.Provider.Provider.In(v.Config.Options.Dialect)
 	switch typeName := v.node.block.Resource.Type; {
 	case v.node.kind == resourceNode && (o.Addr.Resource.Type != typeName || o.MovedFrom() != nil && from != v.node.source):
-		if loaded.Object, verdict, err = p.Move(v.ctx, from, o.Addr.Resource.Type, stored, typeName); !v.isTofu() {
+		loaded.Object, verdict, err = p.Move(v.ctx, from, o.Addr.Resource.Type, stored, typeName)
+		if !v.isTofu() {
 			loaded.sensitive = nil
 		}
 	case o.SchemaVersion > v.node.schema().Version:
 		v.report(hcl.Diagnostics{{
 			Severity: hcl.DiagError, Summary: "Resource instance managed by newer provider version",
-			Detail: "The state of " + o.At.String() + " was written by a later version of " + v.node.source.Short() + " than the one installed.",
+			Detail: "The state of " + o.At.String() + " was written by a later version of " + v.node.source.Short() +
+				" than the one installed.",
 		}})
 		return nil, nil
 	default:

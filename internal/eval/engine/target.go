@@ -17,7 +17,8 @@ func (b *builder) applyTargets() {
 	}
 	kept := map[*node]bool{}
 	for _, n := range b.all {
-		if n.targeted = slices.ContainsFunc(b.Targets, n.isNamedBy); n.targeted {
+		n.targeted = slices.ContainsFunc(b.Targets, n.isNamedBy)
+		if n.targeted {
 			reach(kept, upstream, n)
 		}
 	}
@@ -84,8 +85,10 @@ func (r *run) withUntargeted(module addr.Module, x *expansion) *expansion {
 	all := &expansion{keys: slices.Clone(x.keys), repeats: slices.Clone(x.repeats)}
 	for _, o := range r.node.objects.All() {
 		i, declared := slices.BinarySearchFunc(all.keys, o.At.Key, addr.Key.Compare)
-		if !declared && o.At.Module == module && o.At.Key.Kind == kind && !r.isTargeted(o.At) && (kind == addr.Named || o.At.Key.Index == i) {
-			all.keys, all.repeats = slices.Insert(all.keys, i, o.At.Key), slices.Insert(all.repeats, i, repeat{key: o.At.Key})
+		if !declared && o.At.Module == module && o.At.Key.Kind == kind && !r.isTargeted(o.At) &&
+			(kind == addr.Named || o.At.Key.Index == i) {
+			all.keys = slices.Insert(all.keys, i, o.At.Key)
+			all.repeats = slices.Insert(all.repeats, i, repeat{key: o.At.Key})
 		}
 	}
 	return all
@@ -97,11 +100,13 @@ func (r *run) withoutSkipped(module addr.Module, keys []addr.Key, cells []*cell)
 	if !r.node.targeted {
 		return keys, cells
 	}
-	keys, cells = slices.Clone(keys), slices.Clone(cells)
+	keys = slices.Clone(keys)
+	cells = slices.Clone(cells)
 	for i := len(keys) - 1; i >= 0 && keys[i].Kind != addr.Single; i-- {
 		instance := addr.Instance{Module: module, Resource: r.node.block.Resource, Key: keys[i]}
 		if !r.isTargeted(instance) && r.node.objects.Current(instance) == nil {
-			keys, cells = slices.Delete(keys, i, i+1), slices.Delete(cells, i, i+1)
+			keys = slices.Delete(keys, i, i+1)
+			cells = slices.Delete(cells, i, i+1)
 		} else if keys[i].Kind == addr.Counted {
 			break
 		}
@@ -116,10 +121,12 @@ func (e *env) isTargeted(i addr.Instance) bool {
 // replaceProblems warns of each -replace that lacks the key which its resource needs.
 func (p *pass) replaceProblems() (problems []source.Problem) {
 	for _, instance := range p.Replace {
-		if n := p.engine.graph.resource(instance.Block()); n != nil && instance.Key == (addr.Key{}) && n.resource().Repetition.Kind != addr.Single {
+		if n := p.engine.graph.resource(instance.Block()); n != nil && instance.Key == (addr.Key{}) &&
+			n.resource().Repetition.Kind != addr.Single {
 			problems = append(problems, source.Problem{
 				Severity: source.Warning, Summary: "Incompletely-matched force-replace resource instance",
-				Detail: "-replace names " + instance.String() + ", which has " + n.resource().Repetition.Argument() + ". Nothing is replaced until you add an instance's key.",
+				Detail: "-replace names " + instance.String() + ", which has " + n.resource().Repetition.Argument() +
+					". Nothing is replaced until you add an instance's key.",
 			})
 		}
 	}
@@ -144,10 +151,12 @@ func (p *pass) targetProblems() []source.Problem {
 			}
 		}
 	}
-	if slices.Sort(left); len(left) > 0 {
+	slices.Sort(left)
+	if len(left) > 0 {
 		problems = append(problems, source.Problem{
 			Summary: "Moved resource instances excluded by targeting",
-			Detail:  "Objects have moved, and the targets must cover both ends of each move. Add " + strings.Join(slices.Compact(left), " ") + ".",
+			Detail: "Objects have moved, and the targets must cover both ends of each move. Add " +
+				strings.Join(slices.Compact(left), " ") + ".",
 		})
 	}
 	return problems

@@ -191,7 +191,8 @@ func (p *pass) textOf(n *node) sum.Sum {
 	switch {
 	case n.kind == callNode:
 		child := n.home.tree.Children[n.child.path.Last().Name]
-		if in = in.Text(child.Uninstalled).Bool(child.Module != nil); child.Module != nil {
+		in = in.Text(child.Uninstalled).Bool(child.Module != nil)
+		if child.Module != nil {
 			in = in.Add(child.Module.Shape).Add(n.home.tree.Module.Shape) // its arguments and providers are checked against both
 		}
 	case n.passed() != nil && n.kind == providerKeyNode:
@@ -200,7 +201,8 @@ func (p *pass) textOf(n *node) sum.Sum {
 		in = in.Text(n.home.parent.tree.Dir).Add(n.home.declaration().SumOf(n.member()))
 	case n.kind == variableNode && n.home.parent == nil:
 		if given := p.Config.Given[n.label()]; given != nil {
-			if in = in.Add(given.Sum); given.Sum == (sum.Sum{}) {
+			in = in.Add(given.Sum)
+			if given.Sum == (sum.Sum{}) {
 				in = in.Add(valueResult(given.Value).sum)
 			}
 		}
@@ -209,7 +211,10 @@ func (p *pass) textOf(n *node) sum.Sum {
 }
 
 func (p *pass) findStatus() configStatus {
-	c := configStatus{mayHideBlocks: p.engine.prior.statements.Cyclic(), newerCLI: p.Config.Options.Dialect.Predates(p.State.TerraformVersion)}
+	c := configStatus{
+		mayHideBlocks: p.engine.prior.statements.Cyclic(),
+		newerCLI:      p.Config.Options.Dialect.Predates(p.State.TerraformVersion),
+	}
 	for _, m := range p.engine.graph.modules {
 		if declared := m.tree.Module; declared != nil {
 			c.mayHideBlocks = c.mayHideBlocks || declared.Broken
@@ -219,7 +224,8 @@ func (p *pass) findStatus() configStatus {
 	// A misspelt "resource" or a half-written moved block hides what it was meant to declare.
 	c.mayHideBlocks = c.mayHideBlocks || slices.ContainsFunc(p.engine.graph.inert, func(n *node) bool {
 		decl := n.decl.Common()
-		return decl.Diags.HasErrors() || !c.newerCLI && slices.ContainsFunc(decl.Unplanned, func(f config.Feature) bool { return f.Unknown })
+		return decl.Diags.HasErrors() ||
+			!c.newerCLI && slices.ContainsFunc(decl.Unplanned, func(f config.Feature) bool { return f.Unknown })
 	})
 	return c
 }

@@ -43,7 +43,8 @@ func (r *run) fromCaller(evaluate func(*eval, *config.Expr) *result) func(*insta
 	var latest func() *config.Expr
 	return func(in *instance) *task {
 		if in.parent != caller { // the instances of one caller come together
-			caller, latest = in.parent, sharedExpr(passed)
+			caller = in.parent
+			latest = sharedExpr(passed)
 		}
 		at, shared := site{in.parent, in.repeat}, latest
 		return r.need(cellID{module: in.addr}, at, r.read(reading{}, passed.Refs, at), nil, func(v *eval) *result {
@@ -105,7 +106,8 @@ func (r *run) table(decl *config.Local) {
 	}
 	for i, in := range n.home.instances {
 		cells := caches[i].finish()
-		r.results[in.addr] = gather(addr.Named, keys, func(j int) *result { return cells[j].result }, nil).sharingIndexOf(n.results[in.addr])
+		r.results[in.addr] = gather(addr.Named, keys, func(j int) *result { return cells[j].result },
+			nil).sharingIndexOf(n.results[in.addr])
 	}
 }
 
@@ -143,7 +145,8 @@ func (v *eval) given(decl *config.Variable, given *config.Given, at hcl.Range) *
 	case !decl.Required():
 		return v.accept(decl, cty.NilVal, at)
 	}
-	gap := plan.Gap{Subject: decl.Name, Reason: "is not set", Remedy: "Set it in terraform.tfvars, with -var or -var-file, or as TF_VAR_" + decl.Label + "."}
+	gap := plan.Gap{Subject: decl.Name, Reason: "is not set"}
+	gap.Remedy = "Set it in terraform.tfvars, with -var or -var-file, or as TF_VAR_" + decl.Label + "."
 	if v.isStack() {
 		gap.Remedy = "Set it in the inputs of a deployment, or with -var."
 	}
@@ -158,7 +161,8 @@ func (v *eval) argument(decl *config.Variable, passed *config.Expr) *result {
 	case v.isStack():
 		return v.input(v.node.home.declaration(), decl, value)
 	case !decl.Ephemeral && value.HasMarkDeep(marks.Ephemeral):
-		return v.fail(passed.Range(), "Ephemeral value not allowed", "%s is not declared ephemeral, so it cannot take an ephemeral value.", decl.Name)
+		return v.fail(passed.Range(), "Ephemeral value not allowed",
+			"%s is not declared ephemeral, so it cannot take an ephemeral value.", decl.Name)
 	}
 	return v.accept(decl, v.markEdits(value, decl.Label), passed.Range())
 }
@@ -227,7 +231,8 @@ func (r *run) checkBlock() {
 			switch holds, ok := v.condition(c, ctx); {
 			case !ok || v.Destroy || len(v.reading.gaps) > 0:
 			case !holds.IsKnown():
-				v.report(hcl.Diagnostics{warningAt(c.Test.Range(), "Check block assertion known after apply", "The condition is checked when the plan is applied.")})
+				v.report(hcl.Diagnostics{warningAt(c.Test.Range(), "Check block assertion known after apply",
+					"The condition is checked when the plan is applied.")})
 			case holds.False():
 				v.report(hcl.Diagnostics{warningAt(c.Test.Range(), "Check block assertion failed", "%s", v.message(c, ctx))})
 			}

@@ -19,7 +19,8 @@ func (w *walk) call(t *term, d demand, env *binding) {
 	}
 	first, others := t.parts[0], t.parts[1:]
 	_, rest := d.split()
-	if rest = rest.under(anyKey); d.onlyKeys() {
+	rest = rest.under(anyKey)
+	if d.onlyKeys() {
 		rest = d.keys()
 	}
 	switch t.text {
@@ -51,7 +52,8 @@ func (w *walk) call(t *term, d demand, env *binding) {
 		w.term(first, d.under(anyKey), env)
 	case "lookup", "element":
 		key := w.picked(t, env)
-		if w.term(first, d.under(key), env); len(others) == 2 && w.holds(first, key, env) {
+		w.term(first, d.under(key), env)
+		if len(others) == 2 && w.holds(first, key, env) {
 			others = others[:1] // the default is not read
 		}
 	default:
@@ -63,7 +65,8 @@ func (w *walk) call(t *term, d demand, env *binding) {
 
 // holds reports whether a term is certainly a map or an object that has a key.
 func (w *walk) holds(t *term, key addr.Key, env *binding) bool {
-	if key = asKind(key, addr.Named); key == anyKey {
+	key = asKind(key, addr.Named)
+	if key == anyKey {
 		return false
 	}
 	switch v, _ := w.evaluate(t, env).Unmark(); {
@@ -134,7 +137,8 @@ func (w *walk) picked(t *term, env *binding) addr.Key {
 		return key
 	}
 	list, _ := w.evaluate(t.parts[0], env).Unmark()
-	if key.Kind != addr.Counted || key.Index < 0 || !list.IsKnown() || list.IsNull() || !list.CanIterateElements() || list.LengthInt() == 0 {
+	if key.Kind != addr.Counted || key.Index < 0 || !list.IsKnown() || list.IsNull() || !list.CanIterateElements() ||
+		list.LengthInt() == 0 {
 		return anyKey
 	}
 	return addr.IndexKey(key.Index % list.LengthInt())

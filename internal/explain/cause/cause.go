@@ -117,7 +117,9 @@ func (g *planTrace) of(c *plan.Change) (cause *plan.Cause) {
 	u := g.traceOf(c.Addr.Module.Static(), c.Addr.Resource.String())
 	defer func() {
 		if recover() != nil {
-			cause = &plan.Cause{Kind: plan.ObjectCause, Change: c, At: u.header(), Because: []*plan.Cause{{Kind: plan.UntracedCause, At: u.header()}}}
+			cause = &plan.Cause{
+				Kind: plan.ObjectCause, Change: c, At: u.header(), Because: []*plan.Cause{{Kind: plan.UntracedCause, At: u.header()}},
+			}
 		}
 	}()
 	return g.object(u, c)
@@ -146,7 +148,8 @@ func (g *planTrace) Cascades() []*plan.Cascade {
 			cascade := byPlace[reach.source.At.Range]
 			if cascade == nil {
 				cascade = &plan.Cascade{Source: reach.source}
-				byPlace[reach.source.At.Range], g.cascades = cascade, append(g.cascades, cascade)
+				byPlace[reach.source.At.Range] = cascade
+				g.cascades = append(g.cascades, cascade)
 			}
 			cascade.Reached = append(cascade.Reached, &reach.Reach)
 		}
@@ -175,7 +178,8 @@ func (g *planTrace) reaches(r *plan.Resource) []*reach {
 		for _, from := range g.of(c).Sources {
 			i := slices.IndexFunc(all, func(other *reach) bool { return other.source.At.Range == from.At.Range })
 			if i < 0 {
-				i, all = len(all), append(all, &reach{plan.Reach{Resource: r}, from})
+				i = len(all)
+				all = append(all, &reach{plan.Reach{Resource: r}, from})
 			}
 			counts := &all[i].Certain
 			if c.Maybe || len(c.Gaps) > 0 {

@@ -52,7 +52,8 @@ func (c comparer) collection(t, was *term) {
 		case t.item(i) == nil || was.item(j) == nil || !c.same(t.item(i).Range(), was.item(j).Range()):
 			c.compare(t.part(i), was.part(j))
 		}
-		kept[j], next = true, j+1
+		kept[j] = true
+		next = j + 1
 	}
 	for j := range was.parts {
 		if !kept[j] {
@@ -84,9 +85,11 @@ func (t *term) narrow(p path) (*term, path) {
 	for t != nil && len(p) > 0 {
 		switch i, found := t.index(p[0]); {
 		case found:
-			t, p = t.part(i), p[1:]
+			t = t.part(i)
+			p = p[1:]
 		case t.form == blocks && len(t.parts) == 1 && t.parts[0].form == collection:
-			if t = t.parts[0]; p[0].Kind != addr.Named || p[0].Name == t.text {
+			t = t.parts[0]
+			if p[0].Kind != addr.Named || p[0].Name == t.text {
 				p = p[1:]
 			}
 		default:

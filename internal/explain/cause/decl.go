@@ -197,9 +197,11 @@ func link(c *plan.Cause, found []*plan.Cause, source *plan.Source) *plan.Cause {
 	}
 	leads := len(c.Because) > 0
 	if source != nil && (c.Edited || c.Active && len(c.Sources) == 0) {
-		c.Source, c.Sources = source, joinSources(c.Sources, []*plan.Source{source})
+		c.Source = source
+		c.Sources = joinSources(c.Sources, []*plan.Source{source})
 	}
-	if c.Active = c.Active || c.Edited || leads; !leads && !c.Edited {
+	c.Active = c.Active || c.Edited || leads
+	if !leads && !c.Edited {
 		c.Because = found
 	}
 	return c

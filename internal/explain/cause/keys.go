@@ -38,7 +38,8 @@ func (g *planTrace) whyCreated(u *declTrace, c *plan.Change) *plan.Cause {
 		if g.isStored(instance) {
 			continue
 		}
-		if cause := g.key(g.use(u, instance.Parent(), callName(instance)), instance.Parent(), instance.Last().Key, c); cause != nil && cause.Active {
+		if cause := g.key(g.use(u, instance.Parent(), callName(instance)), instance.Parent(), instance.Last().Key, c); cause != nil &&
+			cause.Active {
 			return cause
 		}
 	}
@@ -65,7 +66,8 @@ func (g *planTrace) key(u *declTrace, in addr.Module, key addr.Key, c *plan.Chan
 		return nil
 	}
 	cause := *shared
-	cause.Change, cause.Name = c, in.Qualify(u.name)+key.String()
+	cause.Change = c
+	cause.Name = in.Qualify(u.name) + key.String()
 	return &cause
 }
 

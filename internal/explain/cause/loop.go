@@ -53,7 +53,8 @@ func (w *walk) loop(t *term, d demand, env *binding) {
 	case t.form == splat:
 		inner.key = step
 	default:
-		if step = asKind(step, addr.Counted); t.parts[2] != nil {
+		step = asKind(step, addr.Counted)
+		if t.parts[2] != nil {
 			step = asKind(d.path[0], addr.Named)
 		}
 		if all := w.iterations(t, env); all[step] != nil {

@@ -48,7 +48,8 @@ func (g *planTrace) member(u *declTrace, name string, within plan.Place, find fu
 	}
 	m.editedLine = m.header
 	edits := m.now.edits()
-	if len(edits) > 0 && onAnotherLine(edits[0].at, now.header) && !slices.ContainsFunc(edits, func(t *term) bool { return onAnotherLine(t.at, edits[0].at) }) {
+	if len(edits) > 0 && onAnotherLine(edits[0].at, now.header) &&
+		!slices.ContainsFunc(edits, func(t *term) bool { return onAnotherLine(t.at, edits[0].at) }) {
 		m.editedLine.Range = edits[0].at
 	}
 	u.members[name] = m

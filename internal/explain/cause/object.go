@@ -30,19 +30,22 @@ func (g *planTrace) object(u *declTrace, c *plan.Change) *plan.Cause {
 	case decl == nil:
 	case c.Action == plan.Create:
 		was := g.baseline(u.module)
-		if cause.Added = was != nil && was.Decl(g.module(u.module).NameIn(was, u.name)) == nil; !cause.Added {
+		cause.Added = was != nil && was.Decl(g.module(u.module).NameIn(was, u.name)) == nil
+		if !cause.Added {
 			found = appendCause(nil, g.whyCreated(u, c))
 		}
 	case c.Action == plan.Read:
 		found = g.whyDeferred(u, c)
 	case c.Action == plan.Update:
-		found, cause.Shifted = g.arguments(u, c, differences(c.Before, c.After, nil)), u.shifted(c)
+		found = g.arguments(u, c, differences(c.Before, c.After, nil))
+		cause.Shifted = u.shifted(c)
 	case c.Action.IsReplace():
 		var forcing []path
 		for _, p := range c.ReplacePaths {
 			forcing = append(forcing, pathWithin(p))
 		}
-		found, cause.Shifted = appendCause(g.arguments(u, c, forcing), g.trigger(u, decl, c)), u.shifted(c)
+		found = appendCause(g.arguments(u, c, forcing), g.trigger(u, decl, c))
+		cause.Shifted = u.shifted(c)
 	}
 	var source *plan.Source
 	if u.decl != nil {
@@ -149,7 +152,9 @@ func (u *declTrace) changes(in addr.Module, key addr.Key) []*plan.Change {
 		}
 		return all[i].Addr.Key.Compare(key)
 	}
-	return all[sort.Search(len(all), func(i int) bool { return compare(i) >= 0 }):sort.Search(len(all), func(i int) bool { return compare(i) > 0 })]
+	return all[sort.Search(len(all), func(i int) bool { return compare(i) >= 0 }):sort.Search(len(all), func(i int) bool {
+		return compare(i) > 0
+	})]
 }
 
 // resource traces a part of the value of a resource or a data source.
@@ -162,7 +167,8 @@ func (g *planTrace) resource(u *declTrace, in addr.Module, d demand) *plan.Cause
 		key, rest := anyKey, d
 		onlyKeys := decl.Repetition.Kind != addr.Single && d.onlyKeys()
 		if decl.Repetition.Kind != addr.Single {
-			if key, rest = d.split(); onlyKeys {
+			key, rest = d.split()
+			if onlyKeys {
 				key = d.key
 			}
 			key = asKind(key, decl.Repetition.Kind)
@@ -229,7 +235,8 @@ func (g *planTrace) trigger(u *declTrace, decl *config.Resource, c *plan.Change)
 				if one.Change == nil || one.Change.Action != plan.Update && !one.Change.Action.IsReplace() {
 					continue
 				}
-				if found = append(found, one); len(found) == 1 {
+				found = append(found, one)
+				if len(found) == 1 {
 					cause.At = u.place(trigger.Range())
 				}
 			}

@@ -70,7 +70,8 @@ func asKind(step addr.Key, kind addr.KeyKind) addr.Key {
 func (p path) String() string {
 	var out strings.Builder
 	for _, key := range p {
-		if out.WriteString(key.String()); key == anyKey {
+		out.WriteString(key.String())
+		if key == anyKey {
 			out.WriteString("[*]")
 		}
 	}
@@ -204,7 +205,8 @@ func keysOf(before, after cty.Value) []addr.Key {
 			keys = append(keys, addr.NameKey(name))
 		}
 		for name := range names(before) {
-			if now, _ := child(after, addr.NameKey(name)); now.Type() == cty.DynamicPseudoType && !slices.Contains(keys, addr.NameKey(name)) {
+			if now, _ := child(after, addr.NameKey(name)); now.Type() == cty.DynamicPseudoType &&
+				!slices.Contains(keys, addr.NameKey(name)) {
 				keys = append(keys, addr.NameKey(name))
 			}
 		}

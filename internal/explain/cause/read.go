@@ -86,7 +86,8 @@ func (g *planTrace) termsToShow(u *declTrace, header source.Range, offset int) (
 			return []*term{m.now}, marked(m.header.Range)
 		}
 		if trail := termsAt(m.now, holds); len(trail) > 0 {
-			if trail = widen(trail, func(r hcl.Range) bool { return marked(r).Start == offset }); len(trail) > 0 {
+			trail = widen(trail, func(r hcl.Range) bool { return marked(r).Start == offset })
+			if len(trail) > 0 {
 				return trail, marked(trail[len(trail)-1].at)
 			}
 			break
@@ -165,7 +166,8 @@ func (w *walk) sample(reading *plan.Reading, label string, trail []*term, env *b
 		if !ok {
 			return
 		}
-		if reading.More = len(reading.Samples) == maxSamples; !reading.More {
+		reading.More = len(reading.Samples) == maxSamples
+		if !reading.More {
 			reading.Samples = append(reading.Samples, plan.Sample{Label: label, Value: value, Waits: w.waits(t, value, env)})
 		}
 	case t.form != loop && t.form != dynamic || trail[1] == t.parts[0] || !usesLoops(last):
@@ -179,7 +181,8 @@ func (w *walk) sample(reading *plan.Reading, label string, trail []*term, env *b
 			if key == anyKey {
 				key = addr.IndexKey(i)
 			}
-			if w.sample(reading, strings.TrimSpace(label+" "+t.name+key.String()), trail[1:], element); reading.More {
+			w.sample(reading, strings.TrimSpace(label+" "+t.name+key.String()), trail[1:], element)
+			if reading.More {
 				return
 			}
 		}
@@ -213,7 +216,8 @@ func (w *walk) waits(t *term, value cty.Value, env *binding) []*plan.Change {
 			switch {
 			case seen[c] || c.Kind == plan.KeyCause:
 			case c.Kind == plan.ObjectCause:
-				seen[c], changes = true, append(changes, c.Change)
+				seen[c] = true
+				changes = append(changes, c.Change)
 			default:
 				seen[c] = true
 				visit(c.Because)

@@ -94,7 +94,8 @@ func termOf(expr hcl.Expression, bound []string) *term {
 	case *hclsyntax.AnonSymbolExpr:
 		t.form, t.name, t.at = reference, anonymous, hcl.Range{}
 	case *hclsyntax.RelativeTraversalExpr:
-		t.form, t.path = access, pathOf(expr.Traversal)
+		t.form = access
+		t.path = pathOf(expr.Traversal)
 		t.text = t.path.String()
 		add(bound, expr.Source)
 	case *hclsyntax.IndexExpr:
@@ -104,7 +105,9 @@ func termOf(expr hcl.Expression, bound []string) *term {
 		t.form = choice
 		add(bound, expr.Condition, expr.TrueResult, expr.FalseResult)
 	case *hclsyntax.FunctionCallExpr:
-		if t.form, t.text = call, strings.TrimPrefix(expr.Name, "core::"); expr.ExpandFinal {
+		t.form = call
+		t.text = strings.TrimPrefix(expr.Name, "core::")
+		if expr.ExpandFinal {
 			t.text += "..."
 		}
 		add(bound, expr.Args...)
@@ -112,7 +115,10 @@ func termOf(expr hcl.Expression, bound []string) *term {
 		t.form, t.name = splat, anonymous
 		add(bound, expr.Source, expr.Each)
 	case *hclsyntax.ForExpr:
-		t.form, t.name, t.keyName, t.text = loop, expr.ValVar, expr.KeyVar, fmt.Sprint(expr.KeyVar, ",", expr.ValVar, expr.Group)
+		t.form = loop
+		t.name = expr.ValVar
+		t.keyName = expr.KeyVar
+		t.text = fmt.Sprint(expr.KeyVar, ",", expr.ValVar, expr.Group)
 		add(bound, expr.CollExpr)
 		add(append(slices.Clip(bound), expr.ValVar, expr.KeyVar), expr.ValExpr, expr.KeyExpr, expr.CondExpr)
 	case *hclsyntax.BinaryOpExpr:
@@ -128,7 +134,8 @@ func termOf(expr hcl.Expression, bound []string) *term {
 		t.text = "join"
 		add(bound, expr.Tuple)
 	case *hclsyntax.ObjectConsKeyExpr:
-		if t.text = hcl.ExprAsKeyword(expr); t.text == "" || expr.ForceNonLiteral {
+		t.text = hcl.ExprAsKeyword(expr)
+		if t.text == "" || expr.ForceNonLiteral {
 			return termOf(expr.Wrapped, bound)
 		}
 	default:
@@ -138,11 +145,16 @@ func termOf(expr hcl.Expression, bound []string) *term {
 }
 
 func (t *term) refer(traversal hcl.Traversal, bound []string) {
-	t.form, t.text = reference, traversal.RootName()+pathOf(traversal[1:]).String()
+	t.form = reference
+	t.text = traversal.RootName() + pathOf(traversal[1:]).String()
 	if slices.Contains(bound, traversal.RootName()) {
-		t.name, t.path = traversal.RootName(), pathOf(traversal[1:])
-	} else if t.ref = config.RefOf(traversal); t.ref != nil {
-		t.path = pathOf(t.ref.Rest)
+		t.name = traversal.RootName()
+		t.path = pathOf(traversal[1:])
+	} else {
+		t.ref = config.RefOf(traversal)
+		if t.ref != nil {
+			t.path = pathOf(t.ref.Rest)
+		}
 	}
 }
 
@@ -156,7 +168,10 @@ func (t *term) collect(bound []string) {
 		return
 	}
 	if pairs, diags := hcl.ExprMap(t.expr); !diags.HasErrors() {
-		t.form, t.text, t.bound, t.indexes = collection, "object", bound, make(map[addr.Key]int, len(pairs))
+		t.form = collection
+		t.text = "object"
+		t.bound = bound
+		t.indexes = make(map[addr.Key]int, len(pairs))
 		for _, pair := range pairs {
 			key := literalKey(pair.Key)
 			if key == anyKey {
@@ -197,7 +212,9 @@ func (t *term) add(key addr.Key, part *term) {
 	if t.indexes == nil {
 		t.indexes = map[addr.Key]int{}
 	}
-	t.indexes[key], t.keys, t.parts = len(t.keys), append(t.keys, key), append(t.parts, part)
+	t.indexes[key] = len(t.keys)
+	t.keys = append(t.keys, key)
+	t.parts = append(t.parts, part)
 }
 
 // part returns one of the parts. Only those of a loop may be nil.
@@ -241,7 +258,8 @@ func localTerm(l *config.Local) *term {
 	if l.Rows == nil {
 		return termOf(l.Value.Expression, nil)
 	}
-	return &term{form: collection, text: "object", expr: l.Value.Expression, at: l.Value.Range(), rows: l.Rows, parts: make([]*term, len(l.Rows))}
+	return &term{form: collection, text: "object", expr: l.Value.Expression, at: l.Value.Range(), rows: l.Rows, parts: make([]*term,
+		len(l.Rows))}
 }
 
 // A memberSyntax is all that a body says under one name.
@@ -272,7 +290,8 @@ func syntaxIn(body hcl.Body, name string, bound []string) memberSyntax {
 		if w.term == nil {
 			w = memberSyntax{&term{form: blocks, at: b.Range()}, b.DefRange()}
 		}
-		w.at.End, w.parts = b.Range().End, append(w.parts, blockTerm(b, bound))
+		w.at.End = b.Range().End
+		w.parts = append(w.parts, blockTerm(b, bound))
 	}
 	return w
 }
@@ -289,7 +308,8 @@ func blockTerm(b *hclsyntax.Block, bound []string) *term {
 	forEach := b.Body.Attributes["for_each"]
 	if b.Type != "dynamic" || forEach == nil || len(b.Body.Blocks) != 1 {
 		t := bodyTerm(b.Body, bound)
-		t.at, t.text = b.Range(), strings.Join(b.Labels, " ")
+		t.at = b.Range()
+		t.text = strings.Join(b.Labels, " ")
 		return t
 	}
 	t := &term{form: dynamic, at: b.Range(), name: madeBy(b)}

@@ -25,7 +25,8 @@ func (g *planTrace) value(u *declTrace, in addr.Module, d demand) *plan.Cause {
 		w := g.follow(u, at, m, c, within)
 		var steps string
 		_, c.After, steps = pick(cty.NilVal, g.demanded(in, u.name, d), d.path)
-		if c.Name = in.Qualify(u.name) + steps; c.Edited && d.key == anyKey {
+		c.Name = in.Qualify(u.name) + steps
+		if c.Edited && d.key == anyKey {
 			c.Before, _ = m.constants(within.path)
 		}
 		if before, edited := g.deploymentEdit(u, d); edited {
@@ -112,7 +113,8 @@ func (g *planTrace) outputs(from *declTrace, in addr.Module, label string, d dem
 	var found []*plan.Cause
 	if call.Repetition.Kind != addr.Single {
 		step, rest = d.split()
-		if step = asKind(step, call.Repetition.Kind); step == anyKey {
+		step = asKind(step, call.Repetition.Kind)
+		if step == anyKey {
 			found = appendCause(found, g.keys(u, in, d.key))
 		}
 		if d.onlyKeys() {
@@ -168,7 +170,9 @@ func (g *planTrace) body(u *declTrace, at site, c *plan.Cause, d demand) *plan.C
 		m, part := g.bodyMember(u, name), &plan.Cause{}
 		found = append(found, g.follow(u, at, m, part, d.whole()).found...)
 		if part.Edited && !c.Edited {
-			c.Edited, c.At, source = true, part.At, m.source(u.address(), true)
+			c.Edited = true
+			c.At = part.At
+			source = m.source(u.address(), true)
 		}
 	}
 	return link(c, unique(found), source)
@@ -183,7 +187,8 @@ func unique(causes []*plan.Cause) []*plan.Cause {
 	var kept []*plan.Cause
 	for _, c := range causes {
 		if !seen[c] {
-			seen[c], kept = true, append(kept, c)
+			seen[c] = true
+			kept = append(kept, c)
 		}
 	}
 	return kept

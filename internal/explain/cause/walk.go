@@ -72,7 +72,8 @@ func (w *walk) add(t *term, cause *plan.Cause) {
 	if cause == nil || slices.Contains(w.found, cause) {
 		return
 	}
-	if w.found = append(w.found, cause); w.firstActive == nil && cause.Active {
+	w.found = append(w.found, cause)
+	if w.firstActive == nil && cause.Active {
 		w.firstActive = t
 	}
 }

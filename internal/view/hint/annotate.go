@@ -50,7 +50,8 @@ func Annotate(w io.Writer, p *plan.Plan, color bool) error {
 			line, _ := file.Line(h.At.Start)
 			labels[line] = append(labels[line], paint(code, h.Label()))
 		}
-		_, _ = out.WriteString(paint("1", "# "+render.Printable(filepath.ToSlash(name))) + "\n\n" + appendLabels(v.maskedLines(file), labels) + "\n")
+		_, _ = out.WriteString(paint("1", "# "+render.Printable(filepath.ToSlash(name))) + "\n\n" +
+			appendLabels(v.maskedLines(file), labels) + "\n")
 	}
 	_, _ = out.WriteString(paint("1", render.PlanSummary(p)) + "\n")
 	for _, gap := range p.Gaps {

@@ -72,7 +72,8 @@ func causesOf(c *plan.Cause) []similarCauses {
 			case next.Kind == plan.GroupCause:
 				add(next.Because)
 			case !known || next.Change == nil && next.Kind != plan.ValueCause:
-				index[k], list = len(list), append(list, similarCauses{Cause: next})
+				index[k] = len(list)
+				list = append(list, similarCauses{Cause: next})
 			case next.Change != list[i].Change:
 				list[i].others++
 			}
@@ -85,16 +86,20 @@ func causesOf(c *plan.Cause) []similarCauses {
 // write adds the step of a cause and then those of its own causes. A chain goes on at one depth, and
 // only branches are drawn. What feeds a sensitive value is hidden with it.
 func (t *chainWriter) write(c similarCauses, effect *plan.Cause, first, rest string, hidden bool) {
-	if t.cut = t.cut || t.room == 0; t.cut {
+	t.cut = t.cut || t.room == 0
+	if t.cut {
 		return
 	}
 	t.room--
-	hidden = hidden || c.Kind == plan.ArgumentCause && (t.isSecret(c.Before) || t.isSecret(c.After)) || c.Kind == plan.ValueCause && t.isSecret(c.After)
+	hidden = hidden || c.Kind == plan.ArgumentCause && (t.isSecret(c.Before) || t.isSecret(c.After)) ||
+		c.Kind == plan.ValueCause && t.isSecret(c.After)
 	text, causes := t.sentence(c, effect, hidden), causesOf(c.Cause)
 	if t.seen[c.Cause] && len(causes) > 0 {
-		text, causes = text+" (see above)", nil
+		text += " (see above)"
+		causes = nil
 	}
-	t.seen[c.Cause], t.listed = true, t.listed || !c.Active
+	t.seen[c.Cause] = true
+	t.listed = t.listed || !c.Active
 	t.steps = append(t.steps, Step{t.locate(c.At), render.Printable(text), first})
 	if c.Kind == plan.ProviderCause && !t.brief { // its settings hold credentials, whether or not they are marked
 		t.brief = true
@@ -376,7 +381,8 @@ func (t *chainWriter) explainChanges(changes []*plan.Change) {
 	}
 }
 
-const inputsNote = "Where no step is edited, the inputs are listed: state does not record them, and they are the same in git's HEAD or the saved file."
+const inputsNote = "Where no step is edited, the inputs are listed: state does not record them, " +
+	"and they are the same in git's HEAD or the saved file."
 
 // String returns the steps as lines that begin with their places.
 func (t *chainWriter) String() string {

@@ -60,7 +60,8 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 	var findings []Finding
 	atCall := func(original int, module addr.Module) {
 		f := findings[original]
-		if f.Repeated = false; f.Action == "" {
+		f.Repeated = false
+		if f.Action == "" {
 			f.Related = []Step{{At: f.At, Text: "in the installed module"}}
 		}
 		for ; !module.IsRoot(); module = module.Parent() {
@@ -191,7 +192,8 @@ func because(changes []*plan.Change) string {
 		}
 	}
 	for _, c := range changes {
-		if add(&causes, reasons[c.Reason]); c.Deposed != "" {
+		add(&causes, reasons[c.Reason])
+		if c.Deposed != "" {
 			add(&causes, "a deposed object")
 		}
 		for _, path := range c.ReplacePaths {

@@ -62,7 +62,10 @@ type nodeID struct {
 }
 
 func (v *View) newGraphBuilder() *graphBuilder {
-	return &graphBuilder{View: v, nodes: map[nodeID]int{}, edges: map[[2]int]bool{}, counted: map[*plan.Change]bool{}, nearest: map[*plan.Cause][]int{}}
+	return &graphBuilder{
+		View: v, nodes: map[nodeID]int{}, edges: map[[2]int]bool{},
+		counted: map[*plan.Change]bool{}, nearest: map[*plan.Cause][]int{},
+	}
 }
 
 func (v *View) chainGraph(changes []*plan.Change) Graph {
@@ -150,7 +153,8 @@ func (d *graphBuilder) connect(c *plan.Cause, to int) {
 		}
 		for _, from := range d.draw(next) {
 			if from != to && !d.edges[[2]int{from, to}] {
-				d.edges[[2]int{from, to}], d.Edges = true, append(d.Edges, Edge{from, to, label})
+				d.edges[[2]int{from, to}] = true
+				d.Edges = append(d.Edges, Edge{from, to, label})
 			}
 		}
 	}
@@ -160,7 +164,8 @@ func (d *graphBuilder) node(id nodeID, build func() *Node) int {
 	i, known := d.nodes[id]
 	if !known {
 		i = len(d.Nodes)
-		d.nodes[id], d.Nodes = i, append(d.Nodes, build())
+		d.nodes[id] = i
+		d.Nodes = append(d.Nodes, build())
 	}
 	return i
 }
@@ -175,8 +180,10 @@ func (d *graphBuilder) instance(c *plan.Change) int {
 	})
 	if n := d.Nodes[i]; !d.counted[c] {
 		d.counted[c] = true
-		if n.Count++; n.Count > 1 {
-			n.Label, n.Detail = block.String(), fmt.Sprintf("%s %d", verdict, n.Count)
+		n.Count++
+		if n.Count > 1 {
+			n.Label = block.String()
+			n.Detail = fmt.Sprintf("%s %d", verdict, n.Count)
 		}
 	}
 	return i

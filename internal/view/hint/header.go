@@ -38,7 +38,8 @@ func (v *View) tally(resources []*plan.Resource) tally {
 			t.count(c)
 		}
 	}
-	t.gap, t.deferred = v.plan.Secrets.Mask(t.gap), v.plan.Secrets.Mask(t.deferred)
+	t.gap = v.plan.Secrets.Mask(t.gap)
+	t.deferred = v.plan.Secrets.Mask(t.deferred)
 	slices.SortStableFunc(t.groups, func(a, b group) int {
 		return cmp.Compare(slices.Index(byWeight, a.action), slices.Index(byWeight, b.action))
 	})
@@ -127,7 +128,8 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 func (t tally) hint(at source.Range, label string) Hint {
 	h := Hint{At: at, Action: Defer, Certainty: plan.Deferred, label: fit(label)}
 	if len(t.groups) > 0 {
-		h.Action, h.Certainty = t.groups[0].action, certainty(t.groups[0].assumed, false)
+		h.Action = t.groups[0].action
+		h.Certainty = certainty(t.groups[0].assumed, false)
 	}
 	if t.stale {
 		h.Certainty = plan.Stale
@@ -178,11 +180,15 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 	var verdict, detail string
 	switch o.Action {
 	case plan.Create:
-		h.Action, verdict, detail = Create, "+ create", now(tree, targetLength-len("+ create · "))
+		h.Action = Create
+		verdict = "+ create"
+		detail = now(tree, targetLength-len("+ create · "))
 	case plan.Delete:
 		h.Action, verdict = Update, "- remove"
 	default:
-		h.Action, verdict, detail = Update, "~ update", describe(tree, targetLength-len("~ update · "))
+		h.Action = Update
+		verdict = "~ update"
+		detail = describe(tree, targetLength-len("~ update · "))
 	}
 	if len(o.Gaps) > 0 {
 		detail = v.plan.Secrets.Mask(o.Gaps[0].String())

@@ -16,7 +16,8 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 	if v.plan.Source == nil {
 		return "", at
 	}
-	if markdown, at = v.deploymentHover(path, offset); markdown != "" {
+	markdown, at = v.deploymentHover(path, offset)
+	if markdown != "" {
 		return markdown, at
 	}
 	var sections []string
@@ -35,7 +36,8 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 			sections = append(sections, v.outputHover(output))
 		}
 		resources := v.resources(d)
-		sections, at = append(sections, v.componentHover(d), v.resourceHover(resources), v.whyHover(resources)), target
+		sections = append(sections, v.componentHover(d), v.resourceHover(resources), v.whyHover(resources))
+		at = target
 	}
 	for _, g := range v.deletedBlocks(path) {
 		if g.atCall || !holds(g.at, offset) {
@@ -58,7 +60,8 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 	}
 	if v.plan.Causes != nil && !v.onlyFollows(path, offset) {
 		for _, m := range v.impactsAt(path, offset) {
-			if sections = append(sections, v.impactHover(m)); at.File == nil {
+			sections = append(sections, v.impactHover(m))
+			if at.File == nil {
 				at = lineAround(m.at.File, offset)
 			}
 		}
@@ -93,7 +96,8 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 		if !shows(r) && len(r.Gaps)+len(r.DeferredChanges)+r.Counts.Assumed == 0 {
 			continue
 		}
-		changes, deferred = append(changes, r.Changes...), append(deferred, r.DeferredChanges...)
+		changes = append(changes, r.Changes...)
+		deferred = append(deferred, r.DeferredChanges...)
 		if len(r.Changes) > 0 {
 			continue // render.Hover speaks only of blocks that have an instance
 		}

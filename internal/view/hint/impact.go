@@ -45,7 +45,8 @@ func (v *View) listImpacts() []*impact {
 
 // holds reports whether the source is within a block, at any place where its module is called.
 func (m *impact) holds(r *plan.Resource) bool {
-	return r.Block.Resource.String() == m.At.Name && (r.Block.Module == m.At.Module || !m.Value && !r.Block.Module.IsRoot() && !m.At.Module.IsRoot())
+	return r.Block.Resource.String() == m.At.Name &&
+		(r.Block.Module == m.At.Module || !m.Value && !r.Block.Module.IsRoot() && !m.At.Module.IsRoot())
 }
 
 // verbs returns what a cascade does, the most severe first, and the action of that.
@@ -58,9 +59,12 @@ func (m *impact) verbs() (parts []string, mostSevere Action) {
 		for _, part := range []struct {
 			action Action
 			n      int
-		}{{Destroy, counts.Delete}, {Replace, counts.Replace}, {Forget, counts.Forget}, {Update, counts.Update}, {Create, counts.Create}, {Read, counts.Read}} {
+		}{{Destroy, counts.Delete}, {Replace, counts.Replace}, {Forget, counts.Forget}, {Update, counts.Update}, {
+			Create, counts.Create,
+		}, {Read, counts.Read}} {
 			if part.n > 0 {
-				if parts = append(parts, fmt.Sprintf(format, part.action, part.n)); mostSevere == "" {
+				parts = append(parts, fmt.Sprintf(format, part.action, part.n))
+				if mostSevere == "" {
 					mostSevere = part.action
 				}
 			}
@@ -77,7 +81,8 @@ func (v *View) impactHints(path string, from, to int) []Hint {
 	for _, m := range v.impacts() {
 		if m.Value && m.at.File != nil && m.at.File.Path == path && from <= m.at.File.LineEnd(m.at.Start) && m.at.Start <= to {
 			parts, action := m.verbs()
-			hints = append(hints, Hint{At: firstLine(m.at), Action: action, Certainty: m.certainty(), Impact: true, label: fit(join(parts...))})
+			hints = append(hints,
+				Hint{At: firstLine(m.at), Action: action, Certainty: m.certainty(), Impact: true, label: fit(join(parts...))})
 		}
 	}
 	return hints
@@ -147,7 +152,8 @@ func (v *View) reached(m *impact, limit int) (steps []Step, omitted int) {
 			counts := reach.Certain
 			counts.Add(reach.Assumed)
 			n := map[Action]int{
-				Destroy: counts.Delete, Replace: counts.Replace, Forget: counts.Forget, Update: counts.Update, Create: counts.Create, Read: counts.Read,
+				Destroy: counts.Delete, Replace: counts.Replace, Forget: counts.Forget, Update: counts.Update, Create: counts.Create,
+				Read: counts.Read,
 			}[action]
 			i := -1
 			if n > 0 {
@@ -209,8 +215,11 @@ func (v *View) leadWithCascades(findings []Finding) []Finding {
 			leader.Repeated = false // only this one gives the sum
 			findings = slices.Delete(findings, i, i+1)
 			leader.Message += "\nIn all, t" + title[1:] + "."
-		} else if leader.Message = title; m.stale {
-			leader.Message += " (stale)"
+		} else {
+			leader.Message = title
+			if m.stale {
+				leader.Message += " (stale)"
+			}
 		}
 		steps, _ := v.reached(m, maxReached)
 		leader.Related = append(leader.Related, slices.DeleteFunc(steps, func(s Step) bool { return s.At == leader.At })...)

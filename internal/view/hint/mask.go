@@ -59,7 +59,8 @@ func nameBefore(tokens hclsyntax.Tokens) string {
 	case n < 2:
 	case tokens[n-1].Type == hclsyntax.TokenEqual && tokens[n-2].Type == hclsyntax.TokenIdent:
 		return string(tokens[n-2].Bytes)
-	case n > 2 && tokens[n-2].Type == hclsyntax.TokenCQuote && (tokens[n-1].Type == hclsyntax.TokenEqual || tokens[n-1].Type == hclsyntax.TokenColon):
+	case n > 2 && tokens[n-2].Type == hclsyntax.TokenCQuote &&
+		(tokens[n-1].Type == hclsyntax.TokenEqual || tokens[n-1].Type == hclsyntax.TokenColon):
 		return string(tokens[n-3].Bytes)
 	}
 	return ""

@@ -44,7 +44,8 @@ func (v *View) maskVariables(path, text string) string {
 	var out strings.Builder
 	copied := 0
 	for _, at := range values {
-		if written := text[at.Start.Byte:at.End.Byte]; at.Start.Byte >= copied && !slices.Contains([]string{"null", `""`, "[]", "{}"}, written) {
+		if written := text[at.Start.Byte:at.End.Byte]; at.Start.Byte >= copied &&
+			!slices.Contains([]string{"null", `""`, "[]", "{}"}, written) {
 			out.WriteString(text[copied:at.Start.Byte] + placeholderFor(written))
 			copied = at.End.Byte
 		}

@@ -50,14 +50,16 @@ type scope struct {
 }
 
 func (s scope) inside(n *diff.Node) scope {
-	s.forces, s.assumed = s.forces || n.Forces, s.assumed || n.Assumed
+	s.forces = s.forces || n.Forces
+	s.assumed = s.assumed || n.Assumed
 	return s
 }
 
 // member returns the scope of one member's content.
 func (s scope) member(name string) scope {
 	outer := s.schema
-	switch s.schema = nil; {
+	s.schema = nil
+	switch {
 	case outer == nil:
 	case outer.Blocks[name] != nil:
 		s.schema = outer.Blocks[name].Block
@@ -103,7 +105,8 @@ func match(d source.Declaration, outline []source.Part, change *plan.Change, tre
 		if count > 1 {
 			first.text = join(first.text, fmt.Sprintf("%d more", count-1))
 		}
-		notes, rest = append(notes, first), rest[count:]
+		notes = append(notes, first)
+		rest = rest[count:]
 	}
 	return notes
 }
@@ -181,7 +184,8 @@ func (m *matcher) elements(s scope, name string, parts []source.Part, n *diff.No
 		return
 	}
 	if len(parts) == 1 && parts[0].Kind == source.Dynamic {
-		s, name = s.on(parts[0]), ""
+		s = s.on(parts[0])
+		name = ""
 	}
 	m.add(s, valueChange{name: name, node: rest}, false)
 }

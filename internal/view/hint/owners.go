@@ -53,7 +53,8 @@ func ownByPosition(owner map[*diff.Node]int, parts []source.Part, elements []*di
 	for _, part := range parts {
 		switch {
 		case isDynamic(part):
-			dynamics, tail = dynamics+1, 0
+			dynamics++
+			tail = 0
 		case dynamics == 0:
 			head++
 		default:

@@ -26,7 +26,8 @@ func (v *View) asSaved(hints []Hint, path string, from, to int) []Hint {
 		} else {
 			mark.label = "edited"
 			if i := slices.IndexFunc(hints, func(h Hint) bool { return h.At == edit.Header && !h.edited }); i >= 0 {
-				mark.Action, mark.label = hints[i].Action, hints[i].label+" (saved) · edited"
+				mark.Action = hints[i].Action
+				mark.label = hints[i].label + " (saved) · edited"
 			}
 			hints = slices.DeleteFunc(hints, func(h Hint) bool { return !h.edited && holds(edit.Whole, h.At.Start) && v.ownedBy(edit, h) })
 		}

@@ -47,7 +47,8 @@ func (v *View) componentResources(d source.Declaration) (found []*plan.Resource)
 	v.index.Do(v.buildIndex)
 	instances, blocks := map[addr.Module]bool{}, []addr.Module{}
 	for _, c := range v.components(d) {
-		instances[c.Addr], blocks = true, appendNew(blocks, c.Addr.Static())
+		instances[c.Addr] = true
+		blocks = appendNew(blocks, c.Addr.Static())
 	}
 	foreign := func(c *plan.Change) bool {
 		component, _, _ := c.Addr.Module.Component()
@@ -58,7 +59,9 @@ func (v *View) componentResources(d source.Declaration) (found []*plan.Resource)
 			own := *r
 			own.Deferred = "" // the list of instances says why
 			own.Changes = slices.DeleteFunc(slices.Clone(r.Changes), foreign)
-			own.DeferredChanges = slices.DeleteFunc(slices.Clone(r.DeferredChanges), func(d plan.DeferredChange) bool { return foreign(d.Change) })
+			own.DeferredChanges = slices.DeleteFunc(slices.Clone(r.DeferredChanges), func(d plan.DeferredChange) bool {
+				return foreign(d.Change)
+			})
 			if len(own.Changes)+len(own.DeferredChanges) > 0 {
 				found = append(found, &own)
 			}
@@ -81,7 +84,8 @@ func tallyHint(at source.Range, label string, components []*plan.Component, stal
 	doubt := false
 	for _, c := range components {
 		counts.Add(c.Counts)
-		doubt, stale = doubt || c.Assumed(), stale || c.Stale
+		doubt = doubt || c.Assumed()
+		stale = stale || c.Stale
 	}
 	h := Hint{At: at, Action: Keep, Certainty: certainty(doubt, stale), label: fit(label)}
 	numbers := map[Action]int{
@@ -133,7 +137,8 @@ func (v *View) deploymentHints(path string, from, to int) (hints []Hint) {
 	for _, d := range v.deployments(path, from, to) {
 		if d.Plan == nil {
 			if d.Unplanned != "" {
-				hints = append(hints, Hint{At: d.Header, Action: Keep, Certainty: plan.Assumed, label: fit(join("? not planned", d.Unplanned))})
+				hints = append(hints,
+					Hint{At: d.Header, Action: Keep, Certainty: plan.Assumed, label: fit(join("? not planned", d.Unplanned))})
 			}
 			continue
 		}

@@ -64,7 +64,8 @@ type treeBuilder struct {
 func (t treeBuilder) addResource(r *plan.Resource) {
 	at := t.anchor(r.Block.Module, r.Block.Resource.String())
 	add := func(name string, leaf *Entry) {
-		if t.seen[name]++; t.seen[name] > 1 {
+		t.seen[name]++
+		if t.seen[name] > 1 {
 			name += fmt.Sprint(" ", t.seen[name])
 		}
 		leaf.ID, leaf.At = name, at
@@ -81,13 +82,15 @@ func (t treeBuilder) addResource(r *plan.Resource) {
 			leaf.Label = name[len(module.String())+1:] // a key of the module's keeps the whole address
 		}
 		if resource := c.Addr.Resource; resource.Mode == addr.Pulumi { // whose types would push the name out of sight
-			leaf.Label, leaf.Detail = render.Printable(resource.Name), join(leaf.Detail, render.Printable(resource.Type))
+			leaf.Label = render.Printable(resource.Name)
+			leaf.Detail = join(leaf.Detail, render.Printable(resource.Type))
 		}
 		add(name, leaf)
 	}
 	if r.Deferred != "" {
 		add(r.Block.String()+" deferred", &Entry{
-			Label: r.Block.Resource.String(), Detail: render.Printable(t.plan.Secrets.Mask(deferral(r))), Action: Defer, Certainty: plan.Deferred,
+			Label: r.Block.Resource.String(), Detail: render.Printable(t.plan.Secrets.Mask(deferral(r))), Action: Defer,
+			Certainty: plan.Deferred,
 		})
 	}
 }
@@ -99,7 +102,8 @@ func (t treeBuilder) branch(action Action, module addr.Module) *Entry {
 		return t.branches[id]
 	}
 	e := &Entry{ID: id, Label: headings[action], Action: action}
-	if t.branches[id] = e; !module.IsRoot() {
+	t.branches[id] = e
+	if !module.IsRoot() {
 		e.Label = module.Last().Call()
 		e.At = t.anchor(module.Parent(), e.Label)
 		parent := t.branch(action, module.Parent())
@@ -141,7 +145,8 @@ func (v *View) outputEntries() []*Entry {
 			continue
 		}
 		name := "output." + o.Name
-		e := &Entry{ID: name, Label: render.Printable(o.Name), Action: Update, Certainty: o.Certainty, At: v.anchor(addr.Root, name), Output: o}
+		e := &Entry{ID: name, Label: render.Printable(o.Name), Action: Update, Certainty: o.Certainty, At: v.anchor(addr.Root,
+			name), Output: o}
 		switch o.Action {
 		case plan.Create:
 			e.Action = Create
@@ -167,9 +172,11 @@ func countLeaves(e *Entry) (total, doubtful int) {
 	}
 	for _, child := range e.Children {
 		n, d := countLeaves(child)
-		total, doubtful = total+n, doubtful+d
+		total += n
+		doubtful += d
 	}
-	if e.Detail = fmt.Sprint(total); doubtful > 0 {
+	e.Detail = fmt.Sprint(total)
+	if doubtful > 0 {
 		e.Detail += fmt.Sprintf(" · %d assumed", doubtful)
 	}
 	return total, doubtful

@@ -38,12 +38,14 @@ func (v *View) compare(before, after cty.Value) *diff.Node {
 		}
 		return cty.ObjectVal(map[string]cty.Value{"value": value})
 	}
-	return diff.Clear(&plan.Change{Action: plan.Update, Schema: holder, Before: wrap(before), After: wrap(after)}, v.plan.Secrets).Child("value")
+	return diff.Clear(&plan.Change{Action: plan.Update, Schema: holder, Before: wrap(before), After: wrap(after)},
+		v.plan.Secrets).Child("value")
 }
 
 // isSecret reports whether a value is sensitive or ephemeral, or has such a part or a copy of one.
 func (v *View) isSecret(value cty.Value) bool {
-	return value != cty.NilVal && (value.HasMarkDeep(marks.Sensitive) || value.HasMarkDeep(marks.Ephemeral) || v.plan.Secrets.CopiedIn(value))
+	return value != cty.NilVal &&
+		(value.HasMarkDeep(marks.Sensitive) || value.HasMarkDeep(marks.Ephemeral) || v.plan.Secrets.CopiedIn(value))
 }
 
 // gapsOf returns what a value rests on and planls lacks, in order.
@@ -74,7 +76,9 @@ func (v *View) valueHover(path string, offset int) (string, source.Range) {
 	var lines, waits []string
 	var gaps []plan.Gap
 	samples := reading.Samples
-	same := !reading.More && !slices.ContainsFunc(samples, func(s plan.Sample) bool { return !s.Value.RawEquals(samples[0].Value) || !s.Value.IsWhollyKnown() })
+	same := !reading.More && !slices.ContainsFunc(samples, func(s plan.Sample) bool {
+		return !s.Value.RawEquals(samples[0].Value) || !s.Value.IsWhollyKnown()
+	})
 	for _, sample := range samples {
 		switch label := v.mask(sample.Label); {
 		case !same && len(samples) > 1:
@@ -121,7 +125,8 @@ func (v *View) inline(value cty.Value, width int) string {
 func (v *View) spread(value cty.Value) []string {
 	n := v.compare(cty.NilVal, value)
 	line := v.inline(value, valueWidth)
-	if n == nil || len(n.Children) == 0 || n.Kind == diff.Encoded || n.Kind == diff.Unknown || n.Kind != diff.Text && !strings.Contains(line, "…") {
+	if n == nil || len(n.Children) == 0 || n.Kind == diff.Encoded || n.Kind == diff.Unknown ||
+		n.Kind != diff.Text && !strings.Contains(line, "…") {
 		return []string{line}
 	}
 	lines, end, indent := []string{"["}, "]", "  "

@@ -42,7 +42,8 @@ func (v *View) Why(address string) *Explanation {
 			return render.Verdict(c) == "" || !target.Contains(c.Addr) && (c.MovedFrom == nil || !target.Contains(*c.MovedFrom))
 		})
 	}
-	return v.explanation(changes, slices.DeleteFunc(slices.Clone(v.impacts()), func(m *impact) bool { return len(changes) > 0 || m.Name != address }))
+	return v.explanation(changes,
+		slices.DeleteFunc(slices.Clone(v.impacts()), func(m *impact) bool { return len(changes) > 0 || m.Name != address }))
 }
 
 // WhyAt is Why for the edited input on the line of an offset, or else for the block around it.

@@ -173,7 +173,8 @@ func sides(n *diff.Node, room int) (before, after string) {
 		}
 		if cut := min(shared-context, longest-(room-length(`"…"`))); cut > 1 && longest+length(`""`) > room {
 			short := *n
-			short.Old, short.New = cty.StringVal("…"+string(a[cut:])), cty.StringVal("…"+string(b[cut:]))
+			short.Old = cty.StringVal("…" + string(a[cut:]))
+			short.New = cty.StringVal("…" + string(b[cut:]))
 			n = &short
 		}
 	}
