@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"planls/internal/ingest/statediff"
-	"planls/internal/ingest/untyped"
 	"planls/internal/model/dialect"
 	"planls/internal/model/state"
 	"planls/internal/view/render"
@@ -36,7 +35,7 @@ func defineDiff(flags *flag.FlagSet, p Process) action {
 			if err != nil {
 				return err
 			}
-			if states[i], err = state.Parse(untyped.UTF8(data)); err != nil {
+			if states[i], err = state.Parse(data); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}

@@ -106,7 +106,6 @@ func TestUndecodableMessagesAreAnsweredAndSkipped(t *testing.T) {
 	for name, sent := range map[string]string{
 		"invalid JSON":    lsptest.Frame(`{"jsonrpc":`),
 		"no version":      lsptest.Frame(`{"id":"mine","method":"shutdown"}`),
-		"another charset": "Content-Type: application/vscode-jsonrpc; charset=latin1\r\n" + lsptest.Frame(`{"jsonrpc":"2.0","method":"exit"}`),
 		"a batch":         lsptest.Frame(`[]`),
 		"an empty body":   lsptest.Frame(""),
 		"negative length": "Content-Length: -5\r\n\r\n",

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -88,7 +87,7 @@ func idOf(given any) jsonrpc2.ID {
 
 // readFrame returns the body of the next message. After a *jsonrpc2.Error, reading can go on.
 func (s *stream) readFrame() ([]byte, error) {
-	length, isUTF8, err := s.readHeader()
+	length, err := s.readHeader()
 	if err != nil {
 		return nil, err
 	}
@@ -99,25 +98,21 @@ func (s *stream) readFrame() ([]byte, error) {
 		return nil, jsonrpc2.Errorf(jsonrpc2.InvalidRequest, "a message of %d bytes is over the limit of %d MiB", length, maxMessage>>20)
 	}
 	body := make([]byte, length)
-	if _, err = io.ReadFull(s.in, body); err == nil && !isUTF8 {
-		err = jsonrpc2.NewError(jsonrpc2.ParseError, "a message has a charset other than UTF-8")
-	}
+	_, err = io.ReadFull(s.in, body)
 	return body, err
 }
 
-var charsetField = regexp.MustCompile(`^content-type:.*;\s*charset="?([^\s";]+)`)
-
-// readHeader reads up to the blank line that ends a header, and returns what it says of the body.
-func (s *stream) readHeader() (length int64, isUTF8 bool, err error) {
+// readHeader reads up to the blank line that ends a header, and returns the length of the body.
+func (s *stream) readHeader() (length int64, err error) {
 	const field = "content-length:"
-	length, isUTF8, fields := -1, true, 0
+	length, fields := -1, 0
 	for {
 		line, err := s.in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			return 0, false, fmt.Errorf("a header line is over the limit of %d KiB", maxHeaderLine>>10)
+			return 0, fmt.Errorf("a header line is over the limit of %d KiB", maxHeaderLine>>10)
 		}
 		if err != nil {
-			return 0, false, err
+			return 0, err
 		}
 		line = bytes.ToLower(bytes.TrimSpace(line))
 		if len(line) == 0 && fields > 0 {
@@ -125,9 +120,6 @@ func (s *stream) readHeader() (length int64, isUTF8 bool, err error) {
 		}
 		if len(line) > 0 {
 			fields++
-		}
-		if charset := charsetField.FindSubmatch(line); charset != nil {
-			isUTF8 = string(charset[1]) == "utf-8" || string(charset[1]) == "utf8" // early versions of the protocol had the latter
 		}
 		// After a header without a length, its body runs into the next header's first line.
 		if at := bytes.LastIndex(line, []byte(field)); at >= 0 {
@@ -137,9 +129,9 @@ func (s *stream) readHeader() (length int64, isUTF8 bool, err error) {
 		}
 	}
 	if length < 0 {
-		return 0, false, jsonrpc2.NewError(jsonrpc2.ParseError, "a message has no valid Content-Length")
+		return 0, jsonrpc2.NewError(jsonrpc2.ParseError, "a message has no valid Content-Length")
 	}
-	return length, isUTF8, nil
+	return length, nil
 }
 
 // Write sends one message. It blocks while the client is not reading.

@@ -15,6 +15,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/secret"
+	"planls/internal/model/source"
 	"planls/internal/model/state"
 	"planls/internal/sys/sum"
 )
@@ -54,7 +55,7 @@ type storedValue struct {
 
 // IsRawState reports whether data looks like the raw state of a stack, and not like a state file.
 func IsRawState(data []byte) bool {
-	decoder := json.NewDecoder(bytes.NewReader(withoutMark(data)))
+	decoder := json.NewDecoder(bytes.NewReader(source.UTF8(data)))
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return false
 	}
@@ -63,12 +64,10 @@ func IsRawState(data []byte) bool {
 	return first == json.Delim('}') || len(key) > 4 && key[:4] == strings.ToUpper(key[:4])
 }
 
-func withoutMark(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")) }
-
 // ParseState reads the raw state of a stack, as a JSON object. No error quotes a stored value.
 func ParseState(data []byte) (*state.State, error) {
 	var entries map[string]json.RawMessage
-	if err := json.Unmarshal(withoutMark(data), &entries); err != nil || entries == nil {
+	if err := json.Unmarshal(source.UTF8(data), &entries); err != nil || entries == nil {
 		return nil, errors.New("the stack's state is not a whole JSON object")
 	}
 	s := &state.State{Outputs: map[string]state.Output{}, Components: map[addr.Module]*state.Component{}, Variables: map[string]cty.Value{}}

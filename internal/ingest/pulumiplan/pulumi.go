@@ -12,7 +12,7 @@ import (
 	"fmt"
 
 	"planls/internal/eval/bounded"
-	"planls/internal/ingest/untyped"
+	"planls/internal/model/source"
 )
 
 // A Preview is any of the three documents, decoded but not yet interpreted. It is immutable.
@@ -110,11 +110,11 @@ func formatOf(data []byte) format {
 }
 
 // Detect reports whether Pulumi wrote a document.
-func Detect(data []byte) bool { return formatOf(untyped.UTF8(data)) != foreign }
+func Detect(data []byte) bool { return formatOf(source.UTF8(data)) != foreign }
 
 // Parse decodes a document, in UTF-8 or UTF-16. Its errors quote no value.
 func Parse(data []byte) (*Preview, error) {
-	data = untyped.UTF8(data)
+	data = source.UTF8(data)
 	if err := bounded.CheckJSON(data); err != nil {
 		return nil, fmt.Errorf("it is %w", err)
 	}

@@ -9,29 +9,15 @@ import (
 	"planls/internal/ingest/untyped"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/planjson"
 	"planls/internal/model/secret"
 )
-
-type invocation struct {
-	Address   string `json:"address"`
-	Type      string `json:"type"`
-	Name      string `json:"name"`
-	Values    any    `json:"config_values"`
-	Unknown   any    `json:"config_unknown"`
-	Sensitive any    `json:"config_sensitive"`
-	Trigger   struct {
-		Resource string `json:"triggering_resource_address"`
-		Event    string `json:"action_trigger_event"`
-		Block    int    `json:"action_trigger_block_index"`
-		Position int    `json:"actions_list_index"`
-	} `json:"lifecycle_action_trigger"`
-}
 
 // invocations returns the actions to run, those of one trigger in their order. Their schemas are always
 // inferred, since planls asks providers for none.
 func (r *reader) invocations(ctx context.Context) ([]plan.Invocation, error) {
 	var all []plan.Invocation
-	for _, raw := range slices.SortedStableFunc(slices.Values(r.raw.Invocations), func(a, b invocation) int {
+	for _, raw := range slices.SortedStableFunc(slices.Values(r.raw.Invocations), func(a, b planjson.Invocation) int {
 		return cmp.Or(a.Trigger.Block-b.Trigger.Block, a.Trigger.Position-b.Trigger.Position)
 	}) {
 		config := &plan.Change{Action: plan.Create, After: untyped.Value(raw.Values, raw.Unknown, raw.Sensitive)}

@@ -17,6 +17,7 @@ import (
 	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/planjson"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
 	"planls/internal/provider"
@@ -24,7 +25,7 @@ import (
 
 // A reader holds what the parts of one document share.
 type reader struct {
-	raw      *document
+	raw      *planjson.Plan
 	dialect  dialect.Dialect
 	schemas  untyped.Schemas
 	versions map[string]int64 // schema versions, by address
@@ -37,7 +38,7 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 	r := &reader{raw: &d.raw, dialect: as, schemas: untyped.Schemas{Providers: providers}, versions: map[string]int64{}}
 	r.readValues()
 	p := &plan.Plan{Dialect: as, Variables: r.variables()}
-	changes, err := r.changes(ctx, d.raw.Changes)
+	changes, err := r.changes(ctx, d.raw.ResourceChanges)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +59,10 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 	p.Secrets = secret.NewSet(r.secrets)
 	p.Problems = r.schemas.Notes("Its blocks and sets are shown as lists. For the CLI's own layout, run this in the initialised folder.")
 	if own := d.raw.Planls; own != nil && !own.Certain {
-		if p.Gaps = own.Gaps; len(p.Gaps) == 0 {
+		for _, gap := range own.Gaps {
+			p.Gaps = append(p.Gaps, plan.Gap{Subject: gap.Subject, Reason: gap.Reason, Remedy: gap.Remedy})
+		}
+		if len(p.Gaps) == 0 {
 			p.Gaps = []plan.Gap{{Subject: "The plan", Reason: `was made by planls, with the doubts listed under its "planls" key`}}
 		}
 	}
@@ -70,17 +74,17 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 
 // readValues takes what only the states before and after hold, such as the secrets of data sources.
 func (r *reader) readValues() {
-	visit := func(m *module) {
+	visit := func(m *planjson.Module) {
 		for _, resource := range m.Resources {
 			r.versions[resource.Address] = resource.SchemaVersion
-			if hasFlag(resource.Sensitive) {
-				r.secrets = secret.Append(r.secrets, untyped.Value(resource.Values, nil, resource.Sensitive))
+			if hasFlag(resource.SensitiveValues) {
+				r.secrets = secret.Append(r.secrets, untyped.Value(resource.Values, nil, resource.SensitiveValues))
 			}
 		}
 	}
-	r.raw.PriorState.Values.Root.each(visit)
+	r.raw.PriorState.Values.Root.Each(visit)
 	if r.raw.PlannedValues != nil {
-		r.raw.PlannedValues.Root.each(visit)
+		r.raw.PlannedValues.Root.Each(visit)
 	}
 }
 
@@ -103,7 +107,7 @@ func (r *reader) variables() map[string]cty.Value {
 	return all
 }
 
-func (r *reader) changes(ctx context.Context, raw []resourceChange) ([]*plan.Change, error) {
+func (r *reader) changes(ctx context.Context, raw []planjson.ResourceChange) ([]*plan.Change, error) {
 	all := make([]*plan.Change, len(raw))
 	for i := range raw {
 		var err error
@@ -114,8 +118,8 @@ func (r *reader) changes(ctx context.Context, raw []resourceChange) ([]*plan.Cha
 	return all, nil
 }
 
-func (r *reader) change(ctx context.Context, raw resourceChange) (*plan.Change, error) {
-	c := &plan.Change{Deposed: raw.Deposed, Reason: plan.Reason(raw.Reason), SchemaVersion: r.versions[raw.Address]}
+func (r *reader) change(ctx context.Context, raw planjson.ResourceChange) (*plan.Change, error) {
+	c := &plan.Change{Deposed: raw.Deposed, Reason: plan.Reason(raw.ActionReason), SchemaVersion: r.versions[raw.Address]}
 	var err error
 	if c.Addr, err = addr.ParseInstance(raw.Address); err != nil {
 		return nil, err
@@ -127,7 +131,7 @@ func (r *reader) change(ctx context.Context, raw resourceChange) (*plan.Change, 
 		}
 		c.MovedFrom = &from
 	}
-	if c.Provider, err = addr.ParseProvider(raw.Provider, r.dialect.Registry()); err != nil {
+	if c.Provider, err = addr.ParseProvider(raw.ProviderName, r.dialect.Registry()); err != nil {
 		// Terraform 0.12 wrote a local name and an alias.
 		name, _, _ := strings.Cut(c.Addr.Resource.Type, "_")
 		c.Provider = addr.ImpliedProvider(name, r.dialect.Registry())
@@ -140,15 +144,15 @@ func (r *reader) change(ctx context.Context, raw resourceChange) (*plan.Change, 
 	}
 
 	values := raw.Change
-	described := r.schemas.Describe(ctx, c.Provider, c.Addr.Resource, values.Before, values.After, values.AfterUnknown)
+	described := r.schemas.Describe(ctx, c.Provider, c.Addr.Resource, values.Before, values.AfterOrNull(), values.AfterUnknown)
 	c.Schema, c.LegacySDK = described.Block, described.LegacySDK
 	if r.raw.Applyable == nil {
 		// Older CLIs leave out what only the schema calls sensitive.
 		values.BeforeSensitive = untyped.FlagSensitive(values.BeforeSensitive, values.Before, c.Schema)
-		values.AfterSensitive = untyped.FlagSensitive(values.AfterSensitive, values.After, c.Schema)
+		values.AfterSensitive = untyped.FlagSensitive(values.AfterSensitive, values.AfterOrNull(), c.Schema)
 	}
 	c.Before = untyped.Value(values.Before, nil, values.BeforeSensitive)
-	c.After = untyped.Value(values.After, values.AfterUnknown, values.AfterSensitive)
+	c.After = untyped.Value(values.AfterOrNull(), values.AfterUnknown, values.AfterSensitive)
 	r.secrets = secret.Append(secret.Append(r.secrets, c.Before), c.After)
 	for _, steps := range values.ReplacePaths {
 		c.ReplacePaths = append(c.ReplacePaths, pathOf(steps))
@@ -188,15 +192,15 @@ func pathOf(steps []any) cty.Path {
 
 func (r *reader) outputs() ([]*plan.Output, error) {
 	var all []*plan.Output
-	for _, name := range slices.Sorted(maps.Keys(r.raw.Outputs)) {
-		raw := r.raw.Outputs[name]
+	for _, name := range slices.Sorted(maps.Keys(r.raw.OutputChanges)) {
+		raw := r.raw.OutputChanges[name]
 		action, err := actionOf(raw.Actions)
 		if err != nil {
 			return nil, fmt.Errorf("output.%s: %w", name, err)
 		}
 		o := &plan.Output{
 			Name: name, Action: action, Sensitive: hasFlag(raw.BeforeSensitive) || hasFlag(raw.AfterSensitive),
-			Before: untyped.Value(raw.Before, nil, nil), After: untyped.Value(raw.After, raw.AfterUnknown, nil),
+			Before: untyped.Value(raw.Before, nil, nil), After: untyped.Value(raw.AfterOrNull(), raw.AfterUnknown, nil),
 		}
 		// A sensitive object usually has much in it that is no secret, so only a plain value is one.
 		for _, v := range []cty.Value{o.Before, o.After} {
@@ -219,7 +223,7 @@ func (r *reader) extras(ctx context.Context) (*plan.Saved, error) {
 		Version: raw.TerraformVersion, Drift: drift, Relevant: map[addr.Instance][]cty.Path{},
 		Errored: raw.Errored, Incomplete: raw.Complete != nil && !*raw.Complete,
 		// The document does not name its mode, but any other plan lists even what it leaves alone.
-		RefreshOnly: len(raw.Changes)+len(raw.Invocations) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),
+		RefreshOnly: len(raw.ResourceChanges)+len(raw.Invocations) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),
 	}
 	if saved.Invocations, err = r.invocations(ctx); err != nil {
 		return nil, err

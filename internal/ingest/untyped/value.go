@@ -15,21 +15,9 @@ import (
 	"math"
 
 	"github.com/zclconf/go-cty/cty"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"planls/internal/model/marks"
 )
-
-// UTF8 returns text without its byte order mark, and converted if the mark says UTF-16, which is
-// what a redirection in Windows PowerShell writes.
-func UTF8(data []byte) []byte {
-	converted, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return data
-	}
-	return converted
-}
 
 // Unmarshal is json.Unmarshal that keeps every digit of a number. Its errors quote no value.
 func Unmarshal(data []byte, into any) error {

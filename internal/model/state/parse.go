@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"planls/internal/model/source"
 )
 
 // ErrEncrypted says that OpenTofu has encrypted the state, so that only its CLI can read it.
@@ -49,10 +49,7 @@ var tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.All
 // Parse reads a state file of version 4. Empty input is the state of a root never applied. The
 // result shares no memory with data, and no error quotes a stored value.
 func Parse(data []byte) (*State, error) {
-	data, err := toUTF8(data)
-	if err != nil {
-		return nil, err
-	}
+	data = source.UTF8(data)
 	if len(data) == 0 {
 		return &State{}, nil
 	}
@@ -74,22 +71,12 @@ func Parse(data []byte) (*State, error) {
 		}
 		s.Outputs[name] = Output{Value: value, Sensitive: stored.Sensitive}
 	}
-	if s.Objects, err = readObjects(doc.Resources); err != nil {
+	objects, err := readObjects(doc.Resources)
+	if err != nil {
 		return nil, err
 	}
+	s.Objects = objects
 	return s, nil
-}
-
-// toUTF8 undoes what PowerShell and some editors do to a file: a byte order mark, or UTF-16.
-func toUTF8(data []byte) ([]byte, error) {
-	if !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), nil
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("the state is not valid UTF-16: %w", err)
-	}
-	return data, nil
 }
 
 // identify returns an error that says what the file is, unless it is a state of version 4.

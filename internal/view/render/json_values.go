@@ -10,41 +10,17 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/planjson"
 )
 
-// jsonValues is the state that applying the plan would leave, as far as it is known.
-type jsonValues struct {
-	Outputs map[string]jsonOutput `json:"outputs,omitempty"`
-	Root    *jsonModule           `json:"root_module"`
-}
-
-type jsonOutput struct {
-	Sensitive bool      `json:"sensitive"`
-	Type      *cty.Type `json:"type,omitempty"`
-	Value     *any      `json:"value,omitempty"`
-}
-
-type jsonModule struct {
-	Resources []jsonResource `json:"resources,omitempty"`
-	Address   string         `json:"address,omitempty"`
-	Children  []*jsonModule  `json:"child_modules,omitempty"`
-}
-
-type jsonResource struct {
-	Address string `json:"address"`
-	jsonInstance
-	SchemaVersion   int64 `json:"schema_version"`
-	Values          any   `json:"values,omitempty"`
-	SensitiveValues any   `json:"sensitive_values"`
-}
-
-func plannedValues(changes []*plan.Change, outputs []*plan.Output) jsonValues {
-	values := jsonValues{Outputs: map[string]jsonOutput{}, Root: &jsonModule{}}
+// plannedValues returns the state that applying the plan would leave, as far as it is known.
+func plannedValues(changes []*plan.Change, outputs []*plan.Output) *planjson.Values {
+	values := &planjson.Values{Outputs: map[string]planjson.Output{}}
 	for _, o := range outputs {
 		if o.Action == plan.Delete {
 			continue
 		}
-		out := jsonOutput{Sensitive: o.Sensitive}
+		out := planjson.Output{Sensitive: o.Sensitive}
 		if o.After != cty.NilVal && o.After.IsWhollyKnown() {
 			ty, value := o.After.Type(), knownPart(o.After)
 			out.Type, out.Value = &ty, &value
@@ -52,11 +28,11 @@ func plannedValues(changes []*plan.Change, outputs []*plan.Output) jsonValues {
 		values.Outputs[o.Name] = out
 	}
 
-	modules := map[addr.Module]*jsonModule{addr.Root: values.Root}
-	var moduleAt func(addr.Module) *jsonModule
-	moduleAt = func(m addr.Module) *jsonModule {
+	modules := map[addr.Module]*planjson.Module{addr.Root: &values.Root}
+	var moduleAt func(addr.Module) *planjson.Module
+	moduleAt = func(m addr.Module) *planjson.Module {
 		if modules[m] == nil {
-			modules[m] = &jsonModule{Address: m.String()}
+			modules[m] = &planjson.Module{Address: m.String()}
 			parent := moduleAt(m.Parent())
 			parent.Children = append(parent.Children, modules[m])
 		}
@@ -67,14 +43,14 @@ func plannedValues(changes []*plan.Change, outputs []*plan.Output) jsonValues {
 			continue
 		}
 		module := moduleAt(c.Addr.Module)
-		module.Resources = append(module.Resources, jsonResource{
-			Address: c.Addr.String(), jsonInstance: instanceOf(c), SchemaVersion: c.SchemaVersion,
+		module.Resources = append(module.Resources, planjson.Resource{
+			Address: c.Addr.String(), Instance: instanceOf(c), SchemaVersion: c.SchemaVersion,
 			Values: knownPart(c.After), SensitiveValues: sensitiveTree(c.After),
 		})
 	}
 	for _, module := range modules {
-		slices.SortFunc(module.Resources, func(a, b jsonResource) int { return cmp.Compare(a.Address, b.Address) })
-		slices.SortFunc(module.Children, func(a, b *jsonModule) int { return cmp.Compare(a.Address, b.Address) })
+		slices.SortFunc(module.Resources, func(a, b planjson.Resource) int { return cmp.Compare(a.Address, b.Address) })
+		slices.SortFunc(module.Children, func(a, b *planjson.Module) int { return cmp.Compare(a.Address, b.Address) })
 	}
 	return values
 }

@@ -7,6 +7,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/planjson"
 	"planls/internal/model/source"
 )
 
@@ -178,23 +179,8 @@ func deferredGroups(p *plan.Plan, deferred []plan.DeferredChange, width int) (gr
 	return groups
 }
 
-// jsonStack is what only a stack has in a JSON plan.
-type jsonStack struct {
-	Deployment string          `json:"deployment,omitempty"`
-	Components []jsonComponent `json:"components"`
-	Migration  bool            `json:"migration,omitempty"`
-	Unclaimed  []jsonDeferral  `json:"unclaimed,omitempty"`
-}
-
-type jsonComponent struct {
-	Address  string   `json:"address"`
-	Actions  []string `json:"actions"`
-	Complete bool     `json:"complete"`
-	Deferred string   `json:"deferred,omitempty"`
-}
-
-func (doc *jsonPlan) addStack(stack *plan.Stack) {
-	out := &jsonStack{Components: []jsonComponent{}, Migration: stack.Migration}
+func addStackToJSON(doc *planjson.Plan, stack *plan.Stack) {
+	out := &planjson.Stack{Components: []planjson.Component{}, Migration: stack.Migration}
 	for _, d := range stack.Deployments {
 		if d.Shown {
 			out.Deployment = d.Name
@@ -202,10 +188,12 @@ func (doc *jsonPlan) addStack(stack *plan.Stack) {
 	}
 	for _, c := range stack.Components {
 		complete := c.Deferred == "" && !c.Failed
-		out.Components, doc.Complete = append(out.Components, jsonComponent{c.Addr.String(), c.Action.Steps(), complete, c.Deferred}), doc.Complete && complete
+		component := planjson.Component{Address: c.Addr.String(), Actions: c.Action.Steps(), Complete: complete, Deferred: c.Deferred}
+		out.Components = append(out.Components, component)
+		*doc.Complete = *doc.Complete && complete
 	}
 	for _, u := range stack.Unclaimed {
-		out.Unclaimed = append(out.Unclaimed, jsonDeferral{u.Addr.String(), u.Why})
+		out.Unclaimed = append(out.Unclaimed, planjson.Deferral{Address: u.Addr.String(), Reason: u.Why})
 	}
 	doc.Planls.Stack = out
 }
