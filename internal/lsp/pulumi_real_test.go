@@ -26,7 +26,8 @@ func TestRealPulumi(t *testing.T) {
 	}
 	dir, home := folder(t, map[string]string{"Pulumi.yaml": version("before")}), t.TempDir()
 	provider := filepath.Join(home, "plugins", "resource-lab-v1.0.0", "pulumi-resource-lab")
-	if output, err := exec.Command("go", "build", "-o", provider, "planls/internal/testing/providers/pulumi").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-C", filepath.Join("..", "..", lab.ProvidersModule), "-o", provider, "./pulumi")
+	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	environment := func(t testing.TB, extra ...string) []string {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"planls/internal/testing/editors"
@@ -71,15 +72,20 @@ func runLinter(results *report) error {
 	} else if err != nil {
 		return err
 	}
-	cmd := exec.Command(linter, "run", "--allow-serial-runners")
-	if cmd.Dir, err = lab.Checkout(); err != nil {
+	checkout, err := lab.Checkout()
+	if err != nil {
 		return err
 	}
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), lab.AsReleased...), os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("lint: %w", err)
+	var failures []error
+	for _, module := range lab.Modules {
+		cmd := exec.Command(linter, "run", "--allow-serial-runners")
+		cmd.Dir, cmd.Env = filepath.Join(checkout, module), append(os.Environ(), lab.AsReleased...)
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+		if err := cmd.Run(); err != nil {
+			failures = append(failures, fmt.Errorf("lint of %s: %w", module, err))
+		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func lintExtension(results *report) error {

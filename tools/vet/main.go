@@ -1,4 +1,4 @@
-// Command vet runs the checks of `go vet ./...` for other operating systems.
+// Command vet runs the checks of `go vet ./...` for other operating systems, on each of the checkout's modules.
 //
 //	go run ./tools/vet darwin windows
 //
@@ -16,6 +16,8 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/analysis/suite/vet"
 	"golang.org/x/tools/go/packages"
+
+	"planls/internal/testing/lab"
 )
 
 func main() {
@@ -25,9 +27,11 @@ func main() {
 	}
 	for _, system := range os.Args[1:] {
 		fmt.Println("Vetting for", system)
-		if err := check(".", system); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
+		for _, module := range lab.Modules {
+			if err := check(module, system); err != nil {
+				fmt.Fprintln(os.Stderr, err)
+				os.Exit(1)
+			}
 		}
 	}
 }

@@ -21,6 +21,7 @@ var (
 	engine  = patterns{"internal/eval/engine/..."}
 	plugins = patterns{"internal/provider/*"}
 	outside = patterns{"os/exec", "net", "net/http"}
+	sdks    = patterns{"github.com/hashicorp/terraform-plugin-framework/...", "github.com/hashicorp/terraform-plugin-sdk/..."}
 	harness = patterns{"internal/testing/...", "internal/testing/bench/...", "tools/..."}
 )
 
@@ -139,10 +140,17 @@ func TestImportsPointTowardsTheCore(t *testing.T) {
 	}
 }
 
-func TestPlanlsLinksNoProviderSDKAndNoTestCode(t *testing.T) {
-	sdks := patterns{"github.com/hashicorp/terraform-plugin-framework/...", "github.com/hashicorp/terraform-plugin-sdk/..."}
+func TestProviderSDKsStayInTheTestProvidersModule(t *testing.T) {
+	for _, words := range list(t, "-deps", "-test", "-f", "{{.ImportPath}}", "./...") {
+		if sdks.matches(words[0]) {
+			t.Errorf("planls's module needs %s", words[0])
+		}
+	}
+}
+
+func TestPlanlsLinksNoTestCode(t *testing.T) {
 	for _, words := range list(t, "-deps", "./cmd/planls") {
-		if sdks.matches(words[0]) || isTestCode(words[0]) {
+		if isTestCode(words[0]) {
 			t.Errorf("planls links %s", words[0])
 		}
 	}

@@ -17,6 +17,13 @@ const (
 	testProviderVersion = "1.0.0"
 )
 
+// ProvidersModule is the folder of the test providers. They are a Go module of their own, which keeps
+// the SDKs that they are built with out of planls's.
+const ProvidersModule = "internal/testing/providers"
+
+// Modules lists the folders of the checkout's Go modules.
+var Modules = []string{".", ProvidersModule}
+
 // startEnv is the environment before any test changed it. The go command needs the real HOME.
 var startEnv = os.Environ()
 
@@ -32,7 +39,7 @@ var (
 		if err != nil {
 			return "", err
 		}
-		return path, build("./cmd/planls", path)
+		return path, build(".", "./cmd/planls", path)
 	})
 	testProviders = map[string]func() (string, error){
 		"planls/framework": sync.OnceValues(func() (string, error) { return buildProvider("framework") }),
@@ -51,13 +58,14 @@ func buildProvider(name string) (string, error) {
 	}
 	dir := filepath.Join(mirror, dialect.Terraform.Registry(), "planls", name, testProviderVersion, platform)
 	file := executable("terraform-provider-" + name + "_v" + testProviderVersion)
-	if err := build("./internal/testing/providers/"+name, filepath.Join(dir, file)); err != nil {
+	if err := build(ProvidersModule, "./"+name, filepath.Join(dir, file)); err != nil {
 		return "", err
 	}
 	return dir, shareWithTofu(mirror)
 }
 
-func build(pkg, path string) error {
+// build compiles a package of the module in a folder of the checkout.
+func build(module, pkg, path string) error {
 	// The go command touches its output even when that is up to date, so it gets a file of its own.
 	staged, err := checkoutPath("staged", filepath.Base(path))
 	if err != nil {
@@ -65,7 +73,7 @@ func build(pkg, path string) error {
 	}
 	return exclusively(staged, func() error {
 		cmd := exec.Command(goCommand, "build", "-ldflags=-s -w", "-o", staged, pkg)
-		cmd.Dir, cmd.Env = checkout, slices.Concat(startEnv, AsReleased)
+		cmd.Dir, cmd.Env = filepath.Join(checkout, module), slices.Concat(startEnv, AsReleased)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("go build %s: %w\n%s", pkg, err, output)
 		}
