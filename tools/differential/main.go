@@ -16,7 +16,9 @@ const usage = `Usage: go run ./tools/differential COMMAND
 
   record CASE...
         Record each case's answer from the real CLI.
-  generate [-terraform=N] [-tofu=N] [-from=SEED] [-nested] DIR
+  copy -release=X.Y.Z [-cli=tofu] CASES DIR
+        Record another release's answer to each of one CLI's cases into DIR, skipping those already there.
+  generate [-terraform=N] [-tofu=N] [-from=SEED] [-nested] [-release=X.Y.Z] DIR
         Record N seeds for each CLI into DIR/terraform and DIR/tofu, skipping those already there.
         With -nested, every case has a module within a module.
   compare [-v] [-planls=PATH] CASE_OR_DIR...
@@ -27,7 +29,7 @@ const usage = `Usage: go run ./tools/differential COMMAND
 
 func main() {
 	commands := map[string]func(context.Context, *flag.FlagSet) error{
-		"record": record, "generate": recordSeeds, "compare": compare, "shrink": shrink,
+		"record": record, "copy": recordCopies, "generate": recordSeeds, "compare": compare, "shrink": shrink,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
 		exitWithUsage()

@@ -256,7 +256,7 @@ func (d *decoder) use(ref *Ref, r reach) {
 		attributes("module", "root", "cwd")
 	case ToTerraform:
 		attributes("workspace", "applying")
-		if ref.Words[0] == "tofu" && d.dialect != dialect.OpenTofu {
+		if ref.Words[0] == "tofu" && !d.dialect.IsTofu() {
 			d.fail(ref.Range, "Reference to undeclared resource", "Only OpenTofu has %s.", ref.Name)
 		}
 	default:
@@ -378,7 +378,7 @@ func (d *decoder) repetition(content *hcl.BodyContent, enabled *hcl.Attribute) R
 			continue
 		}
 		if at := attr.NameRange; r.Value != nil {
-			if d.dialect == dialect.OpenTofu {
+			if d.dialect.IsTofu() {
 				at = r.Value.Range()
 			}
 			d.fail(at, `Invalid combination of "`+r.Argument()+`" and "`+attr.Name+`"`, "A block can set only one of them.")

@@ -7,7 +7,6 @@ import (
 
 	"planls/internal/eval/bounded"
 	"planls/internal/eval/funcs"
-	"planls/internal/model/dialect"
 )
 
 // An earlyScope evaluates module sources and versions, which may use variables and local values but
@@ -95,7 +94,7 @@ func (e *earlyScope) lookup(ref *Ref) (cty.Value, hcl.Diagnostics) {
 		v, diags = e.eval(decl.Value)
 	case *Variable:
 		v, diags = e.variable(decl)
-		if !decl.constant && e.load.Dialect == dialect.Terraform {
+		if !decl.constant && e.load.Dialect.IsTerraform() {
 			v, diags = refuse("%s can choose a module only if it sets const = true.")
 		}
 	default:

@@ -116,7 +116,7 @@ func (ld *load) module(at folder) (*Module, error) {
 
 // hidden reports whether a .tofu file takes the place of the named one.
 func (ld *load) hidden(name string, entries []source.Entry) bool {
-	if ld.Dialect != dialect.OpenTofu {
+	if !ld.Dialect.IsTofu() {
 		return false
 	}
 	twin := tofuTwin(name)

@@ -108,7 +108,7 @@ func IsConfigFile(name string, d dialect.Dialect) bool {
 		return false
 	}
 	extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
-	return extension == ".tf" || extension == ".tofu" && d == dialect.OpenTofu
+	return extension == ".tf" || extension == ".tofu" && d.IsTofu()
 }
 
 // tofuTwin returns the name of the file that hides a .tf file from OpenTofu.

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 	"planls/internal/sys/sum"
 )
 
@@ -54,7 +53,7 @@ func (d *decoder) moved() *Moved {
 }
 
 func (d *decoder) removed() *Removed {
-	r := &Removed{Destroy: d.dialect == dialect.Terraform}
+	r := &Removed{Destroy: d.dialect.IsTerraform()}
 	d.begin(&r.Decl, d.unnamed())
 	content := d.content(d.Body, "from!", "lifecycle{}", "connection{}", "provisioner{type}")
 	d.constant(d.lifecycleOf(content, "destroy"), "destroy", &r.Destroy)
@@ -132,7 +131,7 @@ func (d *decoder) importTarget(i *Import, expr hcl.Expression, r reach) {
 			continue
 		}
 		i.To.Refs = append(i.To.Refs, d.refs(scopedExpr{expr: step.Key}, r)...)
-		if d.dialect == dialect.Terraform {
+		if d.dialect.IsTerraform() {
 			d.checkImportKey(step.Key, r)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 )
 
 func (d *decoder) resource(mode addr.Mode) *Resource {
@@ -96,7 +95,7 @@ func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
 	ref := ProviderRef{Range: expr.Range()}
 	base, steps := chain(address(d.unquoted(expr)))
 	steps = append(fixedSteps(base), steps...)
-	if len(steps) == 3 && d.dialect == dialect.OpenTofu {
+	if len(steps) == 3 && d.dialect.IsTofu() {
 		key := steps[2].Key
 		if index, ok := steps[2].Fixed.(hcl.TraverseIndex); ok {
 			key = hcl.StaticExpr(index.Key, index.SrcRange)
@@ -128,7 +127,7 @@ func (d *decoder) provider() *Provider {
 		d.fail(attr.Range, "Invalid provider configuration alias", "An alias is a name: letters, digits, underscores and dashes.")
 	}
 	for name, attr := range content.Attributes {
-		if name != "alias" && name != "version" && (name != "for_each" || d.dialect != dialect.OpenTofu) {
+		if name != "alias" && name != "version" && (name != "for_each" || !d.dialect.IsTofu()) {
 			d.fail(attr.NameRange, "Reserved argument name in provider block", "A provider block cannot set %s.", name)
 			delete(content.Attributes, name)
 		}

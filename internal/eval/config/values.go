@@ -15,7 +15,6 @@ import (
 
 	"planls/internal/eval/bounded"
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 )
 
@@ -62,7 +61,7 @@ func (d *decoder) variable() *Variable {
 func (d *decoder) deprecation(content *hcl.BodyContent) string {
 	var message string
 	d.constant(content, "deprecated", &message)
-	if attr, ok := content.Attributes["deprecated"]; ok && strings.TrimSpace(message) == "" && d.dialect == dialect.OpenTofu {
+	if attr, ok := content.Attributes["deprecated"]; ok && strings.TrimSpace(message) == "" && d.dialect.IsTofu() {
 		d.fail(attr.Expr.Range(), "Invalid deprecated value", "The message cannot be empty.")
 	}
 	return message

@@ -28,7 +28,6 @@ import (
 	"planls/internal/eval/bounded"
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
-	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/model/state"
@@ -66,7 +65,7 @@ type Inputs struct {
 // mode returns what, of the inputs, no cell's key covers. When it changes, the engine starts afresh.
 func (in Inputs) mode() string {
 	o := in.Config.Options
-	return fmt.Sprintf("%q %q %q %q %q %q %t %t %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy,
+	return fmt.Sprintf("%q %#v %q %q %q %q %t %t %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy,
 		in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget)
 }
 
@@ -222,4 +221,4 @@ func (e *env) parallel(n int, work func(i int)) {
 	wg.Wait()
 }
 
-func (e *env) isTofu() bool { return e.Config.Options.Dialect == dialect.OpenTofu }
+func (e *env) isTofu() bool { return e.Config.Options.Dialect.IsTofu() }

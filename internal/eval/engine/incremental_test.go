@@ -60,7 +60,7 @@ func TestIncrementalPlanEqualsFreshPlan(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			compareOverEdits(t, seed, dialect.Dialect(seed%4/3))
+			compareOverEdits(t, seed, []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}[seed%4/3])
 		})
 	}
 }

@@ -1,16 +1,37 @@
-// Package dialect names the CLI whose behaviour a plan reproduces.
+// Package dialect names the CLI, and the release of it, whose behaviour a plan reproduces.
+// All that differs between releases is in the table of features.go.
 package dialect
 
 import "fmt"
 
-// A Dialect is Terraform or OpenTofu. The zero value is Terraform.
-type Dialect int
+// A Dialect is one release of Terraform or OpenTofu. The zero value is [Terraform].
+//
+// Dialects are equal only if their releases are, so ask [Dialect.IsTofu] to tell the two CLIs apart.
+// A test fails on any comparison with [Terraform] or [OpenTofu].
+type Dialect struct {
+	product   int     // an index of products
+	release   Release // zero for the pinned one
+	confirmed bool
+}
 
-// The dialects.
-const (
-	Terraform Dialect = iota
-	OpenTofu
+// The two CLIs, each at the release that the tests are pinned to.
+var (
+	Terraform = Dialect{product: terraform}
+	OpenTofu  = Dialect{product: openTofu}
 )
+
+const (
+	terraform = iota
+	openTofu
+)
+
+var products = [...]struct {
+	name, command, registry string
+	oldest, pinned, newest  Release // of oldest and newest, only the minor version counts
+}{
+	terraform: {"Terraform", "terraform", "registry.terraform.io", Release{1, 5, 0}, Release{1, 15, 5}, Release{1, 16, 0}},
+	openTofu:  {"OpenTofu", "tofu", "registry.opentofu.org", Release{1, 6, 0}, Release{1, 11, 5}, Release{1, 12, 0}},
+}
 
 // Parse reads the value of the -cli flag.
 func Parse(command string) (Dialect, error) {
@@ -22,37 +43,58 @@ func Parse(command string) (Dialect, error) {
 	return Terraform, fmt.Errorf("unknown CLI %q: want terraform or tofu", command)
 }
 
-// String returns the product's name, as its own messages spell it.
-func (d Dialect) String() string {
-	return [...]string{"Terraform", "OpenTofu"}[d]
-}
-
-// Command returns the name of the executable.
-func (d Dialect) Command() string {
-	return [...]string{"terraform", "tofu"}[d]
-}
-
-// Registry returns the host that a provider's source address implies when it names none.
-func (d Dialect) Registry() string {
-	return [...]string{"registry.terraform.io", "registry.opentofu.org"}[d]
-}
-
-// Version returns the release whose language planls implements.
-func (d Dialect) Version() string {
-	return [...]string{"1.15.5", "1.11.5"}[d]
-}
-
-// Predates reports whether release is of a later minor version than the one that planls implements,
-// and so may have syntax that planls does not know.
-func (d Dialect) Predates(release string) bool {
-	var major, minor, knownMajor, knownMinor int
-	_, _ = fmt.Sscanf(release, "%d.%d", &major, &minor) // what cannot be read stays zero
-	_, _ = fmt.Sscanf(d.Version(), "%d.%d", &knownMajor, &knownMinor)
-	return major > knownMajor || major == knownMajor && minor > knownMinor
-}
-
 // IsTerraform reports whether d is any release of Terraform.
-func (d Dialect) IsTerraform() bool { return d == Terraform }
+func (d Dialect) IsTerraform() bool { return d.product == terraform }
 
 // IsTofu reports whether d is any release of OpenTofu.
-func (d Dialect) IsTofu() bool { return d == OpenTofu }
+func (d Dialect) IsTofu() bool { return d.product == openTofu }
+
+// String returns the product's name, as its own messages spell it.
+func (d Dialect) String() string { return products[d.product].name }
+
+// Command returns the name of the executable.
+func (d Dialect) Command() string { return products[d.product].command }
+
+// Registry returns the host that a provider's source address implies when it names none.
+func (d Dialect) Registry() string { return products[d.product].registry }
+
+// Pinned returns the same CLI at the release that the tests are pinned to.
+func (d Dialect) Pinned() Dialect { return Dialect{product: d.product} }
+
+// At returns the same CLI at the release that the user is known to run.
+func (d Dialect) At(r Release) Dialect { return Dialect{d.product, r, true} }
+
+// Presumably returns the same CLI at a release that the user is likely to run, though they may have moved on.
+func (d Dialect) Presumably(r Release) Dialect { return Dialect{d.product, r, false} }
+
+// Confirmed reports whether the user is known to run this release.
+func (d Dialect) Confirmed() bool { return d.confirmed }
+
+// Release returns the release whose behaviour a plan follows.
+func (d Dialect) Release() Release {
+	if d.release == (Release{}) {
+		return products[d.product].pinned
+	}
+	return d.release
+}
+
+// Version returns [Dialect.Release] as text.
+func (d Dialect) Version() string { return d.Release().String() }
+
+// Supported returns the first and the last minor version of the CLI that planls follows.
+func (d Dialect) Supported() (oldest, newest Release) {
+	return products[d.product].oldest, products[d.product].newest
+}
+
+// TooOld reports whether the release is older than any that planls follows.
+func (d Dialect) TooOld() bool { return d.Release().Before(products[d.product].oldest) }
+
+// TooNew reports whether the release is of a later minor version than any that planls follows,
+// and so may have syntax that planls does not know.
+func (d Dialect) TooNew() bool { return products[d.product].newest.Before(d.Release().Series()) }
+
+// Predates reports whether release is of a later minor version than d's. Text that is no release is not.
+func (d Dialect) Predates(release string) bool {
+	r, ok := ParseRelease(release)
+	return ok && d.Release().Before(r.Series())
+}

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,12 +45,19 @@ type Case struct {
 // Parse reads a case.
 func Parse(data []byte) (*Case, error) {
 	c := &Case{archive: txtar.Parse(data)}
+	var release *dialect.Release
 	for line := range strings.Lines(string(c.archive.Comment)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		words, err := shellquote.Split(value)
 		switch name {
 		case "cli":
 			c.dialect, err = dialect.Parse(value)
+		case "release":
+			r, ok := dialect.ParseRelease(value)
+			if !ok {
+				return nil, fmt.Errorf("the release line: %q is no release", value)
+			}
+			release = &r
 		case "args":
 			c.args = append(c.args, words...)
 		case "before-args":
@@ -67,7 +75,25 @@ func Parse(data []byte) (*Case, error) {
 			return nil, fmt.Errorf("the %s line: %w", name, err)
 		}
 	}
+	if release != nil {
+		c.dialect = c.dialect.At(*release)
+	}
 	return c, nil
+}
+
+// Dialect returns the CLI and the release that answer the case.
+func (c *Case) Dialect() dialect.Dialect { return c.dialect }
+
+var releaseLine = regexp.MustCompile(`(?m)^release: .*\n`)
+
+// At returns the same case for another release of its CLI, with no answer yet.
+func (c *Case) At(r dialect.Release) *Case {
+	other := *c
+	other.dialect = c.dialect.At(r)
+	header := fmt.Appendf(releaseLine.ReplaceAll(c.archive.Comment, nil), "release: %s\n", r)
+	other.archive = &txtar.Archive{Comment: header, Files: slices.Clone(c.archive.Files)}
+	other.setAnswer(nil)
+	return &other
 }
 
 // Load reads a case from a file.
@@ -143,6 +169,9 @@ func (c *Case) writeAfter(dir, state string) error {
 	files := c.below("both", "after")
 	if state != "" {
 		files["terraform.tfstate"] = state
+	}
+	if c.dialect.Confirmed() { // planls gets no CLI to ask
+		files["."+strings.ToLower(c.dialect.String())+"-version"] = c.dialect.Version() + "\n"
 	}
 	return lab.WriteFiles(dir, files)
 }

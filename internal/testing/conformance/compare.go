@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
 
@@ -52,7 +51,7 @@ func (c *Case) Compare(ctx context.Context, planls Planls, cache string) (found 
 		}
 		found, err = c.judge(func(format string) (string, string, int) {
 			args := []string{"plan", format}
-			if c.dialect == dialect.OpenTofu {
+			if c.dialect.IsTofu() {
 				args = append(args, "-cli=tofu")
 			}
 			return planls(ctx, dir, env, append(args, c.args...))

@@ -3,8 +3,6 @@ package conformance
 import (
 	"regexp"
 	"strings"
-
-	"planls/internal/model/dialect"
 )
 
 // In a nested attribute that changes, OpenTofu lists a write-only attribute on some runs and not on
@@ -18,7 +16,7 @@ var (
 
 // textDifference compares two printed plans, and returns nil if the CLI could have printed both.
 func (c *Case) textDifference(want, got string) *Difference {
-	if c.dialect == dialect.OpenTofu && fickleLine.MatchString(got) {
+	if c.dialect.IsTofu() && fickleLine.MatchString(got) {
 		steady := func(text string) string {
 			text = fickleRemoval.ReplaceAllString(fickleLine.ReplaceAllString(text, ""), "$1")
 			return nestedName.ReplaceAllString(text, "$1 =")

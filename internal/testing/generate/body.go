@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"planls/internal/model/dialect"
 )
 
 // A body is the arguments and nested blocks of a resource, or of a block in one.
@@ -105,7 +107,8 @@ func (b *body) edit() {
 func (b *body) print(w *strings.Builder) {
 	for _, arg := range b.spec.args {
 		// An attribute that may be written as blocks cannot be written both ways.
-		if value := b.args[arg.name]; value != nil && len(b.blocks[arg.name]) == 0 {
+		usable := len(b.blocks[arg.name]) == 0 && (arg.kind != "password" || b.scope.dialect.Has(dialect.WriteOnly))
+		if value := b.args[arg.name]; value != nil && usable {
 			fmt.Fprintf(w, "%s = %s\n", arg.name, value)
 		}
 	}

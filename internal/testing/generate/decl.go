@@ -2,6 +2,8 @@ package generate
 
 import (
 	"slices"
+
+	"planls/internal/model/dialect"
 )
 
 // A class is a sort of declaration, named by its keyword.
@@ -117,7 +119,7 @@ func (g *generator) someClass(m *module) class {
 	if m.depth < 2 && len(g.modules) < 4 {
 		choices = append(choices, call)
 	}
-	if g.uses(framework) && g.chance(40) {
+	if g.uses(framework) && g.dialect.Has(dialect.Ephemerals) && g.chance(40) {
 		choices = append(choices, ephemeral)
 	}
 	if g.chance(20) {
@@ -232,7 +234,7 @@ func (s scope) setInput(v *decl) {
 func (s scope) setRepeat() {
 	d := s.owner
 	choices := []repeat{counted, keyed}
-	if s.tofu {
+	if s.dialect.Has(dialect.Enabled) {
 		choices = append(choices, switched)
 	}
 	d.repeat = pick(s.generator, choices)
@@ -289,7 +291,7 @@ func (g *generator) configureProviders(root *module) {
 				g.configs = append(g.configs, &providerConfig{provider, alias, s.expr(map[string]kind{framework: str, legacy: mapping}[provider], 0)})
 			}
 		}
-		if g.tofu && g.chance(30) {
+		if g.dialect.Has(dialect.ProviderForEach) && g.chance(30) {
 			g.configs = append(g.configs, &providerConfig{provider, "zoned", nil})
 		}
 	}

@@ -3,6 +3,8 @@ package generate
 import (
 	"fmt"
 	"slices"
+
+	"planls/internal/model/dialect"
 )
 
 // An edit changes the declaration that owns the scope.
@@ -146,9 +148,12 @@ func (s scope) remove() {
 		return // edits that add need a neighbour
 	}
 	d.gone = true
-	if (d.class == resource || d.class == call) && !d.moved && s.chance(40) {
-		note := fmt.Sprintf("removed {\nfrom = %s\nlifecycle {\ndestroy = %t\n}\n}\n", d.address(), s.chance(30))
-		s.module.notes = append(s.module.notes, note)
+	if (d.class == resource || d.class == call) && !d.moved && s.dialect.Has(dialect.RemovedBlocks) && s.chance(40) {
+		lifecycle := ""
+		if s.dialect.Has(dialect.RemovedLifecycle) {
+			lifecycle = fmt.Sprintf("lifecycle {\ndestroy = %t\n}\n", s.chance(30))
+		}
+		s.module.notes = append(s.module.notes, "removed {\nfrom = "+d.address()+"\n"+lifecycle+"}\n")
 	}
 }
 
@@ -199,6 +204,9 @@ func (s scope) moveIntoModule() {
 }
 
 func (s scope) moveAcrossTypes() {
+	if !s.dialect.Has(dialect.MovesAcrossTypes) {
+		return
+	}
 	if d := s.owner; !d.moved && s.uses(framework) && d.spec != frameworkThing && d.spec != terraformData {
 		s.noteMove(s.instanceOf(d), s.instanceOf(s.succeed(s.module, frameworkThing)))
 	}
@@ -214,7 +222,7 @@ func (s scope) addImport() {
 	d := s.owner
 	d.moved, d.repeat, d.provider = true, single, ""
 	to, name := "%s", `"n"`
-	if s.chance(30) {
+	if s.dialect.Has(dialect.ImportForEach) && s.chance(30) {
 		d.repeat, d.repeatValue = keyed, verbatim(`toset(["a", "b", "c"])`)
 		to, name = "%s[each.key]\nfor_each = { a = \"n\", b = \"m\" }", "each.value"
 	}
@@ -222,7 +230,7 @@ func (s scope) addImport() {
 		d.body.args["name"] = verbatim(`"n"`)
 	}
 	which := "id = " + name
-	if !s.tofu && s.chance(35) {
+	if s.dialect.Has(dialect.ImportIdentity) && s.chance(35) {
 		which = "identity = { name = " + name + " }"
 	}
 	d.importBlock = "import {\nto = " + to + "\n" + which + "\n}\n"

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"planls/internal/model/dialect"
 )
 
 // A reach bounds what an expression may hold. Each allows what those before it do.
@@ -126,7 +128,9 @@ func (s scope) allowed(forms []string) (usable []string) {
 		case !limited || strings.Contains(needs, " "):
 			usable = append(usable, form)
 		case needs == "open" && s.reach >= open, needs == "secret" && s.reach >= secret,
-			needs == "tofu" && s.tofu, needs == "terraform" && !s.tofu, s.uses(needs):
+			needs == "urldecode" && s.dialect.Has(dialect.TofuEncodingFunctions),
+			needs == "function" && s.uses(framework) && s.dialect.Has(dialect.ProviderFunctions), s.uses(needs),
+			needs == "writeOnly" && s.dialect.Has(dialect.WriteOnly):
 			usable = append(usable, rest)
 		}
 	}
@@ -160,7 +164,7 @@ type shape struct {
 }
 
 func (s scope) sequence(sh shape, depth int) *expr {
-	e := &expr{more: func() *expr { return s.fill(pick(s.generator, sh.elements), depth-1) }}
+	e := &expr{more: func() *expr { return s.fill(pick(s.generator, s.allowed(sh.elements)), depth-1) }}
 	e.print = func(parts []string) string {
 		seen := map[string]bool{}
 		parts = slices.DeleteFunc(parts, func(part string) bool {

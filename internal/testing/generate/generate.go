@@ -2,7 +2,8 @@
 //
 // They use only the built-in provider and the test providers. Expressions are typed, and refer only
 // to earlier declarations, so a configuration plans without error unless an error is put in on
-// purpose. A seed names the same case everywhere: nothing here may depend on map order or on time.
+// purpose. They use nothing that the dialect's release lacks. A seed names the same case everywhere:
+// nothing here may depend on map order or on time.
 package generate
 
 import (
@@ -63,8 +64,11 @@ func Versions(seed uint64, d dialect.Dialect, n int) []Files {
 func (c Case) Archive() []byte {
 	// Now and then the CLI finds its own final plan inconsistent. What it did apply still makes a case.
 	header := fmt.Sprintf("Generated from seed %d.\napply-fails: perhaps\n", c.Seed)
-	if c.Dialect != dialect.Terraform {
+	if !c.Dialect.IsTerraform() {
 		header += "cli: " + c.Dialect.Command() + "\n"
+	}
+	if c.Dialect.Confirmed() {
+		header += "release: " + c.Dialect.Version() + "\n"
 	}
 	if c.Taint != "" {
 		header += "setup: taint " + c.Taint + "\n"
@@ -99,7 +103,7 @@ func (c Case) Archive() []byte {
 
 type generator struct {
 	random     *rand.Rand
-	tofu       bool
+	dialect    dialect.Dialect
 	nested     bool     // every module that may call another does
 	providers  []string // the test providers in use
 	root       *module
@@ -110,7 +114,11 @@ type generator struct {
 }
 
 func newGenerator(seed uint64, d dialect.Dialect, nested bool) *generator {
-	g := &generator{random: rand.New(rand.NewPCG(seed, uint64(d))), tofu: d == dialect.OpenTofu, nested: nested}
+	var series uint64
+	if d.IsTofu() {
+		series = 1
+	}
+	g := &generator{random: rand.New(rand.NewPCG(seed, series)), dialect: d, nested: nested}
 	g.providers = pick(g, [][]string{nil, {framework}, {framework}, {framework}, {legacy}, {legacy}, {framework, legacy}, {framework, legacy}})
 	g.root = g.newModule(0)
 	return g

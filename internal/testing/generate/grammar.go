@@ -1,7 +1,7 @@
 package generate
 
 // A kind is what an expression yields. A form is the text of an expression, with a hole such as
-// <str> for each part. A prefix such as "open| " limits a form to a reach, dialect or provider.
+// <str> for each part. A prefix such as "open| " limits a form to a reach, a feature or a provider.
 type kind string
 
 // The kinds that declarations hold. Only anything can be null. Forms name further kinds.
@@ -69,7 +69,7 @@ var sequences = map[kind]shape{
 		`size: ${<num>}`, `%{for s in <list>}[${s}]%{endfor}`}, false, 6},
 
 	"item":      {"{ ", ", ", " }", itemFields, true, 3},
-	"richItem":  {"{ ", ", ", " }", append([]string{`secret = <str>`, `mode = <str>`, `password_wo = <password>`}, itemFields...), true, 3},
+	"richItem":  {"{ ", ", ", " }", append([]string{`secret = <str>`, `mode = <str>`, `writeOnly| password_wo = <password>`}, itemFields...), true, 3},
 	"items":     {"[", ", ", "]", []string{`<item>`}, false, 3},
 	"richItems": {"[", ", ", "]", []string{`<richItem>`}, false, 3},
 	"itemMap":   {"{ ", ", ", " }", []string{`a = <richItem>`, `b = <richItem>`, `"x y" = <richItem>`}, true, 3},
@@ -93,7 +93,7 @@ var computed = map[kind][]string{
 		`tostring(<num>)`, `tostring(<bool>)`, `coalesce(<str>, "fallback")`, `lookup(<map>, "a", "absent")`,
 		`element(concat(<list>, ["last"]), <num>)`, `try(<map>["b"], <str>)`, `try(<list>[1], "short")`, `one([<str>])`,
 		`cidrsubnet("10.0.0.0/16", 8, <num> % 200)`, `basename(path.module)`, `terraform.workspace`,
-		`framework| provider::framework::twice(<str>)`, `tofu| urldecode(urlencode(<str>))`,
+		`function| provider::framework::twice(<str>)`, `urldecode| urldecode(urlencode(<str>))`,
 		`open| timestamp()`, `open| nonsensitive(sensitive(<str>))`, `secret| sensitive(<str>)`, `secret| sensitive(<str>)`,
 	},
 	num: {
@@ -158,7 +158,7 @@ var faults = []string{
 	`resource "terraform_data" "%[1]s" { input = terraform_data.%[1]s.id }`,
 	"locals {\n%[1]s_a = local.%[1]s_b\n%[1]s_b = local.%[1]s_a\n}",
 	"resource \"terraform_data\" \"%[1]s\" {\nlifecycle {\nprecondition {\ncondition = path.module == \"\"\nerror_message = \"No.\"\n}\n}\n}",
-	`framework| output "%[1]s" { value = provider::framework::twice("error") }`,
+	`function| output "%[1]s" { value = provider::framework::twice("error") }`,
 	"framework| resource \"framework_thing\" \"%[1]s\" {\nname = \"n\"\nsize = -1\n}",
 	"framework| resource \"framework_nest\" \"%[1]s\" {\nname = \"n\"\nlist_block {\nsize = -1\n}\n}",
 	"legacy| resource \"legacy_thing\" \"%[1]s\" {\nname = \"n\"\nsize = -1\n}",

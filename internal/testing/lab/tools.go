@@ -54,7 +54,7 @@ var (
 )
 
 // TestTools are the tools that tests use.
-var TestTools = []Tool{Terraform, Tofu, Neovim, OldestNeovim, CodeServer, MotoServer, Postgres}
+var TestTools = []Tool{Terraform, Tofu, CLI(OldestDialect), Neovim, OldestNeovim, CodeServer, MotoServer, Postgres}
 
 // ErrMissing is wrapped by every error that means "this machine lacks a tool".
 var ErrMissing = errors.New("a reference tool is missing")
@@ -65,12 +65,20 @@ type Tool struct {
 	kit  *kit
 }
 
-// CLI returns the tool that speaks a dialect.
+// OldestDialect is the oldest release that planls follows and that CI runs.
+var OldestDialect = dialect.Terraform.At(dialect.Release{Major: 1, Minor: 5, Patch: 7})
+
+// otherReleases holds a *kit for each package that has been asked for.
+var otherReleases sync.Map
+
+// CLI returns the tool that speaks a dialect, at any release that conda-forge has.
 func CLI(d dialect.Dialect) Tool {
-	if d == dialect.OpenTofu {
-		return Tofu
+	if d.Release() == d.Pinned().Release() {
+		return Tool{d.Command(), cliKit}
 	}
-	return Terraform
+	name := strings.ToLower(d.String())
+	found, _ := otherReleases.LoadOrStore(name+d.Version(), newKit(name, name+"="+d.Version()))
+	return Tool{d.Command(), found.(*kit)}
 }
 
 // Path returns the tool's executable, installing it if need be.

@@ -1,0 +1,41 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// A Release is a version of a CLI. A prerelease counts as the release that it leads to, as it does
+// when the CLIs check required_version.
+type Release struct{ Major, Minor, Patch int }
+
+var releasePattern = regexp.MustCompile(`^v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})(?:[-+][\w.+-]+)?$`)
+
+// ParseRelease reads a whole version, such as 1.5.7 or v1.16.0-rc2.
+func ParseRelease(text string) (Release, bool) {
+	match := releasePattern.FindStringSubmatch(text)
+	if match == nil {
+		return Release{}, false
+	}
+	var numbers [3]int
+	for i := range numbers {
+		numbers[i], _ = strconv.Atoi(match[i+1]) // the pattern allows only a few digits
+	}
+	r := Release{numbers[0], numbers[1], numbers[2]}
+	return r, r != Release{}
+}
+
+func (r Release) String() string { return fmt.Sprintf("%d.%d.%d", r.Major, r.Minor, r.Patch) }
+
+// Series returns the first release of the same minor version.
+func (r Release) Series() Release { return Release{r.Major, r.Minor, 0} }
+
+// Compare orders releases from the oldest.
+func (r Release) Compare(other Release) int {
+	return cmp.Or(r.Major-other.Major, r.Minor-other.Minor, r.Patch-other.Patch)
+}
+
+// Before reports whether r is older than other.
+func (r Release) Before(other Release) bool { return r.Compare(other) < 0 }
