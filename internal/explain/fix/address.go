@@ -39,6 +39,14 @@ func declarationOf(t addr.Target) string {
 	return t.Resource.String()
 }
 
+// declarationTowards returns the name of the outermost block on the way to a target.
+func declarationTowards(t addr.Target) string {
+	if t.Module.IsRoot() {
+		return t.Resource.String()
+	}
+	return callName(t.Module.Ancestor(1))
+}
+
 func withKey(t addr.Target, key addr.Key) addr.Target {
 	if t.IsModule() {
 		return addr.Target{Module: t.Module.Parent().Child(t.Module.Last().Name, key)}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -17,6 +16,7 @@ import (
 // A conversion turns the blocks that count the elements of one list into blocks with for_each.
 type conversion struct {
 	*Fixer
+	unit   *Unit
 	module addr.Module
 	// list is the list as it is written, and expr the same parsed.
 	list string
@@ -27,30 +27,45 @@ type conversion struct {
 	field string
 }
 
-// conversion offers for_each in place of a count whose instances have shifted. No moved block can
+// conversions offers for_each in place of a count whose instances have shifted. No moved block can
 // renumber them, since an index that is still declared cannot be moved from.
-func (o *offer) conversion(changes []*plan.Change) {
-	blocks := map[addr.Block]bool{}
-	for _, c := range changes {
-		if blocks[c.Addr.Block()] {
-			continue
+func (o *offer) conversions(found []finding) {
+	// A conversion is worked out for all units at once, so the first to find it speaks for the rest.
+	type declaration struct{ folder, name string }
+	finders := map[declaration]*Unit{}
+	for _, f := range found {
+		fixer, blocks := f.unit.Fixer, map[addr.Block]bool{}
+		for _, c := range f.all {
+			if blocks[c.Addr.Block()] {
+				continue
+			}
+			blocks[c.Addr.Block()] = true
+			shifted := fixer.shiftedBlock(fixer.Plan.Resource(c.Addr.Block()))
+			if shifted == (addr.Target{}) || !fixer.isOwn(holderOf(shifted)) {
+				continue
+			}
+			at := declaration{o.realPath(fixer.module(holderOf(shifted)).Dir()), declarationOf(shifted)}
+			if finders[at] == nil || finders[at] == f.unit {
+				finders[at] = f.unit
+				o.conversion(f.unit, shifted)
+			}
 		}
-		blocks[c.Addr.Block()] = true
-		shifted := o.shiftedBlock(o.Plan.Resource(c.Addr.Block()))
-		if shifted == (addr.Target{}) || !o.isOwn(holderOf(shifted)) {
-			continue
-		}
-		k := &conversion{Fixer: o.Fixer, module: holderOf(shifted).Static()}
-		if k.list, k.expr = k.listOf(declarationOf(shifted)); k.expr == nil {
-			continue
-		}
-		fields := k.fields(holderOf(shifted))
-		for _, k.field = range fields {
-			// If another block of the list cannot be converted, this one still may.
-			for _, together := range []bool{true, false} {
-				if k.gather(declarationOf(shifted), together); o.convert(k, len(fields) == 1) {
-					break
-				}
+	}
+}
+
+// conversion offers each way to name the instances of one block.
+func (o *offer) conversion(u *Unit, shifted addr.Target) {
+	k := &conversion{Fixer: u.Fixer, unit: u, module: holderOf(shifted).Static()}
+	k.list, k.expr = k.listOf(declarationOf(shifted))
+	if k.expr == nil {
+		return
+	}
+	fields := fieldsOf(o.elements(k, holderOf(shifted)))
+	for _, k.field = range fields {
+		// If another block of the list cannot be converted, this one still may.
+		for _, together := range []bool{true, false} {
+			if k.gather(declarationOf(shifted), together); o.convert(k, len(fields) == 1) {
+				break
 			}
 		}
 	}
@@ -79,23 +94,68 @@ func (f *Fixer) shiftedBlock(r *plan.Resource) addr.Target {
 // convert plans the conversion without moves, which shows the key that each index belongs to, and
 // then with them. It reports whether it has offered it.
 func (o *offer) convert(k *conversion, preferred bool) bool {
-	d := k.rewrite()
-	bare := o.try(d)
-	if bare == nil {
-		return false
-	}
-	moves := k.moves(bare)
-	blocks := d.addMoves(moves)
-	trial := o.try(d)
-	if trial == nil || blocks == 0 || destroyed(trial) > destroyed(o.Plan) ||
-		destroyed(trial)+counts(trial).Update >= destroyed(o.Plan)+counts(o.Plan).Update {
-		return false
-	}
-	for _, c := range trial.Changes() {
-		if c.Action.Destroys() && c.MovedFrom != nil && slices.ContainsFunc(moves, func(m move) bool { return m.to.Contains(c.Addr) }) {
+	bare, parts := o.rewriteAll(k)
+	var moves []move
+	own := map[*Unit][]move{}
+	for _, part := range parts {
+		needed, ok := o.movesFor(part, bare, part == k)
+		if !ok {
 			return false
 		}
+		moves, own[part.unit] = append(moves, needed...), needed
 	}
+	if len(own[k.unit]) == 0 {
+		return false
+	}
+	good := func(u *Unit, p *plan.Plan) bool {
+		if len(moves) > len(own[u]) && u.Fixer.strays(p, own[u]) {
+			return false
+		}
+		if u == k.unit {
+			return keepsMoved(u, p, own[u]) && destroyed(p)+counts(p).Update < destroyed(k.Plan)+counts(k.Plan).Update
+		}
+		// Where the list has shifted, the plan keeps the wrong objects.
+		shifts := slices.ContainsFunc(parts, func(part *conversion) bool { return part.unit == u && len(part.shifting()) > 0 })
+		return u.Fixer.isHarmless(p) || shifts && keepsMoved(u, p, own[u])
+	}
+	for _, layout := range o.layouts(moves) {
+		d := bare.clone()
+		blocks := o.addMoves(d, layout)
+		if t := o.tryEach(k.unit, d, good); t != nil {
+			o.add(k.title()+", with "+several(blocks, "moved block"), t, preferred)
+			return true
+		}
+	}
+	return false
+}
+
+// rewriteAll rewrites the blocks for every unit that has them, and returns each one's conversion. It
+// returns none if a unit that would need moves cannot be checked.
+func (o *offer) rewriteAll(k *conversion) (*draft, []*conversion) {
+	d, parts := k.rewrite(), []*conversion{k}
+	s, _ := k.block(k.module, slices.Min(slices.Collect(maps.Keys(k.members))))
+	for _, u := range o.sharers(k.unit, d.edits) {
+		if !u.isChecked() || s == nil {
+			return d, nil
+		}
+		if modules := o.modulesWith(u, s.File); len(modules) > 0 {
+			part := *k
+			part.Fixer, part.unit, part.module = u.Fixer, u, modules[0]
+			parts = append(parts, &part)
+			o.merge(d, part.rewrite()) // if the file is a link, the module around it is another
+		}
+	}
+	return d, parts
+}
+
+// keepsMoved reports whether a trial destroys no more than a unit's plan, and none of what its moves are for.
+func keepsMoved(u *Unit, trial *plan.Plan, moves []move) bool {
+	return destroyed(trial) <= destroyed(u.Fixer.Plan) && !slices.ContainsFunc(trial.Changes(), func(c *plan.Change) bool {
+		return c.Action.Destroys() && c.MovedFrom != nil && slices.ContainsFunc(moves, func(m move) bool { return m.to.Contains(c.Addr) })
+	})
+}
+
+func (k *conversion) title() string {
 	names := slices.Sorted(maps.Keys(k.members))
 	title := "Convert " + names[0] + " to for_each"
 	if len(names) > 1 {
@@ -104,8 +164,7 @@ func (o *offer) convert(k *conversion, preferred bool) bool {
 	if k.field != "" {
 		title += " by " + k.field
 	}
-	o.add(title+", with "+several(blocks, "moved block"), d, trial, preferred)
-	return true
+	return title
 }
 
 // counted returns the argument of length in a block's count, or nil.
@@ -160,13 +219,18 @@ func (k *conversion) gather(name string, together bool) {
 	}
 }
 
-// fields lists the ways to name the list's elements: by themselves, or by an attribute. Each gives a
-// different string for every element.
-func (k *conversion) fields(in addr.Module) []string {
+// elements returns those of the list in one instance of the module, or nil if they cannot be written.
+func (o *offer) elements(k *conversion, in addr.Module) []cty.Value {
 	list, ok := k.Values.Evaluate(in, "", addr.Key{}, k.expr, nil)
-	if !ok || k.isSecret(list) || !list.IsWhollyKnown() || list.IsNull() || !list.Type().IsListType() && !list.Type().IsTupleType() {
+	if !ok || o.isSecret(list) || !list.IsWhollyKnown() || list.IsNull() || !list.Type().IsListType() && !list.Type().IsTupleType() {
 		return nil
 	}
+	return list.AsValueSlice()
+}
+
+// fieldsOf lists the ways to name a list's elements: by themselves, or by an attribute. Each gives a
+// different string for every element.
+func fieldsOf(elements []cty.Value) []string {
 	names := map[string]map[string]bool{}
 	note := func(field string, name cty.Value) {
 		if name.Type() == cty.String && !name.IsNull() {
@@ -176,7 +240,7 @@ func (k *conversion) fields(in addr.Module) []string {
 			names[field][name.AsString()] = true
 		}
 	}
-	for _, element := range list.AsValueSlice() {
+	for _, element := range elements {
 		if note("", element); !element.IsNull() && (element.Type().IsObjectType() || element.Type().IsMapType()) {
 			for field, name := range element.AsValueMap() {
 				if hclsyntax.ValidIdentifier(field) {
@@ -185,7 +249,7 @@ func (k *conversion) fields(in addr.Module) []string {
 			}
 		}
 	}
-	maps.DeleteFunc(names, func(_ string, distinct map[string]bool) bool { return len(distinct) < list.LengthInt() })
+	maps.DeleteFunc(names, func(_ string, distinct map[string]bool) bool { return len(distinct) < len(elements) })
 	fields := slices.Sorted(maps.Keys(names))
 	if i := slices.Index(fields, "name"); i > 0 { // the likeliest choice comes first
 		fields[0], fields[i] = fields[i], fields[0]
@@ -193,150 +257,111 @@ func (k *conversion) fields(in addr.Module) []string {
 	return fields[:min(len(fields), maxChoices/2)]
 }
 
-// operand returns the list in a form that an index can follow.
-func (k *conversion) operand() string {
-	switch k.expr.(type) {
-	case *hclsyntax.ConditionalExpr, *hclsyntax.SplatExpr:
-		return "(" + k.list + ")"
-	default:
-		return k.list
-	}
+// isMember reports whether an address is that of a member, in any instance of the module.
+func (k *conversion) isMember(t addr.Target) bool {
+	return k.members[declarationOf(t)] && k.Fixer.module(holderOf(t)) == k.Fixer.module(k.module)
 }
 
-// suffix leads from an element to its name.
-func (k *conversion) suffix() string {
-	if k.field == "" {
-		return ""
+// shifting returns the instances of the module in which a member has shifted.
+func (k *conversion) shifting() map[addr.Module]bool {
+	found := map[addr.Module]bool{}
+	for _, r := range k.Plan.Resources {
+		if k.shiftedBlock(r) == (addr.Target{}) {
+			continue
+		}
+		for _, c := range r.Changes {
+			for _, holder := range holdersOf(c.Addr) {
+				if k.isMember(holder) && k.Plan.Causes.Of(c).Shifted != nil {
+					found[holderOf(holder)] = true
+				}
+			}
+		}
 	}
-	return "." + k.field
+	return found
 }
 
-// rewrite changes the members, and every reference so that it means what it does now.
-func (k *conversion) rewrite() *draft {
-	d := k.draft()
-	for _, s := range k.files(k.module) {
-		for _, b := range s.body.Blocks {
-			if !k.members[nameOf(b)] {
+// A slot is an index of the list in one instance of the module.
+type slot struct {
+	in    addr.Module
+	index addr.Key
+}
+
+// movesFor returns the moves that one unit needs after the edits of a draft, and whether they are
+// known. Every member gets the same, since they count the same list.
+func (o *offer) movesFor(k *conversion, d *draft, isFinder bool) (moves []move, ok bool) {
+	lists := map[addr.Module][]cty.Value{}
+	for _, c := range k.Plan.Changes() {
+		for _, holder := range slices.DeleteFunc(holdersOf(c.Addr), func(t addr.Target) bool { return !k.isMember(t) }) {
+			if len(c.Awaits) > 0 { // the list may be another until then
+				return nil, false
+			}
+			if isFinder || c.Action == plan.Create || c.Action == plan.Delete && !c.Maybe {
 				continue
 			}
-			forEach := "toset(" + k.list + ")"
-			if k.field != "" {
-				forEach = fmt.Sprintf("{ for item in %s : item.%s => item }", k.list, k.field)
+			in := holderOf(holder)
+			if lists[in] == nil {
+				lists[in] = o.elements(k, in)
 			}
-			count := b.Body.Attributes["count"]
-			if count == nil { // an override of the block
+			if lists[in] == nil {
+				return nil, false
+			}
+		}
+	}
+	bare := o.planWith(k.unit, d.finish())
+	if bare == nil {
+		return nil, false
+	}
+	keys, ok := k.keysByLikeness(bare)
+	if !ok {
+		return nil, false
+	}
+	shifting, seen := k.shifting(), map[addr.Target]bool{}
+	for _, c := range bare.Changes() {
+		for _, from := range holdersOf(c.Addr) {
+			if c.Action != plan.Delete || !k.isMember(from) || seen[from] {
 				continue
 			}
-			d.replace(s, count.NameRange, "for_each")
-			d.replace(s, count.Expr.Range(), forEach)
-		}
-		for _, u := range s.uses() {
-			inMember := k.members[nameOf(u.top)]
-			switch {
-			case u.isHistory() || inMember && u.attr == u.top.Body.Attributes["count"]:
-			case u.Name == "count.index" && inMember:
-				k.rewriteIndex(d, s, u)
-			case k.members[u.Name]:
-				k.rewriteUse(d, s, u, inMember)
+			in := holderOf(from)
+			key, found := keys[slot{in, keyOf(from)}]
+			// Where nothing has shifted, each object belongs to the element that it has now, however alike they are.
+			if !isFinder && !shifting[in] {
+				key, found = k.keyAt(lists[in], keyOf(from))
+			}
+			if seen[from] = true; found {
+				moves = append(moves, move{unit: k.unit, from: from, to: withKey(from, key), keyed: true})
 			}
 		}
 	}
-	return d
+	return moves, true
 }
 
-// rewriteIndex rewrites count.index within a member.
-func (k *conversion) rewriteIndex(d *draft, s *syntax, u use) {
-	var collection hclsyntax.Expression
-	switch parent := u.parent.(type) {
-	case *hclsyntax.IndexExpr:
-		if collection = parent.Collection; k.members[s.text(collection.Range())] {
-			d.replace(s, u.expr.SrcRange, "each.key")
-			return
-		}
-	case *hclsyntax.FunctionCallExpr:
-		if parent.Name == "element" {
-			collection = parent.Args[0]
-		}
-	}
-	switch {
-	case collection != nil && s.text(collection.Range()) == k.list:
-		d.replace(s, u.parent.Range(), "each.value")
-	case k.field == "":
-		d.replace(s, u.expr.SrcRange, "index("+k.list+", each.key)")
-	default:
-		d.replace(s, u.expr.SrcRange, "index("+k.operand()+"[*]"+k.suffix()+", each.key)")
-	}
-}
-
-// rewriteUse rewrites a reference to a member, which was a list and is now a map.
-func (k *conversion) rewriteUse(d *draft, s *syntax, u use, inMember bool) {
-	static := u.attr.Name == "depends_on" || u.attr.Name == "replace_triggered_by"
-	if len(u.Rest) > 0 {
-		step, key := u.Rest[0].SourceRange(), ""
-		if index, ok := u.Rest[0].(hcl.TraverseIndex); ok && u.attr.Name != "depends_on" { // that one waits for the whole block anyway
-			key = "[" + k.operand() + "[" + literal(index.Key) + "]" + k.suffix() + "]"
-		}
-		d.replace(s, step, key)
-		return
-	}
-	item := "item"
-	for strings.Contains(s.text(u.attr.SrcRange), item) {
-		item += "_"
-	}
-	inOrder := fmt.Sprintf("[for %s in %s : %s[%s%s]", item, k.list, u.Name, item, k.suffix())
-	switch parent := u.parent.(type) {
-	case *hclsyntax.IndexExpr:
-		if key := parent.Key.Range(); parent.Collection == u.expr {
-			if !inMember || s.text(key) != "count.index" {
-				d.insert(s, key.Start.Byte, k.operand()+"[")
-				d.insert(s, key.End.Byte, "]"+k.suffix())
-			}
-			return
-		}
-	case *hclsyntax.SplatExpr:
-		if parent.Source == u.expr {
-			d.splice(s, u.Range.Start.Byte, parent.MarkerRange.End.Byte, inOrder)
-			d.insert(s, parent.SrcRange.End.Byte, "]")
-			return
-		}
-	case *hclsyntax.FunctionCallExpr:
-		static = static || parent.Name == "length"
-	}
-	if !static {
-		d.replace(s, u.expr.SrcRange, inOrder+"]")
-	}
-}
-
-// moves gives every member the moves that any of them shows in a plan that has none, since they
-// count the same list. It returns nil if they disagree.
-func (k *conversion) moves(bare *plan.Plan) []move {
-	type slot struct {
-		in    addr.Module
-		index addr.Key
-	}
-	isMember := func(t addr.Target) bool {
-		return k.members[declarationOf(t)] && k.Fixer.module(holderOf(t)) == k.Fixer.module(k.module)
-	}
+// keysByLikeness returns the key of each index that any member shows in a plan that has no moves,
+// and whether they agree.
+func (k *conversion) keysByLikeness(bare *plan.Plan) (map[slot]addr.Key, bool) {
 	keys := map[slot]addr.Key{}
 	for _, p := range k.pair(bare).sure {
 		from, to := p.from.at, p.to.at
-		if p.whole || p.leftOver || !isMember(from) || withKey(from, keyOf(to)) != to {
+		if p.whole || p.leftOver || !k.isMember(from) || withKey(from, keyOf(to)) != to {
 			continue
 		}
 		at := slot{holderOf(from), keyOf(from)}
 		if known, ok := keys[at]; ok && known != keyOf(to) {
-			return nil
+			return nil, false
 		}
 		keys[at] = keyOf(to)
 	}
-	var moves []move
-	seen := map[addr.Target]bool{}
-	for _, c := range bare.Changes() {
-		for _, from := range holdersOf(c.Addr) {
-			if key, ok := keys[slot{holderOf(from), keyOf(from)}]; ok && c.Action == plan.Delete && isMember(from) && !seen[from] {
-				seen[from], moves = true, append(moves, move{from: from, to: withKey(from, key)})
-			}
-		}
+	return keys, true
+}
+
+// keyAt returns the key that the element at an index gets.
+func (k *conversion) keyAt(elements []cty.Value, index addr.Key) (addr.Key, bool) {
+	if index.Kind != addr.Counted || index.Index >= len(elements) {
+		return addr.Key{}, false
 	}
-	return moves
+	name := elements[index.Index]
+	if k.field != "" {
+		name = elementOf(name, cty.StringVal(k.field))
+	}
+	key, ok := addr.KeyOf(name)
+	return key, ok && key.Kind == addr.Named
 }

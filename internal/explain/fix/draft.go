@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,12 +25,24 @@ type Edit struct {
 // Apply returns the new text of each file, by path. The edits are in order and do not overlap.
 func Apply(edits []Edit) map[string]string {
 	texts := map[string]string{}
-	for len(edits) > 0 {
-		file := edits[0].File
-		n := span(edits, func(e Edit) bool { return e.File == file })
-		texts[file.Path], edits = splice(source.Range{File: file, End: len(file.Text)}, edits[:n]), edits[n:]
+	for file, edits := range byFile(edits) {
+		texts[file.Path] = splice(source.Range{File: file, End: len(file.Text)}, edits)
 	}
 	return texts
+}
+
+// byFile yields each run of edits to one file.
+func byFile(edits []Edit) iter.Seq2[*source.File, []Edit] {
+	return func(yield func(*source.File, []Edit) bool) {
+		for rest := edits; len(rest) > 0; {
+			file := rest[0].File
+			n := span(rest, func(e Edit) bool { return e.File == file })
+			if !yield(file, rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 // span counts the edits at the start of a list that meet a condition.
@@ -69,9 +82,6 @@ func (f *Fixer) parse(file *source.File) *syntax {
 		if parsed, diags := bounded.ParseConfig([]byte(file.Text), file.Path, hcl.InitialPos); !diags.HasErrors() {
 			body, _ := parsed.Body.(*hclsyntax.Body)
 			s = &syntax{file, body}
-		}
-		if f.parsed == nil {
-			f.parsed = map[*source.File]*syntax{}
 		}
 		f.parsed[file] = s
 	}
@@ -131,6 +141,8 @@ type draft struct {
 
 func (f *Fixer) draft() *draft { return &draft{Fixer: f} }
 
+func (d *draft) clone() *draft { return &draft{d.Fixer, slices.Clone(d.edits), d.failed} }
+
 // splice takes a text with plain line feeds, and gives it the file's own line endings.
 func (d *draft) splice(s *syntax, start, end int, text string) {
 	if first := s.LineEnd(0); strings.HasPrefix(s.Text[first:], "\r\n") {
@@ -159,21 +171,20 @@ func (d *draft) remove(s *syntax, r hcl.Range) {
 	d.splice(s, start, end, "")
 }
 
-// addBlocks puts top-level blocks into a module: after the named declaration or where it stood, and
-// otherwise at the end of a file.
-func (d *draft) addBlocks(module addr.Module, near string, blocks ...string) {
-	files := slices.DeleteFunc(d.files(module), func(s *syntax) bool {
+// spotFor returns where a module gets new top-level blocks: after the named declaration or where it
+// stood, and otherwise at the end of a file. It returns nil if the module has no file to take them.
+func (f *Fixer) spotFor(module addr.Module, near string) (s *syntax, at int) {
+	files := slices.DeleteFunc(f.files(module), func(s *syntax) bool {
 		name := strings.TrimSuffix(filepath.Base(s.Path), filepath.Ext(s.Path))
 		return name == "override" || strings.HasSuffix(name, "_override")
 	})
 	if len(files) == 0 {
-		d.failed = true
-		return
+		return nil, 0
 	}
-	anchor := d.Config.Source.Anchor(module, near)
+	anchor := f.Config.Source.Anchor(module, near)
 	i := slices.IndexFunc(files, func(s *syntax) bool { return s.File == anchor.File })
-	s, text := files[max(i, 0)], strings.Join(blocks, "\n\n")
-	at := len(strings.TrimRight(s.Text, "\r\n"))
+	s = files[max(i, 0)]
+	at = len(strings.TrimRight(s.Text, "\r\n"))
 	if b := s.blockAt(anchor.Start); i >= 0 && b != nil && nameOf(b) == near {
 		at = s.afterLine(b.Range().End.Byte)
 	} else if i >= 0 && anchor.Start > 0 {
@@ -183,6 +194,17 @@ func (d *draft) addBlocks(module addr.Module, near string, blocks ...string) {
 			}
 		}
 	}
+	return s, at
+}
+
+// addBlocks puts top-level blocks into a module, near a declaration.
+func (d *draft) addBlocks(module addr.Module, near string, blocks ...string) {
+	s, at := d.spotFor(module, near)
+	if s == nil {
+		d.failed = true
+		return
+	}
+	text := strings.Join(blocks, "\n\n")
 	if at > 0 {
 		text = "\n\n" + text
 	}

@@ -1,14 +1,13 @@
 // Package fix proposes edits that spare objects from being destroyed, and renames blocks.
 //
-// A proposal is only a guess until it has been planned. Each is tried on a copy of the files, is
-// offered only if it brings no new error and does what it is for, and has its outcome in its title.
+// A proposal is only a guess until it has been planned. Each is tried on a copy of the files, in every
+// unit that reads them. It is offered only if it does what it is for, and brings no unit a new error or
+// the loss of an object. Its outcome is in its title.
 // Nothing is written: the result is a list of edits to the plan's own version of each file.
 package fix
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,20 +26,22 @@ type Inputs struct {
 	// Plan is nil where there is nothing to plan against. The rest is then unset, and only Rename works.
 	Plan   *plan.Plan
 	Values cause.Values
+	// Base, if set, is the files as they were before the user's edits.
+	Base source.FS
 	// Try plans with other texts for some files, by path.
 	Try func(ctx context.Context, texts map[string]string) (*plan.Plan, error)
 }
 
 // A Fix is a set of edits with a known outcome.
 type Fix struct {
-	// Title is plain text, and not masked.
+	// Title is plain text, with secrets masked.
 	Title string
 	Edits []Edit
 	// Preferred says that the fix leaves the user's intent as it is, and has no rival.
 	Preferred bool
 }
 
-// A Fixer proposes fixes for one plan. It is safe for concurrent use.
+// A Fixer holds one unit's plan, and what has been tried on it. It is safe for concurrent use.
 type Fixer struct {
 	Inputs
 	pairs func() pairing
@@ -54,27 +55,27 @@ type Fixer struct {
 
 // New returns a fixer that has done no work yet.
 func New(in Inputs) *Fixer {
-	f := &Fixer{Inputs: in}
+	f := &Fixer{Inputs: in, trials: map[string]*plan.Plan{}, parsed: map[*source.File]*syntax{}}
 	f.pairs = sync.OnceValue(func() pairing { return f.pair(f.Plan) })
 	return f
 }
 
-// At returns the fixes for the changes that a stretch of a file declares or causes. Its only error is
-// that of Try.
+// At is Shared.At for a unit that shares no file.
 func (f *Fixer) At(ctx context.Context, path string, from, to int) ([]Fix, error) {
-	if f.Plan == nil || f.Plan.Counts.Delete+f.Plan.Counts.Replace+f.Plan.Counts.Update == 0 {
-		return nil, nil
-	}
-	o := &offer{Fixer: f, ctx: ctx}
-	own, caused := f.changesAt(path, from, to)
-	all := slices.Concat(own, caused)
-	o.moves(all)
-	o.conversion(all)
-	o.removal(own)
-	o.restoration(all)
-	o.lifecycle(own)
-	return o.fixes, o.err
+	return f.alone(path).At(ctx, from, to)
 }
+
+// Renamable is Shared.Renamable for a unit that shares no file.
+func (f *Fixer) Renamable(path string, offset int) (source.Range, bool) {
+	return f.alone(path).Renamable(offset)
+}
+
+// Rename is Shared.Rename for a unit that shares no file.
+func (f *Fixer) Rename(ctx context.Context, path string, offset int, label string) ([]Edit, error) {
+	return f.alone(path).Rename(ctx, offset, label)
+}
+
+func (f *Fixer) alone(path string) *Shared { return Across([]Unit{{Fixer: f, Path: path}}) }
 
 // changesAt returns the changes of the blocks that stand or stood in a stretch, and those that an
 // edit there causes.
@@ -147,128 +148,8 @@ func (f *Fixer) isOwn(module addr.Module) bool {
 	return m != nil && !f.isInstalled(m.Dir())
 }
 
-// An offer is the fixes for one request.
-type offer struct {
-	*Fixer
-	ctx   context.Context
-	fixes []Fix
-	err   error
-}
-
-// try plans a draft. It returns nil if the draft cannot be written or brings a new error.
-func (o *offer) try(d *draft) *plan.Plan {
-	edits := d.finish()
-	if len(edits) == 0 || o.err != nil {
-		return nil
-	}
-	var key strings.Builder
-	for _, e := range edits {
-		fmt.Fprintf(&key, "%q %d %d %q ", e.File.Path, e.Start, e.End, e.Text)
-	}
-	o.mu.Lock()
-	trial := o.trials[key.String()]
-	o.mu.Unlock()
-	if trial == nil {
-		if trial, o.err = o.Try(o.ctx, Apply(edits)); o.err != nil {
-			return nil
-		}
-		o.mu.Lock()
-		if o.trials == nil {
-			o.trials = map[string]*plan.Plan{}
-		}
-		o.trials[key.String()] = trial
-		o.mu.Unlock()
-	}
-	if newError(o.Plan, trial) != nil {
-		return nil
-	}
-	return trial
-}
-
-// add offers a draft under a title, which the outcome of its trial completes.
-func (o *offer) add(title string, d *draft, trial *plan.Plan, preferred bool) {
-	title += ": " + outcome(trial)
-	edits := d.finish()
-	if !slices.ContainsFunc(o.fixes, func(other Fix) bool { return slices.Equal(other.Edits, edits) }) {
-		o.fixes = append(o.fixes, Fix{title, edits, preferred})
-	}
-}
-
-// newError returns an error of a kind that the trial has more of than the plan, or nil.
-func newError(before, trial *plan.Plan) *source.Problem {
-	known := map[string]int{}
-	for _, p := range before.Problems {
-		known[p.Summary]++
-	}
-	for _, p := range trial.Problems {
-		if known[p.Summary]--; p.Severity == source.Error && known[p.Summary] < 0 {
-			return &p
-		}
-	}
-	return nil
-}
-
-// counts leaves out last good results, which a trial does not share with the plan.
-func counts(p *plan.Plan) plan.Counts {
-	var c plan.Counts
-	for _, r := range p.Resources {
-		if !r.Stale {
-			c.Add(r.Counts)
-		}
-	}
-	return c
-}
-
-// destroyed counts as the CLI does: a replacement destroys an object too.
-func destroyed(p *plan.Plan) int {
-	c := counts(p)
-	return c.Delete + c.Replace
-}
-
-// spares reports whether a trial, which may be nil, destroys less than the plan, and nothing else.
-func (f *Fixer) spares(trial *plan.Plan) bool {
-	return trial != nil && destroyed(trial) < destroyed(f.Plan) && f.victim(trial) == nil
-}
-
-// victim returns the change by which a trial destroys an object that the plan keeps, or nil. Counts
-// do not show that, since the trial may spare another object.
-func (f *Fixer) victim(trial *plan.Plan) *plan.Change {
-	type object struct {
-		stored  addr.Instance
-		deposed string
-	}
-	objectOf := func(c *plan.Change) object { return object{*cmp.Or(c.MovedFrom, &c.Addr), c.Deposed} }
-	doomed := map[object]bool{}
-	for _, c := range f.Plan.Changes() {
-		if c.Action.Destroys() {
-			doomed[objectOf(c)] = true
-		}
-	}
-	for _, c := range trial.Changes() {
-		if c.Action.Destroys() && c.Certainty != plan.Stale && !doomed[objectOf(c)] {
-			return c
-		}
-	}
-	return nil
-}
-
-// outcome sums a whole plan up with the CLI's numbers.
-func outcome(p *plan.Plan) string {
-	c := counts(p)
-	text := fmt.Sprintf("%d to destroy", c.Delete+c.Replace)
-	for _, part := range []struct {
-		n    int
-		verb string
-	}{{c.Create + c.Replace, "add"}, {c.Update, "change"}, {c.Forget, "forget"}} {
-		if part.n > 0 {
-			text += fmt.Sprintf(", %d to %s", part.n, part.verb)
-		}
-	}
-	switch {
-	case p.Failed():
-		text += " (errors remain)"
-	case c.Assumed+c.Deferred > 0:
-		text += " (assumed)"
-	}
-	return text
+// isSettled reports whether a change is sure to happen as it is shown, with nothing applied first.
+// A moved block for any other would be wrong until then.
+func isSettled(c *plan.Change) bool {
+	return !c.Maybe && c.Deposed == "" && c.Certainty != plan.Stale && len(c.Awaits) == 0
 }

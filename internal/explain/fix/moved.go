@@ -11,55 +11,171 @@ import (
 // maxChoices is how many rival fixes of one kind are tried.
 const maxChoices = 6
 
-// moves offers the moved blocks for the given changes, and those for the whole plan if they are more.
-func (o *offer) moves(changes []*plan.Change) {
-	asked := map[*plan.Change]bool{}
-	for _, c := range changes {
-		if c.Action == plan.Create || c.Action == plan.Delete {
-			asked[c] = true
-		}
+// A proposal is a pair in one unit's plan.
+type proposal struct {
+	unit *Unit
+	pair
+}
+
+func (p proposal) move() move {
+	m := move{unit: p.unit, from: p.from.at, to: p.to.at, keyed: !p.whole}
+	if p.whole {
+		m.in = commonModule(p.pair)
 	}
-	if len(asked) == 0 {
-		return
-	}
-	elsewhere := func(p pair) bool {
-		for _, s := range []*side{p.from, p.to} {
-			for _, c := range s.changes {
-				if asked[c] {
-					return false
-				}
+	return m
+}
+
+// moves offers the moved blocks for the changes that were found, and those for the whole plan if they are more.
+func (o *offer) moves(found []finding) {
+	var here, open []proposal
+	for _, f := range found {
+		asked := map[*plan.Change]bool{}
+		for _, c := range f.all {
+			if c.Action == plan.Create || c.Action == plan.Delete {
+				asked[c] = true
 			}
 		}
-		return true
+		if len(asked) == 0 {
+			continue
+		}
+		isAsked := func(p pair) bool { return p.holdsAny(asked) }
+		here = append(here, proposals(f.unit, f.unit.Fixer.pairs().sure, isAsked)...)
+		open = append(open, proposals(f.unit, f.unit.Fixer.pairs().open, isAsked)...)
 	}
-	all := o.pairs()
-	if here := slices.DeleteFunc(slices.Clone(all.sure), elsewhere); len(here) > 0 {
-		o.move(here, "")
-		if len(here) < len(all.sure) {
-			o.move(all.sure, ", for the whole plan")
+	if len(here) > 0 {
+		o.moveInAny(here, "")
+		if all := o.wholePlan(here); len(all) > len(here) {
+			o.moveInAny(all, ", for the whole plan")
 		}
 	}
+	// Units that face the same choice make it together.
+	var choices []string
+	byChoice := map[string][]proposal{}
+	for _, p := range open {
+		choice := fmt.Sprintf(" from %s to %s", p.from.at, p.to.at)
+		if byChoice[choice] == nil {
+			choices = append(choices, choice)
+		}
+		byChoice[choice] = append(byChoice[choice], p)
+	}
+	for _, choice := range choices[:min(len(choices), maxChoices)] {
+		o.moveInAny(byChoice[choice], choice)
+	}
+}
+
+func proposals(u *Unit, pairs []pair, wanted func(pair) bool) (all []proposal) {
+	for _, p := range pairs {
+		if wanted(p) {
+			all = append(all, proposal{u, p})
+		}
+	}
+	return all
+}
+
+// wholePlan adds to some pairs all others that lead to a block which the unit in view reads.
+func (o *offer) wholePlan(here []proposal) (all []proposal) {
+	inView := o.units[0]
+	for _, u := range o.units {
+		if !u.isPlanned() {
+			continue
+		}
+		all = append(all, proposals(u, u.Fixer.pairs().sure, func(p pair) bool {
+			if u == inView || slices.Contains(here, proposal{u, p}) {
+				return true
+			}
+			decl, ok := u.Fixer.Config.Source.Find(holderOf(p.to.at).Static(), declarationOf(p.to.at))
+			return ok && inView.reads(decl.Header.File.Path)
+		})...)
+	}
+	return all
+}
+
+// moveInAny offers the moves of all units at once or, failing that, those of each by itself.
+func (o *offer) moveInAny(all []proposal, qualifier string) {
+	if o.move(all, qualifier) {
+		return
+	}
 	tried := 0
-	for _, p := range all.open {
-		if tried < maxChoices && !elsewhere(p) {
+	for _, u := range o.units {
+		own := slices.DeleteFunc(slices.Clone(all), func(p proposal) bool { return p.unit != u })
+		if len(own) > 0 && len(own) < len(all) && tried < maxChoices {
 			tried++
-			o.move([]pair{p}, fmt.Sprintf(" from %s to %s", p.from.at, p.to.at))
+			o.move(own, qualifier+", for "+u.Name)
 		}
 	}
 }
 
-// move offers those of some pairs that spare an object.
-func (o *offer) move(pairs []pair, qualifier string) {
-	d, blocks := o.writeMoves(pairs)
-	trial := o.try(d)
-	if !o.spares(trial) {
-		return
+// move offers those of some pairs that spare an object, and reports whether there are any.
+func (o *offer) move(pairs []proposal, qualifier string) bool {
+	var moves []move
+	for _, p := range pairs {
+		moves = append(moves, p.move())
 	}
-	if useful := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !survives(trial, p) }); len(useful) < len(pairs) {
-		o.move(useful, qualifier)
-		return
+	for _, layout := range o.layouts(moves) {
+		d := pairs[0].unit.Fixer.draft()
+		blocks := o.addMoves(d, layout)
+		spared := false
+		t := o.tryEach(pairs[0].unit, d, func(u *Unit, p *plan.Plan) bool {
+			spared = spared || u.Fixer.spares(p)
+			return u.Fixer.isHarmless(p) && !o.misleads(u, p, layout)
+		})
+		if t == nil || !spared || slices.ContainsFunc(pairs, o.imposesKeys) {
+			continue
+		}
+		useful := slices.DeleteFunc(slices.Clone(pairs), func(p proposal) bool { return !survives(t.of(p.unit), p.pair) })
+		if len(useful) < len(pairs) {
+			return len(useful) > 0 && o.move(useful, qualifier)
+		}
+		o.add("Add "+several(blocks, "moved block")+qualifier, t, qualifier == "")
+		return true
 	}
-	o.add("Add "+several(blocks, "moved block")+qualifier, d, trial, qualifier == "")
+	return false
+}
+
+// misleads reports whether the keys of other units' moves take a unit's objects to the wrong place.
+func (o *offer) misleads(u *Unit, trial *plan.Plan, moves []move) bool {
+	if !slices.ContainsFunc(moves, func(m move) bool { return m.keyed && m.unit != u }) {
+		return false
+	}
+	var wanted []move
+	for _, p := range slices.Concat(u.Fixer.pairs().sure, u.Fixer.pairs().open) {
+		wanted = append(wanted, proposal{u, p}.move())
+	}
+	return u.Fixer.strays(trial, wanted)
+}
+
+// imposesKeys reports whether a move would be read by a unit that cannot be checked, though its keys
+// come from a file that this unit does not read, such as another environment's var file.
+func (o *offer) imposesKeys(p proposal) bool {
+	f := p.unit.Fixer
+	s, _ := f.spotFor(addr.Root, p.move().near())
+	if p.whole || s == nil {
+		return false
+	}
+	return slices.ContainsFunc(o.others(p.unit), func(u *Unit) bool {
+		if u.isChecked() || !u.reads(s.Path) {
+			return false
+		}
+		isForeign := func(c *plan.Cause) bool {
+			at := f.Plan.Causes.Locate(c.At)
+			return at.File != nil && !u.reads(at.File.Path)
+		}
+		for _, c := range p.to.changes {
+			if leadsTo(f.Plan.Causes.Of(c), isForeign, map[*plan.Cause]bool{}) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// leadsTo reports whether any step on the way back from a cause meets a condition.
+func leadsTo(c *plan.Cause, holds func(*plan.Cause) bool, seen map[*plan.Cause]bool) bool {
+	if seen[c] {
+		return false
+	}
+	seen[c] = true
+	return holds(c) || slices.ContainsFunc(c.Because, func(next *plan.Cause) bool { return leadsTo(next, holds, seen) })
 }
 
 // survives reports whether a trial keeps any object that a pair moves.
@@ -88,96 +204,4 @@ func several(n int, noun string) string {
 		return "a " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func (o *offer) writeMoves(pairs []pair) (d *draft, blocks int) {
-	var moves []move
-	for _, p := range pairs {
-		m := move{from: p.from.at, to: p.to.at}
-		if p.whole {
-			m.in = commonModule(p)
-		}
-		moves = append(moves, m)
-	}
-	d = o.draft()
-	return d, d.addMoves(moves)
-}
-
-// A move is a moved block. Its addresses start from the root. One that has keys belongs there too:
-// keys come from a module's inputs, so they do not hold for its other callers.
-type move struct {
-	in       addr.Module
-	from, to addr.Target
-}
-
-// addMoves writes each move after the block that it leads to, and returns how many it wrote.
-func (d *draft) addMoves(moves []move) int {
-	type spot struct {
-		module addr.Module
-		near   string
-	}
-	var spots []spot
-	blocks, written := map[spot][]string{}, map[string]bool{}
-	for _, m := range moves {
-		from, to := within(m.in, m.from), within(m.in, m.to)
-		at := spot{m.in, to.Resource.String()}
-		if !to.Module.IsRoot() {
-			at.near = callName(to.Module.Ancestor(1))
-		}
-		text := movedBlock(from, to)
-		if id := d.module(m.in).Dir() + text; !written[id] { // a module may be called twice
-			if written[id] = true; blocks[at] == nil {
-				spots = append(spots, at)
-			}
-			blocks[at] = append(blocks[at], text)
-		}
-		d.failed = d.failed || d.reveals(m.from) || d.reveals(m.to)
-	}
-	for _, at := range spots {
-		d.addBlocks(at.module, at.near, blocks[at]...)
-	}
-	return len(written)
-}
-
-func movedBlock(from, to addr.Target) string {
-	return fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}", from, to)
-}
-
-// reveals reports whether a key of an address is a copy of a secret.
-func (f *Fixer) reveals(t addr.Target) bool {
-	return f.Plan != nil && slices.ContainsFunc(append(t.Module.Steps(), addr.Step{Key: t.Key}), func(step addr.Step) bool {
-		return f.Plan.Secrets.RevealedBy(step.Key.Name)
-	})
-}
-
-// removal offers to forget the objects of each block or module call that is gone.
-func (o *offer) removal(changes []*plan.Change) {
-	var gone []addr.Target
-	for _, c := range changes {
-		block := c.Addr.Block()
-		if c.Action != plan.Delete || o.declares(block.Module, block.Resource.String()) {
-			continue
-		}
-		t := addr.Target{Module: block.Module, Resource: block.Resource}
-		for m := block.Module; !m.IsRoot(); m = m.Parent() {
-			if !o.declares(m.Parent(), callName(m)) {
-				t = addr.Target{Module: m}
-			}
-		}
-		if !slices.Contains(gone, t) {
-			gone = append(gone, t)
-		}
-	}
-	for _, t := range gone[:min(len(gone), maxChoices)] {
-		in := holderOf(t)
-		near := declarationOf(t)
-		for ; !o.isOwn(in); in = in.Parent() {
-			near = callName(in)
-		}
-		d := o.draft()
-		d.addBlocks(in, near, fmt.Sprintf("removed {\n  from = %s\n\n  lifecycle {\n    destroy = false\n  }\n}", within(in, t)))
-		if trial := o.try(d); o.spares(trial) {
-			o.add("Add a removed block, to keep "+t.String(), d, trial, false)
-		}
-	}
 }

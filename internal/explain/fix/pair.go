@@ -34,6 +34,17 @@ type pair struct {
 	leftOver bool
 }
 
+func (p pair) holdsAny(changes map[*plan.Change]bool) bool {
+	for _, s := range []*side{p.from, p.to} {
+		for _, c := range s.changes {
+			if changes[c] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // A pairing is the moves that a plan suggests. Each side of a sure pair is more like the other than
 // like any third. The open ones have rivals that are as good.
 type pairing struct{ sure, open []pair }
@@ -71,7 +82,7 @@ func (f *Fixer) pair(p *plan.Plan) pairing {
 	for _, c := range p.Changes() {
 		switch {
 		case c.Addr.Resource.Mode != addr.Managed || c.Deposed != "":
-		case (c.Action == plan.Create || c.Action == plan.Delete) && !c.Maybe && c.Certainty != plan.Stale:
+		case (c.Action == plan.Create || c.Action == plan.Delete) && isSettled(c):
 			m.pending, depth = append(m.pending, c), max(depth, c.Addr.Module.Depth())
 		default:
 			m.stay(c.Addr.Module)
@@ -116,16 +127,7 @@ func (m *pairer) stage(by reach, holders func(*plan.Change) []addr.Target) {
 		}
 	}
 	taken := map[*plan.Change]bool{}
-	isTaken := func(p pair) bool {
-		return slices.ContainsFunc([]*side{p.from, p.to}, func(s *side) bool {
-			for _, c := range s.changes {
-				if taken[c] {
-					return true
-				}
-			}
-			return false
-		})
-	}
+	isTaken := func(p pair) bool { return p.holdsAny(taken) }
 	take := func(p pair) {
 		for name, c := range p.from.changes {
 			// What is created without a twin may still come from elsewhere.

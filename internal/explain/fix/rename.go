@@ -27,9 +27,20 @@ type renaming struct {
 }
 
 // Renamable returns the name at an offset, if it is one that Rename takes.
-func (f *Fixer) Renamable(path string, offset int) (source.Range, bool) {
-	r, ok := f.renaming(path, offset)
+func (s *Shared) Renamable(offset int) (source.Range, bool) {
+	_, r, ok := s.renaming(offset)
 	return r.at, ok
+}
+
+// renaming returns what the name at an offset is to the first unit that reads the file.
+func (s *Shared) renaming(offset int) (*Unit, renaming, bool) {
+	for _, u := range s.units {
+		if u.isLoaded() && u.Path != "" {
+			r, ok := u.Fixer.renaming(u.Path, offset)
+			return u, r, ok
+		}
+	}
+	return nil, renaming{}, false
 }
 
 func (f *Fixer) renaming(path string, offset int) (r renaming, found bool) {
@@ -68,64 +79,143 @@ func (s *syntax) word(r hcl.Range) source.Range {
 	return source.Range{File: s.File, Start: start, End: start + len(strings.TrimRight(text, punctuation))}
 }
 
-// Rename gives the block that is named at an offset another name, in its header and in every
-// reference, and adds the moved block that keeps its objects. Its errors are meant for the user.
-func (f *Fixer) Rename(ctx context.Context, path string, offset int, label string) ([]Edit, error) {
-	r, ok := f.renaming(path, offset)
-	if !ok {
-		return nil, errors.New("planls renames resources, data sources and module calls, in files that parse and that init did not install")
+// Rename gives the block that is named at an offset another name, in its header and in every unit's
+// references, and adds the moved block that keeps its objects. Its errors are masked, and meant for the user.
+func (s *Shared) Rename(ctx context.Context, offset int, label string) ([]Edit, error) {
+	edits, err := s.rename(ctx, offset, label)
+	if err != nil && ctx.Err() == nil {
+		return nil, errors.New(s.secrets().Mask(err.Error()))
 	}
-	prefix := r.name[:strings.LastIndexByte(r.name, '.')+1]
-	name := prefix + label
+	return edits, err
+}
+
+func (s *Shared) rename(ctx context.Context, offset int, label string) ([]Edit, error) {
+	first, r, ok := s.renaming(offset)
 	switch {
-	case name == r.name:
+	case !ok:
+		return nil, errors.New("planls renames resources, data sources and module calls, in files that parse and that init did not install")
+	case r.renamed(label) == r.name:
 		return nil, nil
 	case !hclsyntax.ValidIdentifier(label):
-		return nil, fmt.Errorf("%q is not a name: one starts with a letter or an underscore, and holds only letters, digits, underscores and dashes", label)
-	case f.declares(r.module, name):
-		return nil, fmt.Errorf("%s is already declared", name)
+		const rule = "one starts with a letter or an underscore, and holds only letters, digits, underscores and dashes"
+		return nil, fmt.Errorf("%q is not a name: %s", label, rule)
+	}
+	holders := s.holders(first, r)
+	d := first.Fixer.draft()
+	var was, now addr.Key
+	for _, u := range s.units {
+		r, declared := holders[u]
+		if !declared {
+			continue
+		}
+		if err := u.Fixer.checkName(r, label); err != nil {
+			return nil, s.naming(u, err)
+		}
+		part := u.Fixer.draft()
+		part.renameUses(r, label)
+		part.renameImports(r, label)
+		if r.isManaged() {
+			part.dropMovesFrom(r.module, r.renamed(label))
+		}
+		if s.merge(d, part); was == now {
+			was, now = u.Fixer.impliedMove(r)
+		}
+	}
+	if r.isManaged() {
+		from, _ := addr.ParseTarget(r.name)
+		to, _ := addr.ParseTarget(r.renamed(label)) // it differs only in a valid name
+		blocks := []string{movedBlock(from, to)}
+		if was != now {
+			blocks = append(blocks, movedBlock(withKey(to, was), withKey(to, now)))
+		}
+		part := first.Fixer.draft()
+		part.addBlocks(r.module, r.name, blocks...)
+		s.merge(d, part)
+	}
+	edits := d.finish()
+	if len(edits) == 0 {
+		return nil, errors.New("the edits cannot be written: the module has only override files, or its files have just changed")
+	}
+	for _, u := range append([]*Unit{first}, s.sharers(first, edits)...) {
+		if !u.isPlanned() {
+			continue
+		}
+		texts := Apply(edits)
+		if old, isCall := strings.CutPrefix(holders[u].name, "module."); isCall {
+			maps.Copy(texts, u.Fixer.Config.InstalledAs(u.Fixer.module(holders[u].module), old, label))
+		}
+		if err := u.Fixer.tryName(ctx, texts); err != nil {
+			return nil, s.naming(u, err)
+		}
+	}
+	return edits, nil
+}
+
+// renamed returns the whole name that a label gives the block.
+func (r renaming) renamed(label string) string {
+	return r.name[:strings.LastIndexByte(r.name, '.')+1] + label
+}
+
+// isManaged reports whether the block has objects to move.
+func (r renaming) isManaged() bool {
+	t, err := addr.ParseTarget(r.name)
+	return err == nil && t.Resource.Mode == addr.Managed
+}
+
+// holders returns the renaming as each unit that has the block sees it.
+func (s *Shared) holders(first *Unit, r renaming) map[*Unit]renaming {
+	all := map[*Unit]renaming{first: r}
+	decl, ok := first.Fixer.Config.Source.Find(r.module, r.name)
+	for _, u := range s.others(first) {
+		if !ok || !u.isLoaded() {
+			continue
+		}
+		if modules := s.modulesWith(u, decl.Header.File); len(modules) > 0 {
+			all[u] = renaming{module: modules[0], name: r.name}
+		}
+	}
+	return all
+}
+
+// naming says which unit an error is about, if there are several.
+func (s *Shared) naming(u *Unit, err error) error {
+	if len(s.units) == 1 {
+		return err
+	}
+	return fmt.Errorf("in %s, %w", u.Name, err)
+}
+
+// checkName returns what speaks against a label before anything is planned.
+func (f *Fixer) checkName(r renaming, label string) error {
+	name := r.renamed(label)
+	if f.declares(r.module, name) {
+		return fmt.Errorf("%s is already declared", name)
 	}
 	for _, path := range f.module(r.module).Paths() {
 		file := f.Config.Source.File(path)
-		if f.parse(file) == nil && strings.Contains(file.Text, r.name[len(prefix):]) {
-			return nil, fmt.Errorf("%s may refer to %s, but is JSON or has a syntax error", filepath.Base(path), r.name)
+		if f.parse(file) == nil && strings.Contains(file.Text, strings.TrimPrefix(r.name, r.renamed(""))) {
+			return fmt.Errorf("%s may refer to %s, but is JSON or has a syntax error", filepath.Base(path), r.name)
 		}
 	}
+	if other := f.movedAway(r, name); other != "" && r.isManaged() {
+		return fmt.Errorf("a moved block says that %s is now %s; delete it first, if it has been applied everywhere", name, other)
+	}
+	return nil
+}
 
-	d := f.draft()
-	d.renameUses(r, label)
-	d.renameImports(r, label)
-	if from, err := addr.ParseTarget(r.name); err == nil && from.Resource.Mode == addr.Managed {
-		to, _ := addr.ParseTarget(name) // it differs only in a valid name
-		if other := f.movedAway(r, name); other != "" {
-			return nil, fmt.Errorf("a moved block says that %s is now %s; delete it first, if it has been applied everywhere", name, other)
-		}
-		d.dropMovesFrom(r.module, name)
-		blocks := []string{movedBlock(from, to)}
-		if was, now := f.impliedMove(r); was != now {
-			blocks = append(blocks, movedBlock(withKey(to, was), withKey(to, now)))
-		}
-		d.addBlocks(r.module, r.name, blocks...)
-	}
-	if f.Plan == nil {
-		return d.finish(), nil
-	}
-	edits := d.finish()
-	texts := Apply(edits)
-	if old, isCall := strings.CutPrefix(r.name, "module."); isCall {
-		maps.Copy(texts, f.Config.InstalledAs(f.module(r.module), old, label))
-	}
+// tryName returns the harm that the texts of a rename would do.
+func (f *Fixer) tryName(ctx context.Context, texts map[string]string) error {
 	trial, err := f.Try(ctx, texts)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if problem := newError(f.Plan, trial); problem != nil {
-		return nil, fmt.Errorf("the new name would bring an error: %s. %s", problem.Summary, problem.Detail)
+		return fmt.Errorf("the new name would bring an error: %s. %s", problem.Summary, problem.Detail)
 	}
 	if c := f.victim(trial); c != nil {
-		return nil, fmt.Errorf("with the new name, the plan would destroy %s, which it now keeps", c.Addr)
+		return fmt.Errorf("with the new name, the plan would destroy %s, which it now keeps", c.Addr)
 	}
-	return edits, nil
+	return nil
 }
 
 // movedAway returns where the moves from a name end, unless there are none or they lead to the block

@@ -33,34 +33,42 @@ func (f *Fixer) forcing(changes []*plan.Change) []*plan.Cause {
 	return arguments
 }
 
-// restoration offers to give each argument that forces a replacement the value that state has.
-func (o *offer) restoration(changes []*plan.Change) {
-	var tried [][]Edit
-	for _, argument := range o.forcing(changes) {
-		if !argument.After.IsWhollyKnown() || o.isSecret(argument.Before) || o.isSecret(argument.After) || o.Plan.Causes.Of(argument.Change).Shifted != nil {
-			continue
-		}
-		title, d := o.restore(argument)
-		if d == nil || slices.ContainsFunc(tried, func(other []Edit) bool { return slices.Equal(other, d.edits) }) {
-			continue
-		}
-		if trial := o.try(d); o.spares(trial) {
-			o.add(title, d, trial, false)
-		}
-		if tried = append(tried, d.edits); len(tried) == maxChoices {
-			return
+// restorations offers to give each argument that forces a replacement the value that state has.
+func (o *offer) restorations(found []finding) {
+	var tried []string
+	for _, f := range found {
+		fixer := f.unit.Fixer
+		for _, argument := range fixer.forcing(f.all) {
+			hasSecret := o.isSecret(argument.Before) || o.isSecret(argument.After)
+			if hasSecret || !argument.After.IsWhollyKnown() || fixer.Plan.Causes.Of(argument.Change).Shifted != nil {
+				continue
+			}
+			title, d := o.restore(fixer, argument)
+			if d == nil || slices.Contains(tried, o.fingerprint(d.edits)) {
+				continue
+			}
+			// The readers of any other file may not all be listed.
+			if f.unit != o.units[0] && !o.units[0].isReachedBy(d.edits) {
+				continue
+			}
+			if t := o.try(f.unit, d, fixer.spares); t != nil && !o.imposesValue(f.unit, t) {
+				o.add(title, t, false)
+			}
+			if tried = append(tried, o.fingerprint(d.edits)); len(tried) == maxChoices {
+				return
+			}
 		}
 	}
 }
 
 // restore edits the constant that an argument's value comes from. Where the value is computed, it
 // takes back the edit of an input, or else spells the value out in the block.
-func (o *offer) restore(argument *plan.Cause) (title string, _ *draft) {
+func (o *offer) restore(f *Fixer, argument *plan.Cause) (title string, _ *draft) {
 	chain := inputsOf(argument)
 	if slices.ContainsFunc(chain, func(c *plan.Cause) bool { return o.isSecret(c.After) }) {
 		return "", nil
 	}
-	d := o.draft()
+	d := f.draft()
 	name := func(c *plan.Cause, value cty.Value) string {
 		if text := literal(value); len(text) <= maxQuoted && !strings.Contains(text, "\n") {
 			return "Restore " + c.Name + " to " + text
@@ -68,19 +76,19 @@ func (o *offer) restore(argument *plan.Cause) (title string, _ *draft) {
 		return "Restore the earlier value of " + c.Name
 	}
 	for _, c := range chain {
-		if !argument.Before.IsNull() && d.replaceConstant(o.Plan.Causes.Locate(c.At), argument.After, argument.Before) {
+		if !argument.Before.IsNull() && d.replaceConstant(f.Plan.Causes.Locate(c.At), argument.After, argument.Before) {
 			return name(c, argument.Before), d
 		}
 	}
 	for _, c := range chain[1:] {
 		if c.Before != cty.NilVal && c.After != cty.NilVal && c.Kind == plan.ValueCause && !o.isSecret(c.Before) &&
-			d.replaceConstant(o.Plan.Causes.Locate(c.At), c.After, c.Before) {
+			d.replaceConstant(f.Plan.Causes.Locate(c.At), c.After, c.Before) {
 			return name(c, c.Before), d
 		}
 	}
 	block := argument.Change.Addr.Block()
-	s, b := o.block(block.Module, block.Resource.String())
-	if b == nil || argument.Change.Schema.Attributes[argument.Name] == nil || len(o.Plan.Resource(block).Changes) > 1 {
+	s, b := f.block(block.Module, block.Resource.String())
+	if b == nil || argument.Change.Schema.Attributes[argument.Name] == nil || len(f.Plan.Resource(block).Changes) > 1 {
 		return "", nil
 	}
 	switch attr := b.Body.Attributes[argument.Name]; {
@@ -197,104 +205,4 @@ func indented(text, indent string) string { return strings.ReplaceAll(text, "\n"
 func hasComment(text string) bool {
 	tokens, _ := hclsyntax.LexExpression([]byte(text), "", hcl.InitialPos)
 	return slices.ContainsFunc(tokens, func(t hclsyntax.Token) bool { return t.Type == hclsyntax.TokenComment })
-}
-
-// isSecret reports whether a value has a mark, or holds a copy of a secret.
-func (f *Fixer) isSecret(v cty.Value) bool {
-	return v != cty.NilVal && (v.ContainsMarked() || f.Plan.Secrets.CopiedIn(v))
-}
-
-// lifecycle offers the settings that prevent a replacement, or soften it, if the changes are one block's.
-func (o *offer) lifecycle(changes []*plan.Change) {
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return !c.Action.IsReplace() })
-	if len(changes) == 0 {
-		return
-	}
-	blockOf := func(c *plan.Change) (*syntax, *hclsyntax.Block) {
-		return o.block(c.Addr.Module.Static(), c.Addr.Resource.String())
-	}
-	s, b := blockOf(changes[0])
-	if b == nil || slices.ContainsFunc(changes[1:], func(c *plan.Change) bool {
-		return c.Addr.Resource != changes[0].Addr.Resource || o.module(c.Addr.Module) != o.module(changes[0].Addr.Module)
-	}) {
-		return
-	}
-	var ignored []string
-	for _, argument := range o.forcing(changes) {
-		// To ignore an ID that is going away, or the arguments of a neighbour, would only hide a fault.
-		if followsReplacement(argument, map[*plan.Cause]bool{}) || o.Plan.Causes.Of(argument.Change).Shifted != nil {
-			ignored = nil
-			break
-		}
-		if name := strings.FieldsFunc(argument.Name, func(r rune) bool { return r == '.' || r == '[' })[0]; !slices.Contains(ignored, name) {
-			ignored = append(ignored, name)
-		}
-	}
-	if len(ignored) > 0 {
-		d := o.draft()
-		d.ignore(s, b, strings.Join(ignored, ", "))
-		if trial := o.try(d); o.spares(trial) {
-			o.add("Add "+strings.Join(ignored, ", ")+" to ignore_changes", d, trial, false)
-		}
-	}
-	if changes[0].Action == plan.DeleteThenCreate {
-		d := o.draft()
-		d.setLifecycle(s, b, "create_before_destroy", "true")
-		if trial := o.try(d); trial != nil {
-			if c := changeOf(trial, changes[0].Addr); c != nil && c.Action == plan.CreateThenDelete {
-				o.add("Add create_before_destroy, to create the new object first", d, trial, false)
-			}
-		}
-	}
-}
-
-func followsReplacement(c *plan.Cause, seen map[*plan.Cause]bool) bool {
-	if seen[c] {
-		return false
-	}
-	seen[c] = true
-	if c.Kind == plan.ObjectCause {
-		return c.Change.Action.Destroys()
-	}
-	return slices.ContainsFunc(c.Because, func(next *plan.Cause) bool { return followsReplacement(next, seen) })
-}
-
-func lifecycleOf(b *hclsyntax.Block) *hclsyntax.Block {
-	if i := slices.IndexFunc(b.Body.Blocks, func(nested *hclsyntax.Block) bool { return nested.Type == "lifecycle" }); i >= 0 {
-		return b.Body.Blocks[i]
-	}
-	return nil
-}
-
-func (d *draft) setLifecycle(s *syntax, b *hclsyntax.Block, name, value string) {
-	switch lifecycle := lifecycleOf(b); {
-	case lifecycle == nil:
-		d.addToBlock(s, b, "lifecycle {\n  "+name+" = "+value+"\n}", true)
-	case lifecycle.Body.Attributes[name] == nil:
-		d.addToBlock(s, lifecycle, name+" = "+value, len(lifecycle.Body.Blocks) > 0)
-	default:
-		d.replace(s, lifecycle.Body.Attributes[name].Expr.Range(), value)
-	}
-}
-
-// ignore adds names to ignore_changes, in the layout that the list has.
-func (d *draft) ignore(s *syntax, b *hclsyntax.Block, names string) {
-	var list *hclsyntax.TupleConsExpr
-	if lifecycle := lifecycleOf(b); lifecycle != nil && lifecycle.Body.Attributes["ignore_changes"] != nil {
-		if list, _ = lifecycle.Body.Attributes["ignore_changes"].Expr.(*hclsyntax.TupleConsExpr); list == nil {
-			d.failed = true
-			return
-		}
-	}
-	switch {
-	case list == nil:
-		d.setLifecycle(s, b, "ignore_changes", "["+names+"]")
-	case len(list.Exprs) == 0:
-		d.insert(s, list.OpenRange.End.Byte, names)
-	case list.Exprs[0].Range().Start.Line > list.OpenRange.Start.Line:
-		// At the top, it needs no comma after an element that may have a comment behind it.
-		d.insert(s, s.LineEnd(list.OpenRange.End.Byte), "\n"+s.indentOf(list.Exprs[0].Range().Start.Byte)+names+",")
-	default:
-		d.insert(s, list.Exprs[len(list.Exprs)-1].Range().End.Byte, ", "+names)
-	}
 }
