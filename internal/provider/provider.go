@@ -82,7 +82,9 @@ type Configured interface {
 type Writer interface {
 	// ReadAndWrite is Read that also returns that file, if there is one. Nothing is written.
 	// input, if not nil, is such a file at the path that this data source reads.
-	ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value, input *File) (cty.Value, *File, Diagnostics, error)
+	ReadAndWrite(
+		ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value, input *File,
+	) (cty.Value, *File, Diagnostics, error)
 }
 
 // A File is what a data source would have written.

@@ -110,7 +110,8 @@ func newSample(t *testing.T, i int) sample {
 	s := sample{name: fmt.Sprint("spy_", i), block: g.block(1+i%3, true)}
 	s.body = g.body(s.block, g.legacy)
 	s.config, s.marked = decode(t, s.block, s.body).UnmarkDeepWithPaths()
-	if s.prior = g.prior(s.block, s.config); g.chance(10) {
+	s.prior = g.prior(s.block, s.config)
+	if g.chance(10) {
 		s.prior = cty.NullVal(s.block.Type())
 	}
 	return s
@@ -167,7 +168,8 @@ func (s sample) compare(t *testing.T, d dialect.Dialect, provider *spy, changes 
 	}
 	samePlaces := func(what string, got []string, tree any) {
 		want := truePlaces(tree, "")
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: %s\n got %v\nwant %v\n%s", s.name, what, got, want, s.body)
 		}
 	}
@@ -180,13 +182,15 @@ func (s sample) compare(t *testing.T, d dialect.Dialect, provider *spy, changes 
 	sameValue("NormalizeLegacy", prior, asked.PriorState)
 	sameValue("Proposed", proposed, asked.ProposedNewState)
 
-	planned := marks.Apply(proposed, marks.Sensitive, slices.Concat(marks.Paths(s.marked, marks.Sensitive), s.block.SensitivePaths(proposed)))
+	planned := marks.Apply(proposed, marks.Sensitive,
+		slices.Concat(marks.Paths(s.marked, marks.Sensitive), s.block.SensitivePaths(proposed)))
 	if !hasObjectOfBlocks(s.block) {
 		samePlaces("sensitive", places(planned, "", cty.Value.IsMarked), changes[s.name+".it"].AfterSensitive)
 	}
 	if s.readable() {
 		read := s.block.PlannedReadBy(d, s.config)
-		samePlaces("PlannedRead", places(read, "", func(v cty.Value) bool { return !v.IsKnown() }), changes["data."+s.name+".it"].AfterUnknown)
+		samePlaces("PlannedRead",
+			places(read, "", func(v cty.Value) bool { return !v.IsKnown() }), changes["data."+s.name+".it"].AfterUnknown)
 	}
 }
 

@@ -56,7 +56,8 @@ func (d *decoder) noteForEach(forEach cty.Value, expr hcl.Expression, _ *hcl.Eva
 		return nil
 	}
 	d.secret = d.secret || bounded.IsSecret(forEach)
-	if d.made += v.LengthInt(); d.made > maxMade {
+	d.made += v.LengthInt()
+	if d.made > maxMade {
 		return hcl.Diagnostics{bounded.Refusal(errManyBlocks, expr.Range().Ptr())}
 	}
 	if len(found) > 0 && v.LengthInt() == 0 {
@@ -123,7 +124,7 @@ func (d *decoder) argument(m *member, argument *hcl.Attribute) cty.Value {
 		if hasSecretKeys(v) {
 			err = fmt.Errorf("%s required", m.accepts.FriendlyNameForConstraint())
 		}
-		d.report(problem(argument.Expr.Range(), "Incorrect attribute value type", "Inappropriate value for attribute %q: %s.", m.name, err))
+		d.report(problem(argument.Expr.Range(), "Incorrect attribute value type", "This value does not suit %q: %s.", m.name, err))
 		return cty.UnknownVal(m.typ)
 	}
 	if err := bounded.Check(converted); err != nil {
@@ -185,9 +186,10 @@ func (d *decoder) blocks(m *member, kind *NestedBlock, blocks hcl.Blocks, missin
 	switch {
 	case m.nesting == Map:
 	case len(blocks) < kind.MinItems:
-		d.report(problem(missing, "Insufficient "+m.name+" blocks", "At least %d %q blocks are required.", kind.MinItems, m.name))
+		d.report(problem(missing, "Insufficient "+m.name+" blocks", "There must be %d or more %q blocks.", kind.MinItems, m.name))
 	case kind.MaxItems > 0 && len(blocks) > kind.MaxItems:
-		d.report(problem(blocks[kind.MaxItems].Body.MissingItemRange(), "Too many "+m.name+" blocks", "No more than %d %q blocks are allowed.", kind.MaxItems, m.name))
+		d.report(problem(blocks[kind.MaxItems].Body.MissingItemRange(), "Too many "+m.name+" blocks",
+			"There may be at most %d %q blocks.", kind.MaxItems, m.name))
 	}
 	if len(blocks) == 0 {
 		return m.empty()
@@ -198,12 +200,12 @@ func (d *decoder) blocks(m *member, kind *NestedBlock, blocks hcl.Blocks, missin
 func (d *decoder) singleBlock(m *member, kind *NestedBlock, blocks hcl.Blocks, missing hcl.Range, legacy bool) cty.Value {
 	if len(blocks) == 0 {
 		if kind.MinItems == 1 {
-			d.report(problem(missing, "Missing "+m.name+" block", "A block of type %q is required here.", m.name))
+			d.report(problem(missing, "Missing "+m.name+" block", "Add a %q block.", m.name))
 		}
 		return m.empty()
 	}
 	if len(blocks) > 1 {
-		d.report(problem(blocks[1].DefRange, "Duplicate "+m.name+" block", "Only one block of type %q is allowed.", m.name))
+		d.report(problem(blocks[1].DefRange, "Duplicate "+m.name+" block", "There may be only one %q block.", m.name))
 	}
 	return d.object(m.inner, blocks[0].Body, legacy).WithMarks(insensitive(forEachMarks(blocks[0])))
 }
@@ -215,7 +217,8 @@ func (d *decoder) collect(m *member, content *Block, blocks hcl.Blocks, elements
 		byKey := make(map[string]cty.Value, len(blocks))
 		for i, block := range blocks {
 			if _, taken := byKey[block.Labels[0]]; taken {
-				d.report(problem(block.DefRange, "Duplicate "+m.name+" block", "Another %q block has the label %q.", m.name, block.Labels[0]))
+				d.report(problem(block.DefRange, "Duplicate "+m.name+" block",
+					"Another %q block has the label %q.", m.name, block.Labels[0]))
 				continue
 			}
 			byKey[block.Labels[0]] = elements[i]
@@ -229,7 +232,8 @@ func (d *decoder) collect(m *member, content *Block, blocks hcl.Blocks, elements
 	case varied:
 		v, err := convert.Convert(cty.TupleVal(elements), m.typ)
 		if err != nil {
-			d.report(problem(blocks[0].DefRange, "Inconsistent argument types in "+m.name+" blocks", "Each argument must have the same type in all of these blocks."))
+			d.report(problem(blocks[0].DefRange, "Inconsistent argument types in "+m.name+" blocks",
+				"Each argument must have the same type in all of these blocks."))
 			return cty.UnknownVal(m.typ)
 		}
 		return v

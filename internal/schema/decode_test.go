@@ -35,8 +35,11 @@ var (
 	}
 	modern = &schema.Block{
 		Attributes: attrs{
-			"rule":   {Type: cty.Set(ruleType), Optional: true},
-			"nested": {Optional: true, Nested: &schema.Object{Nesting: schema.List, Attributes: attrs{"need": required, "x": optional, "id": computed}}},
+			"rule": {Type: cty.Set(ruleType), Optional: true},
+			"nested": {
+				Optional: true,
+				Nested:   &schema.Object{Nesting: schema.List, Attributes: attrs{"need": required, "x": optional, "id": computed}},
+			},
 		},
 		Blocks: blocks{
 			"group": {Nesting: schema.Group, Block: leaf},
@@ -80,7 +83,10 @@ func TestDecode(t *testing.T) {
 		{"sensitive for_each marks a modern block", modern, repeat("tuple", "sensitive([1])", ""), "tuple", `[sensitive({})]`},
 		{"other marks reach the collection", legacy, repeat("list", "missing([1])", ""), "list", `missing([{}])`},
 		{"an unknown collection", legacy, repeat("set", "missing(local.unknown)", ""), "set", `missing(?)`},
-		{"one that hides a marked block", legacy, `set { x = missing("a") }` + "\n" + repeat("set", "local.unknown", ""), "set", `missing(?)`},
+		{
+			"one that hides a marked block", legacy, `set { x = missing("a") }` + "\n" + repeat("set", "local.unknown", ""), "set",
+			`missing(?)`,
+		},
 		{"an empty collection", legacy, repeat("set", "missing([])", ""), "set", `missing([])`},
 		{"not its neighbour", legacy, repeat("set", "missing([])", ""), "list", `[]`},
 		{"an absent block", legacy, repeat("one", "missing([])", ""), "one", `missing(null)`},

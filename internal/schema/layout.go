@@ -62,7 +62,9 @@ func (b *Block) layout() *layout {
 		}
 		for _, name := range slices.Sorted(maps.Keys(b.Blocks)) {
 			n := b.Blocks[name]
-			l.members = append(l.members, member{name: name, inner: n.Block, nesting: n.Nesting, typ: n.Type(), traits: n.Block.layout().traits})
+			l.members = append(l.members, member{
+				name: name, inner: n.Block, nesting: n.Nesting, typ: n.Type(), traits: n.Block.layout().traits,
+			})
 		}
 		types := make(map[string]cty.Type, len(l.members))
 		for _, m := range l.members {

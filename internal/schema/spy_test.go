@@ -74,10 +74,14 @@ func (s *spy) ReadResource(_ context.Context, r *proto.ReadResourceRequest) (*pr
 
 func (s *spy) PlanResourceChange(_ context.Context, r *proto.PlanResourceChangeRequest) (*proto.PlanResourceChangeResponse, error) {
 	s.asked.Store(r.TypeName, r)
-	return &proto.PlanResourceChangeResponse{PlannedState: r.ProposedNewState, UnsafeToUseLegacyTypeSystem: true}, nil // so that the CLI accepts any plan
+	return &proto.PlanResourceChangeResponse{
+		PlannedState: r.ProposedNewState, UnsafeToUseLegacyTypeSystem: true,
+	}, nil // so that the CLI accepts any plan
 }
 
-func (*spy) GetResourceIdentitySchemas(context.Context, *proto.GetResourceIdentitySchemasRequest) (*proto.GetResourceIdentitySchemasResponse, error) {
+func (*spy) GetResourceIdentitySchemas(
+	context.Context, *proto.GetResourceIdentitySchemasRequest,
+) (*proto.GetResourceIdentitySchemasResponse, error) {
 	return &proto.GetResourceIdentitySchemasResponse{}, nil
 }
 
@@ -93,7 +97,9 @@ func (*spy) ValidateResourceConfig(context.Context, *proto.ValidateResourceConfi
 	return &proto.ValidateResourceConfigResponse{}, nil
 }
 
-func (*spy) ValidateDataResourceConfig(context.Context, *proto.ValidateDataResourceConfigRequest) (*proto.ValidateDataResourceConfigResponse, error) {
+func (*spy) ValidateDataResourceConfig(
+	context.Context, *proto.ValidateDataResourceConfigRequest,
+) (*proto.ValidateDataResourceConfigResponse, error) {
 	return &proto.ValidateDataResourceConfigResponse{}, nil
 }
 

@@ -65,7 +65,7 @@ func checkSpelling(m *member, content *hcl.BodyContent, blocks hcl.Blocks) hcl.D
 	case isArgument && len(blocks) > 0:
 		return unsupportedBlock(m.name, blocks[0].TypeRange)
 	case !isArgument && len(blocks) == 0 && m.attr.Required:
-		return problem(content.MissingItemRange, "Missing required argument", "The argument %q is required, but no definition was found.", m.name)
+		return problem(content.MissingItemRange, "Missing required argument", "%q must be set.", m.name)
 	}
 	return nil
 }
@@ -126,15 +126,17 @@ func template(dynamic *hcl.Block, allowed *hcl.BodySchema) (*hcl.Block, hcl.Diag
 	case diags.HasErrors():
 		return nil, diags
 	case len(content.Blocks) == 0:
-		return nil, problem(content.MissingItemRange, "Missing dynamic content block", `A dynamic block needs a "content" block, which it repeats.`)
+		return nil, problem(content.MissingItemRange, "Missing dynamic content block",
+			`A dynamic block needs a "content" block, which it repeats.`)
 	case len(content.Blocks) > 1:
-		return nil, problem(content.Blocks[1].DefRange, "Extraneous dynamic content block", `A dynamic block has only one "content" block.`)
+		return nil, problem(content.Blocks[1].DefRange, "Extraneous dynamic content block",
+			`A dynamic block has only one "content" block.`)
 	}
 	return &hcl.Block{Type: name, TypeRange: dynamic.LabelRanges[0], Body: content.Blocks[0].Body}, diags
 }
 
 func unsupportedBlock(name string, at hcl.Range) hcl.Diagnostics {
-	return problem(at, "Unsupported block type", "Blocks of type %q are not expected here.", name)
+	return problem(at, "Unsupported block type", "A %q block does not belong here.", name)
 }
 
 func problem(at hcl.Range, summary, format string, args ...any) hcl.Diagnostics {

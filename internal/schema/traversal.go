@@ -16,7 +16,8 @@ func (b *Block) CheckTraversal(rest hcl.Traversal) hcl.Diagnostics {
 	}
 	step, ok := rest[0].(hcl.TraverseAttr)
 	if !ok {
-		return problem(rest[0].SourceRange(), "Invalid index operation", "This object's attributes are reached with a dot, not with brackets.")
+		return problem(rest[0].SourceRange(), "Invalid index operation",
+			"This object's attributes are reached with a dot, not with brackets.")
 	}
 	rest = rest[1:]
 	if attr := b.Attributes[step.Name]; attr != nil {
@@ -29,14 +30,16 @@ func (b *Block) CheckTraversal(rest hcl.Traversal) hcl.Diagnostics {
 	nested := b.Blocks[step.Name]
 	switch {
 	case nested == nil:
-		return problem(step.SrcRange, "Unsupported attribute", "This object has no argument, nested block, or exported attribute named %q.%s", step.Name, b.suggest(step.Name))
+		return problem(step.SrcRange, "Unsupported attribute", "Nothing in this object is called %q.%s", step.Name, b.suggest(step.Name))
 	case len(rest) == 0 || !nested.Nesting.plural():
 		return nested.Block.CheckTraversal(rest)
 	case nested.Nesting == Set:
-		return problem(rest[0].SourceRange(), "Cannot index a set value", "The %q blocks form a set, whose elements have no keys. Pick among them with a for expression.", step.Name)
+		return problem(rest[0].SourceRange(), "A set has no index",
+			"The %q blocks form a set, whose elements have no keys. Pick among them with a for expression.", step.Name)
 	}
 	if _, indexed := rest[0].(hcl.TraverseIndex); !indexed && nested.Nesting == List {
-		return problem(rest[0].SourceRange(), "Invalid operation", "The %q blocks form a list, so an index must come first, as in .%s[0].", step.Name, step.Name)
+		return problem(rest[0].SourceRange(), "Invalid operation",
+			"The %q blocks form a list, so an index must come first, as in .%s[0].", step.Name, step.Name)
 	}
 	return nested.Block.CheckTraversal(rest[1:])
 }

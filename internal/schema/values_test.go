@@ -25,7 +25,10 @@ func TestProposed(t *testing.T) {
 		prior, config, member, want string
 	}{
 		{"lists pair by index", legacy, "list { id = 1 }", "list { x = 2 }\nlist {}", "list", `[{id="1" x="2"} {}]`},
-		{"sets pair by content", legacy, "set {\nx = 1\nid = 7\n}\nset {\nx = 2\nid = 8\n}", "set { x = 2 }\nset { x = 3 }", "set", `[{id="8" x="2"} {x="3"}]`},
+		{
+			"sets pair by content", legacy, "set {\nx = 1\nid = 7\n}\nset {\nx = 2\nid = 8\n}", "set { x = 2 }\nset { x = 3 }", "set",
+			`[{id="8" x="2"} {x="3"}]`,
+		},
 		{"an unknown element pairs with none", legacy, "set { id = 7 }", "set { x = local.unknown }", "set", `[{x=?}]`},
 		{"maps pair by key", modern, "map a { id = 1 }", "map a {}\nmap b {}", "map", `{a={id="1"} b={}}`},
 		{"a null element stays null", modern, "nested = [{ need = 1, id = 2 }]", "nested = [null]", "nested", `[null]`},
@@ -128,7 +131,7 @@ func TestCheckTraversal(t *testing.T) {
 		{legacy, ".name.other", "Unsupported attribute"},
 		{modern, ".nested[0].other", "Unsupported attribute"},
 		{legacy, ".list.x", "Invalid operation"},
-		{legacy, ".set[0]", "Cannot index a set value"},
+		{legacy, ".set[0]", "A set has no index"},
 		{legacy, ".rule[0]", "Invalid index"},
 		{legacy, ".one[0]", "Invalid index operation"},
 	} {

@@ -124,7 +124,7 @@ func mergeContent(schema *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl
 	for _, attr := range schema.Attributes {
 		if attr.Required && content.Attributes[attr.Name] == nil {
 			diags = append(diags, errorAt(base.MissingItemRange, "Missing required argument",
-				"The argument %q is required, but no definition was found.", attr.Name))
+				"%q must be set.", attr.Name))
 		}
 	}
 	return content, diags

@@ -107,9 +107,9 @@ func subnetAfter(network, last *net.IPNet, newBits cty.Value) (*net.IPNet, error
 	prefix += bits
 	switch {
 	case bits < 1:
-		return nil, errors.New("must extend prefix by at least one bit")
+		return nil, errors.New("a subnet needs one new bit or more")
 	case bits > 32:
-		return nil, errors.New("may not extend prefix by more than 32 bits")
+		return nil, errors.New("a subnet can have at most 32 new bits")
 	case prefix > width:
 		return nil, fmt.Errorf("would extend prefix to %d bits, and the address has only %d", prefix, width)
 	}
@@ -118,7 +118,7 @@ func subnetAfter(network, last *net.IPNet, newBits cty.Value) (*net.IPNet, error
 	}
 	next, wrapped := cidr.NextSubnet(last, prefix)
 	if wrapped || !network.Contains(next.IP) {
-		return nil, fmt.Errorf("not enough remaining address space for a subnet with a prefix of %d bits after %s", prefix, last)
+		return nil, fmt.Errorf("no room is left for a /%d after %s", prefix, last)
 	}
 	return next, nil
 }

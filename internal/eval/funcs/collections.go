@@ -31,7 +31,7 @@ var length = function.New(&function.Spec{
 		case ty.IsMapType() || isSequence(ty):
 			return v.Length(), nil
 		default:
-			return cty.NilVal, errors.New("argument must be a string, a collection type, or a structural type")
+			return cty.NilVal, errors.New("only a string, a collection, a tuple or an object has a length")
 		}
 	},
 })
@@ -80,7 +80,7 @@ func lookupType(args []cty.Value) (cty.Type, error) {
 	case ty.IsMapType():
 		if len(args) == 3 {
 			if _, err := convert.Convert(args[2], ty.ElementType()); err != nil {
-				return cty.NilType, function.NewArgErrorf(2, "the default value must have the same type as the map elements")
+				return cty.NilType, function.NewArgErrorf(2, "the default cannot be converted to the type of the map's elements")
 			}
 		}
 		return ty.ElementType(), nil
@@ -93,7 +93,7 @@ func lookupType(args []cty.Value) (cty.Type, error) {
 	case len(args) == 3:
 		return args[2].Type(), nil
 	default:
-		return cty.NilType, function.NewArgErrorf(0, "the given object has no attribute %q", key.AsString())
+		return cty.NilType, function.NewArgErrorf(0, "%q is not among the object's attributes", key.AsString())
 	}
 }
 
@@ -131,7 +131,7 @@ var coalesce = function.New(&function.Spec{
 		if ty := commonType(args); ty != cty.NilType {
 			return ty, nil
 		}
-		return cty.NilType, errors.New("all arguments must have the same type")
+		return cty.NilType, errors.New("the arguments have no type in common")
 	},
 	RefineResult: notNull,
 	Impl: func(args []cty.Value, ty cty.Type) (cty.Value, error) {
@@ -164,7 +164,7 @@ var index = returning(cty.Number,
 	[]function.Parameter{{Name: "list", Type: cty.DynamicPseudoType}, {Name: "value", Type: cty.DynamicPseudoType}},
 	func(args []cty.Value) (cty.Value, error) {
 		if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
-			return cty.NilVal, errors.New("argument must be a list or tuple")
+			return cty.NilVal, errors.New("it takes a list or a tuple")
 		}
 		for i, v := range args[0].Elements() {
 			same, err := stdlib.Equal(v, args[1])
@@ -186,7 +186,7 @@ var matchKeys = function.New(&function.Spec{
 	},
 	Type: func(args []cty.Value) (cty.Type, error) {
 		if commonType(args[1:]) == cty.NilType {
-			return cty.NilType, errors.New("keys and searchset must be of the same type")
+			return cty.NilType, errors.New("the keys and the values to search for have no type in common")
 		}
 		return args[0].Type(), nil
 	},
@@ -224,7 +224,7 @@ var matchKeys = function.New(&function.Spec{
 	},
 })
 
-var errNotOne = function.NewArgErrorf(0, "must be a list, set, or tuple value with either zero or one elements")
+var errNotOne = function.NewArgErrorf(0, "it takes a list, a set or a tuple of at most one element")
 
 var one = function.New(&function.Spec{
 	Params: []function.Parameter{{Name: "list", Type: cty.DynamicPseudoType}},

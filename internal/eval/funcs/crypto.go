@@ -66,7 +66,7 @@ func rsaDecrypt(args []string) (string, error) {
 	}
 	parsed, err := ssh.ParseRawPrivateKey([]byte(args[1]))
 	if err != nil {
-		return "", function.NewArgErrorf(1, "invalid private key: %s", err)
+		return "", function.NewArgErrorf(1, "the private key cannot be read: %s", err)
 	}
 	key, ok := parsed.(*rsa.PrivateKey)
 	if !ok {
@@ -74,7 +74,7 @@ func rsaDecrypt(args []string) (string, error) {
 	}
 	text, err := rsa.DecryptPKCS1v15(nil, key, ciphertext) //nolint:staticcheck // The language prescribes this padding.
 	if err != nil {
-		return "", fmt.Errorf("failed to decrypt: %w", err)
+		return "", fmt.Errorf("the key does not decrypt this: %w", err)
 	}
 	return string(text), nil
 }

@@ -152,10 +152,10 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	scope := newScope(t, newHost(t, dialect.Terraform))
 	for text, want := range map[string]string{
 		`file("none.txt")`:                                `no file exists at "none.txt"`,
-		`lookup({ a = sensitive(1) }, "typo")`:            `no attribute "typo"`,
+		`lookup({ a = sensitive(1) }, "typo")`:            `"typo" is not among`,
 		`upper(sensitive(null))`:                          `must not be null`,
 		`tonumber(sensitive("a"))`:                        `could reveal a sensitive value`,
-		`templatefile("t/hello", { b = sensitive(1) })`:   `does not contain key "a", referenced at t/hello:1,10-11`,
+		`templatefile("t/hello", { b = sensitive(1) })`:   `no variable "a", which it uses at t/hello:1,10-11`,
 		`templatefile("t/fails", { a = "x" })`:            `cannot convert "x" to number`,
 		`templatefile("t/fails", { a = sensitive("x") })`: `t/fails:1,12-13: Invalid function argument; the reason is not shown`,
 		`try(tonumber("a"), [][0])`:                       `Invalid index`,

@@ -17,7 +17,7 @@ var sum = returning(cty.Number, []function.Parameter{{Name: "list", Type: cty.Dy
 		case !list.CanIterateElements():
 			return cty.NilVal, function.NewArgErrorf(0, "a list, set, or tuple is required")
 		case list.LengthInt() == 0:
-			return cty.NilVal, function.NewArgErrorf(0, "cannot sum an empty list")
+			return cty.NilVal, function.NewArgErrorf(0, "there is nothing to add up")
 		case !isSequence(list.Type()):
 			return cty.NilVal, function.NewArgErrorf(0, "a list, set, or tuple is required")
 		case !list.IsWhollyKnown():

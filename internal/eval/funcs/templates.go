@@ -242,7 +242,7 @@ func templateVariables(expr hcl.Expression, vars cty.Value, secret bool) (map[st
 	}
 	for _, use := range expr.Variables() {
 		if _, ok := variables[use.RootName()]; !ok {
-			return nil, fmt.Errorf("vars map does not contain key %q, referenced at %s", use.RootName(), use[0].SourceRange())
+			return nil, fmt.Errorf("the template is given no variable %q, which it uses at %s", use.RootName(), use[0].SourceRange())
 		}
 	}
 	return variables, nil

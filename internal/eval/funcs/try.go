@@ -18,7 +18,7 @@ var try = function.New(&function.Spec{
 	Type:     anyResult,
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 		if len(args) == 0 {
-			return cty.NilVal, errors.New("at least one argument is required")
+			return cty.NilVal, errors.New("it takes one argument or more")
 		}
 		var failures strings.Builder
 		for _, arg := range args {

@@ -132,7 +132,7 @@ func (s *stack) plan() *plan.Plan {
 	s.in.Progress = func(p stacks.Progress) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.news = append(s.news, p.Component.String()+" "+p.Status.String())
+		s.news = append(s.news, p.Component.String()+" "+[]string{"planning", "planned", "deferred", "errored"}[p.Status])
 	}
 	p, err := s.try(s.t.Context(), &s.loader, s.planner)
 	lab.Check(s.t, err)

@@ -54,8 +54,6 @@ const (
 	Errored
 )
 
-func (s Status) String() string { return [...]string{"planning", "planned", "deferred", "errored"}[s] }
-
 // A Planner plans one stack again and again. It is not safe for concurrent use.
 type Planner struct {
 	stack  *engine.Engine

@@ -12,8 +12,8 @@ import (
 	"planls/internal/schema"
 )
 
-// change returns a fate as a change that has no address yet.
-func (c *converter) change(f fate) *plan.Change {
+// change returns an outcome as a change that has no address yet.
+func (c *converter) change(f outcome) *plan.Change {
 	change := &plan.Change{Action: f.action}
 	var outputs cty.Value
 	change.Before, outputs = c.properties(f.Old)
@@ -23,7 +23,8 @@ func (c *converter) change(f fate) *plan.Change {
 	case f.action == plan.Update || f.action.IsReplace():
 		change.Report = &plan.Report{Outputs: outputs}
 		if f.Old != nil && f.New != nil {
-			if slices.Contains(f.ReplaceReasons, providerReason) && schemaOf(change.Before, change.After).Attributes[providerReason] == nil {
+			if slices.Contains(f.ReplaceReasons, providerReason) &&
+				schemaOf(change.Before, change.After).Attributes[providerReason] == nil {
 				change.Before, change.After = withProvider(change.Before, f.Old), withProvider(change.After, f.New)
 			}
 			report(change, f.step)
@@ -43,9 +44,12 @@ func (c *converter) change(f fate) *plan.Change {
 		id := cmp.Or(f.New, &object{})
 		change.Importing = &plan.Import{ID: cmp.Or(id.ImportID, id.ID, cmp.Or(f.Old, id).ID)}
 	}
-	if f.strange != "" {
+	if f.unknownOp != "" {
 		change.Certainty, change.Maybe = plan.Assumed, f.action == plan.NoOp
-		change.Gaps = []plan.Gap{{Subject: "The operation " + f.strange, Reason: "is not one that planls knows", Remedy: "See what `pulumi preview` says of it."}}
+		change.Gaps = []plan.Gap{{
+			Subject: "The operation " + f.unknownOp, Reason: "is not one that planls knows",
+			Remedy: "See what `pulumi preview` says of it.",
+		}}
 	}
 	return change
 }
@@ -113,7 +117,8 @@ func report(change *plan.Change, s step) {
 		if len(reasons) == 0 {
 			reasons = slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 			reasons = slices.DeleteFunc(reasons, func(name string) bool {
-				return before[name] != cty.NilVal && after[name] != cty.NilVal && after[name].IsWhollyKnown() && before[name].RawEquals(after[name])
+				return before[name] != cty.NilVal && after[name] != cty.NilVal && after[name].IsWhollyKnown() &&
+					before[name].RawEquals(after[name])
 			})
 		}
 		slices.Sort(reasons)

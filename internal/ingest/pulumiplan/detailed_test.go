@@ -30,14 +30,26 @@ const (
 
 var detailedCases = []detailedCase{
 	{name: "update", outputs: `{'n': 1}`, news: `{'n': 2}`, report: `{'n': 'update'}`, want: `~ n: 1 -> 2`},
-	{name: "update of equal values", outputs: `{'n': 1}`, news: `{'n': 1}`, report: `{'n': 'update'}`, want: `~ n: 1 -> 1 (reported as changed)`},
-	{name: "update of equal objects", outputs: box, news: box, report: `{'box': 'update'}`, want: `~ box: {h = 2, w = 1} -> {h = 2, w = 1} (reported as changed)`},
+	{
+		name: "update of equal values", outputs: `{'n': 1}`, news: `{'n': 1}`, report: `{'n': 'update'}`,
+		want: `~ n: 1 -> 1 (reported as changed)`,
+	},
+	{
+		name: "update of equal objects", outputs: box, news: box, report: `{'box': 'update'}`,
+		want: `~ box: {h = 2, w = 1} -> {h = 2, w = 1} (reported as changed)`,
+	},
 	{name: "an equal neighbour", outputs: `{'n': 1, 's': 'a'}`, news: `{'n': 2, 's': 'a'}`, report: `{'n': 'update'}`, want: `~ n: 1 -> 2`},
-	{name: "a difference that is not reported", outputs: `{'n': 1, 's': 'a', 'gone': 1}`, news: `{'n': 2, 's': 'b', 'come': ` + unknownJSON + `}`, report: `{'n': 'update'}`, want: `~ n: 1 -> 2`},
+	{
+		name: "a difference that is not reported", outputs: `{'n': 1, 's': 'a', 'gone': 1}`,
+		news: `{'n': 2, 's': 'b', 'come': ` + unknownJSON + `}`, report: `{'n': 'update'}`, want: `~ n: 1 -> 2`,
+	},
 	{name: "add", outputs: `{}`, news: `{'n': 2}`, report: `{'n': 'add'}`, want: `+ n: 2`},
 	{name: "delete", outputs: `{'n': 1}`, news: `{}`, report: `{'n': 'delete'}`, want: `- n: 1`},
 	{name: "old value from state", outputs: `{'n': 1}`, oldInputs: `{'n': 7}`, news: `{}`, report: `{'n': 'delete'}`, want: `- n: 1`},
-	{name: "old value from inputs", outputs: `{'n': 1}`, oldInputs: `{'n': 7}`, news: `{}`, report: `{'n': 'delete of inputs'}`, want: `- n: 7`},
+	{
+		name: "old value from inputs", outputs: `{'n': 1}`, oldInputs: `{'n': 7}`, news: `{}`, report: `{'n': 'delete of inputs'}`,
+		want: `- n: 7`,
+	},
 	{
 		name: "old values from both", outputs: box, oldInputs: `{'box': {'w': 7, 'h': 8}}`, news: `{'box': {'w': 3, 'h': 4}}`,
 		report: `{'box.w': 'update of inputs', 'box.h': 'update'}`, want: "~ box.h: 2 -> 4\n~ box.w: 7 -> 3",
@@ -48,41 +60,101 @@ var detailedCases = []detailedCase{
 	},
 	{name: "a kind that is new", outputs: `{'n': 1}`, news: `{'n': 2}`, report: `{'n': 'transmute'}`, want: `~ n: 1 -> 2`},
 
-	{name: "update of an element", outputs: fruit, news: `{'l': ['fig', 'pear']}`, report: `{'l[1]': 'update'}`, want: `~ l[1]: "plum" -> "pear"`},
-	{name: "update of a whole list", outputs: fruit, news: `{'l': ['fig', 'pear']}`, report: `{'l': 'update'}`, want: `~ l[1]: "plum" -> "pear"`},
+	{
+		name: "update of an element", outputs: fruit, news: `{'l': ['fig', 'pear']}`, report: `{'l[1]': 'update'}`,
+		want: `~ l[1]: "plum" -> "pear"`,
+	},
+	{
+		name: "update of a whole list", outputs: fruit, news: `{'l': ['fig', 'pear']}`, report: `{'l': 'update'}`,
+		want: `~ l[1]: "plum" -> "pear"`,
+	},
 	{name: "add of an element", outputs: `{'l': ['fig']}`, news: fruit, report: `{'l[1]': 'add'}`, want: `+ l[1]: "plum"`},
 	{name: "delete of an element", outputs: fruit, news: `{'l': ['fig']}`, report: `{'l[1]': 'delete'}`, want: `- l[1]: "plum"`},
-	{name: "index out of range", outputs: fruit, news: `{'l': ['fig', 'pear']}`, report: `{'l[50]': 'update'}`, want: `~ l[50]: null -> null (reported, with no value)`},
-	{name: "two indexes out of range", outputs: fruit, news: fruit, report: `{'l[50][2000000000]': 'update'}`, want: `~ l[50][2000000000]: null -> null (reported, with no value)`},
-	{name: "delete within an element that goes", outputs: `{'l': [{'k': 5}]}`, news: `{'l': []}`, report: `{'l[0].k': 'delete'}`, want: `- l[0]: {k = 5}`},
+	{
+		name: "index out of range", outputs: fruit, news: `{'l': ['fig', 'pear']}`, report: `{'l[50]': 'update'}`,
+		want: `~ l[50]: null -> null (reported, with no value)`,
+	},
+	{
+		name: "two indexes out of range", outputs: fruit, news: fruit, report: `{'l[50][2000000000]': 'update'}`,
+		want: `~ l[50][2000000000]: null -> null (reported, with no value)`,
+	},
+	{
+		name: "delete within an element that goes", outputs: `{'l': [{'k': 5}]}`, news: `{'l': []}`, report: `{'l[0].k': 'delete'}`,
+		want: `- l[0]: {k = 5}`,
+	},
 	{name: "add within an object that comes", outputs: `{}`, news: box, report: `{'box.w': 'add'}`, want: `+ box: {h = 2, w = 1}`},
 
 	{name: "update of a member", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box.h': 'update'}`, want: `~ box.h: 2 -> 3`},
-	{name: "update of a whole object", outputs: box, news: `{'box': {'h': 3, 'd': 4}}`, report: `{'box': 'update'}`, want: "+ box.d: 4\n~ box.h: 2 -> 3\n- box.w: 1"},
+	{
+		name: "update of a whole object", outputs: box, news: `{'box': {'h': 3, 'd': 4}}`, report: `{'box': 'update'}`,
+		want: "+ box.d: 4\n~ box.h: 2 -> 3\n- box.w: 1",
+	},
 	{name: "add of a member", outputs: `{'box': {'w': 1}}`, news: box, report: `{'box.h': 'add'}`, want: `+ box.h: 2`},
 	{name: "delete of a member", outputs: box, news: `{'box': {'w': 1}}`, report: `{'box.h': 'delete'}`, want: `- box.h: 2`},
-	{name: "a missing member", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box.x': 'update'}`, want: `~ box.x: null -> null (reported, with no value)`},
-	{name: "a missing parent", outputs: box, news: box, report: `{'box.x.y': 'update'}`, want: `~ box.x.y: null -> null (reported, with no value)`},
+	{
+		name: "a missing member", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box.x': 'update'}`,
+		want: `~ box.x: null -> null (reported, with no value)`,
+	},
+	{
+		name: "a missing parent", outputs: box, news: box, report: `{'box.x.y': 'update'}`,
+		want: `~ box.x.y: null -> null (reported, with no value)`,
+	},
 	{name: "add of nothing", outputs: `{}`, news: `{}`, report: `{'n': 'add'}`, want: `+ n: (known after apply)`},
 	{name: "delete of nothing", outputs: `{}`, news: `{}`, report: `{'n': 'delete'}`, want: `- n: null (reported, with no value)`},
-	{name: "a malformed path", outputs: `{}`, news: `{}`, report: `{'a[b.c]d/e': 'update'}`, want: `~ a[b.c]d/e: null -> null (reported, with no value)`},
-	{name: "a quoted key", outputs: `{'t': {'a.b': 1}}`, news: `{'t': {'a.b': 2}}`, report: `{'t[~a.b~]': 'update'}`, want: `~ t.a.b: 1 -> 2`},
-	{name: "an index into an object", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box[0].h': 'update'}`, want: `~ box.h: 2 -> 3`},
-	{name: "a path into a string", outputs: `{'s': 'a'}`, news: `{'s': 'b'}`, report: `{'s.x': 'update-replace'}`, more: `'op': 'replace'`, want: `~ s: "a" -> "b" forces`},
+	{
+		name: "a malformed path", outputs: `{}`, news: `{}`, report: `{'a[b.c]d/e': 'update'}`,
+		want: `~ a[b.c]d/e: null -> null (reported, with no value)`,
+	},
+	{
+		name: "a quoted key", outputs: `{'t': {'a.b': 1}}`, news: `{'t': {'a.b': 2}}`, report: `{'t[~a.b~]': 'update'}`,
+		want: `~ t.a.b: 1 -> 2`,
+	},
+	{
+		name: "an index into an object", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box[0].h': 'update'}`,
+		want: `~ box.h: 2 -> 3`,
+	},
+	{
+		name: "a path into a string", outputs: `{'s': 'a'}`, news: `{'s': 'b'}`, report: `{'s.x': 'update-replace'}`,
+		more: `'op': 'replace'`, want: `~ s: "a" -> "b" forces`,
+	},
 
-	{name: "a secret", outputs: `{'p': '[secret]'}`, news: `{'p': '[secret]'}`, report: `{'p': 'update'}`, want: `~ p: (sensitive value) -> (sensitive value)`},
-	{name: "a path into a secret", outputs: `{'p': '[secret]'}`, news: `{'p': {'k': 'plain'}}`, report: `{'p.k': 'update'}`, want: `~ p: (sensitive value) -> (sensitive value)`},
-	{name: "a secret that state lacks the mark of", outputs: `{'p': 'plain'}`, oldInputs: `{'p': '[secret]'}`, news: `{}`, report: `{'p': 'delete'}`, want: `- p: (sensitive value)`},
+	{
+		name: "a secret", outputs: `{'p': '[secret]'}`, news: `{'p': '[secret]'}`, report: `{'p': 'update'}`,
+		want: `~ p: (sensitive value) -> (sensitive value)`,
+	},
+	{
+		name: "a path into a secret", outputs: `{'p': '[secret]'}`, news: `{'p': {'k': 'plain'}}`, report: `{'p.k': 'update'}`,
+		want: `~ p: (sensitive value) -> (sensitive value)`,
+	},
+	{
+		name: "a secret that state lacks the mark of", outputs: `{'p': 'plain'}`, oldInputs: `{'p': '[secret]'}`, news: `{}`,
+		report: `{'p': 'delete'}`, want: `- p: (sensitive value)`,
+	},
 	{
 		name: "a secret within what is reported whole", outputs: `{'o': {'p': '[secret]', 'n': 1}}`, news: `{'o': {'p': '[secret]', 'n': 2}}`,
 		report: `{'o': 'update', 'o.p': 'update'}`, want: "~ o.n: 1 -> 2\n~ o.p: (sensitive value) -> (sensitive value)",
 	},
-	{name: "a path into an unknown", outputs: box, news: `{'box': ` + unknownJSON + `}`, report: `{'box.w': 'update'}`, want: `~ box: {h = 2, w = 1} -> (known after apply)`},
+	{
+		name: "a path into an unknown", outputs: box, news: `{'box': ` + unknownJSON + `}`, report: `{'box.w': 'update'}`,
+		want: `~ box: {h = 2, w = 1} -> (known after apply)`,
+	},
 
-	{name: "reasons alone", oldInputs: `{'n': 1, 's': 'a', 'p': '[secret]'}`, news: `{'n': 2, 's': 'b', 'p': '[secret]'}`, more: `'diffReasons': ['n', 'p']`, want: "~ n: 1 -> 2\n~ p: (sensitive value) -> (sensitive value)"},
-	{name: "no reasons", oldInputs: `{'n': 1, 's': 'a', 'd': 1, '__defaults': []}`, news: `{'n': 2, 's': 'a', 'a': 1}`, want: "+ a: 1\n- d: 1\n~ n: 1 -> 2"},
-	{name: "a reason to replace alone", oldInputs: `{'n': 1, 's': 'a'}`, news: `{'n': 2, 's': 'b'}`, more: `'op': 'replace', 'replaceReasons': ['s']`, want: "~ n: 1 -> 2\n~ s: \"a\" -> \"b\" forces"},
-	{name: "a reason to replace that the details lack", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box.h': 'update'}`, more: `'op': 'replace', 'replaceReasons': ['box']`, want: "box forces\n~ box.h: 2 -> 3"},
+	{
+		name: "reasons alone", oldInputs: `{'n': 1, 's': 'a', 'p': '[secret]'}`, news: `{'n': 2, 's': 'b', 'p': '[secret]'}`,
+		more: `'diffReasons': ['n', 'p']`, want: "~ n: 1 -> 2\n~ p: (sensitive value) -> (sensitive value)",
+	},
+	{
+		name: "no reasons", oldInputs: `{'n': 1, 's': 'a', 'd': 1, '__defaults': []}`, news: `{'n': 2, 's': 'a', 'a': 1}`,
+		want: "+ a: 1\n- d: 1\n~ n: 1 -> 2",
+	},
+	{
+		name: "a reason to replace alone", oldInputs: `{'n': 1, 's': 'a'}`, news: `{'n': 2, 's': 'b'}`,
+		more: `'op': 'replace', 'replaceReasons': ['s']`, want: "~ n: 1 -> 2\n~ s: \"a\" -> \"b\" forces",
+	},
+	{
+		name: "a reason to replace that the details lack", outputs: box, news: `{'box': {'w': 1, 'h': 3}}`, report: `{'box.h': 'update'}`,
+		more: `'op': 'replace', 'replaceReasons': ['box']`, want: "box forces\n~ box.h: 2 -> 3",
+	},
 }
 
 // document returns the case as a preview.
@@ -122,7 +194,9 @@ func changedLeaves(path string, n *diff.Node) []string {
 		return lines
 	}
 	was, now := render.Was(n, 80), render.Now(n, 80)
-	line := map[diff.Op]string{diff.Add: "+ " + path + ": " + now, diff.Remove: "- " + path + ": " + was, diff.Update: "~ " + path + ": " + was + " -> " + now}[n.Op]
+	line := map[diff.Op]string{
+		diff.Add: "+ " + path + ": " + now, diff.Remove: "- " + path + ": " + was, diff.Update: "~ " + path + ": " + was + " -> " + now,
+	}[n.Op]
 	if n.Note != "" {
 		line += " (" + n.Note + ")"
 	}
@@ -165,10 +239,14 @@ func TestAnyReportOverAnyValuesIsShownAsAChange(t *testing.T) {
 	}
 	in := sampleProgram(t, "after")
 	for range 300 {
-		c := detailedCase{outputs: object(), oldInputs: object(), news: object(), report: "{" + entry() + pick("", ","+entry()) + "}", more: "'op': 'replace'"}
+		c := detailedCase{
+			outputs: object(), oldInputs: object(), news: object(), report: "{" + entry() + pick("", ","+entry()) + "}",
+			more: "'op': 'replace'",
+		}
 		p := parse(t, strings.Replace(c.document(t), "p::a:b:C::x", "demo::lab:index:Thing::web", 1)).Plan(in)
 		tree := diff.Clear(p.Changes()[0], p.Secrets)
-		if !tree.Child("spec").Changed() || tree.Forcing() != (len(p.Changes()[0].ReplacePaths) > 0) || strings.Contains(everyView(t, p), "[secret]") {
+		if !tree.Child("spec").Changed() || tree.Forcing() != (len(p.Changes()[0].ReplacePaths) > 0) ||
+			strings.Contains(everyView(t, p), "[secret]") {
 			t.Fatalf("%+v:\n%s", c, shown(t, p))
 		}
 	}

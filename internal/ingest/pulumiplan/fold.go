@@ -32,22 +32,22 @@ var knownOps = append([]string{
 	opDiscard, opDiscardReplaced, opImport, opImportReplacement,
 }, idleOps...)
 
-// A fate is all that happens to one object: its steps, folded into one.
-type fate struct {
+// An outcome is all that happens to one object: its steps, folded into one.
+type outcome struct {
 	step
 	action    plan.Action
 	importing bool
 	// leftover says that the object was replaced by an earlier update, which did not get to delete it.
 	leftover bool
-	// strange is an operation that this package does not know.
-	strange string
+	// unknownOp is an operation that this package does not know.
+	unknownOp string
 }
 
 // leaves reports whether the program no longer makes the object.
-func (f fate) leaves() bool { return f.action == plan.Delete || f.action == plan.Forget }
+func (f outcome) leaves() bool { return f.action == plan.Delete || f.action == plan.Forget }
 
-// fates returns those of all resources, in the order of their first steps.
-func (p *Preview) fates() []fate {
+// outcomes returns those of all resources, in the order of their first steps.
+func (p *Preview) outcomes() []outcome {
 	var order []urn
 	byURN, owner := map[urn][]step{}, p.owners()
 	for _, s := range p.steps {
@@ -57,7 +57,7 @@ func (p *Preview) fates() []fate {
 		}
 		byURN[name] = append(byURN[name], s)
 	}
-	var all []fate
+	var all []outcome
 	for _, name := range order {
 		if !name.isDefaultProvider() {
 			all = append(all, p.fold(byURN[name])...)
@@ -89,12 +89,12 @@ func (p *Preview) owners() func(step) urn {
 
 func removesReplaced(op string) bool { return op == opDeleteReplaced || op == opDiscardReplaced }
 
-// fold returns the fate of a resource's current object, if it has one, and those of the others.
-func (p *Preview) fold(steps []step) []fate {
+// fold returns the outcome of a resource's current object, if it has one, and those of the others.
+func (p *Preview) fold(steps []step) []outcome {
 	find := func(ops ...string) int {
 		return slices.IndexFunc(steps, func(s step) bool { return slices.Contains(ops, s.Op) })
 	}
-	var f fate
+	var f outcome
 	removal := -1 // the step that is part of f, among those that remove an object
 	switch replace, created := find(opReplace), find(opCreateReplacement, opImportReplacement, opReadReplacement); {
 	case replace >= 0:
@@ -110,14 +110,15 @@ func (p *Preview) fold(steps []step) []fate {
 			f.action = plan.ForgetThenCreate
 		}
 	case find(opCreateReplacement) >= 0 && p.failed: // it stopped half way through the steps
-		f = fate{step: steps[created], action: replacement(steps[created].Old, false)}
+		f = outcome{step: steps[created], action: replacement(steps[created].Old, false)}
 	case find(opCreate, opCreateReplacement) >= 0:
-		f = fate{step: steps[find(opCreate, opCreateReplacement)], action: plan.Create}
+		f = outcome{step: steps[find(opCreate, opCreateReplacement)], action: plan.Create}
 	case find(opUpdate) >= 0:
-		f = fate{step: steps[find(opUpdate)], action: plan.Update}
+		f = outcome{step: steps[find(opUpdate)], action: plan.Update}
 	case find(opRead, opReadReplacement) >= 0:
 		// Every preview reads these again. Pulumi counts a read only if it finds something new.
-		if f.step = steps[find(opRead, opReadReplacement)]; p.summary[opRead] > 0 {
+		f.step = steps[find(opRead, opReadReplacement)]
+		if p.summary[opRead] > 0 {
 			f.action = plan.Read
 		}
 	case find(opSame, opImport, opImportReplacement) >= 0:
@@ -125,12 +126,13 @@ func (p *Preview) fold(steps []step) []fate {
 	}
 	f.importing = find(opImport, opImportReplacement) >= 0
 	if i := slices.IndexFunc(steps, func(s step) bool { return !slices.Contains(knownOps, s.Op) }); i >= 0 {
-		if f.strange = cmp.Or(steps[i].Op, "(none)"); f.URN == "" {
+		f.unknownOp = cmp.Or(steps[i].Op, "(none)")
+		if f.URN == "" {
 			f.step = steps[i]
 		}
 	}
 
-	var all []fate
+	var all []outcome
 	if f.URN != "" {
 		all = append(all, f)
 	}
@@ -154,8 +156,8 @@ func replacement(old *object, deletedFirst bool) plan.Action {
 	return plan.CreateThenDelete
 }
 
-func (p *Preview) removal(s step, another bool) fate {
-	f := fate{step: s, action: plan.Delete, leftover: another || s.Old != nil && s.Old.Delete}
+func (p *Preview) removal(s step, another bool) outcome {
+	f := outcome{step: s, action: plan.Delete, leftover: another || s.Old != nil && s.Old.Delete}
 	switch {
 	case s.Op == opDiscard || s.Op == opDiscardReplaced || s.Old != nil && s.Old.RetainOnDelete:
 		f.action = plan.Forget
@@ -165,11 +167,12 @@ func (p *Preview) removal(s step, another bool) fate {
 	return f
 }
 
-// addsUp reports whether the fates agree with Pulumi's own summary.
-func (p *Preview) addsUp(fates []fate) bool {
+// addsUp reports whether the outcomes agree with Pulumi's own summary.
+func (p *Preview) addsUp(outcomes []outcome) bool {
 	counts := map[string]int{}
-	for _, f := range fates {
-		if counts[f.Op]++; f.importing && f.Op == opUpdate {
+	for _, f := range outcomes {
+		counts[f.Op]++
+		if f.importing && f.Op == opUpdate {
 			counts[opImport]++
 		}
 	}

@@ -67,7 +67,8 @@ func (p *Preview) readEvents(data []byte) error {
 	number := 0
 	for line := range bytes.Lines(data) {
 		var e event
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		if err := untyped.Unmarshal(line, &e); err == nil {

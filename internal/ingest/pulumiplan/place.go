@@ -86,18 +86,20 @@ func (b *builder) sitesAround(u urn) []program.Site {
 
 // sourceMap gives each site a declaration of all that it makes. What has no site is left to the
 // map's anchor, on the project file.
-func (b *builder) sourceMap(in *program.Program, fates []fate, changes []*plan.Change) *program.Map {
+func (b *builder) sourceMap(in *program.Program, outcomes []outcome, changes []*plan.Change) *program.Map {
 	byHeader := map[source.Range]*program.Declaration{}
 	var all []*program.Declaration
 	declarationAt := func(site program.Site) *program.Declaration {
 		if byHeader[site.Header] == nil {
-			d := &program.Declaration{Declaration: source.Declaration{Modules: []addr.Module{addr.Root}, Header: site.Header, Whole: site.Whole}}
+			d := &program.Declaration{
+				Declaration: source.Declaration{Modules: []addr.Module{addr.Root}, Header: site.Header, Whole: site.Whole},
+			}
 			byHeader[site.Header], all = d, append(all, d)
 		}
 		return byHeader[site.Header]
 	}
 	seen := map[urn]bool{}
-	for i, f := range fates {
+	for i, f := range outcomes {
 		if seen[f.URN] { // an object left over is in the same block
 			continue
 		}
@@ -112,7 +114,8 @@ func (b *builder) sourceMap(in *program.Program, fates []fate, changes []*plan.C
 		if site.Header.File != nil {
 			d := declarationAt(site)
 			d.Name = cmp.Or(d.Name, block.String())
-			if d.Blocks = append(d.Blocks, block); own && site.Parts != nil && d.Outline == nil {
+			d.Blocks = append(d.Blocks, block)
+			if own && site.Parts != nil && d.Outline == nil {
 				d.Blocks = slices.Insert(d.Blocks[:len(d.Blocks)-1], 0, block)
 				d.Outline = func() []source.Part { return site.Parts }
 			}

@@ -62,7 +62,8 @@ func TestCallsArePlacedInEachLanguage(t *testing.T) {
 		createdAt("one", "src/my%20app.ts#1,23"), createdAt("two", "node_modules/lab/index.js#1,1", "src/my%20app.ts#1,44"),
 		createdAt("three", "env/lab.py#1", "__main__.py#3"), createdAt("four", "__main__.py#5"),
 		createdAt("five", "vendor/example.com/lab/l.go#1", "../go/pkg/mod/lab.go#9", "main.go#3"),
-		createdAt("other", "src/my%20app.ts#2,1"), createdAt("lost", "src/my%20app.ts#3,1", "main.go#99", "main.go#-1"), createdAt("out", "../../etc/x.js#1"),
+		createdAt("other", "src/my%20app.ts#2,1"), createdAt("lost",
+			"src/my%20app.ts#3,1", "main.go#99", "main.go#-1"), createdAt("out", "../../etc/x.js#1"),
 	)).Plan(in)
 	expectHints(t, p, "src/my app.ts", "1 new Thing<A>: + create", "1 new lab.Thing: + create")
 	expectHints(t, p, "__main__.py", "3 lab.Thing: + create", "5 lab.Thing: + create")
@@ -79,13 +80,15 @@ func TestPositionsOfTheNodeSampleArePlaced(t *testing.T) {
 		p.steps = append(p.steps, step{Op: opCreate, URN: o.URN, New: o})
 	}
 	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: inline\n", "index.js": read(t, "node-program.js")})
-	expectHints(t, p.Plan(in), "index.js", "14 new Thing: + create 2", "19 new Thing: + create", "20 new Thing: + create", "21 new Pair: + create 3")
+	expectHints(t, p.Plan(in), "index.js",
+		"14 new Thing: + create 2", "19 new Thing: + create", "20 new Thing: + create", "21 new Pair: + create 3")
 	expectHints(t, parse(t, read(t, "output/node-change.events.jsonl")).Plan(in), "Pulumi.yaml",
 		"1 name: inline: +/- replace 1 · ~ update 1 · db, web")
 }
 
 func TestYAMLIsMatchedByTypeNameAndParent(t *testing.T) {
-	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\nruntime:\n  name: yaml\nmain: app\n", "app/Main.yaml": "\uFEFF" + `resources:
+	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\nruntime:\n  name: yaml\nmain: app\n", "app/Main.yaml": "\uFEFF" +
+		`resources:
   "pét": { type: "random:RandomPet" }
   site: { type: "web:Site", properties: { size: 1 } }
   top: { type: "aws:s3:Bucket", name: b }
@@ -113,7 +116,8 @@ func TestMarksFollowEditsAndTurnStale(t *testing.T) {
 	in, text := sampleProgram(t, "javascript"), read(t, "javascript/index.js")
 	doc := parse(t, read(t, "javascript/preview.json"))
 	over := func(name, text string) *plan.Plan { return withEdit(in, doc, name, text) }
-	edited := over("index.js", "// two\n// lines\n"+strings.NewReplacer(`zone: "b"`, `zone: "c"`, "  zone: \"a\",\n", "", `new lab.Site("docs"`, `void ("docs"`).Replace(text))
+	edited := over("index.js", "// two\n// lines\n"+
+		strings.NewReplacer(`zone: "b"`, `zone: "c"`, "  zone: \"a\",\n", "", `new lab.Site("docs"`, `void ("docs"`).Replace(text))
 	expectHints(t, edited, "index.js",
 		`6 new lab.Thing: +/- replace · forced by zone: "a" → "b" (stale)`,
 		"8 new lab.Thing: ~ update · password: sensitive value changes · 1 more (stale)",
@@ -193,8 +197,10 @@ func TestAnEditMovesNoMarkToAnotherResource(t *testing.T) {
 	}
 	in = writtenProgram(t, map[string]string{"Pulumi.yaml": top + entry("db", "zone: b")})
 	doc = parse(t, digest(`"update": 1`, `update db "oldState": {"inputs": {"zone": "a"}}, "newState": {"inputs": {"zone": "b"}}`))
-	expectHints(t, withEdit(in, doc, "Pulumi.yaml", top+entry("db", "zone: c")), "Pulumi.yaml", "4 db: ~ update (stale)", `9 zone: "a" → "b" (stale)`)
-	expectHints(t, withEdit(in, doc, "Pulumi.yaml", top+entry("db", "note: x")+entry("copy", "zone: b")), "Pulumi.yaml", `4 db: ~ update · zone: "a" → "b" (stale)`)
+	expectHints(t,
+		withEdit(in, doc, "Pulumi.yaml", top+entry("db", "zone: c")), "Pulumi.yaml", "4 db: ~ update (stale)", `9 zone: "a" → "b" (stale)`)
+	expectHints(t, withEdit(in, doc, "Pulumi.yaml", top+entry("db", "note: x")+entry("copy", "zone: b")), "Pulumi.yaml",
+		`4 db: ~ update · zone: "a" → "b" (stale)`)
 }
 
 func TestANewSourceFileMakesAPreviewStale(t *testing.T) {
@@ -239,7 +245,8 @@ func TestAComponentsCallCountsWhatItNoLongerMakes(t *testing.T) {
 	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Site('shop', disks=0)\n"})
 	under := func(parent string) string { return `"oldState": {"parent": "urn:pulumi:dev::demo::` + parent + `"}` }
 	p := parse(t, digest(`"delete": 2`, `same a:b:Site::shop "newState": {"sourcePosition": "project:///a.py#1"}`,
-		"delete a:b:Site$a:b:Pool$a:b:Disk::disk "+under("a:b:Site$a:b:Pool::pool"), "delete a:b:Site$a:b:Pool::pool "+under("a:b:Site::shop"))).Plan(in)
+		"delete a:b:Site$a:b:Pool$a:b:Disk::disk "+
+			under("a:b:Site$a:b:Pool::pool"), "delete a:b:Site$a:b:Pool::pool "+under("a:b:Site::shop"))).Plan(in)
 	expectHints(t, p, "a.py", "1 Site: - destroy 2 of 3")
 	expectHints(t, p, "Pulumi.yaml", "1 name: demo: - destroy 2 · disk, pool")
 	if got := shown(t, p); !strings.Contains(got, "Site('shop', disks=0)  - destroy 2 of 3") {
@@ -256,7 +263,9 @@ func TestAParentThatIsNoComponentIsPassedOver(t *testing.T) {
 }
 
 func TestAnEditInALanguageWithoutPositionsMakesAPreviewStale(t *testing.T) {
-	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "Program.cs": "a", "obj/project.assets.json": "", "obj/Debug/Info.cs": "a"})
+	in := writtenProgram(t, map[string]string{
+		"Pulumi.yaml": "name: demo\n", "Program.cs": "a", "obj/project.assets.json": "", "obj/Debug/Info.cs": "a",
+	})
 	doc := parse(t, digest(`"create": 1`, "create x"))
 	for name, want := range map[string]bool{"Program.cs": true, "obj/Debug/Info.cs": false} { // each build writes the second
 		if got := withEdit(in, doc, name, "b").Stale; got != want {
@@ -268,7 +277,8 @@ func TestAnEditInALanguageWithoutPositionsMakesAPreviewStale(t *testing.T) {
 func TestAPositionInOtherSourceIsNotTakenForANeighbour(t *testing.T) {
 	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Thing('db')\nThing(resource_name='web')\nmain()\n"})
 	at := func(name, line string) string {
-		return "create " + name + ` "newState": {"sourcePosition": "project:///a.py#` + line + `", "stackTrace": [{"sourcePosition": "project:///a.py#3"}]}`
+		return "create " + name + ` "newState": {"sourcePosition": "project:///a.py#` + line +
+			`", "stackTrace": [{"sourcePosition": "project:///a.py#3"}]}`
 	}
 	p := parse(t, digest(`"create": 3`, at("db", "1"), at("db-replica", "1"), at("cache", "2"))).Plan(in)
 	expectHints(t, p, "a.py", "1 Thing: + create")
@@ -294,7 +304,8 @@ func TestEachLiteralOfASecretInCodeIsMasked(t *testing.T) {
 		in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", name: code})
 		step := `create x "newState": {"sourcePosition": "project:///` + name + `#1", "inputs": {"data": "[secret]"}}`
 		got := shown(t, parse(t, digest(`"create": 1`, step)).Plan(in))
-		if !strings.Contains(got, "# "+name) || strings.Contains(got, "canary") || strings.Count(got, "kept") != strings.Count(code, "kept") {
+		if !strings.Contains(got, "# "+name) || strings.Contains(got, "canary") ||
+			strings.Count(got, "kept") != strings.Count(code, "kept") {
 			t.Error(got)
 		}
 	}
@@ -328,7 +339,9 @@ func FuzzProgram(f *testing.F) {
 }
 
 func TestASecretIsMaskedWhereAComponentIsGivenIt(t *testing.T) {
-	in := writtenProgram(t, map[string]string{"Pulumi.yaml": "name: demo\n", "a.py": "Site('shop', task=json.dumps({'name': 'shop', 'word': 'canary'}))\n"})
+	in := writtenProgram(t, map[string]string{
+		"Pulumi.yaml": "name: demo\n", "a.py": "Site('shop', task=json.dumps({'name': 'shop', 'word': 'canary'}))\n",
+	})
 	got := shown(t, parse(t, digest(`"create": 2`, `create a:b:Site::shop "newState": {"sourcePosition": "project:///a.py#1"}`,
 		`create a:b:Site$a:b:C::shop-task "newState": {"parent": "urn:pulumi:dev::demo::a:b:Site::shop", "inputs": {"task": "[secret]"}}`)).Plan(in))
 	if !strings.Contains(got, "{'name': 'shop', 'word': '(sensitive value)'}") || !strings.Contains(got, "+ create a:b:C::shop-task") {

@@ -47,10 +47,11 @@ func (p *Preview) Plan(in *program.Program) *plan.Plan {
 		})
 	}
 
-	fates := p.fates()
-	changes := make([]*plan.Change, len(fates))
-	for i, f := range fates {
-		if changes[i] = b.change(f); f.leaves() {
+	outcomes := p.outcomes()
+	changes := make([]*plan.Change, len(outcomes))
+	for i, f := range outcomes {
+		changes[i] = b.change(f)
+		if f.leaves() {
 			b.gone[f.URN] = f.Old
 		} else {
 			b.objects[f.URN], b.made[f.URN.split().name] = cmp.Or(f.New, &object{}), true
@@ -59,31 +60,32 @@ func (p *Preview) Plan(in *program.Program) *plan.Plan {
 	if !p.failed {
 		result.Outputs = b.converter.outputs(p.outputs)
 	}
-	b.learnSecrets(in, fates)
-	b.name(fates, changes)
+	b.learnSecrets(in, outcomes)
+	b.name(outcomes, changes)
 	result.SetChanges(changes)
 	result.Secrets, result.Gaps = b.secrets, gapsOf(changes)
 	result.Problems = append(result.Problems, b.problems()...)
-	if result.Saved.Incomplete = !p.failed && !p.addsUp(fates); result.Saved.Incomplete {
+	result.Saved.Incomplete = !p.failed && !p.addsUp(outcomes)
+	if result.Saved.Incomplete {
 		result.Problems = append(result.Problems, source.Problem{
 			Severity: source.Warning, Summary: "The steps do not add up to Pulumi's own summary", Detail: "It counts " + p.counted() + ".",
 		})
 	}
 	if in != nil {
-		result.Dir, result.Source = in.Dir, b.sourceMap(in, fates, changes)
+		result.Dir, result.Source = in.Dir, b.sourceMap(in, outcomes, changes)
 	}
 	return result
 }
 
 // learnSecrets adds to those of the document the ones that the program spells out.
-func (b *builder) learnSecrets(in *program.Program, fates []fate) {
+func (b *builder) learnSecrets(in *program.Program, outcomes []outcome) {
 	all := b.converter.secrets
 	if in != nil {
 		all = append(all, in.Secrets()...)
 	}
 	var names strings.Builder
 	members := map[string]bool{}
-	for _, f := range fates {
+	for _, f := range outcomes {
 		names.WriteString(f.URN.split().name + "\n")
 		sites := b.sitesAround(f.URN) // a component passes its arguments on
 		if own := b.siteOf(f.URN); own.Header.File != nil {
@@ -112,22 +114,23 @@ func (b *builder) learnSecrets(in *program.Program, fates []fate) {
 }
 
 // name gives each change its address. That has the parents' types only where it would be ambiguous without.
-func (b *builder) name(fates []fate, changes []*plan.Change) {
+func (b *builder) name(outcomes []outcome, changes []*plan.Change) {
 	alike := map[addr.Resource]map[urn]bool{}
-	for _, f := range fates {
+	for _, f := range outcomes {
 		short := b.short(f.URN)
 		if alike[short] == nil {
 			alike[short] = map[urn]bool{}
 		}
 		alike[short][f.URN] = true
 	}
-	for i, f := range fates {
+	for i, f := range outcomes {
 		if _, named := b.names[f.URN]; !named {
 			name := b.short(f.URN)
 			if len(alike[name]) > 1 {
 				name.Type = f.URN.split().types
 			}
-			if b.taken[name]++; b.taken[name] > 1 { // masked names are alike
+			b.taken[name]++
+			if b.taken[name] > 1 { // masked names are alike
 				name.Name += fmt.Sprint(" #", b.taken[name])
 			}
 			b.names[f.URN] = name

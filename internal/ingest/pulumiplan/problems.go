@@ -79,7 +79,8 @@ func (b *builder) problems() []source.Problem {
 	}
 	if b.failed {
 		all = append(all, source.Problem{
-			Summary: "The preview failed, so it is incomplete", Detail: "It lists only the steps before the error. An update would do more.",
+			Summary: "The preview failed, so it is incomplete",
+			Detail:  "It lists only the steps before the error. An update would do more.",
 		})
 	}
 	return all

@@ -147,7 +147,8 @@ func Parse(data []byte) (*Preview, error) {
 // than any in the document. Complaint is what the CLI wrote to standard error.
 func (p *Preview) Exited(success bool, complaint string) *Preview {
 	known := *p
-	if known.failed = !success; !success && complaint != "" && !p.hasError() {
+	known.failed = !success
+	if !success && complaint != "" && !p.hasError() {
 		known.diagnostics = append([]diagnostic{{Message: complaint, Severity: severityStderr}}, p.diagnostics...)
 	}
 	return &known

@@ -93,7 +93,8 @@ func everyView(t testing.TB, p *plan.Plan) string {
 	lab.Check(t, render.Markdown(&out, p))
 	view := new(hint.Cache).View(p)
 	for _, e := range hint.Leaves(view.Tree()) {
-		if fmt.Fprintln(&out, e.ID, e.Label, e.Detail); e.Change != nil {
+		fmt.Fprintln(&out, e.ID, e.Label, e.Detail)
+		if e.Change != nil {
 			before, after := render.Sides(e.Change, p.Secrets)
 			fmt.Fprintln(&out, before, after, render.Hover(p, []*plan.Change{e.Change}))
 		}
@@ -127,14 +128,19 @@ func TestCountsEqualEachSamplesOwnSummary(t *testing.T) {
 	for name := range samples {
 		// A saved plan has no summary. It was made by the same run as the preview.
 		var own map[string]int
-		lab.Check(t, json.Unmarshal([]byte(summaryPattern.FindStringSubmatch(read(t, strings.Replace(name, ".plan.", ".preview.", 1)))[1]), &own))
-		want := plan.Counts{Create: own["create"], Update: own["update"], Replace: own["replace"], Delete: own["delete"], Forget: own["discard"], Import: own["import"], Read: own["read"]}
+		lab.Check(t,
+			json.Unmarshal([]byte(summaryPattern.FindStringSubmatch(read(t, strings.Replace(name, ".plan.", ".preview.", 1)))[1]), &own))
+		want := plan.Counts{
+			Create: own["create"], Update: own["update"], Replace: own["replace"], Delete: own["delete"], Forget: own["discard"],
+			Import: own["import"], Read: own["read"],
+		}
 		if strings.HasPrefix(name, "rare/") {
 			// Pulumi counts a delete and a replacement that retainOnDelete keeps from destroying anything.
 			want.Delete, want.Replace, want.Create, want.Forget = want.Delete-1, want.Replace-1, want.Create+1, want.Forget+2
 		}
 		p := parse(t, read(t, name)).Plan(nil)
-		if p.Counts.Move = 0; p.Counts != want || p.Saved.Incomplete { // to Pulumi, an alias is "same"
+		p.Counts.Move = 0
+		if p.Counts != want || p.Saved.Incomplete { // to Pulumi, an alias is "same"
 			t.Errorf("%s: counts %+v, want %+v; incomplete: %v", name, p.Counts, want, p.Saved.Incomplete)
 		}
 		for _, c := range p.Changes() {
@@ -160,19 +166,21 @@ func digest(summary string, steps ...string) string {
 func TestStepsAreFolded(t *testing.T) {
 	const stale = `"oldState": {"id": "stale", "delete": true}`
 	for want, doc := range map[string]string{
-		"+/- replace x":                      digest(`"replace": 1`, "create-replacement x", "replace x", "delete-replaced x"),
-		"-/+ replace x":                      digest(`"replace": 1`, "delete-replaced x", "replace x", "create-replacement x"),
-		"./+ replace x":                      digest(`"replace": 1`, "create-replacement x", "replace x", "discard-replaced x"),
-		"+/- replace read":                   digest(`"replace": 1`, "read-replacement read", "replace read", "delete-replaced read"),
-		"+/- replace x, imported":            digest(`"replace": 1`, "import-replacement x", "replace x"),
-		"~ update x, imported":               digest(`"import": 1, "update": 1`, "import x", "update x"),
-		"<= read x":                          digest(`"read": 1`, "read x"),
-		"~ update x":                         digest(`"update": 1, "refresh": 1`, "refresh x", "diff x", "update x"),
-		"? may change x":                     digest(`"levitate": 1`, "levitate x"),
-		"":                                   digest(``, "read x", "remove-pending-replace y", "extend-parameterize z", "create pulumi:providers:lab::default_1_0", "update pulumi:providers:lab::default-east"),
+		"+/- replace x":           digest(`"replace": 1`, "create-replacement x", "replace x", "delete-replaced x"),
+		"-/+ replace x":           digest(`"replace": 1`, "delete-replaced x", "replace x", "create-replacement x"),
+		"./+ replace x":           digest(`"replace": 1`, "create-replacement x", "replace x", "discard-replaced x"),
+		"+/- replace read":        digest(`"replace": 1`, "read-replacement read", "replace read", "delete-replaced read"),
+		"+/- replace x, imported": digest(`"replace": 1`, "import-replacement x", "replace x"),
+		"~ update x, imported":    digest(`"import": 1, "update": 1`, "import x", "update x"),
+		"<= read x":               digest(`"read": 1`, "read x"),
+		"~ update x":              digest(`"update": 1, "refresh": 1`, "refresh x", "diff x", "update x"),
+		"? may change x":          digest(`"levitate": 1`, "levitate x"),
+		"": digest(``, "read x", "remove-pending-replace y", "extend-parameterize z",
+			"create pulumi:providers:lab::default_1_0", "update pulumi:providers:lab::default-east"),
 		"- destroy x (deposed object stale)": digest(`"same": 1`, "same x", "delete-replaced x "+stale),
-		"+/- replace x; - destroy x (deposed object stale)": digest(`"replace": 1`, `replace x "oldState": {"id": "new"}`, "delete-replaced x "+stale, `delete-replaced x "oldState": {"id": "new"}`),
-		"+ create a:b:C$x; + create a:b:D$x":                digest(`"create": 2`, "create a:b:C$lab:index:Thing::x", "create a:b:D$lab:index:Thing::x"),
+		"+/- replace x; - destroy x (deposed object stale)": digest(`"replace": 1`,
+			`replace x "oldState": {"id": "new"}`, "delete-replaced x "+stale, `delete-replaced x "oldState": {"id": "new"}`),
+		"+ create a:b:C$x; + create a:b:D$x": digest(`"create": 2`, "create a:b:C$lab:index:Thing::x", "create a:b:D$lab:index:Thing::x"),
 	} {
 		p := parse(t, doc).Plan(nil)
 		var got []string
@@ -243,7 +251,8 @@ func TestWhatIsNotWholeNeverLooksSo(t *testing.T) {
 		var markdown strings.Builder
 		lab.Check(t, render.Markdown(&markdown, result))
 		summary := render.PlanSummary(result)
-		if !regexp.MustCompile(`has errors|incomplete`).MatchString(summary) || strings.Contains(summary, "No changes") || render.Brief(result) == "no changes" ||
+		if !regexp.MustCompile(`has errors|incomplete`).MatchString(summary) || strings.Contains(summary, "No changes") ||
+			render.Brief(result) == "no changes" ||
 			!regexp.MustCompile(`The preview failed|Incomplete`).MatchString(markdown.String()) || len(result.Problems) == 0 {
 			t.Errorf("%s:\n%s", name, everyView(t, result))
 		}
@@ -270,7 +279,9 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	for _, foreign := range []string{``, `[]`, `{"format_version": "1.2", "steps": []}`, `{"version": 4, "terraform_version": "1.15.5", "serial": 1}`} {
+	for _, foreign := range []string{
+		``, `[]`, `{"format_version": "1.2", "steps": []}`, `{"version": 4, "terraform_version": "1.15.5", "serial": 1}`,
+	} {
 		if Detect([]byte(foreign)) {
 			t.Errorf("%s is taken for Pulumi's", foreign)
 		}
@@ -293,7 +304,8 @@ func TestWhatPowerShellWritesIsRead(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	const hostile = `\u001b]0;x\u0007<b>[a](b)` + "```"
 	doc := digest(`"create": 1`, `create x`+hostile+` "newState": {"inputs": {"`+hostile+`": "`+hostile+`"}}`)
-	doc = strings.Replace(doc, `"changeSummary"`, `"diagnostics": [{"severity": "warning", "message": "\u001b[31m<{%fg 1%}>red `+hostile+`"}], "changeSummary"`, 1)
+	doc = strings.Replace(doc, `"changeSummary"`,
+		`"diagnostics": [{"severity": "warning", "message": "\u001b[31m<{%fg 1%}>red `+hostile+`"}], "changeSummary"`, 1)
 	got := everyView(t, parse(t, doc).Plan(sampleProgram(t, "after")))
 	if strings.ContainsAny(got, "\x1b\a") || !strings.Contains(got, `Warning: red \x1b]0;x\a`) || !strings.Contains(got, "````diff") {
 		t.Error(got)

@@ -112,7 +112,8 @@ func (c *converter) learn(doc any) {
 	case map[string]any:
 		if isSecret(doc) {
 			var plain any
-			if text, _ := doc["plaintext"].(string); bounded.CheckJSON([]byte(text)) != nil || untyped.Unmarshal([]byte(text), &plain) != nil {
+			text, _ := doc["plaintext"].(string)
+			if bounded.CheckJSON([]byte(text)) != nil || untyped.Unmarshal([]byte(text), &plain) != nil {
 				plain = text
 			}
 			c.learn([]any{plain, doc["value"]})

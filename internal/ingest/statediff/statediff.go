@@ -45,7 +45,8 @@ func Compare(ctx context.Context, before, after *state.State, providers provider
 	}
 	result.Outputs = c.outputs(before.Outputs, after.Outputs)
 	result.Secrets = secret.NewSet(c.secrets)
-	notes := c.schemas.Notes("Its sets are compared as lists, and only values that the state marks, or whose names suggest a secret, are hidden.\n" +
+	notes := c.schemas.Notes("Its sets are compared as lists, " +
+		"and only values that the state marks, or whose names suggest a secret, are hidden.\n" +
 		"For exact results, run this in the initialised folder.")
 	return result, notes, ctx.Err()
 }
@@ -90,7 +91,8 @@ func pairs(before, after *state.State) []pair {
 		found[key{o.Addr, o.Deposed}] = pair{found[key{o.Addr, o.Deposed}].before, o}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b pair) int {
-		return plan.CompareChanges(&plan.Change{Addr: a.either().Addr, Deposed: a.either().Deposed}, &plan.Change{Addr: b.either().Addr, Deposed: b.either().Deposed})
+		return plan.CompareChanges(&plan.Change{Addr: a.either().Addr, Deposed: a.either().Deposed},
+			&plan.Change{Addr: b.either().Addr, Deposed: b.either().Deposed})
 	})
 }
 

@@ -46,7 +46,8 @@ func Parse(data []byte) (*Document, error) {
 	major, _, _ := strings.Cut(raw.FormatVersion, ".")
 	switch {
 	case raw.Level != "":
-		return nil, errors.New("it is the log of `plan -json`, which holds no values; save the plan with `plan -out=FILE` and give that file")
+		return nil, errors.New("it is the log of `plan -json`, which holds no values; " +
+			"save the plan with `plan -out=FILE` and give that file")
 	case raw.Lineage != "" || raw.StateValues != nil:
 		return nil, errors.New("it is a state, not a plan; `planls diff` compares two states")
 	case err != nil:

@@ -26,7 +26,9 @@ func (r *reader) invocations(ctx context.Context) ([]plan.Invocation, error) {
 			attribute.Computed = false // all are arguments
 		}
 		r.secrets = secret.Append(r.secrets, config.After)
-		one := plan.Invocation{Address: raw.Address, Type: raw.Type, Name: raw.Name, After: strings.HasPrefix(raw.Trigger.Event, "After"), Config: config}
+		one := plan.Invocation{
+			Address: raw.Address, Type: raw.Type, Name: raw.Name, After: strings.HasPrefix(raw.Trigger.Event, "After"), Config: config,
+		}
 		if raw.Trigger.Resource != "" {
 			trigger, err := addr.ParseInstance(raw.Trigger.Resource)
 			if err != nil {

@@ -49,10 +49,12 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 		}
 	}
 	p.SetChanges(slices.DeleteFunc(changes, isOpened))
-	if p.Outputs, err = r.outputs(); err != nil {
+	p.Outputs, err = r.outputs()
+	if err != nil {
 		return nil, err
 	}
-	if p.Saved, err = r.extras(ctx); err != nil {
+	p.Saved, err = r.extras(ctx)
+	if err != nil {
 		return nil, err
 	}
 	p.Counts.Deferred = len(p.Saved.Deferred)
@@ -67,7 +69,9 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 		}
 	}
 	if d.raw.Errored {
-		p.Problems = append(p.Problems, source.Problem{Severity: source.Warning, Summary: "Planning stopped at an error, so this plan is incomplete"})
+		p.Problems = append(p.Problems, source.Problem{
+			Severity: source.Warning, Summary: "Planning stopped at an error, so this plan is incomplete",
+		})
 	}
 	return p, ctx.Err()
 }
@@ -111,7 +115,8 @@ func (r *reader) changes(ctx context.Context, raw []planjson.ResourceChange) ([]
 	all := make([]*plan.Change, len(raw))
 	for i := range raw {
 		var err error
-		if all[i], err = r.change(ctx, raw[i]); err != nil {
+		all[i], err = r.change(ctx, raw[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -121,7 +126,8 @@ func (r *reader) changes(ctx context.Context, raw []planjson.ResourceChange) ([]
 func (r *reader) change(ctx context.Context, raw planjson.ResourceChange) (*plan.Change, error) {
 	c := &plan.Change{Deposed: raw.Deposed, Reason: plan.Reason(raw.ActionReason), SchemaVersion: r.versions[raw.Address]}
 	var err error
-	if c.Addr, err = addr.ParseInstance(raw.Address); err != nil {
+	c.Addr, err = addr.ParseInstance(raw.Address)
+	if err != nil {
 		return nil, err
 	}
 	if raw.PreviousAddress != "" && raw.PreviousAddress != raw.Address {
@@ -131,7 +137,8 @@ func (r *reader) change(ctx context.Context, raw planjson.ResourceChange) (*plan
 		}
 		c.MovedFrom = &from
 	}
-	if c.Provider, err = addr.ParseProvider(raw.ProviderName, r.dialect.Registry()); err != nil {
+	c.Provider, err = addr.ParseProvider(raw.ProviderName, r.dialect.Registry())
+	if err != nil {
 		// Terraform 0.12 wrote a local name and an alias.
 		name, _, _ := strings.Cut(c.Addr.Resource.Type, "_")
 		c.Provider = addr.ImpliedProvider(name, r.dialect.Registry())
@@ -139,7 +146,8 @@ func (r *reader) change(ctx context.Context, raw planjson.ResourceChange) (*plan
 	if c.Addr.Resource.Mode == addr.Ephemeral {
 		return c, nil // it has no values, and changes nothing
 	}
-	if c.Action, err = actionOf(raw.Change.Actions); err != nil {
+	c.Action, err = actionOf(raw.Change.Actions)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", raw.Address, err)
 	}
 
@@ -225,7 +233,8 @@ func (r *reader) extras(ctx context.Context) (*plan.Saved, error) {
 		// The document does not name its mode, but any other plan lists even what it leaves alone.
 		RefreshOnly: len(raw.ResourceChanges)+len(raw.Invocations) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),
 	}
-	if saved.Invocations, err = r.invocations(ctx); err != nil {
+	saved.Invocations, err = r.invocations(ctx)
+	if err != nil {
 		return nil, err
 	}
 	for _, relevant := range raw.Relevant {

@@ -128,7 +128,8 @@ func withoutZeros(doc any) any {
 		for _, element := range doc {
 			all = append(all, fmt.Sprintf("%#v", withoutZeros(element)))
 		}
-		if slices.Sort(all); len(all) > 0 {
+		slices.Sort(all)
+		if len(all) > 0 {
 			return all
 		}
 	case map[string]any:

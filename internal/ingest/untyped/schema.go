@@ -70,7 +70,8 @@ func (s *Schemas) find(ctx context.Context, from addr.Provider, r addr.Resource)
 	loaded, asked := s.loaded[from]
 	if !asked {
 		var p provider.Provider
-		if p, loaded.err = s.Providers.Provider(from); loaded.err == nil {
+		p, loaded.err = s.Providers.Provider(from)
+		if loaded.err == nil {
 			loaded.schema, loaded.err = p.Schema(ctx)
 		}
 		if s.loaded == nil {
@@ -111,10 +112,12 @@ func fits(ty cty.Type, doc any) bool {
 		if ty.IsTupleType() {
 			return slices.EqualFunc(ty.TupleElementTypes(), doc, fits)
 		}
-		return (ty.IsListType() || ty.IsSetType()) && !slices.ContainsFunc(doc, func(element any) bool { return !fits(ty.ElementType(), element) })
+		return (ty.IsListType() || ty.IsSetType()) &&
+			!slices.ContainsFunc(doc, func(element any) bool { return !fits(ty.ElementType(), element) })
 	case map[string]any:
 		for key, element := range doc {
-			covered := ty.IsMapType() && fits(ty.ElementType(), element) || ty.IsObjectType() && ty.HasAttribute(key) && fits(ty.AttributeType(key), element)
+			covered := ty.IsMapType() && fits(ty.ElementType(), element) ||
+				ty.IsObjectType() && ty.HasAttribute(key) && fits(ty.AttributeType(key), element)
 			if !covered {
 				return false
 			}

@@ -77,7 +77,9 @@ func TestStoredObjects(t *testing.T) {
 		}
 	}
 	p, null := Provider{}, addr.ImpliedProvider("null", dialect.OpenTofu.Registry())
-	upgraded, diags, err := p.Upgrade(t.Context(), dataType, provider.Stored{JSON: []byte(`{"id":"1","extra":1,"input":{"value":"a","type":"string"}}`)})
+	upgraded, diags, err := p.Upgrade(t.Context(), dataType, provider.Stored{
+		JSON: []byte(`{"id":"1","extra":1,"input":{"value":"a","type":"string"}}`),
+	})
 	check(upgraded, diags, err, `{id = "1", input = "a"}`)
 	got, diags, err := p.Import(t.Context(), dataType, "abc", cty.NilVal)
 	check(got.Value, diags, err, `{id = "abc"}`)
@@ -131,9 +133,9 @@ func TestRemoteState(t *testing.T) {
 		}
 	}
 	for config, want := range map[string]string{
-		`{backend = "local"}`:                       "Unable to find remote state",
+		`{backend = "local"}`:                       "The remote state does not exist",
 		`{backend = "local", config = {pth = "a"}}`: "Invalid backend configuration",
-		`{backend = "local", config = {path = ""}}`: "Invalid local state file path",
+		`{backend = "local", config = {path = ""}}`: "Empty path to a state",
 		`{backend = "local", defaults = [1]}`:       "Invalid default values",
 	} {
 		if _, diags, err := read(p, config); err != nil || len(diags) != 1 || diags[0].Summary != want {

@@ -16,7 +16,7 @@ func validateData(config cty.Value) provider.Diagnostics {
 	var diags provider.Diagnostics
 	for _, name := range []string{"id", "output"} {
 		if !config.IsNull() && !config.GetAttr(name).IsNull() {
-			diags = append(diags, provider.Diagnostic{Summary: fmt.Sprintf("%q attribute is read-only", name)})
+			diags = append(diags, provider.Diagnostic{Summary: fmt.Sprintf("%q is set by the provider, and cannot be given", name)})
 		}
 	}
 	return diags
@@ -99,7 +99,7 @@ func (p Provider) Import(_ context.Context, typeName, id string, _ cty.Value) (p
 	}
 	if id == "" {
 		// Terraform publishes an identity schema for this type, yet refuses to import by it.
-		return provider.Object{}, failure(nil, "import of terraform_data didn't return an identity", ""), nil
+		return provider.Object{}, failure(nil, "A terraform_data is imported by id, not by identity", ""), nil
 	}
 	attributes := blankData()
 	attributes["id"] = cty.StringVal(id)
@@ -107,12 +107,14 @@ func (p Provider) Import(_ context.Context, typeName, id string, _ cty.Value) (p
 }
 
 // Move implements provider.Configured, for a null_resource.
-func (p Provider) Move(_ context.Context, from addr.Provider, fromType string, stored provider.Stored, toType string) (provider.Object, provider.Diagnostics, error) {
+func (p Provider) Move(
+	_ context.Context, from addr.Provider, fromType string, stored provider.Stored, toType string,
+) (provider.Object, provider.Diagnostics, error) {
 	if toType != dataType {
 		return provider.Object{}, unsupported(toType), nil
 	}
 	if from.Short() != "hashicorp/null" || fromType != "null_resource" {
-		summary := fmt.Sprintf("unsupported source resource type for moving to terraform_data: %s of %s", fromType, from)
+		summary := fmt.Sprintf("Only a null_resource can become a terraform_data, not a %s of %s", fromType, from)
 		return provider.Object{}, failure(nil, summary, ""), nil
 	}
 	old := map[string]cty.Value{"id": cty.NullVal(cty.String), "triggers": cty.NullVal(cty.Map(cty.String))}

@@ -22,9 +22,9 @@ func (p Provider) Call(_ context.Context, name string, args []cty.Value) (cty.Va
 	case signature == nil:
 		return refuse("the built-in provider has no function %q", name)
 	case len(args) != 1:
-		return refuse("exactly one argument is required")
+		return refuse("it takes one argument")
 	case args[0].IsNull():
-		return cty.NilVal, &provider.FunctionError{Text: "argument must not be null", Argument: 0}
+		return cty.NilVal, &provider.FunctionError{Text: "a null value cannot be passed here", Argument: 0}
 	case !args[0].IsWhollyKnown():
 		// OpenTofu fails on a partly unknown value, but here it may only rest on a missing input.
 		return cty.UnknownVal(signature.Returns), nil
@@ -46,13 +46,13 @@ func refuse(format string, args ...any) (cty.Value, error) {
 func (p Provider) encodeVariables(value cty.Value) (cty.Value, error) {
 	accepted := value.Type().IsObjectType() || value.Type().IsMapType() && p.Dialect.IsTerraform()
 	if !accepted {
-		return refuse("invalid value to encode: must be an object whose attribute names will become the encoded variable names")
+		return refuse("it takes an object, with an attribute for each variable")
 	}
 	file := hclwrite.NewEmptyFile()
 	variables := value.AsValueMap()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if !hclsyntax.ValidIdentifier(name) {
-			return refuse("invalid variable name %q: must be a valid identifier, per %s's rules for input variable declarations", name, p.Dialect)
+			return refuse("%q cannot be the name of a variable, since it is not an identifier", name)
 		}
 		file.Body().SetAttributeValue(name, variables[name])
 	}
@@ -62,16 +62,17 @@ func (p Provider) encodeVariables(value cty.Value) (cty.Value, error) {
 func decodeVariables(text string) (cty.Value, error) {
 	file, diags := bounded.ParseConfig([]byte(text), "<decode_tfvars argument>", hcl.InitialPos)
 	if diags.HasErrors() {
-		return refuse("invalid tfvars syntax: %s", diags)
+		return refuse("the text does not parse: %s", diags)
 	}
 	attributes, diags := file.Body.JustAttributes()
 	if diags.HasErrors() {
-		return refuse("invalid tfvars content: %s", diags)
+		return refuse("the text may only assign variables: %s", diags)
 	}
 	variables := map[string]cty.Value{}
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		if variables[name], diags = attributes[name].Expr.Value(nil); diags.HasErrors() {
-			return refuse("invalid expression for variable %q: %s", name, diags)
+		variables[name], diags = attributes[name].Expr.Value(nil)
+		if diags.HasErrors() {
+			return refuse("the value of %q is not a constant: %s", name, diags)
 		}
 	}
 	return cty.ObjectVal(variables), nil

@@ -32,12 +32,13 @@ const invalidBackend = "Invalid backend configuration"
 func (p Provider) validateRemoteState(config cty.Value) provider.Diagnostics {
 	var diags provider.Diagnostics
 	if backend := config.GetAttr("backend"); backend.IsKnown() && !backend.IsNull() && !p.knowsBackend(backend.AsString()) {
-		diags = failure(cty.GetAttrPath("backend"), invalidBackend, fmt.Sprintf("There is no backend type named %q.", backend.AsString()))
+		diags = failure(cty.GetAttrPath("backend"), invalidBackend, fmt.Sprintf("%q is not a kind of backend.", backend.AsString()))
 	} else if hasLocalBackend(config) {
 		_, diags = statePath(config)
 	}
 	if defaults := config.GetAttr("defaults"); defaults.Type() != cty.DynamicPseudoType && !isMapping(defaults) {
-		diags = append(diags, failure(cty.GetAttrPath("defaults"), "Invalid default values", "Defaults must be given in an object value.")...)
+		diags = append(diags,
+			failure(cty.GetAttrPath("defaults"), "Invalid default values", "It takes an object, with an attribute for each output.")...)
 	}
 	return diags
 }
@@ -54,11 +55,11 @@ func hasLocalBackend(config cty.Value) bool {
 func statePath(config cty.Value) (string, provider.Diagnostics) {
 	settings, err := localSettings(config.GetAttr("config"))
 	if err != nil {
-		return "", failure(cty.GetAttrPath("config"), invalidBackend, fmt.Sprintf(`The given configuration is not valid for backend "local": %s.`, err))
+		return "", failure(cty.GetAttrPath("config"), invalidBackend, fmt.Sprintf(`The local backend cannot use these settings: %s.`, err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		if settings[name] == "" {
-			return "", failure(nil, "Invalid local state file path", fmt.Sprintf("The %q attribute value must not be empty.", name))
+			return "", failure(nil, "Empty path to a state", fmt.Sprintf("Give %q a value, or leave it out.", name))
 		}
 	}
 	if workspace := config.GetAttr("workspace"); !workspace.IsNull() && workspace.AsString() != "default" && workspace.AsString() != "" {
@@ -115,8 +116,8 @@ func (p Provider) Read(_ context.Context, mode addr.Mode, typeName string, confi
 	data, err := p.readFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && len(bytes.TrimSpace(data)) == 0:
-		return cty.NilVal, failure(cty.GetAttrPath("workspace"), "Unable to find remote state",
-			"No stored state was found for the given workspace in the given backend."), nil
+		return cty.NilVal, failure(cty.GetAttrPath("workspace"), "The remote state does not exist",
+			"That backend holds no state for this workspace."), nil
 	case err != nil && p.Confined:
 		return cty.NilVal, nil, fmt.Errorf("%s: %w", path, provider.ErrUntrusted)
 	case err != nil:

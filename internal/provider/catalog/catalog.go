@@ -81,7 +81,8 @@ func open(from contents) (*Catalog, error) {
 		c.meta = meta.Block
 	}
 	for name, encoded := range c.Schemas.Functions {
-		if c.functions[name], err = wire.DecodeFunction(encoded); err != nil {
+		c.functions[name], err = wire.DecodeFunction(encoded)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -86,7 +86,8 @@ func (c *Cache[V]) Do(ctx context.Context, key Key, compute func(context.Context
 			}
 		case <-ctx.Done():
 			c.mu.Lock()
-			if f.waiters--; f.waiters == 0 {
+			f.waiters--
+			if f.waiters == 0 {
 				f.abandon()
 			}
 			c.mu.Unlock()

@@ -26,7 +26,9 @@ var aws = &Profile{
 	Mode:  Profiled,
 	files: noFile,
 	// The provider learns its account from the listener, unless the user has it skip that.
-	keep: []string{"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id"},
+	keep: []string{
+		"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id",
+	},
 	placeholders: func(string, *schema.Block) map[string]cty.Value {
 		return map[string]cty.Value{
 			"access_key":              cty.StringVal(placeholder),
@@ -143,7 +145,9 @@ func answerAWS(s *Setup, operation string, w http.ResponseWriter) bool {
 				partition = name
 			}
 		}
-		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Arn>arn:%s:iam::%s:root</Arn><UserId>%[2]s</UserId><Account>%[2]s</Account></GetCallerIdentityResult></GetCallerIdentityResponse>",
+		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult>"+
+			"<Arn>arn:%s:iam::%s:root</Arn><UserId>%[2]s</UserId><Account>%[2]s</Account>"+
+			"</GetCallerIdentityResult></GetCallerIdentityResponse>",
 			partition, html.EscapeString(s.settings[awsAccount].value))
 	default:
 		return false

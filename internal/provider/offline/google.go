@@ -13,7 +13,10 @@ import (
 var google = &Profile{
 	Mode:  Profiled,
 	files: namedFiles,
-	keep:  []string{"project", "region", "zone", "default_labels", "add_terraform_attribution_label", "terraform_attribution_label_addition_strategy", "deletion_policy"},
+	keep: []string{
+		"project", "region", "zone", "default_labels", "add_terraform_attribution_label", "terraform_attribution_label_addition_strategy",
+		"deletion_policy",
+	},
 	placeholders: func(string, *schema.Block) map[string]cty.Value {
 		return map[string]cty.Value{"access_token": cty.StringVal(placeholder)}
 	},

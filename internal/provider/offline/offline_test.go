@@ -33,7 +33,10 @@ func setUp(t *testing.T, profile *Profile, arguments map[string]string, objects 
 
 func TestCredentialsAreNeverPassed(t *testing.T) {
 	arguments := map[string]string{}
-	for _, name := range []string{"access_key", "secret_key", "token", "profile", "credentials", "access_token", "client_secret", "password", "exec", "endpoints", "host", "new_way_in"} {
+	for _, name := range []string{
+		"access_key", "secret_key", "token", "profile", "credentials", "access_token", "client_secret", "password", "exec", "endpoints",
+		"host", "new_way_in",
+	} {
 		arguments[name] = "canary"
 	}
 	for name, profile := range profiles {
@@ -59,7 +62,8 @@ func TestListenerTellsTheAccountAndRefusesTheRest(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer sandbox.Close()
-	listener := sandbox.Adopt(setUp(t, aws, map[string]string{"region": "cn-north-1"}, &state.Object{JSON: []byte(`{"arn":"arn:aws-cn:iam::123456789012:role/r"}`)}))
+	listener := sandbox.Adopt(setUp(t, aws, map[string]string{"region": "cn-north-1"},
+		&state.Object{JSON: []byte(`{"arn":"arn:aws-cn:iam::123456789012:role/r"}`)}))
 	ask := func(action string) (int, string) {
 		response, err := http.PostForm("http://"+listener, url.Values{"Action": {action}})
 		if err != nil {

@@ -48,7 +48,8 @@ func TestBothProtocolsPlan(t *testing.T) {
 func TestDiagnosticsNameTheirAttribute(t *testing.T) {
 	c := unconfigured(t, open(t, folder(t, framework)), framework)
 	for size, warning := range map[int]bool{-1: false, 2000: true} {
-		diags, err := c.Validate(t.Context(), addr.Managed, "framework_thing", c.config(addr.Managed, "framework_thing", fmt.Sprintf(`name = "a"; size = %d`, size)))
+		diags, err := c.Validate(t.Context(), addr.Managed, "framework_thing",
+			c.config(addr.Managed, "framework_thing", fmt.Sprintf(`name = "a"; size = %d`, size)))
 		if err != nil || len(diags) != 1 || diags[0].Warning != warning || !diags[0].Path.Equals(cty.GetAttrPath("size")) {
 			t.Errorf("size %d: %+v, %v", size, diags, err)
 		}
@@ -59,7 +60,9 @@ func TestDestroyIsPlannedOnlyByProvidersThatAsk(t *testing.T) {
 	for source, want := range map[string]int{framework: 2, legacy: 1} {
 		p := open(t, folder(t, source))
 		c, typeName := connect(t, p, source, ""), filepath.Base(source)+"_thing"
-		response, err := c.Plan(t.Context(), provider.PlanRequest{TypeName: typeName, Prior: provider.Object{Value: c.applied(typeName, "a", `name = "a"`)}})
+		response, err := c.Plan(t.Context(), provider.PlanRequest{
+			TypeName: typeName, Prior: provider.Object{Value: c.applied(typeName, "a", `name = "a"`)},
+		})
 		c.succeeded(response.Diagnostics, err)
 		if !response.Planned.IsNull() {
 			t.Errorf("%s planned %#v", source, response.Planned)
@@ -76,7 +79,8 @@ func TestUpgradeImportAndMove(t *testing.T) {
 	c.succeeded(diags, err)
 	wantText(t, upgraded, "name", "old")
 
-	flat, diags, err := connect(t, p, legacy, "").Upgrade(ctx, "legacy_nest", provider.Stored{Flat: map[string]string{"id": "1", "name": "flat"}})
+	flat, diags, err := connect(t, p,
+		legacy, "").Upgrade(ctx, "legacy_nest", provider.Stored{Flat: map[string]string{"id": "1", "name": "flat"}})
 	c.succeeded(diags, err)
 	wantText(t, flat, "name", "flat")
 
@@ -96,7 +100,8 @@ func TestUpgradeImportAndMove(t *testing.T) {
 		t.Errorf("imported a missing object: %#v, %v", object.Value, err)
 	}
 
-	moved, diags, err := c.Move(ctx, address(legacy), "legacy_thing", provider.Stored{JSON: []byte(`{"id":"1","name":"moved"}`)}, "framework_thing")
+	moved, diags, err := c.Move(ctx, address(legacy), "legacy_thing",
+		provider.Stored{JSON: []byte(`{"id":"1","name":"moved"}`)}, "framework_thing")
 	c.succeeded(diags, err)
 	wantText(t, moved.Value, "name", "moved")
 }

@@ -136,7 +136,10 @@ func TestAWSRegionFromSurroundings(t *testing.T) {
 		{name: "environment", env: []string{"AWS_DEFAULT_REGION=us-west-2"}, state: []string{ireland}, want: "us-west-2"},
 		{name: "state that agrees", state: []string{ohio, ohio}, want: "us-east-2"},
 		{name: "state that differs", state: []string{ireland, ohio, ireland}, want: "eu-west-1", doubt: "guess the region"},
-		{name: "unknown", config: "region = unknown; default_tags { tags = unknown }", state: []string{ireland}, want: "eu-west-1", doubt: "guess the region"},
+		{
+			name: "unknown", config: "region = unknown; default_tags { tags = unknown }", state: []string{ireland}, want: "eu-west-1",
+			doubt: "guess the region",
+		},
 		{name: "nothing", want: "us-east-1", doubt: "guess the region"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -163,7 +166,8 @@ func TestGoogle(t *testing.T) {
 	p := open(t, folder(t, google))
 	p.SetState(stateOf(google, `{"project":"shop"}`))
 	c := connect(t, p, google, `credentials = "absent.json"; zone = "europe-west1-b"; default_labels = { team = "net" }`)
-	response := c.plan("google_storage_bucket", c.applied("google_storage_bucket", "bucket", fmt.Sprintf(bucket, "EU")), fmt.Sprintf(bucket, "US"))
+	response := c.plan("google_storage_bucket",
+		c.applied("google_storage_bucket", "bucket", fmt.Sprintf(bucket, "EU")), fmt.Sprintf(bucket, "US"))
 	wantReplace(t, response, "location")
 	wantDoubt(t, response, "")
 	if team := response.Planned.GetAttr("terraform_labels").Index(cty.StringVal("team")); !team.RawEquals(cty.StringVal("net")) {
@@ -184,7 +188,8 @@ func TestAzure(t *testing.T) {
 	p := open(t, folder(t, azurerm))
 	p.SetState(stateOf(azurerm, fmt.Sprintf(`{"id":%q}`, id)))
 	c := connect(t, p, azurerm, `features {}; client_id = "a"; client_secret = "b"; use_oidc = true`)
-	response := c.plan("azurerm_storage_account", c.applied("azurerm_storage_account", id, fmt.Sprintf(account, "westeurope")), fmt.Sprintf(account, "eastus"))
+	response := c.plan("azurerm_storage_account",
+		c.applied("azurerm_storage_account", id, fmt.Sprintf(account, "westeurope")), fmt.Sprintf(account, "eastus"))
 	wantReplace(t, response, "location")
 	wantDoubt(t, response, "")
 }

@@ -15,7 +15,7 @@ import (
 
 // Configure implements provider.Provider. Only diagnostics about what the user wrote are
 // returned, since the rest are about the profile.
-func (h hinted) Configure(ctx context.Context, config cty.Value) (provider.Configured, provider.Diagnostics, error) {
+func (h pluginProvider) Configure(ctx context.Context, config cty.Value) (provider.Configured, provider.Diagnostics, error) {
 	c, diags, err := h.configureOffline(ctx, config)
 	if c == nil {
 		return nil, diags, err
@@ -24,7 +24,7 @@ func (h hinted) Configure(ctx context.Context, config cty.Value) (provider.Confi
 	return best, append(diags, warnings...), ctx.Err()
 }
 
-func (h hinted) configureOffline(ctx context.Context, config cty.Value) (*configured, provider.Diagnostics, error) {
+func (h pluginProvider) configureOffline(ctx context.Context, config cty.Value) (*configured, provider.Diagnostics, error) {
 	s, err := h.schemas(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -58,15 +58,15 @@ func (h hinted) configureOffline(ctx context.Context, config cty.Value) (*config
 	case own.HasErrors() && len(reply.Refused) == 0:
 		return nil, append(diags, own...), nil
 	}
-	return nil, nil, lasting("could not be configured offline")
+	return nil, nil, offlineError("could not be configured offline")
 }
 
-// A lasting error is one that only the network, or credentials, could cure.
-type lasting string
+// An offlineError is one that only the network, or credentials, could cure.
+type offlineError string
 
-func (e lasting) Error() string { return string(e) }
+func (e offlineError) Error() string { return string(e) }
 
-func (lasting) Is(target error) bool { return target == provider.ErrOffline }
+func (offlineError) Is(target error) bool { return target == provider.ErrOffline }
 
 // intern returns the one live value for a setup. When nobody holds it any longer, its process goes.
 func (p *plugin) intern(s *schemas, setup *offline.Setup) *configured {

@@ -46,9 +46,9 @@ func (c *configured) askAbout(ctx context.Context, request wire.Request, config 
 	if err != nil {
 		return reply, nil, err
 	}
-	diags, err := verdict(reply)
+	diags, err := believable(reply)
 	if diags.HasErrors() && c.plugin.profile.Mode < offline.Profiled {
-		return reply, nil, lasting("cannot handle " + request.Subject + " without its real configuration")
+		return reply, nil, offlineError("cannot handle " + request.Subject + " without its real configuration")
 	}
 	return reply, diags, err
 }
@@ -124,7 +124,9 @@ func (c *configured) answerForUnknownSettings(response *provider.PlanResponse) {
 }
 
 // currentIdentity returns an object's identity under the current schema, if it has both.
-func (c *configured) currentIdentity(ctx context.Context, typeName string, object provider.Object) (wire.Typed, provider.Diagnostics, error) {
+func (c *configured) currentIdentity(
+	ctx context.Context, typeName string, object provider.Object,
+) (wire.Typed, provider.Diagnostics, error) {
 	identity := c.schemas.Identity(typeName)
 	if identity == nil || len(object.IdentityJSON) == 0 {
 		return wire.Typed{}, nil, nil
@@ -179,10 +181,12 @@ func (c *configured) Import(ctx context.Context, typeName, id string, identity c
 }
 
 // Move implements provider.Configured.
-func (c *configured) Move(ctx context.Context, from addr.Provider, fromType string, stored provider.Stored, toType string) (provider.Object, provider.Diagnostics, error) {
+func (c *configured) Move(
+	ctx context.Context, from addr.Provider, fromType string, stored provider.Stored, toType string,
+) (provider.Object, provider.Diagnostics, error) {
 	if !c.schemas.Capabilities().Move {
 		return provider.Object{}, provider.Diagnostics{{
-			Summary: "Unsupported `moved` across resource types",
+			Summary: "This object cannot move to another type",
 			Detail:  "The provider of " + toType + " does not support moving objects from other resource types.",
 		}}, nil
 	}
@@ -200,7 +204,8 @@ func (c *configured) decodeObject(typeName string, encoded wire.Object) (provide
 		return provider.Object{}, err
 	}
 	object := provider.Object{Private: encoded.Private}
-	if object.Value, err = encoded.Value.Decode(typ); err != nil {
+	object.Value, err = encoded.Value.Decode(typ)
+	if err != nil {
 		return provider.Object{}, err
 	}
 	schema := c.schemas.Identity(typeName)

@@ -32,7 +32,7 @@ type savedSet struct{ pool *Pool }
 
 func (s savedSet) Provider(source addr.Provider) (provider.Provider, error) {
 	found, err := s.pool.Provider(source)
-	if h, ok := found.(hinted); ok && h.online != nil {
+	if h, ok := found.(pluginProvider); ok && h.online != nil {
 		h.saved = true
 		return h, nil
 	}
@@ -65,7 +65,7 @@ func (p *plugin) connectedTwin() *plugin {
 }
 
 // connect returns c with the twin in front of it, or else c alone.
-func (h hinted) connect(ctx context.Context, c *configured, config cty.Value) (provider.Configured, provider.Diagnostics) {
+func (h pluginProvider) connect(ctx context.Context, c *configured, config cty.Value) (provider.Configured, provider.Diagnostics) {
 	// With an argument unknown, a provider falls back on its defaults, and so on some other cluster.
 	if h.online == nil || !config.IsWhollyKnown() {
 		return c, nil
@@ -141,7 +141,7 @@ func (c connected) Plan(ctx context.Context, request provider.PlanRequest) (prov
 // withCause lets the connected provider's reason stand for the offline one's, which says less.
 func withCause(err error, why string) error {
 	if err != nil && why != "" && !errors.Is(err, context.Canceled) {
-		return lasting("failed when connected: " + why)
+		return offlineError("failed when connected: " + why)
 	}
 	return err
 }

@@ -64,7 +64,9 @@ func folder(t testing.TB, sources ...string) pool.Options {
 		lab.Provider(t, source)
 		fmt.Fprintf(&required, "%s = { source = %q }\n", path.Base(source), source)
 	}
-	dir := lab.Folder(t, dialect.Terraform, map[string]string{"main.tf": "terraform {\nrequired_providers {\n" + required.String() + "}\n}\n"})
+	dir := lab.Folder(t, dialect.Terraform, map[string]string{
+		"main.tf": "terraform {\nrequired_providers {\n" + required.String() + "}\n}\n",
+	})
 	return pool.Options{Dir: dir, DataDir: filepath.Join(dir, ".terraform"), CacheDir: sharedCache, Trusted: true}
 }
 
@@ -75,7 +77,8 @@ func install(t testing.TB, opts pool.Options, source, version, executable string
 	dir := filepath.Join(opts.DataDir, "providers", a.Host, a.Namespace, a.Type, version, platform)
 	lab.Check(t, os.MkdirAll(dir, 0o700))
 	lab.Check(t, os.Symlink(executable, filepath.Join(dir, "terraform-provider-"+a.Type)))
-	lab.Check(t, lab.WriteFiles(opts.Dir, map[string]string{".terraform.lock.hcl": fmt.Sprintf("provider %q {\nversion = %q\n}\n", a, version)}))
+	lab.Check(t,
+		lab.WriteFiles(opts.Dir, map[string]string{".terraform.lock.hcl": fmt.Sprintf("provider %q {\nversion = %q\n}\n", a, version)}))
 }
 
 func open(t testing.TB, opts pool.Options) *pool.Pool {
@@ -147,7 +150,10 @@ func (c client) request(typeName string, prior cty.Value, text string) provider.
 	if prior.IsNull() {
 		prior = cty.NullVal(block.Type())
 	}
-	return provider.PlanRequest{TypeName: typeName, Prior: provider.Object{Value: prior}, Config: config, Proposed: block.ProposedBy(dialect.Terraform, prior, config)}
+	return provider.PlanRequest{
+		TypeName: typeName, Prior: provider.Object{Value: prior}, Config: config,
+		Proposed: block.ProposedBy(dialect.Terraform, prior, config),
+	}
 }
 
 func (c client) plan(typeName string, prior cty.Value, text string) provider.PlanResponse {
@@ -178,7 +184,9 @@ func (c client) applied(typeName, id, text string) cty.Value {
 	if _, ok := attributes["id"]; ok {
 		attributes["id"] = cty.StringVal(id)
 	}
-	stored := provider.Stored{SchemaVersion: resource.Version, JSON: must(ctyjson.Marshal(cty.ObjectVal(attributes), resource.Block.Type()))}
+	stored := provider.Stored{
+		SchemaVersion: resource.Version, JSON: must(ctyjson.Marshal(cty.ObjectVal(attributes), resource.Block.Type())),
+	}
 	value, diags, err := c.Upgrade(c.t.Context(), typeName, stored)
 	c.succeeded(diags, err)
 	return value

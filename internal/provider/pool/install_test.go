@@ -78,7 +78,8 @@ func TestSchemaCache(t *testing.T) {
 		schemas := unconfigured(t, p, framework).schemas
 		thing := schemas.Resource(addr.Managed, "framework_thing")
 		if thing == nil || thing != schemas.Resource(addr.Managed, "framework_thing") || thing.Version != 1 ||
-			schemas.Identity("framework_thing") == nil || schemas.Functions()["twice"] == nil || schemas.Resource(addr.Data, "framework_thing") != nil {
+			schemas.Identity("framework_thing") == nil || schemas.Functions()["twice"] == nil || schemas.Resource(addr.Data,
+			"framework_thing") != nil {
 			t.Errorf("%s: wrong schemas", when)
 		}
 		if got := p.Calls()["Start"]; got != want {

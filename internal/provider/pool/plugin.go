@@ -46,8 +46,8 @@ type claimedRunner struct {
 	build *build
 }
 
-// hinted implements provider.Provider.
-type hinted struct {
+// pluginProvider implements provider.Provider.
+type pluginProvider struct {
 	*plugin
 	hints offline.Hints
 	// online is the twin of a connected provider, and saved says whether it may be asked.
@@ -138,8 +138,8 @@ func (p *plugin) filesNamed(config cty.Value) string {
 	return p.profile.FilesNamed(p.pool.opts.Dir, config)
 }
 
-// verdict returns a reply's diagnostics, unless it failed after being kept from the network.
-func verdict(reply fleet.Reply) (provider.Diagnostics, error) {
+// believable returns a reply's diagnostics, unless it failed after being kept from the network.
+func believable(reply fleet.Reply) (provider.Diagnostics, error) {
 	diags := reply.Diagnostics()
 	if diags.HasErrors() && len(reply.Refused) > 0 {
 		return nil, provider.ErrOffline
@@ -171,7 +171,7 @@ func (p *plugin) Validate(ctx context.Context, mode addr.Mode, typeName string, 
 	if err != nil {
 		return nil, err
 	}
-	return verdict(reply)
+	return believable(reply)
 }
 
 // Call implements provider.Provider.

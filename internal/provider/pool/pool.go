@@ -111,9 +111,9 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 		hints = plugin.profile.Hints(p.opts.Env, nil)
 	}
 	if p.connects(source) {
-		return hinted{plugin: plugin, hints: hints, online: plugin.connectedTwin()}, nil
+		return pluginProvider{plugin: plugin, hints: hints, online: plugin.connectedTwin()}, nil
 	}
-	return hinted{plugin: plugin, hints: hints}, nil
+	return pluginProvider{plugin: plugin, hints: hints}, nil
 }
 
 // lookFor makes sure that found has an entry for source.
@@ -185,7 +185,7 @@ func (p *Pool) SetState(s *state.State) {
 // for each installed package, and leaves a failure for the first real call to report.
 func (p *Pool) Warm(source addr.Provider) {
 	found, _ := p.Provider(source)
-	if plugin, ok := found.(hinted); ok && !plugin.warmed.Swap(true) {
+	if plugin, ok := found.(pluginProvider); ok && !plugin.warmed.Swap(true) {
 		go func() {
 			// Closing the fleet ends both of these.
 			if s, err := plugin.schemas(context.Background()); err == nil {

@@ -73,12 +73,14 @@ func TestKilledPluginIsReplacedUnnoticed(t *testing.T) {
 func TestAPluginsDaemonDoesNotHoldUpItsEnd(t *testing.T) {
 	opts, wrapper := folder(t), filepath.Join(t.TempDir(), "wrapper")
 	// The daemon leaves the plugin's group, keeps its output open, and ends with these tests.
-	script := fmt.Sprintf("#!/bin/sh\n/usr/bin/setsid /usr/bin/tail --pid=%d -f /dev/null &\nexec %q\n", os.Getpid(), lab.Provider(t, framework))
+	script := fmt.Sprintf("#!/bin/sh\n/usr/bin/setsid /usr/bin/tail --pid=%d -f /dev/null &\nexec %q\n", os.Getpid(),
+		lab.Provider(t, framework))
 	lab.Check(t, os.WriteFile(wrapper, []byte(script), 0o700))
 	install(t, opts, framework, "1.0.0", wrapper)
 	p := open(t, opts)
 	connect(t, p, framework, "").plan("framework_thing", cty.NilVal, `name = "a"`)
-	if p.Close(); p.Processes() != 0 {
+	p.Close()
+	if p.Processes() != 0 {
 		t.Errorf("%d processes are left", p.Processes())
 	}
 }

@@ -20,7 +20,9 @@ const maxWritten = 250 << 20
 
 // Read implements provider.Configured. A result that rests on a guess, such as aws_region's when
 // nothing gives the region, is ErrOffline too.
-func (c *configured) Read(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value) (cty.Value, provider.Diagnostics, error) {
+func (c *configured) Read(
+	ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value,
+) (cty.Value, provider.Diagnostics, error) {
 	value, _, diags, err := c.ReadAndWrite(ctx, mode, typeName, config, meta, nil)
 	return value, diags, err
 }
@@ -34,7 +36,9 @@ type reading struct {
 }
 
 // ReadAndWrite implements provider.Writer.
-func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value, input *provider.File) (cty.Value, *provider.File, provider.Diagnostics, error) {
+func (c *configured) ReadAndWrite(
+	ctx context.Context, mode addr.Mode, typeName string, config, meta cty.Value, input *provider.File,
+) (cty.Value, *provider.File, provider.Diagnostics, error) {
 	local, paths := c.plugin.Local(mode, typeName, config)
 	if !local {
 		return cty.NilVal, nil, nil, provider.ErrOffline
@@ -68,7 +72,7 @@ func (c *configured) ReadAndWrite(ctx context.Context, mode addr.Mode, typeName 
 		return cty.NilVal, nil, nil, ctx.Err()
 	case r := <-done:
 		if name := c.setup.Guessed(config, r.value); name != "" {
-			return cty.NilVal, nil, nil, lasting("does not know its " + name)
+			return cty.NilVal, nil, nil, offlineError("does not know its " + name)
 		}
 		return r.value, r.file, r.diags, r.err
 	}
@@ -81,7 +85,7 @@ func (c *configured) refuseSpecialFiles(paths []string) error {
 			path = filepath.Join(c.plugin.pool.opts.Dir, path)
 		}
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-			return lasting("was not allowed to read a device or a pipe (a limit of planls)")
+			return offlineError("was not allowed to read a device or a pipe (a limit of planls)")
 		}
 	}
 	return nil
@@ -105,7 +109,7 @@ func (c *configured) readData(ctx context.Context, typeName string, config wire.
 	}
 	if argument != "" && !writes {
 		if input.Err != nil {
-			return reading{err: lasting("could not be given a file, since " + input.Err.Error())}
+			return reading{err: offlineError("could not be given a file, since " + input.Err.Error())}
 		} else if err := os.WriteFile(redirected, []byte(input.Content), 0o600); err != nil {
 			return reading{err: err}
 		}
@@ -115,10 +119,12 @@ func (c *configured) readData(ctx context.Context, typeName string, config wire.
 		return reading{diags: diags, err: err}
 	}
 	r := reading{diags: diags}
-	if r.value, r.err = response.Value().Decode(config.Type); argument == "" || r.value.IsNull() {
+	r.value, r.err = response.Value().Decode(config.Type)
+	if argument == "" || r.value.IsNull() {
 		return r
 	}
-	if r.value = withAttribute(r.value, argument, given.GetAttr(argument)); writes {
+	r.value = withAttribute(r.value, argument, given.GetAttr(argument))
+	if writes {
 		r.file = &provider.File{Path: given.GetAttr(argument).AsString()}
 		r.file.Content, r.file.Err = readWritten(redirected)
 	}

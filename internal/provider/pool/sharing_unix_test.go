@@ -43,7 +43,8 @@ func TestAFloodOfOutputHoldsNothingUp(t *testing.T) {
 	opts := folder(t)
 	const flood = "dd if=/dev/zero bs=1048576 count=8 >&2" // one line, far longer than any buffer
 	script := filepath.Join(t.TempDir(), "noisy")
-	lab.Check(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nPATH=/usr/bin:/bin\n%s || exit\n%[1]s &\nexec %q\n", flood, lab.Provider(t, framework)), 0o700))
+	lab.Check(t, os.WriteFile(script,
+		fmt.Appendf(nil, "#!/bin/sh\nPATH=/usr/bin:/bin\n%s || exit\n%[1]s &\nexec %q\n", flood, lab.Provider(t, framework)), 0o700))
 	install(t, opts, framework, "1.0.0", script)
 	wantText(t, connect(t, open(t, opts), framework, "").plan("framework_thing", cty.NilVal, `name = "a"`).Planned, "zone", "home")
 }

@@ -122,7 +122,9 @@ func decodeObject(m message, value, private, identity number) Object {
 func (r Response) Plan(object cty.Type) (provider.PlanResponse, error) {
 	m := message(r.Body)
 	planned, err := r.Value().Decode(object)
-	plan := provider.PlanResponse{Planned: planned, Private: m.child(3), LegacySDK: m.flag(5), Diagnostics: r.Diagnostics(), Deferral: r.Deferral()}
+	plan := provider.PlanResponse{
+		Planned: planned, Private: m.child(3), LegacySDK: m.flag(5), Diagnostics: r.Diagnostics(), Deferral: r.Deferral(),
+	}
 	for path := range m.all(2) {
 		plan.RequiresReplace = append(plan.RequiresReplace, decodePath(path))
 	}

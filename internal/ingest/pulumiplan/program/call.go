@@ -74,7 +74,8 @@ func (p *Program) Call(path string, line, column int, fits func(spelled string) 
 	_, start := file.Line(at.Start)
 	exact := column > 0
 	for offset, r := range file.Text[start:at.End] {
-		if column--; column <= 0 {
+		column--
+		if column <= 0 {
 			at.Start = max(at.Start, start+offset)
 			break
 		}
@@ -121,7 +122,8 @@ func callEnd(file *source.File, open int) int {
 		if t.is("(") {
 			depth++
 		} else if t.is(")") {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return t.end
 			}
 		}

@@ -37,7 +37,8 @@ func (m *Map) Follow(files source.FS) *Moved {
 	var declarations []Declaration
 	for _, d := range m.all {
 		var kept bool
-		if d.Header, d.Whole, kept = moved.site(d.Header, d.Whole); !kept {
+		d.Header, d.Whole, kept = moved.site(d.Header, d.Whole)
+		if !kept {
 			continue
 		}
 		if outline := d.Outline; outline != nil {

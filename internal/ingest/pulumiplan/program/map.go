@@ -61,7 +61,8 @@ func (m *Map) Declarations(path string) []source.Declaration { return m.declared
 
 // DeclarationsIn implements source.Map. One call may lie within another.
 func (m *Map) DeclarationsIn(path string, from, to int) []source.Declaration {
-	return slices.DeleteFunc(slices.Clone(m.declared[path]), func(d source.Declaration) bool { return d.Whole.End < from || d.Whole.Start > to })
+	return slices.DeleteFunc(slices.Clone(m.declared[path]),
+		func(d source.Declaration) bool { return d.Whole.End < from || d.Whole.Start > to })
 }
 
 // Find implements source.Map.

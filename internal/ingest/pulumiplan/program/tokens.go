@@ -37,7 +37,8 @@ func tokens(file *source.File, at int) iter.Seq[token] {
 		for at < len(file.Text) {
 			rest := file.Text[at:]
 			length, skipped := lex(rest, language)
-			if at += length; !skipped && !yield(token{rest[:length], at}) {
+			at += length
+			if !skipped && !yield(token{rest[:length], at}) {
 				return
 			}
 		}

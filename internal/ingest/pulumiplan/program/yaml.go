@@ -194,7 +194,9 @@ func (d *document) parts(n *yaml.Node) []source.Part {
 			return nil
 		}
 		header := d.head(key)
-		all = append(all, source.Part{Kind: source.Argument, Name: key.Value, Header: header, Whole: d.span(header, value), Parts: d.parts(value)})
+		all = append(all, source.Part{
+			Kind: source.Argument, Name: key.Value, Header: header, Whole: d.span(header, value), Parts: d.parts(value),
+		})
 	}
 	if n != nil && n.Kind == yaml.SequenceNode {
 		for _, element := range n.Content {

@@ -50,7 +50,8 @@ func (fault) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, res
 		putOff(req, resp, resource.DeferredReasonAbsentPrereq)
 	case "known-text":
 		var text types.String
-		if resp.Diagnostics.Append(req.Plan.GetAttribute(ctx, path.Root("text"), &text)...); text.IsUnknown() {
+		resp.Diagnostics.Append(req.Plan.GetAttribute(ctx, path.Root("text"), &text)...)
+		if text.IsUnknown() {
 			putOff(req, resp, resource.DeferredReasonResourceConfigUnknown)
 		}
 	case "block":

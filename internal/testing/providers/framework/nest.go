@@ -70,7 +70,9 @@ func richItem() map[string]schema.Attribute {
 // announces nested attributes as blocks: their values look the same on the wire.
 type rareBlocks struct{ tfprotov6.ProviderServer }
 
-func (s rareBlocks) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+func (s rareBlocks) GetProviderSchema(
+	ctx context.Context, req *tfprotov6.GetProviderSchemaRequest,
+) (*tfprotov6.GetProviderSchemaResponse, error) {
 	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
 	if err != nil || len(resp.Diagnostics) > 0 {
 		return resp, err

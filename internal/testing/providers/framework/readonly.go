@@ -75,7 +75,8 @@ func (twice) Definition(_ context.Context, _ function.DefinitionRequest, resp *f
 
 func (twice) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var text string
-	if resp.Error = req.Arguments.Get(ctx, &text); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &text)
+	if resp.Error != nil {
 		return
 	}
 	if text == "error" {

@@ -34,10 +34,12 @@ func thingSchema() schema.Schema {
 	return schema.Schema{
 		Version: 1,
 		Attributes: map[string]schema.Attribute{
-			"id":    schema.StringAttribute{Computed: true, PlanModifiers: keptOnUpdate},
-			"name":  schema.StringAttribute{Required: true, PlanModifiers: forcesReplacement},
-			"text":  schema.StringAttribute{Optional: true},
-			"size":  schema.Int64Attribute{Optional: true, Computed: true, Default: int64default.StaticInt64(1), Validators: []validator.Int64{saneSize{}}},
+			"id":   schema.StringAttribute{Computed: true, PlanModifiers: keptOnUpdate},
+			"name": schema.StringAttribute{Required: true, PlanModifiers: forcesReplacement},
+			"text": schema.StringAttribute{Optional: true},
+			"size": schema.Int64Attribute{
+				Optional: true, Computed: true, Default: int64default.StaticInt64(1), Validators: []validator.Int64{saneSize{}},
+			},
 			"ratio": schema.NumberAttribute{Optional: true},
 			"flag":  schema.BoolAttribute{Optional: true},
 			"list":  schema.ListAttribute{Optional: true, ElementType: types.StringType},
@@ -130,7 +132,9 @@ func (thing) MoveState(context.Context) []resource.StateMover {
 
 // UpgradeState reads version 0, which had only an id and a label, now the name.
 func (thing) UpgradeState(context.Context) map[int64]resource.StateUpgrader {
-	return map[int64]resource.StateUpgrader{0: {StateUpgrader: func(ctx context.Context, req resource.UpgradeStateRequest, resp *resource.UpgradeStateResponse) {
+	return map[int64]resource.StateUpgrader{0: {StateUpgrader: func(
+		ctx context.Context, req resource.UpgradeStateRequest, resp *resource.UpgradeStateResponse,
+	) {
 		var old struct{ ID, Label string }
 		if err := json.Unmarshal(req.RawState.JSON, &old); err != nil {
 			resp.Diagnostics.AddError("Cannot upgrade", err.Error())

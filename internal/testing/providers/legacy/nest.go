@@ -18,8 +18,13 @@ func nest() *schema.Resource {
 			"set_block":    {Type: schema.TypeSet, Optional: true, Elem: &schema.Resource{Schema: richItem()}},
 			"secret_block": {Type: schema.TypeSet, Optional: true, Elem: withSecret(item())},
 			// Attributes that may be written as blocks.
-			"rule":  {Type: schema.TypeSet, Optional: true, Computed: true, ConfigMode: schema.SchemaConfigModeAttr, Elem: &schema.Resource{Schema: item()}},
-			"route": {Type: schema.TypeList, Optional: true, ConfigMode: schema.SchemaConfigModeAttr, Elem: &schema.Resource{Schema: item()}},
+			"rule": {
+				Type: schema.TypeSet, Optional: true, Computed: true, ConfigMode: schema.SchemaConfigModeAttr,
+				Elem: &schema.Resource{Schema: item()},
+			},
+			"route": {
+				Type: schema.TypeList, Optional: true, ConfigMode: schema.SchemaConfigModeAttr, Elem: &schema.Resource{Schema: item()},
+			},
 			"status": {Type: schema.TypeList, Computed: true, Elem: &schema.Resource{Schema: map[string]*schema.Schema{
 				"phase": {Type: schema.TypeString, Computed: true},
 			}}},

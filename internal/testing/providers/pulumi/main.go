@@ -113,7 +113,8 @@ func diff(state, inputs map[string]*structpb.Value) (out message) {
 
 func withARN(properties map[string]*structpb.Value, arn string) string {
 	all := map[string]*structpb.Value{}
-	if maps.Copy(all, properties); arn != "" {
+	maps.Copy(all, properties)
+	if arn != "" {
 		all["arn"] = structpb.NewStringValue(arn)
 	}
 	encoded, _ := proto.Marshal(&structpb.Struct{Fields: all}) // it was decoded from the same form
