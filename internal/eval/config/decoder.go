@@ -240,12 +240,12 @@ func (d *decoder) use(ref *Ref, r reach) {
 	case ToCount:
 		attributes("index")
 		if r.keys != addr.Counted {
-			d.fail(ref.Range, `Reference to "count" in non-counted context`, "count.index exists only inside a block that sets count.")
+			d.fail(ref.Range, `There is no "count" here`, "count.index exists only inside a block that sets count.")
 		}
 	case ToEach:
 		attributes("key", "value")
 		if r.keys != addr.Named {
-			d.fail(ref.Range, `Reference to "each" in context without for_each`,
+			d.fail(ref.Range, `There is no "each" here`,
 				"%s exists only inside a block that sets for_each.", ref.Name)
 		}
 	case ToSelf:

@@ -74,7 +74,7 @@ func (d *decoder) onlySelf(exprs []*Expr) {
 	for _, expr := range exprs {
 		for _, ref := range expr.Refs {
 			if ref.Kind.IsDeclared() || ref.Name == "each.value" {
-				d.fail(ref.Range, "Invalid reference from destroy provisioner", "It can refer only to self, count.index and each.key.")
+				d.fail(ref.Range, "A destroy provisioner cannot refer to this", "It can refer only to self, count.index and each.key.")
 			}
 		}
 	}

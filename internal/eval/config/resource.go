@@ -128,19 +128,20 @@ func (d *decoder) provider() *Provider {
 	}
 	for name, attr := range content.Attributes {
 		if name != "alias" && name != "version" && (name != "for_each" || !d.dialect.IsTofu()) {
-			d.fail(attr.NameRange, "Reserved argument name in provider block", "A provider block cannot set %s.", name)
+			d.fail(attr.NameRange, "This argument is reserved in a provider block", "A provider block cannot set %s.", name)
 			delete(content.Attributes, name)
 		}
 	}
 	for _, b := range content.Blocks {
 		if b.Type != "_" {
-			d.fail(b.TypeRange, "Reserved block type name in provider block", "A provider block cannot hold a %s block.", b.Type)
+			d.fail(b.TypeRange, "This block type is reserved in a provider block", "A provider block cannot hold a %s block.", b.Type)
 		}
 	}
 	p.Name = "provider." + p.Local.String()
 	p.Repetition = d.repetition(content, nil)
 	if p.Repetition.Value != nil && p.Local.Alias == "" {
-		d.fail(p.Repetition.Value.Range(), `Alias required when using "for_each"`, "Only a provider block with an alias can have for_each.")
+		d.fail(p.Repetition.Value.Range(), `A provider block with "for_each" needs an alias`,
+			"Only a provider block with an alias can have for_each.")
 	}
 	p.Body = body
 	p.Refs = d.memberRefs(members, reach{keys: p.Repetition.Kind})

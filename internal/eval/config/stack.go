@@ -195,7 +195,7 @@ func (d *decoder) stackOutput() *Output {
 	o.Type, o.Defaults = d.typeConstraint(d.stackType(content))
 	o.Value = d.expr(content.Attributes["value"], reach{})
 	for _, b := range content.Blocks {
-		d.fail(b.DefRange, "Preconditions not yet supported", "The output of a stack cannot have a precondition.")
+		d.fail(b.DefRange, "A precondition cannot go here", "The output of a stack cannot have a precondition.")
 	}
 	return o
 }

@@ -36,10 +36,10 @@ func (d *decoder) variable() *Variable {
 	v.Deprecated = d.deprecation(content)
 	d.constant(content, "const", &v.constant)
 	if v.constant && v.Sensitive {
-		d.fail(d.DefRange, "Const variable cannot be sensitive", "A const variable may choose a module's source, which is never hidden.")
+		d.fail(d.DefRange, "A const variable is never sensitive", "A const variable may choose a module's source, which is never hidden.")
 	}
 	if v.constant && v.Ephemeral {
-		d.fail(d.DefRange, "Const variable cannot be ephemeral", "A const variable may choose a module's source, which is stored.")
+		d.fail(d.DefRange, "A const variable is never ephemeral", "A const variable may choose a module's source, which is stored.")
 	}
 	v.Type, v.Defaults = d.typeConstraint(content)
 	if _, typed := content.Attributes["type"]; typed {

@@ -152,7 +152,7 @@ func (p *pass) graphProblems() []source.Problem {
 			Summary: "Cycle: " + strings.Join(slices.Compact(members), ", "), Detail: "Each of these depends on another of them.",
 		}
 		if p.isStack() {
-			problem.Summary, problem.Detail = "Self-dependent items in configuration", problem.Summary+". "+problem.Detail
+			problem.Summary, problem.Detail = "These depend on each other", problem.Summary+". "+problem.Detail
 		}
 		problem.Range = p.Config.Source.Anchor(cycle[0].module, cycle[0].name)
 		problems = append(problems, problem)

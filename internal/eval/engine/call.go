@@ -108,7 +108,7 @@ func (r *run) checkCall(decl *config.Call, called *config.Module) {
 			}
 		case *config.Provider:
 			if !inner.Empty && (decl.Repetition.Value != nil || len(decl.DependsOn) > 0) {
-				r.report(errorAt(decl.Source.Range(), "Module is incompatible with count, for_each, and depends_on",
+				r.report(errorAt(decl.Source.Range(), "A module with provider blocks cannot have count, for_each or depends_on",
 					"The module has a provider block of its own."))
 			}
 		}

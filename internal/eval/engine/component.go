@@ -159,7 +159,7 @@ func (r *run) givenProvider() {
 	}
 	switch passed := r.Component.args.providers[wanted]; {
 	case n.decl != nil:
-		r.report(errorAt(*n.header(), "Inline provider configuration not allowed",
+		r.report(errorAt(*n.header(), "A component's module cannot have provider blocks",
 			"The module of a component gets all its providers from the stack."))
 	case r.Component.Dry:
 	case passed == nil:

@@ -60,7 +60,7 @@ func (e *env) missingImportTarget(decl *config.Import, address string) *hcl.Diag
 	if e.isTofu() {
 		at = decl.Header
 	}
-	return errorAt(at, "Configuration for import target does not exist", "The configuration declares no resource %s.", address)
+	return errorAt(at, "The import's target is not declared", "The configuration declares no resource %s.", address)
 }
 
 // imports evaluates an import block. Its for_each, unlike any other, may be a list.
@@ -244,7 +244,7 @@ func (s *resourceEval) importObject(c *plan.Change) (*storedObject, error) {
 		return nil, err
 	}
 	if object.Value.IsNull() {
-		s.report(hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Cannot import non-existent remote object",
+		s.report(hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "There is no such object to import",
 			Detail: "The provider finds no object to import to " + s.addr.String() + "."}})
 		return nil, nil
 	}

@@ -57,7 +57,7 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 	if decl.Sensitive {
 		value = value.Mark(marks.Sensitive)
 	} else if v.node.home.parent == nil && !v.isStack() && value.HasMarkDeep(marks.Sensitive) {
-		return v.fail(decl.Header, "Output refers to sensitive values",
+		return v.fail(decl.Header, "This output would show a sensitive value",
 			"An output of the root module that holds anything sensitive must set sensitive = true.")
 	}
 	return v.result(v.markEdits(value, "value"))

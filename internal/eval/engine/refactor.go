@@ -24,7 +24,7 @@ func (p *pass) refactoringProblems() []source.Problem {
 	}
 	if len(blocked) > 0 {
 		problems = append(problems, source.Problem{
-			Severity: source.Warning, Summary: "Unresolved resource instance address changes",
+			Severity: source.Warning, Summary: "Some objects could not be moved",
 			Detail: "State already has an object at the destination of these moves, so they are not made: " +
 				strings.Join(blocked, "; ") + ".",
 		})

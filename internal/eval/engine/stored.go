@@ -38,7 +38,7 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 		}
 	case o.SchemaVersion > v.node.schema().Version:
 		v.report(hcl.Diagnostics{{
-			Severity: hcl.DiagError, Summary: "Resource instance managed by newer provider version",
+			Severity: hcl.DiagError, Summary: "A newer provider wrote this object",
 			Detail: "The state of " + o.At.String() + " was written by a later version of " + v.node.source.Short() +
 				" than the one installed.",
 		}})

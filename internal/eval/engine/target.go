@@ -124,7 +124,7 @@ func (p *pass) replaceProblems() (problems []source.Problem) {
 		if n := p.engine.graph.resource(instance.Block()); n != nil && instance.Key == (addr.Key{}) &&
 			n.resource().Repetition.Kind != addr.Single {
 			problems = append(problems, source.Problem{
-				Severity: source.Warning, Summary: "Incompletely-matched force-replace resource instance",
+				Severity: source.Warning, Summary: "-replace names no instance",
 				Detail: "-replace names " + instance.String() + ", which has " + n.resource().Repetition.Argument() +
 					". Nothing is replaced until you add an instance's key.",
 			})
@@ -139,7 +139,7 @@ func (p *pass) targetProblems() []source.Problem {
 		return p.replaceProblems()
 	}
 	problems := append(p.replaceProblems(), source.Problem{
-		Severity: source.Warning, Summary: "Resource targeting is in effect",
+		Severity: source.Warning, Summary: "The plan is limited to its targets",
 		Detail: "With -target, the plan may not hold all the changes that the configuration asks for.",
 	})
 	var left []string
@@ -154,7 +154,7 @@ func (p *pass) targetProblems() []source.Problem {
 	slices.Sort(left)
 	if len(left) > 0 {
 		problems = append(problems, source.Problem{
-			Summary: "Moved resource instances excluded by targeting",
+			Summary: "The targets leave out an object that moves",
 			Detail: "Objects have moved, and the targets must cover both ends of each move. Add " +
 				strings.Join(slices.Compact(left), " ") + ".",
 		})

@@ -45,17 +45,20 @@ func (all Statements) Check(declared Declared) []Fault {
 				continue
 			}
 			if declared.Has(from.Target, s.whole) {
-				report("Moved object still exists", "This moves %s away, but the configuration still declares it. Declare %s instead.", from.Target, to.Target)
+				report("Moved object still exists",
+					"This moves %s away, but the configuration still declares it. Declare %s instead.", from.Target, to.Target)
 			}
 			if other, ok := destinations[from]; !ok {
 				destinations[from] = to
 			} else if other != to {
-				report("Ambiguous move statements", "Another block moves %s to %s, and this one to %s.", from.Target, other.Target, to.Target)
+				report("Ambiguous move statements",
+					"Another block moves %s to %s, and this one to %s.", from.Target, other.Target, to.Target)
 			}
 			if other, ok := sources[to]; !ok {
 				sources[to] = from
 			} else if other != from {
-				report("Ambiguous move statements", "Another block moves %s to %s, and this one moves %s there.", other.Target, to.Target, from.Target)
+				report("Ambiguous move statements",
+					"Another block moves %s to %s, and this one moves %s there.", other.Target, to.Target, from.Target)
 			}
 		}
 	}
@@ -65,7 +68,9 @@ func (all Statements) Check(declared Declared) []Fault {
 			lines = append(lines, s.In.Qualify(s.From.String())+" to "+s.In.Qualify(s.To.String()))
 		}
 		slices.Sort(lines)
-		faults = append(faults, Fault{nil, "Cyclic dependency in move statements", "These moves lead to one another: " + strings.Join(lines, "; ") + "."})
+		faults = append(faults, Fault{
+			nil, "The moved blocks form a cycle", "These moves lead to one another: " + strings.Join(lines, "; ") + ".",
+		})
 	}
 	return faults
 }

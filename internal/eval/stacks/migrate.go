@@ -137,14 +137,14 @@ func refusalOf(cfg *config.Config, block addr.Block) refusal {
 		case lacks(tree, step.Call()) && step.IsComponent():
 			return refusal{"Component not found", "the stack has no " + step.Name}
 		case lacks(tree, step.Call()):
-			return refusal{"Resource mapped to non-existent target", tree.Path.String() + " has no " + step.Call()}
+			return refusal{"The mapping's target is not declared", tree.Path.String() + " has no " + step.Call()}
 		}
 		if tree = tree.Children[step.Name]; tree == nil {
 			return refusal{}
 		}
 	}
 	if lacks(tree, block.Resource.String()) {
-		return refusal{"Resource mapped to non-existent target", tree.Path.String() + " has no " + block.Resource.String()}
+		return refusal{"The mapping's target is not declared", tree.Path.String() + " has no " + block.Resource.String()}
 	}
 	return refusal{}
 }
