@@ -47,6 +47,13 @@ func (w *clearWriter) section(s section) {
 			color = w.green
 		}
 		w.WriteString(w.paint(color, g.verdict) + " " + w.paint(w.bold, g.title()))
+		limit := maxNames
+		if g.changes[0].Action.Destroys() {
+			limit = unbounded // nothing is destroyed unnamed
+		}
+		if len(g.units) > 0 {
+			w.WriteString(" in " + some(g.unitNames(), limit))
+		}
 		if g.warning != "" {
 			w.WriteString(" · " + w.paint(w.red, strings.ToUpper(g.warning)))
 		}
@@ -54,10 +61,6 @@ func (w *clearWriter) section(s section) {
 			w.WriteString(" · " + Printable(note))
 		}
 		w.WriteString("\n")
-		limit := maxNames
-		if g.changes[0].Action.Destroys() {
-			limit = unbounded // nothing is destroyed unnamed
-		}
 		if names := g.instances(limit); names != "" {
 			w.WriteString("  " + names + "\n")
 		}

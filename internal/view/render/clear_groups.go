@@ -18,6 +18,8 @@ type group struct {
 	verdict string
 	// names are masked addresses.
 	names []string
+	// units has the name of each member's unit, if the plan has units. Those of one unit are adjacent.
+	units []string
 	// notes are phrases that qualify the verdict, and warning one that must not be missed.
 	notes   []string
 	warning string
@@ -60,9 +62,25 @@ func stateStyle(width int) style { return style{width: width, verdict: pastVerdi
 
 // groupChanges lays each change out, and gathers those of one block that read the same.
 func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group {
+	all := make([]unitChange, len(changes))
+	for i, c := range changes {
+		all[i] = unitChange{Change: c, secrets: secrets}
+	}
+	return groupUnitChanges(all, s)
+}
+
+// A unitChange is a change with the secrets of its plan and, in a plan of several units, its unit's name.
+type unitChange struct {
+	*plan.Change
+	secrets *secret.Set
+	unit    string
+}
+
+func groupUnitChanges(changes []unitChange, s style) []*group {
 	var groups []*group
 	seen := map[likeness]*group{}
-	for _, c := range changes {
+	for _, one := range changes {
+		c, secrets := one.Change, one.secrets
 		tree := diff.Clear(c, secrets)
 		g := &group{verdict: s.verdict(c), notes: notesOn(c, secrets, false)}
 		if losesData(c) && !s.past {
@@ -76,13 +94,19 @@ func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group
 		shared := notesOn(c, secrets, true)
 		key := likenessOf(c, fmt.Sprint(g.verdict, shared), rows)
 		if first := seen[key]; first == nil {
-			seen[key], groups = g, append(groups, g)
+			seen[key] = g
+			groups = append(groups, g)
 		} else {
 			first.notes = shared
 			first.blur(g.rows, leaves(c))
 			g = first
 		}
-		g.changes, g.names, g.noise = append(g.changes, c), append(g.names, maskedName(c, secrets)), g.noise.Plus(noise)
+		g.changes = append(g.changes, c)
+		g.names = append(g.names, maskedName(c, secrets))
+		g.noise = g.noise.Plus(noise)
+		if one.unit != "" {
+			g.units = append(g.units, one.unit)
+		}
 	}
 	for _, g := range groups {
 		g.rows = append(g.rows, noiseRows(g.noise)...)
@@ -208,6 +232,9 @@ func notesOn(c *plan.Change, secrets *secret.Set, grouped bool) []string {
 	} else if c.Importing != nil {
 		notes = append(notes, "imported by identity")
 	}
+	if len(c.Awaits) > 0 {
+		notes = append(notes, OnceApplied(c.Awaits))
+	}
 	return append(notes, certaintyNotes(c.Certainty, c.Gaps, secrets)...)
 }
 
@@ -230,9 +257,17 @@ func certaintyNotes(certainty plan.Certainty, gaps []plan.Gap, secrets *secret.S
 	return []string{certainty.String()}
 }
 
+// isOneAddress reports whether the group is one instance, or the same one in each of its units.
+func (g *group) isOneAddress() bool {
+	return len(g.names) == 1 || len(g.unitNames()) == len(g.names) && len(slices.Compact(slices.Clone(g.names))) == 1
+}
+
+// unitNames lists the units that have a member, if the plan has units.
+func (g *group) unitNames() []string { return slices.Compact(slices.Clone(g.units)) }
+
 // title returns the group's address, or its block and size.
 func (g *group) title() string {
-	if len(g.names) == 1 {
+	if g.isOneAddress() {
 		return g.names[0]
 	}
 	return fmt.Sprintf("%s ×%d", g.changes[0].Addr.Block(), len(g.names))
@@ -240,7 +275,7 @@ func (g *group) title() string {
 
 // instances lists up to limit members of a group of several, by key alone where that is enough.
 func (g *group) instances(limit int) string {
-	if len(g.names) == 1 {
+	if g.isOneAddress() {
 		return ""
 	}
 	block := g.changes[0].Addr.Block().String()
@@ -248,7 +283,25 @@ func (g *group) instances(limit int) string {
 	for i, name := range g.names {
 		short[i] = cmp.Or(strings.TrimSpace(strings.TrimPrefix(name, block)), name)
 	}
-	return some(short, limit)
+	units := g.unitNames()
+	if len(units) < 2 {
+		return some(short, limit)
+	}
+	keys := map[string][]string{}
+	for i, unit := range g.units {
+		keys[unit] = append(keys[unit], short[i])
+	}
+	if !slices.ContainsFunc(units, func(unit string) bool { return !slices.Equal(keys[unit], keys[units[0]]) }) {
+		return some(keys[units[0]], limit) + " in each"
+	}
+	var lists []string
+	for _, unit := range units[:min(len(units), limit)] {
+		lists = append(lists, unit+": "+some(keys[unit], limit))
+	}
+	if len(units) > limit {
+		lists = append(lists, "…")
+	}
+	return strings.Join(lists, " · ")
 }
 
 func outputRows(o *plan.Output, secrets *secret.Set, width int) []row {
@@ -257,6 +310,9 @@ func outputRows(o *plan.Output, secrets *secret.Set, width int) []row {
 	at := slot{path: attributeName(o.Name), remarks: certaintyNotes(o.Certainty, o.Gaps, secrets)}
 	if tree.Op == diff.Keep && o.Action != plan.NoOp {
 		at.remarks = append(at.remarks, "only its type or sensitivity changes")
+	}
+	if len(o.Awaits) > 0 {
+		at.remarks = append(at.remarks, OnceApplied(o.Awaits))
 	}
 	l.value(tree, at)
 	return l.rows
@@ -280,13 +336,18 @@ type section struct {
 
 // sectionsOf returns the plan's changes, then those that it defers, and a saved plan's drift.
 func sectionsOf(p *plan.Plan, width int) []section {
-	all := []section{{"", groupChanges(worthShowing(p.Changes()), p.Secrets, planStyle(width))}}
+	changes := section{"", groupChanges(worthShowing(p.Changes()), p.Secrets, planStyle(width))}
+	return append([]section{changes}, laterSections(p, width)...)
+}
+
+// laterSections is sectionsOf without the first.
+func laterSections(p *plan.Plan, width int) []section {
 	deferred := section{"Deferred to a later plan", deferredGroups(p, printedDeferred(p), width)}
 	if p.Saved == nil {
-		return append(all, deferred)
+		return []section{deferred}
 	}
 	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, stateStyle(width))
-	return append(all, section{"Actions", invocationGroups(p, width)}, deferred, section{"Changed outside of " + p.Dialect.String(), drift})
+	return []section{{"Actions", invocationGroups(p, width)}, deferred, {"Changed outside of " + p.Dialect.String(), drift}}
 }
 
 func pastVerdict(c *plan.Change) string {

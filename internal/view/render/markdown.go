@@ -32,9 +32,16 @@ const (
 
 // Markdown writes the plan as a comment for a pull request. If it must be cut to fit one, the least
 // harmful changes are left out, and counted.
-func Markdown(w io.Writer, p *plan.Plan) error {
+func Markdown(w io.Writer, p *plan.Plan) error { return markdown(w, "", p) }
+
+// MarkdownOf is Markdown with a heading that names the plan's unit.
+func MarkdownOf(w io.Writer, unitID string, p *plan.Plan) error {
+	return markdown(w, code(Printable(unitID))+": ", p)
+}
+
+func markdown(w io.Writer, prefix string, p *plan.Plan) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### %s\n\n%s", EscapeMarkdown(PlanSummary(p)), bullets(doubts(p)))
+	fmt.Fprintf(&out, "### %s%s\n\n%s", prefix, EscapeMarkdown(PlanSummary(p)), bullets(doubts(p)))
 	omitted := 0
 	add := func(text string, changes int) {
 		if omitted > 0 || out.Len()+len(text) > commentBytes {
@@ -138,8 +145,13 @@ func bullets(notes []string) string {
 	return out.String() + "\n"
 }
 
-func (g *group) markdown(b bounds) string {
+func (g *group) markdown(b bounds) string { return g.markdownHeading(b) + fenced(g.rows, b) }
+
+func (g *group) markdownHeading(b bounds) string {
 	text := "**" + EscapeMarkdown(g.verdict) + "** " + code(shorten(g.title(), 2*b.width))
+	if len(g.units) > 0 {
+		text += " in " + codeList(g.unitNames(), b.names)
+	}
 	if g.warning != "" {
 		text += " · **" + g.warning + "**"
 	}
@@ -149,7 +161,7 @@ func (g *group) markdown(b bounds) string {
 	if names := g.instances(b.names); names != "" {
 		text += " · " + code(shorten(names, b.names*b.width))
 	}
-	return text + "\n\n" + fenced(g.rows, b)
+	return text + "\n\n"
 }
 
 // fenced returns rows as a diff block. Highlighters look at the first column only, and know "!" but
@@ -181,6 +193,15 @@ func code(text string) string {
 		text = " " + text + " "
 	}
 	return ticks + text + ticks
+}
+
+// codeList is some with each name as a code span.
+func codeList(names []string, limit int) string {
+	spans := slices.Clone(names)
+	for i := range min(len(spans), limit) {
+		spans[i] = code(shorten(spans[i], commentBounds.width))
+	}
+	return some(spans, limit)
 }
 
 // backticks returns a run of at least the given length that is longer than any in text.

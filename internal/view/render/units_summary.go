@@ -1,0 +1,127 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"planls/internal/model/plan"
+)
+
+// UnitsSummary is PlanSummary over several units: "19 to replace in 4 of 12 units · 2 not planned".
+func UnitsSummary(units []*plan.Unit) string { return totalOf(Counted(units)).summary() }
+
+// UnitsBrief is Brief over several units: "±19 in 4 of 12 units · 2 not planned".
+func UnitsBrief(units []*plan.Unit) string { return totalOf(Counted(units)).brief() }
+
+// A total is the sum over some counted units.
+type total struct {
+	units []*plan.Unit
+	// sum has the counts, outputs, gaps, problems and actions of all the plans.
+	sum *plan.Plan
+	// changing names the units that have a change.
+	changing            []string
+	notPlanned, pending int
+}
+
+func totalOf(counted []*plan.Unit) total {
+	t := total{units: counted, sum: &plan.Plan{Saved: &plan.Saved{}, Verified: true}}
+	for _, u := range counted {
+		switch {
+		case u.NotPlanned != "":
+			t.notPlanned++
+		case u.Plan == nil:
+			t.pending++
+		default:
+			t.add(u)
+		}
+	}
+	return t
+}
+
+func (t *total) add(u *plan.Unit) {
+	p, sum := u.Plan, t.sum
+	sum.Counts.Add(p.Counts)
+	sum.Outputs = append(sum.Outputs, p.Outputs...)
+	sum.Gaps = append(sum.Gaps, p.Gaps...)
+	sum.Stale = sum.Stale || p.Stale
+	sum.Verified = sum.Verified && (p.Verified || p.Counts.StoredData == 0)
+	sum.Saved.Errored = sum.Saved.Errored || p.Failed()
+	sum.Saved.Invocations = append(sum.Saved.Invocations, invocations(p)...)
+	if p.Preview != nil && p.Saved.Incomplete {
+		sum.Preview = p.Preview
+		sum.Saved.Incomplete = true
+	}
+	if HasChanges(p) {
+		t.changing = append(t.changing, Printable(u.Name))
+	}
+}
+
+func (t total) planned() int { return len(t.units) - t.notPlanned - t.pending }
+
+func (t total) summary() string {
+	switch {
+	case len(t.units) == 0:
+		return "No units"
+	case len(t.units) == 1 && t.notPlanned == 1:
+		return "Not planned: " + Printable(t.units[0].NotPlanned)
+	case len(t.units) == 1 && t.pending == 1:
+		return "No result yet"
+	case len(t.units) == 1:
+		return PlanSummary(t.units[0].Plan)
+	case t.planned() == 0:
+		return strings.Join(append([]string{"No plan of " + count(len(t.units), "unit")}, t.missing()...), " · ")
+	}
+	parts := strings.Split(PlanSummary(t.sum), " · ")
+	if t.planned() < len(t.units) {
+		parts[0] = strings.Replace(parts[0], "No changes", "No known changes", 1)
+	}
+	parts[0] += t.where()
+	if n := len(t.changing); 0 < n && n <= 2 && n < len(t.units) {
+		parts[0] += " (" + strings.Join(t.changing, ", ") + ")"
+	}
+	return strings.Join(append(append(parts[:1:1], t.missing()...), parts[1:]...), " · ")
+}
+
+func (t total) brief() string {
+	switch {
+	case len(t.units) == 0:
+		return "no units"
+	case len(t.units) == 1 && t.notPlanned == 1:
+		return "not planned"
+	case len(t.units) == 1 && t.pending == 1:
+		return "planning"
+	case len(t.units) == 1:
+		return Brief(t.units[0].Plan)
+	case t.planned() == 0:
+		return strings.Join(t.missing(), " · ")
+	}
+	parts := strings.Split(Brief(t.sum), " · ")
+	if t.planned() < len(t.units) {
+		parts[0] = strings.Replace(parts[0], "no changes", "no known changes", 1)
+	}
+	parts[0] += t.where()
+	return strings.Join(append(append(parts[:1:1], t.missing()...), parts[1:]...), " · ")
+}
+
+// where says of how many units the head of a summary is true.
+func (t total) where() string {
+	n := len(t.changing)
+	if n == 0 {
+		n = t.planned()
+	}
+	if n == len(t.units) {
+		return fmt.Sprintf(" in %d units", n)
+	}
+	return fmt.Sprintf(" in %d of %d units", n, len(t.units))
+}
+
+func (t total) missing() []string {
+	var parts []string
+	if t.notPlanned > 0 {
+		parts = append(parts, fmt.Sprint(t.notPlanned, " not planned"))
+	}
+	if t.pending > 0 {
+		parts = append(parts, fmt.Sprint(t.pending, " being planned"))
+	}
+	return parts
+}
