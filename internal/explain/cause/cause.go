@@ -125,6 +125,17 @@ func (g *planTrace) of(c *plan.Change) (cause *plan.Cause) {
 	return g.object(u, c)
 }
 
+func (g *planTrace) OfOutput(o *plan.Output) (cause *plan.Cause) {
+	defer g.lock()()
+	u := g.traceOf(addr.Root, "output."+o.Name)
+	defer func() {
+		if recover() != nil {
+			cause = &plan.Cause{Kind: plan.UntracedCause, At: u.header()}
+		}
+	}()
+	return g.value(u, addr.Root, demand{})
+}
+
 func (g *planTrace) Locate(p plan.Place) source.Range {
 	if p.Range.Filename != "" {
 		if located := g.Config.Locate(p.Module, p.Name, p.Range); located.File != nil {

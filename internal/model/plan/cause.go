@@ -13,6 +13,8 @@ import (
 type Causes interface {
 	// Of returns the cause that stands for a change of the plan.
 	Of(*Change) *Cause
+	// OfOutput returns the cause that stands for the value of a root output, or nil if it is not declared.
+	OfOutput(*Output) *Cause
 	// Cascades lists each source with the changes that follow from it.
 	Cascades() []*Cascade
 	// Locate returns where a place stands in the plan's version of its file.

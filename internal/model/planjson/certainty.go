@@ -28,6 +28,8 @@ type Doubt struct {
 	MayReplace   bool     `json:"may_replace,omitempty"`
 	Gaps         []string `json:"gaps,omitempty"`
 	AssumedPaths [][]any  `json:"assumed_paths,omitempty"`
+	// After lists the units that must be applied before the change is as shown.
+	After []string `json:"after,omitempty"`
 }
 
 // A Deferral is something that the plan leaves out, with the reason.

@@ -10,6 +10,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 	"planls/internal/model/source"
 	"planls/internal/view/render"
 )
@@ -25,39 +26,50 @@ var colors = map[Action]string{
 // Secrets that are spelled out in the source are masked.
 func Annotate(w io.Writer, p *plan.Plan, color bool) error {
 	out := bufio.NewWriter(w)
-	paint := func(code, text string) string {
-		if !color {
-			return text
-		}
-		return "\x1b[" + code + "m" + text + "\x1b[0m"
-	}
 	v := new(Cache).View(p)
 	for _, file := range v.files() {
 		hints := v.Hints(file.Path, 0, len(file.Text))
-		if len(hints) == 0 {
-			continue
-		}
-		name, err := filepath.Rel(p.Dir, file.Path)
-		if err != nil {
-			name = file.Path
-		}
-		labels := map[int][]string{}
-		for _, h := range hints {
-			code := colors[h.Action]
-			if h.Certainty == plan.Assumed || h.Certainty == plan.Stale {
-				code = "2;3"
-			}
-			line, _ := file.Line(h.At.Start)
-			labels[line] = append(labels[line], paint(code, h.Label()))
-		}
-		_, _ = out.WriteString(paint("1", "# "+render.Printable(filepath.ToSlash(name))) + "\n\n" +
-			appendLabels(v.maskedLines(file), labels) + "\n")
+		_, _ = out.WriteString(annotated(relative(p.Dir, file.Path), file, hints, []*plan.Plan{p}, color))
 	}
-	_, _ = out.WriteString(paint("1", render.PlanSummary(p)) + "\n")
+	_, _ = out.WriteString(paint(color, "1", render.PlanSummary(p)) + "\n")
 	for _, gap := range p.Gaps {
 		_, _ = out.WriteString(render.Printable("? "+v.explain(gap)) + "\n")
 	}
 	return out.Flush() // it reports the first write that failed
+}
+
+// annotated returns a file under a title, masked with the secrets of all the plans that read it. It
+// is empty if there are no hints.
+func annotated(title string, file *source.File, hints []Hint, plans []*plan.Plan, color bool) string {
+	if len(hints) == 0 {
+		return ""
+	}
+	labels := map[int][]string{}
+	for _, h := range hints {
+		code := colors[h.Action]
+		if h.Certainty == plan.Assumed || h.Certainty == plan.Stale {
+			code = "2;3"
+		}
+		line, _ := file.Line(h.At.Start)
+		labels[line] = append(labels[line], paint(color, code, h.Label()))
+	}
+	return paint(color, "1", "# "+render.Printable(title)) + "\n\n" + appendLabels(maskedLines(file, plans), labels) + "\n"
+}
+
+func paint(color bool, code, text string) string {
+	if !color {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// relative returns a path from a folder, with slashes.
+func relative(dir, path string) string {
+	name, err := filepath.Rel(dir, path)
+	if err != nil {
+		name = path
+	}
+	return filepath.ToSlash(name)
 }
 
 // files returns the files that may have a hint: the root's first, then the modules', each by path.
@@ -100,15 +112,20 @@ func (v *View) files() []*source.File {
 }
 
 // maskedLines returns a file's lines as they may be printed.
-func (v *View) maskedLines(file *source.File) []string {
+func maskedLines(file *source.File, plans []*plan.Plan) []string {
+	var sets []*secret.Set
+	for _, p := range plans {
+		sets = append(sets, p.Secrets)
+	}
+	secrets, isHCL := secret.Join(sets...), plans[0].Preview == nil
 	text := strings.TrimPrefix(file.Text, "\uFEFF")
-	if v.plan.Preview == nil {
-		text = maskSource(v.maskVariables(file.Path, text), v.plan.Secrets)
+	if isHCL {
+		text = maskSource(maskVariables(file.Path, text, plans), secrets)
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if v.plan.Preview != nil { // not HCL; the secrets include each as its program spells it
-			line = v.plan.Secrets.Mask(line)
+		if !isHCL { // the secrets include each as its program spells it
+			line = secrets.Mask(line)
 		}
 		lines[i] = render.Printable(strings.ReplaceAll(strings.TrimRight(line, " \t\r"), "\t", "  "))
 	}

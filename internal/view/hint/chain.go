@@ -3,7 +3,6 @@ package hint
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,10 +39,12 @@ type chainWriter struct {
 	listed bool
 	seen   map[*plan.Cause]bool
 	steps  []Step
+	// dir is the folder from which paths are given.
+	dir string
 }
 
 func (v *View) newChainWriter(room int) *chainWriter {
-	return &chainWriter{View: v, room: room, seen: map[*plan.Cause]bool{}}
+	return &chainWriter{View: v, room: room, seen: map[*plan.Cause]bool{}, dir: v.plan.Dir}
 }
 
 // A similarCauses is a cause that stands for others, which differ from it only in their instance.
@@ -340,17 +341,13 @@ func (v *View) mask(name string) string {
 	}))
 }
 
-// position returns a place as file:line, with the path from the root.
-func (v *View) position(at source.Range) string {
+// position returns a place as file:line.
+func (t *chainWriter) position(at source.Range) string {
 	if at.File == nil {
 		return ""
 	}
-	name, err := filepath.Rel(v.plan.Dir, at.File.Path)
-	if err != nil {
-		name = at.File.Path
-	}
 	line, _ := at.Position()
-	return fmt.Sprintf("%s:%d", render.Printable(filepath.ToSlash(name)), line)
+	return fmt.Sprintf("%s:%d", render.Printable(relative(t.dir, at.File.Path)), line)
 }
 
 // explainChanges tells the chain of each change, but only once for instances of one block that have

@@ -72,20 +72,24 @@ func (v *View) deletedBlockHint(g *deletedBlock) Hint {
 	for _, o := range g.outputs {
 		names = append(names, "output."+o.Name)
 	}
-	if len(g.resources) == 0 {
-		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, label: fit("- remove " + strings.Join(names, ", "))}
-	}
-
 	t := v.tally(g.resources)
-	if len(t.groups) == 0 {
-		return t.hint(g.at, join("deferred", strings.Join(names, ", ")))
-	}
-	if t.instances == 1 {
-		return t.hint(g.at, withDoubt(t.groups[0].verdict, t.groups[0].assumed)+" "+strings.Join(names, ", "))
+	h := deletedLabel(g, t, strings.Join(names, ", "))
+	h.basis = &basis{kind: deletedHint, tally: t, detail: strings.Join(names, ", "), outputs: g.outputs}
+	return h
+}
+
+func deletedLabel(g *deletedBlock, t tally, names string) Hint {
+	switch {
+	case len(g.resources) == 0:
+		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, label: fit("- remove " + names)}
+	case len(t.groups) == 0:
+		return t.hint(g.at, join("deferred", names))
+	case t.instances == 1:
+		return t.hint(g.at, withDoubt(t.groups[0].verdict, t.groups[0].assumed)+" "+names)
 	}
 	var parts []string
 	for _, group := range t.groups {
 		parts = append(parts, fmt.Sprintf("%s %d", withDoubt(group.verdict, group.assumed), group.count))
 	}
-	return t.hint(g.at, join(append(parts, strings.Join(names, ", "))...))
+	return t.hint(g.at, join(append(parts, names)...))
 }

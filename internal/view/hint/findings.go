@@ -29,6 +29,8 @@ type Finding struct {
 	Related []Step
 	// Repeated says that it lies in an installed module, and that another finding says it at the call.
 	Repeated bool
+	// awaited says that it is so only once another unit is applied.
+	awaited bool
 }
 
 // FindingOf returns a problem as a finding.
@@ -54,6 +56,22 @@ func plainText(lines []string) string {
 // for each whose objects are destroyed. Nobody looks at the modules that are installed in dataDir, so
 // what is found there is repeated at the nearest call outside.
 func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
+	last := v.found.Load()
+	if last == nil || last.dataDir != dataDir || !slices.Equal(last.problems, problems) {
+		last = &foundFindings{slices.Clone(problems), dataDir, v.find(problems, dataDir)}
+		v.found.Store(last)
+	}
+	return slices.Clone(last.findings)
+}
+
+// foundFindings is an answer of Findings with its arguments. It is immutable.
+type foundFindings struct {
+	problems []source.Problem
+	dataDir  string
+	findings []Finding
+}
+
+func (v *View) find(problems []source.Problem, dataDir string) []Finding {
 	installed := func(r source.Range) bool {
 		return r.File != nil && dataDir != "" && strings.HasPrefix(r.File.Path, dataDir+string(filepath.Separator))
 	}
@@ -109,14 +127,15 @@ func (v *View) Findings(problems []source.Problem, dataDir string) []Finding {
 	return v.leadWithCascades(findings)
 }
 
-// dangers keeps what is certain apart from what is assumed, which must never raise a warning.
+// dangers keeps what is certain apart from what is assumed, which must never raise a warning, and
+// what happens now apart from what awaits another unit.
 func (v *View) dangers(r *plan.Resource) []Finding {
 	var findings []Finding
 	for _, action := range []Action{Destroy, Replace} {
-		for _, doubt := range []bool{false, true} {
+		for _, kind := range []struct{ doubt, awaited bool }{{false, false}, {false, true}, {true, false}, {true, true}} {
 			var changes []*plan.Change
 			for _, c := range r.Changes {
-				if actionOf(c) == action && assumed(c) == doubt {
+				if actionOf(c) == action && assumed(c) == kind.doubt && len(c.Awaits) > 0 == kind.awaited {
 					changes = append(changes, c)
 				}
 			}
@@ -142,6 +161,10 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 		outcome = "replaced"
 	}
 	headline := withDoubt(fmt.Sprintf("%s %s be %s", list(addresses, len(changes)), modal, outcome), assumed(first))
+	if len(first.Awaits) > 0 {
+		f.awaited = true
+		headline += " " + render.OnceApplied(first.Awaits)
+	}
 	if why := because(changes); why != "" {
 		headline += ": " + why
 	}

@@ -29,6 +29,8 @@ type Node struct {
 	// Source says that a chain starts here.
 	Source bool
 	At     source.Range
+	// Unit is the name of the unit that it is in, if the graph is of several.
+	Unit string
 }
 
 // An Edge leads from a cause to its effect, by their indexes in Nodes.
@@ -80,8 +82,22 @@ func (v *View) chainGraph(changes []*plan.Change) Graph {
 }
 
 func (v *View) cascadeGraph(impacts []*impact) Graph {
+	d := v.drawCascades(impacts, nil, nil)
+	if len(impacts) == 1 {
+		d.Title = render.Printable(v.mask(impacts[0].title()))
+	} else if len(impacts) > 1 {
+		d.Title = fmt.Sprintf("What follows from %d sources", len(impacts))
+	}
+	return d.Graph
+}
+
+// drawCascades draws all that some cascades reach, and some more changes and sources.
+func (v *View) drawCascades(impacts []*impact, more []*plan.Change, sources []source.Range) *graphBuilder {
 	d := v.newGraphBuilder()
 	d.within, d.sources = map[*plan.Change]bool{}, map[source.Range]bool{}
+	for _, at := range sources {
+		d.sources[at] = true
+	}
 	var changes []*plan.Change
 	for _, m := range impacts {
 		d.sources[m.at] = true
@@ -89,18 +105,14 @@ func (v *View) cascadeGraph(impacts []*impact) Graph {
 			changes = append(changes, reach.Changes...)
 		}
 	}
+	changes = append(changes, more...)
 	for _, c := range changes {
 		d.within[c] = true
 	}
 	for _, c := range changes {
 		d.draw(v.plan.Causes.Of(c))
 	}
-	if len(impacts) == 1 {
-		d.Title = render.Printable(v.mask(impacts[0].title()))
-	} else if len(impacts) > 1 {
-		d.Title = fmt.Sprintf("What follows from %d sources", len(impacts))
-	}
-	return d.Graph
+	return d
 }
 
 // draw returns the node of a cause or, if it has none, the nearest nodes that lead to it.

@@ -19,6 +19,8 @@ type tally struct {
 	deferred  string
 	gap       string // the first thing that a counted change rests on and planls lacks
 	stale     bool
+	// awaits lists the units that any counted change awaits.
+	awaits []string
 }
 
 type group struct {
@@ -56,6 +58,9 @@ func (t *tally) count(c *plan.Change) {
 	}
 	if c.Certainty == plan.Deferred {
 		t.deferred = cmp.Or(t.deferred, "not planned until a later apply")
+	}
+	for _, id := range c.Awaits {
+		t.awaits = appendNew(t.awaits, id)
 	}
 	doubt := assumed(c)
 	if i := slices.IndexFunc(t.groups, func(g group) bool { return g.verdict == verdict && g.assumed == doubt }); i >= 0 {
@@ -118,10 +123,15 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 	if t.deferred != "" {
 		parts = append(parts, "deferred")
 	}
+	detail = cmp.Or(t.deferred, onceApplied(t.awaits), detail, t.gap)
 	if len(parts) == 1 {
-		parts = append(parts, cmp.Or(t.deferred, detail, t.gap))
+		parts = append(parts, detail)
+	} else {
+		parts = append(parts, onceApplied(t.awaits))
 	}
-	return []Hint{t.hint(d.Header, join(parts...))}
+	h := t.hint(d.Header, join(parts...))
+	h.basis = &basis{kind: blockHint, declaration: d.Name, tally: t, detail: detail}
+	return []Hint{h}
 }
 
 // hint takes its action and certainty from the most severe change.
@@ -135,6 +145,14 @@ func (t tally) hint(at source.Range, label string) Hint {
 		h.Certainty = plan.Stale
 	}
 	return h
+}
+
+// onceApplied is empty if nothing is awaited.
+func onceApplied(awaits []string) string {
+	if len(awaits) == 0 {
+		return ""
+	}
+	return render.OnceApplied(awaits)
 }
 
 func certainty(doubt, stale bool) plan.Certainty {
@@ -196,6 +214,7 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 			verdict = "? may change"
 		}
 	}
-	h.label = fit(join(withDoubt(verdict, doubt), detail))
+	h.label = fit(join(withDoubt(verdict, doubt), cmp.Or(onceApplied(o.Awaits), detail)))
+	h.basis = &basis{kind: outputHint, declaration: d.Name, outputs: []*plan.Output{o}}
 	return []Hint{h}
 }

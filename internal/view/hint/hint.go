@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
@@ -28,6 +29,41 @@ type Hint struct {
 	// Saved says that it comes from a saved plan, and edited that its block has changed since.
 	Saved, edited bool
 	label         string
+	// basis is what a Group needs to sum the hint up with those of other units. An argument's has none.
+	basis *basis
+}
+
+// A basis is what the label of a hint was made from.
+type basis struct {
+	kind hintKind
+	// declaration names the block whose header has the hint, if one does.
+	declaration string
+	// tally and detail are those of a block, or of the deleted ones.
+	tally  tally
+	detail string
+	impact *impact
+	// outputs are the root's, and may be deleted ones.
+	outputs []*plan.Output
+}
+
+// A hintKind says what a hint is about. One place has at most one hint of each kind.
+type hintKind int
+
+const (
+	argumentHint hintKind = iota
+	blockHint
+	outputHint
+	componentHint
+	deploymentHint
+	deletedHint
+	impactHint
+)
+
+func (h Hint) kind() hintKind {
+	if h.basis == nil {
+		return argumentHint
+	}
+	return h.basis.kind
 }
 
 // Label returns the hint's text, which is one short printable line with the verdict first.
@@ -61,6 +97,14 @@ const (
 // byWeight lists the actions, the most severe first.
 var byWeight = []Action{Destroy, Replace, Forget, Update, Create, Import, Move, Read, Defer}
 
+// weight orders actions, the most severe first and Keep last.
+func weight(action Action) int {
+	if action == Keep {
+		return len(byWeight)
+	}
+	return slices.Index(byWeight, action)
+}
+
 // A View answers questions about one plan. It is safe for concurrent use.
 type View struct {
 	plan  *plan.Plan
@@ -73,6 +117,8 @@ type View struct {
 	deleted map[string][]*deletedBlock
 	// impacts lists the cascades that reach beyond the blocks of their sources, on first use.
 	impacts func() []*impact
+	// found is the last answer of Findings.
+	found atomic.Pointer[foundFindings]
 }
 
 // Hints returns the hints of the declarations that touch a stretch of a file, in order. Its cost

@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,23 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 	if markdown != "" {
 		return markdown, at
 	}
+	h := v.hoverAt(path, offset, func(resources []*plan.Resource) []string {
+		return []string{v.resourceHover(resources), v.whyHover(resources)}
+	})
+	return h.markdown, h.at
+}
+
+// A hover is the answer of Hover, with the blocks and the root's outputs that it is about.
+type hover struct {
+	markdown  string
+	at        source.Range
+	resources []*plan.Resource
+	outputs   []*plan.Output
+}
+
+// hoverAt leaves the sections on the changes of blocks to describe, since a Group makes those for all its units at once.
+func (v *View) hoverAt(path string, offset int, describe func([]*plan.Resource) []string) hover {
+	var h hover
 	var sections []string
 	for _, d := range v.declarations(path, offset, offset) {
 		target, found := d.Header, holds(d.Header, offset)
@@ -34,26 +52,29 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 		}
 		if output := v.output(d); output != nil {
 			sections = append(sections, v.outputHover(output))
+			h.outputs = append(h.outputs, output)
 		}
 		resources := v.resources(d)
-		sections = append(sections, v.componentHover(d), v.resourceHover(resources), v.whyHover(resources))
-		at = target
+		sections = slices.Concat(sections, []string{v.componentHover(d)}, describe(resources))
+		h.resources = append(h.resources, resources...)
+		h.at = target
 	}
 	for _, g := range v.deletedBlocks(path) {
 		if g.atCall || !holds(g.at, offset) {
 			continue
 		}
-		sections = append(sections, v.resourceHover(g.resources), v.whyHover(g.resources))
+		sections = append(sections, describe(g.resources)...)
 		for _, output := range g.outputs {
 			sections = append(sections, v.outputHover(output))
 		}
-		if at.File == nil {
-			at = g.at
-		}
+		h.resources = append(h.resources, g.resources...)
+		h.outputs = append(h.outputs, g.outputs...)
+		h.at = cmp.Or(h.at, g.at)
 	}
 	if v.plan.Causes != nil {
-		if value, target := v.valueHover(path, offset); value != "" && (at.File == nil || holds(target, offset) && target != at) {
-			sections, at = []string{value}, target
+		if value, target := v.valueHover(path, offset); value != "" && (h.at.File == nil || holds(target, offset) && target != h.at) {
+			sections = []string{value}
+			h = hover{at: target}
 		} else if value != "" {
 			sections = append(sections, value)
 		}
@@ -61,16 +82,19 @@ func (v *View) Hover(path string, offset int) (markdown string, at source.Range)
 	if v.plan.Causes != nil && !v.onlyFollows(path, offset) {
 		for _, m := range v.impactsAt(path, offset) {
 			sections = append(sections, v.impactHover(m))
-			if at.File == nil {
-				at = lineAround(m.at.File, offset)
-			}
+			h.at = cmp.Or(h.at, lineAround(m.at.File, offset))
 		}
 	}
-	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
-	if note := v.savedNote(at); note != "" && len(sections) > 0 {
-		sections = slices.Insert(sections, 0, "*"+render.EscapeMarkdown(note)+"*")
+	h.markdown = paragraphs(sections...)
+	if note := v.savedNote(h.at); note != "" && h.markdown != "" {
+		h.markdown = paragraphs("*"+render.EscapeMarkdown(note)+"*", h.markdown)
 	}
-	return strings.Join(sections, "\n\n"), at
+	return h
+}
+
+// paragraphs joins the sections of a hover that are not empty.
+func paragraphs(sections ...string) string {
+	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n")
 }
 
 func lineAround(file *source.File, offset int) source.Range {

@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,21 +57,34 @@ func (m *impact) verbs() (parts []string, mostSevere Action) {
 		if doubt {
 			counts, format = m.assumed, "? may %s %d"
 		}
-		for _, part := range []struct {
-			action Action
-			n      int
-		}{{Destroy, counts.Delete}, {Replace, counts.Replace}, {Forget, counts.Forget}, {Update, counts.Update}, {
-			Create, counts.Create,
-		}, {Read, counts.Read}} {
-			if part.n > 0 {
-				parts = append(parts, fmt.Sprintf(format, part.action, part.n))
-				if mostSevere == "" {
-					mostSevere = part.action
-				}
+		for _, action := range byWeight {
+			if n := countOf(counts, action); n > 0 {
+				parts = append(parts, fmt.Sprintf(format, action, n))
+				mostSevere = cmp.Or(mostSevere, action)
 			}
 		}
 	}
 	return parts, mostSevere
+}
+
+// countOf returns how many objects get an action. Imports and moves are not counted, since no cascade causes one.
+func countOf(counts plan.Counts, action Action) int {
+	switch action {
+	case Destroy:
+		return counts.Delete
+	case Replace:
+		return counts.Replace
+	case Forget:
+		return counts.Forget
+	case Update:
+		return counts.Update
+	case Create:
+		return counts.Create
+	case Read:
+		return counts.Read
+	default:
+		return 0
+	}
 }
 
 func (m *impact) certainty() plan.Certainty { return certainty(!m.certain.Any(), m.stale) }
@@ -81,8 +95,10 @@ func (v *View) impactHints(path string, from, to int) []Hint {
 	for _, m := range v.impacts() {
 		if m.Value && m.at.File != nil && m.at.File.Path == path && from <= m.at.File.LineEnd(m.at.Start) && m.at.Start <= to {
 			parts, action := m.verbs()
-			hints = append(hints,
-				Hint{At: firstLine(m.at), Action: action, Certainty: m.certainty(), Impact: true, label: fit(join(parts...))})
+			hints = append(hints, Hint{
+				At: firstLine(m.at), Action: action, Certainty: m.certainty(), Impact: true,
+				label: fit(join(parts...)), basis: &basis{kind: impactHint, impact: m},
+			})
 		}
 	}
 	return hints
@@ -151,10 +167,7 @@ func (v *View) reached(m *impact, limit int) (steps []Step, omitted int) {
 		for _, reach := range m.Reached {
 			counts := reach.Certain
 			counts.Add(reach.Assumed)
-			n := map[Action]int{
-				Destroy: counts.Delete, Replace: counts.Replace, Forget: counts.Forget, Update: counts.Update, Create: counts.Create,
-				Read: counts.Read,
-			}[action]
+			n := countOf(counts, action)
 			i := -1
 			if n > 0 {
 				i = slices.IndexFunc(reach.Changes, func(c *plan.Change) bool { return actionOf(c) == action })

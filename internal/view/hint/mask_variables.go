@@ -10,6 +10,7 @@ import (
 
 	"planls/internal/eval/bounded"
 	"planls/internal/model/marks"
+	"planls/internal/model/plan"
 	"planls/internal/model/secret"
 )
 
@@ -20,7 +21,7 @@ var (
 
 // maskVariables hides the values that a file gives to secret variables. It goes by their place, since
 // the plan does not know one that another source overrides. Every line keeps its number.
-func (v *View) maskVariables(path, text string) string {
+func maskVariables(path, text string, plans []*plan.Plan) string {
 	var file *hcl.File
 	if filepath.Ext(path) == ".json" {
 		file, _ = bounded.ParseJSON([]byte(text), path)
@@ -31,11 +32,14 @@ func (v *View) maskVariables(path, text string) string {
 		return text
 	}
 	values := secretDefaults(file.Body)
-	if len(v.plan.Source.Declarations(path)) == 0 { // a var file
+	if len(plans[0].Source.Declarations(path)) == 0 { // a var file
 		given, _ := file.Body.JustAttributes()
 		for name, attr := range given {
-			// The plan lacks one that is ephemeral, or that only another root declares.
-			if value, listed := v.plan.Variables[name]; !listed || value.HasMark(marks.Sensitive) {
+			// A plan lacks one that is ephemeral, or that only another root declares.
+			if slices.ContainsFunc(plans, func(p *plan.Plan) bool {
+				value, listed := p.Variables[name]
+				return !listed || value.HasMark(marks.Sensitive)
+			}) {
 				values = append(values, attr.Expr.Range())
 			}
 		}

@@ -75,7 +75,9 @@ func (v *View) componentHints(d source.Declaration) []Hint {
 	if len(components) == 0 {
 		return nil
 	}
-	return []Hint{tallyHint(d.Header, render.Tally(components...), components, d.Stale)}
+	h := tallyHint(d.Header, render.Tally(components...), components, d.Stale)
+	h.basis = &basis{kind: componentHint, declaration: d.Name}
+	return []Hint{h}
 }
 
 // tallyHint takes its action from the most severe change in some components.
@@ -135,13 +137,18 @@ func (v *View) locate(place plan.Place) source.Range {
 
 func (v *View) deploymentHints(path string, from, to int) (hints []Hint) {
 	for _, d := range v.deployments(path, from, to) {
-		if d.Plan == nil {
-			if d.Unplanned != "" {
-				hints = append(hints,
-					Hint{At: d.Header, Action: Keep, Certainty: plan.Assumed, label: fit(join("? not planned", d.Unplanned))})
-			}
-			continue
-		}
+		hints = append(hints, hintsOfDeployment(d, d.Shown && len(v.plan.Stack.Deployments) > 1)...)
+	}
+	return hints
+}
+
+// hintsOfDeployment returns one hint, or none if there is neither a plan nor a reason for that.
+func hintsOfDeployment(d plan.Deployment, selected bool) []Hint {
+	if d.Plan == nil && d.Unplanned == "" {
+		return nil
+	}
+	h := Hint{At: d.Header, Action: Keep, Certainty: plan.Assumed, label: fit(join("? not planned", d.Unplanned))}
+	if d.Plan != nil {
 		// What belongs to no component counts too, such as one that no block claims.
 		components := append(slices.Clip(d.Plan.Stack.Components), &plan.Component{Gaps: d.Plan.Gaps, Failed: d.Plan.Failed()})
 		label := render.Tally(components...)
@@ -154,12 +161,13 @@ func (v *View) deploymentHints(path string, from, to int) (hints []Hint) {
 		case d.Plan.Stack.Migration:
 			label = join(label, "once migrated")
 		}
-		if d.Shown && len(v.plan.Stack.Deployments) > 1 {
+		if selected {
 			label = join(label, "selected")
 		}
-		hints = append(hints, tallyHint(d.Header, label, components, d.Plan.Stale))
+		h = tallyHint(d.Header, label, components, d.Plan.Stale)
 	}
-	return hints
+	h.basis = &basis{kind: deploymentHint}
+	return []Hint{h}
 }
 
 func (v *View) deploymentHover(path string, offset int) (string, source.Range) {

@@ -24,6 +24,8 @@ type Entry struct {
 	Change   *plan.Change
 	Output   *plan.Output
 	Children []*Entry
+	// Unit is set on every entry of a tree that has a level for units, and on none of any other.
+	Unit *plan.Unit
 }
 
 // headings name the top level of the tree.
@@ -135,7 +137,7 @@ func (v *View) detail(c *plan.Change) string {
 		warning = "holds data"
 	}
 	reason := strings.Replace(because([]*plan.Change{c}), "forced by ", "by ", 1) // a side bar is narrow
-	return render.Printable(join(doubt, warning, cmp.Or(reason, v.circumstance(c))))
+	return render.Printable(join(doubt, warning, cmp.Or(reason, v.circumstance(c)), onceApplied(c.Awaits)))
 }
 
 func (v *View) outputEntries() []*Entry {
@@ -157,6 +159,7 @@ func (v *View) outputEntries() []*Entry {
 		if o.Certainty != plan.Planned {
 			e.Detail = join(withDoubt(o.Certainty.String(), o.Certainty == plan.Assumed), e.Detail)
 		}
+		e.Detail = join(e.Detail, onceApplied(o.Awaits))
 		entries = append(entries, e)
 	}
 	return entries

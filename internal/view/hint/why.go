@@ -20,8 +20,8 @@ const hoverChanges = 50
 
 // An Explanation says why some changes happen, and what else their sources do.
 type Explanation struct {
-	// Text is lines that begin with file:line.
-	Text string
+	// Text is lines that begin with file:line, with paths from Dir.
+	Text, Dir string
 	// Chain is what leads to the changes, and Cascade all that follows from their sources.
 	Chain, Cascade Graph
 }
@@ -33,8 +33,13 @@ func (v *View) Why(address string) *Explanation {
 	if v.plan.Causes == nil {
 		return nil
 	}
+	return v.explanation(v.named(address))
+}
+
+// named returns what Why explains.
+func (v *View) named(address string) ([]*plan.Change, []*impact) {
 	if address == "" {
-		return v.explanation(nil, v.impacts())
+		return nil, v.impacts()
 	}
 	var changes []*plan.Change
 	if target, err := ParseAddress(v.plan, address); err == nil {
@@ -42,8 +47,7 @@ func (v *View) Why(address string) *Explanation {
 			return render.Verdict(c) == "" || !target.Contains(c.Addr) && (c.MovedFrom == nil || !target.Contains(*c.MovedFrom))
 		})
 	}
-	return v.explanation(changes,
-		slices.DeleteFunc(slices.Clone(v.impacts()), func(m *impact) bool { return len(changes) > 0 || m.Name != address }))
+	return changes, slices.DeleteFunc(slices.Clone(v.impacts()), func(m *impact) bool { return len(changes) > 0 || m.Name != address })
 }
 
 // WhyAt is Why for the edited input on the line of an offset, or else for the block around it.
@@ -51,6 +55,11 @@ func (v *View) WhyAt(path string, offset int) *Explanation {
 	if v.plan.Causes == nil {
 		return nil
 	}
+	return v.explanation(v.around(path, offset))
+}
+
+// around returns what WhyAt explains.
+func (v *View) around(path string, offset int) ([]*plan.Change, []*impact) {
 	sources := slices.DeleteFunc(v.impactsAt(path, offset), func(m *impact) bool { return !m.Value })
 	var resources []*plan.Resource
 	for _, d := range v.declarations(path, offset, offset) {
@@ -63,7 +72,7 @@ func (v *View) WhyAt(path string, offset int) *Explanation {
 			resources = append(resources, g.resources...)
 		}
 	}
-	return v.explanation(changesOf(resources, -1), sources)
+	return changesOf(resources, -1), sources
 }
 
 // changesOf lists the changes that have a verdict, up to a limit for each block unless that is negative.
@@ -87,11 +96,19 @@ func (v *View) explanation(changes []*plan.Change, impacts []*impact) *Explanati
 	if len(changes)+len(impacts) == 0 {
 		return nil
 	}
-	t := v.newChainWriter(textSteps)
-	t.explainChanges(changes)
+	text := v.explanationText(v.plan.Dir, changes, impacts)
 	if len(changes) > 0 {
 		impacts = v.impactsBehind(changes)
-	} else {
+	}
+	return &Explanation{Text: text, Dir: v.plan.Dir, Chain: v.chainGraph(changes), Cascade: v.cascadeGraph(impacts)}
+}
+
+// explanationText tells the chains of the changes or, if there are none, lists what the cascades reach.
+func (v *View) explanationText(dir string, changes []*plan.Change, impacts []*impact) string {
+	t := v.newChainWriter(textSteps)
+	t.dir = dir
+	t.explainChanges(changes)
+	if len(changes) == 0 {
 		for i, m := range impacts {
 			if i > 0 {
 				t.steps = append(t.steps, Step{})
@@ -103,9 +120,9 @@ func (v *View) explanation(changes []*plan.Change, impacts []*impact) *Explanati
 			}
 		}
 	}
-	e := &Explanation{Text: t.String(), Chain: v.chainGraph(changes), Cascade: v.cascadeGraph(impacts)}
+	text := t.String()
 	if t.listed {
-		e.Text += "\n" + inputsNote + "\n"
+		text += "\n" + inputsNote + "\n"
 	}
 	var gaps []plan.Gap
 	for _, c := range changes {
@@ -114,9 +131,9 @@ func (v *View) explanation(changes []*plan.Change, impacts []*impact) *Explanati
 		}
 	}
 	for _, gap := range gaps {
-		e.Text += "\n" + render.Printable("Assumed: "+v.explain(gap)) + "\n"
+		text += "\n" + render.Printable("Assumed: "+v.explain(gap)) + "\n"
 	}
-	return e
+	return text
 }
 
 // impactsBehind returns the cascades that reach any of some changes.

@@ -135,21 +135,23 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 		out.Gaps = append(out.Gaps, planjson.Gap(gap))
 	}
 	for _, c := range changes {
-		if c.Certainty == plan.Planned {
+		if c.Certainty == plan.Planned && len(c.Awaits) == 0 {
 			continue
 		}
 		doubt := planjson.Doubt{
 			Address: c.Addr.String(), Deposed: c.Deposed, Certainty: c.Certainty.String(),
 			Maybe: c.Maybe, MayReplace: c.MayReplace, Gaps: subjects(c.Gaps),
 		}
+		doubt.After = c.Awaits
 		for _, path := range c.AssumedPaths {
 			doubt.AssumedPaths = append(doubt.AssumedPaths, pathSteps(path))
 		}
 		out.Changes = append(out.Changes, doubt)
 	}
 	for _, o := range p.Outputs {
-		if o.Certainty != plan.Planned {
-			out.Changes = append(out.Changes, planjson.Doubt{Address: "output." + o.Name, Certainty: o.Certainty.String(), Gaps: subjects(o.Gaps)})
+		if o.Certainty != plan.Planned || len(o.Awaits) > 0 {
+			doubt := planjson.Doubt{Address: "output." + o.Name, Certainty: o.Certainty.String(), Gaps: subjects(o.Gaps), After: o.Awaits}
+			out.Changes = append(out.Changes, doubt)
 		}
 	}
 	for _, r := range p.Resources {

@@ -1,0 +1,171 @@
+package hint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/view/render"
+)
+
+// hoverTexts is how many different texts of its units a hover shows.
+const hoverTexts = 4
+
+// A memberHover is one member's hover, without the sections on the changes of blocks.
+type memberHover struct {
+	hover
+	member *member
+	action Action
+}
+
+// Hover is View.Hover over all the units that read the file. On an output it also says who reads that.
+func (g *Group) Hover(offset int) (markdown string, at source.Range) {
+	if m := g.alone(); m != nil {
+		return m.View.Hover(m.Path, offset)
+	}
+	if g.holder == nil {
+		return "", at
+	}
+	for _, d := range g.holder.View.deployments(g.holder.Path, offset, offset) {
+		if d, m := g.deployment(d); d.Plan != nil {
+			return render.DeploymentHover(d.Plan), d.Header
+		} else if m != nil && m.Unit.NotPlanned != "" {
+			return lackingHover([]*member{m}), d.Header
+		}
+	}
+	hovers := g.hovers(offset)
+	if len(hovers) > 0 {
+		at, _ = hovers[0].member.drift.follow(hovers[0].at, g.File())
+	}
+	if !g.shared() {
+		markdown, at = g.holder.View.Hover(g.holder.Path, offset)
+	} else {
+		markdown = paragraphs(g.changesHover(hovers), g.textsHover(hovers))
+	}
+	var readers buckets
+	for _, h := range hovers {
+		readers.add(g.readersHover(h.member, h.outputs), h.member)
+	}
+	for _, b := range readers[:min(len(readers), hoverTexts)] {
+		markdown = paragraphs(markdown, b.text)
+	}
+	if g.shared() && (markdown != "" || offset == 0 || slices.ContainsFunc(hovers, func(h memberHover) bool { return len(h.resources) > 0 })) {
+		markdown = paragraphs(markdown, lackingHover(g.readers))
+		at = cmp.Or(at, source.Range{File: g.File()})
+	}
+	return markdown, at
+}
+
+// hovers returns the hover of each member that has one, the worst first.
+func (g *Group) hovers(offset int) []memberHover {
+	var all []memberHover
+	for _, m := range g.readers {
+		if m.file == nil || !m.planned() && m != g.members[0] {
+			continue
+		}
+		own, kept := g.offsetIn(m, offset)
+		if !kept {
+			continue
+		}
+		h := memberHover{member: m, hover: m.View.hoverAt(m.Path, own, func([]*plan.Resource) []string { return nil })}
+		if t := m.View.tally(h.resources); len(t.groups) > 0 {
+			h.action = t.groups[0].action
+		}
+		if h.at.File != nil {
+			all = append(all, h)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b memberHover) int { return cmp.Compare(weight(a.action), weight(b.action)) })
+	return all
+}
+
+// changesHover shows the changes of the blocks in all the units, and why they happen in the worst.
+func (g *Group) changesHover(hovers []memberHover) string {
+	var units []render.UnitChanges
+	var unchanged []*member
+	var others buckets
+	for _, h := range hovers {
+		switch {
+		case h.action != Keep && h.member.planned():
+			units = append(units, render.UnitChanges{Unit: h.member.Unit, Changes: changesOf(h.resources, -1)})
+		case h.member.View.resourceHover(h.resources) != "":
+			others.add(h.member.View.resourceHover(h.resources), h.member) // it is a sketch, deferred or in doubt
+		case len(h.resources) > 0 && h.member.planned() && !h.member.Unit.Behind && !h.member.View.plan.Failed():
+			unchanged = append(unchanged, h.member)
+		}
+	}
+	sections := []string{render.UnitsHover(units), titled(others)}
+	if len(units) == 0 {
+		return paragraphs(sections...)
+	}
+	if len(unchanged) > 0 {
+		sections = append(sections, render.EscapeMarkdown("Unchanged in "+nameList(unchanged)+"."))
+	}
+	worst := hovers[0]
+	if why := worst.member.View.whyHover(worst.resources); why != "" {
+		title, rest, _ := strings.Cut(why, "\n")
+		sections = append(sections, title+" in "+render.EscapeMarkdown(worst.member.name)+"\n"+rest)
+	}
+	return paragraphs(sections...)
+}
+
+// textsHover shows the rest of each member's hover, such as the value of an expression.
+func (g *Group) textsHover(hovers []memberHover) string {
+	var texts buckets
+	for _, h := range hovers {
+		texts.add(h.markdown, h.member)
+	}
+	return titled(texts)
+}
+
+// titled puts the names of its units above each text.
+func titled(texts buckets) string {
+	var sections []string
+	var rest []*member
+	for i, b := range texts {
+		if i < hoverTexts {
+			sections = append(sections, "*In "+render.EscapeMarkdown(nameList(b.members))+":*", b.text)
+		} else {
+			rest = append(rest, b.members...)
+		}
+	}
+	if len(rest) > 0 {
+		sections = append(sections, render.EscapeMarkdown("… and it differs in "+nameList(rest)+"."))
+	}
+	return paragraphs(sections...)
+}
+
+// lackingHover says which of some members have no plan, or an old one, and why.
+func lackingHover(members []*member) string {
+	var reasons buckets
+	var pending, behind []*member
+	for _, m := range members {
+		switch {
+		case m.Unit.NotPlanned != "":
+			reasons.add(strings.TrimSpace(strings.TrimSuffix(m.Unit.NotPlanned, ".")+". "+m.Unit.Remedy), m)
+		case m.View == nil:
+			pending = append(pending, m)
+		case m.Unit.Behind:
+			behind = append(behind, m)
+		}
+	}
+	var notes []string
+	for _, b := range reasons[:min(len(reasons), hoverTexts)] {
+		notes = append(notes, "Not planned in "+nameList(b.members)+": "+b.text)
+	}
+	if len(reasons) > hoverTexts {
+		notes = append(notes, "More units are not planned, for other reasons.")
+	}
+	if len(pending) > 0 {
+		notes = append(notes, "No result yet in "+nameList(pending)+".")
+	}
+	if len(behind) > 0 {
+		notes = append(notes, "Stale in "+nameList(behind)+": a newer plan is on its way.")
+	}
+	for i, note := range notes {
+		notes[i] = render.EscapeMarkdown(note)
+	}
+	return paragraphs(notes...)
+}

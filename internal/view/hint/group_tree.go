@@ -1,0 +1,68 @@
+package hint
+
+import (
+	"slices"
+
+	"planls/internal/model/plan"
+	"planls/internal/view/render"
+)
+
+// Tree is View.Tree under a level for units, the worst first. A unit that is certain not to change is
+// left out, and one that has no plan is a leaf that says why. There is no such level if the unit in
+// view is the only one that counts, and has a plan.
+func (g *Group) Tree() []*Entry {
+	if m := g.alone(); m != nil {
+		return m.View.Tree()
+	}
+	counted := g.counted()
+	if len(counted) == 1 && g.byID[counted[0].ID] == g.members[0] && g.members[0].View != nil {
+		return g.members[0].View.Tree()
+	}
+	var top []*Entry
+	for _, u := range render.WorstFirst(counted) {
+		if u.Plan == nil || !render.IsCalm(u.Plan) {
+			top = append(top, g.byID[u.ID].entry(u.Plan))
+		}
+	}
+	return top
+}
+
+// entry returns the branch of a member, of whose plan the given part counts.
+func (m *member) entry(counted *plan.Plan) *Entry {
+	// The ID of a change is its address, which has no such prefix.
+	e := &Entry{ID: "unit " + m.Unit.ID, Label: m.name, Unit: m.Unit}
+	if counted == nil {
+		e.Certainty = plan.Assumed
+		e.Detail = "being planned"
+		if m.Unit.NotPlanned != "" {
+			e.Detail = render.Printable(join("not planned", m.Unit.NotPlanned))
+		}
+		return e
+	}
+	e.Detail = render.Brief(counted)
+	if m.Unit.Downstream {
+		e.Detail = join(e.Detail, onceApplied(render.AwaitedBy(counted)))
+	}
+	e.Certainty = certainty(false, counted.Stale)
+	e.Children = (&View{plan: counted}).Tree()
+	if i := slices.IndexFunc(e.Children, func(heading *Entry) bool { return heading.Action != Keep }); i >= 0 {
+		e.Action = e.Children[i].Action
+	} else if render.HasChanges(counted) {
+		e.Action = Update
+	}
+	m.adopt(e.Children, e.ID+": ")
+	return e
+}
+
+// adopt makes the entries of a member's own tree part of the group's.
+func (m *member) adopt(entries []*Entry, prefix string) {
+	for _, e := range entries {
+		e.ID = prefix + e.ID
+		e.Unit = m.Unit
+		if m.Unit.Behind && len(e.Children) == 0 && e.Certainty != plan.Stale {
+			e.Certainty = plan.Stale
+			e.Detail = join("stale", e.Detail)
+		}
+		m.adopt(e.Children, prefix)
+	}
+}
