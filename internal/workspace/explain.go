@@ -15,7 +15,6 @@ import (
 	"planls/internal/explain/fix"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
-	"planls/internal/unit/target"
 	"planls/internal/vfs"
 )
 
@@ -26,11 +25,7 @@ const trialIdleTime = time.Minute
 // the goroutine that asks, so they get nothing that a later plan changes.
 type explainer struct {
 	tracer cause.Tracer
-	// baseline is that of target and head.
-	baseline *cause.Baseline
-	target   *target.Target
-	head     string
-	trials   *trials
+	trials *trials
 }
 
 func (s *session) explain(snapshot *Snapshot, open *bufferSet) {
@@ -38,10 +33,6 @@ func (s *session) explain(snapshot *Snapshot, open *bufferSet) {
 	in := fix.Inputs{Config: p.config}
 	if snapshot.Plan != nil {
 		loader, options := p.loader.Fork(), p.options
-		if head := s.baseline.currentHead(); e.target != s.target || e.head != head {
-			e.target, e.head = s.target, head
-			e.baseline = cause.NewBaseline(loader.Fork(), baselineFS{s.inputs, s.baseline, options.DataDir}, options)
-		}
 		if e.trials == nil {
 			e.trials = newTrials()
 		}
@@ -50,7 +41,7 @@ func (s *session) explain(snapshot *Snapshot, open *bufferSet) {
 		values, prior := p.planner.record(inputs.State)
 		in.Plan, in.Values = snapshot.Plan, values
 		in.Plan.Causes = e.tracer.Trace(cause.Inputs{
-			Plan: in.Plan, Config: in.Config, Files: inputs.Files, State: prior, Values: in.Values, Baseline: e.baseline,
+			Plan: in.Plan, Config: in.Config, Files: inputs.Files, State: prior, Values: in.Values, Baseline: inputs.Baseline,
 		})
 		in.Try = func(ctx context.Context, texts map[string]string) (*plan.Plan, error) {
 			return trials.plan(ctx, inputs, loader.Fork(), options, overlaid(disk, open, texts))

@@ -24,6 +24,10 @@ type pipeline struct {
 	options config.Options
 	// config is the latest, or nil.
 	config *config.Config
+	// baseline is that of baselineTarget at baselineHead.
+	baseline       *config.Baseline
+	baselineTarget *target.Target
+	baselineHead   string
 	// inputs are those of the latest plan.
 	inputs stacks.Inputs
 	// deployments are a stack's latest, and values what the one in force asked of the latest plan.
@@ -44,10 +48,18 @@ func (p *pipeline) load(view source.FS, t *target.Target) {
 	p.config = p.loader.Load(view, p.options)
 }
 
+func (p *pipeline) currentBaseline(s *session) *config.Baseline {
+	if head := s.baseline.currentHead(); p.baselineTarget != p.target || p.baselineHead != head {
+		p.baselineTarget, p.baselineHead = p.target, head
+		p.baseline = config.NewBaseline(p.loader.Fork(), baselineFS{s.inputs, s.baseline, p.options.DataDir}, p.options)
+	}
+	return p.baseline
+}
+
 // plan uses the given providers for this plan alone: they may be connected, which p.inputs never are.
 func (p *pipeline) plan(ctx context.Context, view source.FS, s *session, providers provider.Set, priority engine.Priority) (*plan.Plan, error) {
 	p.inputs = stacks.Inputs{Inputs: engine.Inputs{
-		Config: p.config, Files: view, Baseline: s.baseline.text, State: s.priorState(), Providers: s.providers, Outside: s.answer,
+		Config: p.config, Files: view, Baseline: p.currentBaseline(s), State: s.priorState(), Providers: s.providers, Outside: s.answer,
 		Targets: s.options.Targets, Replace: s.options.Replace, Destroy: s.options.Destroy, Home: s.env.Home(),
 	}}
 	run := func(ctx context.Context) (*plan.Plan, error) {

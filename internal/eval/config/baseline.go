@@ -1,37 +1,60 @@
 package config
 
 import (
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"sync"
 
 	"planls/internal/model/source"
 )
 
-// A Baseline is a module as it was before the user's edits.
+// A Baseline is the configuration that the user's work starts from. It is loaded on first use, and it
+// is safe for concurrent use.
 type Baseline struct {
-	module, now *Module
+	files source.FS
+	load  func() loadedBaseline
 }
 
-// Paths lists the module's files.
-func (m *Module) Paths() []string {
-	paths := make([]string, len(m.files))
-	for i, f := range m.files {
-		paths[i] = f.Path
-	}
-	return paths
+type loadedBaseline struct {
+	config *Config
+	// modules finds a module even if its call has been renamed.
+	modules map[folder]*Module
 }
 
-// Baseline parses the earlier text of the module's files, by path. A file that had none is new.
-func (m *Module) Baseline(texts map[string]string) *Baseline {
-	var files []*file
-	for _, f := range m.files {
-		if text, ok := texts[f.Path]; ok {
-			files = append(files, parseFile(&source.File{Path: f.Path, Text: text}, f, m.dialect))
-		}
+// NewBaseline returns the baseline that some files hold. They are a whole file system, so a file that
+// they lack does not exist, and they must not change. It takes the loader for its own: a fork of the
+// one that loads the current files spares it from parsing what is the same.
+func NewBaseline(loader *Loader, files source.FS, opts Options) *Baseline {
+	return &Baseline{files, sync.OnceValue(func() loadedBaseline {
+		loaded := loadedBaseline{loader.Load(files, opts), map[folder]*Module{}}
+		loaded.config.Root.Walk(func(t *Tree) { loaded.modules[t.Module.folder()] = t.Module })
+		return loaded
+	})}
+}
+
+// Files returns the files of the baseline.
+func (b *Baseline) Files() source.FS { return b.files }
+
+// Config returns the configuration of the baseline.
+func (b *Baseline) Config() *Config { return b.load().config }
+
+// Module returns what the folder of a module holds in the baseline, or nil if nothing calls it there.
+func (b *Baseline) Module(now *Module) *Module { return b.load().modules[now.folder()] }
+
+// Edited reports whether the argument or nested blocks of the given name, in a declaration of a module,
+// differ from the baseline. With no name, it asks about the whole declaration.
+func (b *Baseline) Edited(now *Module, decl *Decl, name string) bool {
+	earlier := b.Module(now)
+	if earlier == nil {
+		return true
 	}
-	return &Baseline{assemble(m.folder(), files, m.dialect, m), m}
+	before := earlier.Decl(now.NameIn(earlier, decl.Name))
+	switch {
+	case before == nil:
+		return true
+	case name == "":
+		return !sameMembers(decl.members, before.Common().members)
+	default:
+		return !SameText(findMember(decl.members, name).text, findMember(before.Common().members, name).text)
+	}
 }
 
 // NameIn returns the name that one of the module's blocks had in an earlier version of it. That is
@@ -48,33 +71,11 @@ func (m *Module) NameIn(earlier *Module, name string) string {
 	return name
 }
 
-// Edited reports whether the argument or nested blocks of the given name differ from the baseline
-// in more than layout and comments. With no name, it asks about the whole declaration.
-func (b *Baseline) Edited(decl *Decl, name string) bool {
-	before := b.module.Decl(b.now.NameIn(b.module, decl.Name))
-	if before == nil {
-		return true
+// Paths lists the module's files.
+func (m *Module) Paths() []string {
+	paths := make([]string, len(m.files))
+	for i, f := range m.files {
+		paths[i] = f.Path
 	}
-	if before.Common().Sum == decl.Sum {
-		return false
-	}
-	if name != "" {
-		return tokensOf(findMember(decl.members, name)) != tokensOf(findMember(before.Common().members, name))
-	}
-	return tokensOf(decl.members...) != tokensOf(before.Common().members...)
-}
-
-// tokensOf returns the text of members without white space, comments and optional commas.
-func tokensOf(members ...member) string {
-	var out strings.Builder
-	for _, m := range members {
-		tokens, _ := hclsyntax.LexConfig([]byte(m.name+" = "+m.text+"\n"), "", hcl.InitialPos)
-		for _, token := range tokens {
-			if t := token.Type; t != hclsyntax.TokenComment && t != hclsyntax.TokenNewline && t != hclsyntax.TokenComma {
-				out.Write(token.Bytes)
-				out.WriteByte(0)
-			}
-		}
-	}
-	return out.String()
+	return paths
 }

@@ -104,24 +104,38 @@ func (s *sourceMap) DeclarationsIn(path string, from, to int) []source.Declarati
 	if !ok {
 		return nil
 	}
-	modules := s.users[folder{filepath.Dir(path), hasStackSuffix(path)}]
+	modules := s.usersOf(path)
 	var decls []source.Declaration
 	for _, p := range f.placed {
 		if p.end < from || p.start > to {
 			continue
 		}
-		for _, b := range p.blocks {
-			switch decl := b.decl.(type) {
-			case *Variable, *Local, *Output, *Resource, *Call, *Provider:
-				decls = append(decls, f.declaration(p, b, modules))
-			case *Check:
-				if decl.nested != nil {
-					decls = append(decls, f.declaration(p, decl.nested, modules))
-				}
-			}
+		for _, b := range p.declaring() {
+			decls = append(decls, f.declaration(p, b, modules))
 		}
 	}
 	return slices.DeleteFunc(decls, func(d source.Declaration) bool { return d.Whole.End < from || d.Whole.Start > to })
+}
+
+// usersOf lists the places in the tree of calls that use a file.
+func (s *sourceMap) usersOf(path string) []addr.Module {
+	return s.users[folder{filepath.Dir(path), hasStackSuffix(path)}]
+}
+
+// declaring lists the piece's blocks that a source.Map shows.
+func (p *piece) declaring() []*block {
+	var blocks []*block
+	for _, b := range p.blocks {
+		switch decl := b.decl.(type) {
+		case *Variable, *Local, *Output, *Resource, *Call, *Provider:
+			blocks = append(blocks, b)
+		case *Check:
+			if decl.nested != nil {
+				blocks = append(blocks, decl.nested)
+			}
+		}
+	}
+	return blocks
 }
 
 func (s *sourceMap) Find(module addr.Module, name string) (source.Declaration, bool) {

@@ -117,7 +117,7 @@ func (n *node) isOutputEdited(name string) bool {
 		p := c.planned
 		return p != nil && slices.ContainsFunc(p.engine.graph.root.outputs, func(output *node) bool {
 			return (name == "" || name == output.label()) &&
-				(p.baselineOf(output.home.tree.Module).Edited(output.decl.Common(), "value") ||
+				(p.Baseline.Edited(output.home.tree.Module, output.decl.Common(), "value") ||
 					p.inputsEdited(argumentRef{output, "value"}))
 		})
 	})

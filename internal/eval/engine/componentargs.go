@@ -241,5 +241,5 @@ func (e *env) isInputEdited(c *Component, decl *config.Call, variable string) bo
 	}
 	member := decl.Member(variable)
 	return e.Baseline != nil &&
-		(e.baselineOf(c.node.home.tree.Module).Edited(decl.Common(), member) || e.inputsEdited(argumentRef{c.node, member}))
+		(e.Baseline.Edited(c.node.home.tree.Module, decl.Common(), member) || e.inputsEdited(argumentRef{c.node, member}))
 }

@@ -23,11 +23,8 @@ func (v *eval) isEdited(argument string) bool {
 		return false
 	}
 	declared := v.in.module.tree.Module
-	v.recordFile(readListing, declared.Dir())
-	for _, path := range declared.Paths() {
-		v.recordFile(readBaseline, path)
-	}
-	if v.baselineOf(declared).Edited(v.declaration(), argument) {
+	v.recordRead(readRequest{kind: readBaseline})
+	if v.Baseline.Edited(declared, v.declaration(), argument) {
 		return true
 	}
 	return argument != "" && len(v.reading.gaps) > 0 && v.hasEditedInput(argument)
@@ -39,25 +36,11 @@ func (v *eval) hasEditedInput(argument string) bool {
 	return v.recordRead(readRequest{kind: readEditedInputs, argument: argumentRef{v.node, argument}}).edited
 }
 
-func (e *env) baselineOf(declared *config.Module) *config.Baseline {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.baselines[declared] == nil {
-		texts := map[string]string{}
-		for _, path := range declared.Paths() {
-			if text, ok := e.Baseline(path); ok {
-				texts[path] = text
-			}
-		}
-		e.baselines[declared] = declared.Baseline(texts)
-	}
-	return e.baselines[declared]
-}
-
 // inputsEdited reports whether an input of an argument was edited, however far upstream.
 func (e *env) inputsEdited(w argumentRef) bool {
 	if answer, known := e.editedInputs.Load(w); known {
-		return answer == true
+		edited, _ := answer.(bool)
+		return edited
 	}
 	edited := !w.node.cyclic && slices.ContainsFunc(w.inputs(), func(input argumentRef) bool {
 		if n := input.node; e.Component != nil && n.kind == variableNode && n.home.parent == nil {
@@ -66,7 +49,7 @@ func (e *env) inputsEdited(w argumentRef) bool {
 			return n.isOutputEdited(input.argument)
 		}
 		m, decl := input.place()
-		return e.baselineOf(m.tree.Module).Edited(decl.Common(), input.argument) || e.inputsEdited(input)
+		return e.Baseline.Edited(m.tree.Module, decl.Common(), input.argument) || e.inputsEdited(input)
 	})
 	e.editedInputs.Store(w, edited)
 	return edited

@@ -39,10 +39,9 @@ import (
 type Inputs struct {
 	Config *config.Config
 	Files  source.FS
-	// Baseline returns a configuration file as it was before the user's edits, or false for a new
-	// file. It is asked only when something is missing, and must answer a repeat from memory. If it
-	// is nil, nothing counts as edited.
-	Baseline func(path string) (text string, ok bool)
+	// Baseline is the same pointer for as long as it is unchanged. It is loaded only if something is
+	// missing, or a data source is taken from state. If it is nil, nothing counts as edited.
+	Baseline *config.Baseline
 	// State is the same pointer for as long as it is unchanged.
 	State     *state.State
 	Providers provider.Set
@@ -122,8 +121,6 @@ type env struct {
 	// done is Priority.Done.
 	done *atomic.Int64
 
-	mu        sync.Mutex // guards baselines
-	baselines map[*config.Module]*config.Baseline
 	// editedInputs holds the answers of inputsEdited.
 	editedInputs sync.Map
 }
@@ -156,7 +153,7 @@ func (e *Engine) begin(ctx context.Context, in Inputs, priority Priority) *pass 
 	}
 	e.work = Work{}
 	p := &pass{engine: e, priority: priority}
-	p.env = &env{Inputs: in, ctx: ctx, planTime: e.planTime, done: priority.Done, baselines: map[*config.Module]*config.Baseline{}}
+	p.env = &env{Inputs: in, ctx: ctx, planTime: e.planTime, done: priority.Done}
 	p.stopper = bounded.StopWhen(p.stopLoop)
 	p.update()
 	return p

@@ -33,8 +33,8 @@ type root struct {
 	dir     string
 	dialect dialect.Dialect
 	pool    *pool.Pool
-	// opened is the baseline.
-	opened map[string]string
+	// baseline is the folder as it was opened.
+	baseline *config.Baseline
 
 	stateText string
 	state     *state.State
@@ -42,10 +42,21 @@ type root struct {
 
 func newRoot(t testing.TB, d dialect.Dialect, texts map[string]string) *root {
 	t.Helper()
-	r := &root{t: t, dir: lab.Folder(t, d, texts), dialect: d, opened: texts, state: &state.State{}}
+	r := &root{t: t, dir: lab.Folder(t, d, texts), dialect: d, state: &state.State{}}
 	r.pool = pool.New(pool.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), Trusted: true, Dialect: d})
 	t.Cleanup(r.pool.Close)
+	r.commit()
 	return r
+}
+
+func (r *root) options() config.Options {
+	return config.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), Dialect: r.dialect}
+}
+
+// commit makes the files as they are now the baseline.
+func (r *root) commit() {
+	r.t.Helper()
+	r.baseline = config.NewBaseline(new(config.Loader), lab.Snapshot(r.t, r.dir), r.options())
 }
 
 func (r *root) write(texts map[string]string) {
@@ -82,18 +93,15 @@ func (r *root) planner() *planner { return &planner{root: r, engine: engine.New(
 
 func (p *planner) try(ctx context.Context) (*plan.Plan, error) {
 	disk := vfs.NewDisk(vfs.Options{})
-	cfg := p.loader.Load(disk, config.Options{Dir: p.dir, DataDir: filepath.Join(p.dir, ".terraform"), Dialect: p.dialect})
-	var haste engine.Priority
+	cfg := p.loader.Load(disk, p.options())
+	var priority engine.Priority
 	if p.early = nil; p.inView != nil {
-		haste = engine.Priority{First: p.inView(cfg.Source), Early: func(early func() *plan.Plan) { p.early = early() }}
+		priority = engine.Priority{First: p.inView(cfg.Source), Early: func(early func() *plan.Plan) { p.early = early() }}
 	}
 	return p.engine.PlanWithPriority(ctx, engine.Inputs{
 		Config: cfg, Files: disk, State: p.currentState(), Providers: p.providers,
-		Baseline: func(path string) (string, bool) {
-			text, ok := p.opened[p.relative(path)]
-			return text, ok
-		},
-	}, haste)
+		Baseline: p.baseline,
+	}, priority)
 }
 
 func (p *planner) plan() *plan.Plan {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"planls/internal/eval/config"
 	"planls/internal/model/source"
 )
 
@@ -29,7 +30,8 @@ type readAnswer struct {
 	text   string
 	failed bool
 	// edited is the answer to readEditedInputs.
-	edited bool
+	edited   bool
+	baseline *config.Baseline
 }
 
 type readKind int
@@ -66,8 +68,7 @@ func (e *env) ask(q readRequest) readAnswer {
 	case readStamp:
 		text = e.Files.Stamp(q.path)
 	case readBaseline:
-		text, ok := e.Baseline(q.path)
-		return readAnswer{text: text, failed: !ok}
+		return readAnswer{baseline: e.Baseline}
 	case readEditedInputs:
 		return readAnswer{edited: e.inputsEdited(q.argument)}
 	case readOutside:

@@ -71,7 +71,7 @@ func TestAnEarlyPlanKeepsTheSecretsOfWhatItHasNotReached(t *testing.T) {
 	cfg := e.loader.Load(disk, config.Options{Dir: e.dir, DataDir: filepath.Join(e.dir, ".terraform"), Dialect: e.dialect})
 	var early *plan.Plan
 	_, err := e.engine.PlanWithPriority(t.Context(),
-		engine.Inputs{Config: cfg, Files: disk, State: e.currentState(), Providers: e.providers, Baseline: func(string) (string, bool) { return "", false }},
+		engine.Inputs{Config: cfg, Files: disk, State: e.currentState(), Providers: e.providers, Baseline: e.baseline},
 		engine.Priority{
 			First: []source.Declaration{{Name: "terraform_data.seen", Modules: []addr.Module{addr.Root}}},
 			Early: func(partial func() *plan.Plan) { early = partial() },

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"planls/internal/eval/config"
 	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 )
@@ -66,7 +67,7 @@ func TestATableIsPlannedAsAnyOtherMap(t *testing.T) {
 	t.Parallel()
 	random, current := rand.New(rand.NewPCG(1, 2)), newTable()
 	r := newRoot(t, dialect.Terraform, map[string]string{"main.tf": current.text("{", "}")})
-	r.opened = nil // with no baseline, both spellings count as edited
+	r.baseline = config.NewBaseline(new(config.Loader), lab.Snapshot(t, t.TempDir()), r.options()) // so both spellings count as edited
 	lab.Run(t, r.dialect, r.dir, "apply", "-auto-approve", "-var=unset=x")
 	incremental := r.planner()
 	sizes := []string{"1", "2", "null", "sensitive(3)", "local.base", "terraform_data.base.output", "var.unset", `upper("a")`}

@@ -56,14 +56,14 @@ type stack struct {
 	t       testing.TB
 	options config.Options
 	pool    *pool.Pool
-	// opened is the baseline, and texts what the files hold now.
-	opened, texts map[string]string
-	in            stacks.Inputs
+	// texts is what the files hold now.
+	texts map[string]string
+	in    stacks.Inputs
 
 	loader   config.Loader
 	planner  *stacks.Planner
 	tracer   cause.Tracer
-	baseline *cause.Baseline
+	baseline *config.Baseline
 
 	mu   sync.Mutex
 	news []string
@@ -80,10 +80,7 @@ func newStack(t testing.TB, texts map[string]string) *stack {
 	s.in.State = &state.State{}
 	s.write(map[string]string{"thing/main.tf": thing})
 	s.write(texts)
-	s.opened = maps.Clone(s.texts)
-	disk := vfs.NewDisk(vfs.Options{})
-	s.loader.Load(disk, s.options) // the disk goes on answering as it did now
-	s.baseline = cause.NewBaseline(s.loader.Fork(), disk, s.options)
+	s.baseline = config.NewBaseline(new(config.Loader), lab.Snapshot(t, dir), s.options)
 	return s
 }
 
@@ -106,10 +103,7 @@ func (s *stack) try(ctx context.Context, loader *config.Loader, planner *stacks.
 	disk, in := vfs.NewDisk(vfs.Options{}), s.in
 	in.Inputs = engine.Inputs{
 		Config: loader.Load(disk, s.options), Files: disk, State: in.State, Destroy: in.Destroy, Providers: s.pool,
-		Baseline: func(path string) (string, bool) {
-			text, ok := s.opened[s.relative(path)]
-			return text, ok
-		},
+		Baseline: s.baseline,
 	}
 	p, err := planner.Plan(ctx, in)
 	if err != nil {

@@ -162,7 +162,7 @@ func (w *walk) effect(t *term, env *binding) {
 			path = filepath.Join(w.Config.Options.Dir, path)
 		}
 		now, _ := w.Files.ReadFile(path)
-		was, _ := w.Baseline.files.ReadFile(path)
+		was, _ := w.Baseline.Files().ReadFile(path)
 		c.Edited = now != was
 		w.add(t, link(c, nil, &plan.Source{Name: c.Name, At: at, Value: true}))
 	}

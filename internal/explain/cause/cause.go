@@ -43,32 +43,7 @@ type Inputs struct {
 	State  *state.State
 	Values Values
 	// Baseline is the same pointer for as long as it is unchanged.
-	Baseline *Baseline
-}
-
-// A Baseline is the configuration as it was before the user's edits. It is loaded on first use.
-type Baseline struct {
-	files source.FS
-	load  func() baselineConfig
-}
-
-type baselineConfig struct {
-	*config.Config
-	// byDir finds a module even if its call has been renamed.
-	byDir map[string]*config.Module
-}
-
-// NewBaseline returns the baseline that the files hold. It takes the loader for its own.
-func NewBaseline(loader *config.Loader, files source.FS, opts config.Options) *Baseline {
-	return &Baseline{files, sync.OnceValue(func() baselineConfig {
-		b := baselineConfig{loader.Load(files, opts), map[string]*config.Module{}}
-		b.Root.Walk(func(t *config.Tree) {
-			if !t.Module.Stack { // whose folder may hold a module too
-				b.byDir[t.Module.Dir()] = t.Module
-			}
-		})
-		return b
-	})}
+	Baseline *config.Baseline
 }
 
 // A Tracer carries traces over from one plan of a root to the next. The zero Tracer is ready, and it

@@ -41,7 +41,7 @@ type root struct {
 	loader   config.Loader
 	engine   *engine.Engine
 	tracer   cause.Tracer
-	baseline *cause.Baseline
+	baseline *config.Baseline
 	written  map[string]string
 }
 
@@ -63,7 +63,7 @@ func newRoot(t testing.TB, texts map[string]string) *root {
 
 	disk := vfs.NewDisk(vfs.Options{})
 	r.loader.Load(disk, r.options) // the disk goes on answering as it did now
-	r.baseline, r.written = cause.NewBaseline(r.loader.Fork(), disk, r.options), maps.Clone(texts)
+	r.baseline, r.written = config.NewBaseline(r.loader.Fork(), disk, r.options), maps.Clone(texts)
 	delete(r.written, "terraform.tfstate")
 	return r
 }

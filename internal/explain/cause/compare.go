@@ -6,17 +6,18 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 )
 
-// A comparer marks where terms differ from the baseline's, in more than layout and comments.
+// A comparer finds which parts of a member are edited, so that a trace counts only those that it reads.
 type comparer struct {
 	// now and was give the text of each side's ranges. They are nil if that cannot be had.
 	now, was func(hcl.Range) string
 }
 
 func (c comparer) same(now, was hcl.Range) bool {
-	return now == was || c.now != nil && c.now(now) == c.was(was)
+	return now == was || c.now != nil && config.SameText(c.now(now), c.was(was))
 }
 
 func (c comparer) compare(t, was *term) {

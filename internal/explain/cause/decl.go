@@ -165,11 +165,10 @@ func (g *planTrace) module(path addr.Module) *config.Module {
 
 // baseline returns the module at a path as it was, or nil if that is not known.
 func (g *planTrace) baseline(path addr.Module) *config.Module {
-	b := g.Baseline.load()
-	if now := g.module(path); now != nil && !now.Stack && b.byDir[now.Dir()] != nil {
-		return b.byDir[now.Dir()]
+	if now := g.module(path); now != nil && !now.Stack && g.Baseline.Module(now) != nil {
+		return g.Baseline.Module(now)
 	}
-	if t := b.Root.Find(path); t != nil {
+	if t := g.Baseline.Config().Root.Find(path); t != nil {
 		return t.Module
 	}
 	return nil

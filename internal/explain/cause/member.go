@@ -35,7 +35,7 @@ func (g *planTrace) member(u *declTrace, name string, within plan.Place, find fu
 		var c comparer
 		if text, ok := g.Config.Slicer(within.Module, within.Name, now.header); ok {
 			former := g.module(within.Module).NameIn(g.baseline(within.Module), within.Name)
-			if old, ok := g.Baseline.load().Slicer(within.Module, former, was.header); ok {
+			if old, ok := g.Baseline.Config().Slicer(within.Module, former, was.header); ok {
 				c = comparer{text, old}
 			}
 		}

@@ -38,7 +38,7 @@ func (g *planTrace) deploymentEdit(u *declTrace, d demand) (before cty.Value, ed
 	if !ok || !u.module.IsRoot() || !g.Config.Options.Stack || decl.Diags.HasErrors() || d.onlyKeys() {
 		return cty.NilVal, false
 	}
-	was, now := g.Baseline.load().Given[decl.Label], g.Config.Given[decl.Label]
+	was, now := g.Baseline.Config().Given[decl.Label], g.Config.Given[decl.Label]
 	partOf := func(given *config.Given) cty.Value {
 		value := cty.NilVal
 		switch {

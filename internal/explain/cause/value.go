@@ -80,7 +80,7 @@ func (g *planTrace) given(u *declTrace, label string, baseline bool) (memberSynt
 	if u.module.IsRoot() {
 		cfg := g.Config
 		if baseline {
-			cfg = g.Baseline.load().Config
+			cfg = g.Baseline.Config()
 		}
 		switch given, now := cfg.Given[label], g.Config.Given[label]; {
 		case now != nil && now.Expr == nil, given != nil && given.Expr == nil:
