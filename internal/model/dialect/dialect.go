@@ -29,8 +29,8 @@ var products = [...]struct {
 	name, command, registry string
 	oldest, pinned, newest  Release // of oldest and newest, only the minor version counts
 }{
-	terraform: {"Terraform", "terraform", "registry.terraform.io", Release{1, 5, 0}, Release{1, 15, 5}, Release{1, 16, 0}},
-	openTofu:  {"OpenTofu", "tofu", "registry.opentofu.org", Release{1, 6, 0}, Release{1, 11, 5}, Release{1, 12, 0}},
+	terraform: {"Terraform", "terraform", "registry.terraform.io", Release{1, 5, 0}, Release{1, 15, 5}, Release{1, 15, 0}},
+	openTofu:  {"OpenTofu", "tofu", "registry.opentofu.org", Release{1, 6, 0}, Release{1, 11, 5}, Release{1, 11, 0}},
 }
 
 // Parse reads the value of the -cli flag.
@@ -93,8 +93,10 @@ func (d Dialect) TooOld() bool { return d.Release().Before(products[d.product].o
 // and so may have syntax that planls does not know.
 func (d Dialect) TooNew() bool { return products[d.product].newest.Before(d.Release().Series()) }
 
-// Predates reports whether release is of a later minor version than d's. Text that is no release is not.
+// Predates reports whether the user's CLI may have syntax that d does not accept, given a sign that it
+// is the named release. A confirmed release needs no sign.
 func (d Dialect) Predates(release string) bool {
 	r, ok := ParseRelease(release)
-	return ok && d.Release().Before(r.Series())
+	later := ok && d.Release().Before(r.Series()) && d.Pinned().Release().Before(r.Series())
+	return d.TooNew() || later && !d.confirmed
 }

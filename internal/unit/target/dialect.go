@@ -41,15 +41,23 @@ func hasTofuFile(disk source.FS, dir string) bool {
 
 var writerVersion = regexp.MustCompile(`"terraform_version":\s*"([^"]*)"`)
 
+// writerOf returns the version that wrote a state, which both CLIs put near the start.
+func writerOf(text string) string {
+	if match := writerVersion.FindStringSubmatch(text[:min(len(text), 256)]); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 // dialectOfState returns nil if a local state does not tell.
 func dialectOfState(text string) *dialect.Dialect {
 	uses := func(d dialect.Dialect) bool { return strings.Contains(text, `provider[\"`+d.Registry()+`/`) }
 	if uses(dialect.OpenTofu) || backend.IsEncrypted(text) {
 		return new(dialect.OpenTofu)
 	}
-	// Both CLIs put their version first, and Terraform's numbers run ahead.
-	version := writerVersion.FindStringSubmatch(text[:min(len(text), 256)])
-	if uses(dialect.Terraform) || version != nil && dialect.OpenTofu.Predates(version[1]) {
+	// Terraform's numbers run ahead.
+	writer, _ := dialect.ParseRelease(writerOf(text))
+	if uses(dialect.Terraform) || dialect.OpenTofu.At(writer).TooNew() {
 		return new(dialect.Terraform)
 	}
 	return nil

@@ -38,6 +38,7 @@ type Choices struct {
 type Target struct {
 	Dir, DataDir string
 	Dialect      dialect.Dialect
+	Release      ReleaseSource
 	Workspace    string
 	// Environment is the one in force, if any, and Environments is all that could be.
 	Environment  string
@@ -81,6 +82,8 @@ func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choice
 	if !t.Failed() {
 		if err := resolve(disk, all, choices); err != nil {
 			t.report(source.Error, "Cannot tell which state to plan against", sentence(err))
+		} else if t.Stack == nil {
+			t.findRelease(disk, scope)
 		}
 	}
 	return t
@@ -118,7 +121,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	named := cmp.Or(choices.State, chosen.state)
 	declared, err := t.locateState(disk, named, chosen)
 	if err == nil && known == nil {
-		if better := t.secondOpinion(disk); better != t.Dialect {
+		if better := t.secondOpinion(disk); better.IsTofu() != t.Dialect.IsTofu() {
 			t.Dialect = better
 			declared, err = t.locateState(disk, named, chosen) // the dialect decides which files count
 		}
@@ -234,7 +237,7 @@ func (t *Target) String() string {
 	if t.Stack != nil {
 		return t.Stack.describe(t)
 	}
-	parts := []string{t.Dialect.Command()}
+	parts := []string{t.CLI()}
 	if t.Environment != "" {
 		parts = append(parts, "environment "+t.Environment)
 	}
