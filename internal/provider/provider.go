@@ -87,6 +87,12 @@ type Writer interface {
 	) (cty.Value, *File, Diagnostics, error)
 }
 
+// A FileReader is a Configured whose plans may depend on files.
+type FileReader interface {
+	// FilesRead lists the absolute paths of those that it is known to read when it plans a configuration.
+	FilesRead(config cty.Value) []string
+}
+
 // A File is what a data source would have written.
 type File struct {
 	// Path is absolute, or relative to the root module.

@@ -223,19 +223,28 @@ func TestHelmAndKubernetesWithNoCluster(t *testing.T) {
 	if strings.Contains(annotated.String(), "? may") {
 		t.Errorf("the unchanged root has hints:\n%s", &annotated)
 	}
-	for _, edit := range []struct{ old, with, block string }{
-		{`tag = "1.0"`, `tag = "1.1"`, "helm_release.web"},
-		{`"blue"`, `"green"`, "helm_release.web"},
-		{"replicas = 3", "replicas = 4", "kubernetes_manifest.worker"},
-		{`"worker:7"`, `"worker:8"`, "kubernetes_manifest.worker"},
+	for _, edit := range []struct{ old, with, want string }{
+		{`tag = "1.0"`, `tag = "1.1"`, "helm_release.web ~ update"},
+		{`"blue"`, `"green"`, "helm_release.web ~ update"},
+		{"replicas = 3", "replicas = 4", "kubernetes_manifest.worker ? may replace"},
+		{`"worker:7"`, `"worker:8"`, "kubernetes_manifest.worker ? may replace"},
 	} {
 		e.edit("main.tf", strings.Replace(text, edit.old, edit.with, 1))
-		for _, c := range e.want(r, edit.block+" ? may replace").Plan.Changes() {
-			if got := changedValues(diff.Clear(c, nil)); c.Action != plan.NoOp && got != 1 {
+		for _, c := range e.want(r, edit.want).Plan.Changes() {
+			tree := diff.Clear(c, nil)
+			got := changedValues(tree)
+			if c.Addr.Resource.Type == "helm_release" && c.Action != plan.NoOp {
+				got -= changedValues(tree.Child("metadata")) + changedValues(tree.Child("id")) // the provider computes these anew
+			}
+			if c.Action != plan.NoOp && got != 1 {
 				t.Errorf("%s shows as %d changes", edit.with, got)
 			}
 		}
 	}
+	e.edit("main.tf", text)
+	e.write("chart/Chart.yaml", strings.Replace(content["chart/Chart.yaml"], "0.1.0", "0.10.0", 1))
+	e.settled(r, "helm_release.web ~ update")
+	e.write("chart/Chart.yaml", content["chart/Chart.yaml"])
 	if requests.Load() > 0 {
 		t.Fatal("the cluster was called")
 	}

@@ -56,10 +56,17 @@ func main() {
 
 // install keeps downloads out of the tests' time limits. A test that needs a missing tool says so.
 func install() {
-	fmt.Println("Checking the reference tools. The first run installs about 3 GB into the user's cache folder.")
+	fmt.Println("Checking the reference tools. The first run installs about 5 GB into the user's cache folder.")
 	for _, tool := range lab.TestTools {
 		if _, err := tool.Path(); err != nil {
 			fmt.Printf("%s: %v\n", tool.Name, err)
+		}
+	}
+	for source, versions := range lab.OldProviders {
+		for _, version := range versions {
+			if _, err := lab.OldProvider(source, version); err != nil {
+				fmt.Printf("%s %s: %v\n", source, version, err)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -134,6 +135,11 @@ func (s *resourceEval) dropSchemaMarks(c *plan.Change, planned cty.Value, config
 // ask has the provider plan the configuration against an object. It returns nil if it refuses.
 func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.PlanResponse, error) {
 	config := s.ignoreChanges(from.Value, s.config, true)
+	if reader, ok := s.provider.Configured.(provider.FileReader); ok {
+		for _, path := range reader.FilesRead(config) {
+			s.recordFile(readStamp, filepath.Clean(path))
+		}
+	}
 	answer, err := s.provider.Plan(s.ctx, provider.PlanRequest{
 		TypeName: s.addr.Resource.Type, Prior: from, Config: config, Proposed: s.proposed(from.Value, config), Meta: s.providerMeta(),
 		UnknownSettings: s.provider.unknown,

@@ -29,21 +29,13 @@ var aws = &Profile{
 	keep: []string{
 		"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id",
 	},
-	placeholders: func(string, *schema.Block) map[string]cty.Value {
-		return map[string]cty.Value{
-			"access_key":              cty.StringVal(placeholder),
-			"secret_key":              cty.StringVal(placeholder),
-			"skip_metadata_api_check": cty.True,
-			"max_retries":             cty.NumberIntVal(1),
-		}
-	},
+	placeholders: awsPlaceholders,
 	ambient: []setting{
 		awsRegion:  {name: "region", env: []string{"AWS_REGION", "AWS_DEFAULT_REGION"}, stored: storedAWSRegion, fallback: "us-east-1"},
 		awsAccount: {name: "account", configured: configuredAWSAccount, stored: storedAWSAccount, fallback: "000000000000"},
 	},
 	env: func(listener string) []string {
-		// Not an endpoints block, which takes the provider seconds to validate. The variables for STS
-		// and IAM are for versions that predate AWS_ENDPOINT_URL.
+		// The variables for STS and IAM are for versions that predate AWS_ENDPOINT_URL.
 		url := "=http://" + listener
 		return []string{"AWS_ENDPOINT_URL" + url, "TF_AWS_STS_ENDPOINT" + url, "TF_AWS_IAM_ENDPOINT" + url, "TF_LOG_PROVIDER_AWS=off"}
 	},
@@ -71,6 +63,27 @@ var aws = &Profile{
 		data("aws_service"),
 		data("aws_service_principal"),
 	),
+}
+
+func awsPlaceholders(listener string, block *schema.Block) map[string]cty.Value {
+	arguments := map[string]cty.Value{
+		"access_key":              cty.StringVal(placeholder),
+		"secret_key":              cty.StringVal(placeholder),
+		"skip_metadata_api_check": cty.True,
+		"skip_get_ec2_platforms":  cty.True,
+		"max_retries":             cty.NumberIntVal(1),
+	}
+	// Before 5.27, endpoints in the environment are not enough. The argument that tells those releases
+	// came a little later. An endpoints block takes the provider seconds, so it is sent only where it is needed.
+	isOld := block.Attributes["token_bucket_rate_limiter_capacity"] == nil
+	if endpoints := block.Blocks["endpoints"]; endpoints != nil && isOld && listener != NoListener {
+		urls := endpoints.Block.Empty()
+		for _, service := range []string{"sts", "iam", "ec2", "dynamodb"} {
+			urls = withAttribute(urls, service, cty.StringVal("http://"+listener))
+		}
+		arguments["endpoints"] = cty.SetVal([]cty.Value{urls})
+	}
+	return arguments
 }
 
 var arnPattern = regexp.MustCompile(`^arn:[^:]*:[^:]*:([^:]*):(\d{12})?:`)

@@ -1,7 +1,6 @@
 package offline
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,27 +24,35 @@ const (
 // NeedsFolder reports whether every call to the provider must be made in the unit's own folder.
 func (p *Profile) NeedsFolder() bool { return p.files == anyFile }
 
-// FilesNamed describes the files that a resource's arguments name and that the provider may open, with
-// their sizes and times. If it returns "" and the provider does not need its folder, a process in an
-// empty folder gives the same answer as one in dir.
-func (p *Profile) FilesNamed(dir string, config cty.Value) string {
+// FilesNamed lists the files that a resource's arguments name and that the provider may open. If there
+// is none and the provider does not need its folder, a process in an empty folder gives the same answer
+// as one in dir.
+func (p *Profile) FilesNamed(dir string, config cty.Value) []string {
 	if p.files == noFile || config.IsNull() {
-		return ""
+		return nil
 	}
-	var found strings.Builder
+	var found []string
+	if p.impliedFiles != nil {
+		found = p.impliedFiles(dir, config)
+	}
 	for _, value := range cty.DeepValues(config) {
 		if value.Type() != cty.String || !value.IsKnown() || value.IsNull() || !couldBePath(value.AsString()) {
 			continue
 		}
-		name := value.AsString()
-		if !filepath.IsAbs(name) {
-			name = dir + string(filepath.Separator) + name // Not Join, which would cut ".." short across a link.
-		}
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			fmt.Fprintf(&found, "%q %d %d\n", name, info.Size(), info.ModTime().UnixNano())
+		path := inFolder(dir, value.AsString())
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			found = append(found, path)
 		}
 	}
-	return found.String()
+	return found
+}
+
+// inFolder is not filepath.Join, which would cut ".." short across a link.
+func inFolder(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + string(filepath.Separator) + path
 }
 
 // couldBePath also rules out Windows's network paths, since looking at one opens a connection.

@@ -31,6 +31,11 @@ var vault = &Profile{
 	},
 }
 
-// kubernetes plans without being configured. What it is told to ignore affects only a refresh, so
-// going without is no cause for doubt.
-var kubernetes = &Profile{Mode: Unconfigured, files: namedFiles, keep: []string{"ignore_annotations", "ignore_labels"}}
+// kubernetes asks the cluster only about manifests and a few details, but crashes on those unless it is
+// configured. What it is told to ignore affects only a refresh, so it is passed on to leave no doubt.
+var kubernetes = &Profile{
+	Mode:  Placeholder,
+	files: namedFiles,
+	keep:  []string{"ignore_annotations", "ignore_labels"},
+	env:   clusterAtListener,
+}

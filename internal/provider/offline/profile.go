@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
+	"planls/internal/provider"
 	"planls/internal/schema"
 )
 
@@ -41,6 +42,8 @@ type Profile struct {
 
 	// keep names the arguments and blocks that are passed on.
 	keep []string
+	// withhold names dropped arguments that are known to shape plans.
+	withhold []string
 	// placeholders gives arguments their made-up values. Those that the schema lacks are skipped.
 	placeholders func(listener string, block *schema.Block) map[string]cty.Value
 	// ambient lists the settings that a provider block may leave to its surroundings.
@@ -56,6 +59,10 @@ type Profile struct {
 	doubt func(operation string, prior, planned cty.Value) string
 
 	files fileUse
+	// impliedFiles lists the files that a plan depends on though no argument is their path. It may be nil.
+	impliedFiles func(dir string, config cty.Value) []string
+	// prepare is Setup.Prepare. It may be nil.
+	prepare func(s *Setup, dir string, request provider.PlanRequest) Preparation
 
 	sources    map[source]reader
 	allSources bool
@@ -74,6 +81,7 @@ var profiles = map[string]*Profile{
 	"hashicorp/google-beta": google,
 
 	"hashicorp/azuread":    azuread,
+	"hashicorp/helm":       helm,
 	"hashicorp/kubernetes": kubernetes,
 	"hashicorp/vault":      vault,
 
@@ -90,7 +98,7 @@ var profiles = map[string]*Profile{
 }
 
 // testProviders is the profile of the providers that planls tests itself with.
-var testProviders = &Profile{Mode: Plain, files: namedFiles, allSources: true}
+var testProviders = &Profile{Mode: Plain, files: noFile, allSources: true}
 
 // ProfileOf returns the profile of a provider. One that planls does not know is Unconfigured.
 func ProfileOf(source addr.Provider) *Profile {

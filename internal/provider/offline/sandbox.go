@@ -145,7 +145,7 @@ func (s *Sandbox) handle(w http.ResponseWriter, r *http.Request) {
 
 // operationOf names a request by AWS's two conventions, or by a path that a profile handed out.
 func operationOf(r *http.Request) string {
-	const longest = 100
+	const longest = 300
 	var name string
 	if target := r.Header.Get("X-Amz-Target"); target != "" {
 		name = target[strings.LastIndex(target, ".")+1:]

@@ -46,7 +46,7 @@ func (p *Profile) Setup(block *schema.Block, config cty.Value, hints Hints) (*Se
 		case value.IsNull() || value.RawEquals(blank[name]):
 		case p.Mode >= Plain || slices.Contains(p.keep, name):
 			s.kept[name] = value
-		case p.Mode < Profiled && s.withheld == "" && shapesPlans.MatchString(name):
+		case p.Mode < Profiled && s.withheld == "" && (shapesPlans.MatchString(name) || slices.Contains(p.withhold, name)):
 			s.withheld = name
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/state"
 	"planls/internal/provider"
+	"planls/internal/testing/lab"
 )
 
 const (
@@ -124,6 +125,26 @@ func TestAWS(t *testing.T) {
 	t.Run("knows its partition", func(t *testing.T) {
 		wantText(t, connect(t, p, aws, `region = "us-gov-west-1"`).read(addr.Data, "aws_partition", ""), "partition", "aws-us-gov")
 	})
+}
+
+func TestOlderAWSReleases(t *testing.T) {
+	for _, version := range lab.OldProviders[aws] {
+		t.Run(version, func(t *testing.T) {
+			p := open(t, folderAt(t, aws, version))
+			p.SetState(stateOf(aws, `{"arn":"arn:aws-cn:ec2:cn-north-1:123456789012:vpc/vpc-1"}`))
+			c := connect(t, p, aws, `profile = "none"; default_tags { tags = { team = "net" } }`)
+			response := c.plan("aws_vpc", c.applied("aws_vpc", "vpc-1", vpc), `cidr_block = "10.1.0.0/16"`)
+			wantReplace(t, response, "cidr_block")
+			wantDoubt(t, response, "")
+			if tags := response.Planned.GetAttr("tags_all"); !tags.RawEquals(cty.MapVal(map[string]cty.Value{"team": cty.StringVal("net")})) {
+				t.Errorf("tags_all = %#v", tags)
+			}
+			const table = `name = "table"; billing_mode = "PAY_PER_REQUEST"; hash_key = "k"; attribute {; name = "k"; type = "S"; }`
+			wantDoubt(t, c.plan("aws_dynamodb_table", c.applied("aws_dynamodb_table", "table", table), table), "")
+			wantText(t, c.read(addr.Data, "aws_partition", ""), "partition", "aws-cn")
+			wantText(t, c.read(addr.Data, "aws_region", ""), "name", "cn-north-1")
+		})
+	}
 }
 
 func TestAWSRegionFromSurroundings(t *testing.T) {

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -97,18 +98,28 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if err != nil || diags.HasErrors() {
 		return provider.PlanResponse{Planned: cty.NullVal(typ), Diagnostics: diags}, err
 	}
-	reply, _, err := c.askAbout(ctx, wire.PlanRequest(request, typ, c.meta(request.Meta), identity), request.Config)
+	prepared := c.setup.Prepare(c.plugin.pool.opts.Dir, request)
+	if prepared.Refusal != "" {
+		return provider.PlanResponse{}, offlineError(prepared.Refusal)
+	}
+	reply, _, err := c.askAbout(ctx, wire.PlanRequest(prepared.Apply(request), typ, c.meta(request.Meta), identity), request.Config)
 	if err != nil {
 		return provider.PlanResponse{}, err
 	}
 	response, err := reply.Plan(typ)
 	if err == nil && !response.Diagnostics.HasErrors() {
-		response.Doubt = c.setup.Doubt(request.Prior.Value, request.Proposed, response.Planned, reply.Refused)
+		response.Planned = prepared.Undo(response.Planned, request.Config)
+		response.Doubt = cmp.Or(prepared.Doubt, c.setup.Doubt(request.Prior.Value, request.Proposed, response.Planned, reply.Refused))
 	}
 	if err == nil && request.UnknownSettings && c.plugin.pool.opts.Stack && response.Deferral == "" {
 		c.answerForUnknownSettings(&response)
 	}
 	return response, err
+}
+
+// FilesRead implements provider.FileReader.
+func (c *configured) FilesRead(config cty.Value) []string {
+	return c.plugin.profile.FilesNamed(c.plugin.pool.opts.Dir, config)
 }
 
 // answerForUnknownSettings stands in for a provider whose profile has kept an unknown setting from it.

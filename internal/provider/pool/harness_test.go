@@ -70,6 +70,19 @@ func folder(t testing.TB, sources ...string) pool.Options {
 	return pool.Options{Dir: dir, DataDir: filepath.Join(dir, ".terraform"), CacheDir: sharedCache, Trusted: true}
 }
 
+// folderAt is folder for one provider, in one of lab.OldProviders or, for "", in the pinned release.
+func folderAt(t testing.TB, source, version string) pool.Options {
+	t.Helper()
+	if version == "" {
+		return folder(t, source)
+	}
+	executable, err := lab.OldProvider(source, version)
+	lab.Check(t, err)
+	opts := folder(t)
+	install(t, opts, source, version, executable)
+	return opts
+}
+
 // install puts an executable in a root, under any address, as its only provider.
 func install(t testing.TB, opts pool.Options, source, version, executable string) {
 	t.Helper()

@@ -3,6 +3,8 @@ package pool
 import (
 	"context"
 	"fmt"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -135,7 +137,13 @@ func (p *plugin) recall(_ context.Context, s *schemas, q question) (fleet.Reply,
 
 // filesNamed returns a question's files, given the configuration that it is about.
 func (p *plugin) filesNamed(config cty.Value) string {
-	return p.profile.FilesNamed(p.pool.opts.Dir, config)
+	var stamps strings.Builder
+	for _, path := range p.profile.FilesNamed(p.pool.opts.Dir, config) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintf(&stamps, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return stamps.String()
 }
 
 // believable returns a reply's diagnostics, unless it failed after being kept from the network.

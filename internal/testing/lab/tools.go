@@ -81,6 +81,26 @@ func CLI(d dialect.Dialect) Tool {
 	return Tool{d.Command(), found.(*kit)}
 }
 
+// OldProviders are the releases, beside the pinned ones, that profiles are tested with.
+var OldProviders = map[string][]string{"hashicorp/aws": {"3.74.1", "4.67.0", "5.16.0"}, "hashicorp/helm": {"2.17.0"}}
+
+// OldProvider returns the executable of one of OldProviders, installing it if need be.
+func OldProvider(source, version string) (string, error) {
+	name := "terraform-provider-" + filepath.Base(source)
+	found, _ := otherReleases.LoadOrStore(name+version, newKit(name, name+"="+version))
+	dir, err := found.(*kit).install()
+	if err != nil {
+		return "", err
+	}
+	// The oldest packages have it in bin.
+	for _, folder := range []string{filepath.Join("plugins", dialect.Terraform.Registry(), source, version, platform), "bin"} {
+		if paths, _ := filepath.Glob(filepath.Join(dir, folder, name+"*")); len(paths) > 0 {
+			return paths[0], nil
+		}
+	}
+	return "", fmt.Errorf("%s holds no %s", dir, name)
+}
+
 // Path returns the tool's executable, installing it if need be.
 func (t Tool) Path() (string, error) {
 	dir, err := t.kit.install()
