@@ -52,6 +52,32 @@ func (v *View) call(m addr.Module) (source.Declaration, bool) {
 	return v.plan.Source.Find(m.Parent(), m.Last().Call())
 }
 
+func (v *View) isCalled(m addr.Module) bool {
+	if m.IsRoot() {
+		return true
+	}
+	_, called := v.call(m)
+	return called
+}
+
+// deletedLike returns the blocks that are gone from the module of a file, and have the names of some in another plan.
+func (v *View) deletedLike(path string, others []*plan.Resource) []*plan.Resource {
+	var found []*plan.Resource
+	declared := v.declarations(path, 0, len(v.plan.Source.File(path).Text))
+	if len(declared) == 0 {
+		return nil
+	}
+	for _, module := range declared[0].Modules {
+		for _, other := range others {
+			r := v.plan.Resource(addr.Block{Module: module, Resource: other.Block.Resource})
+			if _, kept := v.plan.Source.Find(module, other.Block.Resource.String()); r != nil && shows(r) && !kept {
+				found = appendNew(found, r)
+			}
+		}
+	}
+	return found
+}
+
 // deletedBlockHint names what was deleted, since the line that it stands on belongs to something else.
 func (v *View) deletedBlockHint(g *deletedBlock) Hint {
 	var names []string
@@ -74,7 +100,7 @@ func (v *View) deletedBlockHint(g *deletedBlock) Hint {
 	}
 	t := v.tally(g.resources)
 	h := deletedLabel(g, t, strings.Join(names, ", "))
-	h.basis = &basis{kind: deletedHint, tally: t, detail: strings.Join(names, ", "), outputs: g.outputs}
+	h.basis = &basis{kind: deletedHint, tally: t, detail: strings.Join(names, ", "), deleted: g.resources, outputs: g.outputs}
 	return h
 }
 

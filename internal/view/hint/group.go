@@ -30,6 +30,7 @@ type Group struct {
 	// readers are the members that read the file, and holder is the first whose plan has its text.
 	readers []*member
 	holder  *member
+	version *version
 	// effects is by the output that has them. It is made on first use.
 	effects func() map[outputID][]effect
 }
@@ -39,7 +40,7 @@ type member struct {
 	name string // printable
 	// file is this member's version of the file in question, and drift leads from that to the group's.
 	file  *source.File
-	drift drift
+	drift *drift
 }
 
 // planned reports whether totals count the member.
@@ -60,11 +61,15 @@ func NewGroup(members []Member) *Group {
 			m.file = m.View.plan.Source.File(m.Path)
 		}
 		g.readers = append(g.readers, m)
-		if m.file != nil && g.holder == nil {
-			g.holder = m
-		} else if m.file != nil {
-			m.drift = driftBetween(m.file, g.holder.file)
+		if m.file == nil {
+			continue
 		}
+		own := &version{file: m.file, source: m.View.plan.Source}
+		if g.holder == nil {
+			g.holder = m
+			g.version = own
+		}
+		m.drift = driftBetween(own, g.version)
 	}
 	return g
 }
@@ -175,72 +180,4 @@ func appendMember(members []*member, m *member) []*member {
 		return members
 	}
 	return append(members, m)
-}
-
-// A drift is how a newer version of a file differs from an older. The zero drift is for the same text.
-type drift struct{ source.Edit }
-
-func driftBetween(older, newer *source.File) drift {
-	if older.Text == newer.Text {
-		return drift{}
-	}
-	return drift{source.Between(older.Text, newer.Text)}
-}
-
-// follow returns where a range of the older version stands in the newer, and whether its text was kept.
-func (d drift) follow(r source.Range, newer *source.File) (moved source.Range, kept bool) {
-	if r.End <= d.Start {
-		return source.Range{File: newer, Start: r.Start, End: r.End}, true
-	}
-	start, _ := d.Move(r.Start)
-	end, _ := d.Move(r.End)
-	return source.Range{File: newer, Start: start, End: max(start, end)}, r.Start >= d.OldEnd
-}
-
-// back returns the stretch of the older version that covers one of the newer.
-func (d drift) back(from, to int) (int, int) {
-	back := source.Edit{Start: d.Start, OldEnd: d.NewEnd, NewEnd: d.OldEnd}
-	from, _ = back.Move(from)
-	if moved, lost := back.Move(to); !lost {
-		return from, moved
-	}
-	return from, d.OldEnd
-}
-
-// place returns where a member's hint stands in the group's file, or false if its line is gone.
-func (g *Group) place(m *member, h Hint) (source.Range, bool) {
-	at, kept := m.drift.follow(h.At, g.File())
-	if kept || h.basis == nil {
-		return at, kept
-	}
-	// Two edits far apart count as one, but a header between them is still there.
-	if d, found := declarationNamed(g.holder, h.basis.declaration); found {
-		return d.Header, true
-	}
-	return at, h.basis.kind == deletedHint
-}
-
-// offsetIn returns where an offset of the group's file stands in a member's version.
-func (g *Group) offsetIn(m *member, offset int) (int, bool) {
-	from, to := m.drift.back(offset, offset)
-	if from == to {
-		return from, true
-	}
-	for _, now := range g.holder.View.declarations(g.holder.Path, offset, offset) {
-		if then, found := declarationNamed(m, now.Name); found && holds(now.Header, offset) {
-			return then.Header.Start, true
-		}
-	}
-	return 0, false
-}
-
-func declarationNamed(m *member, name string) (source.Declaration, bool) {
-	if name == "" {
-		return source.Declaration{}, false
-	}
-	all := m.View.declarations(m.Path, 0, len(m.file.Text))
-	if i := slices.IndexFunc(all, func(d source.Declaration) bool { return d.Name == name }); i >= 0 {
-		return all[i], true
-	}
-	return source.Declaration{}, false
 }

@@ -1,7 +1,6 @@
 package hint
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ func (g *Group) Findings() []Finding {
 	}
 	var all []*sharedFinding
 	seen := map[findingKey]*sharedFinding{}
-	files := newestFiles{group: g, byPath: map[string]*source.File{}, drifts: map[*source.File]drift{}}
+	files := newestFiles{group: g, byPath: map[string]*version{}, drifts: map[*source.File]*drift{}}
 	for _, m := range g.members {
 		for _, f := range g.findingsOf(m) {
 			f.At = files.follow(m, f.At)
@@ -138,38 +137,40 @@ func versionIn(m *member, path string) *source.File {
 // newestFiles moves places to one version of each file, so that those of different units can be compared.
 type newestFiles struct {
 	group  *Group
-	byPath map[string]*source.File
-	drifts map[*source.File]drift
+	byPath map[string]*version
+	drifts map[*source.File]*drift
 }
 
 func (n newestFiles) follow(m *member, at source.Range) source.Range {
 	if at.File == nil {
 		return at
 	}
-	newest := n.group.File()
+	d := m.drift
 	if at.File != m.file {
-		newest = n.newest(at.File)
+		if n.drifts[at.File] == nil {
+			own := &version{file: at.File}
+			if versionIn(m, at.File.Path) == at.File {
+				own.source = m.View.plan.Source
+			}
+			n.drifts[at.File] = driftBetween(own, n.newest(own))
+		}
+		d = n.drifts[at.File]
 	}
-	d, known := n.drifts[at.File]
-	if !known {
-		d = driftBetween(at.File, newest)
-		n.drifts[at.File] = d
-	}
-	moved, _ := d.follow(at, newest)
+	moved, _ := d.follow(at)
 	return moved
 }
 
 // newest returns the version of the first member that is not behind, or else the first that was asked for.
-func (n newestFiles) newest(file *source.File) *source.File {
-	if n.byPath[file.Path] != nil {
-		return n.byPath[file.Path]
-	}
-	var found *source.File
-	for _, m := range n.group.members {
-		if found == nil && !m.Unit.Behind {
-			found = versionIn(m, file.Path)
+func (n newestFiles) newest(own *version) *version {
+	path := own.file.Path
+	if n.byPath[path] == nil {
+		n.byPath[path] = own
+		for _, m := range n.group.members {
+			if file := versionIn(m, path); file != nil && !m.Unit.Behind {
+				n.byPath[path] = &version{file: file, source: m.View.plan.Source}
+				break
+			}
 		}
 	}
-	n.byPath[file.Path] = cmp.Or(found, file)
-	return n.byPath[file.Path]
+	return n.byPath[path]
 }

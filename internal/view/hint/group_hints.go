@@ -69,10 +69,10 @@ func (g *Group) spots(from, to int) []*spot {
 		if m.file == nil || !m.planned() && m != g.members[0] {
 			continue
 		}
-		first, last := m.drift.back(from, to)
+		first, last := m.drift.cover(from, to)
 		for _, h := range append(m.View.Hints(m.Path, first, last), g.feedingHints(m, first, last)...) {
-			at, kept := g.place(m, h)
-			if !kept || h.kind() == deploymentHint {
+			at, kept := m.drift.follow(h.At)
+			if !kept && h.kind() != deletedHint || h.kind() == deploymentHint {
 				continue
 			}
 			if m.Unit.Behind {
@@ -90,8 +90,30 @@ func (g *Group) spots(from, to int) []*spot {
 			s.parts = append(s.parts, part{h, m})
 		}
 	}
+	for _, s := range all {
+		if s.kind == deletedHint {
+			g.addDeletedElsewhere(s)
+		}
+	}
 	slices.SortStableFunc(all, func(a, b *spot) int { return cmp.Compare(a.at.Start, b.at.Start) })
 	return all
+}
+
+// addDeletedElsewhere adds to the spot of some deleted blocks the units that lose them too, but were
+// first planned afterwards, and so do not know where they stood.
+func (g *Group) addDeletedElsewhere(s *spot) {
+	known := s.parts[0].basis
+	for _, m := range g.readers {
+		if m.file == nil || !m.planned() || slices.ContainsFunc(s.parts, func(p part) bool { return p.member == m }) {
+			continue
+		}
+		if resources := m.View.deletedLike(m.Path, known.deleted); len(resources) > 0 {
+			t := m.View.tally(resources)
+			h := t.hint(s.at, "")
+			h.basis = &basis{kind: deletedHint, tally: t, detail: known.detail}
+			s.parts = append(s.parts, part{h, m})
+		}
+	}
 }
 
 // merge returns the one hint of a spot.
@@ -122,7 +144,9 @@ func (g *Group) merge(s *spot, named bool, changing int) Hint {
 	}
 	if r := g.reachOf(s); len(r.readers) > 0 {
 		h = r.onHint(h)
-		tail = join(tail, r.lacking())
+		if h.kind() != deletedHint { // which names all its readers
+			tail = join(tail, r.lacking())
+		}
 	}
 	h.label = fitWith(h.label, tail)
 	return h
@@ -200,10 +224,27 @@ func blockLabel(s *spot, total, room int) string {
 		parts = append(parts, "deferred "+where(deferred, total))
 	}
 	label := join(parts...)
-	if s.kind == deletedHint || len(details) == 1 && len(sums) <= 1 && length(join(label, details[0])) <= room {
+	if s.kind == deletedHint {
+		return join(label, deletedNames(s))
+	}
+	if len(details) == 1 && len(sums) <= 1 && length(join(label, details[0])) <= room {
 		return join(label, details[0])
 	}
 	return label
+}
+
+// deletedNames names the deleted blocks of a spot as their file did, since each unit may call its module by another name.
+func deletedNames(s *spot) string {
+	var names []string
+	for _, p := range s.parts {
+		for _, r := range p.basis.deleted {
+			if !p.member.View.isCalled(r.Block.Module) {
+				return p.basis.detail // a whole module is gone
+			}
+			names = appendNew(names, r.Block.Resource.String())
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // impactLabel sums the members' cascades up: "replaces 7 in dev, prod".

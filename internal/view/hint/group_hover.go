@@ -36,8 +36,8 @@ func (g *Group) Hover(offset int) (markdown string, at source.Range) {
 		}
 	}
 	hovers := g.hovers(offset)
-	if len(hovers) > 0 {
-		at, _ = hovers[0].member.drift.follow(hovers[0].at, g.File())
+	if i := slices.IndexFunc(hovers, func(h memberHover) bool { return h.at.File != nil }); i >= 0 {
+		at, _ = hovers[i].member.drift.follow(hovers[i].at)
 	}
 	if !g.shared() {
 		markdown, at = g.holder.View.Hover(g.holder.Path, offset)
@@ -65,18 +65,30 @@ func (g *Group) hovers(offset int) []memberHover {
 		if m.file == nil || !m.planned() && m != g.members[0] {
 			continue
 		}
-		own, kept := g.offsetIn(m, offset)
+		own, kept := m.drift.back(offset)
 		if !kept {
 			continue
 		}
 		h := memberHover{member: m, hover: m.View.hoverAt(m.Path, own, func([]*plan.Resource) []string { return nil })}
-		if t := m.View.tally(h.resources); len(t.groups) > 0 {
-			h.action = t.groups[0].action
-		}
-		if h.at.File != nil {
-			all = append(all, h)
+		all = append(all, h)
+	}
+	var deleted []*plan.Resource
+	for _, block := range g.holder.View.deletedBlocks(g.holder.Path) {
+		if holds(block.at, offset) {
+			deleted = append(deleted, block.resources...)
 		}
 	}
+	for i, h := range all {
+		if len(deleted) > 0 {
+			for _, r := range h.member.View.deletedLike(h.member.Path, deleted) {
+				all[i].resources = appendNew(all[i].resources, r)
+			}
+		}
+		if t := h.member.View.tally(all[i].resources); len(t.groups) > 0 {
+			all[i].action = t.groups[0].action
+		}
+	}
+	all = slices.DeleteFunc(all, func(h memberHover) bool { return h.at.File == nil && len(h.resources) == 0 })
 	slices.SortStableFunc(all, func(a, b memberHover) int { return cmp.Compare(weight(a.action), weight(b.action)) })
 	return all
 }
@@ -117,7 +129,25 @@ func (g *Group) textsHover(hovers []memberHover) string {
 	for _, h := range hovers {
 		texts.add(h.markdown, h.member)
 	}
-	return titled(texts)
+	return cmp.Or(valueList(texts), titled(texts))
+}
+
+// valueList puts the units' values in one block, if each is a single line and all that its hover says.
+func valueList(texts buckets) string {
+	var lines strings.Builder
+	for i, b := range texts {
+		parts := strings.Split(b.text, "\n")
+		if len(parts) != 3 || !strings.HasSuffix(parts[0], "`hcl") {
+			return ""
+		}
+		if i < valueRows {
+			lines.WriteString(parts[1] + " # in " + nameList(b.members) + "\n")
+		}
+	}
+	if len(texts) == 0 {
+		return ""
+	}
+	return fenced("hcl", lines.String()+more(max(len(texts)-valueRows, 0), "# … and %d more\n"))
 }
 
 // titled puts the names of its units above each text.

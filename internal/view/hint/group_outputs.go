@@ -44,7 +44,7 @@ type reach struct {
 	// changed are those in which an object changes, and broken those that get an error.
 	changed, broken []*member
 	changes         map[*member][]*plan.Change
-	sum             impact
+	certain         plan.Counts
 }
 
 // reach follows outputs downstream.
@@ -85,13 +85,8 @@ func (r *reach) add(e effect, counted map[*plan.Change]bool) {
 			r.changed = append(r.changed, e.reader)
 		}
 		r.changes[e.reader] = append(r.changes[e.reader], c)
-		switch {
-		case c.Action == plan.NoOp && c.Maybe:
-			r.sum.assumed.Update++
-		case assumed(c):
-			r.sum.assumed.Count(c)
-		default:
-			r.sum.certain.Count(c)
+		if !assumed(c) {
+			r.certain.Count(c)
 		}
 	}
 }
@@ -131,10 +126,26 @@ func outputIDs(m *member, outputs []*plan.Output) []outputID {
 
 // clause says what happens downstream, if anything: "replaces 3 in live/app@prod".
 func (r *reach) clause() (text string, action Action) {
-	verbs, action := r.sum.verbs()
+	type sum struct {
+		n       int
+		members []*member
+	}
 	var parts []string
-	if len(verbs) > 0 {
-		parts = append(parts, strings.Join(verbs, ", ")+" "+where(r.changed, len(r.changed)))
+	for _, doubt := range []bool{false, true} {
+		sums := map[Action]sum{}
+		for _, m := range r.changed {
+			for _, c := range r.changes[m] {
+				if s := sums[actionOf(c)]; assumed(c) == doubt {
+					sums[actionOf(c)] = sum{s.n + 1, appendMember(s.members, m)}
+				}
+			}
+		}
+		for _, one := range byWeight {
+			if s := sums[one]; s.n > 0 {
+				parts = append(parts, verb(one, s.n, doubt)+" "+where(s.members, 0))
+				action = cmp.Or(action, one)
+			}
+		}
 	}
 	if len(r.broken) > 0 {
 		parts = append(parts, "breaks the plan "+where(r.broken, len(r.broken)))
@@ -142,12 +153,23 @@ func (r *reach) clause() (text string, action Action) {
 	return join(parts...), cmp.Or(action, Update)
 }
 
-// lacking says how many readers have no plan.
+// lacking says which readers have no plan.
 func (r *reach) lacking() string {
-	if text := lacking(r.readers); text != "" {
-		return "readers: " + text
+	var failed, pending []*member
+	for _, m := range r.readers {
+		if m.Unit.NotPlanned != "" {
+			failed = append(failed, m)
+		} else if m.View == nil {
+			pending = append(pending, m)
+		}
 	}
-	return ""
+	say := func(members []*member, state string) string {
+		if len(members) == 1 {
+			return members[0].name + state
+		}
+		return more(len(members), "%d readers"+state)
+	}
+	return join(say(failed, " not planned"), say(pending, " being planned"))
 }
 
 // onHint returns the hint of an output, or of an input that feeds one, with what it does downstream.
@@ -161,7 +183,15 @@ func (r *reach) onHint(h Hint) Hint {
 		h.label = join(h.label, "still read "+where(r.readers, len(r.readers)))
 		return h
 	case text == "":
+		if length(join(h.label, r.lacking())) > maxLength {
+			h.label, _, _ = strings.Cut(h.label, " · ")
+		}
 		return h
+	case h.kind() == impactHint && h.label != "" && weight(action) < weight(h.Action):
+		if !strings.Contains(h.label, " in ") {
+			h.label += " here"
+		}
+		h.label = join(text, h.label)
 	case h.kind() == deletedHint || h.kind() == impactHint && h.label != "":
 		h.label = join(h.label, text)
 	default:
@@ -173,7 +203,7 @@ func (r *reach) onHint(h Hint) Hint {
 	}
 	if weight(action) < weight(h.Action) {
 		h.Action = action
-		if h.Certainty == plan.Planned && !r.sum.certain.Any() && len(r.broken) == 0 {
+		if h.Certainty == plan.Planned && !r.certain.Any() && len(r.broken) == 0 {
 			h.Certainty = plan.Assumed
 		}
 	}
@@ -303,7 +333,7 @@ func (g *Group) outputFindings(m *member) []Finding {
 			if text != "" {
 				f.Message += "\nOnce this is applied, that " + text + "."
 			}
-		case r.sum.certain.Delete+r.sum.certain.Replace > 0 || len(r.broken) > 0:
+		case r.certain.Delete+r.certain.Replace > 0 || len(r.broken) > 0:
 			f.Message = fmt.Sprintf("The change of output.%s %s, once it is applied", o.Name, text)
 			if action == Destroy || action == Replace {
 				f.Action = action

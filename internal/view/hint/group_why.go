@@ -57,8 +57,11 @@ func (g *Group) WhyAt(offset int) *Explanation {
 	}
 	return g.explain(g.readers, func(m *member) subject {
 		var s subject
-		own, kept := g.offsetIn(m, offset)
-		if m.file == nil || !kept {
+		if m.file == nil {
+			return s
+		}
+		own, kept := m.drift.back(offset)
+		if !kept {
 			return s
 		}
 		s.changes, s.impacts = m.View.around(m.Path, own)
@@ -111,7 +114,11 @@ func (g *Group) explain(members []*member, ask func(*member) subject) *Explanati
 		}
 		s.outputs = g.withFedOutputs(s)
 		subjects[i] = s
-		text.add(strings.TrimLeft(own+g.upstreamText(dir, s)+g.downstreamText(dir, s), "\n"), s.member)
+		upstream := g.upstreamText(dir, s)
+		if upstream != "" { // the chain does not end in inputs, but goes on
+			own = strings.Replace(own, "\n"+inputsNote+"\n", "", 1)
+		}
+		text.add(strings.TrimLeft(own+upstream+g.downstreamText(dir, s), "\n"), s.member)
 	}
 	e := &Explanation{Dir: dir, Chain: g.chainGraph(subjects), Cascade: g.cascadeGraph(subjects)}
 	var sections []string
@@ -239,6 +246,9 @@ func (g *Group) upstreamText(dir string, s subject) string {
 		t.steps = []Step{{}, {At: v.anchor(addr.Root, name), Text: render.Printable(title)}}
 		if cause := v.plan.Causes.OfOutput(from.output); cause != nil {
 			t.write(similarCauses{Cause: cause}, nil, "", "", from.output.Sensitive)
+			if !cause.Edited {
+				t.steps = slices.Delete(t.steps, 2, 3) // the step of the output itself adds nothing to the title
+			}
 		}
 		out.WriteString(t.String())
 	}

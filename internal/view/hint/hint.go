@@ -42,6 +42,8 @@ type basis struct {
 	tally  tally
 	detail string
 	impact *impact
+	// deleted are the blocks that are gone from the place.
+	deleted []*plan.Resource
 	// outputs are the root's, and may be deleted ones.
 	outputs []*plan.Output
 }

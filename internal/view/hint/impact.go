@@ -53,18 +53,26 @@ func (m *impact) holds(r *plan.Resource) bool {
 // verbs returns what a cascade does, the most severe first, and the action of that.
 func (m *impact) verbs() (parts []string, mostSevere Action) {
 	for _, doubt := range []bool{false, true} {
-		counts, format := m.certain, "%ss %d"
+		counts := m.certain
 		if doubt {
-			counts, format = m.assumed, "? may %s %d"
+			counts = m.assumed
 		}
 		for _, action := range byWeight {
 			if n := countOf(counts, action); n > 0 {
-				parts = append(parts, fmt.Sprintf(format, action, n))
+				parts = append(parts, verb(action, n, doubt))
 				mostSevere = cmp.Or(mostSevere, action)
 			}
 		}
 	}
 	return parts, mostSevere
+}
+
+// verb returns "replaces 3", or "? may replace 3".
+func verb(action Action, n int, doubt bool) string {
+	if doubt {
+		return fmt.Sprintf("? may %s %d", action, n)
+	}
+	return fmt.Sprintf("%ss %d", action, n)
 }
 
 // countOf returns how many objects get an action. Imports and moves are not counted, since no cascade causes one.

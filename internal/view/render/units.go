@@ -206,15 +206,14 @@ func clearUnits(counted []*plan.Unit, opts Options) string {
 func UnitProblems(w io.Writer, dir string, units []*plan.Unit, opts Options) error {
 	var out strings.Builder
 	type failure struct{ reason, summary string }
-	said := map[failure]bool{}
+	first := map[failure]source.Problem{}
 	for _, shared := range gather(Counted(units), func(u *plan.Unit) []string {
 		var texts []string
 		for _, problem := range u.Problems {
+			// Units that fail alike do so each in its own files, and the first stands for them all.
 			if key := (failure{u.NotPlanned, problem.Summary}); u.NotPlanned != "" {
-				if said[key] {
-					continue // the table names all the units that fail in this way
-				}
-				said[key] = true
+				problem = cmp.Or(first[key], problem)
+				first[key] = problem
 			}
 			var text strings.Builder
 			_ = Problems(&text, dir, []source.Problem{problem}, opts) // a builder takes every write
