@@ -27,10 +27,15 @@ func (g *Group) Tree() []*Entry {
 	return top
 }
 
+// idSeparator stands between the ID of a unit's entry and that which an entry below it has in the unit's own tree.
+const idSeparator = ": "
+
+// entryID has a prefix that no address has.
+func (m *member) entryID() string { return "unit " + render.Printable(m.Unit.ID) }
+
 // entry returns the branch of a member, of whose plan the given part counts.
 func (m *member) entry(counted *plan.Plan) *Entry {
-	// The ID of a change is its address, which has no such prefix.
-	e := &Entry{ID: "unit " + m.Unit.ID, Label: m.name, Unit: m.Unit}
+	e := &Entry{ID: m.entryID(), Label: m.name, Unit: m.Unit}
 	if counted == nil {
 		e.Certainty = plan.Assumed
 		e.Detail = "being planned"
@@ -50,7 +55,7 @@ func (m *member) entry(counted *plan.Plan) *Entry {
 	} else if render.HasChanges(counted) {
 		e.Action = Update
 	}
-	m.adopt(e.Children, e.ID+": ")
+	m.adopt(e.Children, e.ID+idSeparator)
 	return e
 }
 

@@ -22,11 +22,19 @@ type subject struct {
 }
 
 // Why is View.Why in every unit. Chains and cascades cross from a unit's outputs to those that read them.
+// Given the ID of an entry of Tree, it starts from that entry's unit alone.
 func (g *Group) Why(address string) *Explanation {
 	if m := g.alone(); m != nil {
 		return m.View.Why(address)
 	}
-	return g.explain(g.members, func(m *member) subject {
+	members := g.members
+	for _, m := range g.members {
+		if rest, found := strings.CutPrefix(address, m.entryID()+idSeparator); found {
+			members, address = []*member{m}, rest
+			break
+		}
+	}
+	return g.explain(members, func(m *member) subject {
 		var s subject
 		if m.Unit.Downstream && address == "" {
 			return s // it is reached through the outputs of another
