@@ -100,17 +100,3 @@ func (m *Module) VariableNames() (names []string) {
 	}
 	return names
 }
-
-// stackInputs returns the values that a stack's deployment gives its variables.
-func (ld *load) stackInputs(root *Module) map[string]*Given {
-	values := map[string]*Given{}
-	if ld.Inputs != nil {
-		for name, input := range ld.Inputs(ld.FS, root.VariableNames()) {
-			values[name] = failedGiven
-			if !input.Failed {
-				values[name] = &Given{Value: input.Value, Stale: input.Stale}
-			}
-		}
-	}
-	return values
-}

@@ -37,18 +37,23 @@ type Options struct {
 
 	// Stack says that Dir holds a stack, whose components are then calls in the tree of modules.
 	Stack bool
-	// Inputs, if set, gives a stack's variables their values, by name. Vars win over it. It is called
-	// on each load, with the files of that load and the names of the variables.
+	// Inputs, if set, gives the root's variables their values, by name. Every other source wins over it.
+	// It is called on each load, with the files of that load and the names of the variables.
 	Inputs func(fs source.FS, variables []string) map[string]Input
+	// Origin, if set, returns the file of which a path is a copy, or else the path. Places are in those files.
+	Origin func(path string) string
 
 	// rootModule is path.root in a component.
 	rootModule string
 }
 
-// An Input is the value that a deployment gives a stack's variable.
+// An Input is the value that a stack's deployment or a Terragrunt unit gives a variable.
 type Input struct {
 	// Value may be marked sensitive or ephemeral. What is missing is an unknown, marked with a plan.Gap.
 	Value cty.Value
+	// Text, if set, is the string that the CLI would find in TF_VAR_, which may be unknown or marked too.
+	// Value is then what parsing it gives, and may be left out if there is no more to say than the text does.
+	Text cty.Value
 	// Failed says that there is no value, for an error that the caller reports.
 	Failed bool
 	// Stale says that the value comes from the last good text of a file that does not parse.

@@ -38,11 +38,11 @@ type Given struct {
 
 var failedGiven = &Given{Value: cty.DynamicVal, Failed: true, Sum: sum.Of("failed")}
 
-// given collects the root's variable values. Later sources win: the environment, terraform.tfvars,
-// its JSON form, the auto files by name, and then the flags in order. A stack has its deployment in
-// place of all but the flags.
+// given collects the root's variable values. Later sources win: the inputs, the environment,
+// terraform.tfvars, its JSON form, the auto files by name, and then the flags in order. A stack has
+// only the inputs and the flags.
 func (ld *load) given(root *Module) map[string]*Given {
-	values := map[string]*Given{}
+	values := ld.inputs(root)
 	raw := map[string]string{}
 	fromFile := func(path string, optional bool) {
 		for name, g := range ld.varFile(root, path, optional) {
@@ -50,9 +50,7 @@ func (ld *load) given(root *Module) map[string]*Given {
 			delete(raw, name)
 		}
 	}
-	if ld.Stack {
-		values = ld.stackInputs(root)
-	} else {
+	if !ld.Stack {
 		maps.Copy(raw, ld.Env)
 		for _, name := range ld.automaticVarFiles() {
 			fromFile(filepath.Join(ld.Dir, name), true)
@@ -74,6 +72,43 @@ func (ld *load) given(root *Module) map[string]*Given {
 		}
 	}
 	return values
+}
+
+// inputs returns the values that Options.Inputs gives.
+func (ld *load) inputs(root *Module) map[string]*Given {
+	values := map[string]*Given{}
+	if ld.Inputs == nil {
+		return values
+	}
+	for name, input := range ld.Inputs(ld.FS, root.VariableNames()) {
+		given := Given{Value: input.Value}
+		v, declared := root.Decl("var." + name).(*Variable)
+		switch {
+		case input.Failed:
+			given = *failedGiven
+		case !declared || input.Text == cty.NilVal:
+		case v.literal:
+			given.Value = input.Text
+		case input.Value == cty.NilVal:
+			given = ld.parseMarked(v, input.Text)
+		}
+		given.Stale = input.Stale && !given.Failed
+		values[name] = &given
+	}
+	return values
+}
+
+// parseMarked is parseRaw for a string that may be unknown or marked.
+func (ld *load) parseMarked(v *Variable, text cty.Value) Given {
+	text, marks := text.Unmark()
+	if !text.IsKnown() {
+		return Given{Value: cty.DynamicVal.WithMarks(marks)}
+	}
+	given := *ld.parseRaw(v, text.AsString())
+	if len(marks) > 0 && !given.Failed {
+		return Given{Value: given.Value.WithMarks(marks)}
+	}
+	return given
 }
 
 func (ld *load) automaticVarFiles() []string {

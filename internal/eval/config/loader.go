@@ -46,7 +46,7 @@ func (l *Loader) Load(files source.FS, opts Options) *Config {
 	}
 	ld := &load{FS: files, Options: opts, last: *l, next: l}
 	*l = Loader{dialect: opts.Dialect, files: map[string]*file{}, modules: map[folder]*Module{}}
-	places := &sourceMap{dir: opts.Dir, files: l.files, users: map[folder][]addr.Module{}}
+	places := &sourceMap{dir: opts.Dir, files: l.files, users: map[folder][]addr.Module{}, copies: map[string][]string{}}
 	ld.config = &Config{Options: opts, Source: places, places: places}
 
 	top := folder{opts.Dir, opts.Stack}
@@ -125,18 +125,25 @@ func (ld *load) hidden(name string, entries []source.Entry) bool {
 
 // file reads a file, and parses it unless its text is that of the last load.
 func (ld *load) file(path string, parse func(text *source.File, previous *file) *file) (*file, error) {
-	if f, ok := ld.next.files[path]; ok {
+	origin := path
+	if ld.Origin != nil {
+		origin = ld.Origin(path)
+	}
+	if copies := ld.config.places.copies; origin != path && !slices.Contains(copies[origin], path) {
+		copies[origin] = append(copies[origin], path)
+	}
+	if f, ok := ld.next.files[origin]; ok {
 		return f, nil
 	}
 	text, err := ld.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	f := ld.last.files[path]
+	f := ld.last.files[origin]
 	if f == nil || f.Text != text {
-		f = parse(&source.File{Path: path, Text: text}, f)
+		f = parse(&source.File{Path: origin, Text: text}, f)
 	}
-	ld.next.files[path] = f
+	ld.next.files[origin] = f
 	return f, nil
 }
 

@@ -23,6 +23,8 @@ type sourceMap struct {
 	files map[string]*file
 	// users lists the places at which each folder is called.
 	users map[folder][]addr.Module
+	// copies lists the other paths at which each file was loaded. See Options.Origin.
+	copies map[string][]string
 
 	index  sync.Once
 	pieces map[string]pieceLocation // by id; built on first use, since most plans have no problem to place
@@ -119,7 +121,11 @@ func (s *sourceMap) DeclarationsIn(path string, from, to int) []source.Declarati
 
 // usersOf lists the places in the tree of calls that use a file.
 func (s *sourceMap) usersOf(path string) []addr.Module {
-	return s.users[folder{filepath.Dir(path), hasStackSuffix(path)}]
+	users := s.users[folder{filepath.Dir(path), hasStackSuffix(path)}]
+	for _, copied := range s.copies[path] {
+		users = slices.Concat(users, s.users[folder{filepath.Dir(copied), hasStackSuffix(path)}])
+	}
+	return users
 }
 
 // declaring lists the piece's blocks that a source.Map shows.

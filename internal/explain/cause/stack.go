@@ -35,7 +35,7 @@ func passedBy(m *config.Module, name, variable string) memberSyntax {
 // in the baseline, and returns that.
 func (g *planTrace) deploymentEdit(u *declTrace, d demand) (before cty.Value, edited bool) {
 	decl, ok := u.decl.(*config.Variable)
-	if !ok || !u.module.IsRoot() || !g.Config.Options.Stack || decl.Diags.HasErrors() || d.onlyKeys() {
+	if !ok || !u.module.IsRoot() || g.Config.Options.Inputs == nil || decl.Diags.HasErrors() || d.onlyKeys() {
 		return cty.NilVal, false
 	}
 	was, now := g.Baseline.Config().Given[decl.Label], g.Config.Given[decl.Label]
