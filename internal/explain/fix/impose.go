@@ -4,10 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/source"
 )
 
 // imposesValue reports whether a trial may give other units a value from the state of one. It costs
@@ -68,41 +69,32 @@ func (f *Fixer) onlyRestores(trial *plan.Plan) bool {
 	return true
 }
 
-// isMixOf reports whether each known part of a value is that part of one of two others.
-func isMixOf(v, a, b cty.Value) bool {
-	v, _ = v.Unmark()
-	if !v.IsKnown() || v.IsNull() {
-		return true
+// imposesKeys reports whether a move would be read by a unit that cannot be checked, though its keys
+// are made of values that this unit is not given, such as those in another environment's var file.
+func (o *offer) imposesKeys(p proposal) bool {
+	f := p.unit.Fixer
+	s, _ := f.spotFor(addr.Root, p.move().near())
+	if p.whole || s == nil {
+		return false
 	}
-	if !v.CanIterateElements() {
-		a, _ = a.Unmark()
-		b, _ = b.Unmark()
-		return v.RawEquals(a) || v.RawEquals(b)
-	}
-	for key, element := range v.Elements() {
-		if !isMixOf(element, elementOf(a, key), elementOf(b, key)) {
-			return false
-		}
-	}
-	return true
+	keys := keysOf(p.to.at)
+	return slices.ContainsFunc(o.others(p.unit), func(u *Unit) bool {
+		return !u.isChecked() && u.reads(s.Path) &&
+			slices.ContainsFunc(f.stringsHiddenFrom(u), func(text string) bool { return text != "" && strings.Contains(keys, text) })
+	})
 }
 
-// elementOf returns what a value has under a key, or null. In a set, an element is its own key.
-func elementOf(v, key cty.Value) cty.Value {
-	v, _ = v.Unmark()
-	none := cty.NullVal(cty.DynamicPseudoType)
-	if !v.IsKnown() || v.IsNull() {
-		return none
-	}
-	if v.Type().IsSetType() {
-		if slices.ContainsFunc(v.AsValueSlice(), key.RawEquals) {
-			return key
+// stringsHiddenFrom lists the strings and keys that a root is given from where another unit does not read.
+func (f *Fixer) stringsHiddenFrom(u *Unit) []string {
+	found := []string{f.Config.Options.Workspace}
+	for name, given := range f.Config.Given {
+		var at source.Range
+		if given.Range != nil {
+			at = f.Config.Locate(addr.Root, "var."+name, *given.Range)
 		}
-		return none
+		if at.File == nil || !u.reads(at.File.Path) {
+			found = append(found, stringsIn(given.Value)...)
+		}
 	}
-	element, diags := hcl.Index(v, key, nil)
-	if diags.HasErrors() {
-		return none
-	}
-	return element
+	return found
 }

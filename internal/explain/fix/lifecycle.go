@@ -10,7 +10,7 @@ import (
 )
 
 // lifecycle offers the settings that prevent a replacement, or soften it, if the changes are one block's.
-func (o *offer) lifecycle(found finding) {
+func (o *offer) lifecycle(found finding, all []finding) {
 	f := found.unit.Fixer
 	changes := slices.DeleteFunc(slices.Clone(found.own), func(c *plan.Change) bool { return !c.Action.IsReplace() })
 	if len(changes) == 0 {
@@ -27,16 +27,11 @@ func (o *offer) lifecycle(found finding) {
 	}
 	var ignored []string
 	for _, argument := range f.forcing(changes) {
-		// To ignore an ID that is going away, or the arguments of a neighbour, would only hide a fault.
-		if followsReplacement(argument, map[*plan.Cause]bool{}) || f.Plan.Causes.Of(argument.Change).Shifted != nil {
-			ignored = nil
-			break
-		}
 		if name := strings.FieldsFunc(argument.Name, func(r rune) bool { return r == '.' || r == '[' })[0]; !slices.Contains(ignored, name) {
 			ignored = append(ignored, name)
 		}
 	}
-	if len(ignored) > 0 {
+	if len(ignored) > 0 && !slices.ContainsFunc(all, finding.hasFault) {
 		d := f.draft()
 		d.ignore(s, b, strings.Join(ignored, ", "))
 		if trial := o.try(found.unit, d, f.spares); trial != nil {
@@ -54,6 +49,15 @@ func (o *offer) lifecycle(found finding) {
 			o.add("Add create_before_destroy, to create the new object first", trial, false)
 		}
 	}
+}
+
+// hasFault reports whether a replacement follows an ID that is going away, or is for the arguments of a
+// neighbour. To ignore those would only hide it.
+func (found finding) hasFault() bool {
+	f := found.unit.Fixer
+	return slices.ContainsFunc(f.forcing(found.own), func(argument *plan.Cause) bool {
+		return followsReplacement(argument, map[*plan.Cause]bool{}) || f.Plan.Causes.Of(argument.Change).Shifted != nil
+	})
 }
 
 func followsReplacement(c *plan.Cause, seen map[*plan.Cause]bool) bool {

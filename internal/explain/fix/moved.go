@@ -144,40 +144,6 @@ func (o *offer) misleads(u *Unit, trial *plan.Plan, moves []move) bool {
 	return u.Fixer.strays(trial, wanted)
 }
 
-// imposesKeys reports whether a move would be read by a unit that cannot be checked, though its keys
-// come from a file that this unit does not read, such as another environment's var file.
-func (o *offer) imposesKeys(p proposal) bool {
-	f := p.unit.Fixer
-	s, _ := f.spotFor(addr.Root, p.move().near())
-	if p.whole || s == nil {
-		return false
-	}
-	return slices.ContainsFunc(o.others(p.unit), func(u *Unit) bool {
-		if u.isChecked() || !u.reads(s.Path) {
-			return false
-		}
-		isForeign := func(c *plan.Cause) bool {
-			at := f.Plan.Causes.Locate(c.At)
-			return at.File != nil && !u.reads(at.File.Path)
-		}
-		for _, c := range p.to.changes {
-			if leadsTo(f.Plan.Causes.Of(c), isForeign, map[*plan.Cause]bool{}) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// leadsTo reports whether any step on the way back from a cause meets a condition.
-func leadsTo(c *plan.Cause, holds func(*plan.Cause) bool, seen map[*plan.Cause]bool) bool {
-	if seen[c] {
-		return false
-	}
-	seen[c] = true
-	return holds(c) || slices.ContainsFunc(c.Because, func(next *plan.Cause) bool { return leadsTo(next, holds, seen) })
-}
-
 // survives reports whether a trial keeps any object that a pair moves.
 func survives(trial *plan.Plan, p pair) bool {
 	for _, fresh := range p.to.changes {

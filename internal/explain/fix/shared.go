@@ -39,6 +39,10 @@ func (u *Unit) isChecked() bool {
 	return u.isPlanned() && !u.Fixer.Plan.Failed() && !u.Fixer.Plan.Stale
 }
 
+func (u *Unit) altersObjects() bool {
+	return u.isPlanned() && u.Fixer.Plan.Counts.Delete+u.Fixer.Plan.Counts.Replace+u.Fixer.Plan.Counts.Update > 0
+}
+
 func (u *Unit) reads(path string) bool { return u.Reads == nil || u.Reads(path) }
 
 // isReachedBy reports whether the unit may read a file that is edited.
@@ -88,6 +92,9 @@ func Across(units []Unit) *Shared {
 // At returns the fixes for the changes, in any unit, that a stretch of the file declares or causes.
 // Their titles are masked. Its only error is that of a Try.
 func (s *Shared) At(ctx context.Context, from, to int) ([]Fix, error) {
+	if !slices.ContainsFunc(s.units, (*Unit).altersObjects) {
+		return nil, nil
+	}
 	o := &offer{Shared: s, ctx: ctx}
 	var found []finding
 	for _, u := range s.units {
@@ -106,7 +113,7 @@ func (s *Shared) At(ctx context.Context, from, to int) ([]Fix, error) {
 	}
 	o.restorations(found)
 	for _, f := range found {
-		o.lifecycle(f)
+		o.lifecycle(f, found)
 	}
 	return o.fixes, o.err
 }

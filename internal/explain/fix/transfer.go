@@ -119,26 +119,6 @@ func (o *offer) handovers(gone, pasted *side) (all []handover) {
 	return all
 }
 
-// describes reports whether a planned value may be that of a stored object. Most imports cannot be
-// read offline, so no trial would show that the block is another object's. Maps are left out, since
-// each root's provider adds its own tags, and so are sets, whose elements cannot be lined up.
-func describes(planned, stored cty.Value) bool {
-	planned, _ = planned.Unmark()
-	stored, _ = stored.Unmark()
-	switch t := planned.Type(); {
-	case !planned.IsKnown() || planned.IsNull() || t.IsMapType() || t.IsSetType():
-		return true
-	case !planned.CanIterateElements():
-		return planned.RawEquals(stored)
-	}
-	for key, element := range planned.Elements() {
-		if was := elementOf(stored, key); !describes(element, was) {
-			return false
-		}
-	}
-	return true
-}
-
 // transfer offers one, if both units are the only readers of the files that it edits. Another would
 // forget its own objects, or import this one's.
 func (o *offer) transfer(t *transfer) {
@@ -168,7 +148,7 @@ func (o *offer) transfer(t *transfer) {
 		}
 		return u.Fixer.isHarmless(p) && !slices.ContainsFunc(t.objects, func(h handover) bool {
 			c := changeOf(p, h.fresh.Addr)
-			return c == nil || c.Importing == nil || !describes(c.After, h.gone.Before)
+			return c == nil || c.Importing == nil || !describes(c.After, h.gone.Before) || c.Certainty != plan.Planned && t.awaitsOther(h)
 		})
 	})
 	if trial == nil {
@@ -179,4 +159,40 @@ func (o *offer) transfer(t *transfer) {
 		subject += fmt.Sprintf(" and %d more", len(t.blocks)-1)
 	}
 	o.add(fmt.Sprintf("Move %s from %s to %s, with removed and import blocks", subject, t.from.Name, t.to.Name), trial, false)
+}
+
+// awaitsOther reports whether an argument of a pasted block is not known until something is created, and
+// that is none of the objects that come along. Once imported, the object might be replaced for it.
+func (t *transfer) awaitsOther(h handover) bool {
+	_, b := t.to.Fixer.block(h.fresh.Addr.Module.Static(), h.fresh.Addr.Resource.String())
+	if b == nil {
+		return false
+	}
+	for name := range b.Body.Attributes {
+		key := cty.StringVal(name)
+		isMissing := slices.ContainsFunc(h.fresh.AssumedPaths, func(p cty.Path) bool { return p.HasPrefix(cty.GetAttrPath(name)) })
+		if isMissing || elementOf(h.fresh.After, key).IsWhollyKnown() {
+			continue
+		}
+		stored := stringsIn(elementOf(h.gone.Before, key))
+		if !slices.ContainsFunc(t.objects, func(other handover) bool { return other != h && other.isNamedIn(stored) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// isNamedIn reports whether any text holds the object's ID, or another string that was chosen when it was created.
+func (h handover) isNamedIn(texts []string) bool {
+	planned, _ := h.fresh.After.Unmark()
+	for key, value := range planned.Elements() {
+		chosen, _ := elementOf(h.gone.Before, key).Unmark()
+		if value.IsKnown() || chosen.Type() != cty.String || chosen.IsNull() || chosen.AsString() == "" {
+			continue
+		}
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, chosen.AsString()) }) {
+			return true
+		}
+	}
+	return false
 }

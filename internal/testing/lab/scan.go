@@ -38,26 +38,16 @@ var stateProvider = regexp.MustCompile(`provider\[\\"([^\\"]+)\\"\]`)
 
 func scan(d dialect.Dialect, root string) (*needs, error) {
 	folders := map[string]*folder{}
-	// WalkDir's order has main.tofu after main.tf, and an override after most of what it overrides.
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch ext := path.Ext(strings.TrimSuffix(name, ".json")); {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && (ext == ".tf" || ext == ".tofu" && d.IsTofu()):
-			dir := path.Dir(name)
-			if folders[dir] == nil {
-				folders[dir] = &folder{declared: map[string]string{}, calls: map[string]string{}}
-			}
-			folders[dir].read(filepath.Join(root, name))
-		}
-		return nil
-	})
-	if err != nil {
+	if err := readFolders(d, root, ".", folders); err != nil {
 		return nil, err
 	}
 	n := &needs{sources: map[string]bool{}}
+	n.addModule(func(dir string) *folder {
+		if folders[dir] == nil && !filepath.IsLocal(dir) {
+			_ = readFolders(d, root, dir, folders) // a case may call a module that is not there
+		}
+		return folders[dir]
+	}, moduleRecord{Dir: "."}, nil)
 	for _, f := range folders {
 		for _, name := range f.used {
 			if source, ok := f.declared[name]; ok {
@@ -72,8 +62,28 @@ func scan(d dialect.Dialect, root string) (*needs, error) {
 			n.addProvider(string(match[1]))
 		}
 	}
-	n.addModule(folders, moduleRecord{Dir: "."}, nil)
 	return n, nil
+}
+
+// readFolders reads those at and below top that are not known yet. They are named from the root.
+func readFolders(d dialect.Dialect, root, top string, folders map[string]*folder) error {
+	known := maps.Clone(folders)
+	// WalkDir's order has main.tofu after main.tf, and an override after most of what it overrides.
+	return fs.WalkDir(os.DirFS(filepath.Join(root, top)), ".", func(name string, entry fs.DirEntry, err error) error {
+		dir := path.Join(top, path.Dir(name))
+		switch ext := path.Ext(strings.TrimSuffix(name, ".json")); {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && known[dir] == nil && (ext == ".tf" || ext == ".tofu" && d.IsTofu()):
+			if folders[dir] == nil {
+				folders[dir] = &folder{declared: map[string]string{}, calls: map[string]string{}}
+			}
+			folders[dir].read(filepath.Join(root, top, name))
+		}
+		return nil
+	})
 }
 
 func (n *needs) addProvider(source string) {
@@ -83,9 +93,9 @@ func (n *needs) addProvider(source string) {
 
 func (n *needs) providers() []string { return slices.Sorted(maps.Keys(n.sources)) }
 
-func (n *needs) addModule(folders map[string]*folder, module moduleRecord, callers []string) {
+func (n *needs) addModule(find func(dir string) *folder, module moduleRecord, callers []string) {
 	n.modules = append(n.modules, module)
-	f := folders[module.Dir]
+	f := find(module.Dir)
 	if f == nil || slices.Contains(callers, module.Dir) {
 		return
 	}
@@ -99,7 +109,7 @@ func (n *needs) addModule(folders map[string]*folder, module moduleRecord, calle
 			source = "./" + source
 		}
 		key := strings.TrimPrefix(module.Key+"."+name, ".")
-		n.addModule(folders, moduleRecord{key, source, path.Join(module.Dir, source)}, append(callers, module.Dir))
+		n.addModule(find, moduleRecord{key, source, path.Join(module.Dir, source)}, append(callers, module.Dir))
 	}
 }
 
