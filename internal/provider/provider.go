@@ -26,6 +26,11 @@ type Set interface {
 	Provider(source addr.Provider) (Provider, error)
 }
 
+// An Overrider is a Set in which the user may have put builds of their own, which no version constrains.
+type Overrider interface {
+	Overridden(source addr.Provider) bool
+}
+
 // The lasting reasons why a provider gives no answer. The same call would fail in the same way, so
 // unlike other errors these may be remembered.
 var (

@@ -1,6 +1,6 @@
 // Package installed finds the provider executables that init put in a root module's data folder.
 //
-// It only reads. Checksums in the lock file are not verified: that means reading a gigabyte, and a
+// It writes only to planls's own cache. Checksums in the lock file are not verified: that means reading a gigabyte, and a
 // folder that can swap an executable can swap its checksum too.
 package installed
 
@@ -13,17 +13,11 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-
-	"planls/internal/eval/bounded"
+	"planls/internal/eval/lockfile"
 	"planls/internal/model/addr"
 	"planls/internal/model/dialect"
 	"planls/internal/provider"
 )
-
-const lockFile = ".terraform.lock.hcl"
 
 // An Executable is one build of a provider. It compares unequal once the file is replaced.
 type Executable struct {
@@ -32,10 +26,14 @@ type Executable struct {
 	Modified int64 // in nanoseconds
 }
 
+// Development stands for the version of a provider that the user builds.
+const Development = "(dev_overrides)"
+
 // A Package is an installed provider.
 type Package struct {
 	// Source is the address that it is installed under.
-	Source     addr.Provider
+	Source addr.Provider
+	// Version is Development for a provider of dev_overrides.
 	Version    string
 	Executable Executable
 }
@@ -44,19 +42,28 @@ type Package struct {
 type Places struct {
 	// LockDir holds the lock file, and DataDir is the unit's .terraform folder.
 	LockDir, DataDir string
+	// Overrides is CLIConfig's.
+	Overrides map[addr.Provider]string
 	// Spare lists folders that are laid out like a plugin cache. It may be nil, and is called only for a
 	// provider that the lock file names and DataDir lacks.
 	Spare func() []string
 }
 
-// Find returns the version of source that the lock file selects. An address at one dialect's
+// Find returns the version of source that the lock file selects, unless it is overridden. An address at one dialect's
 // registry also finds the same provider at the other's, since states move between the CLIs. The
 // error wraps provider.ErrNotInstalled.
 func (p Places) Find(source addr.Provider) (Package, error) {
 	missing := func(reason error) (Package, error) {
 		return Package{}, fmt.Errorf("%s is %w: %w", source.Short(), provider.ErrNotInstalled, reason)
 	}
-	versions, err := lockedVersions(filepath.Join(p.LockDir, lockFile))
+	if folder, overridden := p.Overrides[source]; overridden {
+		executable, err := executableIn(folder, source.Type)
+		if err != nil {
+			return missing(fmt.Errorf("dev_overrides: %w", err))
+		}
+		return Package{source, Development, executable}, nil
+	}
+	versions, err := lockedVersions(filepath.Join(p.LockDir, lockfile.Name))
 	if err != nil {
 		return missing(err)
 	}
@@ -69,7 +76,7 @@ func (p Places) Find(source addr.Provider) (Package, error) {
 			return Package{candidate, version, executable}, nil
 		}
 	}
-	return missing(errors.New(lockFile + " selects no version of it"))
+	return missing(errors.New(lockfile.Name + " selects no version of it"))
 }
 
 // findRelease looks in the spare folders too, but its error is about the unit's own.
@@ -101,38 +108,23 @@ func atOtherRegistry(source addr.Provider) addr.Provider {
 }
 
 func lockedVersions(path string) (map[addr.Provider]string, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("there is no " + lockFile)
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
+	text, err := readRegular(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("there is no " + lockfile.Name)
+	} else if err != nil {
 		return nil, err
 	}
-	file, diags := bounded.ParseConfig(text, lockFile, hcl.InitialPos)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	versions := map[addr.Provider]string{}
-	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
-		attribute := block.Body.Attributes["version"]
-		if block.Type != "provider" || len(block.Labels) != 1 || attribute == nil {
-			continue
-		}
-		source, err := addr.ParseProvider(block.Labels[0], dialect.Terraform.Registry())
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", block.DefRange(), err)
-		}
-		version, diags := attribute.Expr.Value(nil)
-		if diags.HasErrors() || version.Type() != cty.String || version.IsNull() || !isOneName(version.AsString()) {
-			return nil, fmt.Errorf("%s: invalid version", attribute.SrcRange)
-		}
-		versions[source] = version.AsString()
-	}
-	return versions, nil
+	return lockfile.Parse(text)
 }
 
-// isOneName reports whether text is safe as one element of a path.
-func isOneName(text string) bool { return filepath.IsLocal(text) && !strings.ContainsAny(text, `/\`) }
+// readRegular takes a pipe or a device, which might never end, for no file.
+func readRegular(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fs.ErrNotExist
+	}
+	text, err := os.ReadFile(path)
+	return string(text), err
+}
 
 // platforms lists the builds that can run here, best first. macOS and Windows emulate amd64, and
 // people run that build of the CLI for providers that have no other.
@@ -147,22 +139,25 @@ func platforms() []string {
 func findExecutable(versionDir, typeName string) (Executable, error) {
 	for _, platform := range platforms() {
 		folder := filepath.Join(versionDir, platform)
-		if _, err := os.Lstat(folder); err != nil {
-			continue
+		if _, err := os.Lstat(folder); err == nil {
+			return executableIn(folder, typeName)
 		}
-		entries, err := os.ReadDir(folder)
-		if err != nil {
-			return Executable{}, explain(folder, err)
-		}
-		for _, entry := range entries {
-			rest, ok := strings.CutPrefix(strings.ToLower(entry.Name()), "terraform-provider-"+typeName)
-			if ok && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
-				return describe(filepath.Join(folder, entry.Name()))
-			}
-		}
-		return Executable{}, fmt.Errorf("%s holds no executable", folder)
 	}
 	return Executable{}, fmt.Errorf("there is no %s", filepath.Join(versionDir, platforms()[0]))
+}
+
+func executableIn(folder, typeName string) (Executable, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return Executable{}, explain(folder, err)
+	}
+	for _, entry := range entries {
+		rest, ok := strings.CutPrefix(strings.ToLower(entry.Name()), "terraform-provider-"+typeName)
+		if ok && !entry.IsDir() && (rest == "" || rest[0] == '_' || rest[0] == '.') {
+			return describe(filepath.Join(folder, entry.Name()))
+		}
+	}
+	return Executable{}, fmt.Errorf("%s holds no executable", folder)
 }
 
 func describe(path string) (Executable, error) {

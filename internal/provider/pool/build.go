@@ -16,7 +16,9 @@ import (
 // A build is a provider's program, of which each unit may have a copy or a link of its own.
 type build struct {
 	// id is never given to another build, so answers can be remembered under it.
-	id int
+	id   int
+	size int64
+	all  *builds
 	// catalog holds one entry, for good.
 	catalog *memo.Cache[*catalog.Catalog]
 	// schemaOptional says that a new process need not be asked for its schema before other calls.
@@ -27,6 +29,8 @@ type build struct {
 	mu sync.Mutex
 	// files all had the same content when they were found.
 	files []installed.Executable
+	// copies is where the build is copied to and run from, or "" if it is run where it is.
+	copies catalog.Disk
 	// runners holds the ways in which the build is run.
 	runners map[surroundings]*runner
 	// setups counts the plugins that hold each configuration.
@@ -80,6 +84,8 @@ func (all *builds) add(file installed.Executable) *build {
 	all.lastID++
 	b := &build{
 		id:      all.lastID,
+		size:    file.Size,
+		all:     all,
 		catalog: keepAll[*catalog.Catalog](),
 		users:   1,
 		files:   []installed.Executable{file},
@@ -123,14 +129,14 @@ func (all *builds) digest(file installed.Executable, disk catalog.Disk) (install
 
 // release gives up a claim. A build that nobody claims stays for the next unit, and its processes
 // until they idle out, unless its last user has moved on to another.
-func (all *builds) release(b *build, size int64, superseded bool) {
+func (all *builds) release(b *build, superseded bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	b.users--
 	if b.users > 0 || !superseded {
 		return
 	}
-	all.bySize[size] = slices.DeleteFunc(all.bySize[size], func(other *build) bool { return other == b })
+	all.bySize[b.size] = slices.DeleteFunc(all.bySize[b.size], func(other *build) bool { return other == b })
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, r := range b.runners {
@@ -154,6 +160,30 @@ func (b *build) file() (installed.Executable, error) {
 		return b.files[i], nil
 	}
 	return installed.Executable{}, installed.ErrReplaced
+}
+
+// runFromCopy has the processes that start from now on leave the build's files free to be written.
+func (b *build) runFromCopy(in catalog.Disk) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.copies = in
+}
+
+// locate returns the path to start a process from. Where no copy can be made, the original still works.
+func (b *build) locate() (string, error) {
+	file, err := b.file()
+	b.mu.Lock()
+	copies := b.copies
+	b.mu.Unlock()
+	if err != nil || copies == "" {
+		return file.Path, err
+	}
+	if digest, err := b.all.digest(file, copies); err == nil {
+		if path, err := file.Copy(string(copies), digest); err == nil {
+			return path, nil
+		}
+	}
+	return file.Path, nil
 }
 
 // hold records that a plugin has a use for the processes with a setup.

@@ -33,7 +33,7 @@ func (h pluginProvider) configureOffline(ctx context.Context, config cty.Value) 
 	if err != nil {
 		return nil, nil, err
 	}
-	c := h.intern(s, setup)
+	c := h.intern(s, setup, h.epoch)
 	if h.profile.Mode == offline.Unconfigured {
 		return c, nil, nil
 	}
@@ -68,25 +68,26 @@ func (e offlineError) Error() string { return string(e) }
 
 func (offlineError) Is(target error) bool { return target == provider.ErrOffline }
 
-// intern returns the one live value for a setup. When nobody holds it any longer, its process goes.
-func (p *plugin) intern(s *schemas, setup *offline.Setup) *configured {
+// intern returns the one live value for a setup in an epoch. When nobody holds one any longer, its process goes.
+func (p *plugin) intern(s *schemas, setup *offline.Setup, epoch int64) *configured {
+	key := configurationKey{setup.Key, epoch}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c := p.configurations[setup.Key].Value(); c != nil {
+	if c := p.configurations[key].Value(); c != nil {
 		return c
 	}
-	c := &configured{plugin: p, schemas: s, setup: setup}
-	p.configurations[setup.Key] = weak.Make(c)
+	c := &configured{plugin: p, schemas: s, setup: setup, epoch: epoch}
+	p.configurations[key] = weak.Make(c)
 	s.build.hold(setup)
-	runtime.AddCleanup(c, func(b *build) { p.forget(b, setup) }, s.build)
+	runtime.AddCleanup(c, func(b *build) { p.forget(b, key, setup) }, s.build)
 	return c
 }
 
-func (p *plugin) forget(b *build, setup *offline.Setup) {
+func (p *plugin) forget(b *build, key configurationKey, setup *offline.Setup) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.configurations[setup.Key].Value() == nil {
-		delete(p.configurations, setup.Key)
+	if p.configurations[key].Value() == nil {
+		delete(p.configurations, key)
 	}
 	b.drop(setup, !p.closed)
 }

@@ -20,6 +20,7 @@ type configured struct {
 	plugin  *plugin
 	schemas *schemas
 	setup   *offline.Setup
+	epoch   int64
 	// recalling says that only answers that were given before are to be had.
 	recalling bool
 }
@@ -34,22 +35,21 @@ func (c *configured) process() *offline.Setup {
 
 // ask makes a call, or recalls its answer, and returns only diagnostics that can be believed.
 func (c *configured) ask(ctx context.Context, request wire.Request) (fleet.Reply, provider.Diagnostics, error) {
-	return c.askAbout(ctx, request, cty.NilVal)
+	return c.askQuestion(ctx, question{Request: request, setup: c.process()})
 }
 
-// askAbout is ask for a request with a resource's configuration, which may name files.
-func (c *configured) askAbout(ctx context.Context, request wire.Request, config cty.Value) (fleet.Reply, provider.Diagnostics, error) {
+func (c *configured) askQuestion(ctx context.Context, q question) (fleet.Reply, provider.Diagnostics, error) {
 	ask := c.plugin.ask
 	if c.recalling {
 		ask = c.plugin.recall
 	}
-	reply, err := ask(ctx, c.schemas, question{Request: request, setup: c.process(), files: c.plugin.filesNamed(config)})
+	reply, err := ask(ctx, c.schemas, q)
 	if err != nil {
 		return reply, nil, err
 	}
 	diags, err := believable(reply)
 	if diags.HasErrors() && c.plugin.profile.Mode < offline.Profiled {
-		return reply, nil, offlineError("cannot handle " + request.Subject + " without its real configuration")
+		return reply, nil, offlineError("cannot handle " + q.Subject + " without its real configuration")
 	}
 	return reply, diags, err
 }
@@ -102,11 +102,22 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if prepared.Refusal != "" {
 		return provider.PlanResponse{}, offlineError(prepared.Refusal)
 	}
-	reply, _, err := c.askAbout(ctx, wire.PlanRequest(prepared.Apply(request), typ, c.meta(request.Meta), identity), request.Config)
+	q := question{
+		Request: wire.PlanRequest(prepared.Apply(request), typ, c.meta(request.Meta), identity),
+		setup:   c.process(),
+		files:   c.plugin.filesNamed(request.Config),
+	}
+	if c.watchesTime(request.Prior.Value) {
+		q.epoch = c.epoch
+	}
+	reply, _, err := c.askQuestion(ctx, q)
 	if err != nil {
 		return provider.PlanResponse{}, err
 	}
 	response, err := reply.Plan(typ)
+	if err == nil && q.epoch != 0 {
+		c.noteTimed(q, request.Prior.Value, response)
+	}
 	if err == nil && !response.Diagnostics.HasErrors() {
 		response.Planned = prepared.Undo(response.Planned, request.Config)
 		response.Doubt = cmp.Or(prepared.Doubt, c.setup.Doubt(request.Prior.Value, request.Proposed, response.Planned, reply.Refused))

@@ -30,6 +30,8 @@ func (p *Pool) Saved() provider.Set { return savedSet{p} }
 
 type savedSet struct{ pool *Pool }
 
+func (s savedSet) Overridden(source addr.Provider) bool { return s.pool.Overridden(source) }
+
 func (s savedSet) Provider(source addr.Provider) (provider.Provider, error) {
 	found, err := s.pool.Provider(source)
 	if h, ok := found.(pluginProvider); ok && h.online != nil {
@@ -74,7 +76,7 @@ func (h pluginProvider) connect(ctx context.Context, c *configured, config cty.V
 	if err != nil {
 		return c, nil
 	}
-	both := connected{c, h.online.intern(c.schemas, setup), h.saved}
+	both := connected{c, h.online.intern(c.schemas, setup, 0), h.saved}
 	_, diags, err := both.online().ask(ctx, wire.Request{Method: wire.Configure})
 	if why := failure(diags, err); why != "" {
 		return c, provider.Diagnostics{{Warning: true, Summary: "The provider could not connect", Detail: why + "\nIt is used offline."}}

@@ -27,7 +27,11 @@ type plugin struct {
 	executable installed.Executable
 	profile    *offline.Profile
 	loaded     *memo.Cache[*schemas] // holds one entry, for good
-	warmed     atomic.Bool
+	// copied says that the executable is to be run from a copy.
+	copied bool
+	// epoch changes when Recheck finds that time has changed an answer. No two plugins have the same.
+	epoch  atomic.Int64
+	warmed atomic.Bool
 	// twin is the connected one, if that has been needed. It is guarded by Pool.mu.
 	twin *plugin
 
@@ -40,7 +44,14 @@ type plugin struct {
 	runners map[bool]claimedRunner
 	// configurations makes equal setups one value for as long as any caller holds it. Each keystroke
 	// in a provider block makes another, and being dropped is the only sign that one is obsolete.
-	configurations map[memo.Key]weak.Pointer[configured]
+	configurations map[configurationKey]weak.Pointer[configured]
+	// timed holds the latest plans that depend on the time, by a hash of the object.
+	timed map[memo.Key][]timedPlan
+}
+
+type configurationKey struct {
+	setup memo.Key
+	epoch int64
 }
 
 type claimedRunner struct {
@@ -52,6 +63,7 @@ type claimedRunner struct {
 type pluginProvider struct {
 	*plugin
 	hints offline.Hints
+	epoch int64
 	// online is the twin of a connected provider, and saved says whether it may be asked.
 	online *plugin
 	saved  bool
@@ -59,25 +71,31 @@ type pluginProvider struct {
 
 // newPlugin needs Pool.mu held.
 func newPlugin(pool *Pool, executable installed.Executable, profile *offline.Profile) *plugin {
-	return &plugin{
+	p := &plugin{
 		pool:           pool,
 		executable:     executable,
 		profile:        profile,
 		loaded:         keepAll[*schemas](),
 		closed:         pool.closed,
 		runners:        map[bool]claimedRunner{},
-		configurations: map[memo.Key]weak.Pointer[configured]{},
+		configurations: map[configurationKey]weak.Pointer[configured]{},
+		timed:          map[memo.Key][]timedPlan{},
 	}
+	p.epoch.Store(epochs.Add(1))
+	return p
 }
 
 // identify returns the plugin's build. The first call may have to read the executable.
 func (p *plugin) identify() (*build, error) {
 	builds := p.pool.shared.builds
 	b := builds.claim(p.executable, catalog.Disk(p.pool.opts.CacheDir))
+	if p.copied {
+		b.runFromCopy(catalog.Disk(p.pool.opts.CacheDir))
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed || p.claimed != nil {
-		builds.release(b, p.executable.Size, false)
+		builds.release(b, false)
 	} else {
 		p.claimed = b
 	}
@@ -96,7 +114,7 @@ func (p *plugin) runner(b *build, opensFiles bool) (*runner, error) {
 		return nil, fleet.ErrClosed
 	}
 	if _, claimed := p.runners[inFolder]; !claimed {
-		p.runners[inFolder] = claimedRunner{b.claimRunner(p.surroundings(inFolder), p.pool, p.executable.Size), b}
+		p.runners[inFolder] = claimedRunner{b.claimRunner(p.surroundings(inFolder), p.pool), b}
 	}
 	return p.runners[inFolder].runner, nil
 }
@@ -113,7 +131,7 @@ func (p *plugin) close(superseded bool) {
 		r.build.releaseRunner(p.surroundings(inFolder))
 	}
 	if p.claimed != nil {
-		p.pool.shared.builds.release(p.claimed, p.executable.Size, superseded)
+		p.pool.shared.builds.release(p.claimed, superseded)
 	}
 }
 

@@ -38,7 +38,7 @@ type Options struct {
 	// DataDir lacks is then borrowed from one of them or from the plugin cache, in the version that the
 	// lock file names. It is called with no lock held.
 	Siblings func() []string
-	// CacheDir is where schemas are kept between runs, or "" for nowhere.
+	// CacheDir is where schemas and copies of providers are kept between runs, or "" for nowhere.
 	CacheDir string
 	Trusted  bool
 	Dialect  dialect.Dialect
@@ -49,6 +49,9 @@ type Options struct {
 	Connect []string
 	// Stack says that Dir holds a stack, whose providers may defer changes and may be in the plugin cache.
 	Stack bool
+	// OneOff says that the program ends after a plan or so. It then runs providers where they are, and not
+	// from the copies that keep a server out of the way of `init`.
+	OneOff bool
 }
 
 // A Pool implements provider.Set. It is safe for concurrent use.
@@ -72,6 +75,10 @@ type Pool struct {
 type finding struct {
 	pkg installed.Package
 	err error
+	// overridden says that dev_overrides names the provider, and copied that it is to be run from a copy.
+	overridden, copied bool
+	// lost says that the provider has been found before, and so may only be missing while it is unpacked.
+	lost bool
 }
 
 // Open returns one unit's pool, which costs next to nothing until it is used. The caller must close it.
@@ -87,7 +94,8 @@ func New(opts Options) *Pool {
 }
 
 // Provider implements provider.Set. The value also changes when SetState changes what the provider
-// would be configured with, so that what was planned with the old one is planned again.
+// would be configured with, or Recheck finds a new answer, so that what was planned with the old one
+// is planned again.
 func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	if source == addr.Builtin {
 		return builtin.Provider{Dir: p.opts.Dir, Dialect: p.opts.Dialect, Confined: !p.opts.Trusted}, nil
@@ -104,6 +112,7 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	}
 	if p.plugins[found.pkg] == nil {
 		p.plugins[found.pkg] = newPlugin(p, found.pkg.Executable, offline.ProfileOf(found.pkg.Source))
+		p.plugins[found.pkg].copied = found.copied
 	}
 	plugin := p.plugins[found.pkg]
 	hints, ok := p.hints[plugin.profile]
@@ -111,44 +120,65 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 		hints = plugin.profile.Hints(p.opts.Env, nil)
 	}
 	if p.connects(source) {
-		return pluginProvider{plugin: plugin, hints: hints, online: plugin.connectedTwin()}, nil
+		return pluginProvider{plugin: plugin, hints: hints, epoch: plugin.epoch.Load(), online: plugin.connectedTwin()}, nil
 	}
-	return pluginProvider{plugin: plugin, hints: hints}, nil
+	return pluginProvider{plugin: plugin, hints: hints, epoch: plugin.epoch.Load()}, nil
 }
 
-// lookFor makes sure that found has an entry for source.
+// lookFor makes sure that found has an entry for source, and that its executable has not been replaced.
+// Nothing announces that `init` in another root has unpacked it again, or that its author has rebuilt it.
 func (p *Pool) lookFor(source addr.Provider) {
 	p.mu.Lock()
-	_, known := p.found[source]
+	found, known := p.found[source]
 	p.mu.Unlock()
 	if known {
+		if found.err == nil && !found.pkg.Executable.Current() || found.err != nil && (found.overridden || found.lost) {
+			p.Rescan()
+		}
 		return
 	}
-	pkg, err := p.locate(source)
+	found = p.locate(source)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, known := p.found[source]; !known {
-		p.found[source] = finding{pkg, err}
+		p.found[source] = found
 	}
 }
 
-func (p *Pool) locate(source addr.Provider) (installed.Package, error) {
-	places := installed.Places{LockDir: cmp.Or(p.opts.LockDir, p.opts.Dir), DataDir: p.opts.DataDir, Spare: p.spareFolders}
-	return places.Find(source)
+func (p *Pool) locate(source addr.Provider) finding {
+	config := installed.ReadCLIConfig(p.opts.Env, p.opts.Dialect, p.opts.Dir)
+	places := installed.Places{
+		LockDir:   cmp.Or(p.opts.LockDir, p.opts.Dir),
+		DataDir:   p.opts.DataDir,
+		Overrides: config.Overrides,
+		Spare:     func() []string { return p.spareFolders(config) },
+	}
+	pkg, err := places.Find(source)
+	_, overridden := config.Overrides[source]
+	mayCopy := err == nil && !overridden && !p.opts.OneOff && p.opts.CacheDir != ""
+	return finding{pkg: pkg, err: err, overridden: overridden, copied: mayCopy && pkg.Executable.NeedsCopy(config)}
 }
 
 // spareFolders lists where a provider may be borrowed from.
-func (p *Pool) spareFolders() []string {
+func (p *Pool) spareFolders(config installed.CLIConfig) []string {
 	if p.opts.Siblings == nil && !p.opts.Stack {
 		return nil
 	}
-	folders := installed.Caches(p.opts.Env)
+	folders := config.Caches
 	if p.opts.Siblings != nil {
 		for _, dataDir := range p.opts.Siblings() {
 			folders = append(folders, installed.ProvidersIn(dataDir))
 		}
 	}
 	return folders
+}
+
+// Overridden implements provider.Overrider.
+func (p *Pool) Overridden(source addr.Provider) bool {
+	p.lookFor(source)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.found[source].overridden
 }
 
 func countObjects(s *state.State) int {
@@ -203,11 +233,11 @@ func (p *Pool) Describe(source addr.Provider) (version string, mode offline.Mode
 	if source == addr.Builtin {
 		return "", offline.Plain, nil
 	}
-	pkg, err := p.locate(source)
+	found := p.locate(source)
 	if p.connects(source) {
-		return pkg.Version, offline.Connected, err
+		return found.pkg.Version, offline.Connected, found.err
 	}
-	return pkg.Version, offline.ProfileOf(source).Mode, err
+	return found.pkg.Version, offline.ProfileOf(source).Mode, found.err
 }
 
 // Rescan looks again at the lock file and the data folder. Providers that are installed as before
@@ -218,13 +248,15 @@ func (p *Pool) Rescan() {
 	p.mu.Unlock()
 	findings := map[addr.Provider]finding{}
 	for _, source := range sources {
-		pkg, err := p.locate(source)
-		findings[source] = finding{pkg, err}
+		findings[source] = p.locate(source)
 	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	maps.Copy(p.found, findings)
+	for source, found := range findings {
+		found.lost = found.err != nil && (p.found[source].err == nil || p.found[source].lost)
+		p.found[source] = found
+	}
 	current := map[installed.Package]bool{}
 	for _, found := range p.found {
 		current[found.pkg] = true

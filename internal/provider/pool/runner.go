@@ -55,24 +55,21 @@ func (p *plugin) surroundings(inFolder bool) surroundings {
 }
 
 // claimRunner returns the runner for some surroundings, which the caller must release.
-func (b *build) claimRunner(s surroundings, pool *Pool, size int64) *runner {
+func (b *build) claimRunner(s surroundings, pool *Pool) *runner {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.runners[s] == nil {
-		b.runners[s] = b.newRunner(s, pool, size)
+		b.runners[s] = b.newRunner(s, pool)
 	}
 	b.runners[s].users++
 	return b.runners[s]
 }
 
-func (b *build) newRunner(s surroundings, pool *Pool, size int64) *runner {
+func (b *build) newRunner(s surroundings, pool *Pool) *runner {
 	program := fleet.Program{
-		Locate: func() (string, error) {
-			file, err := b.file()
-			return file.Path, err
-		},
+		Locate:         b.locate,
 		SchemaOptional: b.schemaOptional.Load,
-		Size:           size,
+		Size:           b.size,
 		Profile:        s.profile,
 		Dir:            s.dir,
 		Env:            s.profile.Inherited(pool.opts.Env),
@@ -107,6 +104,8 @@ type question struct {
 	setup *offline.Setup
 	// files describes the files in the unit's folder that the provider may open to answer, or is "".
 	files string
+	// epoch is set if the answer depends on the time.
+	epoch int64
 }
 
 // ask makes a call, or recalls its answer.
@@ -133,7 +132,7 @@ func (r *runner) keyOf(q question) memo.Key {
 		setupKey = q.setup.Key
 	}
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%s %x %q %d ", r.name, setupKey, q.files, q.Method)
+	fmt.Fprintf(hash, "%s %x %q %d %d ", r.name, setupKey, q.files, q.epoch, q.Method)
 	hash.Write(q.Body)
 	return memo.Key(hash.Sum(nil))
 }
