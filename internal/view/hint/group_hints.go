@@ -70,7 +70,7 @@ func (g *Group) spots(from, to int) []*spot {
 			continue
 		}
 		first, last := m.drift.cover(from, to)
-		for _, h := range append(m.View.Hints(m.Path, first, last), g.feedingHints(m, first, last)...) {
+		for _, h := range append(m.View.rememberedHints(m.Path, first, last), g.feedingHints(m, first, last)...) {
 			at, kept := m.drift.follow(h.At)
 			if !kept && h.kind() != deletedHint || h.kind() == deploymentHint {
 				continue
@@ -84,8 +84,8 @@ func (g *Group) spots(from, to int) []*spot {
 				found[key{at.Start, h.kind()}] = s
 				all = append(all, s)
 			}
-			if m.planned() {
-				s.parts = slices.DeleteFunc(s.parts, func(p part) bool { return !p.member.planned() })
+			if m.planned() && len(s.parts) > 0 && !s.parts[0].member.planned() {
+				s.parts = nil
 			}
 			s.parts = append(s.parts, part{h, m})
 		}
@@ -97,6 +97,24 @@ func (g *Group) spots(from, to int) []*spot {
 	}
 	slices.SortStableFunc(all, func(a, b *spot) int { return cmp.Compare(a.at.Start, b.at.Start) })
 	return all
+}
+
+// foundHints is an answer of View.Hints with its arguments. It is immutable.
+type foundHints struct {
+	path     string
+	from, to int
+	hints    []Hint
+}
+
+// rememberedHints is Hints for a unit that may be behind, and is then asked the same on each keystroke.
+// The caller may append to the result, but not change it.
+func (v *View) rememberedHints(path string, from, to int) []Hint {
+	last := v.hinted.Load()
+	if last == nil || last.path != path || last.from != from || last.to != to {
+		last = &foundHints{path, from, to, slices.Clip(v.Hints(path, from, to))}
+		v.hinted.Store(last)
+	}
+	return last.hints
 }
 
 // addDeletedElsewhere adds to the spot of some deleted blocks the units that lose them too, but were

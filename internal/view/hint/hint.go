@@ -121,6 +121,8 @@ type View struct {
 	impacts func() []*impact
 	// found is the last answer of Findings.
 	found atomic.Pointer[foundFindings]
+	// hinted is the last answer of Hints to a Group.
+	hinted atomic.Pointer[foundHints]
 }
 
 // Hints returns the hints of the declarations that touch a stretch of a file, in order. Its cost

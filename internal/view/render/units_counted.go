@@ -29,8 +29,7 @@ func Counted(units []*plan.Unit) []*plan.Unit {
 		case u.Plan != nil && !u.Behind && !original.Plan.Failed() && original.Plan.Counts.Deferred == 0:
 			continue // it was planned whole with the new value, to no effect
 		case u.Plan != nil:
-			u.Plan.Problems = original.Plan.Problems // the errors, or what is deferred, may hide an effect
-			u.Plan.Counts.Deferred = original.Plan.Counts.Deferred
+			u.Plan.Problems = original.Plan.Problems // they may hide an effect
 			u.Problems = original.Problems
 		}
 		counted = append(counted, u)
@@ -61,6 +60,7 @@ func countedUnit(u *plan.Unit) *plan.Unit {
 func keepAwaited(p *plan.Plan, effects []plan.Effect) {
 	whole := *p
 	*p = plan.Plan{Dialect: p.Dialect, Dir: p.Dir, Stale: p.Stale, Secrets: p.Secrets, Source: p.Source, Variables: p.Variables}
+	p.Counts.Deferred = whole.Counts.Deferred // what is not planned yet may be reached too
 	for _, r := range whole.Resources {
 		kept := plan.Resource{Block: r.Block, Stale: r.Stale}
 		for _, c := range r.Changes {
