@@ -8,11 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"planls/internal/sys/scratch"
 )
 
 // A Sandbox is the surroundings of one provider process: an empty home, an environment without
@@ -22,7 +23,7 @@ import (
 // gets only its temporary folder from it.
 type Sandbox struct {
 	profile  *Profile
-	home     string
+	home     *scratch.Folder
 	listener string
 	server   *http.Server
 
@@ -41,7 +42,7 @@ func (p *Profile) NewSandbox() (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := os.MkdirTemp("", "planls-")
+	home, err := scratch.New("", "")
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
@@ -54,7 +55,7 @@ func (p *Profile) NewSandbox() (*Sandbox, error) {
 // Close stops the listener and removes the home, with the process's socket.
 func (s *Sandbox) Close() {
 	_ = s.server.Close()
-	_ = os.RemoveAll(s.home)
+	s.home.Remove()
 }
 
 // Env returns the whole environment of the process, given the user's.
@@ -69,10 +70,10 @@ func (s *Sandbox) Env(user []string) []string {
 		env = slices.DeleteFunc(slices.Clone(user), func(entry string) bool { return strings.HasPrefix(entry, "TF_LOG") })
 	} else {
 		env = []string{"AWS_EC2_METADATA_DISABLED=true", "GCE_METADATA_HOST=" + s.listener, "CHECKPOINT_DISABLE=1"}
-		set(s.home, "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
+		set(s.home.Path, "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
 		set("http://"+s.listener, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
 	}
-	set(s.home, "TMPDIR", "TMP", "TEMP")
+	set(s.home.Path, "TMPDIR", "TMP", "TEMP")
 	// Nobody reads the logs, and by default the SDKs write dozens of lines a call.
 	set("off", "TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_HELPER_SCHEMA", "TF_LOG_SDK_MUX")
 	if s.profile.env != nil {
@@ -93,7 +94,7 @@ func (p *Profile) Inherited(user []string) []string {
 }
 
 // Home returns a folder that holds nothing of the user's.
-func (s *Sandbox) Home() string { return s.home }
+func (s *Sandbox) Home() string { return s.home.Path }
 
 // Adopt makes the listener answer for a setup, and returns the listener's address.
 func (s *Sandbox) Adopt(setup *Setup) string {

@@ -13,6 +13,7 @@ import (
 	"planls/internal/provider/offline"
 	"planls/internal/provider/wire"
 	"planls/internal/sys/bug"
+	"planls/internal/sys/scratch"
 )
 
 // maxWritten is the size in bytes of the largest written file that is kept: AWS Lambda's own limit.
@@ -99,12 +100,12 @@ func (c *configured) readData(ctx context.Context, typeName string, config wire.
 		argument = offline.Input(typeName)
 	}
 	if argument != "" {
-		scratch, err := os.MkdirTemp("", "planls-")
+		folder, err := scratch.NewSecret("", "file-")
 		if err != nil {
 			return reading{err: err}
 		}
-		defer os.RemoveAll(scratch)
-		redirected = filepath.Join(scratch, "file")
+		defer folder.Remove()
+		redirected = filepath.Join(folder.Path, "file")
 		config.Value = withAttribute(given, argument, cty.StringVal(redirected))
 	}
 	if argument != "" && !writes {

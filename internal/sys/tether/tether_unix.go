@@ -24,8 +24,8 @@ for stat in /proc/[0-9]*/stat; do
 	[ "$4" = "$leader" ] && kill -s KILL -- "-$3"
 done`
 
-func shell(script string, group int) *exec.Cmd {
-	cmd := exec.Command("/bin/sh", "-c", script, "planls-tether", strconv.Itoa(group))
+func shell(script, argument string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", script, "planls-tether", argument)
 	cmd.Dir, cmd.Env = "/", []string{}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a signal to our group must spare it
 	return cmd
@@ -33,13 +33,21 @@ func shell(script string, group int) *exec.Cmd {
 
 // Kill ends what is left of a child that leads a session, and of all that it has started.
 func Kill(child *os.Process) {
-	_ = shell(killAll, child.Pid).Run() // its status is that of its last test
+	_ = shell(killAll, strconv.Itoa(child.Pid)).Run() // its status is that of its last test
 }
 
-// tie starts a shell that reads a pipe, which closes when this process ends in whatever way. Linux's
-// own signal on a parent's death would reach the child, but not the child's children.
-func tie(group int) (release func(), err error) {
-	watcher := shell("read -r line"+killAll, group)
+// tie does not use Linux's own signal on a parent's death, which would reach the child but not its children.
+func tie(group int) (release func(), err error) { return afterwards(killAll, strconv.Itoa(group)) }
+
+// removeAfterwards tries twice, since a child that is being killed may still be writing there.
+func removeAfterwards(dir string) (release func(), err error) {
+	return afterwards(`PATH=/usr/bin:/bin:$PATH; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }`, dir)
+}
+
+// afterwards starts a shell that reads a pipe, which closes when this process ends in whatever way,
+// and then runs a script.
+func afterwards(script, argument string) (release func(), err error) {
+	watcher := shell("read -r line\n"+script, argument)
 	if _, err := watcher.StdinPipe(); err != nil {
 		return nil, err
 	}

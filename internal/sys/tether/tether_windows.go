@@ -32,6 +32,8 @@ func tie(pid int) (release func(), err error) {
 	return release, nil
 }
 
+func removeAfterwards(string) (release func(), err error) { return nil, errors.ErrUnsupported }
+
 func setLimits(job windows.Handle, flags uint32) error {
 	var info windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	info.BasicLimitInformation.LimitFlags = flags

@@ -107,7 +107,7 @@ func ReadDeclared(disk source.FS, dir string, d dialect.Dialect) Declared {
 		}
 	}
 	if encrypted {
-		declared.Encryption = extractEncryption(module)
+		declared.Encryption = extractEncryption(module, dir)
 	}
 	return declared
 }

@@ -23,7 +23,8 @@ type fragment struct {
 
 // extractEncryption returns a module that holds only the encryption settings and what they refer
 // to, so that OpenTofu can decrypt state while the rest of the root is broken or not installed.
-func extractEncryption(module []moduleFile) map[string]string {
+// The files that it names are still taken from dir.
+func extractEncryption(module []moduleFile, dir string) map[string]string {
 	var all []fragment
 	for _, file := range module {
 		if file.isJSON() {
@@ -39,7 +40,7 @@ func extractEncryption(module []moduleFile) map[string]string {
 				continue
 			}
 			// The original name is kept as the suffix, since it says which files are overrides.
-			extracted[f.name+"+_"+f.from.name] += f.text
+			extracted[f.name+"+_"+f.from.name] += anchoredFragment(f, dir)
 			for _, name := range reference.FindAllString(f.text, -1) {
 				if !slices.Contains(wanted, name) {
 					wanted = append(wanted, name)
