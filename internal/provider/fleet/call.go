@@ -205,8 +205,12 @@ func (w *worker) send(request wire.Request, alone bool) (Reply, error) {
 	if request.Method == wire.GetSchema {
 		deadline = max(deadline, schemaDeadline)
 	}
-	ctx, cancel := context.WithTimeout(w.life, deadline)
-	defer cancel()
+	// Not a context's deadline, which gRPC would pass on. The provider could then give up just before
+	// this does, and its error would be taken for a verdict.
+	ctx, cancel := context.WithCancelCause(w.life)
+	defer cancel(nil)
+	timer := time.AfterFunc(deadline, func() { cancel(context.DeadlineExceeded) })
+	defer timer.Stop()
 
 	if h.program.Deferral {
 		request = request.AllowingDeferral()

@@ -110,7 +110,7 @@ func (p *Process) Invoke(ctx context.Context, request wire.Request) (wire.Respon
 	case err == nil:
 		return response, nil
 	case ctx.Err() != nil:
-		return response, ctx.Err()
+		return response, context.Cause(ctx)
 	case code == codes.DeadlineExceeded:
 		return response, context.DeadlineExceeded
 	case code == codes.Unavailable, code == codes.Canceled:
