@@ -4,6 +4,8 @@ package lockfile
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/apparentlymart/go-versions/versions"
@@ -46,9 +48,15 @@ func Parse(text string) (map[addr.Provider]string, error) {
 
 func isOneName(text string) bool { return filepath.IsLocal(text) && !strings.ContainsAny(text, `/\`) }
 
+// hugeNumber matches what go-versions would panic on.
+var hugeNumber = regexp.MustCompile(`\d{19}`)
+
 // Unmet returns the indexes of the constraints that keep a version from being used, given all that a
 // configuration has for the provider. What does not parse is reported elsewhere, and rules out nothing.
 func Unmet(version string, constraints []string) []int {
+	if hugeNumber.MatchString(version) || slices.ContainsFunc(constraints, hugeNumber.MatchString) {
+		return nil
+	}
 	locked, err := versions.ParseVersion(version)
 	if err != nil {
 		return nil
