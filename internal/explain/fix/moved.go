@@ -6,6 +6,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/source"
 )
 
 // maxChoices is how many rival fixes of one kind are tried.
@@ -43,6 +44,7 @@ func (o *offer) moves(found []finding) {
 		open = append(open, proposals(f.unit, f.unit.Fixer.pairs().open, isAsked)...)
 	}
 	if len(here) > 0 {
+		here = append(here, o.sameElsewhere(here)...)
 		o.moveInAny(here, "")
 		if all := o.wholePlan(here); len(all) > len(here) {
 			o.moveInAny(all, ", for the whole plan")
@@ -72,6 +74,34 @@ func proposals(u *Unit, pairs []pair, wanted func(pair) bool) (all []proposal) {
 	return all
 }
 
+// header returns that of the block which a pair leads to.
+func (p proposal) header() source.Range {
+	decl, _ := p.unit.Fixer.Config.Source.Find(holderOf(p.to.at).Static(), declarationOf(p.to.at))
+	return decl.Header
+}
+
+// sameElsewhere returns the pairs that lead to the same blocks as some others, in the units that do
+// not read the file in question. They have the same cause.
+func (o *offer) sameElsewhere(here []proposal) (all []proposal) {
+	type block struct{ file, name string }
+	blockOf := func(p proposal) block {
+		if header := p.header(); header.File != nil {
+			return block{o.realPath(header.File.Path), declarationOf(p.to.at)}
+		}
+		return block{}
+	}
+	blocks := map[block]bool{}
+	for _, p := range here {
+		blocks[blockOf(p)] = blockOf(p) != block{}
+	}
+	for _, u := range o.units {
+		if u.isPlanned() && u.Path == "" {
+			all = append(all, proposals(u, u.Fixer.pairs().sure, func(p pair) bool { return blocks[blockOf(proposal{u, p})] })...)
+		}
+	}
+	return all
+}
+
 // wholePlan adds to some pairs all others that lead to a block which the unit in view reads.
 func (o *offer) wholePlan(here []proposal) (all []proposal) {
 	inView := o.units[0]
@@ -80,11 +110,8 @@ func (o *offer) wholePlan(here []proposal) (all []proposal) {
 			continue
 		}
 		all = append(all, proposals(u, u.Fixer.pairs().sure, func(p pair) bool {
-			if u == inView || slices.Contains(here, proposal{u, p}) {
-				return true
-			}
-			decl, ok := u.Fixer.Config.Source.Find(holderOf(p.to.at).Static(), declarationOf(p.to.at))
-			return ok && inView.reads(decl.Header.File.Path)
+			header := proposal{u, p}.header()
+			return u == inView || slices.Contains(here, proposal{u, p}) || header.File != nil && inView.reads(header.File.Path)
 		})...)
 	}
 	return all
