@@ -40,48 +40,69 @@ type Request struct {
 }
 
 // Pull returns the state as JSON, or "" if the backend is known to hold none.
-func Pull(ctx context.Context, r Request) (string, error) {
+func Pull(ctx context.Context, r Request) (text string, err error) {
+	if r.Sealed != "" {
+		r.Workspace = DefaultWorkspace
+	}
+	err = r.inPrivate(ctx, func(ctx context.Context, private string) error {
+		if r.Workspace != DefaultWorkspace {
+			// Asking for a workspace that does not exist would create it.
+			names, err := r.listWorkspaces(ctx, private)
+			if err != nil {
+				return err
+			}
+			if !slices.Contains(names, r.Workspace) {
+				return fmt.Errorf("the %s backend has no workspace %q", r.Backend.Type, r.Workspace)
+			}
+		}
+		out, err := r.run(ctx, private, "state", "pull")
+		if err == nil {
+			text, err = stateIn(out)
+		}
+		return err
+	})
+	return text, err
+}
+
+// Workspaces returns the names of those that the backend has.
+func Workspaces(ctx context.Context, r Request) (names []string, err error) {
+	err = r.inPrivate(ctx, func(ctx context.Context, private string) (err error) {
+		names, err = r.listWorkspaces(ctx, private)
+		return err
+	})
+	return names, err
+}
+
+// inPrivate calls use with a folder in which the CLI can open the backend.
+func (r Request) inPrivate(ctx context.Context, use func(ctx context.Context, private string) error) error {
 	cli := r.Dialect.Command()
 	if r.Sealed == "" && !r.Backend.CanOpen() {
-		return "", fmt.Errorf("the folder is not initialised for these settings of the %s backend: run `%s init`", r.Backend.Type, cli)
+		return fmt.Errorf("the folder is not initialised for these settings of the %s backend: run `%s init`", r.Backend.Type, cli)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, pullDeadline, fmt.Errorf("%s gave no answer in %v", cli, pullDeadline))
 	defer cancel()
 	private, err := r.Env.PrivateFolder("planls-state-")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(private) }()
 	if err := r.furnish(private); err != nil {
-		return "", err
-	}
-	if r.Sealed != "" {
-		r.Workspace = DefaultWorkspace
-	}
-	if r.Workspace != DefaultWorkspace {
-		// Asking for a workspace that does not exist would create it.
-		if err := r.findWorkspace(ctx, private); err != nil {
-			return "", err
-		}
-	}
-	out, err := r.run(ctx, private, "state", "pull")
-	if err != nil {
-		return "", err
-	}
-	return stateIn(out)
-}
-
-func (r Request) findWorkspace(ctx context.Context, private string) error {
-	out, err := r.run(ctx, private, "workspace", "list")
-	if err != nil {
 		return err
 	}
+	return use(ctx, private)
+}
+
+// listWorkspaces skips the lines of prose that a wrapper or a warning may add, since a name has no space.
+func (r Request) listWorkspaces(ctx context.Context, private string) ([]string, error) {
+	out, err := r.run(ctx, private, "workspace", "list")
+	names := []string{}
 	for line := range strings.Lines(out) {
-		if strings.TrimSpace(strings.TrimPrefix(line, "*")) == r.Workspace {
-			return nil
+		isListed := strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "  ")
+		if words := strings.Fields(strings.TrimPrefix(line, "*")); isListed && len(words) == 1 {
+			names = append(names, words[0])
 		}
 	}
-	return fmt.Errorf("the %s backend has no workspace %q", r.Backend.Type, r.Workspace)
+	return names, err
 }
 
 // furnish writes a root that has only the backend and its encryption, as `init` would leave it.

@@ -1,0 +1,48 @@
+package backend
+
+import (
+	"context"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// maxFetches is how many CLIs fetch states at once, in the whole process.
+const maxFetches = 4
+
+// A Gate is one unit's way to the network.
+type Gate interface {
+	// Admits reports whether the unit may fetch anything. Once it has said so, it always does.
+	Admits() bool
+	// Enter waits for a turn to run the CLI. Its only error is ctx's.
+	Enter(ctx context.Context) (leave func(), err error)
+}
+
+// Turns limits the fetches that are under way at once. It is safe for concurrent use.
+type Turns struct {
+	// behind has one place fewer than all, so that what the user is waiting for finds one free.
+	all, behind *semaphore.Weighted
+}
+
+// NewTurns returns turns of which none is taken.
+func NewTurns() *Turns {
+	return &Turns{all: semaphore.NewWeighted(maxFetches), behind: semaphore.NewWeighted(maxFetches - 1)}
+}
+
+// Enter is Gate.Enter. Awaited says that the user is waiting for this fetch.
+func (t *Turns) Enter(ctx context.Context, awaited bool) (leave func(), err error) {
+	var behind int64
+	if !awaited {
+		behind = 1
+		if err := t.behind.Acquire(ctx, behind); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.all.Acquire(ctx, 1); err != nil {
+		t.behind.Release(behind)
+		return nil, err
+	}
+	return func() {
+		t.all.Release(1)
+		t.behind.Release(behind)
+	}, nil
+}
