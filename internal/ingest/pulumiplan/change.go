@@ -97,7 +97,7 @@ func report(change *plan.Change, s step) {
 	}
 	covered := map[cty.PathStep]bool{}
 	for _, text := range slices.Sorted(maps.Keys(s.DetailedDiff)) {
-		entry, path := s.DetailedDiff[text], parsePath(text)
+		entry, path := s.DetailedDiff[text], pathIn(text, change.After, change.Before, change.Report.Outputs)
 		kind, forces := strings.CutSuffix(cmp.Or(entry.Kind, entry.DiffKind), "-replace")
 		add(path, cmp.Or(map[string]plan.Action{"add": plan.Create, "delete": plan.Delete}[kind], plan.Update), entry.InputDiff)
 		if forces && change.Action.IsReplace() {
@@ -110,7 +110,7 @@ func report(change *plan.Change, s step) {
 		if change.Before.Type().HasAttribute(reason) || change.After.Type().HasAttribute(reason) {
 			return cty.GetAttrPath(reason)
 		}
-		return parsePath(reason)
+		return pathIn(reason, change.After, change.Before, change.Report.Outputs)
 	}
 	if len(s.DetailedDiff) == 0 {
 		reasons := slices.Clone(s.DiffReasons)

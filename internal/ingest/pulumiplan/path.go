@@ -68,3 +68,51 @@ func quotedStep(text string) (step cty.PathStep, rest string) {
 	}
 	return nil, ""
 }
+
+// pathIn reads a path against the values that it may lead into. Some providers do not quote a key that has
+// dots in it, so steps that lead nowhere are joined into the key that a value has.
+func pathIn(text string, values ...cty.Value) cty.Path {
+	path := parsePath(text)
+	for _, value := range values {
+		if found, ok := followDotted(value, path); ok {
+			return found
+		}
+	}
+	return path
+}
+
+// followDotted prefers the shortest key at each step, so a path that is right as it stands is kept.
+func followDotted(value cty.Value, path cty.Path) (cty.Path, bool) {
+	value, _ = value.Unmark()
+	if len(path) == 0 || value == cty.NilVal || value.IsNull() || !value.IsKnown() {
+		return nil, len(path) == 0
+	}
+	for length := 1; length <= len(path); length++ {
+		step, ok := joined(path[:length])
+		if !ok {
+			break
+		}
+		if inner, err := step.Apply(value); err == nil {
+			if rest, ok := followDotted(inner, path[length:]); ok {
+				return append(cty.Path{step}, rest...), true
+			}
+		}
+	}
+	return nil, false
+}
+
+// joined returns the one step that several names spell with dots between them.
+func joined(steps cty.Path) (cty.PathStep, bool) {
+	if len(steps) == 1 {
+		return steps[0], true
+	}
+	names := make([]string, len(steps))
+	for i, step := range steps {
+		name, ok := step.(cty.GetAttrStep)
+		if !ok {
+			return nil, false
+		}
+		names[i] = name.Name
+	}
+	return cty.GetAttrStep{Name: strings.Join(names, ".")}, true
+}

@@ -82,3 +82,17 @@ func FuzzPath(f *testing.F) {
 		}
 	})
 }
+
+func TestAKeyWithDotsNeedsNoQuotes(t *testing.T) {
+	object := func(name string, value cty.Value) cty.Value { return cty.ObjectVal(map[string]cty.Value{name: value}) }
+	notes := object("notes", cty.TupleVal([]cty.Value{object("example.com/owner", object("a.b", cty.True))}).Mark("secret"))
+	for text, want := range map[string]cty.Path{
+		"notes[0].example.com/owner":     cty.GetAttrPath("notes").IndexInt(0).GetAttr("example.com/owner"),
+		"notes[0].example.com/owner.a.b": cty.GetAttrPath("notes").IndexInt(0).GetAttr("example.com/owner").GetAttr("a.b"),
+		"notes[0].absent.key":            cty.GetAttrPath("notes").IndexInt(0).GetAttr("absent").GetAttr("key"),
+	} {
+		if got := pathIn(text, cty.EmptyObjectVal, notes); !got.Equals(want) {
+			t.Errorf("%s: got %#v", text, got)
+		}
+	}
+}
