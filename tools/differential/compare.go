@@ -23,7 +23,10 @@ import (
 )
 
 // A judge compares cases with a planls process each, so that a crash is only a difference.
-type judge struct{ planls, cache string }
+type judge struct {
+	planls, cache string
+	level         conformance.Level
+}
 
 // withJudge uses the given executable, or else one built from the checkout.
 func withJudge(planls string, work func(judge) error) (err error) {
@@ -40,7 +43,7 @@ func withJudge(planls string, work func(judge) error) (err error) {
 		return err
 	}
 	defer os.RemoveAll(cache)
-	return work(judge{planls, cache})
+	return work(judge{planls, cache, conformance.Text})
 }
 
 func (j judge) run(ctx context.Context, dir string, env, args []string) (string, string, int) {
@@ -56,12 +59,20 @@ func (j judge) run(ctx context.Context, dir string, env, args []string) (string,
 }
 
 func (j judge) compare(ctx context.Context, c *conformance.Case) (*conformance.Difference, error) {
-	return c.Compare(ctx, j.run, j.cache)
+	return c.CompareUpTo(ctx, j.level, j.run, j.cache)
 }
 
 func compare(ctx context.Context, flags *flag.FlagSet) error {
 	verbose := flags.Bool("v", false, "")
 	planls := flags.String("planls", "", "")
+	level := conformance.Text
+	flags.Func("level", "", func(text string) error {
+		level = conformance.Level(text)
+		if !slices.Contains([]conformance.Level{conformance.Actions, conformance.Values, conformance.Text}, level) {
+			return errors.New("want actions, values or text")
+		}
+		return nil
+	})
 	var paths []string
 	for _, root := range parse(flags) {
 		found, err := conformance.Find(root)
@@ -75,6 +86,7 @@ func compare(ctx context.Context, flags *flag.FlagSet) error {
 	}
 	differences := make([]*conformance.Difference, len(paths))
 	err := withJudge(*planls, func(j judge) error {
+		j.level = level
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for i, path := range paths {

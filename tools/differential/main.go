@@ -21,7 +21,7 @@ const usage = `Usage: go run ./tools/differential COMMAND
   generate [-terraform=N] [-tofu=N] [-from=SEED] [-nested] [-release=X.Y.Z] DIR
         Record N seeds for each CLI into DIR/terraform and DIR/tofu, skipping those already there.
         With -nested, every case has a module within a module.
-  compare [-v] [-planls=PATH] CASE_OR_DIR...
+  compare [-v] [-level=actions|values|text] [-planls=PATH] CASE_OR_DIR...
         Run planls on recorded cases, and group those that differ.
   shrink [-planls=PATH] [-match=REGEXP] CASE SMALL_CASE
         Remove what a differing case can do without, and write the rest.

@@ -36,7 +36,12 @@ func (d *Difference) String() string {
 
 // Compare runs planls on the case, with no credentials and no CLI to lean on. It returns nil if
 // the answers agree at every level. The cache folder may be shared between cases.
-func (c *Case) Compare(ctx context.Context, planls Planls, cache string) (found *Difference, err error) {
+func (c *Case) Compare(ctx context.Context, planls Planls, cache string) (*Difference, error) {
+	return c.CompareUpTo(ctx, Text, planls, cache)
+}
+
+// CompareUpTo is Compare that goes no further than a level.
+func (c *Case) CompareUpTo(ctx context.Context, last Level, planls Planls, cache string) (found *Difference, err error) {
 	env, err := lab.Offline(append([]string{"XDG_CACHE_HOME=" + cache}, c.env...)...)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (c *Case) Compare(ctx context.Context, planls Planls, cache string) (found 
 		if err := initialise(ctx, lab.Shell{Dialect: c.dialect, Dir: dir, Env: c.env}, QuickInit); err != nil && !exited(err) {
 			return err
 		}
-		found, err = c.judge(func(format string) (string, string, int) {
+		found, err = c.judge(last, func(format string) (string, string, int) {
 			args := []string{"plan", format}
 			if c.dialect.IsTofu() {
 				args = append(args, "-cli=tofu")
@@ -63,7 +68,7 @@ func (c *Case) Compare(ctx context.Context, planls Planls, cache string) (found 
 
 type planner func(format string) (stdout, stderr string, exit int)
 
-func (c *Case) judge(plan planner) (*Difference, error) {
+func (c *Case) judge(last Level, plan planner) (*Difference, error) {
 	if recorded, ok := c.file(wantErrors); ok {
 		return judgeErrors(recorded, plan)
 	}
@@ -86,8 +91,11 @@ func (c *Case) judge(plan planner) (*Difference, error) {
 	if lines := unshared(want.only(actionFields).leaves(), got.only(actionFields).leaves()); lines != nil {
 		return &Difference{Actions, lines}, nil
 	}
-	if lines := unshared(want.only(changeFields).leaves(), got.leaves()); lines != nil {
+	if lines := unshared(want.only(changeFields).leaves(), got.leaves()); lines != nil && last != Actions {
 		return &Difference{Values, lines}, nil
+	}
+	if last != Text {
+		return nil, nil
 	}
 	if stdout, stderr, exit = plan("-no-color"); exit != 0 {
 		return failed(stderr, exit), nil

@@ -55,7 +55,7 @@ func TestEachKindOfWrongAnswerIsNoticed(t *testing.T) {
 		{"broken JSON", `}}]}`, ``, Outcome},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			found, err := parse(t, plannedCase).judge(func(format string) (string, string, int) {
+			found, err := parse(t, plannedCase).judge(Text, func(format string) (string, string, int) {
 				answer := map[string]string{"-json": jsonPlan, "-no-color": "Prose before.\n\n" + printedPlan + "\nProse after.\n"}[format]
 				return strings.Replace(answer, test.old, test.replacement, 1), "", 0
 			})
@@ -81,7 +81,7 @@ func TestAnErrorMustBeReportedAtItsPlace(t *testing.T) {
 		{"main.tf:31:1: Error: x\nError: cycle", 1, false},
 		{"main.tf:3:1: Error: x", 1, false},
 	} {
-		found, err := c.judge(func(string) (string, string, int) { return "", test.stderr, test.exit })
+		found, err := c.judge(Text, func(string) (string, string, int) { return "", test.stderr, test.exit })
 		if err != nil || (found == nil) != test.agrees {
 			t.Errorf("%q with exit %d: got %v, %v", test.stderr, test.exit, found, err)
 		}
