@@ -120,7 +120,7 @@ func (e exact) members(before, after *value, f form, forcing paths) *Node {
 	e.optional, e.keepBlank = true, e.keepBlank || f.role == oneBlock && !couldBeLegacy(f)
 	for _, m := range f.members() {
 		old, now := before.get(m.name).optional(), after.get(m.name).optional()
-		if m.attribute != nil && m.attribute.WriteOnly {
+		if m.attribute != nil && m.attribute.WriteOnly && e.dialect.Has(dialect.WriteOnly) {
 			child := newNode(WriteOnly, Keep).named(m.name)
 			child.IsSensitive = (old.sensitive || now.sensitive) && f.role == nestedAttribute
 			n.Children = append(n.Children, child)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/dialect"
 )
 
 // document compares values that have no declared type. The CLIs see those as JSON, so a map is an
@@ -99,7 +101,7 @@ func (e exact) text(n *Node, before, after *value) *Node {
 	}
 	olds, news := split(before), split(after)
 	matches := weave(longestCommon(olds, news), len(olds), len(news), unpaired)
-	if e.dialect.IsTerraform() && len(olds) == len(news) && !allFoundIn(olds, news) {
+	if e.dialect.Has(dialect.PairedListElements) && len(olds) == len(news) && !allFoundIn(olds, news) {
 		matches = nil
 		for i := range olds {
 			if olds[i] == news[i] {

@@ -2,13 +2,15 @@ package diff
 
 import (
 	"slices"
+
+	"planls/internal/model/dialect"
 )
 
 // alignList matches the elements of two lists. Between equal ones, objects pair up in order.
 func (e exact) alignList(olds, news []*value, isObject func(*value) bool) []match {
 	a, b := sums(olds), sums(news)
-	tofu := e.dialect.IsTofu()
-	if !tofu && len(a) == len(b) && !allFoundIn(a, b) {
+	tofu := e.dialect.Has(dialect.PairedListTexts)
+	if e.dialect.Has(dialect.PairedListElements) && len(a) == len(b) && !allFoundIn(a, b) {
 		return inStep(span{0, len(a)}, span{0, len(b)})
 	}
 	pairs := func(from, to int) bool {

@@ -22,7 +22,12 @@ import (
 //
 // A value for an attribute that is only computed is passed on, since the provider reports those.
 func (b *Block) Decode(body hcl.Body, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	d := &decoder{ctx: ctx}
+	return b.DecodeNoting(body, ctx, func(hcl.Range) {})
+}
+
+// DecodeNoting is Decode that calls expanded with the for_each of a dynamic block whose content it is about to evaluate.
+func (b *Block) DecodeNoting(body hcl.Body, ctx *hcl.EvalContext, expanded func(forEach hcl.Range)) (cty.Value, hcl.Diagnostics) {
+	d := &decoder{ctx: ctx, expanded: expanded}
 	value := d.object(b, dynblock.Expand(body, ctx, dynblock.OptCheckForEach(d.noteForEach)), !b.has(modernType))
 	if d.secret {
 		bounded.Withhold(d.diags)
@@ -33,8 +38,9 @@ func (b *Block) Decode(body hcl.Body, ctx *hcl.EvalContext) (cty.Value, hcl.Diag
 // A decoder does the work of hcldec, whose cost follows the schema: it derives a type, all the way
 // down, for each kind of block that is absent.
 type decoder struct {
-	ctx   *hcl.EvalContext
-	diags hcl.Diagnostics
+	ctx      *hcl.EvalContext
+	diags    hcl.Diagnostics
+	expanded func(forEach hcl.Range)
 	// vanished has the marks of each empty for_each since it was last reset.
 	vanished cty.ValueMarks
 	// made counts the blocks that dynamic blocks have made.
@@ -60,7 +66,9 @@ func (d *decoder) noteForEach(forEach cty.Value, expr hcl.Expression, _ *hcl.Eva
 	if d.made > maxMade {
 		return hcl.Diagnostics{bounded.Refusal(errManyBlocks, expr.Range().Ptr())}
 	}
-	if len(found) > 0 && v.LengthInt() == 0 {
+	if v.LengthInt() > 0 {
+		d.expanded(expr.Range())
+	} else if len(found) > 0 {
 		d.vanished = cty.NewValueMarks(d.vanished, insensitive(found))
 	}
 	return nil

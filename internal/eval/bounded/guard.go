@@ -4,72 +4,85 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 )
 
 // guard puts the limits on evaluation into a tree that has just been parsed. It refuses only a literal
 // number that is too long.
 func guard(root hclsyntax.Node) hcl.Diagnostics {
 	return hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
+		for _, slot := range slotsOf(node) {
+			if loop, ok := (*slot).(*hclsyntax.ForExpr); ok {
+				*slot = &Loop{hclsyntax.ParenthesesExpr{Expression: loop, SrcRange: loop.SrcRange}}
+			}
+		}
 		switch e := node.(type) {
 		case *hclsyntax.LiteralValueExpr:
 			return checkLiteral(e.Val, e.SrcRange)
 		case *hclsyntax.ScopeTraversalExpr:
 			return checkIndexes(e.Traversal)
 		case *hclsyntax.RelativeTraversalExpr:
-			wrap(&e.Source)
 			return checkIndexes(e.Traversal)
 		case *hclsyntax.UnaryOpExpr:
 			e.Op = checked(e.Op)
-			wrap(&e.Val)
 		case *hclsyntax.BinaryOpExpr:
 			e.Op = checked(e.Op)
-			wrap(&e.LHS, &e.RHS)
-		case *hclsyntax.Attribute:
-			wrap(&e.Expr)
-		case *hclsyntax.ParenthesesExpr:
-			wrap(&e.Expression)
-		case *hclsyntax.ConditionalExpr:
-			wrap(&e.Condition, &e.TrueResult, &e.FalseResult)
-		case *hclsyntax.IndexExpr:
-			wrap(&e.Collection, &e.Key)
-		case *hclsyntax.SplatExpr:
-			wrap(&e.Source)
-		case *hclsyntax.ForExpr:
-			wrap(&e.CollExpr, &e.KeyExpr, &e.ValExpr, &e.CondExpr)
-		case *hclsyntax.FunctionCallExpr:
-			wrapAll(e.Args)
-		case *hclsyntax.TupleConsExpr:
-			wrapAll(e.Exprs)
-		case *hclsyntax.ObjectConsExpr:
-			for i := range e.Items {
-				wrap(&e.Items[i].ValueExpr)
-			}
-		case *hclsyntax.ObjectConsKeyExpr:
-			wrap(&e.Wrapped)
-		case *hclsyntax.TemplateExpr:
-			wrapAll(e.Parts)
-		case *hclsyntax.TemplateWrapExpr:
-			wrap(&e.Wrapped)
-		case *hclsyntax.TemplateJoinExpr:
-			wrap(&e.Tuple)
 		}
 		return nil
 	})
 }
 
-func wrap(slots ...*hclsyntax.Expression) {
-	for _, slot := range slots {
-		if loop, ok := (*slot).(*hclsyntax.ForExpr); ok {
-			*slot = &Loop{hclsyntax.ParenthesesExpr{Expression: loop, SrcRange: loop.SrcRange}}
+type slots = []*hclsyntax.Expression
+
+// slotsOf returns the places in a node that hold an expression, some of which may be nil.
+func slotsOf(node hclsyntax.Node) slots {
+	switch e := node.(type) {
+	case *hclsyntax.RelativeTraversalExpr:
+		return slots{&e.Source}
+	case *hclsyntax.UnaryOpExpr:
+		return slots{&e.Val}
+	case *hclsyntax.BinaryOpExpr:
+		return slots{&e.LHS, &e.RHS}
+	case *hclsyntax.Attribute:
+		return slots{&e.Expr}
+	case *hclsyntax.ParenthesesExpr:
+		return slots{&e.Expression}
+	case *hclsyntax.ConditionalExpr:
+		return slots{&e.Condition, &e.TrueResult, &e.FalseResult}
+	case *hclsyntax.IndexExpr:
+		return slots{&e.Collection, &e.Key}
+	case *hclsyntax.SplatExpr:
+		return slots{&e.Source}
+	case *hclsyntax.ForExpr:
+		return slots{&e.CollExpr, &e.KeyExpr, &e.ValExpr, &e.CondExpr}
+	case *hclsyntax.FunctionCallExpr:
+		return slotsIn(e.Args)
+	case *hclsyntax.TupleConsExpr:
+		return slotsIn(e.Exprs)
+	case *hclsyntax.ObjectConsExpr:
+		all := make(slots, len(e.Items))
+		for i := range e.Items {
+			all[i] = &e.Items[i].ValueExpr
 		}
+		return all
+	case *hclsyntax.ObjectConsKeyExpr:
+		return slots{&e.Wrapped}
+	case *hclsyntax.TemplateExpr:
+		return slotsIn(e.Parts)
+	case *hclsyntax.TemplateWrapExpr:
+		return slots{&e.Wrapped}
+	case *hclsyntax.TemplateJoinExpr:
+		return slots{&e.Tuple}
+	default:
+		return nil
 	}
 }
 
-func wrapAll(exprs []hclsyntax.Expression) {
+func slotsIn(exprs []hclsyntax.Expression) slots {
+	all := make(slots, len(exprs))
 	for i := range exprs {
-		wrap(&exprs[i])
+		all[i] = &exprs[i]
 	}
+	return all
 }
 
 func checkLiteral(v cty.Value, at hcl.Range) hcl.Diagnostics {
@@ -94,22 +107,13 @@ var arithmetic = func() map[*hclsyntax.Operation]*hclsyntax.Operation {
 	for _, op := range []*hclsyntax.Operation{
 		hclsyntax.OpAdd, hclsyntax.OpSubtract, hclsyntax.OpMultiply, hclsyntax.OpDivide, hclsyntax.OpModulo, hclsyntax.OpNegate,
 	} {
-		params := op.Impl.Params()
-		for i := range params { // the original deals with all of these
-			p := &params[i]
-			p.AllowNull, p.AllowUnknown, p.AllowDynamicType, p.AllowMarked = true, true, true, true
-		}
-		all[op] = &hclsyntax.Operation{Type: op.Type, Impl: function.New(&function.Spec{
-			Params: params,
-			Type:   function.StaticReturnType(op.Type),
-			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				result, err := op.Impl.Call(args)
-				if err != nil {
-					return cty.NilVal, err
-				}
-				return result, CheckNumber(result)
-			},
-		})}
+		all[op] = around(op, func(args []cty.Value) (cty.Value, error) {
+			result, err := op.Impl.Call(args)
+			if err != nil {
+				return cty.NilVal, err
+			}
+			return result, CheckNumber(result)
+		})
 	}
 	return all
 }()

@@ -37,7 +37,7 @@ var length = function.New(&function.Spec{
 })
 
 func lookup(d dialect.Dialect) function.Function {
-	seesUnknown := d.IsTerraform()
+	seesUnknown := d.Has(dialect.UnknownConversions)
 	return function.New(&function.Spec{
 		Params: []function.Parameter{
 			{Name: "inputMap", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: seesUnknown},
@@ -286,5 +286,28 @@ func transpose(d dialect.Dialect) function.Function {
 			lists[name] = cty.ListVal(keys)
 		}
 		return cty.MapVal(lists), nil
+	})
+}
+
+// contains can look for null in the releases that have it do so.
+func contains(d dialect.Dialect) function.Function {
+	if !d.Has(dialect.ContainsNull) {
+		return stdlib.ContainsFunc
+	}
+	params := stdlib.ContainsFunc.Params()
+	params[1].AllowNull, params[1].AllowDynamicType = true, true
+	return returning(cty.Bool, params, func(args []cty.Value) (cty.Value, error) {
+		if !args[1].IsNull() || !isSequence(args[0].Type()) {
+			return stdlib.ContainsFunc.Call(args)
+		}
+		found := cty.False
+		for _, element := range args[0].Elements() {
+			if element.IsNull() {
+				return cty.True, nil
+			} else if !element.IsKnown() {
+				found = cty.UnknownVal(cty.Bool)
+			}
+		}
+		return found, nil
 	})
 }

@@ -15,7 +15,7 @@ import (
 // conversion defines tostring and its kin.
 func conversion(d dialect.Dialect, want cty.Type) function.Function {
 	param := unchecked("v", cty.DynamicPseudoType)
-	param.AllowUnknown = d.IsTerraform()
+	param.AllowUnknown = d.Has(dialect.UnknownConversions)
 	refuse := func(v cty.Value) error {
 		if text, ok := bare(v); ok && text.Type() == cty.String && want.IsPrimitiveType() {
 			return function.NewArgErrorf(0, "cannot convert %q to %s", text.AsString(), want.FriendlyName())

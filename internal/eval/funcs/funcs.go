@@ -37,6 +37,10 @@ var pureTables byDialect[map[string]function.Function]
 func pureTable(d dialect.Dialect) map[string]function.Function {
 	table := map[string]function.Function{}
 	for name, b := range pureBuiltins(d) {
+		if !d.AcceptsFunction(name) {
+			continue
+		}
+		b.dialect = d
 		f := b.guarded()
 		table[name], table[corePrefix+name] = f, f
 	}
@@ -76,7 +80,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"coalescelist":     {plain: stdlib.CoalesceListFunc},
 		"compact":          {plain: stdlib.CompactFunc},
 		"concat":           {plain: stdlib.ConcatFunc},
-		"contains":         {plain: stdlib.ContainsFunc},
+		"contains":         {plain: contains(d)},
 		"csvdecode":        {plain: stdlib.CSVDecodeFunc},
 		"dirname":          {plain: textFunc(dirName, "path")},
 		"distinct":         {plain: stdlib.DistinctFunc, shortcut: distinctStrings},

@@ -8,6 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/eval/bounded"
+	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 )
 
@@ -30,6 +32,8 @@ type builtin struct {
 	forgetful bool
 	// discreet says that the function keeps secrets out of its own errors.
 	discreet bool
+	// dialect is the one whose release the function follows.
+	dialect dialect.Dialect
 }
 
 type caller func(args []cty.Value) (cty.Value, error)
@@ -59,6 +63,12 @@ func (b builtin) call(args []cty.Value) (result cty.Value, err error) {
 	if b.sealed {
 		args = slices.Clone(args)
 		args[0] = decoded[cty.Value](args[0])
+	}
+	if !b.dialect.Has(dialect.Refinements) {
+		args = slices.Clone(args)
+		for i := range args {
+			args[i] = bounded.Unrefined(args[i])
+		}
 	}
 	defer func() {
 		if r := recover(); r != nil {
@@ -91,7 +101,7 @@ func (b builtin) ordinary(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
-	if b.forgetful && !result.IsKnown() {
+	if !result.IsKnown() && (b.forgetful || !b.dialect.Has(dialect.ConditionalMarks) && b.givesUp(args)) {
 		result, _ = result.Unmark()
 	}
 	if b.selects && args[0].IsKnown() && args[1].IsKnown() {
@@ -105,6 +115,21 @@ func (b builtin) ordinary(args []cty.Value) (cty.Value, error) {
 		}
 	}
 	return result, nil
+}
+
+// givesUp reports whether cty answers with an unknown without calling the function.
+func (b builtin) givesUp(args []cty.Value) bool {
+	params := b.plain.Params()
+	for i, arg := range args {
+		p := b.plain.VarParam()
+		if i < len(params) {
+			p = &params[i]
+		}
+		if !arg.IsKnown() && !p.AllowUnknown || arg.Type() == cty.DynamicPseudoType && !p.AllowDynamicType {
+			return true
+		}
+	}
+	return false
 }
 
 // foreignMarks returns those of all that the language does not define.

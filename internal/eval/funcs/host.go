@@ -59,6 +59,9 @@ var hostFuncs byDialect[[]hostFunc]
 
 func listHostFuncs(d dialect.Dialect) (table []hostFunc) {
 	for name, build := range hostBuiltins() {
+		if !d.AcceptsFunction(name) {
+			continue
+		}
 		signature := build(&site{Host: Host{Dialect: d}}).signature()
 		table = append(table, hostFunc{name, corePrefix + name, signature, build})
 	}
@@ -88,7 +91,9 @@ func (s *site) functions() map[string]function.Function {
 			if err := s.permits(f.name); err != nil {
 				return cty.NilVal, err
 			}
-			return f.build(s).call(args)
+			b := f.build(s)
+			b.dialect = s.Dialect
+			return b.call(args)
 		}
 		functions[f.name] = function.New(&specs[i])
 		functions[f.coreName] = functions[f.name]

@@ -183,7 +183,7 @@ func (s *site) parse(template string, inline bool) (hcl.Expression, error) {
 	expr, diags := bounded.ParseTemplate([]byte(text), name, hcl.InitialPos)
 	switch {
 	case !diags.HasErrors():
-		return expr, nil
+		return bounded.BackdateExpression(expr, s.Dialect), nil
 	case bounded.Refused(diags) != nil:
 		return nil, bounded.Refused(diags)
 	case inline && s.Dialect.IsTerraform():

@@ -85,6 +85,8 @@ func termOf(expr hcl.Expression, bound []string) *term {
 		return termOf(expr.Expression, bound)
 	case *bounded.Loop:
 		return termOf(expr.Expression, bound)
+	case *bounded.Dated:
+		return termOf(expr.Expression, bound)
 	case *hclsyntax.TemplateWrapExpr:
 		return termOf(expr.Wrapped, bound)
 	case *hclsyntax.LiteralValueExpr:

@@ -6,12 +6,14 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"planls/internal/eval/bounded"
 )
 
 // operand returns the list in a form that an index can follow.
 func (k *conversion) operand() string {
 	switch k.expr.(type) {
-	case *hclsyntax.ConditionalExpr, *hclsyntax.SplatExpr:
+	case *hclsyntax.ConditionalExpr, *hclsyntax.SplatExpr, *bounded.Dated:
 		return "(" + k.list + ")"
 	default:
 		return k.list

@@ -8,19 +8,95 @@ type Feature struct{ first [len(products)]Release }
 
 const never = ""
 
-// What the language gained, with the first release of Terraform and of OpenTofu to have it.
+// Syntax, with the first release of Terraform and of OpenTofu to have it. Ask Accepts about these.
 var (
-	RemovedBlocks         = since("1.7", "1.7")
-	RemovedLifecycle      = since("1.7", "1.10")
-	ImportForEach         = since("1.7", "1.7")
-	ImportIdentity        = since("1.12", "1.12")
-	ProviderFunctions     = since("1.8", "1.7")
-	MovesAcrossTypes      = since("1.8", "1.10")
-	ProviderForEach       = since(never, "1.9")
-	Ephemerals            = since("1.10", "1.11")
-	WriteOnly             = since("1.11", "1.11")
-	Enabled               = since(never, "1.11")
-	TofuEncodingFunctions = since(never, "1.7")
+	ImportIDExpressions      = since("1.6", "1.6")
+	ImportForEach            = since("1.7", "1.7")
+	ImportIdentity           = since("1.12", "1.12")
+	RemovedBlocks            = since("1.7", "1.7")
+	RemovedLifecycle         = since("1.7", "1.10")
+	RemovedProvisioners      = since("1.9", "1.10")
+	RemovedConnection        = since("1.9", never)
+	ProviderFunctions        = since("1.8", "1.7")
+	MovesAcrossTypes         = since("1.8", "1.10")
+	ValidationReferences     = since("1.9", "1.9") // a variable's validation may refer to more than the variable
+	Ephemerals               = since("1.10", "1.11")
+	Actions                  = since("1.14", never)
+	StateStore               = since("1.14", never)
+	Deprecation              = since("1.15", "1.10")
+	IgnoreNestedDeprecations = since("1.15", never)
+	OutputType               = since("1.15", never)
+	ConstVariables           = since("1.15", "1.12")
+	ComputedSources          = since("1.15", "1.8") // a module's source and version may use variables
+	LifecycleDestroy         = since("1.16", "1.12")
+	DataStoreBlock           = since("1.16", never) // of terraform_data
+	Encryption               = since(never, "1.7")
+	TofuFiles                = since(never, "1.8") // and the object named tofu
+	ProviderForEach          = since(never, "1.9")
+	Enabled                  = since(never, "1.11")
+	LanguageBlock            = since(never, "1.12")
+	ComputedPreventDestroy   = since(never, "1.12")
+)
+
+// functions lists those that not every supported release has.
+var functions = map[string]Feature{
+	"base64gunzip":    since(never, "1.7"),
+	"cidrcontains":    since(never, "1.7"),
+	"convert":         since("1.15", never),
+	"ephemeralasnull": Ephemerals,
+	"issensitive":     since("1.8", "1.7"),
+	"templatestring":  since("1.9", "1.7"),
+	"urldecode":       since(never, "1.7"),
+}
+
+// How expressions evaluate. Ask Has about these.
+var (
+	// Refinements is that an unknown value may be known not to be null, or to have a prefix or bounds.
+	Refinements = since("1.6", "1.6")
+	// ConditionalMarks is that a conditional is sensitive if any of its three parts is, and that an
+	// unknown result of an operator, a loop or a function stays sensitive.
+	ConditionalMarks = since("1.10", "1.10")
+	// UnknownConversions is that lookup and the conversions look into an argument that is unknown.
+	UnknownConversions = since("1.10", never)
+	// ShortCircuit is that one operand of && or || can decide, though the other is unknown or fails.
+	ShortCircuit = since("1.12", "1.10")
+	// ShallowNullTest is that comparing a value with null is sensitive only if the value as a whole is.
+	ShallowNullTest = since("1.15", "1.12")
+	// ContainsNull is that contains looks for null.
+	ContainsNull = since("1.16", "1.13")
+)
+
+// How resources are planned. Ask Has about these.
+var (
+	// SchemaMarksInState is that state records the attributes that the schema calls sensitive.
+	SchemaMarksInState = since("1.8", "1.8")
+	// FreshCreateFirst is that a plan without refresh orders a replacement by create_before_destroy as it
+	// is configured, and not as state recorded it.
+	FreshCreateFirst = since("1.9", "1.9")
+	WriteOnly        = since("1.11", "1.11")
+	// TriggerPathsChecked is that replace_triggered_by must name an attribute of its target, once that changes.
+	TriggerPathsChecked = since("1.15", "1.12")
+	// TriggersOnCreate is that replace_triggered_by also fires when its target is created.
+	TriggersOnCreate = since(never, "1.12")
+	// SkipDestroyInState is that state remembers destroy = false after the block is gone.
+	SkipDestroyInState = since(never, "1.12")
+	ImportsInModules   = since("1.16", never)
+	// NullDataOutput is that terraform_data knows its output at once when its input becomes null.
+	NullDataOutput = since("1.16", never)
+	// OwnRequiredVersion is that required_version counts only in a .tofu file.
+	OwnRequiredVersion = since(never, "1.12")
+)
+
+// How a plan is printed. Ask Has about these.
+var (
+	// PairedListElements is that two lists of one length are compared element by element.
+	PairedListElements = since("1.8", never)
+	// UpdateLegend is that the legend says which way the arrow of an update points.
+	UpdateLegend = since(never, "1.11")
+	// PairedListTexts is that two texts of several lines in a list are compared line by line.
+	PairedListTexts = since(never, "1.11")
+	// ForgetCount is that the summary counts the objects to forget.
+	ForgetCount = since(never, "1.10")
 )
 
 func since(terraformRelease, tofuRelease string) Feature {
@@ -40,7 +116,7 @@ func (d Dialect) First(f Feature) (Release, bool) {
 	return first, first != Release{}
 }
 
-// Has reports whether the release has a feature. Ask it about behaviour.
+// Has reports whether the release has a feature.
 func (d Dialect) Has(f Feature) bool {
 	first, ok := d.First(f)
 	return ok && !d.Release().Before(first)
@@ -50,4 +126,10 @@ func (d Dialect) Has(f Feature) bool {
 // doubt, up to the pinned one: who writes newer syntax has more likely upgraded than erred.
 func (d Dialect) Accepts(f Feature) bool {
 	return d.Has(f) || !d.confirmed && d.Pinned().Has(f)
+}
+
+// AcceptsFunction reports whether the release has a function that planls knows.
+func (d Dialect) AcceptsFunction(name string) bool {
+	f, limited := functions[name]
+	return !limited || d.Accepts(f)
 }

@@ -43,3 +43,14 @@ func At(mark Mark, paths []cty.Path) []cty.PathValueMarks {
 	}
 	return marked
 }
+
+// WithoutSecrecy takes the language's own marks off a value as a whole, and leaves any other.
+func WithoutSecrecy(v cty.Value) cty.Value {
+	if !v.IsMarked() {
+		return v
+	}
+	plain, found := v.Unmark()
+	delete(found, Sensitive)
+	delete(found, Ephemeral)
+	return plain.WithMarks(found)
+}

@@ -74,19 +74,20 @@ const (
 	Delete
 	Forget
 	ForgetThenCreate // a replacement under OpenTofu's lifecycle { destroy = false }
+	CreateThenForget // the same under Terraform's
 )
 
 // Steps returns the action as a JSON plan lists it.
 func (a Action) Steps() []string {
 	return [...][]string{
 		{"no-op"}, {"create"}, {"read"}, {"update"}, {"delete", "create"}, {"create", "delete"},
-		{"delete"}, {"forget"}, {"forget", "create"},
+		{"delete"}, {"forget"}, {"forget", "create"}, {"create", "forget"},
 	}[a]
 }
 
 // IsReplace reports whether a new object takes the place of an old one.
 func (a Action) IsReplace() bool {
-	return a == DeleteThenCreate || a == CreateThenDelete || a == ForgetThenCreate
+	return a == DeleteThenCreate || a == CreateThenDelete || a == ForgetThenCreate || a == CreateThenForget
 }
 
 // Destroys reports whether an existing object is destroyed.
@@ -111,6 +112,8 @@ const (
 	DeleteBecauseNoModule         Reason = "delete_because_no_module"
 	DeleteBecauseNoMoveTarget     Reason = "delete_because_no_move_target"
 	DeleteBecauseEnabledFalse     Reason = "delete_because_enabled_false"
+	ForgetBecauseConfigured       Reason = "forgot_because_lifecycle_destroy_in_config"
+	ForgetBecauseRecorded         Reason = "forgot_because_lifecycle_destroy_in_state"
 	ReadBecauseConfigUnknown      Reason = "read_because_config_unknown"
 	ReadBecauseDependencyPending  Reason = "read_because_dependency_pending"
 	ReadBecauseCheckNested        Reason = "read_because_check_nested"

@@ -9,6 +9,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/provider"
 )
 
@@ -23,10 +24,10 @@ func validateData(config cty.Value) provider.Diagnostics {
 }
 
 // blankData returns the attributes of a terraform_data, all null.
-func blankData() map[string]cty.Value {
+func (p Provider) blankData() map[string]cty.Value {
 	attributes := map[string]cty.Value{}
-	for name, attribute := range dataSchema.Block.Attributes {
-		attributes[name] = cty.NullVal(attribute.Type)
+	for name, ty := range dataSchemaIn(p.Dialect).Block.Type().AttributeTypes() {
+		attributes[name] = cty.NullVal(ty)
 	}
 	return attributes
 }
@@ -36,7 +37,7 @@ func (p Provider) Upgrade(_ context.Context, typeName string, stored provider.St
 	if typeName != dataType {
 		return cty.NilVal, unsupported(typeName), nil
 	}
-	attributes := blankData()
+	attributes := p.blankData()
 	if err := decodeInto(attributes, stored.JSON); err != nil {
 		return cty.NilVal, failure(nil, "Invalid terraform_data in state", err.Error()), nil
 	}
@@ -82,11 +83,23 @@ func (p Provider) Plan(_ context.Context, request provider.PlanRequest) (provide
 	if isNew {
 		planned["id"] = cty.UnknownVal(cty.String).RefineNotNull()
 	}
-	// A new object with no input has no output, but an update to no input has an unknown one.
-	if input := planned["input"]; isNew && input.IsNull() {
+	// A new object with no input has no output, but an update to no input used to have an unknown one.
+	knowsNull := isNew || differs("input") && p.Dialect.Has(dialect.NullDataOutput)
+	if input := planned["input"]; knowsNull && input.IsNull() {
 		planned["output"] = input
 	} else if isNew || differs("input") {
 		planned["output"] = cty.UnknownVal(input.Type())
+	}
+	if store, ok := planned["store"]; ok && !store.IsNull() && store.IsKnown() {
+		before, replace := cty.NullVal(store.Type()), false
+		if !isNew {
+			before = prior.GetAttr("store")
+		}
+		planned["store"], replace, response.Diagnostics = planStore(before, store)
+		if replace {
+			planned["id"] = cty.UnknownVal(cty.String)
+			response.RequiresReplace = append(response.RequiresReplace, cty.GetAttrPath("store").GetAttr("input"))
+		}
 	}
 	response.Planned = cty.ObjectVal(planned)
 	return response, nil
@@ -101,7 +114,7 @@ func (p Provider) Import(_ context.Context, typeName, id string, _ cty.Value) (p
 		// Terraform publishes an identity schema for this type, yet refuses to import by it.
 		return provider.Object{}, failure(nil, "A terraform_data is imported by id, not by identity", ""), nil
 	}
-	attributes := blankData()
+	attributes := p.blankData()
 	attributes["id"] = cty.StringVal(id)
 	return provider.Object{Value: cty.ObjectVal(attributes)}, nil, nil
 }
@@ -121,7 +134,7 @@ func (p Provider) Move(
 	if err := decodeInto(old, stored.JSON); err != nil {
 		return provider.Object{}, failure(nil, "Invalid null_resource in state", err.Error()), nil
 	}
-	attributes := blankData()
+	attributes := p.blankData()
 	attributes["id"] = old["id"]
 	if triggers := old["triggers"]; !triggers.IsNull() {
 		// An object, since that is the type of the same braces under triggers_replace.

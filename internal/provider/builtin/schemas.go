@@ -60,14 +60,21 @@ func (schemas) Config() *schema.Block { return configSchema }
 
 func (schemas) Meta() *schema.Block { return nil }
 
-func (schemas) Resource(mode addr.Mode, typeName string) *schema.Resource {
+func (s schemas) Resource(mode addr.Mode, typeName string) *schema.Resource {
 	switch {
 	case mode == addr.Managed && typeName == dataType:
-		return dataSchema
+		return dataSchemaIn(s.dialect)
 	case mode == addr.Data && typeName == remoteStateType:
 		return remoteStateSchema
 	}
 	return nil
+}
+
+func dataSchemaIn(d dialect.Dialect) *schema.Resource {
+	if d.Has(dialect.DataStoreBlock) {
+		return dataWithStoreSchema
+	}
+	return dataSchema
 }
 
 func (s schemas) Identity(typeName string) *schema.Identity {

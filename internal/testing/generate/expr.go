@@ -128,7 +128,7 @@ func (s scope) allowed(forms []string) (usable []string) {
 		case !limited || strings.Contains(needs, " "):
 			usable = append(usable, form)
 		case needs == "open" && s.reach >= open, needs == "secret" && s.reach >= secret,
-			needs == "urldecode" && s.dialect.Has(dialect.TofuEncodingFunctions),
+			needs == "urldecode" && s.dialect.AcceptsFunction(needs),
 			needs == "function" && s.uses(framework) && s.dialect.Has(dialect.ProviderFunctions), s.uses(needs),
 			needs == "writeOnly" && s.dialect.Has(dialect.WriteOnly):
 			usable = append(usable, rest)

@@ -169,7 +169,7 @@ func fate(c *plan.Change) string {
 var actions = map[plan.Action]string{
 	plan.NoOp: "leave it alone", plan.Create: "create it", plan.Read: "read it during apply", plan.Update: "update it",
 	plan.DeleteThenCreate: "replace it", plan.CreateThenDelete: "replace it, creating first", plan.Delete: "destroy it",
-	plan.Forget: "forget it", plan.ForgetThenCreate: "forget it and create another",
+	plan.Forget: "forget it", plan.ForgetThenCreate: "forget it and create another", plan.CreateThenForget: "create another and forget it",
 }
 
 func (v *Verdict) judgeOutputs(own *plan.Plan) {

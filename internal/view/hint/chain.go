@@ -166,7 +166,7 @@ func more(n int, format string) string {
 var participles = map[plan.Action]string{
 	plan.NoOp: "unchanged", plan.Create: "created", plan.Read: "read during apply", plan.Update: "updated",
 	plan.DeleteThenCreate: "replaced", plan.CreateThenDelete: "replaced", plan.ForgetThenCreate: "replaced",
-	plan.Delete: "destroyed", plan.Forget: "forgotten",
+	plan.CreateThenForget: "replaced", plan.Delete: "destroyed", plan.Forget: "forgotten",
 }
 
 func (t *chainWriter) objectSentence(c similarCauses) string {

@@ -31,8 +31,8 @@ type group struct {
 // severity orders changes by how much harm overlooking one can do.
 func severity(c *plan.Change) int {
 	order := [...]int{
-		plan.Delete: 0, plan.DeleteThenCreate: 1, plan.CreateThenDelete: 1, plan.ForgetThenCreate: 2, plan.Forget: 2,
-		plan.Update: 3, plan.Create: 4, plan.Read: 5, plan.NoOp: 6,
+		plan.Delete: 0, plan.DeleteThenCreate: 1, plan.CreateThenDelete: 1, plan.ForgetThenCreate: 2, plan.CreateThenForget: 2,
+		plan.Forget: 2, plan.Update: 3, plan.Create: 4, plan.Read: 5, plan.NoOp: 6,
 	}[c.Action]
 	if losesData(c) {
 		return order - 2
@@ -217,7 +217,7 @@ var reasonNotes = map[plan.Reason]string{
 // enough to name a block.
 func notesOn(c *plan.Change, secrets *secret.Set, grouped bool) []string {
 	var notes []string
-	if c.Action == plan.Forget || c.Action == plan.ForgetThenCreate {
+	if c.Action == plan.Forget || c.Action == plan.ForgetThenCreate || c.Action == plan.CreateThenForget {
 		notes = append(notes, "the object is kept, but no longer managed")
 	} else if note := reasonNotes[c.Reason]; note != "" {
 		notes = append(notes, note)

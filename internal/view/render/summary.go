@@ -126,6 +126,6 @@ func Verdict(c *plan.Change) string {
 	return [...]string{
 		plan.NoOp: "", plan.Create: "+ create", plan.Read: "<= read", plan.Update: "~ update",
 		plan.DeleteThenCreate: "-/+ replace", plan.CreateThenDelete: "+/- replace", plan.Delete: "- destroy",
-		plan.Forget: ". forget", plan.ForgetThenCreate: "./+ replace",
+		plan.Forget: ". forget", plan.ForgetThenCreate: "./+ replace", plan.CreateThenForget: "+/. replace",
 	}[c.Action]
 }

@@ -10,6 +10,7 @@ import (
 
 	"planls/internal/diff"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 )
 
@@ -119,7 +120,7 @@ func (w *cliWriter) symbol(action plan.Action) string {
 	return [...]string{
 		plan.NoOp: "   ", plan.Create: "  " + plus, plan.Read: " " + w.paint(w.cyan, "<="), plan.Update: "  " + w.paint(w.yellow, "~"),
 		plan.DeleteThenCreate: minus + "/" + plus, plan.CreateThenDelete: plus + "/" + minus, plan.Delete: "  " + minus,
-		plan.Forget: "  " + dot, plan.ForgetThenCreate: dot + "/" + plus,
+		plan.Forget: "  " + dot, plan.ForgetThenCreate: dot + "/" + plus, plan.CreateThenForget: plus + "/" + dot,
 	}[action]
 }
 
@@ -139,7 +140,11 @@ func (w *cliWriter) legend(changes []*plan.Change) {
 		}
 	}
 	entry(plan.Create, "create")
-	entry(plan.Update, w.either("update in-place", "update in-place (current -> planned)"))
+	if w.dialect.Has(dialect.UpdateLegend) {
+		entry(plan.Update, "update in-place (current -> planned)")
+	} else {
+		entry(plan.Update, "update in-place")
+	}
 	entry(plan.Delete, "destroy")
 	entry(plan.DeleteThenCreate, "destroy and then create replacement")
 	entry(plan.CreateThenDelete, "create replacement and then destroy")
@@ -190,7 +195,7 @@ func (w *cliWriter) totals(changes []*plan.Change, actions int) {
 		w.put(w.reset, totals, ".\n")
 		return
 	}
-	if c.Forget > 0 {
+	if c.Forget > 0 && w.dialect.Has(dialect.ForgetCount) {
 		totals += fmt.Sprintf(", %d to forget", c.Forget)
 	}
 	w.put(totals, ".\n", w.reset)

@@ -13,15 +13,20 @@ func (w *cliWriter) heading(c *plan.Change) string {
 	if c.Action == plan.NoOp && c.MovedFrom != nil {
 		return w.paint(w.bold, "  # "+c.MovedFrom.String()) + " has moved to " + w.paint(w.bold, name) + "\n" + w.importNotes(c)
 	}
-	text := w.paint(w.bold, "  # "+name) + " " + w.fate(c) + "\n"
-	if c.Action == plan.Forget && w.dialect.IsTerraform() {
-		text = w.paint(w.bold, " # "+name) + " " + w.fate(c) + "\n # (destroy = false is set in the configuration)\n"
+	comment := "  # "
+	spared := c.Action == plan.CreateThenForget || c.Action == plan.Forget && w.dialect.IsTerraform()
+	if spared {
+		comment = " # "
 	}
+	text := w.paint(w.bold, comment+name) + " " + w.fate(c) + "\n"
 	if why := because(c); why != "" {
-		text += "  # (" + why + ")\n"
+		text += comment + "(" + why + ")\n"
 	}
 	if c.Deposed != "" {
-		text += "  # (left over from a partially-failed replacement of this instance)\n"
+		text += comment + "(left over from a partially-failed replacement of this instance)\n"
+	}
+	if spared {
+		text += comment + "(destroy = false is set in the configuration)\n"
 	}
 	if c.MovedFrom != nil {
 		text += "  # " + w.reset + "(moved from " + c.MovedFrom.String() + ")\n"
@@ -50,7 +55,12 @@ func (w *cliWriter) fate(c *plan.Change) string {
 		return "will be updated in-place"
 	case plan.Delete:
 		return "will be " + alarm("destroyed")
+	case plan.CreateThenForget:
+		return "must be replaced, but the existing object will not be destroyed"
 	case plan.Forget:
+		if c.Deposed != "" && w.dialect.IsTerraform() {
+			return "will be removed from Terraform state, but " + alarm("will not be destroyed")
+		}
 		return w.either("will no longer be managed by Terraform, but "+alarm("will not be destroyed"),
 			"will be removed from the OpenTofu state "+alarm("but will not be destroyed"))
 	case plan.DeleteThenCreate, plan.CreateThenDelete, plan.ForgetThenCreate:
@@ -70,8 +80,14 @@ func (w *cliWriter) fate(c *plan.Change) string {
 	return text
 }
 
-// because returns why an object is destroyed or read, or nothing.
+// because returns why an object is destroyed, forgotten or read, or nothing.
 func because(c *plan.Change) string {
+	switch c.Reason {
+	case plan.ForgetBecauseConfigured:
+		return "because lifecycle.destroy = false is set in the configuration"
+	case plan.ForgetBecauseRecorded:
+		return "because lifecycle.destroy = false was configured before this resource was removed from the configuration"
+	}
 	if c.Action != plan.Delete && c.Action != plan.Read {
 		return ""
 	}
