@@ -40,6 +40,8 @@ type member struct {
 type scopedExpr struct {
 	expr      hcl.Expression
 	iterators []string
+	// dynamic is the for_each of the innermost of those blocks. It is zero in JSON, which does not show them.
+	dynamic hcl.Range
 }
 
 func newBlock(p *piece, raw *hcl.Block) *block {
@@ -100,7 +102,7 @@ func (p *piece) members(body hcl.Body, iterators []string) []member {
 	for name, attr := range native.Attributes {
 		// An expression's own range may leave out a heredoc's marker or a bracket.
 		text := strings.TrimLeft(p.text[attr.EqualsRange.End.Byte:attr.SrcRange.End.Byte], " \t")
-		add(name, text, scopedExpr{attr.Expr, iterators})
+		add(name, text, scopedExpr{expr: attr.Expr, iterators: iterators})
 	}
 	for _, nested := range native.Blocks {
 		name := nested.Type
@@ -144,9 +146,16 @@ func (p *piece) nestedMembers(nested *hclsyntax.Block, iterators []string) []mem
 		iterator = hcl.ExprAsKeyword(attr.Expr)
 	}
 	members := p.members(nested.Body, append(slices.Clip(iterators), iterator))
+	forEach, ok := nested.Body.Attributes["for_each"]
+	if !ok {
+		return members
+	}
 	for i, m := range members {
-		if attr, ok := nested.Body.Attributes[m.name]; ok && m.name == "for_each" {
-			members[i].exprs = []scopedExpr{{attr.Expr, iterators}}
+		for j := range m.exprs {
+			m.exprs[j].dynamic = cmp.Or(m.exprs[j].dynamic, forEach.Expr.Range())
+		}
+		if m.name == "for_each" {
+			members[i].exprs = []scopedExpr{{expr: forEach.Expr, iterators: iterators}}
 		}
 	}
 	return members
@@ -164,7 +173,7 @@ func jsonExprs(name string, expr hcl.Expression, iterators []string) []scopedExp
 	}
 	pairs, diags := hcl.ExprMap(expr)
 	if diags.HasErrors() {
-		return []scopedExpr{{expr, iterators}}
+		return []scopedExpr{{expr: expr, iterators: iterators}}
 	}
 	for _, pair := range pairs {
 		if literalKey(pair) == "iterator" {
@@ -179,7 +188,7 @@ func jsonExprs(name string, expr hcl.Expression, iterators []string) []scopedExp
 		if name == "dynamic" {
 			inner = append(slices.Clip(iterators), literalKey(pair))
 		}
-		exprs = append(exprs, scopedExpr{pair.Key, iterators})
+		exprs = append(exprs, scopedExpr{expr: pair.Key, iterators: iterators})
 		exprs = append(exprs, jsonExprs(literalKey(pair), pair.Value, inner)...)
 	}
 	return exprs

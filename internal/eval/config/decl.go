@@ -141,6 +141,8 @@ type Resource struct {
 	// Body is what the provider's schema describes, and Refs are the references in it.
 	Body hcl.Body
 	Refs []*Ref
+	// Latent are the faults in the references of Body that count only if a dynamic block expands.
+	Latent []LatentFault
 
 	Repetition Repetition
 	Provider   ProviderRef
@@ -156,6 +158,16 @@ type Resource struct {
 	IgnoreAll                           bool
 	Ignore                              []hcl.Traversal
 	Triggers                            []*Trigger
+	// SkipDestroy is destroy = false.
+	SkipDestroy bool
+	// PreventDestroyIf is a prevent_destroy that has to be evaluated, in place of PreventDestroy.
+	PreventDestroyIf *Expr
+}
+
+// A LatentFault is an error in the content of a dynamic block. The CLIs do not look at content that is not used.
+type LatentFault struct {
+	ForEach hcl.Range
+	*hcl.Diagnostic
 }
 
 // A Trigger is one element of replace_triggered_by.
@@ -172,6 +184,8 @@ type ProviderRef struct {
 	// Key picks an instance of an OpenTofu provider block that has for_each.
 	Key   *Expr
 	Range hcl.Range
+	// Explicit says that a provider argument names it.
+	Explicit bool
 }
 
 // String returns the reference as it is written, without its key.
@@ -203,6 +217,8 @@ type Call struct {
 	// Providers maps the called module's names, as ProviderRef.String spells them, to the caller's.
 	Providers map[string]ProviderRef
 	Arguments map[string]*Argument
+	// IgnoreNestedDeprecations silences the warnings about deprecated values within the module.
+	IgnoreNestedDeprecations bool
 	// Stack is set in a stack. Label and Name are then both as in "component.app".
 	Stack *StackCall
 }
@@ -232,6 +248,7 @@ type Import struct {
 	// Exactly one of ID and Identity is set.
 	ID, Identity *Expr
 	ForEach      *Expr
+	Provider     ProviderRef
 }
 
 // A Moved is a moved block. Its addresses are relative to the module that holds it.

@@ -22,12 +22,16 @@ type decoder struct {
 	dialect dialect.Dialect
 	decl    *Decl
 	shape   sum.Input
+	// withheld holds the names that the grammar lacks for the release's sake, each in quotes.
+	withheld map[string]dialect.Feature
 }
 
 // A reach says which of the names that only some places have may be used.
 type reach struct {
 	keys addr.KeyKind
 	self bool
+	// anyKeys allows both count and each, for a block that is gone and may have had either.
+	anyKeys bool
 }
 
 // decode sets the block's declaration or settings.
@@ -40,6 +44,9 @@ func (b *block) decode(d dialect.Dialect) {
 	switch b.Type {
 	case "terraform":
 		b.settings = dec.settingsBlock()
+		return
+	case "language":
+		b.settings = dec.languageBlock()
 		return
 	case "variable":
 		b.decl = dec.variable()
@@ -97,6 +104,7 @@ func (d *decoder) begin(decl *Decl, name string) {
 }
 
 func (d *decoder) finish() {
+	d.checkNamespaces()
 	in := sum.Input{}.Text(d.decl.Name)
 	for _, m := range d.members {
 		in = in.Text(m.name).Text(m.text)
@@ -122,16 +130,12 @@ func (d *decoder) fail(at hcl.Range, summary, format string, args ...any) {
 }
 
 // grammar builds a body's schema from names. "name!" is a required argument, "name{}" a block, and
-// "name{a b}" a block with those labels. A name that starts with a dialect's command and a colon
-// belongs to that dialect alone.
+// "name{a b}" a block with those labels. An empty name is left out.
 func (d *decoder) grammar(names ...string) *hcl.BodySchema {
 	schema := &hcl.BodySchema{}
 	for _, name := range names {
-		if only, rest, ok := strings.Cut(name, ":"); ok {
-			name = rest
-			if only != d.dialect.Command() {
-				continue
-			}
+		if name == "" {
+			continue
 		}
 		if blockType, labels, ok := strings.Cut(strings.TrimSuffix(name, "}"), "{"); ok {
 			schema.Blocks = append(schema.Blocks, hcl.BlockHeaderSchema{Type: blockType, LabelNames: strings.Fields(labels)})
@@ -151,6 +155,7 @@ func (d *decoder) content(body hcl.Body, names ...string) *hcl.BodyContent {
 	content, diags := body.Content(d.grammar(names...))
 	for _, diag := range diags {
 		if isUnknownName(diag) {
+			d.explainWithheld(diag)
 			name := "the setting " + quotedName.FindString(diag.Detail)
 			d.decl.Unplanned = append(d.decl.Unplanned, Feature{Name: name, Range: *diag.Subject, Unknown: true, Error: diag})
 		} else {
@@ -239,12 +244,12 @@ func (d *decoder) use(ref *Ref, r reach) {
 	switch ref.Kind {
 	case ToCount:
 		attributes("index")
-		if r.keys != addr.Counted {
+		if r.keys != addr.Counted && !r.anyKeys {
 			d.fail(ref.Range, `There is no "count" here`, "count.index exists only inside a block that sets count.")
 		}
 	case ToEach:
 		attributes("key", "value")
-		if r.keys != addr.Named {
+		if r.keys != addr.Named && !r.anyKeys {
 			d.fail(ref.Range, `There is no "each" here`,
 				"%s exists only inside a block that sets for_each.", ref.Name)
 		}
@@ -256,8 +261,8 @@ func (d *decoder) use(ref *Ref, r reach) {
 		attributes("module", "root", "cwd")
 	case ToTerraform:
 		attributes("workspace", "applying")
-		if ref.Words[0] == "tofu" && !d.dialect.IsTofu() {
-			d.fail(ref.Range, "Reference to undeclared resource", "Only OpenTofu has %s.", ref.Name)
+		if ref.Words[0] == "tofu" && !d.dialect.Accepts(dialect.TofuFiles) {
+			d.fail(ref.Range, "Reference to undeclared resource", "%s does not have %s.%s", d.dialect, ref.Name, arrival(d.dialect, dialect.TofuFiles))
 		}
 	default:
 		d.shape = d.shape.Text(ref.Name)

@@ -116,7 +116,7 @@ func (ld *load) module(at folder) (*Module, error) {
 
 // hidden reports whether a .tofu file takes the place of the named one.
 func (ld *load) hidden(name string, entries []source.Entry) bool {
-	if !ld.Dialect.IsTofu() {
+	if !ld.Dialect.Accepts(dialect.TofuFiles) {
 		return false
 	}
 	twin := tofuTwin(name)
@@ -205,6 +205,10 @@ func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 	}
 	if ld.Stack {
 		ld.locateInBundle(child, from, constraint)
+		return
+	}
+	if diag := checkSource(from, call); diag != nil {
+		ld.diags = append(ld.diags, diag)
 		return
 	}
 	child.Uninstalled = NotInstalled

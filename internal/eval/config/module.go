@@ -108,7 +108,7 @@ func IsConfigFile(name string, d dialect.Dialect) bool {
 		return false
 	}
 	extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
-	return extension == ".tf" || extension == ".tofu" && d.IsTofu()
+	return extension == ".tf" || extension == ".tofu" && d.Accepts(dialect.TofuFiles)
 }
 
 // tofuTwin returns the name of the file that hides a .tf file from OpenTofu.
@@ -143,6 +143,7 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 			}
 		}
 	}
+	m.Settings.Diags = append(m.Settings.Diags, m.Settings.unmet...)
 	var shapes sum.Sum
 	var removals sum.Input // their order matters to OpenTofu
 	for _, decl := range m.Decls {
@@ -250,7 +251,10 @@ func duplicate(first, second Declaration) *hcl.Diagnostic {
 
 func (m *Module) override(b *block, stale bool) {
 	name := b.decl.Common().Name
-	switch b.decl.(type) {
+	switch decl := b.decl.(type) {
+	case *Unplanned:
+		m.overrideUnplanned(decl, b)
+		return
 	case *Moved, *Removed, *Import, *Check:
 		m.diags = append(m.diags,
 			errorAt(b.DefRange, "Cannot override '"+b.Type+"' blocks", "A %s block belongs in an ordinary file.", b.Type))
@@ -269,6 +273,18 @@ func (m *Module) override(b *block, stale bool) {
 	m.Decls[i], m.entries[i].block = merged.decl, merged
 	if stale {
 		m.Stale[name] = true
+	}
+}
+
+// overrideUnplanned only checks that there is a block to override, since neither is previewed.
+func (m *Module) overrideUnplanned(decl *Unplanned, b *block) {
+	if decl.Unplanned[0].Unknown {
+		m.add(decl, entry{block: b})
+		return
+	}
+	if !slices.ContainsFunc(m.entries, func(e entry) bool { return e.block.Type == b.Type && slices.Equal(e.block.Labels, b.Labels) }) {
+		m.diags = append(m.diags, errorAt(b.DefRange, "Missing base "+b.Type+" to override", "No ordinary file declares %s.%s.",
+			b.Type, strings.Join(b.Labels, ".")))
 	}
 }
 

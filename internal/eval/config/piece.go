@@ -27,9 +27,16 @@ type piece struct {
 	values []*Given
 	// inStack says that it is in the language of stacks.
 	inStack bool
+	// inTofuFile says that only OpenTofu reads it.
+	inTofuFile bool
+	// dialect is the one whose release its expressions follow.
+	dialect dialect.Dialect
 }
 
-const piecePrefix = "<piece "
+const (
+	piecePrefix   = "<piece "
+	byteOrderMark = "\uFEFF"
+)
 
 var pieceCount atomic.Int64
 
@@ -70,6 +77,9 @@ func (p *piece) parse(isJSON bool) hcl.Body {
 		markFollowOnErrors(p.diags)
 		return nil
 	}
+	if native, ok := file.Body.(*hclsyntax.Body); ok {
+		bounded.Backdate(native, p.dialect)
+	}
 	return file.Body
 }
 
@@ -93,24 +103,18 @@ func tooDeepPiece(text string) *piece {
 	return p
 }
 
-// topLevel lists the blocks of a configuration file.
-var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-	{Type: "terraform"}, {Type: "locals"}, {Type: "moved"}, {Type: "removed"}, {Type: "import"},
-	{Type: "provider", LabelNames: []string{"name"}},
-	{Type: "variable", LabelNames: []string{"name"}},
-	{Type: "output", LabelNames: []string{"name"}},
-	{Type: "module", LabelNames: []string{"name"}},
-	{Type: "check", LabelNames: []string{"name"}},
-	{Type: "resource", LabelNames: []string{"type", "name"}},
-	{Type: "data", LabelNames: []string{"type", "name"}},
-	{Type: "ephemeral", LabelNames: []string{"type", "name"}},
-	{Type: "action", LabelNames: []string{"type", "name"}},
-}}
-
 // parseConfig parses a piece of a configuration file and decodes its blocks. It takes the place of
 // the earlier pieces.
 func parseConfig(text, path string, d dialect.Dialect, earlier []placedPiece) *piece {
-	p, schema := newPiece(text), topLevel
+	p, top := newPiece(text), &decoder{dialect: d}
+	p.dialect = d
+	p.inTofuFile = strings.HasSuffix(strings.TrimSuffix(path, ".json"), ".tofu")
+	if strings.HasPrefix(text, byteOrderMark) { // HCL would take it for the mark at the start of a file
+		p.diags = hcl.Diagnostics{errorAt(p.start(), "Invalid character",
+			"There is an invisible byte order mark here, as joining two files leaves one. Delete it.")}
+		return p
+	}
+	schema := top.topLevel()
 	p.inStack = hasStackSuffix(path)
 	if p.inStack {
 		schema = stackLevel
@@ -126,6 +130,12 @@ func parseConfig(text, path string, d dialect.Dialect, earlier []placedPiece) *p
 	}
 	content, diags := body.Content(schema)
 	diags = append(diags, checkEdition(content)...)
+	for _, diag := range diags {
+		top.explainWithheld(diag)
+	}
+	if _, native := body.(*hclsyntax.Body); !native && d.TooNew() {
+		diags = p.takeUnknownProperties(diags)
+	}
 	if native, ok := body.(*hclsyntax.Body); ok && len(native.Blocks) == 1 && isUnknownSyntax(diags) {
 		b := newBlock(p, native.Blocks[0].AsHCLBlock())
 		b.decl = unplanned(b, Feature{Name: b.Type + " blocks", Range: b.DefRange, Unknown: true, Error: diags[0]})
@@ -151,6 +161,20 @@ func parseConfig(text, path string, d dialect.Dialect, earlier []placedPiece) *p
 		p.blocks = append(p.blocks, blocks...)
 	}
 	return p
+}
+
+// takeUnknownProperties declares each property of a JSON file that is newer than planls, and returns the other faults.
+func (p *piece) takeUnknownProperties(diags hcl.Diagnostics) hcl.Diagnostics {
+	return slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool {
+		if !isUnknownName(diag) {
+			return false
+		}
+		name := strings.Trim(quotedName.FindString(diag.Detail), `"`)
+		b := newBlock(p, &hcl.Block{Type: name, DefRange: *diag.Subject, Body: hcl.EmptyBody()})
+		b.decl = unplanned(b, Feature{Name: name + " blocks", Range: b.DefRange, Unknown: true, Error: diag})
+		p.blocks = append(p.blocks, b)
+		return true
+	})
 }
 
 // isUnknownSyntax reports whether the only fault is a name that the language does not have.

@@ -27,6 +27,9 @@ func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
 		}
 		inner := d.content(b.Body, append([]string{"when", "on_failure", "connection{}", "_{}"}, arguments...)...)
 		when := d.keyword(inner, "when", "create", "destroy")
+		if d.Type == "removed" && when != "destroy" {
+			d.fail(b.DefRange, "Invalid provisioner block", "A provisioner of a removed block must have when = destroy.")
+		}
 		d.keyword(inner, "on_failure", "continue", "fail")
 		own := d.connection(inner, r)
 		for _, attr := range inSourceOrder(inner.Attributes) {

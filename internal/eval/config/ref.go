@@ -44,6 +44,8 @@ type Ref struct {
 	// of the value, for as long as the instance alone decides them. Nothing else of the value is read.
 	Steps []Step
 	Range hcl.Range
+	// Dynamic is the for_each of the innermost dynamic block of a resource whose content has the reference.
+	Dynamic hcl.Range
 }
 
 // Label returns the last word of the reference's name.

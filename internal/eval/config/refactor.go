@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/sys/sum"
 )
 
@@ -46,6 +47,9 @@ func (d *decoder) moved() *Moved {
 	if !fromOK || !toOK {
 		return m
 	}
+	if from.IsModule() == to.IsModule() && from.Resource.Type != to.Resource.Type {
+		d.require(dialect.MovesAcrossTypes, d.DefRange, "Resource type mismatch", "moves from one type of resource to another")
+	}
 	if from.IsModule() != to.IsModule() || from.Resource.Mode != to.Resource.Mode {
 		d.fail(d.DefRange, `Invalid "moved" addresses`, "Both addresses must be modules, or both resources of the same mode.")
 	}
@@ -55,7 +59,9 @@ func (d *decoder) moved() *Moved {
 func (d *decoder) removed() *Removed {
 	r := &Removed{Destroy: d.dialect.IsTerraform()}
 	d.begin(&r.Decl, d.unnamed())
-	content := d.content(d.Body, "from!", "lifecycle{}", "connection{}", "provisioner{type}")
+	content := d.content(d.Body, "from!", d.since(dialect.RemovedLifecycle, "lifecycle{}"),
+		d.since(dialect.RemovedConnection, "connection{}"), d.since(dialect.RemovedProvisioners, "provisioner{type}"))
+	d.provisioning(content, reach{anyKeys: true, self: true})
 	d.constant(d.lifecycleOf(content, "destroy"), "destroy", &r.Destroy)
 	from, ok := d.target(content.Attributes["from"])
 	r.From = from
@@ -76,7 +82,8 @@ func (d *decoder) removed() *Removed {
 func (d *decoder) importBlock() *Import {
 	i := &Import{}
 	d.begin(&i.Decl, d.unnamed())
-	attrs := d.content(d.Body, "to!", "id", "terraform:identity", "for_each", "provider").Attributes
+	attrs := d.content(d.Body, "to!", "id", "provider",
+		d.since(dialect.ImportIdentity, "identity"), d.since(dialect.ImportForEach, "for_each")).Attributes
 	var inside reach
 	i.ForEach = d.expr(attrs["for_each"], reach{})
 	if i.ForEach != nil {
@@ -86,6 +93,12 @@ func (d *decoder) importBlock() *Import {
 	i.Identity = d.expr(attrs["identity"], inside)
 	if (i.ID == nil) == (i.Identity == nil) {
 		d.fail(d.DefRange, "Invalid import block", "An import block sets either id or identity.")
+	}
+	if i.ID != nil && len(i.ID.Refs) > 0 {
+		d.require(dialect.ImportIDExpressions, i.ID.Range(), "Invalid import id argument", "references in the id of an import")
+	}
+	if attr, ok := attrs["provider"]; ok {
+		i.Provider = d.providerRef(attr.Expr, inside)
 	}
 	if attr, ok := attrs["to"]; ok {
 		d.importTarget(i, address(attr.Expr), inside)

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 )
 
 func (d *decoder) resource(mode addr.Mode) *Resource {
@@ -14,11 +15,11 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	d.begin(&r.Decl, r.Addr.String())
 
 	meta := []string{"count", "for_each", "provider", "depends_on", "lifecycle{}", "locals{}"}
-	settings := []string{"precondition{}", "postcondition{}", "tofu:enabled"}
+	settings := []string{"precondition{}", "postcondition{}", d.since(dialect.Enabled, "enabled")}
 	if mode == addr.Managed {
 		meta = append(meta, "connection{}", "provisioner{type}")
 		settings = append(settings, "create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by",
-			"terraform:action_trigger{}")
+			d.since(dialect.Actions, "action_trigger{}"))
 	}
 	content, body, members := d.partial(meta...)
 	lifecycle := d.lifecycleOf(content, settings...)
@@ -35,6 +36,8 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	r.Provider.Name, _, _ = strings.Cut(r.Addr.Type, "_")
 	if attr, ok := content.Attributes["provider"]; ok {
 		r.Provider = d.providerRef(attr.Expr, inside)
+	} else if hclsyntax.ValidIdentifier(r.Addr.Type) {
+		d.localName(strings.ToLower(r.Provider.Name), d.DefRange)
 	}
 	r.Preconditions = d.conditions(lifecycle, "precondition", inside)
 	r.Postconditions = d.conditions(lifecycle, "postcondition", after)
@@ -49,6 +52,9 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 func (d *decoder) managedLifecycle(r *Resource, lifecycle *hcl.BodyContent) {
 	d.constant(lifecycle, "create_before_destroy", &r.CreateBeforeDestroy)
 	d.constant(lifecycle, "prevent_destroy", &r.PreventDestroy)
+	destroy := true
+	d.constant(lifecycle, "destroy", &destroy)
+	r.SkipDestroy = !destroy
 	d.shape = d.shape.Bool(r.CreateBeforeDestroy)
 	if attr, ok := lifecycle.Attributes["ignore_changes"]; ok {
 		r.IgnoreAll = hcl.ExprAsKeyword(attr.Expr) == "all"
@@ -92,10 +98,10 @@ func (d *decoder) trigger(expr hcl.Expression, r reach) *Trigger {
 
 // providerRef reads a reference such as aws, aws.east or, in OpenTofu, aws.by_region[each.key].
 func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
-	ref := ProviderRef{Range: expr.Range()}
+	ref := ProviderRef{Range: expr.Range(), Explicit: true}
 	base, steps := chain(address(d.unquoted(expr)))
 	steps = append(fixedSteps(base), steps...)
-	if len(steps) == 3 && d.dialect.IsTofu() {
+	if len(steps) == 3 && d.dialect.Accepts(dialect.ProviderForEach) {
 		key := steps[2].Key
 		if index, ok := steps[2].Fixed.(hcl.TraverseIndex); ok {
 			key = hcl.StaticExpr(index.Key, index.SrcRange)
@@ -110,6 +116,7 @@ func (d *decoder) providerRef(expr hcl.Expression, r reach) ProviderRef {
 		return ref
 	}
 	ref.Name = base.RootName()
+	d.localName(ref.Name, expr.Range())
 	if len(steps) == 2 {
 		ref.Alias = addr.StepName(steps[1].Fixed)
 	}
@@ -127,7 +134,7 @@ func (d *decoder) provider() *Provider {
 		d.fail(attr.Range, "Invalid provider configuration alias", "An alias is a name: letters, digits, underscores and dashes.")
 	}
 	for name, attr := range content.Attributes {
-		if name != "alias" && name != "version" && (name != "for_each" || !d.dialect.IsTofu()) {
+		if name != "alias" && name != "version" && (name != "for_each" || !d.dialect.Accepts(dialect.ProviderForEach)) {
 			d.fail(attr.NameRange, "This argument is reserved in a provider block", "A provider block cannot set %s.", name)
 			delete(content.Attributes, name)
 		}
@@ -179,12 +186,27 @@ func (d *decoder) check() *Check {
 	return c
 }
 
+// bareKey returns the expression of an object's key, which HCL does not unwrap if it is a string.
+func bareKey(key hcl.Expression) hcl.Expression {
+	if native, ok := key.(*hclsyntax.ObjectConsKeyExpr); ok {
+		return native.Wrapped
+	}
+	return key
+}
+
 func (d *decoder) call() *Call {
 	c := &Call{Label: d.Labels[0], Providers: map[string]ProviderRef{}, Arguments: map[string]*Argument{}}
 	d.begin(&c.Decl, "module."+c.Label)
-	content, body, _ := d.partial("source!", "version", "count", "for_each", "depends_on", "providers", "tofu:lifecycle{}")
+	content, body, _ := d.partial("source!", "version", "count", "for_each", "depends_on", "providers", d.since(dialect.Enabled, "lifecycle{}"),
+		d.since(dialect.IgnoreNestedDeprecations, "ignore_nested_deprecations"))
+	d.constant(content, "ignore_nested_deprecations", &c.IgnoreNestedDeprecations)
 	c.Source = d.expr(content.Attributes["source"], reach{})
 	c.Version = d.expr(content.Attributes["version"], reach{})
+	for _, expr := range []*Expr{c.Source, c.Version} {
+		if expr != nil && len(expr.Refs) > 0 {
+			d.require(dialect.ComputedSources, expr.Refs[0].Range, "Variables not allowed", "references in a module's source or version")
+		}
+	}
 	c.Repetition = d.repetition(content, d.lifecycleOf(content, "enabled").Attributes["enabled"])
 	inside := reach{keys: c.Repetition.Kind}
 	c.DependsOn = d.dependsOn(content)
@@ -192,7 +214,7 @@ func (d *decoder) call() *Call {
 		pairs, diags := hcl.ExprMap(attr.Expr)
 		d.report(diags...)
 		for _, pair := range pairs {
-			key, diags := hcl.AbsTraversalForExpr(d.unquoted(hcl.UnwrapExpression(pair.Key)))
+			key, diags := hcl.AbsTraversalForExpr(d.unquoted(bareKey(pair.Key)))
 			d.report(diags...)
 			if diags.HasErrors() {
 				continue

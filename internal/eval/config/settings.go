@@ -1,10 +1,7 @@
 package config
 
 import (
-	"fmt"
 	"maps"
-	"regexp"
-	"slices"
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
@@ -12,7 +9,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
+	"planls/internal/eval/bounded"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 )
 
 // Settings are what a module's terraform blocks say.
@@ -31,30 +30,29 @@ type Settings struct {
 	Newer bool
 
 	requiredAt *hcl.Range
+	// constrained says that there is a required_version, and unmet is what is wrong with it. An override file replaces both.
+	constrained bool
+	unmet       hcl.Diagnostics
 }
 
 func (d *decoder) settingsBlock() *Settings {
 	s := &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}}
 	d.begin(&s.Decl, "terraform")
 	content := d.content(d.Body, "required_version", "experiments", "language", "required_providers{}", "provider_meta{provider}",
-		"backend{type}", "cloud{}", "terraform:state_store{type}", "tofu:encryption{}")
-	if attr, ok := content.Attributes["required_version"]; ok {
-		s.Newer = d.requiredVersion(attr.Expr)
+		"backend{type}", "cloud{}", d.since(dialect.StateStore, "state_store{type}"), d.since(dialect.Encryption, "encryption{}"))
+	if attr, ok := content.Attributes["required_version"]; ok && (d.piece.inTofuFile || !d.dialect.Has(dialect.OwnRequiredVersion)) {
+		d.requiredVersion(s, attr.Expr)
 	}
-	if attr, ok := content.Attributes["language"]; ok && hcl.ExprAsKeyword(attr.Expr) != "TF2021" {
-		d.fail(attr.Expr.Range(), "Unsupported language edition", "The only edition is TF2021.")
-	}
-	if attr, ok := content.Attributes["experiments"]; ok {
-		if items, _ := hcl.ExprList(attr.Expr); len(items) > 0 {
-			d.fail(attr.NameRange, "Module uses experimental features", "No released CLI has an experiment to turn on.")
-		}
+	if !d.dialect.Has(dialect.LanguageBlock) { // which takes these two over
+		d.edition(content.Attributes["language"], "TF2021")
+		d.experiments(content)
 	}
 	for _, b := range content.Blocks {
 		switch b.Type {
 		case "required_providers":
 			d.requiredProviders(s, b)
 		case "provider_meta":
-			s.Meta[b.Labels[0]] = b.Body
+			d.providerMeta(s, b)
 		case "encryption":
 			s.Encryption = d.blockText(b)
 		default:
@@ -69,6 +67,21 @@ func (d *decoder) settingsBlock() *Settings {
 	}
 	d.finish()
 	return s
+}
+
+func (d *decoder) providerMeta(s *Settings, b *hcl.Block) {
+	name := b.Labels[0]
+	d.localName(name, b.DefRange)
+	if s.Meta[name] != nil {
+		d.fail(b.DefRange, "Duplicate provider_meta block", "A module has one for each provider.")
+	}
+	s.Meta[name] = b.Body
+	attrs, diags := b.Body.JustAttributes()
+	d.report(diags...)
+	for _, attr := range inSourceOrder(attrs) {
+		_, diags := bounded.Evaluate(attr.Expr, nil)
+		d.report(diags...)
+	}
 }
 
 func duplicateBackend(first *Backend, second hcl.Range) *hcl.Diagnostic {
@@ -100,30 +113,6 @@ func (d *decoder) constraints(expr hcl.Expression) version.Constraints {
 		d.fail(expr.Range(), "Invalid version constraint", "%q is not a version constraint.", text)
 	}
 	return constraints
-}
-
-var versionPattern = regexp.MustCompile(`\d+(\.\d+)*(-[\w.]+)?`)
-
-// requiredVersion reports whether required_version is met only by releases later than the one that
-// planls knows. Which release the user has is not known, so it is an error only if no 1.x meets it.
-func (d *decoder) requiredVersion(expr hcl.Expression) (newer bool) {
-	constraints := d.constraints(expr)
-	candidates := []string{d.dialect.Version(), "1.0.0"}
-	for _, c := range constraints {
-		if named, err := version.NewVersion(versionPattern.FindString(c.String())); err == nil {
-			s := named.Segments()
-			candidates = append(candidates, named.String(), fmt.Sprintf("%d.%d.%d", s[0], s[1], s[2]+1),
-				fmt.Sprintf("%d.%d.0", s[0], s[1]+1))
-		}
-	}
-	meeting := slices.DeleteFunc(candidates, func(release string) bool {
-		v, err := version.NewVersion(release)
-		return err != nil || v.Segments()[0] != 1 || !constraints.Check(v)
-	})
-	if len(meeting) == 0 {
-		d.fail(expr.Range(), "Unsupported "+d.dialect.String()+" Core version", "No 1.x release meets this constraint.")
-	}
-	return len(meeting) > 0 && !slices.ContainsFunc(meeting, func(release string) bool { return !d.dialect.Predates(release) })
 }
 
 // localName checks the name by which a module knows a provider.
@@ -195,6 +184,10 @@ func (s *Settings) merge(other *Settings, override bool) {
 	s.Unplanned = append(s.Unplanned, other.Unplanned...)
 	s.Newer = s.Newer || other.Newer
 	s.Aliases = append(s.Aliases, other.Aliases...)
+	if override && other.constrained {
+		s.unmet = nil
+	}
+	s.unmet = append(s.unmet, other.unmet...)
 	maps.Copy(s.Required, other.Required)
 	maps.Copy(s.Meta, other.Meta)
 	if other.requiredAt != nil {

@@ -12,6 +12,7 @@ import (
 
 	"planls/internal/eval/bounded"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/sys/sum"
 )
 
@@ -113,6 +114,7 @@ func (c *cursor) argument(s span) *hclsyntax.Attribute {
 	file, diags := bounded.ParseConfig([]byte(c.text[s.start:s.end]), c.id, c.seek(s.start))
 	if body, _ := file.Body.(*hclsyntax.Body); len(diags) == 0 && len(body.Blocks) == 0 && len(body.Attributes) == 1 {
 		for _, attr := range body.Attributes {
+			bounded.Backdate(attr, c.dialect)
 			return attr
 		}
 	}
@@ -128,7 +130,7 @@ func (c *cursor) table(s span, earlier []placedPiece) (*hclsyntax.Attribute, *ta
 		return nil, nil
 	}
 	t := &table{name: match[1]}
-	if !t.fill(c.text, splitInside(c.text, s.start+len(match[0]), s.start+end), unusedRows(earlier, t.name)) {
+	if !t.fill(c.text, splitInside(c.text, s.start+len(match[0]), s.start+end), unusedRows(earlier, t.name), c.dialect) {
 		return nil, nil
 	}
 	equals, open := s.start+strings.IndexByte(text, '='), s.start+strings.IndexByte(text, '{')
@@ -163,7 +165,7 @@ func unusedRows(earlier []placedPiece, name string) map[string]*Row {
 }
 
 // fill reports whether all the spans are rows.
-func (t *table) fill(text string, spans []span, unused map[string]*Row) bool {
+func (t *table) fill(text string, spans []span, unused map[string]*Row, d dialect.Dialect) bool {
 	t.rows = make([]*Row, len(spans))
 	t.starts = make([]int, len(spans))
 	for i, s := range spans {
@@ -171,7 +173,7 @@ func (t *table) fill(text string, spans []span, unused map[string]*Row) bool {
 		row := unused[content]
 		delete(unused, content)
 		if row == nil {
-			row = parseRow(content)
+			row = parseRow(content, d)
 		}
 		t.rows[i], t.starts[i] = row, s.start
 		if row == nil {
@@ -182,13 +184,14 @@ func (t *table) fill(text string, spans []span, unused map[string]*Row) bool {
 }
 
 // parseRow returns nil unless the text is one item with a literal key.
-func parseRow(text string) *Row {
+func parseRow(text string, d dialect.Dialect) *Row {
 	p := newPiece(text)
 	expr, diags := bounded.ParseExpression([]byte("{"+text+"\n}"), p.id, hcl.Pos{Line: 1, Byte: -1})
 	object, ok := expr.(*hclsyntax.ObjectConsExpr)
 	if len(diags) > 0 || !ok || len(object.Items) != 1 {
 		return nil
 	}
+	bounded.Backdate(object, d)
 	item := object.Items[0]
 	key := literalKey(hcl.KeyValuePair{Key: item.KeyExpr})
 	if key == "" || len(item.KeyExpr.Variables()) > 0 {

@@ -15,6 +15,7 @@ import (
 
 	"planls/internal/eval/bounded"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 )
 
@@ -27,8 +28,8 @@ func (d *decoder) variable() *Variable {
 	if slices.Contains(reservedVariables, v.Label) {
 		d.fail(d.LabelRanges[0], "Invalid variable name", "The name %q has a meaning of its own in module blocks.", v.Label)
 	}
-	content := d.content(d.Body, "description", "default", "type", "sensitive", "ephemeral", "nullable", "deprecated", "terraform:const",
-		"validation{}")
+	content := d.content(d.Body, "description", "default", "type", "sensitive", "nullable", "validation{}",
+		d.since(dialect.Ephemerals, "ephemeral"), d.since(dialect.Deprecation, "deprecated"), d.since(dialect.ConstVariables, "const"))
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &v.Sensitive)
 	d.constant(content, "ephemeral", &v.Ephemeral)
@@ -53,6 +54,12 @@ func (d *decoder) variable() *Variable {
 	for _, c := range v.Validations {
 		if !slices.ContainsFunc(c.Test.Refs, func(ref *Ref) bool { return ref.Name == v.Name }) {
 			d.fail(c.Test.Range(), "Invalid variable validation condition", "The condition must refer to %s.", v.Name)
+		}
+		for _, ref := range slices.Concat(c.Test.Refs, c.Message.Refs) {
+			if ref.Name != v.Name {
+				d.require(dialect.ValidationReferences, ref.Range, "Invalid reference in variable validation",
+					"validations that refer to more than their variable")
+			}
 		}
 	}
 	return v
@@ -141,8 +148,8 @@ func (d *decoder) localValue() *Local {
 func (d *decoder) output() *Output {
 	o := &Output{Label: d.Labels[0]}
 	d.begin(&o.Decl, "output."+o.Label)
-	content := d.content(d.Body, "value!", "description", "sensitive", "ephemeral", "depends_on", "deprecated", "terraform:type",
-		"precondition{}")
+	content := d.content(d.Body, "value!", "description", "sensitive", "depends_on", "precondition{}",
+		d.since(dialect.Ephemerals, "ephemeral"), d.since(dialect.Deprecation, "deprecated"), d.since(dialect.OutputType, "type"))
 	d.constant(content, "description", new(string))
 	d.constant(content, "sensitive", &o.Sensitive)
 	d.constant(content, "ephemeral", &o.Ephemeral)
