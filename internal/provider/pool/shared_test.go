@@ -18,13 +18,13 @@ import (
 	"planls/internal/testing/lab"
 )
 
-// withCopy returns a root that has its own copy of an executable, with some bytes added.
-func withCopy(t *testing.T, source, of, added string) (opts pool.Options, path string) {
+// withCopy returns a root that has its own copy of the framework provider, with some bytes added.
+func withCopy(t *testing.T, added string) (opts pool.Options, path string) {
 	t.Helper()
 	opts = folder(t)
 	path = filepath.Join(opts.DataDir, "copy")
-	install(t, opts, source, "1.0.0", path)
-	lab.Check(t, os.WriteFile(path, append(must(os.ReadFile(lab.Provider(t, of))), added...), 0o700))
+	install(t, opts, framework, "1.0.0", path)
+	lab.Check(t, os.WriteFile(path, append(must(os.ReadFile(lab.Provider(t, framework))), added...), 0o700))
 	return opts, path
 }
 
@@ -61,7 +61,7 @@ func TestCopiesAreToldApartByContent(t *testing.T) {
 	shared := share(t, pool.Limits{})
 	var started sync.WaitGroup
 	for _, added := range []string{"a", "a", "b", "a"} { // all of one size, name and version
-		opts, _ := withCopy(t, framework, framework, added)
+		opts, _ := withCopy(t, added)
 		found := must(shared.Open(opts).Provider(address(framework)))
 		started.Go(func() {
 			if _, err := found.Call(t.Context(), "twice", []cty.Value{cty.StringVal("x")}); err != nil {
@@ -74,8 +74,8 @@ func TestCopiesAreToldApartByContent(t *testing.T) {
 }
 
 func TestALaterRunDoesNotReadCopiesAgain(t *testing.T) {
-	first, _ := withCopy(t, framework, framework, "a")
-	second, path := withCopy(t, framework, framework, "a")
+	first, _ := withCopy(t, "a")
+	second, path := withCopy(t, "a")
 	for range 2 {
 		shared := share(t, pool.Limits{})
 		connect(t, shared.Open(first), framework, "")
@@ -91,8 +91,8 @@ func TestALaterRunDoesNotReadCopiesAgain(t *testing.T) {
 
 func TestAUnitOutlivesTheCopyThatItShared(t *testing.T) {
 	shared := share(t, pool.Limits{})
-	first, path := withCopy(t, framework, framework, "")
-	second, _ := withCopy(t, framework, framework, "")
+	first, path := withCopy(t, "")
+	second, _ := withCopy(t, "")
 	p := shared.Open(first)
 	connect(t, p, framework, "")
 	connect(t, shared.Open(second), framework, "")

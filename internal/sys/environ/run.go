@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"planls/internal/sys/scratch"
 	"planls/internal/sys/tether"
 )
 
@@ -96,11 +96,12 @@ func finish(ctx context.Context, cmd *exec.Cmd, stdout io.Writer) error {
 	return nil
 }
 
-// PrivateFolder makes a temporary folder that only the user can enter. The caller removes it.
-func (e Env) PrivateFolder(prefix string) (string, error) {
+// PrivateFolder makes a temporary folder for secrets, which goes even if this process is killed. The
+// caller removes it.
+func (e Env) PrivateFolder(purpose string) (*scratch.Folder, error) {
 	parent := e.Get("TMPDIR")
 	if !filepath.IsAbs(parent) {
 		parent = ""
 	}
-	return os.MkdirTemp(parent, prefix)
+	return scratch.NewSecret(parent, purpose)
 }

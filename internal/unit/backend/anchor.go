@@ -72,7 +72,8 @@ func anchoredText(text string, syntax hclsyntax.Node, dir string) string {
 		case *hclsyntax.Attribute:
 			if node.Name == "command" && node.Expr.Range().Start.Byte < len(text) && text[node.Expr.Range().Start.Byte] == '[' {
 				// An external key provider's script, but not a program on the PATH that a file is named after.
-				wrap(node.Expr, "[for i, p in ", ` : try((i > 0 || strcontains(p, "/")) && fileexists(`+inRoot+"), false) ? "+inRoot+" : p]")
+				wrap(node.Expr, "[for i, p in ",
+					` : try((i > 0 || strcontains(p, "/")) && fileexists(`+inRoot+"), false) ? "+inRoot+" : p]")
 			}
 		}
 		return nil

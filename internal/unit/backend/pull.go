@@ -40,69 +40,37 @@ type Request struct {
 }
 
 // Pull returns the state as JSON, or "" if the backend is known to hold none.
-func Pull(ctx context.Context, r Request) (text string, err error) {
+func Pull(ctx context.Context, r Request) (string, error) {
+	ctx, cancel := r.withDeadline(ctx)
+	defer cancel()
+	r, err := r.prepared(ctx)
+	if err != nil {
+		return "", err
+	}
 	if r.Sealed != "" {
 		r.Workspace = DefaultWorkspace
+	} else if err := r.findWorkspace(ctx); err != nil {
+		return "", err
 	}
-	err = r.inPrivate(ctx, func(ctx context.Context, private string) error {
-		if r.Workspace != DefaultWorkspace {
-			// Asking for a workspace that does not exist would create it.
-			names, err := r.listWorkspaces(ctx, private)
-			if err != nil {
-				return err
-			}
-			if !slices.Contains(names, r.Workspace) {
-				return fmt.Errorf("the %s backend has no workspace %q", r.Backend.Type, r.Workspace)
-			}
-		}
-		out, err := r.run(ctx, private, "state", "pull")
-		if err == nil {
-			text, err = stateIn(out)
-		}
-		return err
-	})
-	return text, err
-}
-
-// Workspaces returns the names of those that the backend has.
-func Workspaces(ctx context.Context, r Request) (names []string, err error) {
-	err = r.inPrivate(ctx, func(ctx context.Context, private string) (err error) {
-		names, err = r.listWorkspaces(ctx, private)
-		return err
-	})
-	return names, err
-}
-
-// inPrivate calls use with a folder in which the CLI can open the backend.
-func (r Request) inPrivate(ctx context.Context, use func(ctx context.Context, private string) error) error {
-	cli := r.Dialect.Command()
-	if r.Sealed == "" && !r.Backend.CanOpen() {
-		return fmt.Errorf("the folder is not initialised for these settings of the %s backend: run `%s init`", r.Backend.Type, cli)
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, pullDeadline, fmt.Errorf("%s gave no answer in %v", cli, pullDeadline))
-	defer cancel()
-	private, err := r.Env.PrivateFolder("planls-state-")
+	out, err := r.run(ctx, "state", "pull")
 	if err != nil {
-		return err
+		return "", err
 	}
-	defer func() { _ = os.RemoveAll(private) }()
-	if err := r.furnish(private); err != nil {
-		return err
-	}
-	return use(ctx, private)
+	return stateIn(out)
 }
 
-// listWorkspaces skips the lines of prose that a wrapper or a warning may add, since a name has no space.
-func (r Request) listWorkspaces(ctx context.Context, private string) ([]string, error) {
-	out, err := r.run(ctx, private, "workspace", "list")
-	names := []string{}
-	for line := range strings.Lines(out) {
-		isListed := strings.HasPrefix(line, "* ") || strings.HasPrefix(line, "  ")
-		if words := strings.Fields(strings.TrimPrefix(line, "*")); isListed && len(words) == 1 {
-			names = append(names, words[0])
-		}
+func (r Request) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, pullDeadline, fmt.Errorf("%s gave no answer in %v", r.Dialect.Command(), pullDeadline))
+}
+
+// prepared returns the request with the root's context in its environment, if its backend may be opened.
+func (r Request) prepared(ctx context.Context) (Request, error) {
+	if r.Sealed == "" && !r.Backend.CanOpen() {
+		return r, fmt.Errorf("the folder is not initialised for these settings of the %s backend: run `%s init`",
+			r.Backend.Type, r.Dialect.Command())
 	}
-	return names, err
+	r.Env = anchoredEnv(r.withRootsRelease(ctx), r.Dir)
+	return r, nil
 }
 
 // furnish writes a root that has only the backend and its encryption, as `init` would leave it.
@@ -197,8 +165,17 @@ func (r Request) written(value any) any {
 	}
 }
 
-func (r Request) run(ctx context.Context, private string, subcommand ...string) (string, error) {
-	argv := slices.Concat(r.Wrapper, []string{r.Dialect.Command(), "-chdir=" + private}, subcommand, []string{"-no-color"})
+// run runs the CLI in a private folder that lasts no longer.
+func (r Request) run(ctx context.Context, subcommand ...string) (string, error) {
+	private, err := r.Env.PrivateFolder("state-")
+	if err != nil {
+		return "", err
+	}
+	defer private.Remove()
+	if err := r.furnish(private.Path); err != nil {
+		return "", err
+	}
+	argv := slices.Concat(r.Wrapper, []string{r.Dialect.Command(), "-chdir=" + private.Path}, subcommand, []string{"-no-color"})
 	for _, v := range r.Vars {
 		if v.File != "" {
 			argv = append(argv, "-var-file="+v.File)

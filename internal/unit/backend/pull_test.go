@@ -211,7 +211,30 @@ func TestPullS3(t *testing.T) {
 		wantApplied(t, r.request("prod", nil), "prod")
 		wantApplied(t, r.request("default", map[string]any{"key": "other.tfstate"}), "")
 		wantRefused(t, r.request("typo", nil), `no workspace "typo"`)
+
+		r.write("credentials", "[default]\naws_access_key_id = test\naws_secret_access_key = test\n")
+		fromFile := r.request("default", nil)
+		fromFile.Env = fromFile.Env.Without(func(name string) bool { return strings.Contains(name, "ACCESS_KEY") })
+		fromFile.Env = fromFile.Env.With(map[string]string{"AWS_SHARED_CREDENTIALS_FILE": "credentials"})
+		wantApplied(t, fromFile, "default")
 	})
+}
+
+func TestAVersionManagerChoosesByTheRoot(t *testing.T) {
+	t.Parallel()
+	var j journal
+	r := newRoot(t, dialect.Terraform, fmt.Sprintf(`backend "http" { address = %q }`, j.serve(t, stateServer(""))))
+	r.cli("init")
+	r.cli("apply", "-auto-approve")
+	// Like a manager's shim, it finds no release in the folder that -chdir names, unless it is told one.
+	shim := fmt.Sprintf("#!/bin/sh\ncase $1,$TFENV_TERRAFORM_VERSION in -chdir=*,%s) ;; -chdir=*) exit 1 ;; esac\nexec %q \"$@\"\n",
+		r.Dialect.Version(), lab.Need(t, lab.Terraform))
+	bin := t.TempDir()
+	for _, name := range []string{"terraform", "tfenv"} {
+		lab.Check(t, os.WriteFile(filepath.Join(bin, name), []byte(shim), 0o700))
+	}
+	r.Env = []string{"PATH=" + bin}
+	wantApplied(t, r.request("default", nil), "default")
 }
 
 func TestPullEncrypted(t *testing.T) {

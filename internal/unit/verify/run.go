@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,12 +78,12 @@ func Check(disk source.FS, t *target.Target) error {
 // Run has the CLI plan the saved files, with a refresh. When ctx ends, the CLI is interrupted.
 func Run(ctx context.Context, r Request) (*Output, error) {
 	t := r.Target
-	private, err := t.Env.PrivateFolder("planls-verify-")
+	private, err := t.Env.PrivateFolder("verify-")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(private) }()
-	file := filepath.Join(private, "plan")
+	defer private.Remove()
+	file := filepath.Join(private.Path, "plan")
 
 	var vars []string
 	for _, v := range t.Vars {
