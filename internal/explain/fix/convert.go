@@ -135,8 +135,11 @@ func (o *offer) rewriteAll(k *conversion) (*draft, []*conversion) {
 	d, parts := k.rewrite(), []*conversion{k}
 	s, _ := k.block(k.module, slices.Min(slices.Collect(maps.Keys(k.members))))
 	for _, u := range o.sharers(k.unit, d.edits) {
-		if !u.isChecked() || s == nil {
+		if u.mayLose() || s == nil {
 			return d, nil
+		}
+		if !u.isChecked() {
+			continue
 		}
 		if modules := o.modulesWith(u, s.File); len(modules) > 0 {
 			part := *k

@@ -25,6 +25,9 @@ type Unit struct {
 	Path string
 	// Unchecked says why the unit has no plan, if it has none.
 	Unchecked string
+	// Stateless says that an unchecked unit is known to have no state. It needs no moves, and titles leave
+	// it out, but it is still given no other unit's value.
+	Stateless bool
 	// Reads reports whether the unit may read a file, by any of its names. If it is nil, it may read any.
 	Reads func(path string) bool
 }
@@ -38,6 +41,9 @@ func (u *Unit) isPlanned() bool { return u.Unchecked == "" && u.isLoaded() && u.
 func (u *Unit) isChecked() bool {
 	return u.isPlanned() && !u.Fixer.Plan.Failed() && !u.Fixer.Plan.Stale
 }
+
+// mayLose reports whether the unit may have objects of which no trial tells.
+func (u *Unit) mayLose() bool { return !u.isChecked() && !u.Stateless }
 
 func (u *Unit) altersObjects() bool {
 	return u.isPlanned() && u.Fixer.Plan.Counts.Delete+u.Fixer.Plan.Counts.Replace+u.Fixer.Plan.Counts.Update > 0

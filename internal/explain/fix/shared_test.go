@@ -31,6 +31,7 @@ var update = flag.Bool("update", false, "rewrite the output of each case in test
 //	edit FILE OLD NEW
 //	apply ID             the real CLI applies the unit
 //	unchecked ID         the unit has no plan from now on
+//	stateless ID         nor any state
 //	fixes FILE TEXT      the titles of the fixes there
 //	fix FILE TEXT TITLE  the edits of one, for which the real CLI must plan the title's totals
 //	name FILE TEXT NAME  the edits of a rename, for which it must plan the totals that it did before
@@ -63,6 +64,7 @@ type repository struct {
 	// base holds the files as they were applied, and links the targets of those that are links.
 	base, links map[string]string
 	unchecked   []string
+	stateless   string
 	out         strings.Builder
 }
 
@@ -120,6 +122,8 @@ func (r *repository) play(session string) string {
 			r.Apply(r.Units[slices.IndexFunc(r.Units, func(u repositories.Unit) bool { return u.ID() == name })])
 		case step == "unchecked":
 			r.unchecked = append(r.unchecked, name)
+		case step == "stateless":
+			r.unchecked, r.stateless = append(r.unchecked, name), name
 		case !strings.Contains(r.read(name), text):
 			r.t.Fatalf("%s has no %q", name, text)
 		case step == "edit":
@@ -181,7 +185,7 @@ func (r *repository) unit(u repositories.Unit, fixer *fix.Fixer, asked string) f
 			names[r.resolve(path)] = path
 		}
 	}
-	unit := fix.Unit{Name: u.ID(), Fixer: fixer, Path: names[r.resolve(asked)]}
+	unit := fix.Unit{Name: u.ID(), Fixer: fixer, Path: names[r.resolve(asked)], Stateless: u.ID() == r.stateless}
 	unit.Reads = func(path string) bool { return names[r.resolve(path)] != "" }
 	if slices.Contains(r.unchecked, u.ID()) {
 		unit.Fixer, unit.Unchecked = fix.New(fix.Inputs{Config: fixer.Config}), "no login"

@@ -115,7 +115,7 @@ func (o *offer) add(title string, t *trial, preferred bool) {
 		if u.isPlanned() {
 			plans, counted = append(plans, t.of(u)), append(counted, u.Name)
 		}
-		if !u.isChecked() && (u != o.units[0] || !u.isPlanned()) {
+		if u.mayLose() && (u != o.units[0] || !u.isPlanned()) {
 			unchecked = append(unchecked, u.Name)
 		}
 	}
