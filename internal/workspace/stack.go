@@ -136,7 +136,7 @@ func withDeployments(own *plan.Plan, list []plan.Deployment, behind map[string]*
 func (s *session) other(name string) *session {
 	o := s.others[name]
 	if o == nil {
-		o = &session{setting: s.setting, baseline: s.baseline, links: newLinkKeeper()}
+		o = &session{setting: s.setting, inputs: s.inputs, baseline: s.baseline, links: newLinkKeeper()}
 		if s.others == nil {
 			s.others = map[string]*session{}
 		}

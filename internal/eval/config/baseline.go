@@ -39,24 +39,6 @@ func (b *Baseline) Config() *Config { return b.load().config }
 // Module returns what the folder of a module holds in the baseline, or nil if nothing calls it there.
 func (b *Baseline) Module(now *Module) *Module { return b.load().modules[now.folder()] }
 
-// Edited reports whether the argument or nested blocks of the given name, in a declaration of a module,
-// differ from the baseline. With no name, it asks about the whole declaration.
-func (b *Baseline) Edited(now *Module, decl *Decl, name string) bool {
-	earlier := b.Module(now)
-	if earlier == nil {
-		return true
-	}
-	before := earlier.Decl(now.NameIn(earlier, decl.Name))
-	switch {
-	case before == nil:
-		return true
-	case name == "":
-		return !sameMembers(decl.members, before.Common().members)
-	default:
-		return !SameText(findMember(decl.members, name).text, findMember(before.Common().members, name).text)
-	}
-}
-
 // NameIn returns the name that one of the module's blocks had in an earlier version of it. That is
 // the same, unless a moved block says that it has been renamed since.
 func (m *Module) NameIn(earlier *Module, name string) string {

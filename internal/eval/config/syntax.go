@@ -21,22 +21,21 @@ func RefOf(traversal hcl.Traversal) *Ref {
 	return ref
 }
 
-// Bodies returns the body of a declaration's block after those of its overrides, so that the first
-// to have a name decides it. A local value has none.
+// Bodies returns the Layers of a declaration's block. A local value has none.
 func (m *Module) Bodies(name string) []hcl.Body {
 	e := m.entry(name)
 	if e.block == nil || e.block.local != nil {
 		return nil
 	}
-	var bodies []hcl.Body
-	for body := e.block.Body; ; {
-		merged, ok := body.(mergedBody)
-		if !ok {
-			return append(bodies, body)
-		}
-		bodies = append(bodies, merged.override)
-		body = merged.base
+	return Layers(e.block.Body)
+}
+
+// Layers returns a body as it is written after those of its overrides, so that the first to have a name decides it.
+func Layers(body hcl.Body) []hcl.Body {
+	if merged, ok := body.(mergedBody); ok {
+		return append([]hcl.Body{merged.override}, Layers(merged.base)...)
 	}
+	return []hcl.Body{body}
 }
 
 // Locate returns where a range of one of a module's declarations stands, or the zero Range.

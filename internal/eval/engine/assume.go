@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -42,35 +41,65 @@ func (s *resourceEval) configGaps() []plan.Gap {
 	return gaps
 }
 
-// keepStored lets the prior object stand in for what is missing from the configuration, except in
-// arguments that the user has edited. Those stay unknown, and put the action in doubt.
+// keepStored lets the prior object stand in for what is missing from the configuration, except where
+// that may have changed. Those parts stay unknown, and put the action in doubt.
 func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
-	var unedited []cty.Path
-	for i, m := range s.marked {
-		if !hasGap(m.Marks) || len(m.Path) == 0 {
-			continue
-		}
-		c.AssumedPaths = append(c.AssumedPaths, m.Path)
-		name := strings.TrimPrefix(addr.PathString(m.Path[:1]), ".")
-		if _, edited := m.Marks[editedMark{}]; edited || !prior.IsNull() && s.isEdited(name) {
-			s.marked[i].Marks = cty.NewValueMarks(m.Marks, editedMark{})
-		} else {
-			unedited = append(unedited, m.Path)
-		}
-	}
+	c.AssumedPaths = slices.DeleteFunc(gapPaths(s.marked), func(path cty.Path) bool { return len(path) == 0 })
 	if prior.IsNull() {
 		return
 	}
-	if len(unedited) > 0 {
-		s.config = fillGaps(s.config, prior, unedited)
-	}
-	kept := s.ignoreChanges(prior, s.config, true)
-	for _, path := range c.AssumedPaths {
-		if part, ok := valueAt(kept, path); ok && isOpen(part) {
-			c.Maybe = true
-		}
+	if len(c.AssumedPaths) > 0 {
+		c.Maybe = s.fillUnchanged(prior) || c.Maybe
 	}
 	s.keepCompression(c, prior)
+}
+
+// fillUnchanged fills in each missing part of the body that is as stored, and reports whether any
+// that matters is left.
+func (s *resourceEval) fillUnchanged(stored cty.Value) (inDoubt bool) {
+	kept, writeOnly := s.ignoreChanges(stored, s.config, true), s.node.schema().Block.WriteOnlyPaths(s.config)
+	var asStored []cty.Path
+	for _, path := range openGapPaths(s.config, s.marked) {
+		found := unchanged
+		if part, ok := valueAt(kept, path); ok && isOpen(part) && len(path) > 0 && !slices.ContainsFunc(writeOnly, path.HasPrefix) {
+			found = s.judgeArgument(path, stored)
+		}
+		switch found {
+		case unchanged:
+			asStored = append(asStored, path)
+		case differs:
+			s.contradicted = append(s.contradicted, path)
+			inDoubt = true
+		case mayDiffer:
+			inDoubt = true
+		}
+	}
+	s.config = fillGaps(s.config, stored, asStored)
+	return inDoubt
+}
+
+// isCertain reports whether the action is taken whatever the missing values are.
+func (s *resourceEval) isCertain(c *plan.Change, prior cty.Value) bool {
+	contradicted := s.contradicted
+	if c.LegacySDK { // it may take a value for equal to another in ways that planls cannot know
+		contradicted = nil
+	}
+	switch {
+	case s.maybe:
+		return false
+	case c.Action == plan.Update:
+		return len(contradicted) > 0
+	case !c.Action.IsReplace():
+		return false
+	case c.Reason != plan.ReplaceBecauseCannotUpdate:
+		return true
+	}
+	return slices.ContainsFunc(c.ReplacePaths, func(path cty.Path) bool {
+		now, isSet := valueAt(s.config, path)
+		old, wasSet := valueAt(prior, path)
+		isKnownChange := isSet && wasSet && now.IsWhollyKnown() && !now.IsNull() && !agrees(now, old)
+		return isKnownChange || slices.ContainsFunc(contradicted, func(at cty.Path) bool { return at.HasPrefix(path) })
+	})
 }
 
 // keepCompression keeps each stored gzip stream that has the content of the configured one. The
@@ -93,7 +122,7 @@ func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
 func isText(v cty.Value) bool { return v.Type() == cty.String && v.IsKnown() && !v.IsNull() }
 
 // discountProvider takes back a change that no configured attribute accounts for, when part of the
-// provider's configuration is missing. Unknown default tags would otherwise update everything.
+// provider's configuration is missing and none is edited. Unknown default tags would otherwise update everything.
 func (s *resourceEval) discountProvider(c *plan.Change) {
 	before, _ := c.Before.UnmarkDeep()
 	if before.IsNull() || c.Reason != plan.NoReason && c.Reason != plan.ReplaceBecauseCannotUpdate {
@@ -101,6 +130,8 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 	}
 	differing := s.differing(before)
 	switch {
+	case len(differing) == 0 && s.provider.edited:
+		c.Maybe = c.Maybe || c.Action != plan.NoOp
 	case len(differing) == 0:
 		c.Action, c.Reason, c.ReplacePaths, c.After = plan.NoOp, plan.NoReason, nil, c.Before
 	case c.Action.IsReplace():
@@ -140,7 +171,6 @@ func (s *resourceEval) assumeFromAttributes(c *plan.Change, cause error) bool {
 		return false
 	}
 	c.Before = s.withSensitive(before, s.prior.Sensitive)
-	c.AssumedPaths = nil
 	s.keepStored(c, before)
 	differing := s.differing(before)
 	switch {
@@ -243,10 +273,10 @@ func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 	c.Schema = noSchema
 	c.Before = cty.EmptyObjectVal
 	c.After = cty.EmptyObjectVal
-	edited := s.isEdited("")
+	edited := s.prior != nil && s.isAnyEdited()
 	switch {
 	case s.addr.Resource.Mode != addr.Managed:
-		return valueResult(markUnknowns(cty.DynamicVal, c.Gaps, edited))
+		return s.unreadable(c.Gaps, edited)
 	case s.prior == nil && s.importing != nil:
 		c.Importing = &plan.Import{ID: s.importing.id}
 	case s.prior == nil:
@@ -260,5 +290,13 @@ func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 		c.Action, c.Maybe, c.MayReplace = plan.Update, true, true
 	}
 	s.commit(c)
-	return valueResult(markUnknowns(cty.DynamicVal, c.Gaps, c.Action != plan.NoOp))
+	return s.unreadable(c.Gaps, c.Action != plan.NoOp)
+}
+
+// unreadable returns the value of an instance of which nothing is known but whether it changes.
+func (s *resourceEval) unreadable(gaps []plan.Gap, changes bool) *result {
+	if changes || s.prior == nil {
+		return missing(gaps...)
+	}
+	return missing(gaps...).withSymbols(s.useBase().Object(s.ctx, s.prior.Object))
 }

@@ -51,6 +51,9 @@ func (r *run) call() {
 		extra = extra.Add(n.home.call.extraSum)
 	}
 	for i, in := range n.home.instances {
+		if results[i].expansion == nil {
+			results[i] = unexpandedCall(results[i], decl, child.tree)
+		}
 		r.results[in.addr] = results[i]
 		extra = extra.Add(results[i].sum)
 		x := results[i].expansion
@@ -58,10 +61,14 @@ func (r *run) call() {
 			child.unexpanded = append(child.unexpanded, results[i])
 			continue
 		}
+		if x.maybe {
+			child.unexpanded = append(child.unexpanded, &result{digest: digest{gaps: x.gaps}, keysInDoubt: true})
+		}
 		gaps := joinGaps(in.gaps, r.gapsOf(x)...)
 		targets := r.removedStacks(decl, in, x)
 		for j, repeat := range x.repeats {
 			made := &instance{addr: in.addr.Child(decl.Label, repeat.key), module: child, parent: in, repeat: repeat, gaps: gaps}
+			made.maybe = in.maybe || x.maybe
 			var target *result
 			if targets != nil {
 				target = targets[j]
@@ -194,10 +201,10 @@ func (r *run) callResult() {
 			at := in.addr.Child(child.path.Last().Name, keys[i])
 			return gather(addr.Named, names, func(j int) *result { return child.outputs[j].resultAt(at) }, nil)
 		}, x.gaps)
-		r.results[in.addr] = all
 		if kind != addr.Single && all.status == ready && !r.isTofu() && !element.HasDynamicTypes() {
 			all.collect(element)
 		}
+		r.results[in.addr] = x.valueOf(all)
 	}
 }
 

@@ -39,13 +39,12 @@ type Component struct {
 	// Blocked says that it cannot be planned, and Stale that what it is given rests on last good text.
 	Blocked, Stale bool
 
-	args *componentArgs
-	// edited reports whether the user has changed an input. It is nil if the component is to be destroyed.
-	edited func(variable string) bool
+	args   *componentArgs
 	result *ComponentResult
-	// planned is the pass of its own engine, once that has run.
-	planned *pass
-	node    *node
+	node   *node
+	// stored is nil if the state has no such instance.
+	stored    *state.Component
+	stackBase *baseSide
 }
 
 // A ComponentResult is the plan of a component, with what its stack needs to know of it. It is immutable.
@@ -65,7 +64,6 @@ func (y *ComponentResult) Unfinished() bool { return y.unfinished }
 func (e *Engine) PlanComponent(ctx context.Context, in Inputs, priority Priority, started func()) (*ComponentResult, error) {
 	same := e.config == in.Config && e.prior.state == in.State
 	p := e.begin(ctx, in, priority)
-	in.Component.planned = p
 	last := e.componentResult
 	e.componentResult = nil
 	if err := p.visitDirty(func(n *node) bool { return n.kind == pluginNode }); err != nil {
@@ -98,31 +96,6 @@ func (e *Engine) PlanComponent(ctx context.Context, in Inputs, priority Priority
 	return e.componentResult, nil
 }
 
-// outputRead returns the name of the one output of a component that a reference reads, or nothing.
-func outputRead(component *node, ref *config.Ref) string {
-	steps := ref.Steps
-	if config.RepetitionOf(component.decl).Value != nil && len(steps) > 0 {
-		steps = steps[1:]
-	}
-	if len(steps) == 0 {
-		return ""
-	}
-	return addr.StepName(steps[0].Fixed)
-}
-
-// isOutputEdited reports whether an output of a component, or with no name any of them, follows from
-// text that the user has edited.
-func (n *node) isOutputEdited(name string) bool {
-	return slices.ContainsFunc(n.components, func(c *Component) bool {
-		p := c.planned
-		return p != nil && slices.ContainsFunc(p.engine.graph.root.outputs, func(output *node) bool {
-			return (name == "" || name == output.label()) &&
-				(p.Baseline.Edited(output.home.tree.Module, output.decl.Common(), "value") ||
-					p.inputsEdited(argumentRef{output, "value"}))
-		})
-	})
-}
-
 // takeComponentArgs dirties what stands for the inputs and the providers of a component, if any is another.
 func (p *pass) takeComponentArgs() {
 	if p.Component == nil || p.Component.args.sum == p.engine.argsSum {
@@ -142,7 +115,7 @@ func (r *run) givenInput(decl *config.Variable) func(*instance) *task {
 	}
 	return func(in *instance) *task {
 		return r.need(cellID{}, site{in: in}, reading{}, sum.Input{}.Add(input.sum), func(v *eval) *result {
-			return v.result(input.whole())
+			return v.withSymbols(v.result(input.whole()), input.symbolic)
 		})
 	}
 }

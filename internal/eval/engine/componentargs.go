@@ -154,6 +154,9 @@ func (v *eval) componentInputs(g *componentArgs, decl *config.Call, called *conf
 			input = v.accept(variable, cty.NilVal, decl.Header)
 		} else {
 			input = v.input(decl, variable, values[passed])
+			if len(input.gaps) > 0 { // the gaps of the others are nothing to it
+				input = v.withPassedSymbols(input, decl, variable)
+			}
 		}
 		g.inputs[variable.Label] = input
 		ok = ok && input.status == ready
@@ -192,7 +195,7 @@ func (v *eval) input(call *config.Call, decl *config.Variable, value cty.Value) 
 	case value.IsNull() && !decl.Required(): // in a stack, null is no value at all
 		return v.accept(decl, cty.NilVal, at)
 	}
-	return v.accept(decl, v.markEdits(value, call.Member(decl.Label)), at)
+	return v.accept(decl, value, at)
 }
 
 // passedProvider evaluates one item of a component's providers. It returns nil after an error.
@@ -226,20 +229,4 @@ func (v *eval) dryComponent(decl *config.Call) {
 	if inputs := decl.Stack.Inputs; inputs != nil {
 		v.value(inputs, v.scope(inputs.Refs))
 	}
-}
-
-// isInputEdited reports whether a variable of a component differs from what it was last applied
-// with, or follows from text that the user has edited.
-func (e *env) isInputEdited(c *Component, decl *config.Call, variable string) bool {
-	if stored, now := e.State.Components[c.Addr], c.args.inputs[variable]; stored != nil && now != nil &&
-		!now.whole().HasMarkDeep(marks.Ephemeral) {
-		before, recorded := stored.Inputs[variable]
-		if after, _ := now.whole().UnmarkDeep(); recorded && after.IsWhollyKnown() && before.IsWhollyKnown() {
-			before, _ = before.UnmarkDeep()
-			return !equal(before, after) && (!before.IsNull() || !after.IsNull())
-		}
-	}
-	member := decl.Member(variable)
-	return e.Baseline != nil &&
-		(e.Baseline.Edited(c.node.home.tree.Module, decl.Common(), member) || e.inputsEdited(argumentRef{c.node, member}))
 }

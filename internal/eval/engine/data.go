@@ -11,7 +11,6 @@ import (
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/provider"
-	"planls/internal/schema"
 	"planls/internal/sys/sum"
 )
 
@@ -134,88 +133,6 @@ func (s *resourceEval) haveRead(value cty.Value, gaps []plan.Gap) *result {
 		s.commit(s.readChange(value, plan.ReadBecauseCheckNested, gaps))
 	}
 	return s.readResult(value, gaps)
-}
-
-// readStored takes the result from state if that was read with the arguments that the block has now.
-func (s *resourceEval) readStored(gaps []plan.Gap) *result {
-	edited := s.isEdited("") || s.digest.edited
-	stored, ok := s.decodeStored(s.prior)
-	reason := "has not been read yet"
-	if ok {
-		differs, hasMore := s.compare(stored)
-		elsewhere := s.provider.scope.excludes(s.config, stored, s.node.schema().Block)
-		if same, other := s.lastRead(); same || other {
-			edited, differs, hasMore, elsewhere = other, false, false, false
-		}
-		edited = edited || differs
-		switch {
-		case edited:
-			reason = "has changed since it was last read"
-		case elsewhere:
-			edited, reason = true, "was last read with other settings of its provider"
-		case hasMore: // it may only be a default of the provider's
-			reason = "was last read with an argument that it does not set"
-		default:
-			s.cell.stored = true
-			s.marked = append(s.marked, marks.At(marks.Sensitive, s.prior.Sensitive)...)
-			return s.haveRead(stored, gaps)
-		}
-	}
-	attrs := s.config.AsValueMap()
-	for name, value := range attrs {
-		if _, isBlock := s.node.schema().Block.Blocks[name]; value.IsNull() || isBlock && isBlank(value) {
-			attrs[name] = cty.UnknownVal(value.Type())
-		}
-	}
-	remedy, withStandIn := "It needs the network. Verify to read it, or give it a stand_in in .planls.hcl.", "Verify to read it."
-	if s.inStack() { // which cannot be verified
-		remedy, withStandIn = "It needs the network. Give it a stand_in in .planls.hcl.", "Only HCP Terraform can read it."
-	}
-	gap := plan.Gap{Subject: s.qualified(s.addr.Block().String()), Reason: reason, Remedy: remedy}
-	var given []cty.PathValueMarks
-	for _, path := range s.standIn(attrs) { // marked, so that all that follows from a stand-in is assumed
-		gap.Reason = reason + ", so its stand-in is used"
-		gap.Remedy = withStandIn
-		given = append(given, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(gap)})
-	}
-	if len(gaps) == 0 || s.config.IsWhollyKnown() {
-		gaps = joinGaps(gaps, gap)
-	}
-	if s.afterDeferred {
-		s.commit(s.readChange(s.plannedRead(), plan.ReadBecauseDependencyPending, gaps))
-	}
-	value := s.withSensitive(cty.ObjectVal(attrs), marks.Paths(s.marked, marks.Sensitive))
-	return s.result(markUnknowns(value.MarkWithPaths(given), gaps, edited))
-}
-
-// compare reports whether a configured argument differs from the stored one, and whether a plain
-// optional argument is set only in state. An argument that is missing is taken to be as it was.
-func (s *resourceEval) compare(stored cty.Value) (differs, hasMore bool) {
-	block := s.node.schema().Block
-	for name, value := range fillGaps(s.config, stored, gapPaths(s.marked)).AsValueMap() {
-		old := stored.GetAttr(name)
-		switch attr := block.Attributes[name]; {
-		case !isBlank(value) || isBlank(old):
-			differs = differs || !agrees(value, old)
-		case attr == nil:
-			hasMore = hasMore || !onlyResults(block.Blocks[name].Block)
-		case value.IsNull():
-			hasMore = hasMore || !attr.Computed
-		default:
-			differs = true
-		}
-	}
-	return differs, hasMore
-}
-
-// onlyResults reports whether a nested block has nothing that a configuration could set.
-func onlyResults(block *schema.Block) bool {
-	for _, attr := range block.Attributes {
-		if attr.Required || attr.Optional && !attr.Computed {
-			return false
-		}
-	}
-	return true
 }
 
 // A liveRead is a provider's answer to a read.

@@ -25,8 +25,6 @@ type digest struct {
 	unknown bool
 	// standIn says that some part is known only because state stands in for what is missing.
 	standIn bool
-	// edited says that some part that is missing comes from an expression that the user has edited.
-	edited bool
 	// gzip says that some string looks like a gzip stream in base64. It is not passed on by include.
 	gzip bool
 }
@@ -36,7 +34,6 @@ func (d *digest) include(part digest) {
 	d.gaps = joinGaps(d.gaps, part.gaps...)
 	d.unknown = d.unknown || part.unknown
 	d.standIn = d.standIn || part.standIn
-	d.edited = d.edited || part.edited
 }
 
 // joinGaps returns the union of a sorted list and some more, sorted. It never changes its arguments.
@@ -137,10 +134,8 @@ func (d *digester) marks(set cty.ValueMarks) (secret, gap bool) {
 	}
 	_, sensitive := set[marks.Sensitive]
 	_, ephemeral := set[marks.Ephemeral]
-	_, isEdited := set[editedMark{}]
-	d.in = appendGaps(append(d.in, 'm').Bool(sensitive).Bool(ephemeral).Bool(isEdited), gaps)
+	d.in = appendGaps(append(d.in, 'm').Bool(sensitive).Bool(ephemeral), gaps)
 	d.gaps = joinGaps(d.gaps, gaps...)
-	d.edited = d.edited || isEdited
 	return sensitive || ephemeral, len(gaps) > 0
 }
 

@@ -3,99 +3,189 @@ package engine
 import (
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/base"
 	"planls/internal/eval/config"
+	"planls/internal/eval/moves"
+	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 )
 
-// State stands in for an expression that rests on a gap only while the user has changed neither the
-// expression nor anything that it is computed from.
+// Whether state may stand in for what is missing is decided by two witnesses. The state shows whether
+// any value of what is missing could give what it holds. The baseline shows whether the expression, with
+// all that it is computed from, is the one that was applied. Where they disagree, the state decides.
 
-// An argumentRef is one argument of the declaration that a node evaluates.
-type argumentRef struct {
-	node     *node
-	argument string
+// A finding says whether a value that rests on a gap is the one in state.
+type finding int
+
+const (
+	unchanged finding = iota
+	mayDiffer
+	differs
+)
+
+// A comparison holds what is known of one value that rests on a gap.
+type comparison struct {
+	now cty.Value
+	// was is the baseline's symbolic value, or cty.NilVal if that has no such block.
+	was cty.Value
+	// fit compares a symbolic value with the stored one.
+	fit func(cty.Value) symbolic.Fit
 }
 
-// isEdited reports whether an argument, or with no name the whole block, differs from the baseline.
-// An argument that meets a gap also counts as edited if one of its inputs is.
-func (v *eval) isEdited(argument string) bool {
-	if v.Baseline == nil {
+func (e *env) judge(c comparison) finding {
+	fit := c.fit(c.now)
+	switch {
+	case fit == symbolic.Contradicted:
+		return differs
+	case symbolic.MayBeNew(c.now):
+		return mayDiffer
+	case e.Baseline == nil:
+		return unchanged
+	case c.was == cty.NilVal:
+		// The block has been applied since the baseline, but perhaps not with this text.
+		if fit == symbolic.Confirmed {
+			return unchanged
+		}
+		return mayDiffer
+	case symbolic.Same(c.now, c.was), c.fit(c.was) == symbolic.Contradicted:
+		return unchanged
+	default:
+		return mayDiffer
+	}
+}
+
+// judgeAt is judge for a path within a value, of which the stored form may lack the path.
+func (e *env) judgeAt(path cty.Path, now, was, stored cty.Value, m symbolic.Matcher) finding {
+	old, exists := valueAt(stored, path)
+	if !exists && m.Verbatim {
+		return differs
+	} else if !exists {
+		return mayDiffer
+	}
+	c := comparison{now: symbolic.At(now, path), fit: func(v cty.Value) symbolic.Fit { return m.Fit(v, old) }}
+	if was != cty.NilVal {
+		c.was = symbolic.At(was, path)
+	}
+	return e.judge(c)
+}
+
+// A blockVersions is the body of an instance with symbols, as it is now and in the baseline.
+type blockVersions struct {
+	now *symbolicBody
+	// base is nil if the baseline has no such block. was holds its arguments, as they are asked for.
+	base *base.Block
+	was  map[string]cty.Value
+}
+
+func (s *resourceEval) versions() *blockVersions {
+	if s.compared == nil {
+		s.compared = &blockVersions{s.symbolicBody(s.decl.Body, s.refs), s.inBase(s.prior), map[string]cty.Value{}}
+	}
+	return s.compared
+}
+
+// baseArgument returns cty.NilVal if the baseline has no such block.
+func (s *resourceEval) baseArgument(name string) cty.Value {
+	b := s.versions()
+	if _, known := b.was[name]; !known && b.base != nil {
+		b.was[name] = b.base.Argument(s.ctx, name)
+	}
+	return b.was[name]
+}
+
+// judgeArgument says whether the part of the body at a path is as a stored object has it.
+func (s *resourceEval) judgeArgument(path cty.Path, stored cty.Value) finding {
+	step, _ := path[0].(cty.GetAttrStep)
+	matcher := symbolic.Matcher{Verbatim: s.node.source == addr.Builtin && s.addr.Resource.Mode == addr.Managed}
+	found := s.judgeAt(path[1:], s.versions().now.argument(step.Name), s.baseArgument(step.Name), stored.GetAttr(step.Name), matcher)
+	if found == unchanged && s.readsUnseenDependency(step.Name) {
+		return mayDiffer
+	}
+	return found
+}
+
+// readsUnseenDependency reports whether an argument refers to a resource on which, according to state,
+// the object has never depended. The reference must then be newer than the last apply.
+func (s *resourceEval) readsUnseenDependency(argument string) bool {
+	if s.prior == nil || s.prior.MovedFrom() != nil || s.addr.Resource.Mode != addr.Managed || s.inStack() {
 		return false
 	}
-	declared := v.in.module.tree.Module
-	v.recordRead(readRequest{kind: readBaseline})
-	if v.Baseline.Edited(declared, v.declaration(), argument) {
+	return slices.ContainsFunc(s.decl.RefsIn(argument), func(ref *config.Ref) bool {
+		target := s.node.home.named[ref.Name]
+		if ref.Kind != config.ToResource || target == nil || len(target.objects.All()) == 0 {
+			return false
+		}
+		return !slices.Contains(s.prior.Dependencies, target.objects.Objects[0].Addr.Block().String())
+	})
+}
+
+// isEdited reports whether an argument is set otherwise than in the baseline.
+func (s *resourceEval) isEdited(argument string) bool {
+	if s.Baseline == nil {
+		return false
+	}
+	was := s.baseArgument(argument)
+	return was == cty.NilVal || !symbolic.Same(s.versions().now.argument(argument), was)
+}
+
+// isAnyEdited reports whether any argument may have changed, for a block that cannot be compared with state.
+func (s *resourceEval) isAnyEdited() bool {
+	b := s.versions()
+	if s.Baseline != nil && (b.base == nil || b.base.Provider() != s.decl.Provider.String()) {
 		return true
 	}
-	return argument != "" && len(v.reading.gaps) > 0 && v.hasEditedInput(argument)
-}
-
-// hasEditedInput reports whether anything that an argument is computed from differs from the baseline.
-// It is recorded, since an edit upstream can change its answer and no value.
-func (v *eval) hasEditedInput(argument string) bool {
-	return v.recordRead(readRequest{kind: readEditedInputs, argument: argumentRef{v.node, argument}}).edited
-}
-
-// inputsEdited reports whether an input of an argument was edited, however far upstream.
-func (e *env) inputsEdited(w argumentRef) bool {
-	if answer, known := e.editedInputs.Load(w); known {
-		edited, _ := answer.(bool)
-		return edited
-	}
-	edited := !w.node.cyclic && slices.ContainsFunc(w.inputs(), func(input argumentRef) bool {
-		if n := input.node; e.Component != nil && n.kind == variableNode && n.home.parent == nil {
-			return e.Component.edited != nil && e.Component.edited(n.label())
-		} else if n.kind == componentNode {
-			return n.isOutputEdited(input.argument)
-		}
-		m, decl := input.place()
-		return e.Baseline.Edited(m.tree.Module, decl.Common(), input.argument) || e.inputsEdited(input)
+	return slices.ContainsFunc(b.now.names(b.base), func(name string) bool {
+		return symbolic.MayBeNew(b.now.argument(name)) || s.isEdited(name)
 	})
-	e.editedInputs.Store(w, edited)
-	return edited
 }
 
-// place returns the declaration that holds the argument, and its module. For a variable that is
-// passed, that is the call.
-func (w argumentRef) place() (*module, config.Declaration) {
-	if w.node.passed() != nil {
-		return w.node.home.parent, w.node.home.declaration()
+// judgeKeys says whether the instances of a block, which rest on a gap, are those in state.
+func (v *eval) judgeKeys(kind addr.KeyKind, now cty.Value, stored []addr.Key) finding {
+	old := valueOfKeys(kind, stored)
+	c := comparison{now: now, fit: func(keys cty.Value) symbolic.Fit { return symbolic.Matcher{Verbatim: true}.Fit(keys, old) }}
+	if block := v.inBase(v.anyObject()); block != nil {
+		wasKind, was := block.Repetition(v.ctx)
+		c.was = symbolic.Keys(was)
+		if wasKind != kind {
+			c.was = symbolic.Failed
+		}
 	}
-	return w.node.home, w.node.decl
+	if len(stored) > 0 {
+		return v.judge(c)
+	}
+	// To have no instance is no sign of having been applied.
+	neverApplied := len(v.State.Objects)+len(v.State.Components) == 0
+	if neverApplied || v.Baseline != nil && (c.was == cty.NilVal || !symbolic.Same(c.now, c.was)) {
+		return mayDiffer
+	}
+	return v.judge(c)
 }
 
-// inputs lists the arguments that give what this one refers to.
-func (w argumentRef) inputs() (all []argumentRef) {
-	m, decl := w.place()
-	if decl == nil {
+// anyObject returns an object of the node in the cell's module instance, or nil.
+func (v *eval) anyObject() *moves.Object {
+	all := v.node.objects.All()
+	i, found := slices.BinarySearchFunc(all, v.id.module, func(o *moves.Object, in addr.Module) int { return o.At.Module.Compare(in) })
+	if !found {
 		return nil
 	}
-	refs := decl.Common().RefsIn(w.argument)
-	if local, ok := decl.(*config.Local); ok {
-		refs = local.Value.Refs
+	return all[i]
+}
+
+// valueOfKeys returns the count, for_each or enabled that gives some keys, which are in order.
+func valueOfKeys(kind addr.KeyKind, keys []addr.Key) cty.Value {
+	switch {
+	case kind == addr.Single:
+		return cty.BoolVal(len(keys) > 0)
+	case kind == addr.Counted && len(keys) == 0:
+		return cty.Zero
+	case kind == addr.Counted:
+		return cty.NumberIntVal(int64(keys[len(keys)-1].Index) + 1)
 	}
-	for _, ref := range refs {
-		for _, n := range m.targets(ref) {
-			switch {
-			case n == w.node:
-			case n.kind == localNode || n.kind == variableNode && n.passed() != nil:
-				all = append(all, argumentRef{n, n.member()})
-			case n.kind == componentNode:
-				all = append(all, argumentRef{n, outputRead(n, ref)})
-			case n.kind == variableNode:
-				all = append(all, argumentRef{n, "default"})
-			case n.kind == outputNode:
-				all = append(all, argumentRef{n, "value"})
-			case n.kind == resultNode:
-				for _, output := range n.child.outputs {
-					all = append(all, argumentRef{output, "value"})
-				}
-			case n.kind == resourceNode:
-				if i := slices.IndexFunc(ref.Steps, func(s config.Step) bool { return addr.StepName(s.Fixed) != "" }); i >= 0 {
-					all = append(all, argumentRef{n, addr.StepName(ref.Steps[i].Fixed)})
-				}
-			}
-		}
+	names := make([]cty.Value, len(keys))
+	for i, key := range keys {
+		names[i] = key.Value()
 	}
-	return all
+	return cty.TupleVal(names)
 }

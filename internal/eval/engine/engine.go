@@ -47,6 +47,8 @@ type Inputs struct {
 	Providers provider.Set
 	// Outside, if set, answers from memory and at once. Each plan asks again for all that it rests on.
 	Outside func(Question) Answer
+	// Getenv, if set, reads the environment that the CLI would have. It tells which region a provider looks in.
+	Getenv func(name string) string
 	// Home is what ~ means in a path. If it is empty, the process's home folder is used.
 	Home string
 
@@ -57,6 +59,8 @@ type Inputs struct {
 	// PlanComponent is set for a stack. It has another engine plan an instance of a component that is
 	// to stay, and returns nil if ctx ends. Calls may come at once.
 	PlanComponent func(context.Context, *Component) *ComponentResult
+	// ComponentState, which is set with it, returns the objects of an instance, by their addresses within it.
+	ComponentState func(addr.Module) *state.State
 	// Component is set for that other engine.
 	Component *Component
 }
@@ -77,6 +81,7 @@ type Engine struct {
 	prior   prior
 	status  configStatus
 	secrets secrets
+	base    *baseSide
 	// config is the configuration that the graph was last brought up to.
 	config *config.Config
 	work   Work
@@ -114,15 +119,13 @@ type env struct {
 	ctx      context.Context
 	status   configStatus
 	planTime time.Time
+	base     *baseSide
 
 	// stopper ends the loops in expressions when ctx ends. cutShort says that it has ended one.
 	stopper  map[string]cty.Value
 	cutShort atomic.Bool
 	// done is Priority.Done.
 	done *atomic.Int64
-
-	// editedInputs holds the answers of inputsEdited.
-	editedInputs sync.Map
 }
 
 // A pass is one call of Plan. Only its own goroutine changes the engine: a run or an eval gets the env alone.

@@ -31,6 +31,8 @@ type eval struct {
 	dryLocals map[string]cty.Value
 	// overLimit says that one of them was refused as too large, so that none is built on it.
 	overLimit bool
+	// usesBase says that the cell has recorded a read of the baseSide.
+	usesBase bool
 	// interrupted says that a call was cancelled, so the cell is to be thrown away.
 	interrupted bool
 	// afterDeferred says that the cell's change waits for one that is deferred.
@@ -44,7 +46,7 @@ func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
 		if v.id.part == dryPart {
 			variables.along(ref.Words).value = v.dryValue(ref)
 		} else if view, ok := v.view(ref, v.site); ok {
-			if at := variables.add(ref, view); len(v.reading.gaps) > 0 && view.part != nil && view.part.unknown {
+			if at := variables.add(ref, view, (*result).whole); len(v.reading.gaps) > 0 && view.part != nil && view.part.unknown {
 				at.value = markPending(at.value)
 			}
 		}

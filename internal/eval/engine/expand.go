@@ -3,12 +3,15 @@ package engine
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/eval/base"
 	"planls/internal/eval/config"
+	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
@@ -23,8 +26,8 @@ type expansion struct {
 	// keys are in order, and repeats go with them.
 	keys    []addr.Key
 	repeats []repeat
-	// gaps is what the keys rest on. maybe says that they are those in state although the
-	// expression was edited.
+	// gaps is what the keys rest on. maybe says that those in state stand in for them,
+	// although they may differ.
 	gaps  []plan.Gap
 	maybe bool
 	// open, which only a stack allows, says why the keys are not known. They then only stand in.
@@ -152,8 +155,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	}
 	if !unmarked.IsKnown() || ty.IsSetType() && !unmarked.IsWhollyKnown() {
 		if len(x.gaps) > 0 {
-			x.maybe = keyed.edited || v.isEdited(repetition.Member())
-			return x.keepStored(repetition.Kind, stored())
+			return v.keepStored(x, repetition, stored)
 		}
 		why := "the " + name + " of " + v.node.address(v.id) + " is not known until apply"
 		switch {
@@ -231,32 +233,70 @@ func (v *eval) expandEach(x *expansion, collection cty.Value, outer cty.ValueMar
 		}
 		byName[key.AsString()] = value
 	}
+	whole := sync.OnceValue(func() cty.Value { return v.symbolicValue(expr) })
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		x.add(repeat{key: addr.NameKey(name), value: v.result(byName[name].WithMarks(outer))})
+		value := v.withSymbols(v.result(byName[name].WithMarks(outer)), func() cty.Value { return symbolic.Each(whole(), name) })
+		x.add(repeat{key: addr.NameKey(name), value: value})
 	}
 	return x.result()
 }
 
-// keepStored gives the expansion the keys that state has, since the real ones are missing.
-func (x *expansion) keepStored(kind addr.KeyKind, stored []addr.Key) *result {
-	stored = slices.DeleteFunc(stored, func(key addr.Key) bool { return key.Kind != kind })
-	slices.SortFunc(stored, addr.Key.Compare)
-	stored = slices.Compact(stored)
-	if len(stored) == 0 {
+// keepStored gives an expansion the keys that state has, since the real ones are missing. It leaves out
+// a name that no value of what is missing could give.
+func (v *eval) keepStored(x *expansion, repetition config.Repetition, storedKeys func() []addr.Key) *result {
+	if v.id.part == dryPart {
 		return missing(x.gaps...)
 	}
-	if kind == addr.Counted {
+	kind := repetition.Kind
+	stored := slices.DeleteFunc(storedKeys(), func(key addr.Key) bool { return key.Kind != kind })
+	slices.SortFunc(stored, addr.Key.Compare)
+	stored = slices.Compact(stored)
+	whole := v.symbolicValue(repetition.Value)
+	keys := symbolic.Keys(whole)
+	x.maybe = v.judgeKeys(kind, keys, stored) != unchanged
+	switch {
+	case len(stored) == 0:
+		r := missing(x.gaps...)
+		r.keysInDoubt = x.maybe
+		r.sum = sum.Input{}.Add(r.sum).Bool(x.maybe).Sum()
+		return r
+	case kind == addr.Counted:
 		for i := range min(stored[len(stored)-1].Index+1, maxInstances) {
 			x.add(repeat{key: addr.IndexKey(i)})
 		}
-		return x.result()
-	}
-	var value *result
-	if kind == addr.Named {
-		value = valueResult(markUnknowns(cty.DynamicVal, x.gaps, x.maybe))
-	}
-	for _, key := range stored {
-		x.add(repeat{key: key, value: value})
+	case kind == addr.Single:
+		x.add(repeat{})
+	default:
+		for _, key := range stored {
+			if symbolic.MayHaveKey(keys, key.Name) {
+				x.add(repeat{key, missing(x.gaps...).withSymbols(symbolic.Each(whole, key.Name))})
+			}
+		}
 	}
 	return x.result()
+}
+
+// valueOf returns the value of a block from those of its instances. If its keys may differ from those
+// in state, nothing may be computed from them.
+func (x *expansion) valueOf(instances *result) *result {
+	if x.maybe && instances.status == ready {
+		return missing(x.gaps...)
+	}
+	return instances
+}
+
+// unexpandedResource returns the value of a resource whose instances are not known, for the reason given.
+func unexpandedResource(why *result, kind addr.KeyKind) *result {
+	if why.status != ready || why.keysInDoubt {
+		return why
+	}
+	return why.withSymbols(base.NoInstances(kind))
+}
+
+// unexpandedCall is unexpandedResource for a call.
+func unexpandedCall(why *result, decl *config.Call, called *config.Tree) *result {
+	if why.status != ready || why.keysInDoubt {
+		return why
+	}
+	return why.withSymbols(base.Unexpanded(decl, called))
 }

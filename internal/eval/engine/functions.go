@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"planls/internal/eval/funcs"
+	"planls/internal/model/plan"
 	"planls/internal/provider"
 	"planls/internal/schema"
 )
@@ -37,7 +39,7 @@ func (v *eval) providerFunctions(called []string) map[string]function.Function {
 		prefix, p := "provider::"+local+"::", n.loaded()
 		if p.schema != nil {
 			for name, signature := range p.schema.Functions() {
-				table[prefix+name] = v.providerFunction(n, name, signature)
+				table[prefix+name] = providerFunction(v.ctx, p, name, signature, func(err error) plan.Gap { return v.noteFailedCall(n.source, err) })
 			}
 			continue
 		}
@@ -50,7 +52,10 @@ func (v *eval) providerFunctions(called []string) map[string]function.Function {
 	return table
 }
 
-func (v *eval) providerFunction(n *node, name string, signature *schema.Function) function.Function {
+// providerFunction returns a function that calls a provider. noAnswer gives the gap that a failed call leaves.
+func providerFunction(
+	ctx context.Context, installed provider.Provider, name string, signature *schema.Function, noAnswer func(error) plan.Gap,
+) function.Function {
 	parameter := func(p schema.Parameter) function.Parameter {
 		return function.Parameter{
 			Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: p.AllowUnknown,
@@ -74,13 +79,13 @@ func (v *eval) providerFunction(n *node, name string, signature *schema.Function
 				return cty.UnknownVal(ty), nil
 			}
 		}
-		value, err := n.loaded().Call(v.ctx, name, args)
+		value, err := installed.Call(ctx, name, args)
 		var refusal *provider.FunctionError
 		switch {
 		case err == nil:
 			return value, nil
 		case !errors.As(err, &refusal):
-			return cty.UnknownVal(ty).Mark(v.noteFailedCall(n.source, err)), nil
+			return cty.UnknownVal(ty).Mark(noAnswer(err)), nil
 		case refusal.Argument >= 0 && refusal.Argument < len(args):
 			return cty.NilVal, function.NewArgError(refusal.Argument, refusal)
 		default:

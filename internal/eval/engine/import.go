@@ -284,5 +284,5 @@ func (s *resourceEval) assumeImport(c *plan.Change) {
 	}
 	planned, marked := c.After.UnmarkDeepWithPaths()
 	c.Before = marks.Apply(cty.UnknownAsNull(planned), marks.Sensitive, marks.Paths(marked, marks.Sensitive))
-	c.Action, c.After, s.unread = plan.NoOp, c.Before, markUnknowns(c.After, c.Gaps, false)
+	c.Action, c.After, s.unread = plan.NoOp, c.Before, markUnknowns(c.After, c.Gaps)
 }

@@ -22,6 +22,7 @@ func (s *resourceEval) planManaged() *result {
 	if err == nil && prior != nil {
 		s.keepStored(c, prior.Value)
 		err = s.propose(c, prior)
+		c.Maybe = c.Maybe && (err != nil || !s.isCertain(c, prior.Value))
 	}
 	switch {
 	case err != nil && !s.assumeFromAttributes(c, err):
@@ -231,7 +232,7 @@ func (s *resourceEval) finish(c *plan.Change) *result {
 	}
 	value := remark(after, marked)
 	if c.Maybe { // so is whatever follows from the attributes that it leaves unknown
-		value = markUnknowns(value, c.Gaps, true)
+		value = markUnknowns(value, c.Gaps)
 	}
 	return s.result(value)
 }

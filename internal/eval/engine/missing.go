@@ -14,11 +14,7 @@ import (
 
 // What planls lacks is an unknown value marked with a plan.Gap. The mark spreads through expressions
 // as any mark does, and tells it from what is known after apply. Where an attribute rests on a gap,
-// its value in state stands in, still marked, unless the user has edited its expression.
-
-// editedMark goes with a gap when state cannot stand in for it: an expression that it has passed
-// through was edited, or has mixed it with something that is known only after apply.
-type editedMark struct{}
+// its value in state stands in, still marked, unless edited.go finds that it may have changed.
 
 // pendingMark is put, for the length of one evaluation that also reads a gap, on what is known only
 // after apply. It shows afterwards which unknowns came from which.
@@ -51,22 +47,19 @@ func gapPaths(marked []cty.PathValueMarks) []cty.Path {
 	return paths
 }
 
-// fillablePaths returns those of them for which state may stand in.
-func fillablePaths(marked []cty.PathValueMarks) []cty.Path {
-	return gapPaths(slices.DeleteFunc(slices.Clone(marked), func(m cty.PathValueMarks) bool {
-		_, edited := m.Marks[editedMark{}]
-		return edited
-	}))
+// openGapPaths returns those of them at which an unmarked value is missing.
+func openGapPaths(value cty.Value, marked []cty.PathValueMarks) []cty.Path {
+	return slices.DeleteFunc(gapPaths(marked), func(path cty.Path) bool {
+		part, ok := valueAt(value, path)
+		return !ok || !isOpen(part)
+	})
 }
 
-// markUnknowns adds the gaps, and perhaps the mark of an edit, to each unknown within a value.
-func markUnknowns(value cty.Value, gaps []plan.Gap, edited bool) cty.Value {
+// markUnknowns adds the gaps to each unknown within a value.
+func markUnknowns(value cty.Value, gaps []plan.Gap) cty.Value {
 	marked, _ := cty.Transform(value, func(_ cty.Path, v cty.Value) (cty.Value, error) {
 		if v.IsKnown() {
 			return v, nil
-		}
-		if edited {
-			v = v.Mark(editedMark{})
 		}
 		return withGaps(v, gaps), nil
 	})
@@ -131,9 +124,9 @@ func (v *eval) gapMarks(own, all cty.ValueMarks) cty.ValueMarks {
 	case !hasGap(all) && slices.ContainsFunc(v.declaration().Functions, isUnpredictable):
 		return nil
 	case !hasGap(all): // every mark was dropped
-		d, pending = v.reading.digest, v.reading.unknown
+		d = v.reading.digest
 	}
-	return markUnknowns(cty.DynamicVal, d.gaps, d.edited || pending).Marks()
+	return withGaps(cty.DynamicVal, d.gaps).Marks()
 }
 
 // remark is MarkWithPaths for a list in which a path may be repeated.
@@ -154,18 +147,6 @@ func remark(v cty.Value, marked []cty.PathValueMarks) cty.Value {
 
 func isUnpredictable(function string) bool {
 	return slices.Contains([]string{"timestamp", "uuid", "bcrypt"}, strings.TrimPrefix(function, "core::"))
-}
-
-// markEdits marks what is missing in a value if the named argument, which gave it, was edited.
-func (v *eval) markEdits(value cty.Value, argument string) cty.Value {
-	if len(v.reading.gaps) == 0 || !v.isEdited(argument) {
-		return value
-	}
-	unmarked, marked := value.UnmarkDeepWithPaths()
-	for _, path := range gapPaths(marked) {
-		marked = append(marked, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(editedMark{})})
-	}
-	return remark(unmarked, marked)
 }
 
 // fillGaps puts what is stored in place of the unknowns at the given paths of an unmarked value. An

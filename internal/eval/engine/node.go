@@ -117,10 +117,10 @@ type outcome struct {
 	// volatile says that a provider failed in a way that may pass, so the next pass tries again.
 	volatile bool
 
-	// report is the changes of a resource or an orphan, and incomplete says that some are absent
+	// report is the changes of a resource or an orphan, and lacksChanges says that some are absent
 	// because of an error.
-	report     *plan.Resource
-	incomplete bool
+	report       *plan.Resource
+	lacksChanges bool
 	// expansions holds a resource's count or for_each in each instance of its module.
 	expansions map[addr.Module]*result
 	// keyCaches holds the long lists of cells, by module instance.
@@ -194,6 +194,8 @@ type instance struct {
 	repeat repeat
 	// gaps is what the existence of this instance rests on.
 	gaps []plan.Gap
+	// maybe says that the instance is one in state, and that its call may now make others.
+	maybe bool
 	// place is set only in a stack.
 	place stackPlace
 }

@@ -3,7 +3,9 @@ package engine
 import (
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/eval/base"
 	"planls/internal/eval/config"
+	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
@@ -60,7 +62,36 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 		return v.fail(decl.Header, "This output would show a sensitive value",
 			"An output of the root module that holds anything sensitive must set sensitive = true.")
 	}
-	return v.result(v.markEdits(value, "value"))
+	r := v.withSymbols(v.result(value), func() cty.Value { return base.ConformOutput(decl, v.symbolicValue(decl.Value)) })
+	if r.hasSymbols && v.node.home.parent == nil && v.Component == nil {
+		return v.judgeOutput(decl, r)
+	}
+	return r
+}
+
+// judgeOutput finds the missing parts of a root's output for which the stored value may stand in.
+func (v *eval) judgeOutput(decl *config.Output, r *result) *result {
+	unmarked, marked := r.value.UnmarkDeepWithPaths()
+	if unmarked.IsWhollyKnown() {
+		return r
+	}
+	var was cty.Value
+	if block := v.inBase(nil); block != nil {
+		was = block.Value(v.ctx)
+	}
+	stored, exists := v.State.Outputs[decl.Label]
+	if !exists { // a null is never stored
+		stored.Value = cty.NullVal(cty.DynamicPseudoType)
+	}
+	if !exists && (was == cty.NilVal || len(v.State.Objects)+len(v.State.Outputs) == 0) {
+		return r
+	}
+	for _, path := range openGapPaths(unmarked, marked) {
+		if v.judgeAt(path, r.symbolic(), was, stored.Value, symbolic.Matcher{Verbatim: true}) == unchanged {
+			r.asStored = append(r.asStored, path)
+		}
+	}
+	return r
 }
 
 // outputChange compares an output of the root with the stored one. A null is never stored.
@@ -69,15 +100,13 @@ func outputChange(name string, sensitive bool, value *result, stored state.Outpu
 		Name: name, Action: plan.Update, Gaps: value.gaps,
 		Before: cty.NullVal(cty.DynamicPseudoType), Sensitive: sensitive || stored.Sensitive,
 	}
-	after, marked := value.whole().UnmarkDeepWithPaths()
+	after, _ := value.whole().UnmarkDeep()
 	if exists {
 		o.Before = stored.Value
 	}
 	if len(o.Gaps) > 0 {
 		o.Certainty = plan.Assumed
-		if exists {
-			after = fillGaps(after, o.Before, fillablePaths(marked))
-		}
+		after = fillGaps(after, o.Before, value.asStored)
 	}
 	o.After = after
 	switch {

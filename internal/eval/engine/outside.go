@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
@@ -110,7 +111,15 @@ func (s *resourceEval) readRemoteState(gaps []plan.Gap) *result {
 // lastRead says what a real plan makes of the data source's result in state: that it was read with
 // the arguments that the block has now, or with others. Without such a plan it says neither.
 func (s *resourceEval) lastRead() (same, other bool) {
-	answer, ok := s.askOutside(FreshRead, fingerprint(sum.Input{}.Add(s.digest.sum).Add(s.provider.scope.settings).Sum()))
+	in := sum.Input{}.Add(s.digest.sum).Add(s.provider.scope.settings)
+	for _, path := range openGapPaths(s.config, s.marked) {
+		step, _ := path[0].(cty.GetAttrStep)
+		in = in.Add(symbolic.Sum(s.versions().now.argument(step.Name)))
+	}
+	for _, path := range s.programFiles() {
+		in = in.Text(s.recordFile(readContent, path))
+	}
+	answer, ok := s.askOutside(FreshRead, fingerprint(in.Sum()))
 	return ok && answer.True(), ok && answer.False()
 }
 

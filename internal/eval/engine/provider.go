@@ -33,17 +33,20 @@ type configured struct {
 	gaps []plan.Gap
 	// unknown says that part of the configuration is not known until apply.
 	unknown bool
-	serial  int
-	scope   providerScope
+	// edited says that, besides having gaps, the configuration may differ from the baseline's.
+	edited bool
+	serial int
+	scope  providerScope
 	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
 	// source is the provider, and block its block.
 	undecided bool
 	source    addr.Provider
 	block     nodeID
+	alias     string
 }
 
 func (c *configured) sum() sum.Sum {
-	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.undecided)
+	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.edited).Bool(c.undecided)
 	return appendGaps(c.scope.appendTo(in), c.gaps).Sum()
 }
 
@@ -147,7 +150,7 @@ func (r *run) providerBlock() {
 }
 
 func (v *eval) configure(decl *config.Provider) *result {
-	c := &configured{source: v.node.source, block: v.node.nodeID}
+	c := &configured{source: v.node.source, block: v.node.nodeID, alias: decl.Local.Alias}
 	if p := v.node.plugin.loaded(); p.schema == nil {
 		c.gaps = []plan.Gap{p.gap}
 	} else if !v.configurePlugin(c, p, decl) {
@@ -187,7 +190,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 			c.unknown = c.unknown || d.unknown
 		}
 	}
-	c.scope = v.scopeOf(block, plain)
+	v.compareProvider(c, decl, block, value)
 	answer, verdict, err := p.Configure(v.ctx, plain)
 	if err != nil {
 		c.gaps = joinGaps(c.gaps, v.noteFailedCall(v.node.source, err))

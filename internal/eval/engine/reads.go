@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"planls/internal/eval/config"
 	"planls/internal/model/source"
 )
 
@@ -19,19 +18,16 @@ type inputRead struct {
 
 // A readRequest has a kind, and the one field that goes with that.
 type readRequest struct {
-	kind     readKind
-	path     string
-	argument argumentRef
-	outside  Question
+	kind    readKind
+	path    string
+	outside Question
 }
 
 type readAnswer struct {
 	// text is the content, or stands for it. If failed is set, it is the error.
 	text   string
 	failed bool
-	// edited is the answer to readEditedInputs.
-	edited   bool
-	baseline *config.Baseline
+	base   *baseSide
 }
 
 type readKind int
@@ -41,8 +37,8 @@ const (
 	readListing
 	readFileKind
 	readStamp
-	readBaseline
-	readEditedInputs // of an argument
+	readBase
+	readEnv // the path is a name
 	readOutside
 )
 
@@ -67,10 +63,12 @@ func (e *env) ask(q readRequest) readAnswer {
 		text = strconv.Itoa(int(kind))
 	case readStamp:
 		text = e.Files.Stamp(q.path)
-	case readBaseline:
-		return readAnswer{baseline: e.Baseline}
-	case readEditedInputs:
-		return readAnswer{edited: e.inputsEdited(q.argument)}
+	case readBase:
+		return readAnswer{base: e.base}
+	case readEnv:
+		if e.Getenv != nil {
+			text = e.Getenv(q.path)
+		}
 	case readOutside:
 		text = e.Outside(q.outside).Stamp
 	}
@@ -87,7 +85,7 @@ func (e *env) unchanged(reads []inputRead) bool {
 
 func uniqueReads(reads []inputRead) []inputRead {
 	slices.SortFunc(reads, func(a, b inputRead) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.path, b.path), cmp.Compare(a.argument.argument, b.argument.argument))
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.path, b.path))
 	})
 	return slices.Clip(slices.Compact(reads))
 }

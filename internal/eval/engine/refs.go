@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 	"planls/internal/sys/sum"
 )
@@ -136,10 +137,12 @@ func viewModule(ref *config.Ref, child *module, caller *instance) view {
 	case present:
 		v.part = output.resultAt(caller.addr.Child(child.path.Last().Name, key))
 		if v.part.status == ready && len(call.gaps) > 0 {
-			v.part = valueResult(withGaps(v.part.whole(), call.gaps))
+			v.part = v.part.restingOn(call.gaps)
 		}
-	case len(call.gaps) > 0:
+	case call.expansion.maybe:
 		v.part = missing(call.gaps...)
+	case len(call.gaps) > 0:
+		v.part = missing(call.gaps...).withSymbols(symbolic.Failed)
 	case key.Kind == addr.Single: // it is not enabled
 		return view{part: valueResult(cty.NullVal(cty.DynamicPseudoType))}
 	default:
@@ -188,6 +191,9 @@ func (v view) digest(r repeat) digest {
 		value = cty.TupleVal([]cty.Value{value}).WithMarks(outer)
 	}
 	d, _ := digestOf(value)
+	if v.part.hasSymbols && len(d.gaps) > 0 {
+		d.sum = sum.Input{}.Add(d.sum).Add(v.symbolsDigest(r)).Sum()
+	}
 	return d
 }
 
@@ -269,7 +275,7 @@ func (t *scopeTree) along(words []string) *scopeTree {
 }
 
 // add puts a view in the scope, and returns where its value is.
-func (t *scopeTree) add(ref *config.Ref, v view) *scopeTree {
+func (t *scopeTree) add(ref *config.Ref, v view, valueOf func(*result) cty.Value) *scopeTree {
 	t = t.along(ref.Words)
 	keys := v.keys
 	if v.part == nil {
@@ -282,7 +288,7 @@ func (t *scopeTree) add(ref *config.Ref, v view) *scopeTree {
 		t = t.at(key.Name)
 	}
 	if v.part != nil {
-		t.value = v.part.whole()
+		t.value = valueOf(v.part)
 	}
 	return t
 }

@@ -10,7 +10,8 @@ import (
 // A reporter collects the changes of a resource or an orphan.
 type reporter struct {
 	plan.Resource
-	incomplete bool
+	// failed says that some changes are absent because of an error.
+	failed bool
 	// hasDeferred says that something is deferred, in a stack.
 	hasDeferred bool
 }
@@ -19,11 +20,12 @@ type reporter struct {
 func (r *reporter) addUnplanned(why *result) {
 	switch why.status {
 	case failed:
-		r.incomplete = true
+		r.failed = true
 	case deferred:
 		r.Deferred = why.why
 	case ready:
 		r.Gaps = joinGaps(r.Gaps, why.gaps...)
+		r.Incomplete = r.Incomplete || why.keysInDoubt
 	}
 }
 
@@ -64,6 +66,10 @@ func (r *run) publish(collected *reporter) {
 	} else if report.Deferred != "" {
 		report.Counts.Deferred = 1
 	}
+	report.Incomplete = report.Incomplete && n.isManaged()
+	if report.Incomplete {
+		report.Counts.Incomplete = 1
+	}
 	if !slices.IsSortedFunc(report.Changes, plan.CompareChanges) {
 		slices.SortFunc(report.Changes, plan.CompareChanges)
 	}
@@ -73,7 +79,7 @@ func (r *run) publish(collected *reporter) {
 		report = last
 	}
 	r.outcome.report = report
-	r.incomplete = collected.incomplete
+	r.lacksChanges = collected.failed
 	r.gaps = joinGaps(r.gaps, report.Gaps...)
 	if !n.isManaged() {
 		return
@@ -95,10 +101,10 @@ func (r *run) publish(collected *reporter) {
 // it from being planned, or stale says that it rests on text that does not parse, that is its last
 // good report, marked.
 func (n *node) reportToShow(stale bool) *plan.Resource {
-	if !n.incomplete && n.lastGood != n.report {
+	if !n.lacksChanges && n.lastGood != n.report {
 		n.lastGood, n.stale = n.report, nil
 	}
-	if n.lastGood == nil || !n.incomplete && !stale {
+	if n.lastGood == nil || !n.lacksChanges && !stale {
 		return n.report
 	}
 	if n.stale == nil {

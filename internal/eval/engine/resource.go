@@ -91,7 +91,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		in := n.home.instances[i]
 		base := r.read(reading{}, shared, site{in: in})
 		n.readProvider(&base, in.addr)
-		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe}
+		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe || in.maybe}
 		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
 		caches[i] = r.needInstances(common, in, r.withUntargeted(in.addr, x.expansion), base, own)
@@ -104,7 +104,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		in := n.home.instances[i]
 		r.expansions[in.addr] = x
 		if x.expansion == nil {
-			r.results[in.addr] = x
+			r.results[in.addr] = unexpandedResource(x, decl.Repetition.Kind)
 			report.addUnplanned(x)
 			continue
 		}
@@ -118,6 +118,8 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		keys, shown := r.withoutSkipped(in.addr, caches[i].keys, cells)
 		r.results[in.addr] = gather(decl.Repetition.Kind, keys, func(j int) *result { return shown[j].result },
 			x.expansion.gaps).sharingIndexOf(n.results[in.addr])
+		r.results[in.addr] = x.expansion.valueOf(r.results[in.addr])
+		report.Incomplete = report.Incomplete || x.expansion.maybe
 		report.Changes = slices.Grow(report.Changes, len(cells))
 		for _, c := range cells {
 			report.add(c)
@@ -191,7 +193,7 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 func (q *request) await(n *node, in *instance, read *reading) {
 	var doubts []plan.Gap
 	for _, target := range n.waits {
-		if target.incomplete {
+		if target.lacksChanges {
 			read.add(failure)
 		} else if target.report != nil && target.report.Deferred != "" && target.deferred == "" { // in a stack, it is read all the same
 			read.add(deferral(target.report.Deferred))
@@ -228,6 +230,9 @@ type resourceEval struct {
 	unread cty.Value
 	// dependentsView is a replacement as its dependents see it, where that has fewer marks than its change.
 	dependentsView cty.Value
+	// compared is made by versions. contradicted lists the missing parts that certainly differ from state.
+	compared     *blockVersions
+	contradicted []cty.Path
 }
 
 // plan evaluates the instance, leaves its change in the cell, and returns its value.

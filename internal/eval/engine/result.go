@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -41,6 +42,15 @@ type result struct {
 	element cty.Type
 	// keyGaps is what the set of keys rests on.
 	keyGaps []plan.Gap
+
+	// symbols is the symbolic value. hasSymbols says that it was given, and so is covered by sum.
+	// Otherwise it follows from the value, on first use.
+	symbols    atomic.Pointer[cty.Value]
+	hasSymbols bool
+	// keysInDoubt says that a block's instances are missing, and that there may be some.
+	keysInDoubt bool
+	// asStored lists the missing parts of a root's output that are as in state.
+	asStored []cty.Path
 
 	// These are set for the nodes that give something other than a value.
 	expansion *expansion
@@ -101,7 +111,7 @@ func gather(kind addr.KeyKind, keys []addr.Key, member func(i int) *result, keyG
 	case len(keys) == 0:
 		return valueResult(withGaps(cty.NullVal(cty.DynamicPseudoType), keyGaps))
 	case len(keyGaps) > 0:
-		return valueResult(withGaps(worst.whole(), keyGaps))
+		return worst.restingOn(keyGaps)
 	default:
 		return worst
 	}
@@ -156,7 +166,7 @@ func (r *result) whole() cty.Value {
 		return r.value
 	}
 	r.assemble.Do(func() {
-		value, collection := r.join()
+		value, collection := r.join((*result).whole)
 		if r.element != cty.NilType {
 			if converted, err := convert.Convert(value, collection(r.element)); err == nil {
 				value = converted
@@ -168,17 +178,17 @@ func (r *result) whole() cty.Value {
 }
 
 // join returns the members as a tuple or an object, with the kind of collection that goes with it.
-func (r *result) join() (cty.Value, func(cty.Type) cty.Type) {
+func (r *result) join(valueOf func(*result) cty.Value) (cty.Value, func(cty.Type) cty.Type) {
 	if r.kind == addr.Counted {
 		elements := make([]cty.Value, len(r.keys))
 		for i, member := range r.members {
-			elements[i] = member.whole()
+			elements[i] = valueOf(member)
 		}
 		return cty.TupleVal(elements), cty.List
 	}
 	attrs := make(map[string]cty.Value, len(r.keys))
 	for i, key := range r.keys {
-		attrs[key.Name] = r.members[i].whole()
+		attrs[key.Name] = valueOf(r.members[i])
 	}
 	return cty.ObjectVal(attrs), cty.Map
 }

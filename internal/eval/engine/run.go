@@ -102,7 +102,7 @@ func (r *run) visit() (changed bool) {
 	n := r.node
 	r.results = make(map[addr.Module]*result, len(n.home.instances))
 	r.guard(func(diag diagnostic) {
-		r.outcome = outcome{diags: []diagnostic{diag}, faulty: true, incomplete: true}
+		r.outcome = outcome{diags: []diagnostic{diag}, faulty: true, lacksChanges: true}
 		r.used, r.kept = nil, nil
 	}, r.dispatch)
 	if r.ctx.Err() != nil {
@@ -174,7 +174,7 @@ func (r *run) need(id cellID, at site, read reading, key sum.Input, evaluate fun
 	text := r.node.text
 	if id.part == expansionPart {
 		text = r.repetitionText()
-	} else if id.part == rowPart && len(read.gaps) == 0 { // a gap makes it matter whether any of the map was edited
+	} else if id.part == rowPart {
 		text = sum.Of(r.node.home.tree.Dir)
 	}
 	t.key = key.Add(text).Add(read.sum).Add(r.commonSum).Sum()
@@ -199,6 +199,9 @@ func (r *run) settle() bool {
 		r.guard(func(diag diagnostic) {
 			v.cell.diags, v.cell.result, v.cell.change = []diagnostic{diag}, failure, nil
 		}, func() { v.cell.result = v.assumeIfStandIn(t.evaluate(v)) })
+		if v.usesBase && r.ctx.Err() != nil { // its answers may have been cut short
+			v.interrupted = true
+		}
 		if !v.interrupted && !r.cutShort.Load() {
 			t.cell = v.cell
 		}

@@ -34,7 +34,7 @@ func (s *secrets) update(p *pass) *secret.Set {
 	}
 	for _, n := range p.engine.graph.all {
 		add(n.secrets)
-		if n.faulty || n.incomplete {
+		if n.faulty || n.lacksChanges {
 			add(n.lastSecrets) // its last good result may be on show
 		} else {
 			n.lastSecrets = n.secrets

@@ -91,6 +91,7 @@ func (r *run) component() {
 		r.expansions[in.addr], r.results[in.addr] = expansions[i], expansions[i]
 		switch {
 		case x == nil && decl.Stack.Removal == nil && in.place.removal == nil:
+			r.results[in.addr] = unexpandedCall(expansions[i], decl, tree)
 			r.components = append(r.components, r.placeholder(decl, in, expansions[i]))
 		case x == nil:
 		case x.open != "":
@@ -158,6 +159,7 @@ func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *exp
 		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: decl.Stack.Removal != nil && !decl.Stack.Removal.Destroy,
 		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), args: t.result.args, node: r.node,
 	}
+	c.stored, c.stackBase = r.State.Components[c.Addr], r.base
 	switch {
 	case c.args == nil:
 		c.Blocked = true
@@ -165,9 +167,6 @@ func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *exp
 		c.result = &ComponentResult{outputs: t.result}
 	case c.Destroy:
 		c.result = &ComponentResult{outputs: r.storedOutputs(c)}
-	default:
-		e := r.env
-		c.edited = func(variable string) bool { return e.isInputEdited(c, decl, variable) }
 	}
 	return c
 }

@@ -1,12 +1,8 @@
 package engine
 
 import (
-	"encoding/json"
-	"maps"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"planls/internal/eval/moves"
 	"planls/internal/provider"
@@ -53,22 +49,13 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 	return loaded, nil
 }
 
-// decodeStored decodes an object of the state without its provider's help. It leaves out the
-// attributes that the schema no longer has, and reports false if the rest does not fit.
+// decodeStored decodes an object of the state without its provider's help, or reports false.
 func (v *eval) decodeStored(o *moves.Object) (cty.Value, bool) {
 	schema := v.node.schema()
-	if o == nil || o.JSON == nil || schema == nil || o.Addr.Resource.Type != v.node.block.Resource.Type {
+	if o == nil || schema == nil || o.Addr.Resource.Type != v.node.block.Resource.Type {
 		return cty.NilVal, false
 	}
-	ty := schema.Block.Type()
-	value, err := ctyjson.Unmarshal(o.JSON, ty)
-	var attrs map[string]json.RawMessage
-	if err != nil && json.Unmarshal(o.JSON, &attrs) == nil {
-		maps.DeleteFunc(attrs, func(name string, _ json.RawMessage) bool { return !ty.HasAttribute(name) })
-		text, _ := json.Marshal(attrs) // it was JSON a moment ago
-		value, err = ctyjson.Unmarshal(text, ty)
-	}
-	return value, err == nil && !value.IsNull()
+	return o.Decode(schema.Block.Type())
 }
 
 // asStored returns the value of an instance that is not planned.

@@ -50,6 +50,7 @@ func (p *pass) update() {
 		p.adopt(e.graph.root, p.Config.Root, changed.graph)
 	}
 	p.takeComponentArgs()
+	p.updateBase()
 
 	p.status = p.findStatus()
 	changed.mayHideBlocks = p.status.mayHideBlocks != e.status.mayHideBlocks
@@ -99,7 +100,7 @@ func (p *pass) isOutOfDate(n *node, changed changes) bool {
 		return true
 	case changed.state && n.readsWholeState():
 		return true
-	case changed.graph && n.takesKeysFromState():
+	case (changed.graph || changed.config) && n.takesKeysFromState(): // without any, it stands for the text of its module
 		return true
 	case n.orphans && (changed.graph || changed.mayHideBlocks): // removed blocks are part of the graph's shape
 		return true

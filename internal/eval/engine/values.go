@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/eval/base"
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
@@ -61,18 +62,18 @@ func (r *run) local() {
 	if decl.Rows != nil {
 		r.table(decl)
 	} else {
-		r.forEach(r.simple(decl.Value.Refs, func(v *eval) *result { return v.local(decl, decl.Value) }))
+		r.forEach(r.simple(decl.Value.Refs, func(v *eval) *result { return v.local(decl.Value) }))
 	}
 	r.dryRun(r.node.home, func(v *eval) { v.value(decl.Value, v.scope(decl.Value.Refs)) })
 }
 
 // local evaluates a local value, or one of its rows.
-func (v *eval) local(decl *config.Local, expr *config.Expr) *result {
+func (v *eval) local(expr *config.Expr) *result {
 	value, ok := v.value(expr, v.scope(expr.Refs))
 	if !ok {
 		return failure
 	}
-	return v.result(v.markEdits(value, decl.Label))
+	return v.withSymbols(v.result(value), func() cty.Value { return v.symbolicValue(expr) })
 }
 
 // table evaluates a long map item by item, so that an edit costs the items that it touches.
@@ -89,16 +90,12 @@ func (r *run) table(decl *config.Local) {
 	for i, in := range n.home.instances {
 		read := func(j int) reading { return r.read(reading{}, decl.Rows[j].Value.Refs, site{in: in}) }
 		inputs := func(sums []sum.Sum, j int) []sum.Sum {
-			own := read(j)
-			if len(own.gaps) > 0 { // as in need
-				return append(sums, n.text, own.sum)
-			}
-			return append(sums, decl.Rows[j].Sum, own.sum)
+			return append(sums, decl.Rows[j].Sum, read(j).sum)
 		}
 		caches[i] = r.reuseCells(in.addr, keys, sum.Input{}.Text(n.home.tree.Dir), inputs, func(j int) *task {
 			row := decl.Rows[j]
 			return r.need(cellID{module: in.addr, key: row.Key, part: rowPart}, site{in: in}, read(j), sum.Input{}.Add(row.Sum),
-				func(v *eval) *result { return v.local(decl, row.Value) })
+				func(v *eval) *result { return v.local(row.Value) })
 		})
 	}
 	if !r.settle() {
@@ -116,7 +113,9 @@ func (r *run) variable() {
 	at := decl.Header // where the value was given
 	if passed := r.node.passed(); passed != nil {
 		at = passed.Range()
-		r.forEach(r.fromCaller(func(v *eval, expr *config.Expr) *result { return v.argument(decl, expr) }))
+		r.forEach(r.fromCaller(func(v *eval, expr *config.Expr) *result {
+			return v.withPassedSymbols(v.argument(decl, expr), r.node.home.declaration(), decl)
+		}))
 		r.dryRun(r.node.home.parent, func(v *eval) { v.argument(decl, passed) })
 	} else if r.Component != nil && r.node.home.parent == nil {
 		r.forEach(r.givenInput(decl))
@@ -128,7 +127,9 @@ func (r *run) variable() {
 		if given != nil && given.Range != nil {
 			at = *given.Range
 		}
-		r.forEach(r.simple(nil, func(v *eval) *result { return v.given(decl, given, at) }))
+		r.forEach(r.simple(nil, func(v *eval) *result {
+			return v.withSymbols(v.given(decl, given, at), func() cty.Value { return base.RootVariable(decl, given, v.isStack()) })
+		}))
 	}
 	if len(decl.Validations) > 0 && r.ctx.Err() == nil {
 		r.validate(decl, at)
@@ -164,7 +165,12 @@ func (v *eval) argument(decl *config.Variable, passed *config.Expr) *result {
 		return v.fail(passed.Range(), "Ephemeral value not allowed",
 			"%s is not declared ephemeral, so it cannot take an ephemeral value.", decl.Name)
 	}
-	return v.accept(decl, v.markEdits(value, decl.Label), passed.Range())
+	return v.accept(decl, value, passed.Range())
+}
+
+// withPassedSymbols is withSymbols for the value of a variable that a call passes.
+func (v *eval) withPassedSymbols(r *result, call *config.Call, decl *config.Variable) *result {
+	return v.withSymbols(r, func() cty.Value { return base.Pass(call, decl, v.symbolicValue(call.Passed(decl.Label))) })
 }
 
 func (v *eval) accept(decl *config.Variable, given cty.Value, at hcl.Range) *result {

@@ -51,7 +51,7 @@ func (p *part) place(at addr.Module, r *plan.Resource, last pair) *plan.Resource
 	}
 	placed := &plan.Resource{
 		Block: blockIn(at, r.Block), Changes: make([]*plan.Change, len(r.Changes)), Deferred: r.Deferred,
-		Gaps: r.Gaps, Stale: r.Stale || p.stale, Counts: r.Counts,
+		Gaps: r.Gaps, Incomplete: r.Incomplete, Stale: r.Stale || p.stale, Counts: r.Counts,
 	}
 	for i, c := range r.Changes {
 		if placed.Changes[i] = known[c]; known[c] == nil {

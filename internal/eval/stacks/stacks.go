@@ -103,6 +103,7 @@ func (pl *Planner) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 
 	outer := in.Inputs
 	outer.State, outer.Targets, outer.Replace, outer.PlanComponent = p.prior.stack, nil, nil, p.planComponent
+	outer.ComponentState = p.prior.of
 	own, err := p.stack.PlanWithPriority(ctx, outer, engine.Priority{Done: in.Priority.Done})
 	if err != nil {
 		return nil, err
@@ -146,7 +147,7 @@ func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component,
 	own.config = p.Config.Component(c.Tree, own.config)
 	in := engine.Inputs{
 		Config: own.config, Files: p.Files, Baseline: p.Baseline, State: p.prior.of(c.Addr), Providers: p.Providers,
-		Outside: outsideOf(c.Addr, p.Outside), Home: p.Home, Destroy: c.Destroy, Component: c,
+		Outside: outsideOf(c.Addr, p.Outside), Getenv: p.Getenv, Home: p.Home, Destroy: c.Destroy, Component: c,
 	}
 	yield, err := e.PlanComponent(ctx, in, engine.Priority{Done: p.Priority.Done}, started)
 	if own.engine = e; err != nil {

@@ -98,8 +98,8 @@ func TestAnEditedInputPutsInDoubtWhatMixesItWithAMissingOne(t *testing.T) {
 	s.apply()
 	s.options.Vars = nil
 	s.expect("component.a.terraform_data.this: no-op, assumed [var.x]\ngap: var.x is not set")
-	s.edit(mainFile, `"one"`, `"two"`)
-	s.expect("component.a.terraform_data.this: update, assumed [var.x] maybe\ngap: var.x is not set")
+	s.edit(mainFile, `"one"`, `"two"`) // the state has "x-one", so this is a change whatever var.x is
+	s.expect("component.a.terraform_data.this: update, assumed [var.x]\ngap: var.x is not set")
 }
 
 func TestWithoutAStateEverythingIsAssumed(t *testing.T) {

@@ -44,7 +44,7 @@ type Change struct {
 	// Gaps is what an assumed change rests on.
 	Gaps []Gap
 	// AssumedPaths are the attributes whose value rests on a gap. They hold the value in state, or
-	// are unknown where there is none or their expression was edited.
+	// are unknown where there is none or they may have changed.
 	AssumedPaths []cty.Path
 	// Maybe says that the action itself is in doubt, so it reads "may change" or "may replace".
 	Maybe bool

@@ -11,6 +11,8 @@ type Counts struct {
 	Assumed int
 	// Deferred counts blocks whose instances are not known.
 	Deferred int
+	// Incomplete counts the blocks that may have other instances than are counted, for want of something.
+	Incomplete int
 	// StoredData counts the data sources whose result was taken from state.
 	StoredData int
 }
@@ -68,6 +70,7 @@ func (c *Counts) Add(other Counts) {
 	c.Maybe.Delete += other.Maybe.Delete
 	c.Assumed += other.Assumed
 	c.Deferred += other.Deferred
+	c.Incomplete += other.Incomplete
 	c.StoredData += other.StoredData
 }
 

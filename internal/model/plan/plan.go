@@ -173,6 +173,9 @@ type Resource struct {
 	DeferredChanges []DeferredChange
 	// Gaps is what the block's instances or their number rest on and planls lacks.
 	Gaps []Gap
+	// Incomplete says that the block may have other instances than those in Changes. They rest on a
+	// gap, and neither the state nor the baseline shows that they are as they were.
+	Incomplete bool
 	// Stale says that this is the last good result; each change then has that certainty.
 	Stale  bool
 	Counts Counts
