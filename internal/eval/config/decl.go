@@ -203,6 +203,8 @@ type Provider struct {
 	Body       hcl.Body
 	Refs       []*Ref
 	Repetition Repetition
+	// Version is the deprecated argument of that name.
+	Version Constraint
 	// Empty says that the block sets nothing, so it yields to a configuration passed by the caller.
 	Empty bool
 }

@@ -32,6 +32,9 @@ type Module struct {
 	// Stack says that these are the declarations of a stack.
 	Stack bool
 
+	// providerBlocks spares ProviderConstraints a look at every declaration.
+	providerBlocks []*Provider
+
 	dir     string
 	dialect dialect.Dialect
 	files   []*file
@@ -127,7 +130,7 @@ func isOverride(path string) bool {
 func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module {
 	m := &Module{
 		dir: at.dir, Stack: at.stack, dialect: d, files: files, Stale: map[string]bool{}, borrowed: true,
-		Settings: &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}},
+		Settings: newSettings(),
 	}
 	if last != nil {
 		m.Decls = make([]Declaration, 0, len(last.Decls))
@@ -151,6 +154,8 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 		switch decl := decl.(type) {
 		case *Call:
 			m.Calls = append(m.Calls, decl)
+		case *Provider:
+			m.providerBlocks = append(m.providerBlocks, decl)
 		case *Removed:
 			removals = removals.Add(decl.Shape)
 		}

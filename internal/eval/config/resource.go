@@ -130,6 +130,9 @@ func (d *decoder) provider() *Provider {
 	content, body, members := d.partial("alias", "version", "for_each", "count", "depends_on", "source", "lifecycle{}", "locals{}")
 	d.constant(content, "alias", &p.Local.Alias)
 	d.localName(p.Local.Name, d.DefRange)
+	if attr, ok := content.Attributes["version"]; ok {
+		p.Version = d.providerConstraint(attr.Expr)
+	}
 	if attr, ok := content.Attributes["alias"]; ok && !hclsyntax.ValidIdentifier(p.Local.Alias) {
 		d.fail(attr.Range, "Invalid provider configuration alias", "An alias is a name: letters, digits, underscores and dashes.")
 	}

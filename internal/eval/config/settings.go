@@ -30,13 +30,19 @@ type Settings struct {
 	Newer bool
 
 	requiredAt *hcl.Range
+	// versions has an entry for each name in Required, so that an override file can also lift a constraint.
+	versions map[string]Constraint
 	// constrained says that there is a required_version, and unmet is what is wrong with it. An override file replaces both.
 	constrained bool
 	unmet       hcl.Diagnostics
 }
 
+func newSettings() *Settings {
+	return &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}, versions: map[string]Constraint{}}
+}
+
 func (d *decoder) settingsBlock() *Settings {
-	s := &Settings{Required: map[string]addr.Provider{}, Meta: map[string]hcl.Body{}}
+	s := newSettings()
 	d.begin(&s.Decl, "terraform")
 	content := d.content(d.Body, "required_version", "experiments", "language", "required_providers{}", "provider_meta{provider}",
 		"backend{type}", "cloud{}", d.since(dialect.StateStore, "state_store{type}"), d.since(dialect.Encryption, "encryption{}"))
@@ -131,17 +137,18 @@ func (d *decoder) requiredProviders(s *Settings, b *hcl.Block) {
 	d.report(diags...)
 	for _, attr := range inSourceOrder(attrs) {
 		s.Required[attr.Name] = addr.ImpliedProvider(attr.Name, d.dialect.Registry())
+		s.versions[attr.Name] = Constraint{}
 		d.localName(attr.Name, attr.NameRange)
 		pairs, diags := hcl.ExprMap(attr.Expr)
 		if diags.HasErrors() { // a bare version constraint
-			d.constraints(attr.Expr)
+			s.versions[attr.Name] = d.providerConstraint(attr.Expr)
 		}
 		for _, pair := range pairs {
 			switch key := literalKey(pair); key {
 			case "source":
 				d.providerSource(s, attr.Name, pair.Value)
 			case "version":
-				d.constraints(pair.Value)
+				s.versions[attr.Name] = d.providerConstraint(pair.Value)
 			case "configuration_aliases":
 				for _, alias := range d.traversals(pair.Value, hcl.AbsTraversalForExpr) {
 					if alias.RootName() != attr.Name || len(alias) > 2 {
@@ -189,6 +196,7 @@ func (s *Settings) merge(other *Settings, override bool) {
 	}
 	s.unmet = append(s.unmet, other.unmet...)
 	maps.Copy(s.Required, other.Required)
+	maps.Copy(s.versions, other.versions)
 	maps.Copy(s.Meta, other.Meta)
 	if other.requiredAt != nil {
 		if s.requiredAt != nil && !override {

@@ -151,7 +151,7 @@ func (d *decoder) decodeStack() {
 }
 
 func (d *decoder) stackRequirements() *Settings {
-	s := &Settings{Required: map[string]addr.Provider{}}
+	s := newSettings()
 	d.begin(&s.Decl, "required_providers")
 	d.requiredProviders(s, d.Block)
 	attrs, _ := d.Body.JustAttributes()

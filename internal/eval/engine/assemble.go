@@ -35,7 +35,7 @@ func (p *pass) assemble() *plan.Plan {
 		result.Counts.Add(r.Counts)
 	}
 	result.Outputs = p.outputs(stale)
-	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.refactoringProblems(), p.targetProblems())
+	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.refactoringProblems(), p.targetProblems(), p.lockProblems())
 	for _, n := range p.engine.graph.all {
 		for _, diag := range n.diags {
 			problems = append(problems, p.problem(diag))

@@ -23,6 +23,8 @@ type graph struct {
 	// inert lists the moved and removed blocks, and what planls does not preview.
 	inert  []*node
 	cycles [][]*node
+	// lock is the lock file as it was last parsed.
+	lock lockedVersions
 }
 
 // A builder makes a graph. It takes over the nodes of the previous one, with their memos.
