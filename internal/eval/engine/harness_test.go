@@ -49,6 +49,12 @@ func newRoot(t testing.TB, d dialect.Dialect, texts map[string]string) *root {
 	return r
 }
 
+// getenv takes each variable from a file of its name in env/.
+func (r *root) getenv(name string) string {
+	text, _ := os.ReadFile(filepath.Join(r.dir, "env", name)) // one that is absent is unset
+	return strings.TrimSpace(string(text))
+}
+
 func (r *root) options() config.Options {
 	return config.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), Dialect: r.dialect}
 }
@@ -100,7 +106,7 @@ func (p *planner) try(ctx context.Context) (*plan.Plan, error) {
 	}
 	return p.engine.PlanWithPriority(ctx, engine.Inputs{
 		Config: cfg, Files: disk, State: p.currentState(), Providers: p.providers,
-		Baseline: p.baseline,
+		Baseline: p.baseline, Getenv: p.getenv,
 	}, priority)
 }
 
@@ -131,6 +137,9 @@ func (r *root) describe(p *plan.Plan, values bool) string {
 			fmt.Fprintf(&out, "%s: deferred, since %s\n", resource.Block, resource.Deferred)
 		} else if len(resource.Changes) == 0 && len(resource.Gaps) > 0 {
 			fmt.Fprintf(&out, "%s: no changes known%s\n", resource.Block, resting(resource.Gaps))
+		}
+		if resource.Incomplete {
+			fmt.Fprintf(&out, "%s: may have other instances\n", resource.Block)
 		}
 		for _, c := range resource.Changes {
 			fmt.Fprintf(&out, "%s%s: %s\n", c.Addr, c.Deposed, describeChange(c, values))

@@ -20,7 +20,8 @@ var update = flag.Bool("update", false, "rewrite the expected plans of the scena
 //
 // A scenario is a txtar file. The files before its first "plan" section are the folder as opened.
 // Each "plan" section is the expected plan after the files before it are written. An "apply"
-// section has the real CLI apply the folder, with the section's text as its flags.
+// section has the real CLI apply the folder, with the section's text as its flags. A "commit" section
+// makes the folder the baseline.
 func TestScenarios(t *testing.T) {
 	paths, _ := filepath.Glob("../../../testdata/engine/*.txtar")
 	if len(paths) == 0 {
@@ -41,7 +42,7 @@ func runScenario(t *testing.T, path string) {
 	texts := map[string]string{}
 	for i, section := range archive.Files {
 		title, isPlan := strings.CutPrefix(section.Name, "plan")
-		if !isPlan && section.Name != "apply" {
+		if !isPlan && section.Name != "apply" && section.Name != "commit" {
 			texts[section.Name] = string(section.Data)
 			continue
 		}
@@ -50,6 +51,10 @@ func runScenario(t *testing.T, path string) {
 		}
 		p.write(texts)
 		texts = map[string]string{}
+		if section.Name == "commit" {
+			p.commit()
+			continue
+		}
 		if !isPlan {
 			lab.Run(t, p.dialect, p.dir, append([]string{"apply", "-auto-approve"}, strings.Fields(string(section.Data))...)...)
 			continue

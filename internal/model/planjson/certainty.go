@@ -21,11 +21,13 @@ type Gap struct {
 
 // A Doubt says how far one change can be relied on.
 type Doubt struct {
-	Address      string   `json:"address"`
-	Deposed      string   `json:"deposed,omitempty"`
-	Certainty    string   `json:"certainty"`
-	Maybe        bool     `json:"maybe,omitempty"`
-	MayReplace   bool     `json:"may_replace,omitempty"`
+	Address    string `json:"address"`
+	Deposed    string `json:"deposed,omitempty"`
+	Certainty  string `json:"certainty"`
+	Maybe      bool   `json:"maybe,omitempty"`
+	MayReplace bool   `json:"may_replace,omitempty"`
+	// Incomplete says that Address is a block, which may have other instances than those listed.
+	Incomplete   bool     `json:"incomplete,omitempty"`
 	Gaps         []string `json:"gaps,omitempty"`
 	AssumedPaths [][]any  `json:"assumed_paths,omitempty"`
 	// After lists the units that must be applied before the change is as shown.

@@ -233,7 +233,7 @@ func blockLabel(s *spot, total, room int) string {
 	var parts []string
 	for _, one := range sums {
 		text := withDoubt(one.verdict, one.assumed)
-		if counted || one.count > 1 {
+		if counted && one.count > 0 || one.count > 1 {
 			text += fmt.Sprint(" ", one.count)
 		}
 		parts = append(parts, text+" "+where(one.members, total))

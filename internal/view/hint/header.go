@@ -39,6 +39,9 @@ func (v *View) tally(resources []*plan.Resource) tally {
 		for _, c := range r.Changes {
 			t.count(c)
 		}
+		if hasUnknownInstances(r) {
+			t.addUnknownInstances(r)
+		}
 	}
 	t.gap = v.plan.Secrets.Mask(t.gap)
 	t.deferred = v.plan.Secrets.Mask(t.deferred)
@@ -46,6 +49,23 @@ func (v *View) tally(resources []*plan.Resource) tally {
 		return cmp.Compare(slices.Index(byWeight, a.action), slices.Index(byWeight, b.action))
 	})
 	return t
+}
+
+// mayCreate is the verdict on instances that are not known, and so cannot be counted.
+const mayCreate = "? may create"
+
+// hasUnknownInstances reports whether a block may have instances for which none of its changes stands.
+func hasUnknownInstances(r *plan.Resource) bool {
+	return r.Incomplete && !slices.ContainsFunc(r.Changes, func(c *plan.Change) bool { return c.Maybe && c.Action != plan.Delete })
+}
+
+func (t *tally) addUnknownInstances(r *plan.Resource) {
+	if t.gap == "" && len(r.Gaps) > 0 {
+		t.gap = r.Gaps[0].String()
+	}
+	if !slices.ContainsFunc(t.groups, func(g group) bool { return g.verdict == mayCreate }) {
+		t.groups = append(t.groups, group{verdict: mayCreate, action: Create, assumed: true})
+	}
 }
 
 func (t *tally) count(c *plan.Change) {
@@ -112,12 +132,12 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 	var parts []string
 	for _, g := range t.groups {
 		text := withDoubt(g.verdict, g.assumed)
-		if counted {
+		if counted && g.count > 0 {
 			text += fmt.Sprintf(" %d", g.count)
 		}
 		parts = append(parts, text)
 	}
-	if len(t.groups) == 1 && t.groups[0].count < t.instances && !strings.HasPrefix(d.Name, "module.") {
+	if len(t.groups) == 1 && t.groups[0].count > 0 && t.groups[0].count < t.instances && !strings.HasPrefix(d.Name, "module.") {
 		parts[0] += fmt.Sprintf(" of %d", t.instances)
 	}
 	if t.deferred != "" {

@@ -217,7 +217,7 @@ func (v *View) output(d source.Declaration) *plan.Output {
 
 // shows reports whether a block has a hint.
 func shows(r *plan.Resource) bool {
-	return r.Counts.Any() || r.Deferred != "" ||
+	return r.Counts.Any() || r.Deferred != "" || r.Incomplete ||
 		r.Counts.Assumed > 0 && slices.ContainsFunc(r.Changes, func(c *plan.Change) bool { return c.Maybe })
 }
 

@@ -20,7 +20,7 @@ type Entry struct {
 	Certainty     plan.Certainty
 	// At is where the block stands, or stood. It is the zero Range for a heading.
 	At source.Range
-	// Change or Output is set for a leaf, unless that is a deferred block.
+	// Change or Output is set for a leaf, unless that is a block whose instances are not known.
 	Change   *plan.Change
 	Output   *plan.Output
 	Children []*Entry
@@ -88,6 +88,11 @@ func (t treeBuilder) addResource(r *plan.Resource) {
 			leaf.Detail = join(leaf.Detail, render.Printable(resource.Type))
 		}
 		add(name, leaf)
+	}
+	if hasUnknownInstances(r) {
+		add(r.Block.String()+" incomplete", &Entry{
+			Label: r.Block.Resource.String(), Detail: "? its instances are not known", Action: Create, Certainty: plan.Assumed,
+		})
 	}
 	if r.Deferred != "" {
 		add(r.Block.String()+" deferred", &Entry{

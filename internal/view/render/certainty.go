@@ -42,6 +42,9 @@ func doubts(p *plan.Plan) []string {
 				maybes = append(maybes, fmt.Sprintf("%s: %s", Verdict(c), objectName(c)))
 			}
 		}
+		if r.Incomplete {
+			maybes = append(maybes, "? may have other instances: "+name)
+		}
 		if r.Deferred != "" && len(r.DeferredChanges) == 0 { // a stack's are listed with its components
 			deferrals = append(deferrals, fmt.Sprintf("Deferred: %s: %s", name, sentence(r.Deferred)))
 		}

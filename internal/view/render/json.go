@@ -155,6 +155,11 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 		}
 	}
 	for _, r := range p.Resources {
+		if r.Incomplete {
+			out.Changes = append(out.Changes, planjson.Doubt{
+				Address: r.Block.String(), Certainty: plan.Assumed.String(), Maybe: true, Incomplete: true, Gaps: subjects(r.Gaps),
+			})
+		}
 		if r.Deferred != "" {
 			out.Deferred = append(out.Deferred, planjson.Deferral{Address: r.Block.String(), Reason: r.Deferred})
 		}

@@ -84,6 +84,7 @@ func Hover(p *plan.Plan, changes []*plan.Change) string {
 		health.Stale = health.Stale || c.Certainty == plan.Stale
 		if r := p.Resource(c.Addr.Block()); r != nil && r != last {
 			last, gaps = r, withGaps(gaps, r.Gaps)
+			counts.Incomplete += r.Counts.Incomplete
 			if r.Deferred != "" {
 				counts.Deferred++
 				notes = append(notes, "Deferred: "+sentence(p.Secrets.Mask(r.Deferred)))

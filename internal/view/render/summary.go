@@ -77,6 +77,9 @@ func summarize(c plan.Counts, health Health, outputs, gaps int) string {
 	case gaps > 0:
 		doubts = append(doubts, count(gaps, "input")+" missing")
 	}
+	if c.Incomplete > 0 {
+		doubts = append(doubts, "incomplete: instances of "+count(c.Incomplete, "block")+" not known")
+	}
 	if c.Deferred > 0 {
 		doubts = append(doubts, fmt.Sprintf("%d deferred", c.Deferred))
 	}
