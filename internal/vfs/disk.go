@@ -1,5 +1,5 @@
-// Package vfs implements source.FS: the disk as a cache that changes only when it is told to, and
-// unsaved buffers over it.
+// Package vfs implements source.FS: the disk as a cache that changes only when it is told to, unsaved
+// buffers over it, and generated files over anything. Package git adds a revision.
 //
 // A Disk remembers every answer, failures included, so one plan sees one version of each file. It
 // names each folder to its watcher before it looks inside, so no change falls between a read and
@@ -34,6 +34,8 @@ type Options struct {
 	Allow func(path string) bool
 	// Limit replaces DefaultLimit.
 	Limit int64
+	// KeepFirst has the disk remember each file as it first read it, for AsFirstRead.
+	KeepFirst bool
 }
 
 // A Disk is a source.FS that answers a repeated question from memory until Refresh or Recheck.
@@ -45,6 +47,8 @@ type Disk struct {
 	mu sync.RWMutex
 	// answers is guarded by mu. An answer is replaced whole, never edited.
 	answers map[question]*answer
+	// first maps a path to the text that it had when it was first read. It is guarded by mu, and only grows.
+	first map[string]string
 }
 
 type operation int
@@ -79,7 +83,7 @@ func NewDisk(opts Options) *Disk {
 	if opts.Limit == 0 {
 		opts.Limit = DefaultLimit
 	}
-	d := &Disk{opts: opts, fixed: map[string]bool{}, answers: map[question]*answer{}}
+	d := &Disk{opts: opts, fixed: map[string]bool{}, answers: map[question]*answer{}, first: map[string]string{}}
 	if opts.Base != "" {
 		for _, path := range new(Disk).follow(opts.Base).steps {
 			d.fixed[path] = true
@@ -120,12 +124,34 @@ func (d *Disk) ask(q question) *answer {
 		d.mu.Lock()
 		// Of two callers that miss together, both must get the same answer.
 		if a = d.answers[q]; a == nil {
-			a, d.answers[q] = fresh, fresh
+			a = fresh
+			d.keep(q, a)
 		}
 		d.mu.Unlock()
 	}
 	a.asked.Store(true)
 	return a
+}
+
+// keep remembers an answer. The caller holds d.mu.
+func (d *Disk) keep(q question, a *answer) {
+	d.answers[q] = a
+	if _, seen := d.first[q.path]; d.opts.KeepFirst && !seen && q.op == readFile && a.err == nil {
+		d.first[q.path] = a.text
+	}
+}
+
+// DependsOn reports whether a change at a path, which is free of links, could change an answer.
+func (d *Disk) DependsOn(path string) bool {
+	changed := map[string]bool{path: true}
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	for _, a := range d.answers {
+		if a.dependsOn(changed) {
+			return true
+		}
+	}
+	return false
 }
 
 // Refresh looks again at whatever depends on the given paths, which are free of links, and reports
@@ -160,7 +186,7 @@ func (d *Disk) renew(next func(question, *answer) *answer) (changed bool) {
 		changed = changed || !fresh.equal(old)
 		fresh.asked.Store(old.asked.Load())
 		d.mu.Lock()
-		d.answers[q] = fresh
+		d.keep(q, fresh)
 		d.mu.Unlock()
 	}
 	return changed

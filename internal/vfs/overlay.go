@@ -29,6 +29,16 @@ func NewOverlay(disk *Disk, buffers map[string]string) *Overlay {
 	return &Overlay{Disk: disk, buffers: buffers, used: map[string]string{}}
 }
 
+// With returns an overlay in which some more texts, by any of their paths, stand in for files.
+func (o *Overlay) With(texts map[string]string) *Overlay {
+	buffers := make(map[string]string, len(o.buffers)+len(texts))
+	maps.Copy(buffers, o.buffers)
+	for path, text := range texts {
+		buffers[Real(path)] = text
+	}
+	return NewOverlay(o.Disk, buffers)
+}
+
 // ReadFile implements source.FS.
 func (o *Overlay) ReadFile(path string) (string, error) {
 	a := o.ask(question{readFile, path})
@@ -64,11 +74,7 @@ func (o *Overlay) ReadDir(path string) ([]source.Entry, error) {
 		if !Within(buffer, a.real) || filepath.Dir(buffer) != a.real {
 			continue
 		}
-		name := filepath.Base(buffer)
-		at, found := slices.BinarySearchFunc(entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
-		if !found {
-			entries = slices.Insert(slices.Clip(entries), at, source.Entry{Name: name, Kind: source.Regular})
-		}
+		entries = WithEntry(entries, source.Entry{Name: filepath.Base(buffer), Kind: source.Regular})
 	}
 	return entries, nil
 }
@@ -78,4 +84,13 @@ func (o *Overlay) Used() map[string]string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return maps.Clone(o.used)
+}
+
+// WithEntry adds an entry to a listing that has none of its name. It leaves the given slice as it is.
+func WithEntry(entries []source.Entry, entry source.Entry) []source.Entry {
+	at, found := slices.BinarySearchFunc(entries, entry.Name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
+	if found {
+		return entries
+	}
+	return slices.Insert(slices.Clip(entries), at, entry)
 }

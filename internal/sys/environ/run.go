@@ -105,3 +105,26 @@ func (e Env) PrivateFolder(purpose string) (*scratch.Folder, error) {
 	}
 	return scratch.NewSecret(parent, purpose)
 }
+
+// Converse starts a program that answers requests for as long as its input is open. It ends when ctx
+// or this process does, and wait returns once it has.
+func (e Env) Converse(ctx context.Context, dir, program string, args ...string) (in io.Writer, out io.Reader, wait func(), err error) {
+	cmd, err := e.command(ctx, dir, program, args)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if in, err = cmd.StdinPipe(); err != nil {
+		return nil, nil, nil, err
+	}
+	if out, err = cmd.StdoutPipe(); err != nil {
+		return nil, nil, nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, nil, nil, err
+	}
+	release := tether.Tie(cmd.Process)
+	return in, out, func() {
+		_ = cmd.Wait() // it ends by being killed
+		release()
+	}, nil
+}

@@ -20,7 +20,7 @@ import (
 
 const (
 	// maxFolders leaves most of the user's allowance of watches to other programs.
-	maxFolders = 2048
+	maxFolders = 4096
 	// maxPending bounds the paths held for a busy reader.
 	maxPending   = 1024
 	pollInterval = 2 * time.Second
@@ -43,6 +43,10 @@ type Watcher struct {
 	stopped  sync.WaitGroup
 	retrying atomic.Bool
 
+	// clientsMu guards claims, which counts the clients that want each folder. It is taken before foldersMu.
+	clientsMu sync.Mutex
+	claims    map[string]int
+
 	// foldersMu guards the fields below it. It is held across calls to system.
 	foldersMu sync.Mutex
 	watched   map[string]bool
@@ -62,7 +66,10 @@ func New() *Watcher {
 }
 
 func newWatcher(limit int, interval time.Duration) *Watcher {
-	w := &Watcher{limit: limit, interval: interval, ready: make(chan struct{}, 1), watched: map[string]bool{}, polled: map[string]bool{}}
+	w := &Watcher{
+		limit: limit, interval: interval, ready: make(chan struct{}, 1),
+		claims: map[string]int{}, watched: map[string]bool{}, polled: map[string]bool{},
+	}
 	if system, err := fsnotify.NewWatcher(); err == nil {
 		w.system = system
 		w.stopped.Go(w.drain)
