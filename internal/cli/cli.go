@@ -12,10 +12,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"golang.org/x/term"
 
 	"planls/internal/sys/environ"
@@ -56,6 +54,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 var commands = []command{
 	planCommand,
+	unitsCommand,
 	whyCommand,
 	serveCommand,
 	showCommand,
@@ -107,7 +106,7 @@ func dispatch(ctx context.Context, args []string, p Process) error {
 		}
 		names = append(names, c.name)
 	}
-	return fmt.Errorf("there is no command %q%s\nRun `planls -h` for the commands", name, suggestion("", name, names))
+	return fmt.Errorf("there is no command %q%s\nRun `planls -h` for the commands", name, render.Suggestion("", name, names))
 }
 
 func (c command) run(ctx context.Context, args []string, p Process) error {
@@ -163,17 +162,7 @@ func explainFlag(flags *flag.FlagSet, err error) error {
 	}
 	var names []string
 	flags.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
-	return fmt.Errorf("%s has no flag -%s%s", flags.Name(), name, suggestion("-", name, names))
-}
-
-func suggestion(prefix, given string, names []string) string {
-	distance := func(name string) int { return levenshtein.Distance(given, name, nil) }
-	if len(names) > 0 {
-		if best := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }); distance(best) <= 2 {
-			return "; did you mean " + prefix + best + "?"
-		}
-	}
-	return ""
+	return fmt.Errorf("%s has no flag -%s%s", flags.Name(), name, render.Suggestion("-", name, names))
 }
 
 func printOverview(w io.Writer) {

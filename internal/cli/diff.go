@@ -9,6 +9,7 @@ import (
 	"planls/internal/ingest/statediff"
 	"planls/internal/model/dialect"
 	"planls/internal/model/state"
+	"planls/internal/unit/saved"
 	"planls/internal/view/render"
 )
 
@@ -39,7 +40,7 @@ func defineDiff(flags *flag.FlagSet, p Process) action {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
-		providers := p.installedProviders(dialect.Terraform)
+		providers := saved.InstalledProviders(p.Dir, p.Env, dialect.Terraform)
 		defer providers.Close()
 		result, notes, err := statediff.Compare(ctx, states[0], states[1], providers)
 		if err != nil {

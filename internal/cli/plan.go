@@ -5,23 +5,23 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"slices"
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
-	"planls/internal/model/source"
-	"planls/internal/view/hint"
+	"planls/internal/project"
+	"planls/internal/query"
+	"planls/internal/unit"
 	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
 var planCommand = command{
 	name: "plan", operands: "[DIR]", maxOperands: 1,
-	summary: "print the plan of a root module or a stack",
+	summary: "print the plan of a root module or a stack, or of many",
 	about: `Prints what "terraform plan -refresh=false" would do in DIR, or in the working folder.
 It runs the providers that init installed there, offline. Problems go to standard error.
-The exit code is 0, or 1 on an error.`,
+With -all or -affected it plans several units, each with the planned outputs of those that it reads.
+The exit code is 0, or 1 on an error or if a unit is not planned.`,
 	define: definePlan,
 }
 
@@ -31,16 +31,12 @@ type outputFlags struct {
 	json, noColor bool
 }
 
-var formats = map[string]func(io.Writer, *plan.Plan, render.Options) error{
-	"terraform": render.Terraform,
-	"clear":     render.Clear,
-	"annotated": func(w io.Writer, p *plan.Plan, opts render.Options) error { return hint.Annotate(w, p, opts.Color) },
-	"markdown":  func(w io.Writer, p *plan.Plan, _ render.Options) error { return render.Markdown(w, p) },
-}
+var formats = []string{query.Terraform, query.Clear, query.Annotated, query.Markdown}
 
 func (o *outputFlags) define(flags *flag.FlagSet) {
 	flags.Func("format", "print as `FORMAT`: terraform (the default), clear, annotated or markdown", func(name string) error {
-		if o.format = name; formats[name] == nil {
+		o.format = name
+		if !slices.Contains(formats, name) {
 			return errors.New("want terraform, clear, annotated or markdown")
 		}
 		return nil
@@ -56,27 +52,35 @@ func (o *outputFlags) check() error {
 	return nil
 }
 
-func (o *outputFlags) print(p Process, result *plan.Plan) error {
-	switch {
-	case o.json:
-		return render.JSON(p.Stdout, result)
-	case o.format == "":
-		return render.Terraform(p.Stdout, result, p.style(p.Stdout, o.noColor))
+// chosen returns the format, or "" for the default.
+func (o *outputFlags) chosen() string {
+	if o.json {
+		return query.JSON
 	}
-	return formats[o.format](p.Stdout, result, p.style(p.Stdout, o.noColor))
+	return o.format
+}
+
+// print takes the ID of the plan's unit, which may be empty.
+func (o *outputFlags) print(p Process, result *plan.Plan, id string) error {
+	return query.Write(p.Stdout, result, id, o.chosen(), p.style(p.Stdout, o.noColor))
 }
 
 func definePlan(flags *flag.FlagSet, p Process) action {
 	var (
 		target  targetFlags
 		output  outputFlags
-		options workspace.PlanOptions
+		options unit.Flags
 	)
 	target.define(flags)
 	output.define(flags)
 	definePlanOptions(flags, &options)
 	detailed := flags.Bool("detailed-exitcode", false, "exit 2 if there are changes, or if anything is assumed")
 	verifying := flags.Bool("verify", false, "run the real CLI with a refresh, print its plan, and report drift and any disagreement")
+
+	var several unitsFlags
+	flags.BoolVar(&several.all, "all", false, "plan every unit at or below DIR")
+	flags.BoolVar(&several.affected, "affected", false, "plan those of them whose plan differs from the base's")
+	several.defineBase(flags)
 
 	return func(ctx context.Context, operands []string) error {
 		if err := output.check(); err != nil {
@@ -85,35 +89,43 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if options.Destroy && len(options.Replace) > 0 {
 			return errors.New("-destroy and -replace cannot be used together")
 		}
-		root, err := target.resolve(p, operands)
+		id, choices, err := target.resolve(p, operands)
 		if err != nil {
 			return err
 		}
-		root.Trusted, root.Plan = true, options // running the command is consent
-		folder := workspace.OpenFolder(root)
-		defer folder.Close()
-		if t := folder.Target(); !t.Failed() && (t.Environment != "" || t.StatePath == "") {
-			fmt.Fprintln(p.Stderr, "Target:", render.Printable(t.String()))
+		options.Choices = choices
+		if several.all || several.affected {
+			if err := several.check(options, *verifying); err != nil {
+				return err
+			}
+			return p.planUnits(ctx, id, options, several, output, *detailed)
 		}
-		made, err := p.makePlan(ctx, folder, *verifying)
+		// A verify fetches the state by itself.
+		planned := p.open(project.Options{Flags: options, Base: several.base, Offline: *verifying})
+		defer planned.Close()
+		if err := several.checkBase(planned, id.Dir); err != nil {
+			return err
+		}
+		member := planned.View(id, nil)
+		made, err := p.makePlan(ctx, member, *verifying)
 		if err != nil {
 			return err
 		}
 		if made.Plan != nil {
-			if err := output.print(p, made.Plan); err != nil {
+			if err := output.print(p, made.Plan, member.Label().ID); err != nil {
 				return err
 			}
 		}
-		if err := render.Problems(p.Stderr, root.Dir, made.Problems, p.style(p.Stderr, output.noColor)); err != nil {
+		if err := render.Problems(p.Stderr, id.Dir, made.Problems, p.style(p.Stderr, output.noColor)); err != nil {
 			return err
 		}
 		if made.Summary != "" {
 			fmt.Fprintln(p.Stderr, made.Summary)
 		}
 		switch result := made.Plan; {
-		case result == nil || hasError(made.Problems):
+		case result == nil || query.HasError(made.Problems):
 			return exitFailed
-		case *detailed && (render.HasChanges(result) || len(result.Gaps)+result.Counts.Assumed+result.Counts.Deferred > 0):
+		case *detailed && needsAttention(result):
 			return exitChanges
 		}
 		return nil
@@ -121,18 +133,25 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 }
 
 // makePlan returns planls's own plan, which has no summary, or the real CLI's.
-func (p Process) makePlan(ctx context.Context, folder *workspace.Folder, verifying bool) (*workspace.Verification, error) {
-	if verifying {
-		return p.verify(ctx, folder)
-	}
-	snapshot, err := folder.Plan(ctx)
+func (p Process) makePlan(ctx context.Context, member *project.Member, verifying bool) (*unit.Outcome, error) {
+	snapshot, err := member.Wait(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &workspace.Verification{Plan: snapshot.Plan, Problems: snapshot.Problems}, nil
+	// The target is named before a fetch is waited for.
+	if snapshot.NamesTarget {
+		fmt.Fprintln(p.Stderr, "Target:", render.Printable(snapshot.Target))
+	}
+	if verifying {
+		return p.verify(ctx, member, snapshot)
+	}
+	if snapshot, err = member.Settle(ctx); err != nil {
+		return nil, err
+	}
+	return &unit.Outcome{Plan: snapshot.Plan, Problems: snapshot.Problems}, nil
 }
 
-func definePlanOptions(flags *flag.FlagSet, options *workspace.PlanOptions) {
+func definePlanOptions(flags *flag.FlagSet, options *unit.Flags) {
 	flags.Func("target", "plan only this `ADDRESS` and what it depends on; may be repeated", func(text string) error {
 		target, err := addr.ParseTarget(text)
 		options.Targets = append(options.Targets, target)
@@ -149,6 +168,7 @@ func definePlanOptions(flags *flag.FlagSet, options *workspace.PlanOptions) {
 	flags.BoolVar(&options.Destroy, "destroy", false, "plan to destroy everything")
 }
 
-func hasError(problems []source.Problem) bool {
-	return slices.ContainsFunc(problems, func(problem source.Problem) bool { return problem.Severity == source.Error })
+// needsAttention reports whether a plan has changes, or may have some that it cannot show.
+func needsAttention(p *plan.Plan) bool {
+	return render.HasChanges(p) || len(p.Gaps)+p.Counts.Assumed+p.Counts.Deferred > 0
 }

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"flag"
-	"strings"
 
 	"planls/internal/lsp"
-	"planls/internal/workspace"
 )
 
 var serveCommand = command{
@@ -18,18 +15,8 @@ var serveCommand = command{
 		flags.Bool("stdio", true, "accepted because editors pass it; there is no other transport")
 		return func(ctx context.Context, _ []string) error {
 			ending := make(chan struct{})
-			opts := lsp.Options{Env: p.Env, Log: p.Stderr, Version: version(), Doctor: p.doctorText, Ending: ending}
+			opts := lsp.Options{Env: p.Env, Log: p.Stderr, Version: version(), Ending: ending}
 			return patiently(ending, func() error { return lsp.Serve(ctx, p.Stdin, p.Stdout, opts) })
 		}
 	},
-}
-
-// doctorText returns all that the doctor command would print, for an editor to show.
-func (p Process) doctorText(ctx context.Context, root workspace.FolderOptions) (string, error) {
-	var text strings.Builder
-	p.Stdout, p.Stderr = &text, &text
-	if err := doctor(ctx, p, root); err != nil && !errors.Is(err, exitFailed) {
-		return "", err
-	}
-	return text.String(), nil
 }

@@ -8,15 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
-	"planls/internal/ingest/pulumiplan"
-	"planls/internal/ingest/tfplan"
 	"planls/internal/model/dialect"
-	"planls/internal/model/plan"
-	"planls/internal/provider/pool"
+	"planls/internal/query"
+	"planls/internal/unit"
+	"planls/internal/unit/kinds"
 	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
 var showCommand = command{
@@ -49,20 +46,21 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 			return err
 		}
 		data, err := p.read(operands[0])
-		var result *plan.Plan
-		switch {
-		case err != nil:
-		case pulumiplan.Detect(data):
-			result, err = p.readPreview(operands[0], data, &output)
-		case output.format == "annotated":
-			err = errors.New("a saved plan holds no source to annotate; use terraform, clear or markdown")
-		default:
-			result, err = p.readPlan(ctx, operands[0], data, chosen)
-		}
 		if err != nil {
 			return err
 		}
-		if err := output.print(p, result); err != nil {
+		file := unit.PlanFile{
+			Name: operands[0], Data: data, Dir: p.Dir, Env: p.Env, Dialect: chosen,
+			WantsTerraformForm: output.json || output.format == query.Terraform, WantsSource: output.format == query.Annotated,
+		}
+		if file.Name != "-" {
+			file.Path = p.path(file.Name)
+		}
+		result, err := kinds.Show(ctx, file)
+		if err != nil {
+			return err
+		}
+		if err := output.print(p, result, ""); err != nil {
 			return err
 		}
 		if err := render.Problems(p.Stderr, p.Dir, result.Problems, p.style(p.Stderr, output.noColor)); err != nil {
@@ -71,42 +69,11 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		switch {
 		case *detailed && result.Failed():
 			return exitFailed
-		case *detailed && (render.HasChanges(result) || result.Saved.RefreshOnly || result.Preview != nil && result.Saved.Incomplete || len(result.Gaps)+result.Counts.Deferred > 0):
+		case *detailed && render.SavedNeedsAttention(result):
 			return exitChanges
 		}
 		return nil
 	}
-}
-
-func (p Process) readPlan(ctx context.Context, name string, data []byte, chosen *dialect.Dialect) (*plan.Plan, error) {
-	var err error
-	if tfplan.IsBinary(data) {
-		if name == "-" {
-			return nil, errors.New("a binary plan cannot be read from standard input; give its path")
-		}
-		clis := []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}
-		if chosen != nil {
-			clis = []dialect.Dialect{*chosen}
-		}
-		if data, err = workspace.ShowJSON(ctx, p.Env, p.Dir, nil, p.path(name), clis...); err != nil {
-			return nil, fmt.Errorf("%s is a binary plan, which only the CLI that made it can read, in its initialised folder:\n%w", name, err)
-		}
-	}
-	doc, err := tfplan.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	as := doc.Dialect()
-	if chosen != nil {
-		as = *chosen
-	}
-	providers := p.installedProviders(as)
-	defer providers.Close()
-	result, err := doc.Plan(ctx, as, providers)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return result, nil
 }
 
 // read returns the content of a file that the user named, where "-" is standard input.
@@ -119,13 +86,4 @@ func (p Process) read(name string) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", name, failure.Err)
 	}
 	return data, err
-}
-
-// installedProviders returns those of the working folder. The caller closes them.
-func (p Process) installedProviders(d dialect.Dialect) *pool.Pool {
-	dataDir := filepath.Join(p.Dir, ".terraform")
-	if given := p.Env.Get("TF_DATA_DIR"); given != "" {
-		dataDir = p.path(given)
-	}
-	return pool.New(pool.Options{Dir: p.Dir, DataDir: dataDir, CacheDir: p.Env.CacheDir(), Trusted: true, Dialect: d, Env: p.Env})
 }

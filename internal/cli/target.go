@@ -3,14 +3,16 @@ package cli
 import (
 	"errors"
 	"flag"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"planls/internal/eval/config"
 	"planls/internal/model/dialect"
+	"planls/internal/project"
+	"planls/internal/unit"
 	"planls/internal/unit/target"
-	"planls/internal/workspace"
 )
 
 // targetFlags are the flags that say what a folder is planned against.
@@ -43,24 +45,24 @@ func (t *targetFlags) define(flags *flag.FlagSet) {
 	})
 }
 
-// resolve returns the root that the operands name, with the flags' paths made absolute.
-func (t *targetFlags) resolve(p Process, operands []string) (workspace.FolderOptions, error) {
+// resolve returns the unit that the operands name, and the other choices with their paths made absolute.
+func (t *targetFlags) resolve(p Process, operands []string) (unit.ID, target.Choices, error) {
 	dir, err := p.folder(operands)
 	if err != nil {
-		return workspace.FolderOptions{}, err
+		return unit.ID{}, target.Choices{}, err
 	}
 	dir = target.RootDir(dir)
 	for i, v := range t.choices.Vars {
 		if v.File != "" {
 			t.choices.Vars[i].File = p.pathInRoot(dir, v.File)
 		} else if v.Name == "" {
-			return workspace.FolderOptions{}, errors.New("-var takes NAME=VALUE")
+			return unit.ID{}, target.Choices{}, errors.New("-var takes NAME=VALUE")
 		}
 	}
 	if t.choices.State != "" {
 		t.choices.State = p.pathInRoot(dir, t.choices.State)
 	}
-	return workspace.FolderOptions{Dir: dir, Env: p.Env, Choices: t.choices}, nil
+	return unit.ID{Dir: dir, Environment: t.choices.Environment}, t.choices, nil
 }
 
 // pathInRoot takes a relative path from the root, as `terraform -chdir` does, or from the working
@@ -74,4 +76,11 @@ func (p Process) pathInRoot(root, path string) string {
 		return p.path(path)
 	}
 	return filepath.Join(root, path)
+}
+
+// open returns a project for one command. Running the command is consent to the programs that a plan needs.
+func (p Process) open(opts project.Options) *project.Project {
+	opts.Env = p.Env
+	opts.Log = slog.New(slog.NewTextHandler(p.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	return project.New(opts)
 }

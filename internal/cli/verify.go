@@ -10,28 +10,41 @@ import (
 
 	"golang.org/x/term"
 
+	"planls/internal/project"
+	"planls/internal/unit"
 	"planls/internal/unit/verify"
 	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
-// verify has the real CLI plan a folder. A CLI that makes no plan gives a result with only problems.
-func (p Process) verify(ctx context.Context, folder *workspace.Folder) (*workspace.Verification, error) {
-	opts := workspace.VerifyOptions{Confirm: p.confirm}
-	if file, ok := p.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		shown := 0
-		opts.Progress = func(activity string) {
-			activity = render.Printable(activity)
-			fmt.Fprintf(p.Stderr, "\r%-*s", shown, activity)
-			shown = len(activity)
-		}
-		defer func() { fmt.Fprintf(p.Stderr, "\r%*s\r", shown, "") }()
+// verify has the real CLI plan a unit. A CLI that makes no plan gives an outcome with only problems.
+func (p Process) verify(ctx context.Context, member *project.Member, snapshot *project.Snapshot) (*unit.Outcome, error) {
+	task, err := snapshot.Details.Task(unit.CommandVerify)
+	if err != nil {
+		return nil, err
 	}
-	result, err := folder.Verify(ctx, opts)
+	dialog := unit.Dialog{Confirm: p.confirm}
+	var done func()
+	dialog.Progress, done = p.progressLine()
+	defer done()
+	outcome, err := member.Run(ctx, task, dialog)
 	if refusal, ok := errors.AsType[*verify.Refusal](err); ok {
-		return &workspace.Verification{Problems: refusal.Problems, Summary: "Nothing was verified."}, nil
+		return &unit.Outcome{Problems: refusal.Problems, Summary: "Nothing was verified."}, nil
 	}
-	return result, err
+	return outcome, err
+}
+
+// progressLine returns what rewrites a line on a terminal, and what erases that. Elsewhere it shows nothing.
+func (p Process) progressLine() (show func(activity string), erase func()) {
+	if file, ok := p.Stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return func(string) {}, func() {}
+	}
+	shown := 0
+	show = func(activity string) {
+		activity = render.Printable(activity)
+		fmt.Fprintf(p.Stderr, "\r%-*s", shown, activity)
+		shown = len(activity)
+	}
+	return show, func() { fmt.Fprintf(p.Stderr, "\r%*s\r", shown, "") }
 }
 
 // confirm takes only a line that says yes, so an input that is empty or closed says no.

@@ -3,16 +3,12 @@ package cli
 import (
 	"context"
 	"flag"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 
-	"planls/internal/model/addr"
-	"planls/internal/model/plan"
-	"planls/internal/view/hint"
+	"planls/internal/project"
+	"planls/internal/query"
+	"planls/internal/unit"
 	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
 var whyCommand = command{
@@ -27,7 +23,7 @@ It plans as "planls plan" does. The exit code is 0, or 1 on an error.`,
 func defineWhy(flags *flag.FlagSet, p Process) action {
 	var (
 		target  targetFlags
-		options workspace.PlanOptions
+		options unit.Flags
 	)
 	target.define(flags)
 	definePlanOptions(flags, &options)
@@ -35,84 +31,34 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 
 	return func(ctx context.Context, operands []string) error {
 		address := operands[0]
-		_, err := addr.ParseTarget(address)
-		if _, notInStack := addr.ParseStackTarget(address); err != nil && notInStack != nil {
-			return fmt.Errorf("%q is not the address of a resource, a module or an input: %w", address, err)
+		if err := query.CheckAddress(address); err != nil {
+			return err
 		}
-		root, err := target.resolve(p, operands[1:])
+		id, choices, err := target.resolve(p, operands[1:])
 		if err != nil {
 			return err
 		}
-		root.Trusted, root.Plan = true, options // running the command is consent
-		folder := workspace.OpenFolder(root)
-		defer folder.Close()
-		snapshot, err := folder.Plan(ctx)
+		options.Choices = choices
+		planned := p.open(project.Options{Flags: options})
+		defer planned.Close()
+		member := planned.View(id, nil)
+		snapshot, err := member.Settle(ctx)
 		if err != nil {
 			return err
 		}
-		if err := render.Problems(p.Stderr, snapshot.Dir, snapshot.Problems, p.style(p.Stderr, *noColor)); err != nil {
+		if err := render.Problems(p.Stderr, id.Dir, snapshot.Problems, p.style(p.Stderr, *noColor)); err != nil {
 			return err
 		}
 		if snapshot.Plan == nil {
 			return exitFailed
 		}
-		subject, err := hint.ParseAddress(snapshot.Plan, address)
+		text, err := new(query.Cache).Of(member.Around(snapshot, false), "").Explain(address)
 		if err != nil {
-			return fmt.Errorf("%q is not an address in this configuration: %w", address, err)
-		}
-		failed := hasError(snapshot.Problems)
-		var text string
-		if found := new(hint.Cache).View(snapshot.Plan).Why(address); found != nil {
-			text = found.Text
-		} else if text, err = whyNot(snapshot.Plan, subject, failed); err != nil {
 			return err
 		}
-		if _, err := io.WriteString(p.Stdout, text); err != nil || !failed {
+		if _, err := io.WriteString(p.Stdout, text); err != nil || !query.HasError(snapshot.Problems) {
 			return err
 		}
 		return exitFailed
 	}
-}
-
-// whyNot speaks of an address that has no change to explain.
-func whyNot(p *plan.Plan, subject addr.Target, failed bool) (string, error) {
-	name := subject.Resource.String()
-	holder := subject.Module
-	if subject.IsModule() {
-		holder, name = subject.Module.Parent(), subject.Module.Last().Call()
-	}
-	_, declared := p.Source.Find(holder, name)
-	exists, doubts := false, []string{}
-	var blocks []string
-	for _, r := range p.Resources {
-		blocks = append(blocks, r.Block.String())
-		exists = exists || slices.ContainsFunc(r.Changes, func(c *plan.Change) bool { return subject.Contains(c.Addr) })
-		if static := (addr.Target{Module: subject.Module.Static(), Resource: subject.Resource}); static.Contains(addr.Instance{Module: r.Block.Module, Resource: r.Block.Resource}) {
-			if r.Deferred != "" {
-				doubts = append(doubts, "Deferred: "+r.Deferred+".")
-			}
-			for _, gap := range r.Gaps {
-				doubts = append(doubts, "Assumed: "+gap.String()+". "+gap.Remedy)
-			}
-		}
-	}
-	var verdict string
-	switch {
-	case !declared:
-		return "", fmt.Errorf("there is no %s in the configuration or in state%s", subject, suggestion("", subject.String(), blocks))
-	case strings.HasPrefix(name, "var.") || strings.HasPrefix(name, "local.") || strings.HasPrefix(name, "output."):
-		verdict = " has no edit that causes a change."
-	case failed || len(doubts) > 0:
-		verdict = " has no known change."
-	case exists || subject.Resource.Mode != addr.Managed:
-		verdict = " does not change."
-	default:
-		verdict = " has no instance, in the configuration or in state."
-	}
-	slices.Sort(doubts)
-	var text strings.Builder
-	for _, line := range slices.Insert(slices.Compact(doubts), 0, subject.String()+verdict) {
-		text.WriteString(render.Printable(p.Secrets.Mask(line)) + "\n")
-	}
-	return text.String(), nil
 }

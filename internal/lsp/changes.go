@@ -2,14 +2,14 @@ package lsp
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"net/url"
 	"strings"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"planls/internal/model/plan"
+	"planls/internal/project"
+	"planls/internal/query"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
 	"planls/internal/workspace"
@@ -25,16 +25,8 @@ const (
 	methodDoctor   = "planls/doctor"
 )
 
-// A rootQuery is such a request, with the snapshot from which it is answered.
-type rootQuery struct {
-	*workspace.Snapshot
-	id string
-	// behind says that a newer snapshot was not ready in time.
-	behind bool
-}
-
 // aboutRoot makes the handler of a request of planls's own.
-func aboutRoot(respond func(*server, context.Context, rootQuery) (any, error)) func(*server, []byte) (answer, error) {
+func aboutRoot(respond func(s *server, ctx context.Context, q *query.Query, id string) (any, error)) func(*server, []byte) (answer, error) {
 	return func(s *server, raw []byte) (answer, error) {
 		var params struct{ URI, ID string }
 		if err := decode(raw, &params); err != nil {
@@ -45,11 +37,11 @@ func aboutRoot(respond func(*server, context.Context, rootQuery) (any, error)) f
 			return nil, err
 		}
 		return func(ctx context.Context) (any, error) {
-			snapshot, behind := latestOf(ctx, root, lensWait)
-			if snapshot == nil {
+			q := s.ask(ctx, root, "", lensWait, (*project.Member).WaitForAll)
+			if q.Snapshot() == nil {
 				return nil, jsonrpc2.NewError(codeRequestFailed, "the first plan is not ready yet")
 			}
-			result, err := respond(s, ctx, rootQuery{snapshot, params.ID, behind})
+			result, err := respond(s, ctx, q, params.ID)
 			if err != nil {
 				return nil, jsonrpc2.NewError(codeRequestFailed, err.Error())
 			}
@@ -58,13 +50,30 @@ func aboutRoot(respond func(*server, context.Context, rootQuery) (any, error)) f
 	}
 }
 
+// pinMark comes between the URI of a root's folder and the environment that the root is pinned to.
+const pinMark = "#"
+
+// uriOfRoot returns what rootNamed takes.
+func (s *server) uriOfRoot(root *workspace.Root) string {
+	if root.Pinned() == "" {
+		return s.documents.spell(root.Dir())
+	}
+	return s.documents.spell(root.Dir()) + pinMark + url.PathEscape(root.Pinned())
+}
+
 // rootNamed returns the root that a URI leads to, which is that of its folder or of an open file.
 func (s *server) rootNamed(spelled string) (root *workspace.Root, path string, err error) {
+	if at := strings.LastIndex(spelled, pinMark); at >= 0 {
+		dir, _ := pathOf(spelled[:at])
+		if pinned, _ := url.PathUnescape(spelled[at+len(pinMark):]); pinned != "" && s.workspace.Root(dir, pinned) != nil {
+			return s.workspace.Root(dir, pinned), dir, nil
+		}
+	}
 	path, ok := pathOf(spelled)
 	if !ok {
 		return nil, "", invalidParams("%q is not the URI of a file", spelled)
 	}
-	if root = s.workspace.Root(path); root == nil {
+	if root = s.workspace.Root(path, ""); root == nil {
 		root = s.workspace.RootOf(path)
 	}
 	if root == nil {
@@ -82,19 +91,15 @@ type treeItem struct {
 	Certainty string             `json:"certainty"`
 	Location  *protocol.Location `json:"location,omitempty"`
 	// Comparable says that methodChange takes this item.
-	Comparable bool       `json:"comparable"`
+	Comparable bool `json:"comparable"`
+	// Unit is set where the tree has a level for units. NotPlanned says that the item is a unit which has no plan.
+	Unit       string     `json:"unit,omitempty"`
+	NotPlanned bool       `json:"notPlanned,omitempty"`
 	Children   []treeItem `json:"children"`
 }
 
-func (s *server) tree(q rootQuery) []*hint.Entry {
-	if q.Plan == nil {
-		return nil
-	}
-	return s.views.of(q.Snapshot).Tree()
-}
-
-func (s *server) changes(_ context.Context, q rootQuery) (any, error) {
-	return treeItems(s.tree(q), s.locator(q.Snapshot)), nil
+func (s *server) changes(_ context.Context, q *query.Query, _ string) (any, error) {
+	return treeItems(q.Tree(), s.locator(q)), nil
 }
 
 func treeItems(entries []*hint.Entry, places *locator) []treeItem {
@@ -104,69 +109,40 @@ func treeItems(entries []*hint.Entry, places *locator) []treeItem {
 			ID: e.ID, Label: e.Label, Detail: e.Detail, Action: e.Action, Certainty: e.Certainty.String(), Location: places.of(e.At),
 			Comparable: e.Change != nil || e.Output != nil, Children: treeItems(e.Children, places),
 		}
+		if e.Unit != nil {
+			items[i].Unit, items[i].NotPlanned = e.Unit.ID, e.Unit.NotPlanned != ""
+		}
 	}
 	return items
 }
 
-// A comparison is one object before and after its change.
+// A comparison is a query.Comparison as a client gets it.
 type comparison struct {
 	Before string `json:"before"`
 	After  string `json:"after"`
-	// Hover is Markdown.
-	Hover string `json:"hover"`
+	Hover  string `json:"hover"`
 }
 
 // change answers null for what no longer changes.
-func (s *server) change(_ context.Context, q rootQuery) (any, error) {
-	for _, e := range hint.Leaves(s.tree(q)) {
-		var c comparison
-		switch {
-		case e.ID != q.id:
-			continue
-		case e.Change != nil:
-			c.Before, c.After = render.Sides(e.Change, q.Plan.Secrets)
-			c.Hover = render.Hover(q.Plan, []*plan.Change{e.Change})
-		case e.Output != nil:
-			c.Before, c.After = render.OutputSides(e.Output, q.Plan.Secrets)
-			c.Hover = render.OutputHover(q.Plan, e.Output)
-		default:
-			continue
-		}
-		if e.Certainty != plan.Planned || q.behind || q.State.Failed {
-			c.After = "# Not certain: " + doubtOf(e, q) + "\n" + c.After
-		}
-		return c, nil
-	}
-	return nil, nil
+func (s *server) change(_ context.Context, q *query.Query, id string) (any, error) {
+	return (*comparison)(q.Change(id)), nil
 }
 
-func doubtOf(e *hint.Entry, q rootQuery) string {
-	switch {
-	case q.behind:
-		return "a newer plan is under way"
-	case q.State.Failed:
-		return "the state could not be read again"
-	}
-	return e.Detail
-}
-
-// markdown refuses where there is no plan, rather than give text to paste that looks like one.
-func (s *server) markdown(_ context.Context, q rootQuery) (any, error) {
-	if q.Plan == nil {
-		_, why := verdictOf(q.Snapshot, q.behind)
-		return nil, fmt.Errorf("there is no plan: %s", render.Printable(why))
-	}
-	var text strings.Builder
-	err := render.Markdown(&text, shownPlan(q.Snapshot, q.behind))
-	return text.String(), err
+func (s *server) markdown(_ context.Context, q *query.Query, _ string) (any, error) {
+	return q.Markdown()
 }
 
 // doctor examines the saved files, with the trust and the environment that the editor's root has.
-func (s *server) doctor(ctx context.Context, q rootQuery) (any, error) {
-	if s.opts.Doctor == nil {
-		return nil, errors.New("this server has no doctor")
+func (s *server) doctor(ctx context.Context, q *query.Query, _ string) (any, error) {
+	examine := s.opts.Doctor
+	if examine == nil {
+		examine = query.Doctor
 	}
-	folder := workspace.FolderOptions{Dir: q.Dir, Env: s.opts.Env, Trusted: q.Untrusted == ""}
-	folder.Choices.Environment = q.Target.Environment
-	return s.opts.Doctor(ctx, folder)
+	report, err := examine(ctx, query.Patient{ID: q.Snapshot().ID, Env: s.opts.Env, Trusted: q.Snapshot().Untrusted == ""})
+	if err != nil {
+		return nil, err
+	}
+	var text strings.Builder
+	err = report.Write(&text, &text, render.Options{})
+	return text.String(), err
 }

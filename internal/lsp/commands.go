@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,18 +10,22 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
+	"planls/internal/project"
+	"planls/internal/unit"
 	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 
 // The commands. The first argument of each is the URI of a document, or of a root.
 const (
-	commandPlanText          = "planls.planText"
-	commandTrust             = "planls.trust"
-	commandReloadState       = "planls.reloadState"
-	commandSelectEnvironment = "planls.selectEnvironment" // then a name, or "" to choose automatically
-	commandChooseRoot        = "planls.chooseRoot"        // then the folder of a root
+	commandPlanText   = "planls.planText"
+	commandChooseRoot = "planls.chooseRoot" // then the folder of a root
+	commandChooseUnit = "planls.chooseUnit" // then the ID of a unit
+	commandPlanUnit   = "planls.planUnit"   // then the ID of a unit, or "" for all that are not planned
 )
+
+// commandName returns the name under which a unit's command is run.
+func commandName(command unit.Command) string { return "planls." + string(command) }
 
 // An invocation is a command's arguments, with the root that they lead to.
 type invocation struct {
@@ -33,15 +38,18 @@ var commands = map[string]struct {
 	arguments int
 	run       func(*server, context.Context, invocation) (any, error)
 }{
-	commandPlanText:          {1, (*server).planText},
-	commandTrust:             {1, (*server).trust},
-	commandReloadState:       {1, (*server).reloadState},
-	commandSelectEnvironment: {2, (*server).selectEnvironment},
-	commandChooseRoot:        {2, (*server).chooseRoot},
-	commandLoadPlan:          {2, (*server).loadPlan},
-	commandWhy:               {2, (*server).why},
-	commandPreview:           {1, (*server).preview},
-	commandVerify:            {1, (*server).verify},
+	commandPlanText:   {1, (*server).planText},
+	commandChooseRoot: {2, (*server).chooseRoot},
+	commandChooseUnit: {2, (*server).chooseUnit},
+	commandPlanUnit:   {2, (*server).planUnit},
+	commandWhy:        {2, (*server).why},
+
+	commandName(unit.CommandTrust):             {1, (*server).trust},
+	commandName(unit.CommandReload):            {1, (*server).reloadState},
+	commandName(unit.CommandSelectEnvironment): {2, (*server).selectEnvironment}, // then a name, or "" to choose automatically
+	commandName(unit.CommandLoadPlan):          {2, (*server).loadPlan},          // then a path, or "" to go back to the live plan
+	commandName(unit.CommandPreview):           {1, (*server).preview},
+	commandName(unit.CommandVerify):            {1, (*server).verify},
 }
 
 // codeRequestFailed is the protocol's code for a valid request that could not be carried out.
@@ -78,9 +86,18 @@ func (s *server) executeCommand(raw []byte) (answer, error) {
 
 // planText publishes diagnostics before it answers, so that a client that has the text has them too.
 func (s *server) planText(ctx context.Context, call invocation) (any, error) {
-	text, err := call.root.PlanText(ctx)
+	root, snapshot, err := s.settle(ctx, call.root, call.path)
 	s.publishDiagnostics()
-	return text, err
+	if err != nil {
+		return nil, err
+	}
+	return s.queries.Of(root.Shown().Around(snapshot, false), "").PlanText()
+}
+
+func (s *server) loadPlan(ctx context.Context, call invocation) (any, error) {
+	err := call.root.LoadPlan(ctx, call.choice)
+	s.publishDiagnostics()
+	return nil, err
 }
 
 // trust takes no folder as an argument: it can trust only the one that the user was told about.
@@ -105,6 +122,29 @@ func (s *server) selectEnvironment(_ context.Context, call invocation) (any, err
 func (s *server) chooseRoot(_ context.Context, call invocation) (any, error) {
 	defer s.updates.all() // a root that is already planned publishes nothing new
 	return nil, s.workspace.ChooseRoot(call.path, call.choice)
+}
+
+// chooseUnit takes a root's URI too, and then chooses for each of its files that the unit reads.
+func (s *server) chooseUnit(_ context.Context, call invocation) (any, error) {
+	defer s.updates.all()
+	paths := []string{call.path}
+	if s.documents.at(call.path) == nil {
+		paths = call.root.Files()
+	}
+	err := fmt.Errorf("no file of %s is open", call.path)
+	for _, path := range paths {
+		if failure := s.workspace.ChooseUnit(path, call.choice); err != nil {
+			err = failure
+		}
+	}
+	return nil, err
+}
+
+func (s *server) planUnit(_ context.Context, call invocation) (any, error) {
+	if !s.workspace.Project().Ask(call.choice) && call.choice != "" {
+		return nil, fmt.Errorf("no open file reaches a unit %q", call.choice)
+	}
+	return nil, nil
 }
 
 func (doc *document) command(title, name string, choice ...string) protocol.Command {
@@ -135,42 +175,42 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 				actions = append(actions, protocol.CodeAction{Title: title, Kind: &kind, Command: doc.command(title, name, choice...)})
 			}
 		}
-		snapshot, _ := s.latest(ctx, doc, hintWait)
-		if snapshot == nil {
+		root := s.rootOf(doc)
+		if root == nil {
 			return s.client.offered(actions), nil
 		}
-		if snapshot.Pulumi != nil {
-			offerPulumi(snapshot, offer)
+		q := s.ask(ctx, root, doc.path, hintWait, (*project.Member).WaitForAll)
+		if q.Snapshot() == nil {
 			return s.client.offered(actions), nil
 		}
-		if only := params.Context.Only; len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix) {
-			actions = append(actions, s.fixes(ctx, snapshot, doc, params.Range)...)
+		if only := params.Context.Only; q.MayHaveFixes() && (len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix)) {
+			actions = append(actions, s.fixes(ctx, root, doc, params.Range)...)
 		}
-		switch {
-		case snapshot.Untrusted != "":
-			offer(protocol.CodeActionKindQuickFix, "trust "+snapshot.Untrusted, commandTrust)
-		case snapshot.State.Failed:
-			offer(protocol.CodeActionKindQuickFix, "try again to read the state", commandReloadState)
-		case snapshot.State.Remote:
-			offer(protocol.CodeActionKindSource, "fetch the state again", commandReloadState)
+		// What runs the user's CLI comes last.
+		offers := q.Offers()
+		verifying := slices.IndexFunc(offers, func(o unit.Offer) bool { return o.Command == unit.CommandVerify })
+		if verifying < 0 {
+			verifying = len(offers)
 		}
-		if showsSaved(snapshot) {
-			offer(protocol.CodeActionKindSource, backToLive, commandLoadPlan, "")
-			return s.client.offered(actions), nil
-		}
-		for _, name := range snapshot.Target.Environments {
-			if name != snapshot.Target.Environment {
-				offer(protocol.CodeActionKindSource, "plan the environment "+name, commandSelectEnvironment, name)
+		offerAll := func(offers []unit.Offer) {
+			for _, o := range offers {
+				kind := protocol.CodeActionKindSource
+				if o.Fixes {
+					kind = protocol.CodeActionKindQuickFix
+				}
+				offer(kind, o.Title, commandName(o.Command), o.Arguments...)
 			}
 		}
+		offerAll(offers[:verifying])
+		if n := q.Unplanned(); n > 0 {
+			offer(protocol.CodeActionKindSource, fmt.Sprintf("try the units that are not planned (%d)", n), commandPlanUnit, "")
+		}
 		for _, dir := range s.workspace.RootsOf(doc.path) {
-			if dir != snapshot.Dir {
+			if dir != root.Dir() && !q.ShowsSaved() {
 				offer(protocol.CodeActionKindSource, "plan this file in "+relative(doc.path, dir), commandChooseRoot, dir)
 			}
 		}
-		if snapshot.Plan != nil && snapshot.Untrusted == "" && !snapshot.State.Failed && !snapshot.State.Verifying && snapshot.Target.Stack == nil {
-			offer(protocol.CodeActionKindSource, "verify with "+snapshot.Target.Dialect.Command()+" plan", commandVerify)
-		}
+		offerAll(offers[verifying:])
 		return s.client.offered(actions), nil
 	}, nil
 }

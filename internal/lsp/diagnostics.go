@@ -2,9 +2,7 @@ package lsp
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"go.lsp.dev/protocol"
@@ -12,8 +10,6 @@ import (
 
 	"planls/internal/model/source"
 	"planls/internal/view/hint"
-	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
 // A diagnostic is a finding at a position, in a form that can be compared.
@@ -53,12 +49,11 @@ func (d diagnostic) encode() protocol.Diagnostic {
 type diagnostics struct {
 	mu    sync.Mutex
 	shown map[string][]diagnostic // by URI, as sent; no list is empty
-	// These hold only what the last publication used. Their keys are immutable.
-	findings map[*workspace.Snapshot][]hint.Finding
-	mappers  map[*source.File]*mapper
+	// mappers holds only what the last publication used.
+	mappers map[*source.File]*mapper
 }
 
-// publishDiagnostics brings the client up to date with the latest snapshot of every root.
+// publishDiagnostics brings the client up to date with the latest snapshot of every unit.
 func (s *server) publishDiagnostics() {
 	d := s.diagnostics
 	d.mu.Lock()
@@ -90,80 +85,48 @@ type target struct {
 	uri string
 	*mapper
 	drift
-	suffix string // names the root, if the file lies outside it
 }
 
 func (s *server) collectDiagnostics() map[string][]diagnostic {
 	d := s.diagnostics
 	all := map[string][]diagnostic{}
-	findings, mappers := map[*workspace.Snapshot][]hint.Finding{}, map[*source.File]*mapper{}
-	for _, root := range s.workspace.Roots() {
-		snapshot, _ := root.Latest()
-		if snapshot == nil {
+	mappers, targets := map[*source.File]*mapper{}, map[*source.File]target{}
+	q := s.queries.Of(s.workspace.Project().Everything(), "")
+	place := func(at source.Range) (uri string, span protocol.Range) {
+		t, known := targets[at.File]
+		if !known {
+			t = s.target(q.EditorPath(at.File.Path), at.File, mappers)
+			targets[at.File] = t
+		}
+		start, end, _ := t.follow(at)
+		return t.uri, t.span(start, end)
+	}
+	for _, f := range q.Findings() {
+		// Only a root without files has findings with no place.
+		if f.At.File == nil || f.Repeated && s.documents.at(q.EditorPath(f.At.File.Path)) == nil {
 			continue
 		}
-		found, known := d.findings[snapshot]
-		if !known {
-			found = s.findings(snapshot)
-		}
-		findings[snapshot] = found
-
-		targets := map[*source.File]target{}
-		place := func(at source.Range) (target, protocol.Range) {
-			t, known := targets[at.File]
-			if !known {
-				t = s.target(snapshot, at.File, mappers)
-				targets[at.File] = t
+		var related []protocol.DiagnosticRelatedInformation
+		for _, step := range f.Related {
+			if step.At.File != nil && s.client.showsRelated {
+				file, at := place(step.At)
+				related = append(related, protocol.DiagnosticRelatedInformation{Location: protocol.Location{URI: uri.URI(file), Range: at}, Message: step.Text})
 			}
-			start, end, _ := t.follow(at)
-			return t, t.span(start, end)
 		}
-		for _, f := range found {
-			if f.Repeated && s.documents.at(snapshot.EditorPath(f.At.File.Path)) == nil {
-				continue
-			}
-			var related []protocol.DiagnosticRelatedInformation
-			for _, step := range f.Related {
-				if step.At.File != nil && s.client.showsRelated {
-					t, at := place(step.At)
-					related = append(related, protocol.DiagnosticRelatedInformation{Location: protocol.Location{URI: uri.URI(t.uri), Range: at}, Message: step.Text})
-				}
-			}
-			t, at := place(f.At)
-			headline, rest, _ := strings.Cut(f.Message, "\n")
-			message := strings.TrimSuffix(headline+t.suffix+"\n"+rest, "\n")
-			all[t.uri] = append(all[t.uri], diagnostic{at, f.Severity, f.Action, message, related})
-		}
+		file, at := place(f.At)
+		all[file] = append(all[file], diagnostic{at, f.Severity, f.Action, f.Message, related})
 	}
-	d.findings, d.mappers = findings, mappers
+	d.mappers = mappers
 	return all
 }
 
-// findings returns those that have a place. Only a root without files has others.
-func (s *server) findings(snapshot *workspace.Snapshot) []hint.Finding {
-	var found []hint.Finding
-	if snapshot.Plan != nil {
-		found = s.views.of(snapshot).Findings(snapshot.Problems, snapshot.DataDir)
-	} else {
-		for _, problem := range snapshot.Problems {
-			found = append(found, hint.FindingOf(problem))
-		}
-	}
-	return slices.DeleteFunc(found, func(f hint.Finding) bool { return f.At.File == nil })
-}
-
-// target adds the mapper of a file that is not open to onDisk.
-func (s *server) target(snapshot *workspace.Snapshot, file *source.File, onDisk map[*source.File]*mapper) target {
-	var t target
-	if !strings.HasPrefix(file.Path, snapshot.Dir+string(filepath.Separator)) {
-		t.suffix = " (in " + render.Printable(filepath.Base(snapshot.Dir)) + ")"
-	}
-	path := snapshot.EditorPath(file.Path)
+// target takes the editor's path for a file of a plan. It adds the mapper of one that is not open to onDisk.
+func (s *server) target(path string, file *source.File, onDisk map[*source.File]*mapper) target {
 	if doc := s.documents.at(path); doc != nil {
-		t.uri, t.mapper, t.drift = doc.uri, doc.mapper, driftBetween(file.Text, doc.text)
-		return t
+		return target{doc.uri, doc.mapper, driftBetween(file.Text, doc.text)}
 	}
-	if t.uri, t.mapper = s.documents.spell(path), s.diagnostics.mappers[file]; t.mapper == nil {
+	t := target{uri: s.documents.spell(path), mapper: s.diagnostics.mappers[file]}
+	if t.mapper == nil {
 		t.mapper = newDiskMapper(file.Text, s.client.encoding)
 	}
 	onDisk[file] = t.mapper

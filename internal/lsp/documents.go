@@ -160,7 +160,7 @@ func (s *server) documentIn(raw []byte) (*document, error) {
 func (s *server) didSave(raw []byte) error {
 	doc, err := s.documentIn(raw)
 	if doc != nil {
-		s.workspace.Save(doc.path)
+		s.workspace.Save()
 		s.previewAfterSave(doc)
 	}
 	return err

@@ -5,36 +5,41 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"planls/internal/explain/fix"
+	"planls/internal/query"
 	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 
 var errOutdated = errors.New("the files changed while the edit was being planned")
 
-// planned returns the name in the plan of a document, if the snapshot has its present text.
-func planned(snapshot *workspace.Snapshot, doc *document) (path string, ok bool) {
-	buffer, read := snapshot.Buffer(doc.path)
-	return buffer.Path, read && buffer.Text == doc.text && snapshot.Fixer != nil
+// neighboursWait is how long a fix waits for the plans of other units. Its title names those that are not ready.
+const neighboursWait = 3 * time.Second
+
+// forEditing returns the query that can propose edits to a document, and check them in every unit.
+func (s *server) forEditing(ctx context.Context, root *workspace.Root, doc *document, wait time.Duration) *query.Query {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	return s.queries.Of(root.Shown().Neighbours(ctx), doc.path)
 }
 
 // fixes returns the code actions that edit, for a range of a document.
-func (s *server) fixes(ctx context.Context, snapshot *workspace.Snapshot, doc *document, within givenRange) []protocol.CodeAction {
-	path, ok := planned(snapshot, doc)
+func (s *server) fixes(ctx context.Context, root *workspace.Root, doc *document, within givenRange) []protocol.CodeAction {
 	from, to, err := within.offsets(doc.mapper)
-	if !ok || err != nil || !s.client.takesActions {
+	if err != nil || !s.client.takesActions {
 		return nil
 	}
-	fixes, _ := snapshot.Fixer.At(ctx, path, from, to) // the error is that of ctx
+	q := s.forEditing(ctx, root, doc, neighboursWait)
 	var actions []protocol.CodeAction
-	for _, f := range fixes {
-		if edit, err := s.workspaceEdit(snapshot, f.Edits); err == nil {
-			action := protocol.CodeAction{Title: render.Printable(snapshot.Plan.Secrets.Mask(f.Title)), Kind: new(protocol.CodeActionKindQuickFix), Edit: edit}
+	for _, f := range q.Fixes(ctx, doc.text, from, to) {
+		if edit, err := s.workspaceEdit(q, f.Edits); err == nil {
+			action := protocol.CodeAction{Title: f.Title, Kind: new(protocol.CodeActionKindQuickFix), Edit: edit}
 			if s.client.takesPreferred {
 				action.IsPreferred = &f.Preferred
 			}
@@ -46,8 +51,8 @@ func (s *server) fixes(ctx context.Context, snapshot *workspace.Snapshot, doc *d
 
 // workspaceEdit refuses edits to a file that the user has changed since, which they would garble. A
 // client that checks versions can do the same for a change that is still on its way here.
-func (s *server) workspaceEdit(snapshot *workspace.Snapshot, edits []fix.Edit) (*protocol.WorkspaceEdit, error) {
-	l := s.locator(snapshot)
+func (s *server) workspaceEdit(q *query.Query, edits []fix.Edit) (*protocol.WorkspaceEdit, error) {
+	l := s.locator(q)
 	changes, versions := map[uri.URI][]protocol.TextEdit{}, map[uri.URI]*int32{}
 	for _, e := range edits {
 		at := l.of(e.Range)
@@ -93,53 +98,47 @@ func (s *server) renaming(raw []byte, unplanned error, respond func(ctx context.
 		return func(context.Context) (any, error) { return nil, unplanned }, nil
 	}
 	return func(ctx context.Context) (any, error) {
-		snapshot, err := root.Settle(ctx)
+		root, _, err := s.settle(ctx, root, doc.path)
 		if err != nil {
 			return nil, jsonrpc2.NewError(codeRequestFailed, err.Error())
 		}
-		var result any
-		if path, ok := planned(snapshot, doc); ok {
-			result, err = respond(ctx, renameRequest{snapshot, path, doc.offset(position), params.NewName})
-		} else if showsSaved(snapshot) && snapshot.Pulumi == nil { // a program has its own server to rename
-			err = errors.New("a saved plan is shown; go back to the live plan to rename")
-		} else {
+		q := s.forEditing(ctx, root, doc, time.Minute)
+		result, err := respond(ctx, renameRequest{q, doc.text, doc.offset(position), params.NewName})
+		switch {
+		case errors.Is(err, query.ErrNotPlanned):
 			return nil, unplanned
+		case err != nil:
+			return nil, jsonrpc2.NewError(codeRequestFailed, render.Printable(err.Error()))
 		}
-		if err == nil {
-			return result, nil
-		}
-		message := err.Error()
-		if snapshot.Plan != nil {
-			message = snapshot.Plan.Secrets.Mask(message)
-		}
-		return nil, jsonrpc2.NewError(codeRequestFailed, render.Printable(message))
+		return result, nil
 	}, nil
 }
 
 type renameRequest struct {
-	snapshot *workspace.Snapshot
-	path     string
-	offset   int
-	name     string
+	query  *query.Query
+	text   string
+	offset int
+	name   string
 }
 
 func (s *server) prepareRename(raw []byte) (answer, error) {
 	return s.renaming(raw, nil, func(_ context.Context, r renameRequest) (any, error) {
-		if at, ok := r.snapshot.Fixer.Renamable(r.path, r.offset); ok {
-			return &s.locator(r.snapshot).of(at).Range, nil
+		at, err := r.query.Renamable(r.text, r.offset)
+		if at.File == nil {
+			return nil, err
 		}
-		return nil, nil
+		return &s.locator(r.query).of(at).Range, nil
 	})
 }
 
 func (s *server) rename(raw []byte) (answer, error) {
 	// To the client, a null result would say that the name needs no change.
-	unplanned := jsonrpc2.NewError(codeRequestFailed, "planls renames only in the present text of a file that it plans")
+	unplanned := jsonrpc2.NewError(codeRequestFailed, query.ErrNotPlanned.Error())
 	return s.renaming(raw, unplanned, func(ctx context.Context, r renameRequest) (any, error) {
-		edits, err := r.snapshot.Fixer.Rename(ctx, r.path, r.offset, r.name)
+		edits, err := r.query.Rename(ctx, r.text, r.offset, r.name)
 		if err != nil {
 			return nil, err
 		}
-		return s.workspaceEdit(r.snapshot, edits)
+		return s.workspaceEdit(r.query, edits)
 	})
 }

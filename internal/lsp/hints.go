@@ -36,7 +36,7 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
 	to = doc.lineEnd(to)
 	if root := s.rootOf(doc); root != nil {
-		root.Look(doc.path, from, to)
+		root.Shown().Look(doc.path, from, to)
 	}
 	return func(ctx context.Context) (any, error) {
 		hints := []protocol.InlayHint{}
@@ -79,7 +79,7 @@ func (s *server) hover(raw []byte) (answer, error) {
 			return nil, nil
 		}
 		offset, lost := o.back().Move(doc.offset(position))
-		markdown, at := o.Hover(o.path, offset)
+		markdown, at := o.Hover(offset)
 		if markdown == "" || lost {
 			return nil, nil
 		}

@@ -8,6 +8,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"planls/internal/project"
+	"planls/internal/query"
 	"planls/internal/sys/tether"
 	"planls/internal/workspace"
 )
@@ -49,17 +51,18 @@ func (s *server) initialize(raw []byte) (any, error) {
 		params.WorkspaceFolders = []folder{{params.RootURI}}
 	}
 
-	s.documents, s.views, s.diagnostics = newDocuments(), &views{}, &diagnostics{}
+	s.documents, s.queries, s.diagnostics = newDocuments(), &query.Cache{}, &diagnostics{}
 	s.updates = newUpdates()
 	s.workspace = workspace.New(workspace.Options{
 		Env:        s.opts.Env,
 		Folders:    s.documents.changeFolders(params.WorkspaceFolders, nil),
 		Trusted:    trusted,
 		Log:        s.log,
-		Published:  func(*workspace.Snapshot) { s.updates.all() },
+		Published:  func(*project.Snapshot) { s.updates.all() },
+		Rearranged: s.updates.all,
 		Progressed: s.updates.progress.raise,
-		Released: func(dir string) {
-			s.views.release(dir)
+		Released: func(m *project.Member) {
+			s.queries.Forget(m)
 			s.updates.all()
 		},
 	})

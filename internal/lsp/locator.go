@@ -5,15 +5,15 @@ import (
 	"go.lsp.dev/uri"
 
 	"planls/internal/model/source"
-	"planls/internal/workspace"
+	"planls/internal/query"
 )
 
-// A locator turns places in one snapshot into places in the files as the client has them now. It
+// A locator turns places in the plans of one query into places in the files as the client has them now. It
 // serves one request, and is not safe for concurrent use.
 type locator struct {
-	server   *server
-	snapshot *workspace.Snapshot
-	files    map[*source.File]locatedFile
+	server *server
+	query  *query.Query
+	files  map[*source.File]locatedFile
 }
 
 type locatedFile struct {
@@ -24,8 +24,8 @@ type locatedFile struct {
 	version *int32
 }
 
-func (s *server) locator(snapshot *workspace.Snapshot) *locator {
-	return &locator{s, snapshot, map[*source.File]locatedFile{}}
+func (s *server) locator(q *query.Query) *locator {
+	return &locator{s, q, map[*source.File]locatedFile{}}
 }
 
 // of returns nil for the zero Range.
@@ -35,7 +35,7 @@ func (l *locator) of(r source.Range) *protocol.Location {
 	}
 	file, known := l.files[r.File]
 	if !known {
-		path := l.snapshot.EditorPath(r.File.Path)
+		path := l.query.EditorPath(r.File.Path)
 		if doc := l.server.documents.at(path); doc != nil {
 			file = locatedFile{doc.uri, doc.mapper, driftBetween(r.File.Text, doc.text), &doc.version}
 		} else {

@@ -23,7 +23,10 @@ func (p *progress) token() protocol.ProgressToken {
 	return protocol.String(fmt.Sprint("planls-", p.reports))
 }
 
-const planning = "Planning"
+const (
+	planning       = "Planning"
+	planningOthers = "Planning the units that the open files reach"
+)
 
 // activity names the work that leaves a root without a current plan for long, and says how far a
 // plan has come. It waits for a plan that follows an edit, since most are too quick to mention.
@@ -32,19 +35,26 @@ func (s *server) activity() (activity, detail string) {
 	defer cancel()
 	evaluated := 0
 	for _, root := range s.workspace.Roots() {
-		snapshot, current := root.Latest()
+		shown := root.Shown()
+		snapshot, current := shown.Latest()
 		if snapshot != nil && !current {
-			var behind bool
-			snapshot, behind = latestOf(ctx, root, busyAfter)
-			current = !behind
+			if next, err := shown.Wait(ctx); err == nil {
+				snapshot, current = next, true
+			}
 		}
+		done, at := shown.Progress()
 		switch {
 		case snapshot == nil:
-			activity, detail = "Making the first plan", cmp.Or(detail, root.Component())
+			activity, detail = "Making the first plan", cmp.Or(detail, at)
 		case snapshot.State.Fetching:
 			return "Fetching state", ""
 		case !current:
-			activity, detail, evaluated = planning, cmp.Or(detail, root.Component()), evaluated+root.Evaluated()
+			activity, detail, evaluated = planning, cmp.Or(detail, at), evaluated+done
+		}
+	}
+	if activity == "" {
+		if done, total := s.workspace.Project().AwaitBackground(ctx); done < total {
+			return planningOthers, fmt.Sprintf("%d of %d", done, total)
 		}
 	}
 	if activity == planning && detail == "" {
@@ -59,7 +69,7 @@ func (s *server) reportProgress(p *progress) {
 	send := func(value map[string]string) {
 		_ = s.conn.Notify(s.ctx, protocol.MethodProgress, &protocol.ProgressParams{Token: p.token(), Value: jsonValue(value)}) // a failed write ends the server
 	}
-	if activity == planning {
+	if activity == planning || activity == planningOthers {
 		s.updates.progress.raise() // the wait in activity paces these
 	}
 	if activity == p.activity {
@@ -72,7 +82,8 @@ func (s *server) reportProgress(p *progress) {
 	if p.activity != "" {
 		send(map[string]string{"kind": "end"})
 	}
-	if p.activity = ""; activity == "" {
+	p.activity = ""
+	if activity == "" {
 		return
 	}
 	p.reports++

@@ -20,6 +20,7 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
+	"planls/internal/query"
 	"planls/internal/workspace"
 )
 
@@ -30,8 +31,8 @@ type Options struct {
 	// Log receives the server's log. It may be nil.
 	Log     io.Writer
 	Version string
-	// Doctor returns what `planls doctor` says of a folder. It may be nil.
-	Doctor func(context.Context, workspace.FolderOptions) (string, error)
+	// Doctor stands in for query.Doctor, if it is set.
+	Doctor func(context.Context, query.Patient) (*query.Report, error)
 	// Ending, if not nil, is closed when the server stops serving and begins to wait for its work to end.
 	Ending chan<- struct{}
 }
@@ -101,7 +102,7 @@ type server struct {
 	previewOnSave bool
 	workspace     *workspace.Workspace
 	documents     *documents
-	views         *views
+	queries       *query.Cache
 	diagnostics   *diagnostics
 	updates       *updates
 

@@ -2,11 +2,12 @@ package lsp
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
+	"planls/internal/project"
+	"planls/internal/query"
 	"planls/internal/view/hint"
 	"planls/internal/workspace"
 )
@@ -20,41 +21,6 @@ const (
 	lensWait  = 5 * time.Second
 )
 
-// views holds a hint cache for each root, from its first use until the root is released.
-type views struct {
-	mu     sync.Mutex
-	caches map[string]*hint.Cache
-}
-
-// of returns the view of a snapshot that has a plan.
-func (v *views) of(snapshot *workspace.Snapshot) *hint.View {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.caches == nil {
-		v.caches = map[string]*hint.Cache{}
-	}
-	if v.caches[snapshot.Dir] == nil {
-		v.caches[snapshot.Dir] = &hint.Cache{}
-	}
-	return v.caches[snapshot.Dir].View(snapshot.Plan)
-}
-
-func (v *views) release(dir string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	delete(v.caches, dir)
-}
-
-// latest returns the snapshot of a document's root, or nil if it has none yet. It is stale if a
-// newer one was not ready in time.
-func (s *server) latest(ctx context.Context, doc *document, wait time.Duration) (snapshot *workspace.Snapshot, stale bool) {
-	root := s.rootOf(doc)
-	if root == nil {
-		return nil, false
-	}
-	return latestOf(ctx, root, wait)
-}
-
 // rootOf returns nil if the document is nil, or has no root.
 func (s *server) rootOf(doc *document) *workspace.Root {
 	if doc == nil {
@@ -63,25 +29,43 @@ func (s *server) rootOf(doc *document) *workspace.Root {
 	return s.workspace.RootOf(doc.path)
 }
 
-func latestOf(ctx context.Context, root *workspace.Root, wait time.Duration) (snapshot *workspace.Snapshot, stale bool) {
-	return within(ctx, wait, root, root.Wait)
-}
+// A waiter waits for as much of a unit's plan as a request needs.
+type waiter func(*project.Member, context.Context) (*project.Snapshot, error)
 
-// within falls back on a root's latest snapshot if get does not answer in time.
-func within(ctx context.Context, wait time.Duration, root *workspace.Root, get func(context.Context) (*workspace.Snapshot, error)) (snapshot *workspace.Snapshot, stale bool) {
-	ctx, cancel := context.WithTimeout(ctx, wait)
+// ask returns the query about all that an open file reaches, or with no path all that a root's files do. If
+// the wait is not over in time, it answers from the latest snapshot.
+func (s *server) ask(ctx context.Context, root *workspace.Root, path string, limit time.Duration, wait waiter) *query.Query {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if snapshot, err := get(ctx); err == nil {
-		return snapshot, false
+	shown := root.Shown()
+	snapshot, err := wait(shown, ctx)
+	current := true
+	if err != nil {
+		snapshot, current = shown.Latest()
 	}
-	snapshot, current := root.Latest()
-	return snapshot, !current
+	paths := []string{path}
+	if path == "" {
+		paths = root.Files()
+	}
+	return s.queries.Of(shown.Around(snapshot, !current, paths...), path)
 }
 
-// An overlay is a plan laid over a document, whose text may have changed since it was planned.
+// settle waits for every edit, fetch and unit, and returns the root that then shows what a path names.
+func (s *server) settle(ctx context.Context, root *workspace.Root, path string) (*workspace.Root, *project.Snapshot, error) {
+	for {
+		snapshot, err := root.Settle(ctx)
+		// The index may have moved the file to a better root meanwhile.
+		next := s.workspace.RootOf(path)
+		if next == nil || next == root {
+			return root, snapshot, err
+		}
+		root = next
+	}
+}
+
+// An overlay is the plans laid over a document, whose text may have changed since it was planned.
 type overlay struct {
-	*hint.View
-	path  string // the document's name in the plan
+	*query.Query
 	stale bool
 	drift
 }
@@ -92,19 +76,12 @@ func (s *server) overlay(ctx context.Context, doc *document, wait time.Duration)
 	if root == nil {
 		return overlay{}, false
 	}
-	snapshot, stale := within(ctx, wait, root, root.Glance)
-	if snapshot == nil || snapshot.Plan == nil || snapshot.Plan.Source == nil {
-		return overlay{}, false
-	}
-	path := doc.path
-	if buffer, ok := snapshot.Buffer(doc.path); ok {
-		path = buffer.Path
-	}
-	file := snapshot.Plan.Source.File(path)
+	q := s.ask(ctx, root, doc.path, wait, (*project.Member).WaitForView)
+	file := q.File()
 	if file == nil {
 		return overlay{}, false
 	}
-	return overlay{s.views.of(snapshot), path, stale || file.Text != doc.text, driftBetween(file.Text, doc.text)}, true
+	return overlay{q, q.Behind() || file.Text != doc.text, driftBetween(file.Text, doc.text)}, true
 }
 
 // hints returns the hints around a stretch of the document, placed in the document's own text.
@@ -116,7 +93,7 @@ func (o overlay) hints(doc *document, from, to int) []placedHint {
 		to = moved
 	}
 	var placed []placedHint
-	for _, h := range o.Hints(o.path, from, to) {
+	for _, h := range o.Hints(from, to) {
 		if start, _, kept := o.follow(h.At); kept {
 			if o.stale {
 				h.Certainty = plan.Stale

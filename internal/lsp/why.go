@@ -1,12 +1,14 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
 
 	"go.lsp.dev/protocol"
 
+	"planls/internal/project"
 	"planls/internal/view/hint"
 )
 
@@ -34,6 +36,7 @@ type graphNode struct {
 	Action    string         `json:"action"`
 	Certainty string         `json:"certainty"`
 	Count     int            `json:"count"`
+	Unit      string         `json:"unit,omitempty"`
 	Source    bool           `json:"source"`
 	URI       string         `json:"uri"`
 	Range     protocol.Range `json:"range"`
@@ -46,21 +49,26 @@ type graphEdge struct {
 }
 
 func (s *server) why(ctx context.Context, call invocation) (any, error) {
-	snapshot, err := call.root.Wait(ctx)
-	if err != nil || snapshot.Plan == nil {
+	if _, err := call.root.Wait(ctx); err != nil {
 		return nil, err
 	}
 	var found *hint.Explanation
-	if position, ok := parsePosition(call.choice); !ok {
-		found = s.views.of(snapshot).Why(call.choice)
-	} else if buffer, open := snapshot.Buffer(call.path); open {
-		found = s.views.of(snapshot).WhyAt(buffer.Path, newMapper(buffer.Text, s.client.encoding).offset(position))
+	position, isPosition := parsePosition(call.choice)
+	path := call.path
+	if s.documents.at(path) == nil {
+		path = ""
+	}
+	q := s.ask(ctx, call.root, path, lensWait, (*project.Member).WaitForAll)
+	if !isPosition {
+		found = q.Why(call.choice)
+	} else if file := q.File(); file != nil {
+		found = q.WhyAt(newMapper(file.Text, s.client.encoding).offset(position))
 	}
 	if found == nil {
 		return nil, nil
 	}
-	l := s.locator(snapshot)
-	return &explanation{found.Text, s.documents.spell(snapshot.Dir), l.graph(found.Chain), l.graph(found.Cascade)}, nil
+	l := s.locator(q)
+	return &explanation{found.Text, s.documents.spell(cmp.Or(found.Dir, call.root.Dir())), l.graph(found.Chain), l.graph(found.Cascade)}, nil
 }
 
 func parsePosition(text string) (protocol.Position, bool) {
@@ -75,7 +83,7 @@ func (l *locator) graph(g hint.Graph) graph {
 	for i, n := range g.Nodes {
 		node := graphNode{
 			ID: i, Label: n.Label, Detail: n.Detail, Kind: "resource", Action: string(n.Action),
-			Certainty: n.Certainty.String(), Count: n.Count, Source: n.Source,
+			Certainty: n.Certainty.String(), Count: n.Count, Source: n.Source, Unit: n.Unit,
 		}
 		if n.Action == "" {
 			node.Kind = "value"

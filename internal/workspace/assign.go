@@ -7,15 +7,25 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"planls/internal/project/index"
+	"planls/internal/unit"
 )
+
+// A rootKey names a root. Pinned is the environment of a file that belongs to one, and is otherwise empty.
+type rootKey struct{ dir, pinned string }
 
 // RootOf returns the root that shows an open file, or nil. A file that is no configuration, such as
 // a template, belongs to a root that reads it, else to that of a file beside it, else to one above it.
 func (w *Workspace) RootOf(path string) *Root {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if dir := w.shownBy(path); dir != "" {
-		return w.roots[dir]
+	return w.rootOf(path)
+}
+
+func (w *Workspace) rootOf(path string) *Root {
+	if key := w.shownBy(path); key.dir != "" {
+		return w.roots[key]
 	}
 	for _, r := range w.sortedRoots() {
 		if r.reads(path) {
@@ -23,23 +33,31 @@ func (w *Workspace) RootOf(path string) *Root {
 		}
 	}
 	dir := filepath.Dir(path)
-	for _, open := range slices.Sorted(maps.Keys(w.candidates)) {
-		if filepath.Dir(open) == dir && w.shownBy(open) != "" {
-			return w.roots[w.shownBy(open)]
+	for _, open := range slices.Sorted(maps.Keys(w.files)) {
+		if key := w.shownBy(open); filepath.Dir(open) == dir && key.dir != "" {
+			return w.roots[key]
 		}
 	}
 	// A template that has just been opened is in no snapshot yet.
-	for _, open := w.buffers.open[path]; open && w.roots[dir] == nil && dir != filepath.Dir(dir); {
+	for w.files[path] != nil && w.roots[rootKey{dir: dir}] == nil && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
-	return w.roots[dir]
+	return w.roots[rootKey{dir: dir}]
 }
 
-// Root returns the root that is being planned in a folder, or nil.
-func (w *Workspace) Root(dir string) *Root {
+// Root returns the root that is being planned in a folder, or nil. Pinned is as Root.Pinned gives it.
+func (w *Workspace) Root(dir, pinned string) *Root {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.roots[dir]
+	if r := w.roots[rootKey{dir, pinned}]; r != nil || pinned != "" {
+		return r
+	}
+	// The folder's only open file may be one environment's.
+	roots := w.sortedRoots()
+	if at := slices.IndexFunc(roots, func(r *Root) bool { return r.key.dir == dir }); at >= 0 {
+		return roots[at]
+	}
+	return nil
 }
 
 // Roots returns the roots that are being planned, in order of folder.
@@ -50,88 +68,176 @@ func (w *Workspace) Roots() []*Root {
 }
 
 func (w *Workspace) sortedRoots() []*Root {
-	return slices.SortedFunc(maps.Values(w.roots), func(a, b *Root) int { return cmp.Compare(a.dir, b.dir) })
+	return slices.SortedFunc(maps.Values(w.roots), func(a, b *Root) int {
+		return cmp.Or(cmp.Compare(a.key.dir, b.key.dir), cmp.Compare(a.key.pinned, b.key.pinned))
+	})
 }
 
 // RootsOf returns the folders of the roots that could show an open file, best first.
 func (w *Workspace) RootsOf(path string) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Clone(w.candidates[path])
+	if file := w.files[path]; file != nil {
+		return slices.Clone(file.candidates)
+	}
+	return nil
 }
 
 // ChooseRoot has one of RootsOf show a file, and the other files of its folder.
 func (w *Workspace) ChooseRoot(path, dir string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !slices.Contains(w.candidates[path], dir) {
+	if file := w.files[path]; file == nil || !slices.Contains(file.candidates, dir) {
 		return fmt.Errorf("%s is not a root that uses %s", dir, path)
 	}
 	w.chosen[filepath.Dir(path)] = dir
-	w.signalAll(0) // the old root and the new both have something else to show
+	w.reconsider()
 	w.assignRoots()
 	return nil
 }
 
-// shownBy returns the folder of an open file's root, or "". The caller holds w.mu.
-func (w *Workspace) shownBy(path string) string {
-	candidates := w.candidates[path]
+// ChooseUnit has a file shown in a unit that reads it, given by its ID as plan.Unit has it.
+func (w *Workspace) ChooseUnit(path, id string) error {
+	x := w.project.Index()
+	at := -1
+	if x != nil {
+		at = slices.IndexFunc(x.Units, func(u *index.Unit) bool { return x.Label(u.ID).ID == id })
+	}
+	if at < 0 {
+		return fmt.Errorf("there is no unit %q", id)
+	}
+	chosen := x.Units[at]
+	if err := w.ChooseRoot(path, chosen.ID.Dir); err != nil {
+		return err
+	}
+	environment := chosen.ID.Environment
+	if chosen.Automatic {
+		environment = ""
+	}
+	w.selectEnvironment(chosen.ID.Dir, environment)
+	return nil
+}
+
+// The methods below need w.mu held.
+
+// shownBy returns the root of an open file, whose folder is empty if it has none.
+func (w *Workspace) shownBy(path string) rootKey {
+	file := w.files[path]
 	switch {
-	case len(candidates) == 0:
+	case file == nil || len(file.candidates) == 0:
+		return rootKey{}
+	case len(file.candidates) > 1 && slices.Contains(file.candidates, w.chosen[filepath.Dir(path)]):
+		return rootKey{w.chosen[filepath.Dir(path)], file.pinned}
+	}
+	return rootKey{file.candidates[0], file.pinned}
+}
+
+// takeFromIndex adds to a file's candidates the roots that the search near it has missed.
+func (w *Workspace) takeFromIndex(path string) {
+	x, file := w.project.Index(), w.files[path]
+	if x == nil {
+		return
+	}
+	buffer, _ := w.buffers.Get(path)
+	asked := x.File(buffer.Real)
+	var dirs []string
+	for _, u := range x.Reaching(asked) {
+		// A template is shown by a root that is open, if there is one.
+		if u.Reads(asked) || len(file.candidates) == 0 && w.rootOf(path) == nil {
+			dirs = append(dirs, u.ID.Dir)
+		}
+	}
+	for _, dir := range slices.Compact(dirs) {
+		if !slices.Contains(file.candidates, dir) {
+			file.candidates = append(file.candidates, dir)
+		}
+	}
+	// The search settles for the file's own folder if it finds no root, or may take a var file for another's.
+	if len(dirs) > 0 && !slices.Contains(dirs, file.candidates[0]) && (len(x.In(file.candidates[0])) == 0 || !asked.IsSource()) {
+		at := slices.Index(file.candidates, dirs[0])
+		file.candidates[0], file.candidates[at] = file.candidates[at], file.candidates[0]
+	}
+}
+
+// reconsider moves each file to a better root, if the plans so far show one.
+func (w *Workspace) reconsider() {
+	moved := false
+	for path, file := range w.files {
+		before := w.shownBy(path)
+		if before.dir == "" {
+			continue
+		}
+		w.adopt(path, file)
+		file.pinned = w.environmentOf(path, w.shownBy(path).dir)
+		moved = moved || w.shownBy(path) != before
+	}
+	if moved {
+		w.assignRoots()
+	}
+}
+
+// adopt adds to a file's candidates the roots whose plans turn out to read it. They go before a folder that has no target.
+func (w *Workspace) adopt(path string, file *openFile) {
+	if len(w.roots) == 1 && w.roots[w.shownBy(path)] != nil {
+		return
+	}
+	plans := func(dir string) bool {
+		r := w.roots[rootKey{dir: dir}]
+		return r != nil && r.reads(path) && r.latest().Plan != nil
+	}
+	for key := range w.roots {
+		if !slices.Contains(file.candidates, key.dir) && plans(key.dir) {
+			file.candidates = append(file.candidates, key.dir)
+		}
+	}
+	first := w.roots[rootKey{dir: file.candidates[0]}]
+	if first == nil || first.latest() == nil || !first.latest().Absent {
+		return
+	}
+	if at := slices.IndexFunc(file.candidates, plans); at > 0 {
+		file.candidates[0], file.candidates[at] = file.candidates[at], file.candidates[0]
+	}
+}
+
+// environmentOf returns the environment of a root that a file belongs to, unless the selected one reads it too.
+func (w *Workspace) environmentOf(path, dir string) string {
+	x := w.project.Index()
+	if r := w.roots[rootKey{dir: dir}]; x == nil || len(x.In(dir)) == 0 || r != nil && r.reads(path) {
 		return ""
-	case len(candidates) > 1 && slices.Contains(candidates, w.chosen[filepath.Dir(path)]):
-		return w.chosen[filepath.Dir(path)]
 	}
-	return candidates[0]
+	buffer, _ := w.buffers.Get(path)
+	file := x.File(buffer.Real)
+	if selected := x.Unit(unit.ID{Dir: dir, Environment: w.environments[dir]}); !file.IsVarFile() || selected != nil && selected.Reads(file) {
+		return ""
+	}
+	readers := slices.DeleteFunc(slices.Clone(x.In(dir)), func(u *index.Unit) bool { return !u.Reads(file) })
+	if len(readers) == 0 || len(readers) > 1 && len(readers) == len(x.In(dir)) { // the CLI loads that one by itself
+		return ""
+	}
+	return readers[0].ID.Environment
 }
 
-// adopt adds to the candidates of each open file the roots whose plans turn out to read it, which
-// the search may have missed. They go before a folder that has no target. The caller holds w.mu.
-func (w *Workspace) adopt() {
-	for path, candidates := range w.candidates {
-		if len(candidates) == 0 {
-			continue
-		}
-		for dir, r := range w.roots {
-			if r.reads(path) && r.latest.Plan != nil && !slices.Contains(w.candidates[path], dir) {
-				w.candidates[path] = append(w.candidates[path], dir)
-			}
-		}
-		candidates = w.candidates[path]
-		first := w.roots[candidates[0]]
-		if len(candidates) == 1 || first == nil || first.latest == nil || first.latest.Target.Absent == "" {
-			continue
-		}
-		if at := slices.IndexFunc(candidates, func(dir string) bool {
-			r := w.roots[dir]
-			return r != nil && r.reads(path) && r.latest.Plan != nil
-		}); at > 0 {
-			candidates[0], candidates[at] = candidates[at], candidates[0]
-			w.assignRoots()
-		}
-	}
-}
-
-// assignRoots starts the roots that open files need, and lets the others go idle. The caller holds w.mu.
+// assignRoots starts the roots that open files need, and lets the others go idle.
 func (w *Workspace) assignRoots() {
 	if w.closed {
 		return
 	}
-	needed := map[string]bool{}
-	for path := range w.candidates {
-		if dir := w.shownBy(path); dir != "" {
-			needed[dir] = true
-			if w.roots[dir] == nil {
-				w.start(dir)
+	needed := map[rootKey]bool{}
+	for path := range w.files {
+		if key := w.shownBy(path); key.dir != "" {
+			needed[key] = true
+			if w.roots[key] == nil {
+				w.roots[key] = w.newRoot(key)
 			}
 		}
 	}
-	for dir, r := range w.roots {
+	for key, r := range w.roots {
 		switch {
-		case needed[dir] && r.idle != nil:
-			r.idle.Stop()
-			r.idle = nil
-		case !needed[dir] && r.idle == nil:
+		case needed[key]:
+			r.stopIdling()
+		case key.pinned != "": // the project keeps its unit warm
+			w.release(r)
+		case r.idle == nil:
 			var idle *time.Timer
 			idle = time.AfterFunc(w.opts.IdleTime, func() {
 				w.mu.Lock()
@@ -143,4 +249,11 @@ func (w *Workspace) assignRoots() {
 			r.idle = idle
 		}
 	}
+}
+
+func (w *Workspace) release(r *Root) {
+	r.stopIdling()
+	delete(w.roots, r.key)
+	r.show(nil)
+	r.live.Leave(r.key.pinned == "")
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"planls/internal/project"
+	"planls/internal/query"
 	"planls/internal/testing/lab"
 	"planls/internal/vfs"
 	"planls/internal/view/render"
@@ -26,13 +28,13 @@ type editor struct {
 	dir     string
 	version int32
 	// published and released receive from the callbacks of the same names.
-	published chan *Snapshot
+	published chan *project.Snapshot
 	released  chan string
 }
 
 func newEditor(t *testing.T, opts Options, content tree) *editor {
 	t.Parallel()
-	e := &editor{T: t, dir: vfs.Real(t.TempDir()), published: make(chan *Snapshot, 10_000), released: make(chan string, 100)}
+	e := &editor{T: t, dir: vfs.Real(t.TempDir()), published: make(chan *project.Snapshot, 10_000), released: make(chan string, 100)}
 	lab.Check(t, lab.WriteFiles(e.dir, content))
 	if opts.Env == nil {
 		opts.Env = lab.Env(t)
@@ -45,8 +47,8 @@ func newEditor(t *testing.T, opts Options, content tree) *editor {
 	if len(opts.Folders) == 0 {
 		opts.Folders = []string{e.dir}
 	}
-	opts.Published = func(s *Snapshot) { e.published <- s }
-	opts.Released = func(dir string) { e.released <- dir }
+	opts.Published = func(s *project.Snapshot) { e.published <- s }
+	opts.Released = func(m *project.Member) { e.released <- m.ID().Dir }
 	e.Workspace = New(opts)
 	t.Cleanup(e.Close)
 	return e
@@ -72,25 +74,25 @@ func (e *editor) edit(name, text string) {
 }
 
 // want checks the snapshot that covers every edit so far.
-func (e *editor) want(r *Root, want string) *Snapshot {
+func (e *editor) want(r *Root, want string) *project.Snapshot {
 	e.Helper()
 	return e.check(r.Wait, want)
 }
 
 // settled checks the snapshot that also covers the disk and any fetch.
-func (e *editor) settled(r *Root, want string) *Snapshot {
+func (e *editor) settled(r *Root, want string) *project.Snapshot {
 	e.Helper()
 	return e.check(r.Settle, want)
 }
 
-func (e *editor) check(wait func(context.Context) (*Snapshot, error), want string) *Snapshot {
+func (e *editor) check(wait func(context.Context) (*project.Snapshot, error), want string) *project.Snapshot {
 	e.Helper()
 	ctx, cancel := context.WithTimeout(e.Context(), patience)
 	defer cancel()
 	s, err := wait(ctx)
 	lab.Check(e, err)
 	if got := describe(s); got != want {
-		e.Fatalf("\n got %s\nwant %s\n%+v", got, want, s.unplaced)
+		e.Fatalf("\n got %s\nwant %s\n%+v", got, want, s.Printed)
 	}
 	for len(e.published) > 0 { // so that eventually sees only what comes after
 		<-e.published
@@ -99,7 +101,7 @@ func (e *editor) check(wait func(context.Context) (*Snapshot, error), want strin
 }
 
 // eventually waits for a snapshot that nothing in the test asks for.
-func (e *editor) eventually(want string) *Snapshot {
+func (e *editor) eventually(want string) *project.Snapshot {
 	e.Helper()
 	got := "no snapshot"
 	for deadline := time.After(patience); ; {
@@ -114,8 +116,17 @@ func (e *editor) eventually(want string) *Snapshot {
 	}
 }
 
+// planText settles, and returns what `planls plan` would print.
+func planText(ctx context.Context, r *Root) (string, error) {
+	s, err := r.Settle(ctx)
+	if err != nil {
+		return "", err
+	}
+	return new(query.Cache).Of(r.Shown().Around(s, false), "").PlanText()
+}
+
 // describe lists a snapshot's changes and problems.
-func describe(s *Snapshot) string {
+func describe(s *project.Snapshot) string {
 	var parts []string
 	if s.Plan == nil {
 		parts = append(parts, "no plan")

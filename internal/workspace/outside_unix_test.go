@@ -20,6 +20,7 @@ import (
 	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 	"planls/internal/testing/lab"
+	"planls/internal/unit"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
 )
@@ -28,7 +29,7 @@ import (
 func (e *editor) saveMain(text string) {
 	e.edit("main.tf", text)
 	e.write("main.tf", text)
-	e.Save(e.path("main.tf"))
+	e.Save()
 }
 
 func withOutput(name, value string) *string {
@@ -71,7 +72,7 @@ func TestLinkedStatesAreFetchedForSavedFilesOnly(t *testing.T) {
 	index.state.Store(nil)
 	other.state.Store(nil)
 	r.RefreshState()
-	if s := e.settled(r, updated+"; Warning: "+SummaryFetchFailed); !strings.Contains(s.Problems[0].Detail, "requires auth") || !strings.Contains(lineOf(s, 0), `"index"`) {
+	if s := e.settled(r, updated+"; Warning: "+unit.SummaryFetchFailed); !strings.Contains(s.Problems[0].Detail, "requires auth") || !strings.Contains(lineOf(s, 0), `"index"`) {
 		t.Errorf("problem = %+v", s.Problems[0])
 	}
 }
@@ -89,7 +90,7 @@ func TestLinkedStateThatCannotBeFetchedComesFromState(t *testing.T) {
 		t.Error("a state was fetched in an untrusted folder")
 	}
 	lab.Check(t, e.Trust(e.dir))
-	if s := e.settled(r, "Warning: "+SummaryFetchFailed); render.PlanSummary(s.Plan) != "No changes · 1 data source as of the last apply" {
+	if s := e.settled(r, "Warning: "+unit.SummaryFetchFailed); render.PlanSummary(s.Plan) != "No changes · 1 data source as of the last apply" {
 		t.Error(render.PlanSummary(s.Plan))
 	}
 }
@@ -127,7 +128,7 @@ func TestUnsetVariableAndUnreadDataSourceShowNoCertainChange(t *testing.T) {
 	lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
 	r := e.open("main.tf")
 	s := e.settled(r, unchanged)
-	printed, err := r.PlanText(t.Context())
+	printed, err := planText(t.Context(), r)
 	lab.Check(t, err)
 	for _, want := range []string{"No known changes", "Assumed: var.size is not set", "Assumed: data.external.image has not been read yet", "This affects terraform_data.a"} {
 		if !strings.Contains(printed, want) {

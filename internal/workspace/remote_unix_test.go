@@ -7,15 +7,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
-	"planls/internal/unit/target"
+	"planls/internal/unit"
+	"planls/internal/unit/states"
 )
 
 // A remote is an http backend. With no state, it refuses as for an expired login.
@@ -48,7 +48,7 @@ func TestRemoteStateIsFetchedOnOpenAndOnCommandOnly(t *testing.T) {
 	server := newRemote(t)
 	e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t)}, tree{"main.tf": server.block + resource(`"1"`)})
 	r := e.open("main.tf")
-	if s := e.settled(r, "no plan; Error: "+SummaryFetchFailed); !strings.Contains(s.Problems[0].Detail, "requires auth") {
+	if s := e.settled(r, "no plan; Error: "+unit.SummaryFetchFailed); !strings.Contains(s.Problems[0].Detail, "requires auth") {
 		t.Errorf("the CLI's reason is missing: %s", s.Problems[0].Detail)
 	}
 	server.state.Store(new(applied("1")))
@@ -61,7 +61,7 @@ func TestRemoteStateIsFetchedOnOpenAndOnCommandOnly(t *testing.T) {
 		e.settled(r, updated)
 	}
 	e.write("main.tf", server.block+resource(`"2"`))
-	e.Save(e.path("main.tf"))
+	e.Save()
 	e.Focus()
 	if e.settled(r, updated); server.requests.Load() != before {
 		t.Error("typing, saving or returning to a fresh state fetched it")
@@ -69,50 +69,53 @@ func TestRemoteStateIsFetchedOnOpenAndOnCommandOnly(t *testing.T) {
 
 	server.state.Store(nil)
 	r.RefreshState()
-	e.settled(r, updated+"; Warning: "+SummaryFetchFailed)
+	e.settled(r, updated+"; Warning: "+unit.SummaryFetchFailed)
 	server.state.Store(new(applied("2")))
 	r.RefreshState()
 	e.settled(r, unchanged)
 }
 
+// A clock is the time, moved on by as much as a test says.
+type clock struct{ ahead atomic.Int64 }
+
+func (c *clock) now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
+
 func TestOldStateIsFetchedOnABranchSwitch(t *testing.T) {
-	t.Parallel()
-	server, dir := newRemote(t), t.TempDir()
+	var c clock
+	server := newRemote(t)
 	server.state.Store(new(applied("1")))
-	lab.Check(t, lab.WriteFiles(dir, tree{"main.tf": server.block, ".git/HEAD": "ref: refs/heads/main"}))
-	folder := OpenFolder(FolderOptions{Dir: dir, Env: lab.EnvWithCLIs(t), Trusted: true})
-	defer folder.Close()
-	_, err := folder.Plan(t.Context())
-	lab.Check(t, err)
-	s := folder.session
+	e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t), Now: c.now}, tree{"main.tf": server.block + resource(`"1"`)})
+	lab.Commit(t, e.dir)
+	r := e.open("main.tf")
+	e.settled(r, unchanged)
 	for _, old := range []bool{false, true} {
 		if old {
-			s.state.tried = s.state.tried.Add(-staleAfter)
+			c.ahead.Add(int64(states.StaleAfter))
 		}
-		lab.Check(t, lab.WriteFiles(dir, tree{".git/HEAD": fmt.Sprint("ref: refs/heads/", old)}))
-		s.setup.Recheck()
-		if s.retarget(target.Choices{}); s.state.info().Fetching != old {
-			t.Errorf("old = %v, fetching = %v", old, !old)
+		before := server.requests.Load()
+		lab.Git(t, e.dir, "switch", "-c", fmt.Sprint(old))
+		if e.settled(r, unchanged); (server.requests.Load() > before) != old {
+			t.Errorf("old = %v, fetched = %v", old, !old)
 		}
 	}
 }
 
 func TestStateIsFetchedSoonerIfThePlanHasChanges(t *testing.T) {
-	t.Parallel()
-	server := newRemote(t)
-	server.state.Store(new(applied("1")))
-	for value, want := range map[string]bool{`"1"`: false, `"2"`: true} {
-		dir := t.TempDir()
-		lab.Check(t, lab.WriteFiles(dir, tree{"main.tf": server.block + resource(value)}))
-		folder := OpenFolder(FolderOptions{Dir: dir, Env: lab.EnvWithCLIs(t), Trusted: true})
-		defer folder.Close()
-		_, err := folder.Plan(t.Context())
-		lab.Check(t, err)
-		s := folder.session
-		s.state.tried = s.state.tried.Add(-staleAfterWithChanges)
-		if s.refetchOld(); s.state.info().Fetching != want {
-			t.Errorf("with %s, fetching = %v", value, !want)
-		}
+	for value, want := range map[string]string{`"1"`: unchanged, `"2"`: updated} {
+		t.Run(value, func(t *testing.T) {
+			var c clock
+			server := newRemote(t)
+			server.state.Store(new(applied("1")))
+			e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t), Now: c.now}, tree{"main.tf": server.block + resource(value)})
+			r := e.open("main.tf")
+			e.settled(r, want)
+			before := server.requests.Load()
+			c.ahead.Add(int64(states.StaleAfterWithChanges))
+			e.Focus()
+			if e.settled(r, want); (server.requests.Load() > before) != (want == updated) {
+				t.Errorf("fetched = %v", want != updated)
+			}
+		})
 	}
 }
 
@@ -146,7 +149,7 @@ func TestSettingsAboveTheTrustedFolderDoNotCount(t *testing.T) {
 	for _, want := range []string{"", "outer"} {
 		snapshot, err := r.Settle(t.Context())
 		lab.Check(t, err)
-		if got := strings.Join(snapshot.Target.Environments, " "); got != want {
+		if got := strings.Join(snapshot.Environments, " "); got != want {
 			t.Errorf("the environments are %q, want %q", got, want)
 		}
 		lab.Check(t, e.Trust(e.dir))
@@ -176,44 +179,4 @@ func TestEncryptedStateFollowsAnApply(t *testing.T) {
 	e.settled(r, updated)
 	lab.Run(t, dialect.OpenTofu, e.dir, "apply", "-auto-approve")
 	e.settled(r, unchanged)
-}
-
-func TestBaselineIsHeadElseFirstSeen(t *testing.T) {
-	t.Parallel()
-	dir, env := t.TempDir(), lab.Env(t)
-	git := func(args ...string) {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-		cmd.Dir, cmd.Env = dir, env
-		lab.Check(t, cmd.Run())
-	}
-	lab.Check(t, lab.WriteFiles(dir, tree{"tracked.tf": "# committed"}))
-	git("init")
-	git("add", ".")
-	git("commit", "-m", "first")
-	for _, isTrusted := range []bool{false, true} {
-		lab.Check(t, lab.WriteFiles(dir, tree{"tracked.tf": "# opened", "new.tf": "# opened"}))
-		folder := OpenFolder(FolderOptions{Dir: dir, Env: env, Trusted: isTrusted})
-		defer folder.Close()
-		s := folder.session
-		want := func(name, want string) {
-			t.Helper()
-			s.inputs.Recheck()
-			s.setup.Recheck()
-			s.retarget(target.Choices{})
-			_, err := folder.Plan(t.Context())
-			if got, ok := s.baseline.text(filepath.Join(dir, name)); got != want || !ok || err != nil {
-				t.Errorf("trusted = %v, %s: got %q, %v, %v; want %q", isTrusted, name, got, ok, err, want)
-			}
-		}
-		want("new.tf", "# opened")
-		lab.Check(t, lab.WriteFiles(dir, tree{"tracked.tf": "# saved", "new.tf": "# saved"}))
-		want("new.tf", "# opened")
-		if !isTrusted {
-			want("tracked.tf", "# opened")
-			continue
-		}
-		want("tracked.tf", "# committed")
-		git("commit", "-am", "second")
-		want("tracked.tf", "# saved")
-	}
 }

@@ -1,178 +1,177 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"strings"
-	"sync/atomic"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
 	"time"
 
-	"planls/internal/view/render"
+	"planls/internal/project"
+	"planls/internal/unit"
 )
 
-// ErrReleased is the error of waiting on a root that is no longer planned.
-var ErrReleased = errors.New("the root is no longer open")
-
-// A Root is one root module that is planned on every change. It is safe for concurrent use.
+// A Root is a folder as the editor shows it: one of its units, or a saved plan in place of that. It is safe for concurrent use.
 type Root struct {
 	w   *Workspace
-	dir string
-	// wake tells the loop to look at wanted. stop ends the loop, and done is closed when it has ended.
-	wake chan struct{}
-	stop context.CancelFunc
-	done chan struct{}
-	// evaluated counts the work of the plan under way.
-	evaluated  atomic.Int64
-	components componentProgress
+	key rootKey
 
 	// The rest is guarded by w.mu.
 
-	// wanted counts the changes signalled, and planned is its value when the inputs of latest were taken.
-	wanted, planned uint64
-	latest          *Snapshot
-	// early is a part of the plan for the value earlyFor of wanted. It is nil once that is finished.
-	early    *Snapshot
-	earlyFor uint64
-	inView   stretch
-	// published is closed and replaced when latest or early is.
-	published chan struct{}
-	// cancel ends the plan under way, if any.
-	cancel context.CancelFunc
-	chores chore
-	// saved is shown in place of the live plan, if it is set.
-	saved *savedPlan
-	// previews are those of a Pulumi project.
-	previews previews
-	// verifying says that a verify is under way. delivered is what the last one left for the loop.
-	verifying bool
-	delivered *delivery
+	// live plans the environment that is selected. saved is shown in its place, if it is set.
+	live, saved *project.Member
 	// idle releases the root. It is set while no open file belongs to it.
 	idle *time.Timer
 }
 
-// A chore is something for the loop to do before it next plans.
-type chore int
-
-const (
-	recheckDisk chore = 1 << iota
-	refetchState
-	refetchOldState
-)
+// newRoot needs w.mu held.
+func (w *Workspace) newRoot(key rootKey) *Root {
+	id := unit.ID{Dir: key.dir, Environment: cmp.Or(key.pinned, w.environments[key.dir])}
+	return &Root{w: w, key: key, live: w.project.View(id, nil)}
+}
 
 // Dir returns the root's folder.
-func (r *Root) Dir() string { return r.dir }
+func (r *Root) Dir() string { return r.key.dir }
 
-// Latest returns the newest snapshot, or nil before the first, and whether it covers every change
-// that is known.
-func (r *Root) Latest() (snapshot *Snapshot, current bool) {
+// Pinned returns the environment that the root shows whichever is selected, since it is there for that one's var file.
+func (r *Root) Pinned() string { return r.key.pinned }
+
+// Shown returns the unit that the root shows now.
+func (r *Root) Shown() *project.Member {
 	r.w.mu.Lock()
 	defer r.w.mu.Unlock()
-	return r.latest, r.planned == r.wanted
+	return cmp.Or(r.saved, r.live)
 }
 
-// Wait returns a snapshot that covers every edit received before the call.
-func (r *Root) Wait(ctx context.Context) (*Snapshot, error) {
-	return r.await(ctx, func(*Snapshot) bool { return true })
-}
-
-// Settle is like Wait, but it also covers every change on disk, and a fetch of state that is under way.
-func (r *Root) Settle(ctx context.Context) (*Snapshot, error) {
-	r.request(recheckDisk)
-	return r.await(ctx, func(s *Snapshot) bool { return !s.State.Fetching })
-}
-
-func (r *Root) await(ctx context.Context, acceptable func(*Snapshot) bool) (*Snapshot, error) {
+// Live is Shown, even while a saved plan stands in for it.
+func (r *Root) Live() *project.Member {
 	r.w.mu.Lock()
-	wanted := r.wanted
-	r.w.mu.Unlock()
-	return r.awaitPick(ctx, func() *Snapshot {
-		if r.planned < wanted || !acceptable(r.latest) {
-			return nil
-		}
-		return r.latest
-	})
+	defer r.w.mu.Unlock()
+	return r.live
 }
 
-// awaitPick waits until pick, which is called with w.mu held, returns a snapshot.
-func (r *Root) awaitPick(ctx context.Context, pick func() *Snapshot) (*Snapshot, error) {
-	r.w.mu.Lock()
-	for pick() == nil {
-		published := r.published
-		r.w.mu.Unlock()
-		select {
-		case <-published:
-		case <-r.done:
-			return nil, ErrReleased
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		r.w.mu.Lock()
+// Files lists the open files that the root shows.
+func (r *Root) Files() []string {
+	w := r.w
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.files)), func(path string) bool { return w.rootOf(path) != r })
+}
+
+// Wait is project.Member.Wait for the unit that is shown.
+func (r *Root) Wait(ctx context.Context) (*project.Snapshot, error) { return r.Shown().Wait(ctx) }
+
+// Settle is project.Member.Settle for the unit that is shown.
+func (r *Root) Settle(ctx context.Context) (*project.Snapshot, error) { return r.Shown().Settle(ctx) }
+
+// RefreshState reads or fetches the states again, and connects providers anew. It does so for each unit that the
+// root's files reach.
+func (r *Root) RefreshState() {
+	for _, part := range r.Live().Around(nil, false, r.Files()...).Parts {
+		part.Member.Reload(part.Viewed)
 	}
-	defer r.w.mu.Unlock()
-	return pick(), nil
 }
 
-// announce wakes those who wait. The caller holds w.mu.
-func (r *Root) announce() {
-	close(r.published)
-	r.published = make(chan struct{})
+// SelectEnvironment switches the root's folder to one of its environments, or with "" back to the automatic choice.
+func (r *Root) SelectEnvironment(name string) { r.w.selectEnvironment(r.key.dir, name) }
+
+func (w *Workspace) selectEnvironment(dir, name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.environments[dir] = name
+	if r := w.roots[rootKey{dir: dir}]; r != nil {
+		last := r.live
+		r.live = w.project.View(unit.ID{Dir: dir, Environment: name}, nil)
+		last.Leave(false)
+	}
+	w.reconsider()
 }
 
-// PlanText settles, and returns what `planls plan -no-color` would print, then the problems.
-func (r *Root) PlanText(ctx context.Context) (string, error) {
-	snapshot, err := r.Settle(ctx)
+// LoadPlan shows a saved plan in place of the live one, or with "" goes back to that. A relative path
+// starts at the root. It returns once the change is published, and changes nothing if it fails.
+func (r *Root) LoadPlan(ctx context.Context, path string) error {
+	var kind unit.Kind
+	live := r.Live()
+	snapshot, err := live.Wait(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
-	var text strings.Builder
-	write := render.Terraform
-	if snapshot.Pulumi != nil {
-		write = render.Clear
-	}
-	if snapshot.Plan != nil {
-		if err := write(&text, snapshot.Plan, render.Options{}); err != nil {
-			return "", err
+	if path != "" {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(r.key.dir, path)
+		}
+		if kind, err = snapshot.Details.Load(ctx, path); err != nil {
+			return fmt.Errorf("cannot load %s: %w", filepath.Base(path), err)
 		}
 	}
-	err = render.Problems(&text, snapshot.Dir, snapshot.unplaced, render.Options{})
-	return text.String(), err
-}
-
-// RefreshState reads or fetches the states again, and connects providers anew.
-func (r *Root) RefreshState() { r.request(recheckDisk | refetchState) }
-
-// SelectEnvironment switches to one of Target.Environments, or with "" back to the automatic choice.
-func (r *Root) SelectEnvironment(name string) {
 	r.w.mu.Lock()
-	defer r.w.mu.Unlock()
-	r.w.environments[r.dir] = name
-	r.signal(0)
-}
-
-func (r *Root) request(chores chore) {
-	r.w.mu.Lock()
-	defer r.w.mu.Unlock()
-	r.signal(chores)
-}
-
-// signal asks for a new plan in place of the one under way. The caller holds w.mu.
-func (r *Root) signal(chores chore) {
-	r.wanted++
-	r.chores |= chores
-	if r.cancel != nil {
-		r.cancel()
+	if r.w.roots[r.key] == r {
+		r.show(kind)
 	}
-	select {
-	case r.wake <- struct{}{}:
-	default:
+	r.w.mu.Unlock()
+	live.Tell(0)
+	_, err = r.Wait(ctx)
+	return err
+}
+
+// Run carries out a command that takes long, while the root goes on planning edits. It returns once a
+// snapshot rests on what was found, and that is shown in place of any saved plan.
+func (r *Root) Run(ctx context.Context, command unit.Command, dialog unit.Dialog) (*unit.Outcome, error) {
+	shown, live := r.Shown(), r.Live()
+	var task unit.Task
+	for _, m := range []*project.Member{shown, live} { // either may refuse
+		m.Tell(0) // so that trust which has just been withdrawn is noticed
+		snapshot, err := m.Wait(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if task, err = snapshot.Details.Task(command); err != nil {
+			return nil, err
+		}
+	}
+	outcome, failure := live.Run(ctx, task, dialog)
+	if failure == nil {
+		r.w.mu.Lock()
+		r.show(nil)
+		r.w.mu.Unlock()
+	}
+	if _, err := live.Settle(ctx); err != nil && failure == nil {
+		return nil, err
+	}
+	return outcome, failure
+}
+
+// The methods below need w.mu held.
+
+// show puts a saved plan of a kind in place of any other, or with nil goes back to the live one.
+func (r *Root) show(kind unit.Kind) {
+	last := r.saved
+	r.saved = nil
+	if kind != nil {
+		r.saved = r.w.project.View(r.live.ID(), kind)
+	}
+	if last != nil {
+		last.Leave(true)
 	}
 }
 
-// reads reports whether the latest snapshot read an open file. The caller holds w.mu.
+func (r *Root) stopIdling() {
+	if r.idle != nil {
+		r.idle.Stop()
+		r.idle = nil
+	}
+}
+
+// latest returns nil before the first snapshot.
+func (r *Root) latest() *project.Snapshot {
+	snapshot, _ := cmp.Or(r.saved, r.live).Latest()
+	return snapshot
+}
+
+// reads reports whether the latest snapshot read an open file.
 func (r *Root) reads(path string) bool {
-	if r.latest == nil {
-		return false
-	}
-	_, ok := r.latest.buffers[path]
-	return ok
+	_, read := r.latest().Buffer(path)
+	return read
 }

@@ -16,8 +16,10 @@ import (
 	"testing"
 
 	"planls/internal/model/dialect"
+	"planls/internal/project"
 	"planls/internal/sys/environ"
 	"planls/internal/testing/lab"
+	"planls/internal/unit"
 	"planls/internal/unit/verify"
 	"planls/internal/view/render"
 )
@@ -25,10 +27,10 @@ import (
 // verified runs a verify that must succeed, and checks what it says.
 func (e *editor) verified(r *Root, want string) {
 	e.Helper()
-	summary, err := r.Verify(e.Context(), VerifyOptions{})
+	outcome, err := r.Run(e.Context(), unit.CommandVerify, unit.Dialog{})
 	lab.Check(e, err)
-	if summary != want {
-		s, _ := r.Latest()
+	if summary := outcome.Summary; summary != want {
+		s, _ := r.Shown().Latest()
 		e.Fatalf("\n got %s\nwant %s\n%+v", summary, want, s.Problems)
 	}
 }
@@ -36,7 +38,7 @@ func (e *editor) verified(r *Root, want string) {
 const allQuiet = "Nothing that bears on the plan has changed outside Terraform. Terraform and planls agree."
 
 // lineOf returns the line of source on which a snapshot's problem stands.
-func lineOf(s *Snapshot, problem int) string {
+func lineOf(s *project.Snapshot, problem int) string {
 	at := s.Problems[problem].Range
 	_, start := at.File.Line(at.Start)
 	return strings.Join(strings.Fields(at.File.Text[start:at.File.LineEnd(at.Start)]), " ")
@@ -137,7 +139,7 @@ func TestTheCLIWinsADisagreementUntilTheBlockIsEdited(t *testing.T) {
 	})
 	r := e.open("main.tf")
 	e.settled(r, unchanged)
-	if _, err := r.Verify(t.Context(), VerifyOptions{}); err == nil || !strings.Contains(err.Error(), "run `terraform init`") {
+	if _, err := r.Run(t.Context(), unit.CommandVerify, unit.Dialog{}); err == nil || !strings.Contains(err.Error(), "run `terraform init`") {
 		t.Fatalf("before init: %v", err)
 	}
 	lab.Run(t, dialect.Terraform, e.dir, "init")
@@ -163,7 +165,7 @@ func TestTheCLIsErrorsStandUntilTheirFileIsEdited(t *testing.T) {
 	e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t)}, tree{"main.tf": text})
 	lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
 	r := e.open("main.tf")
-	_, err := r.Verify(t.Context(), VerifyOptions{})
+	_, err := r.Run(t.Context(), unit.CommandVerify, unit.Dialog{})
 	if _, refused := errors.AsType[*verify.Refusal](err); !refused || !strings.Contains(err.Error(), "(sensitive value) is expired") {
 		t.Fatalf("error = %v", err)
 	}
@@ -214,7 +216,7 @@ func TestCancellingAVerifyInterruptsTheCLIAndRemovesItsFolder(t *testing.T) {
 			defer cancel()
 			ended := make(chan error)
 			go func() {
-				_, err := r.Verify(ctx, VerifyOptions{})
+				_, err := r.Run(ctx, unit.CommandVerify, unit.Dialog{})
 				ended <- err
 			}()
 			<-started
@@ -223,14 +225,14 @@ func TestCancellingAVerifyInterruptsTheCLIAndRemovesItsFolder(t *testing.T) {
 			if s := e.want(r, updated); !s.State.Verifying {
 				t.Error("the snapshot does not say that a verify is under way")
 			}
-			if _, err := r.Verify(t.Context(), VerifyOptions{}); err == nil || !strings.Contains(err.Error(), "under way") {
+			if _, err := r.Run(t.Context(), unit.CommandVerify, unit.Dialog{}); err == nil || !strings.Contains(err.Error(), "under way") {
 				t.Errorf("a second verify: %v", err)
 			}
 			want := context.Canceled
 			if how == "cancel" {
 				cancel()
 			} else {
-				want = ErrReleased
+				want = project.ErrReleased
 				e.Close()
 			}
 			if err := <-ended; !errors.Is(err, want) {
@@ -251,22 +253,22 @@ func TestVerifyNeedsTrustAndAsksBeforeARemoteRun(t *testing.T) {
 		"cli.sh":                       `case "$*" in *"state pull"*) ;; *) touch planned; echo "Error: no server" >&2; exit 1 ;; esac`,
 	})
 	r := e.open("main.tf")
-	answering := func(yes bool) VerifyOptions {
-		return VerifyOptions{Confirm: func(context.Context, string) bool { return yes }}
+	answering := func(yes bool) unit.Dialog {
+		return unit.Dialog{Confirm: func(context.Context, string) bool { return yes }}
 	}
-	if _, err := r.Verify(t.Context(), answering(true)); err == nil || !strings.Contains(err.Error(), "trusted") {
+	if _, err := r.Run(t.Context(), unit.CommandVerify, answering(true)); err == nil || !strings.Contains(err.Error(), "trusted") {
 		t.Errorf("untrusted: %v", err)
 	}
 	lab.Check(t, e.Trust(e.dir))
-	for _, opts := range []VerifyOptions{{}, answering(false)} {
-		if _, err := r.Verify(t.Context(), opts); !errors.Is(err, ErrDeclined) {
+	for _, opts := range []unit.Dialog{{}, answering(false)} {
+		if _, err := r.Run(t.Context(), unit.CommandVerify, opts); !errors.Is(err, unit.ErrDeclined) {
 			t.Errorf("declined: %v", err)
 		}
 	}
 	if _, err := os.Stat(e.path("planned")); err == nil {
 		t.Error("the plan ran without consent")
 	}
-	if _, err := r.Verify(t.Context(), answering(true)); err == nil || !strings.Contains(err.Error(), "no server") {
+	if _, err := r.Run(t.Context(), unit.CommandVerify, answering(true)); err == nil || !strings.Contains(err.Error(), "no server") {
 		t.Errorf("confirmed: %v", err)
 	}
 }

@@ -1,15 +1,11 @@
-// Package workspace turns folders and an editor's buffers into plans.
+// Package workspace is an editor's side of a project: its buffers, the unit that each file is shown in, and trust.
 //
-// Each root that has an open file is planned by one goroutine, which takes the newest inputs, drops
-// those in between and publishes an immutable Snapshot. An edit only replaces a buffer and signals.
-// The target, the state and trust come from saved files alone, so typing fetches nothing. Roots are
-// found when a file is opened, never by indexing. The package knows no editor protocol.
+// An edit only replaces a buffer and signals. The target, the state and trust come from saved files alone,
+// so typing fetches nothing. The package knows no editor protocol.
 package workspace
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -17,13 +13,14 @@ import (
 	"sync"
 	"time"
 
+	"planls/internal/project"
+	"planls/internal/project/index"
 	"planls/internal/sys/environ"
+	"planls/internal/unit"
 	"planls/internal/vfs"
-	"planls/internal/workspace/roots"
-	"planls/internal/workspace/trust"
 )
 
-// Options configure a Workspace.
+// Options configure a Workspace. The callbacks are called on any goroutine, several at once, and with no lock held.
 type Options struct {
 	Env environ.Env
 	// Folders are those that the editor has open.
@@ -31,104 +28,158 @@ type Options struct {
 	// Trusted says that the editor vouches for every folder. Otherwise the user's trust list decides.
 	Trusted bool
 	Log     *slog.Logger
-	// Published is called with each snapshot of a root, in order, on that root's goroutine and with no
-	// lock held. The root plans nothing until it returns.
-	Published func(*Snapshot)
-	// Progressed is called, on any goroutine, when a Root's Component may have changed. It must not block.
+	// Published is called with each snapshot of any unit.
+	Published func(*project.Snapshot)
+	// Rearranged is called when the units that the open files reach, or are shown in, may be others.
+	Rearranged func()
+	// Progressed is as in project.Options.
 	Progressed func()
-	// Released is called after a root's last Published, and before any of a new root in that folder.
-	Released func(dir string)
+	// Released is called after a unit's last Published.
+	Released func(*project.Member)
 	// IdleTime is how long a root stays warm after its last file is closed. Zero means two minutes.
 	IdleTime time.Duration
+	// Now is as in project.Options.
+	Now func() time.Time
 }
 
 // A Workspace is an editor's open files and their roots. It is safe for concurrent use, but calls
 // about one file must be made in order. Paths are absolute and clean, as the editor spells them.
 type Workspace struct {
-	opts  Options
-	loops sync.WaitGroup
+	opts    Options
+	project *project.Project
 
-	// mu guards the fields below and the mutable fields of each Root. It is never held across I/O.
+	// mu guards the fields below and the mutable fields of each Root. It is never held across I/O, and is
+	// taken before the project's own lock.
 	mu      sync.Mutex
 	closed  bool
 	folders []string // replaced whole, never edited
-	buffers *bufferSet
-	roots   map[string]*Root
-	// ending holds the done channel of the last root released in each folder.
-	ending map[string]chan struct{}
-	// candidates lists, for each open file, the roots that could show it. The best is first.
-	candidates map[string][]string
+	buffers *vfs.Buffers
+	files   map[string]*openFile
+	roots   map[rootKey]*Root
 	// chosen maps a module's folder to the root that the user picked for it, and environments maps a
 	// root to the environment picked. Both outlast the roots.
 	chosen, environments map[string]string
+}
+
+// An openFile is what is known of where a file takes effect.
+type openFile struct {
+	// candidates are the folders of the roots that could show it. The best is first.
+	candidates []string
+	// pinned is the environment that it belongs to, if it is not read by the one that its root has selected.
+	pinned string
+	// edge is the outermost folder in which its units are looked for, and confined says that it is not trusted.
+	edge     string
+	confined bool
 }
 
 // New returns a workspace with no open file.
 func New(opts Options) *Workspace {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.IdleTime = cmp.Or(opts.IdleTime, 2*time.Minute)
-	return &Workspace{
-		opts: opts, folders: slices.Clone(opts.Folders), buffers: &bufferSet{},
-		roots: map[string]*Root{}, ending: map[string]chan struct{}{},
-		candidates: map[string][]string{}, chosen: map[string]string{}, environments: map[string]string{},
+	w := &Workspace{
+		opts: opts, folders: slices.Clone(opts.Folders), buffers: &vfs.Buffers{}, files: map[string]*openFile{},
+		roots: map[rootKey]*Root{}, chosen: map[string]string{}, environments: map[string]string{},
+	}
+	w.project = project.New(project.Options{
+		Env: opts.Env, Log: opts.Log, Editor: true, Access: w.access, IdleTime: opts.IdleTime, Now: opts.Now,
+		Published: w.published, Indexed: w.indexed, Progressed: opts.Progressed, Released: opts.Released,
+	})
+	return w
+}
+
+// Project returns the project that plans for the workspace.
+func (w *Workspace) Project() *project.Project { return w.project }
+
+func (w *Workspace) published(_ *project.Member, snapshot *project.Snapshot) {
+	w.mu.Lock()
+	w.reconsider()
+	w.mu.Unlock()
+	if w.opts.Published != nil {
+		w.opts.Published(snapshot)
+	}
+}
+
+func (w *Workspace) indexed() {
+	w.mu.Lock()
+	for path := range w.files {
+		w.takeFromIndex(path)
+	}
+	w.reconsider()
+	w.assignRoots()
+	w.mu.Unlock()
+	if w.opts.Rearranged != nil {
+		w.opts.Rearranged()
 	}
 }
 
 // Open starts to use a buffer in place of a file, and to plan the file's root. It looks at nearby
 // folders to find that root, and waits for nothing else.
 func (w *Workspace) Open(path, text string, version int32) {
-	resolved, candidates := vfs.Real(path), w.findRoots(path)
+	resolved, search := vfs.Real(path), w.searchFor(path)
+	file := &openFile{candidates: search.Find(path), edge: search.Edge(path), confined: search.Confined}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.buffers = w.buffers.with(path, openFile{resolved, text, version})
-	w.candidates[path] = candidates
-	w.signalAll(0)
+	w.buffers = w.buffers.With(path, vfs.Buffer{Real: resolved, Text: text, Version: version})
+	w.files[path] = file
+	w.takeFromIndex(path)
+	w.project.SetArea(w.area())
+	w.project.Reopen(w.buffers, resolved)
+	w.reconsider()
 	w.assignRoots()
 }
 
-func (w *Workspace) findRoots(path string) []string {
+func (w *Workspace) searchFor(path string) index.Search {
+	search := index.Search{Env: w.opts.Env, Confined: !w.trusts(vfs.NewDisk(vfs.Options{}), filepath.Dir(path))}
 	w.mu.Lock()
-	search := roots.Search{Folders: w.folders, Open: slices.Sorted(maps.Keys(w.roots)), DataDir: w.opts.Env.Get("TF_DATA_DIR")}
-	w.mu.Unlock()
-	search.Confined = !w.trusts(vfs.NewDisk(vfs.Options{}), filepath.Dir(path))
-	return search.Find(path)
+	defer w.mu.Unlock()
+	search.Folders = w.folders
+	for _, r := range w.sortedRoots() {
+		search.Open = append(search.Open, r.key.dir)
+	}
+	return search
+}
+
+// area covers the editor's folders, and the repository of each trusted file. The caller holds w.mu.
+func (w *Workspace) area() index.Area {
+	area := index.Area{EditorFolders: w.folders}
+	tops := slices.Clone(w.folders)
+	for path, file := range w.files {
+		if file.confined {
+			area.Confined, tops = true, append(tops, filepath.Dir(path))
+		} else {
+			tops = append(tops, file.edge)
+		}
+	}
+	slices.Sort(tops)
+	for _, top := range tops {
+		if !slices.ContainsFunc(area.Tops, func(outer string) bool { return vfs.Within(top, outer) }) {
+			area.Tops = append(area.Tops, top)
+		}
+	}
+	return area
 }
 
 // Change replaces the whole text of an open file.
 func (w *Workspace) Change(path, text string, version int32) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	file, open := w.buffers.open[path]
-	if !open {
-		return
-	}
-	twin := len(w.buffers.texts) < len(w.buffers.open) // some file is open by two names
-	w.buffers = w.buffers.with(path, openFile{file.resolved, text, version})
-	own := w.roots[w.shownBy(path)]
-	for _, r := range w.roots {
-		// A plan under way may be reading the file for the first time.
-		if r == own || r.reads(path) || r.planned != r.wanted || twin {
-			r.signal(0)
-		}
+	if buffer, open := w.buffers.Get(path); open {
+		w.buffers = w.buffers.With(path, vfs.Buffer{Real: buffer.Real, Text: text, Version: version})
+		w.project.Edit(w.buffers, path)
 	}
 }
 
 // Save says that a file was written. It matters where the file system reports no changes.
-func (w *Workspace) Save(path string) {
-	if r := w.RootOf(path); r != nil {
-		r.request(recheckDisk)
-	}
-}
+func (w *Workspace) Save() { w.project.Recheck(0) }
 
 // CloseFile goes back to the file on disk.
 func (w *Workspace) CloseFile(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if _, open := w.buffers.open[path]; open {
-		w.buffers = w.buffers.without(path)
-		delete(w.candidates, path)
-		// The editor may have saved the file just now, and the watcher not have told yet.
-		w.signalAll(recheckDisk)
+	if buffer, open := w.buffers.Get(path); open {
+		w.buffers = w.buffers.Without(path)
+		delete(w.files, path)
+		w.project.Reopen(w.buffers, buffer.Real)
 		w.assignRoots()
 	}
 }
@@ -136,84 +187,37 @@ func (w *Workspace) CloseFile(path string) {
 // SetFolders replaces Options.Folders.
 func (w *Workspace) SetFolders(folders []string) {
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	w.folders = slices.Clone(folders)
-	w.signalAll(0)
+	w.mu.Unlock()
+	w.reopen()
+}
+
+// reopen looks again at what may be searched and read, since the folders or the trust list have changed.
+func (w *Workspace) reopen() {
+	w.mu.Lock()
+	files := maps.Clone(w.files)
+	w.mu.Unlock()
+	for path, file := range files {
+		search := w.searchFor(path)
+		edge := search.Edge(path)
+		w.mu.Lock()
+		file.edge, file.confined = edge, search.Confined
+		w.project.SetArea(w.area())
+		w.mu.Unlock()
+	}
+	w.project.Recheck(unit.SetupChanged)
 }
 
 // Focus says that the user has come back to the editor, so that old remote state is fetched again.
-func (w *Workspace) Focus() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.signalAll(recheckDisk | refetchOldState)
-}
-
-// Trust adds a folder to the user's trust list.
-func (w *Workspace) Trust(dir string) error {
-	if err := trust.Add(trust.Path(w.opts.Env), dir); err != nil {
-		return fmt.Errorf("cannot trust %s: %w", dir, err)
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.signalAll(recheckDisk)
-	return nil
-}
-
-func (w *Workspace) trusts(disk *vfs.Disk, dir string) bool {
-	if w.opts.Trusted {
-		return true
-	}
-	list, err := trust.Read(disk, trust.Path(w.opts.Env))
-	if err != nil {
-		w.opts.Log.Warn("cannot read the trust list", "error", err)
-	}
-	return list.Covering(dir) != ""
-}
+func (w *Workspace) Focus() { w.project.Recheck(unit.Returned) }
 
 // Close releases every root, and returns when their processes have ended.
 func (w *Workspace) Close() {
 	w.mu.Lock()
 	w.closed = true
 	for _, r := range w.roots {
-		w.release(r)
+		r.stopIdling()
 	}
 	w.mu.Unlock()
-	w.loops.Wait()
-}
-
-func (w *Workspace) signalAll(chores chore) {
-	for _, r := range w.roots {
-		r.signal(chores)
-	}
-}
-
-// start begins to plan a root. The caller holds w.mu.
-func (w *Workspace) start(dir string) {
-	ctx, stop := context.WithCancel(context.Background())
-	r := &Root{w: w, dir: dir, wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{}), published: make(chan struct{})}
-	w.roots[dir] = r
-	r.signal(0)
-	previous := w.ending[dir]
-	delete(w.ending, dir)
-	w.loops.Go(func() {
-		defer close(r.done)
-		if previous != nil {
-			<-previous
-		}
-		newLoop(r).run(ctx)
-		if w.opts.Released != nil {
-			w.opts.Released(dir)
-		}
-	})
-}
-
-// release ends a root's loop. The caller holds w.mu.
-func (w *Workspace) release(r *Root) {
-	if r.idle != nil {
-		r.idle.Stop()
-		r.idle = nil
-	}
-	r.stop()
-	delete(w.roots, r.dir)
-	w.ending[r.dir] = r.done
+	w.project.Close()
 }

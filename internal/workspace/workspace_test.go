@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"planls/internal/model/dialect"
+	"planls/internal/project"
 	"planls/internal/testing/lab"
+	"planls/internal/unit"
 	"planls/internal/workspace/trust"
 )
 
@@ -18,8 +20,8 @@ const (
 	unchanged = ""
 	updated   = "a ~ update"
 	created   = "a + create"
-	noTarget  = "no plan; Note: " + SummaryNoTarget
-	untrusted = "Note: " + SummaryUntrusted
+	noTarget  = "no plan; Note: " + unit.SummaryNoTarget
+	untrusted = "Note: " + unit.SummaryUntrusted
 )
 
 var trusted = Options{Trusted: true}
@@ -42,7 +44,7 @@ func TestWaitCoversEveryEdit(t *testing.T) {
 			t.Fatalf("the snapshot is of version %d, want %d", buffer.Version, e.version)
 		}
 	}
-	if _, current := r.Latest(); !current {
+	if _, current := r.Shown().Latest(); !current {
 		t.Error("a plan is under way with no edit")
 	}
 	e.CloseFile(e.path("main.tf"))
@@ -210,7 +212,7 @@ func TestIdleRootIsReleased(t *testing.T) {
 	if dir := <-e.released; dir != e.dir || len(e.Roots()) > 0 {
 		t.Errorf("released %s, and %d roots are left", dir, len(e.Roots()))
 	}
-	if _, err := r.Settle(t.Context()); !errors.Is(err, ErrReleased) {
+	if _, err := r.Settle(t.Context()); !errors.Is(err, project.ErrReleased) {
 		t.Errorf("got %v", err)
 	}
 	e.want(e.open("main.tf"), unchanged)
@@ -224,11 +226,11 @@ func TestUntrustedFolderIsConfinedUntilTrusted(t *testing.T) {
 	})
 	lab.Check(t, os.Symlink("../outside", e.path("repo/link")))
 	r := e.open("repo/main.tf")
-	text, err := r.PlanText(t.Context())
+	text, err := planText(t.Context(), r)
 	if err != nil || !strings.Contains(text, "outside the workspace") || !strings.Contains(text, untrusted) || strings.Contains(text, `"2"`) {
 		t.Fatalf("got %v:\n%s", err, text)
 	}
-	s, _ := r.Latest()
+	s, _ := r.Shown().Latest()
 	if s.Untrusted != e.path("repo") {
 		t.Fatalf("offers to trust %q", s.Untrusted)
 	}
@@ -251,23 +253,11 @@ func TestWhatLiesOutsideAnUntrustedFolderDoesNotPassForMissing(t *testing.T) {
 				`try(filemd5("../outside/a"), "0")`, `try(templatefile("../outside/a", {}), "0")`, `can(fileexists("../outside/a")) ? "1" : "0"`,
 			} {
 				e.edit(main, resource(input))
-				if text, err := r.PlanText(t.Context()); err != nil || !strings.Contains(text, "outside the workspace") || strings.Contains(text, `"0"`) {
+				if text, err := planText(t.Context(), r); err != nil || !strings.Contains(text, "outside the workspace") || strings.Contains(text, `"0"`) {
 					t.Errorf("%s in %s: got %v:\n%s", input, main, err, text)
 				}
 			}
 		})
-	}
-}
-
-func TestPanicCostsOnePlan(t *testing.T) {
-	e := newEditor(t, trusted, simpleRoot())
-	l := newLoop(&Root{w: e.Workspace, dir: e.dir})
-	defer l.close()
-	if s, _ := l.plan(t.Context(), job{}); describe(s) != "no plan; Error: Internal error in planls" { // it has no buffers
-		t.Errorf("got %s", describe(s))
-	}
-	if s, _ := l.plan(t.Context(), job{buffers: &bufferSet{}}); describe(s) != unchanged {
-		t.Errorf("got %s", describe(s))
 	}
 }
 
@@ -293,7 +283,7 @@ func TestFreshCloneGetsOneQuietNotice(t *testing.T) {
 		"partial/main.tf": "terraform {\n backend \"s3\" {}\n}\n",
 		"local/main.tf":   uses + resource(`"2"`), "local/terraform.tfstate": applied("1"),
 	})
-	const notice = "Note: " + SummaryUninitialised
+	const notice = "Note: " + unit.SummaryUninitialised
 	for _, c := range []struct{ root, want, adds string }{
 		{"gcs", "no plan; " + notice, "the state in gcs b; hashicorp/aws; module.net."},
 		{"partial", "no plan; " + notice, "the state in s3 backend."},

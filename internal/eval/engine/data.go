@@ -26,6 +26,9 @@ func (s *resourceEval) planRead() *result {
 	case s.provider.undecided:
 		return s.deferStackRead(plan.ProviderConfigUnknown, s.plannedRead(), gaps)
 	}
+	if planned := s.readPlanned(gaps); planned != nil {
+		return planned
+	}
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
 		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local {
 			return s.readLive(paths, joinGaps(gaps, s.provider.gaps...))

@@ -43,13 +43,15 @@ const (
 	// Imported asks for the object that a real plan found for an import. Detail is the fingerprint
 	// of its ID or identity.
 	Imported
+	// Planned asks for the attributes that a data source is to have once another unit is applied, as an object.
+	Planned
 )
 
 // An Answer has a Value unless it is the zero Answer, which says that nothing is known.
 type Answer struct {
 	// Stamp changes whenever Value does.
 	Stamp string
-	// Value is wholly known, and its only mark is marks.Sensitive.
+	// Value is wholly known, unless the topic is Planned. Its only mark is marks.Sensitive.
 	Value cty.Value
 }
 

@@ -18,9 +18,10 @@ import (
 	"planls/internal/explain/fix"
 	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
+	"planls/internal/project"
 	"planls/internal/testing/generate"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace"
+	"planls/internal/unit"
 )
 
 var seeds = flag.Int("seeds", 4, "how many generated configurations are fixed")
@@ -49,11 +50,11 @@ func TestTheCLIConfirmsEachFixOfGeneratedEdits(t *testing.T) {
 				files["terraform.tfstate"] = string(state)
 			}
 			dir := lab.Folder(t, d, files)
-			options := workspace.FolderOptions{Dir: dir, Env: lab.Env(t, "XDG_CACHE_HOME="+t.TempDir()), Trusted: true}
-			options.Choices.Dialect = &d
-			folder := workspace.OpenFolder(options)
+			options := project.Options{Env: lab.Env(t, "XDG_CACHE_HOME="+t.TempDir())}
+			options.Flags.Choices.Dialect = &d
+			folder := project.New(options)
 			defer folder.Close()
-			snapshot, err := folder.Plan(t.Context())
+			snapshot, err := folder.Plan(t.Context(), unit.ID{Dir: dir})
 			if lab.Check(t, err); snapshot.Plan.Failed() {
 				return // the generator's deliberate errors leave nothing for the CLI to confirm
 			}
@@ -119,9 +120,9 @@ func TestOnlyTheBlocksThatForEachSparesAreConverted(t *testing.T) {
 		}
 	}
 	dir := lab.Folder(t, dialect.Terraform, files)
-	folder := workspace.OpenFolder(workspace.FolderOptions{Dir: dir, Env: lab.Env(t, "XDG_CACHE_HOME="+t.TempDir()), Trusted: true})
+	folder := project.New(project.Options{Env: lab.Env(t, "XDG_CACHE_HOME="+t.TempDir())})
 	defer folder.Close()
-	snapshot, err := folder.Plan(t.Context())
+	snapshot, err := folder.Plan(t.Context(), unit.ID{Dir: dir})
 	lab.Check(t, err)
 	conversions := func(header string) []fix.Fix {
 		at := strings.Index(files["main.tf"], header)
@@ -173,9 +174,9 @@ func TestTheCallOfAnInstalledModuleIsRenamed(t *testing.T) {
 	lab.Check(t, lab.WriteFiles(dir, map[string]string{"main.tf": text}))
 	lab.Run(t, dialect.Terraform, dir, "init")
 	lab.Run(t, dialect.Terraform, dir, "apply", "-auto-approve")
-	folder := workspace.OpenFolder(workspace.FolderOptions{Dir: dir, Env: lab.Env(t), Trusted: true})
+	folder := project.New(project.Options{Env: lab.Env(t)})
 	defer folder.Close()
-	snapshot, err := folder.Plan(t.Context())
+	snapshot, err := folder.Plan(t.Context(), unit.ID{Dir: dir})
 	lab.Check(t, err)
 	path := filepath.Join(dir, "main.tf")
 	edits, err := snapshot.Fixer.Rename(t.Context(), path, strings.Index(text, "old"), "new")

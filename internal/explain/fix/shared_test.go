@@ -16,9 +16,10 @@ import (
 	"planls/internal/explain/fix"
 	"planls/internal/model/dialect"
 	"planls/internal/model/source"
+	"planls/internal/project"
 	"planls/internal/testing/lab"
 	"planls/internal/testing/repositories"
-	"planls/internal/workspace"
+	"planls/internal/unit"
 )
 
 var update = flag.Bool("update", false, "rewrite the output of each case in testdata")
@@ -138,11 +139,10 @@ func (r *repository) play(session string) string {
 func (r *repository) ask(step, name string, offset int, word string) {
 	var units []fix.Unit
 	for _, u := range r.Units {
-		options := workspace.FolderOptions{Dir: r.Path(u.Dir), Env: lab.Env(r.t, "XDG_CACHE_HOME="+r.t.TempDir()), Trusted: true}
-		options.Choices.Environment = u.Environment
-		folder := workspace.OpenFolder(options)
+		options := project.Options{Env: lab.Env(r.t, "XDG_CACHE_HOME="+r.t.TempDir())}
+		folder := project.New(options)
 		defer folder.Close()
-		snapshot, err := folder.Plan(r.t.Context())
+		snapshot, err := folder.Plan(r.t.Context(), unit.ID{Dir: r.Path(u.Dir), Environment: u.Environment})
 		lab.Check(r.t, err)
 		units = append(units, r.unit(u, snapshot.Fixer, r.Path(name)))
 	}

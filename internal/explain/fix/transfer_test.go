@@ -10,8 +10,9 @@ import (
 
 	"planls/internal/explain/fix"
 	"planls/internal/model/dialect"
+	"planls/internal/project"
 	"planls/internal/testing/lab"
-	"planls/internal/workspace"
+	"planls/internal/unit"
 )
 
 // An import of AWS's is assumed, so no trial shows what the block would do to the object.
@@ -32,9 +33,9 @@ func TestAnAssumedImportIsOfferedOnlyForTheSameObject(t *testing.T) {
 	env := lab.Env(t, "XDG_CACHE_HOME="+t.TempDir())
 	open := func(name string, files map[string]string) fix.Unit {
 		dir := lab.Folder(t, dialect.Terraform, files)
-		folder := workspace.OpenFolder(workspace.FolderOptions{Dir: dir, Env: env, Trusted: true})
+		folder := project.New(project.Options{Env: env})
 		t.Cleanup(folder.Close)
-		snapshot, err := folder.Plan(t.Context())
+		snapshot, err := folder.Plan(t.Context(), unit.ID{Dir: dir})
 		lab.Check(t, err)
 		reads := func(path string) bool { return filepath.Dir(path) == dir }
 		return fix.Unit{Name: name, Fixer: snapshot.Fixer, Path: filepath.Join(dir, "main.tf"), Reads: reads}

@@ -46,3 +46,14 @@ func Tidy(problems []Problem) []Problem {
 	slices.SortFunc(problems, func(a, b Problem) int { return cmp.Or(compare(a, b), cmp.Compare(a.Address, b.Address)) })
 	return slices.CompactFunc(problems, func(a, b Problem) bool { return compare(a, b) == 0 })
 }
+
+// SameAs reports whether two problems say the same of the same text, wherever that now stands in its file.
+func (p Problem) SameAs(other Problem) bool {
+	subject := func(r Range) [2]string {
+		if r.File == nil {
+			return [2]string{}
+		}
+		return [2]string{r.File.Path, r.File.Text[r.Start:r.End]}
+	}
+	return p.Severity == other.Severity && p.Summary == other.Summary && p.Address == other.Address && subject(p.Range) == subject(other.Range)
+}

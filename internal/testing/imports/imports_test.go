@@ -2,7 +2,9 @@
 package imports_test
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,13 +18,14 @@ import (
 type patterns []string
 
 var (
-	front   = patterns{"internal/lsp/...", "internal/cli/...", "internal/workspace/..."}
+	front   = patterns{"internal/lsp/...", "internal/cli/...", "internal/query/...", "internal/workspace/...", "internal/project/..."}
+	kinds   = patterns{"internal/unit/module", "internal/unit/stack", "internal/unit/pulumi", "internal/unit/terragrunt", "internal/unit/live"}
 	views   = patterns{"internal/diff/...", "internal/view/render/...", "internal/view/hint/..."}
 	engine  = patterns{"internal/eval/engine/..."}
 	plugins = patterns{"internal/provider/*"}
 	outside = patterns{"os/exec", "net", "net/http"}
 	sdks    = patterns{"github.com/hashicorp/terraform-plugin-framework/...", "github.com/hashicorp/terraform-plugin-sdk/..."}
-	harness = patterns{"internal/testing/...", "internal/testing/bench/...", "tools/..."}
+	harness = patterns{"internal/testing/...", "tools/..."}
 )
 
 // reserved lists imports that only some packages of the product may make.
@@ -33,7 +36,10 @@ var reserved = []struct {
 	{patterns{"internal/lsp/..."}, patterns{"internal/lsp/...", "internal/cli/..."}},
 	{patterns{"internal/cli/..."}, patterns{"internal/cli/...", "cmd/planls"}},
 	{patterns{"google.golang.org/grpc/...", "github.com/hashicorp/go-plugin"}, plugins},
-	{engine, patterns{"internal/eval/engine/...", "internal/eval/stacks", "internal/workspace/...", "internal/cli/..."}},
+	{engine, patterns{"internal/eval/engine/...", "internal/eval/stacks", "internal/unit/..."}},
+	// What tells one kind of unit from another stays below the list of kinds.
+	{kinds, patterns{"internal/unit/*"}},
+	{patterns{"internal/eval/stacks/...", "internal/ingest/pulumiplan/...", "internal/ingest/tfplan"}, patterns{"internal/unit/*", "internal/eval/...", "internal/ingest/..."}},
 }
 
 // forbidden lists what a package may not import, directly or through others of the project.
@@ -50,7 +56,6 @@ var forbidden = []struct {
 	{patterns{"internal/provider/...", "internal/model/state/..."}, slices.Concat(front, views, engine)},
 	{patterns{"internal/diff/..."}, patterns{"internal/view/render/...", "internal/view/hint/..."}},
 	{views, slices.Concat(outside, front, plugins, engine)},
-	{patterns{"internal/workspace/..."}, patterns{"go.lsp.dev/...", "internal/lsp/...", "internal/cli/..."}},
 }
 
 func (ps patterns) matches(path string) bool {
@@ -102,6 +107,44 @@ func product(t *testing.T) map[string][]string {
 	// The CIDR functions parse addresses with it.
 	graph["internal/eval/funcs"] = slices.DeleteFunc(graph["internal/eval/funcs"], patterns{"net"}.matches)
 	return graph
+}
+
+// rowOf returns the row of the architecture's diagram that holds a package, from the top, or -1.
+func rowOf(rows [][]string, path string) (found int) {
+	found, longest := -1, 0
+	for i, row := range rows {
+		for _, name := range row {
+			if (patterns{"internal/" + name + "/..."}).matches(path) && len(name) > longest {
+				found, longest = i, len(name)
+			}
+		}
+	}
+	return found
+}
+
+func TestImportsMatchTheDiagram(t *testing.T) {
+	dir, err := lab.Checkout()
+	lab.Check(t, err)
+	page, err := os.ReadFile(filepath.Join(dir, "docs", "architecture.md"))
+	lab.Check(t, err)
+	_, diagram, _ := strings.Cut(string(page), "```layers\n")
+	diagram, _, _ = strings.Cut(diagram, "```")
+	var rows [][]string
+	for line := range strings.Lines(diagram) {
+		names, _, _ := strings.Cut(line, "  ")
+		rows = append(rows, strings.Fields(names))
+	}
+	for name, imports := range product(t) {
+		own := rowOf(rows, name)
+		if own < 0 && strings.HasPrefix(name, "internal/") {
+			t.Errorf("%s is not in the diagram", name)
+		}
+		for _, imported := range imports {
+			if row := rowOf(rows, imported); row >= 0 && row < own {
+				t.Errorf("%s imports %s, which the diagram has above it", name, imported)
+			}
+		}
+	}
 }
 
 func TestReservedImportsStayWithTheirOwners(t *testing.T) {

@@ -10,10 +10,11 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/plan"
+	"planls/internal/project"
 	"planls/internal/testing/lab"
+	"planls/internal/unit"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
 func TestCases(t *testing.T) {
@@ -23,14 +24,14 @@ func TestCases(t *testing.T) {
 		lab.Check(t, err)
 		lab.Check(t, c.layOut(dir, "after"))
 		lab.Check(t, lab.WriteFiles(dir, c.settings()))
-		options := workspace.FolderOptions{Dir: dir, Env: lab.Env(t, "XDG_CACHE_HOME="+cache), Trusted: true}
-		options.Plan.Destroy = c.after.Destroy
+		options := project.Options{Env: lab.Env(t, "XDG_CACHE_HOME="+cache)}
+		options.Flags.Destroy = c.after.Destroy
 		for name, value := range c.after.Vars {
-			options.Choices.Vars = append(options.Choices.Vars, config.VarArg{Name: name, Value: value})
+			options.Flags.Choices.Vars = append(options.Flags.Choices.Vars, config.VarArg{Name: name, Value: value})
 		}
-		folder := workspace.OpenFolder(options)
+		folder := project.New(options)
 		defer folder.Close()
-		snapshot, err := folder.Plan(t.Context())
+		snapshot, err := folder.Plan(t.Context(), unit.ID{Dir: dir})
 		lab.Check(t, err)
 
 		lines, err := c.differences(dir, snapshot.Plan, snapshot.Problems)

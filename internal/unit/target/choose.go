@@ -19,10 +19,10 @@ func find(all []*environment, name string) *environment {
 	return nil
 }
 
-// choose returns the named environment. Given no name, it returns the one declared environment that
-// is bound to what the folder has selected, or the only one if nothing speaks against it.
-func (t *Target) choose(disk source.FS, all []*environment, name string) (*environment, error) {
-	if name != "" {
+// choose returns the named environment. Given no name, it returns the one environment that is
+// bound to what the folder has selected, or the only declared one if nothing speaks against it.
+func (t *Target) choose(disk source.FS, all []*environment, choices Choices) (*environment, error) {
+	if name := choices.Environment; name != "" {
 		if e := find(all, name); e != nil {
 			return e, nil
 		} else if len(all) == 0 {
@@ -30,7 +30,9 @@ func (t *Target) choose(disk source.FS, all []*environment, name string) (*envir
 		}
 		return nil, fmt.Errorf("there is no environment %q, only %s", name, strings.Join(t.Environments, ", "))
 	}
-	if len(all) == 0 || !all[0].declared {
+	// Files that are only offered are not added to those that the user names.
+	namesFiles := choices.State != "" || slices.ContainsFunc(choices.Vars, func(v config.VarArg) bool { return v.File != "" })
+	if len(all) == 0 || !all[0].declared && namesFiles {
 		return &environment{}, nil
 	}
 	// Whatever cannot be read here is reported when the chosen environment reads it.
@@ -44,14 +46,14 @@ func (t *Target) choose(disk source.FS, all []*environment, name string) (*envir
 			continue
 		}
 		possible = append(possible, e)
-		if cmp.Or(e.workspace, e.name) == workspace || recorded.Type != "" && len(values) > 0 {
+		if cmp.Or(e.workspace, e.name) == workspace && (e.declared || e.bound()) || recorded.Type != "" && len(values) > 0 {
 			bound = append(bound, e)
 		}
 	}
 	switch {
 	case len(bound) == 1:
 		return bound[0], nil
-	case len(all) == 1 && len(possible) == 1:
+	case len(all) == 1 && len(possible) == 1 && all[0].declared:
 		return all[0], nil
 	}
 	return &environment{}, nil

@@ -115,3 +115,18 @@ func (o *offer) named(name string) *environment {
 	}
 	return e
 }
+
+// AutomaticVarFiles lists the var files that the CLI loads by itself from a folder, the weakest first.
+func AutomaticVarFiles(disk source.FS, dir string) []string {
+	entries, _ := disk.ReadDir(dir)
+	var plain, auto []string
+	for _, entry := range entries {
+		switch name := strings.TrimSuffix(entry.Name, ".json"); {
+		case name == "terraform.tfvars":
+			plain = append(plain, filepath.Join(dir, entry.Name))
+		case strings.HasSuffix(name, ".auto.tfvars"):
+			auto = append(auto, filepath.Join(dir, entry.Name))
+		}
+	}
+	return append(plain, auto...)
+}

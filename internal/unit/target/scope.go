@@ -6,28 +6,17 @@ import (
 	"slices"
 
 	"planls/internal/vfs"
+	"planls/internal/vfs/git"
 )
 
 // SettingsFile is the name of the optional file that declares environments.
 const SettingsFile = ".planls.hcl"
 
-// Repository returns the top of the git checkout that holds dir, or "".
-func Repository(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
 // Scope lists the folders in which a root's settings may be, nearest first: all up to the top of its
 // repository. With no repository, it is those within the editor's folders and those that have
 // settings now, so that no more is watched. It stops at a shared folder.
 func Scope(dir string, folders []string) []string {
-	top := Repository(dir)
+	top := git.Top(dir)
 	scope := []string{dir}
 	for dir != top && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
@@ -53,7 +42,7 @@ func IsShared(dir string) bool {
 // above the repository, where no relative path is likely to climb.
 func RootDir(dir string) string {
 	resolved := vfs.Real(dir)
-	if top := Repository(dir); top != "" && filepath.Join(vfs.Real(top), dir[len(top):]) == resolved {
+	if top := git.Top(dir); top != "" && filepath.Join(vfs.Real(top), dir[len(top):]) == resolved {
 		return dir
 	}
 	return resolved

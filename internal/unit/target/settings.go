@@ -29,6 +29,8 @@ type environment struct {
 	name string
 	// declared says that it is a block. ownsRoot says that the block is in the root's own folder.
 	declared, ownsRoot bool
+	// bare says that it is only a workspace that exists, with no file of its own.
+	bare bool
 
 	dialect          *dialect.Dialect
 	workspace, state string

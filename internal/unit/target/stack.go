@@ -71,7 +71,7 @@ func (t *Target) resolveStack(disk source.FS, all []*environment, choices Choice
 	switch {
 	case choices.Environment != "":
 		var err error
-		if chosen, err = t.choose(disk, all, choices.Environment); err != nil {
+		if chosen, err = t.choose(disk, all, choices); err != nil {
 			return err
 		}
 	case len(all) > 1 && choices.State != "":
@@ -195,4 +195,12 @@ func (t *Target) InitCommand() string {
 		return "terraform stacks init"
 	}
 	return t.Dialect.Command() + " init"
+}
+
+// StateParts returns the files that make up a state which is kept in several, or nil.
+func (t *Target) StateParts() map[string]string {
+	if t.Stack == nil {
+		return nil
+	}
+	return t.Stack.ComponentStates
 }

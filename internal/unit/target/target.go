@@ -30,16 +30,21 @@ type Choices struct {
 	// Vars come after the environment's own. Their files, and State, are absolute.
 	Vars  []config.VarArg
 	State string
+	// Workspaces are those that a remote backend was found to have, or nil if it has not been asked.
+	Workspaces []string
 	// Last, if set, is the folder's previous target. Its deployments stand in for a file that does not parse.
 	Last *Target
 }
 
 // A Target is all that, beside the configuration, decides a plan. It is immutable.
 type Target struct {
-	Dir, DataDir string
-	Dialect      dialect.Dialect
-	Release      ReleaseSource
-	Workspace    string
+	// Dir is the unit's folder. ModuleDir holds its root module, WorkDir is where its CLI and its providers
+	// work, and DataDir is where init installs. For a root module the first three are one.
+	Dir, ModuleDir, WorkDir, DataDir string
+
+	Dialect   dialect.Dialect
+	Release   ReleaseSource
+	Workspace string
 	// Environment is the one in force, if any, and Environments is all that could be.
 	Environment  string
 	Environments []string
@@ -50,6 +55,8 @@ type Target struct {
 	// neither is to be used in an untrusted folder.
 	Wrapper []string
 	Extras
+	// Settings lists the places where a settings file would count.
+	Settings []string
 
 	Backend backend.Choice
 	// StatePath is the file that holds the state, or "" if the backend is remote.
@@ -61,6 +68,8 @@ type Target struct {
 	// Stack is set if the folder is a stack.
 	Stack *Stack
 
+	Binding
+
 	// Absent, if set, says why the folder may stand for no plan at all, and what to do.
 	Absent string
 	// Problems holds an error if the target is not known, and the rest is then not to be used.
@@ -69,12 +78,20 @@ type Target struct {
 
 // Resolve finds the target of the root in dir. Settings are looked for in the folders of Scope.
 func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choices Choices) *Target {
-	t := &Target{Dir: dir, DataDir: dataDir(dir, env), Env: env}
+	t := &Target{Dir: dir, ModuleDir: dir, WorkDir: dir, DataDir: dataDir(dir, env), Env: env}
+	for _, folder := range scope {
+		t.Settings = append(t.Settings, filepath.Join(folder, SettingsFile))
+		if !missing(disk, filepath.Join(folder, SettingsFile)) {
+			break
+		}
+	}
 	var all []*environment
 	all, t.Extras, t.Problems = readSettings(disk, dir, scope)
 	resolve := t.resolve
 	if IsStack(disk, dir) {
 		all, resolve = t.stackEnvironments(disk, all, choices.Last), t.resolveStack
+	} else {
+		all = t.bindToWorkspaces(disk, all, choices)
 	}
 	for _, e := range all {
 		t.Environments = append(t.Environments, e.name)
@@ -90,7 +107,7 @@ func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choice
 }
 
 func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) error {
-	chosen, err := t.choose(disk, all, choices.Environment)
+	chosen, err := t.choose(disk, all, choices)
 	if err != nil {
 		return err
 	}
@@ -157,6 +174,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	if t.StatePath != "" || t.Backend.CanOpen() { // before init, it is too early to say whose state this is
 		t.checkBinding(all, chosen, choices)
 	}
+	t.describeBinding(all, chosen, named != "")
 	return nil
 }
 
@@ -238,7 +256,7 @@ func (t *Target) String() string {
 		return t.Stack.describe(t)
 	}
 	parts := []string{t.CLI()}
-	if t.Environment != "" {
+	if t.Environment != "" && !t.bareWorkspace {
 		parts = append(parts, "environment "+t.Environment)
 	}
 	if t.Workspace != "" && t.Workspace != backend.DefaultWorkspace {

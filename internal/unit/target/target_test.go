@@ -143,7 +143,7 @@ func TestResolve(t *testing.T) {
 			files:   tree{"b.tf": s3Backend, "prod.s3.tfbackend": `key = "p"`, "vars/prod.tfvars": "", ".terraform/terraform.tfstate": recorded("d")},
 			choices: Choices{Environment: "prod"}, want: "terraform · environment prod · s3 b/p; vars/prod.tfvars",
 		},
-		"backend file alone": {files: tree{"b.tf": s3Backend, "prod.s3.tfbackend": `key = "prod"`, ".terraform/terraform.tfstate": recorded("prod")}, want: "terraform · s3 b/prod"},
+		"backend file alone": {files: tree{"b.tf": s3Backend, "prod.s3.tfbackend": `key = "prod"`, ".terraform/terraform.tfstate": recorded("prod")}, want: "terraform · environment prod · s3 b/prod"},
 		"cloud": {
 			files: tree{"b.tf": "terraform {\ncloud { organization = \"o\" }\n}", ".terraform/terraform.tfstate": `{"backend": {"type": "cloud", "config": {"organization": "o"}}}`},
 			want:  "terraform · cloud o; Note: Variables kept on the server are not used",
@@ -152,7 +152,24 @@ func TestResolve(t *testing.T) {
 			files: tree{".planls.hcl": "connect = 1\nstand_in \"aws_ami.a\" {}\nstand_in \"data.a.b\" { id = var.x }\nstand_in \"data.a.b\" {\nblock {}\n}"},
 			want:  "Error: Invalid value for connect; line 1; Error: Invalid stand-in; line 2; Error: Unknown variable; line 3; Error: Unexpected \"block\" block; line 5",
 		},
-		"var file is noticed": {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("k")}, env: []string{"TF_WORKSPACE=prod"}, want: `terraform · workspace prod · s3 b/k; Note: The variables of "prod" are not in use`},
+		"var file of the workspace": {files: tree{"vars/prod.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("k")}, env: []string{"TF_WORKSPACE=prod"}, want: "terraform · environment prod · workspace prod · s3 b/k; vars/prod.tfvars"},
+		"var file is noticed": {
+			files: tree{"prod.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("prod")},
+			want:  `terraform · s3 b/prod; Note: The variables of "prod" are not in use`,
+		},
+		"workspace that is not selected": {
+			files:   tree{"prod.tfvars": "", "terraform.tfstate": "", "terraform.tfstate.d/prod/terraform.tfstate": ""},
+			choices: Choices{Environment: "prod"}, want: "terraform · environment prod · workspace prod · terraform.tfstate.d/prod/terraform.tfstate; prod.tfvars",
+		},
+		"remote workspace that is not selected": {
+			files:   tree{"prod.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("k")},
+			choices: Choices{Environment: "prod", Workspaces: []string{"default", "prod"}}, want: "terraform · environment prod · workspace prod · s3 b/k; prod.tfvars",
+		},
+		"var file named by a flag": {
+			files:   tree{"prod.tfvars": "", "big.tfvars": "", ".terraform/environment": "prod", "terraform.tfstate.d/prod/x": ""},
+			choices: Choices{Vars: []config.VarArg{{File: "big.tfvars"}}},
+			want:    "terraform · workspace prod · terraform.tfstate.d/prod/terraform.tfstate; big.tfvars; Warning: The variables and the state may be of different environments",
+		},
 		"var file against a key": {
 			files: tree{"prod.tfvars": "", "dev.tfvars": "", "b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("app-dev.tfstate")}, choices: Choices{Vars: []config.VarArg{{File: "prod.tfvars"}}},
 			want: "terraform · s3 b/app-dev.tfstate; prod.tfvars; Warning: The variables and the state may be of different environments",

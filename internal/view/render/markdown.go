@@ -36,12 +36,12 @@ func Markdown(w io.Writer, p *plan.Plan) error { return markdown(w, "", p) }
 
 // MarkdownOf is Markdown with a heading that names the plan's unit.
 func MarkdownOf(w io.Writer, unitID string, p *plan.Plan) error {
-	return markdown(w, code(Printable(unitID))+": ", p)
+	return markdown(w, " · "+code(Printable(unitID)), p)
 }
 
-func markdown(w io.Writer, prefix string, p *plan.Plan) error {
+func markdown(w io.Writer, suffix string, p *plan.Plan) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### %s%s\n\n%s", prefix, EscapeMarkdown(PlanSummary(p)), bullets(doubts(p)))
+	fmt.Fprintf(&out, "### %s%s\n\n%s", EscapeMarkdown(PlanSummary(p)), suffix, bullets(doubts(p)))
 	omitted := 0
 	add := func(text string, changes int) {
 		if omitted > 0 || out.Len()+len(text) > commentBytes {

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/plan"
+	"planls/internal/project"
+	"planls/internal/query"
+	"planls/internal/unit"
+	"planls/internal/unit/target"
+	"planls/internal/view/render"
+)
+
+var unitsCommand = command{
+	name: "units", operands: "[DIR]", maxOperands: 1,
+	summary: "list the roots and environments of a repository",
+	about: `Lists the units at or below DIR, or the working folder, and whose outputs each reads. A unit is one
+state's worth of plan, such as a root module in one environment. It reads no state and starts no provider.`,
+	define: defineUnits,
+}
+
+// unitsFlags are the flags that choose among the units of a repository.
+type unitsFlags struct {
+	all, affected bool
+	base          string
+}
+
+func (u *unitsFlags) defineBase(flags *flag.FlagSet) {
+	flags.StringVar(&u.base, "base", "", "take the merge base with `REV` as the base (default: the default branch)")
+}
+
+// checkBase refuses a base that was named and cannot be had, rather than take another.
+func (u *unitsFlags) checkBase(p *project.Project, dir string) error {
+	if u.base == "" {
+		return nil
+	}
+	return p.CheckBase(dir)
+}
+
+// check refuses the flags that make sense for one unit alone.
+func (u *unitsFlags) check(flags unit.Flags, verifying bool) error {
+	switch {
+	case u.all && u.affected:
+		return errors.New("-all and -affected cannot be used together")
+	case verifying || flags.Choices.State != "" || len(flags.Targets)+len(flags.Replace) > 0:
+		return errors.New("-verify, -state, -target and -replace are for one unit, and cannot be used with -all or -affected")
+	case slices.ContainsFunc(flags.Choices.Vars, func(v config.VarArg) bool { return v.File != "" }):
+		return errors.New("-var-file is for one unit; with -all or -affected, name each environment's files in " + target.SettingsFile)
+	}
+	return nil
+}
+
+func defineUnits(flags *flag.FlagSet, p Process) action {
+	var chosen unitsFlags
+	asJSON := flags.Bool("json", false, "print as JSON")
+	flags.BoolVar(&chosen.affected, "affected", false, "list only those that read a file which differs from the base, and those downstream")
+	chosen.defineBase(flags)
+
+	return func(ctx context.Context, operands []string) error {
+		dir, err := p.folder(operands)
+		if err != nil {
+			return err
+		}
+		opened := p.open(project.Options{Base: chosen.base})
+		defer opened.Close()
+		scope := query.Scope{Dir: target.RootDir(dir), WorkingDir: p.Dir, Affected: chosen.affected}
+		found, err := query.ListUnits(ctx, opened, scope)
+		if err != nil {
+			return err
+		}
+		if err := render.UnitList(p.Stdout, found.Units, *asJSON); err != nil {
+			return err
+		}
+		return p.reportGaps(found, false)
+	}
+}
+
+// reportGaps prints what is wrong with a list of units as a whole, and fails if it may lack some.
+func (p Process) reportGaps(found query.Units, noColor bool) error {
+	if err := render.Problems(p.Stderr, p.Dir, found.Problems, p.style(p.Stderr, noColor)); err != nil {
+		return err
+	}
+	if query.HasError(found.Problems) {
+		return exitFailed
+	}
+	return nil
+}
+
+// planUnits is the plan command for several units. An environment in the ID leaves out the units of all others.
+func (p Process) planUnits(ctx context.Context, id unit.ID, flags unit.Flags, chosen unitsFlags, output outputFlags, detailed bool) error {
+	opened := p.open(project.Options{Flags: flags, Base: chosen.base})
+	defer opened.Close()
+	if err := chosen.checkBase(opened, id.Dir); err != nil {
+		return err
+	}
+	show, erase := p.progressLine()
+	scope := query.Scope{Dir: id.Dir, WorkingDir: p.Dir, Environment: id.Environment, Affected: chosen.affected}
+	found, err := query.PlanUnits(ctx, opened, scope, func(done, total int) { show(fmt.Sprintf("Planned %d of %d units", done, total)) })
+	erase()
+	if err != nil {
+		return err
+	}
+	if err := query.WriteUnits(p.Stdout, found.Units, output.chosen(), p.style(p.Stdout, output.noColor)); err != nil {
+		return err
+	}
+	if err := render.UnitProblems(p.Stderr, p.Dir, found.Units, p.style(p.Stderr, output.noColor)); err != nil {
+		return err
+	}
+	if err := p.reportGaps(found, output.noColor); err != nil {
+		return err
+	}
+	switch {
+	case slices.ContainsFunc(found.Units, func(u *plan.Unit) bool { return u.NotPlanned != "" || query.HasError(u.Problems) }):
+		return exitFailed
+	case detailed && slices.ContainsFunc(found.Units, func(u *plan.Unit) bool { return needsAttention(u.Plan) }):
+		return exitChanges
+	}
+	return nil
+}

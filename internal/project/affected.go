@@ -1,0 +1,159 @@
+package project
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"planls/internal/model/plan"
+	"planls/internal/project/index"
+	"planls/internal/unit"
+	"planls/internal/vfs"
+	"planls/internal/vfs/git"
+)
+
+// A Delta is how the saved files differ from the base. It is immutable.
+type Delta struct {
+	Base *git.Revision
+	// Paths are the files that differ, free of links.
+	Paths []string
+}
+
+// DeltaOf compares the repository that holds a folder with its base.
+func (p *Project) DeltaOf(dir string) (*Delta, error) {
+	c := p.checkoutOf(dir)
+	if c == nil {
+		return nil, errNoRepository
+	}
+	base, err := c.base()
+	if err != nil {
+		return nil, err
+	}
+	suspects, err := c.repository.Changed(base.Commit())
+	if err != nil {
+		return nil, err
+	}
+	d, disk := &Delta{Base: base}, vfs.NewDisk(vfs.Options{})
+	committed := base.Over(disk)
+	for _, path := range suspects {
+		before, errBefore := committed.ReadFile(path)
+		after, errAfter := disk.ReadFile(path)
+		// What git keeps in another form, as an encrypted file, reads the same on both sides whether or not it has changed.
+		if before != after || errBefore != nil || errAfter != nil || !base.IsReadable(path) {
+			d.Paths = append(d.Paths, vfs.Real(path), path)
+		}
+	}
+	slices.Sort(d.Paths)
+	d.Paths = slices.Compact(d.Paths)
+	return d, nil
+}
+
+// Touches reports whether a unit may read any of the files.
+func (d *Delta) Touches(x *index.Index, u *index.Unit) bool {
+	return slices.ContainsFunc(d.Paths, func(path string) bool {
+		return u.MayRead(x.File(path)) || u.ReadsBelow(path) || u.Opaque && vfs.Within(path, vfs.Real(u.ID.Dir))
+	})
+}
+
+// escapesComparison reports whether a unit reads a changed file that the base's plan cannot have as it was:
+// its settings, its lock file, a submodule, or a file that only a provider opens.
+func (d *Delta) escapesComparison(x *index.Index, u *index.Unit) bool {
+	return slices.ContainsFunc(d.Paths, func(path string) bool {
+		file := x.File(path)
+		isSetting := u.Reads(file) && filepath.Ext(path) == ".hcl" && !file.IsSource()
+		return isSetting || u.ReadsBelow(path) || u.MayRead(file) && (!u.Reads(file) || !d.Base.IsReadable(path))
+	})
+}
+
+// Downstream returns some units with all that read their outputs, directly or not, in the index's order.
+func Downstream(x *index.Index, units []*index.Unit) []*index.Unit {
+	return closure(x, units, func(u *index.Unit) (readers []*index.Unit) {
+		for _, state := range u.States {
+			readers = append(readers, x.Readers(state)...)
+		}
+		return readers
+	})
+}
+
+func closure(x *index.Index, start []*index.Unit, next func(*index.Unit) []*index.Unit) []*index.Unit {
+	found := map[*index.Unit]bool{}
+	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
+		if !found[queue[0]] {
+			found[queue[0]], queue = true, append(queue, next(queue[0])...)
+		}
+	}
+	return Where(x, func(u *index.Unit) bool { return found[u] })
+}
+
+// Where lists the units of an index that meet a condition.
+func Where(x *index.Index, holds func(*index.Unit) bool) []*index.Unit {
+	return slices.DeleteFunc(slices.Clone(x.Units), func(u *index.Unit) bool { return !holds(u) })
+}
+
+// PlanAffected plans the wanted units whose plans differ from the base's. One that the files touch and that
+// cannot be planned is among them. Progress is as for PlanUnits.
+func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index.Unit) bool, progress func(done, total int)) (Group, error) {
+	// The readers of these states are planned too, since their outputs are to be others than at the base.
+	var moved []unit.StateID
+	for {
+		reached := slices.Clone(moved)
+		group, err := p.PlanUnits(ctx, func(x *index.Index) []*index.Unit {
+			// What lies upstream of a wanted unit is planned for its outputs, even if it is not shown.
+			return slices.DeleteFunc(closure(x, Where(x, wanted), x.Upstreams), func(u *index.Unit) bool {
+				return !d.Touches(x, u) && !slices.ContainsFunc(u.Links, func(l unit.Link) bool { return slices.Contains(reached, l.State) })
+			})
+		}, progress)
+		if err != nil {
+			return Group{}, err
+		}
+		bases, err := PlanBase(ctx, group, d.Base)
+		if err != nil {
+			return Group{}, err
+		}
+		x := p.Index()
+		affected := Group{Incomplete: group.Incomplete}
+		for i, part := range group.Parts {
+			now, base, entry := part.Unit.Plan, bases[i], x.Unit(part.Member.id)
+			escapes := entry == nil || d.escapesComparison(x, entry)
+			if base != nil && (len(now.OutputsBeyond(base))+len(base.OutputsBeyond(now)) > 0 || escapes && upstreamOf("", part.Snapshot, now) != nil) {
+				moved = append(moved, part.Snapshot.States...)
+			}
+			if (entry == nil || wanted(entry)) && (base == nil || now.Differs(base) || escapes && now.DoesAnything()) {
+				affected.Parts = append(affected.Parts, part)
+			}
+		}
+		slices.Sort(moved)
+		if moved = slices.Compact(moved); len(moved) == len(reached) {
+			return affected, nil
+		}
+	}
+}
+
+// PlanBase returns the plan that each unit of a group has with the files of a revision, against the same state,
+// and with the outputs that the others have there. It is nil for one that is not planned. The group is upstream first.
+func PlanBase(ctx context.Context, group Group, revision *git.Revision) ([]*plan.Plan, error) {
+	bases := make([]*plan.Plan, len(group.Parts))
+	offered := map[string]map[unit.StateID]*unit.Upstream{}
+	for i, part := range group.Parts {
+		s := part.Snapshot
+		if s.Try == nil || part.Unit.NotPlanned != "" {
+			continue
+		}
+		upstreams := map[unit.StateID]*unit.Upstream{}
+		for _, id := range part.upstreams {
+			maps.Copy(upstreams, offered[id])
+		}
+		base, err := s.Try(ctx, trialOf(revision, upstreams))
+		if err != nil {
+			return nil, err
+		}
+		bases[i], offered[part.Unit.ID] = base, map[unit.StateID]*unit.Upstream{}
+		if upstream := upstreamOf(part.Unit.ID, s, base); upstream != nil {
+			for _, state := range s.States {
+				offered[part.Unit.ID][state] = upstream
+			}
+		}
+	}
+	return bases, nil
+}

@@ -1,0 +1,152 @@
+package project
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"planls/internal/model/source"
+	"planls/internal/unit"
+	"planls/internal/vfs"
+	"planls/internal/vfs/git"
+	"planls/internal/vfs/watch"
+)
+
+// A checkout knows the base of one repository. It runs git only once that is asked for. It is safe for concurrent use.
+type checkout struct {
+	top        string
+	repository *git.Repository
+	// disk holds the stamp's files, and watches them.
+	disk *vfs.Disk
+	// moves counts the times that the base has become another.
+	moves atomic.Int64
+
+	// mu is held while git runs.
+	mu sync.Mutex
+	// choice is as Options.Base. The rest is what git said of it, if known is set.
+	choice   string
+	known    bool
+	head     git.Head
+	stamp    string
+	revision *git.Revision
+	err      error
+}
+
+// checkoutOf returns nil for a folder that is in no repository.
+func (p *Project) checkoutOf(dir string) *checkout {
+	top := git.Top(dir)
+	if top == "" {
+		return nil
+	}
+	fresh := &checkout{top: top, repository: git.Open(top, p.opts.Env), choice: p.opts.Base}
+	opts := vfs.Options{Base: top}
+	if p.watcher != nil {
+		opts.Watch = p.watcher.Client().Add
+	}
+	fresh.disk = vfs.NewDisk(opts)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.checkouts[top] == nil {
+		p.checkouts[top] = fresh
+	}
+	return p.checkouts[top]
+}
+
+// base returns the revision that the user's work starts from. With an error, that is HEAD, or nil if there is none.
+func (c *checkout) base() (*git.Revision, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.known {
+		c.ask()
+	}
+	return c.revision, c.err
+}
+
+// ask needs c.mu held. It reports whether the base has become another.
+func (c *checkout) ask() (moved bool) {
+	// The stamp is taken before git's last word, so that no move falls between the two.
+	c.stamp = c.repository.Stamp(c.disk, c.repository.Head())
+	c.known, c.head = true, c.repository.Head()
+	commit, err := c.repository.Base(c.choice)
+	c.err = err
+	if err != nil {
+		commit = c.head.Commit
+	}
+	switch {
+	case commit == "":
+		moved, c.revision = c.revision != nil, nil
+	case c.revision == nil || c.revision.Commit() != commit:
+		moved, c.revision = true, c.repository.Revision(commit)
+	}
+	return moved
+}
+
+// refresh looks at changes on disk, and returns the news in them. Moved says that the base has become another.
+func (c *checkout) refresh(changes watch.Changes) (news unit.News, moved bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.known || !refresh(c.disk, changes) || c.repository.Stamp(c.disk, c.head) == c.stamp {
+		return 0, false
+	}
+	branch := c.head.Branch
+	if moved = c.ask(); moved {
+		c.moves.Add(1)
+	}
+	if c.head.Branch != branch {
+		news = unit.Returned
+	}
+	return news, moved
+}
+
+func (p *Project) refreshCheckout(c *checkout, changes watch.Changes) {
+	news, moved := c.refresh(changes)
+	if news == 0 && !moved {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, m := range p.members {
+		if vfs.Within(m.id.Dir, c.top) {
+			m.signal(news)
+		}
+	}
+	p.dispatch()
+}
+
+// baseFiles is a unit's base. It finds the revision when it is first read, since most plans never do.
+type baseFiles struct {
+	// moves is that of the checkout when this was made.
+	moves int64
+	files func() source.FS
+}
+
+// currentBase returns unit.World.Base.
+func (w *worker) currentBase() source.FS {
+	c, firstRead := w.checkout, w.inputs.AsFirstRead()
+	if c == nil {
+		return firstRead
+	}
+	if moves := c.moves.Load(); w.base == nil || w.base.moves != moves {
+		w.base = &baseFiles{moves, sync.OnceValue(func() source.FS {
+			if revision, _ := c.base(); revision != nil {
+				return revision.Over(firstRead)
+			}
+			return firstRead
+		})}
+	}
+	return w.base
+}
+
+func (b *baseFiles) ReadFile(path string) (string, error)        { return b.files().ReadFile(path) }
+func (b *baseFiles) ReadDir(path string) ([]source.Entry, error) { return b.files().ReadDir(path) }
+func (b *baseFiles) Stat(path string) (source.Kind, error)       { return b.files().Stat(path) }
+func (b *baseFiles) Stamp(path string) string                    { return b.files().Stamp(path) }
+
+// CheckBase says why the repository that holds a folder has no base, if it has none.
+func (p *Project) CheckBase(dir string) error {
+	c := p.checkoutOf(dir)
+	if c == nil {
+		return errNoRepository
+	}
+	_, err := c.base()
+	return err
+}

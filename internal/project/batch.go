@@ -1,0 +1,113 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"planls/internal/model/plan"
+	"planls/internal/project/index"
+	"planls/internal/unit"
+	"planls/internal/vfs"
+	"planls/internal/vfs/git"
+)
+
+// These calls are for a command, which plans the saved files once.
+
+// Plan plans one unit, and keeps it in view. Its only error is ctx's.
+func (p *Project) Plan(ctx context.Context, id unit.ID) (*Snapshot, error) {
+	return p.View(id, nil).Settle(ctx)
+}
+
+// PlanAt returns the plan that a unit has against its present state, with the files of a git revision. Given
+// none, it takes the work tree.
+func (p *Project) PlanAt(ctx context.Context, id unit.ID, revision string) (*plan.Plan, error) {
+	s, err := p.Plan(ctx, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Plan == nil || revision != "" && s.Try == nil:
+		return nil, fmt.Errorf("%s has no plan", id.Dir)
+	case revision == "":
+		return s.Plan, nil
+	}
+	c := p.checkoutOf(id.Dir)
+	if c == nil {
+		return nil, errNoRepository
+	}
+	commit, err := c.repository.Commit(revision)
+	if err != nil {
+		return nil, err
+	}
+	return s.Try(ctx, trialOf(c.repository.Revision(commit), nil))
+}
+
+var errNoRepository = errors.New("this folder is in no git repository, so there is no base to compare it with")
+
+func trialOf(revision *git.Revision, upstreams map[unit.StateID]*unit.Upstream) unit.Trial {
+	return unit.Trial{Files: revision.Over(vfs.NewDisk(vfs.Options{})), Committed: true, Upstreams: upstreams}
+}
+
+// PlanUnits plans those that pick chooses from the index, which may grow as backends tell of their workspaces.
+// Progress, if set, hears how many are done, one call at a time. The only error is ctx's.
+func (p *Project) PlanUnits(ctx context.Context, pick func(*index.Index) []*index.Unit, progress func(done, total int)) (Group, error) {
+	p.mu.Lock()
+	p.listed = pick
+	p.demand()
+	p.mu.Unlock()
+
+	var group Group
+	for settled, done := false, -1; !settled; {
+		total, last := 0, done
+		err := p.await(ctx, p.life, func() bool {
+			done, total = p.countDone()
+			if settled = p.isSettled(); settled {
+				group = p.listedGroup()
+			}
+			return settled || done != last
+		})
+		if err != nil {
+			return Group{}, err
+		}
+		if progress != nil {
+			progress(done, total)
+		}
+	}
+	return group, nil
+}
+
+// countDone needs p.mu held, as does listedGroup.
+func (p *Project) countDone() (done, total int) {
+	for _, m := range p.members {
+		if m.reached {
+			total++
+			if m.isSettled() {
+				done++
+			}
+		}
+	}
+	return done, total
+}
+
+// listedGroup has the listed units upstream first, and otherwise in order.
+func (p *Project) listedGroup() Group {
+	g, placed := p.newGathering(), map[*Member]bool{}
+	var place func(*Member)
+	place = func(m *Member) {
+		if placed[m] {
+			return
+		}
+		placed[m] = true
+		for _, up := range m.upstreams {
+			place(up)
+		}
+		g.add(m)
+	}
+	for _, m := range slices.SortedFunc(slices.Values(p.members), func(a, b *Member) int { return a.resolvedID().Compare(b.resolvedID()) }) {
+		if m.reached {
+			place(m)
+		}
+	}
+	return g.finish(nil)
+}

@@ -1,0 +1,188 @@
+// Package index finds the units of a repository, the files that each may read, and which reads whose outputs.
+//
+// It reads saved files only. It starts no provider and fetches no state, and parses only the units that
+// read other states.
+package index
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planls/internal/unit"
+	"planls/internal/unit/kinds"
+	"planls/internal/vfs"
+)
+
+// An Index is the units at one moment. It and all that it points to are immutable.
+type Index struct {
+	// Units are in order of folder, then environment.
+	Units []*Unit
+	// Tops are the folders that were searched.
+	Tops []string
+	// Cut names a folder that was left out because there are over MaxFolders, or is empty if none was.
+	Cut string
+
+	// modules holds each folder of any kind, free of links.
+	modules map[string]bool
+	names   names
+	// keepers and readers list the units that have, and that read, each state.
+	keepers, readers map[unit.StateID][]*Unit
+}
+
+// A Unit is one entry of an index.
+type Unit struct {
+	unit.Found
+	Kind string
+	// Opaque is as in unit.Folder.
+	Opaque bool
+	reads  *reads
+}
+
+// reads is what the units of one folder may read, besides each one's Files. Its paths are free of links.
+type reads struct {
+	// modules holds the folder itself, and all that it calls, directly or not.
+	modules map[string]bool
+	links   map[string]bool
+	// mentions are the beginnings of paths.
+	mentions []string
+}
+
+// Covers reports whether a path is in a folder that was searched.
+func (x *Index) Covers(path string) bool {
+	return slices.ContainsFunc(x.Tops, func(top string) bool { return vfs.Within(path, top) })
+}
+
+// Unit returns the unit of an ID, in which no environment stands for the automatic one, or nil.
+func (x *Index) Unit(id unit.ID) *Unit {
+	for _, u := range x.In(id.Dir) {
+		if u.ID == id || id.Environment == "" && u.Automatic {
+			return u
+		}
+	}
+	return nil
+}
+
+// In lists the units of one folder.
+func (x *Index) In(dir string) []*Unit {
+	from, _ := slices.BinarySearchFunc(x.Units, unit.ID{Dir: dir}, func(u *Unit, id unit.ID) int { return u.ID.Compare(id) })
+	to := from
+	for to < len(x.Units) && x.Units[to].ID.Dir == dir {
+		to++
+	}
+	return x.Units[from:to]
+}
+
+// Keepers lists the units whose state has a name, and Readers those that read it.
+func (x *Index) Keepers(state unit.StateID) []*Unit { return x.keepers[state] }
+
+// Readers is described with Keepers.
+func (x *Index) Readers(state unit.StateID) []*Unit { return x.readers[state] }
+
+// Upstreams lists the other units whose outputs a unit reads.
+func (x *Index) Upstreams(u *Unit) (found []*Unit) {
+	for _, link := range u.Links {
+		for _, keeper := range x.keepers[link.State] {
+			if keeper != u && !slices.Contains(found, keeper) {
+				found = append(found, keeper)
+			}
+		}
+	}
+	return found
+}
+
+// A File is a path as the index judges it.
+type File struct {
+	path, dir string
+	isSource  bool
+	// home is the nearest module that it lies in or below, if it may be read by a computed path.
+	home string
+}
+
+// File prepares a path for Reads. It is free of links, and need not exist.
+func (x *Index) File(resolved string) File {
+	name := filepath.Base(resolved)
+	f := File{path: resolved, dir: filepath.Dir(resolved)}
+	f.isSource = slices.ContainsFunc(kinds.All, func(kind unit.FolderKind) bool { return kind.IsSource(name) })
+	if f.isSource || isNoTemplate(name) {
+		return f
+	}
+	for dir := f.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if x.modules[dir] {
+			f.home = dir
+			break
+		}
+	}
+	return f
+}
+
+// IsSource reports whether every unit that has the file's folder as a module reads it.
+func (f File) IsSource() bool { return f.isSource }
+
+// IsVarFile reports whether the file sets variables.
+func (f File) IsVarFile() bool { return isVarFile(f.path) }
+
+func isVarFile(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
+}
+
+// isNoTemplate reports whether a file is one that a module would read only by a path that it spells out.
+func isNoTemplate(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".md") || strings.Contains(name, ".tfstate") ||
+		isVarFile(name) || strings.HasSuffix(name, ".tfbackend")
+}
+
+// Reads reports whether a unit surely reads a file, as its source or as a var file.
+func (u *Unit) Reads(f File) bool {
+	return !u.Opaque && (f.isSource && u.reads.modules[f.dir] || u.reads.links[f.path] || slices.Contains(u.Files, f.path))
+}
+
+// MayRead is Reads, and also holds for a file that a function or a provider may be given, which only a plan can tell.
+func (u *Unit) MayRead(f File) bool {
+	if u.Reads(f) {
+		return true
+	}
+	if u.Opaque || f.isSource {
+		return false
+	}
+	return u.reads.modules[f.home] || slices.ContainsFunc(u.reads.mentions, func(start string) bool {
+		return f.path == start || f.home != "" && strings.HasPrefix(f.path, start) || !u.reads.modules[start] && vfs.Within(f.path, start)
+	})
+}
+
+// ReadsBelow reports whether a unit has a module at or below a folder, which is free of links.
+func (u *Unit) ReadsBelow(dir string) bool {
+	for module := range u.reads.modules {
+		if vfs.Within(module, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// Reaching lists the units that may read a file.
+func (x *Index) Reaching(f File) (found []*Unit) {
+	for _, u := range x.Units {
+		if u.MayRead(f) {
+			found = append(found, u)
+		}
+	}
+	return found
+}
+
+// SharesFiles reports whether two units surely have a file in common.
+func (u *Unit) SharesFiles(other *Unit) bool {
+	for dir := range u.reads.modules {
+		if other.reads.modules[dir] {
+			return true
+		}
+	}
+	for _, pair := range [][2]*Unit{{u, other}, {other, u}} {
+		for file := range pair[0].reads.links {
+			if pair[1].reads.links[file] || pair[1].reads.modules[filepath.Dir(file)] {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(u.Files, func(file string) bool { return filepath.Ext(file) != ".hcl" && slices.Contains(other.Files, file) })
+}

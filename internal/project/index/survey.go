@@ -1,0 +1,96 @@
+package index
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"planls/internal/model/source"
+	"planls/internal/sys/environ"
+	"planls/internal/unit"
+	"planls/internal/unit/kinds"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
+)
+
+// A folder is what a survey found. It is immutable.
+type folder struct {
+	// dir is the name by which it is planned, and real the same free of links.
+	dir, real string
+	// kind is nil if the folder is of none, and the rest is then unset.
+	kind unit.FolderKind
+	unit.Folder
+	// calls is Folder.Calls, free of links.
+	calls []string
+	// read tells when the folder has to be surveyed again.
+	read *vfs.Tracker
+}
+
+// uses lists the folders, free of links, that it calls or has files of.
+func (f *folder) uses() []string {
+	used := slices.Clone(f.calls)
+	for _, file := range f.Links {
+		used = append(used, filepath.Dir(file))
+	}
+	return slices.DeleteFunc(used, func(dir string) bool { return dir == f.real })
+}
+
+// isRoot reports whether a folder can be planned by itself, given whether another uses it.
+func (f *folder) isRoot(used bool) bool {
+	return f.Role >= unit.Initialised || f.Role == unit.Standalone && !used
+}
+
+// A surveyor looks at folders, and looks again only at those that have changed. It is safe for concurrent use.
+type surveyor struct {
+	disk *vfs.Disk
+	env  environ.Env
+	// editorFolders is as for target.Scope.
+	editorFolders []string
+	known         sync.Map // a folder as it was asked for, to a *folder
+}
+
+func (s *surveyor) site(files unit.Files, dir string) unit.Site {
+	return unit.Site{Files: files, Dir: dir, Scope: target.Scope(dir, s.editorFolders), Env: s.env}
+}
+
+func (s *surveyor) survey(dir string) *folder {
+	if last, _ := s.known.Load(dir); last != nil {
+		if f, _ := last.(*folder); f.read.Holds() {
+			return f
+		}
+	}
+	f := &folder{dir: dir, read: s.disk.Track()}
+	f.real, f.kind = f.read.RealFolder(dir), kinds.Of(f.read, dir)
+	if f.kind != nil {
+		f.dir = target.RootDir(dir)
+		f.Folder = f.kind.Survey(s.site(f.read, f.dir))
+		for _, called := range f.Calls {
+			f.calls = append(f.calls, f.read.RealFolder(called))
+		}
+	}
+	s.known.Store(dir, f)
+	return f
+}
+
+// subfolders lists those that are searched for units.
+func (s *surveyor) subfolders(dir string) (found []string) {
+	entries, _ := s.disk.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Kind == source.Folder && !strings.HasPrefix(entry.Name, ".") && entry.Name != "node_modules" {
+			found = append(found, filepath.Join(dir, entry.Name))
+		}
+	}
+	return found
+}
+
+// confinedTo returns what vfs.Options.Allow needs to keep a disk within some folders.
+func confinedTo(folders []string) func(path string) bool {
+	var allowed []string
+	for _, folder := range folders {
+		allowed = append(allowed, vfs.Real(folder))
+	}
+	return func(path string) bool {
+		return slices.ContainsFunc(allowed, func(folder string) bool { return vfs.Within(path, folder) })
+	}
+}

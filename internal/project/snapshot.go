@@ -1,0 +1,72 @@
+package project
+
+import (
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/unit"
+	"planls/internal/vfs"
+)
+
+// A Snapshot is one result for a unit, with the buffers that it was made from. It is immutable.
+type Snapshot struct {
+	*unit.Result
+	// Kind is the name of the unit's kind.
+	Kind string
+	// buffers holds those that the plan read, by the editor's path.
+	buffers map[string]Buffer
+	// editorPaths maps Buffer.Path back to the key of buffers.
+	editorPaths map[string]string
+	// used maps the real path of each buffer that was read to Buffer.Path.
+	used map[string]string
+}
+
+// A Buffer is the version of an open file from which a snapshot was made.
+type Buffer struct {
+	// Path is the file's name in the plan, which links can make differ from the editor's.
+	Path    string
+	Text    string
+	Version int32
+}
+
+// newSnapshot takes used as vfs.Overlay.Used gives it.
+func newSnapshot(result *unit.Result, kind string, open *vfs.Buffers, used map[string]string) *Snapshot {
+	s := &Snapshot{result, kind, make(map[string]Buffer, len(used)), make(map[string]string, len(used)), used}
+	for path, buffer := range open.All() {
+		name, read := used[buffer.Real]
+		if !read {
+			continue
+		}
+		s.buffers[path] = Buffer{name, buffer.Text, buffer.Version}
+		if s.editorPaths[name] != name {
+			s.editorPaths[name] = path
+		}
+	}
+	return s
+}
+
+// Buffer returns the version that was read of an open file, if it was read. The snapshot may be nil.
+func (s *Snapshot) Buffer(editorPath string) (Buffer, bool) {
+	if s == nil {
+		return Buffer{}, false
+	}
+	b, ok := s.buffers[editorPath]
+	return b, ok
+}
+
+func (s *Snapshot) readsReal(resolved string) bool { return s != nil && s.used[resolved] != "" }
+
+// EditorPath returns the name by which the editor knows a file of the plan.
+func (s *Snapshot) EditorPath(planPath string) string {
+	if path, open := s.editorPaths[planPath]; open {
+		return path
+	}
+	return planPath
+}
+
+// Shown returns the plan that views show, with its problems. It rests on other units' planned outputs, if any change.
+func (s *Snapshot) Shown() (*plan.Plan, []source.Problem) {
+	if s.Onward != nil {
+		return s.Onward.Plan, s.Onward.Problems
+	}
+	return s.Plan, s.Problems
+}

@@ -1,0 +1,320 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"planls/internal/model/source"
+	"planls/internal/unit"
+	"planls/internal/unit/kinds"
+	"planls/internal/vfs"
+	"planls/internal/vfs/watch"
+)
+
+// earlyAfter is how long the rest of a plan may take before the part in view is shown without it.
+const earlyAfter = 100 * time.Millisecond
+
+// A job is a member's newest inputs, taken at one moment.
+type job struct {
+	// wanted is zero if the step is only to look at the disk.
+	wanted     uint64
+	buffers    *vfs.Buffers
+	news       unit.News
+	changes    watch.Changes
+	upstreams  map[unit.StateID]*unit.Upstream
+	workspaces []string
+	viewed     bool
+	inView     stretch
+}
+
+// A worker is all of a member that only its steps may touch.
+type worker struct {
+	member *Member
+	// watcher is nil outside an editor.
+	watcher *watch.Client
+	// outer holds what says whether and as what the unit may be planned. It may lie outside the unit's confinement.
+	outer  *vfs.Disk
+	access Access
+
+	// These are nil before the first plan, and after a panic.
+	kind          unit.Kind
+	planner       unit.Planner
+	setup, inputs *vfs.Disk
+
+	// checkout is nil outside a repository, and where git may not be run. base is made from it.
+	checkout *checkout
+	base     *baseFiles
+	// read maps each buffer that a plan has read to a path by which it did.
+	read map[string]string
+}
+
+func newWorker(m *Member) *worker {
+	w := &worker{member: m, read: map[string]string{}}
+	if m.project.watcher != nil {
+		w.watcher = m.project.watcher.Client()
+	}
+	return w
+}
+
+func (w *worker) diskOptions(base string) vfs.Options {
+	opts := vfs.Options{Base: base}
+	if w.watcher != nil {
+		opts.Watch, opts.Retry = w.watcher.Add, w.member.project.watcher.Retry
+	}
+	return opts
+}
+
+func (w *worker) close() {
+	w.endPlanner()
+	if w.watcher != nil {
+		w.watcher.Keep(nil)
+	}
+}
+
+func (w *worker) endPlanner() {
+	if w.planner != nil {
+		w.planner.Close()
+	}
+	w.kind, w.planner, w.setup, w.inputs, w.base = nil, nil, nil, nil, nil
+}
+
+// step does one job, and publishes the result unless newer inputs have come first.
+func (m *Member) step(ctx context.Context, j job) {
+	p, w := m.project, m.worker
+	var snapshot *Snapshot
+	if j.wanted == 0 {
+		j.news = w.refresh(j.changes)
+	} else {
+		snapshot = w.plan(ctx, &j)
+	}
+
+	p.mu.Lock()
+	m.cancel, m.disk = nil, w.inputs
+	shrinks := snapshot != nil && m.publish(snapshot, j.wanted)
+	if j.wanted == 0 && j.news != 0 {
+		m.signal(j.news)
+	}
+	p.mu.Unlock()
+
+	if snapshot != nil {
+		if p.opts.Published != nil {
+			p.opts.Published(m, snapshot)
+		}
+		w.tidy(shrinks, j.news)
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	m.stepping = false
+	if m.life.Err() != nil {
+		p.running.Go(m.close)
+	}
+	p.dispatch()
+	p.announce()
+}
+
+// refresh looks at what has changed on disk, and returns the news in it.
+func (w *worker) refresh(changes watch.Changes) (news unit.News) {
+	if !changes.Any() || w.planner == nil { // after a panic, only the user's next step is worth another try
+		return 0
+	}
+	if w.checkout != nil {
+		w.member.project.refreshCheckout(w.checkout, changes)
+	}
+	outerChanged := refresh(w.outer, changes)
+	if refresh(w.setup, changes) || outerChanged {
+		news |= unit.SetupChanged
+	}
+	if refresh(w.inputs, changes) {
+		news |= unit.FilesSaved
+	}
+	return news
+}
+
+// refresh reports whether any of a disk's answers has changed.
+func refresh(disk *vfs.Disk, changes watch.Changes) bool {
+	if changes.Unknown {
+		return disk.Recheck()
+	}
+	return disk.Refresh(changes.Paths)
+}
+
+// plan returns nil if it was cancelled. It adds to the job's news what it finds on disk.
+func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			snapshot = w.survive(cause, j.buffers)
+		}
+	}()
+	j.news |= w.refresh(j.changes)
+	if w.planner == nil || j.news.Has(unit.SetupChanged) {
+		j.news |= unit.SetupChanged
+		w.prepare()
+	}
+	files, kind := j.buffers.Over(w.inputs), w.kind.Name()
+	world := unit.World{
+		Files: files, Saved: w.inputs, Unsaved: func() bool { return w.unsaved(j.buffers, files) },
+		Base: w.currentBase(), FirstRead: w.inputs.AsFirstRead(), Scope: w.access.Scope, Workspaces: j.workspaces,
+		News: j.news, Upstreams: j.upstreams,
+	}
+	if j.viewed && w.member.project.opts.Editor {
+		var stop func()
+		world.Viewer, stop = w.member.newViewer(*j, kind, files)
+		defer stop()
+	}
+	result, err := w.planner.Plan(ctx, world)
+	used := files.Used()
+	maps.Copy(w.read, used)
+	if err != nil {
+		return nil
+	}
+	return newSnapshot(result, kind, j.buffers, used)
+}
+
+// prepare gives the worker a planner of the kind, and with the trust, that the folder has now.
+func (w *worker) prepare() {
+	m, p := w.member, w.member.project
+	if w.outer == nil {
+		w.outer = vfs.NewDisk(w.diskOptions(p.opts.Env.ConfigDir()))
+	}
+	access := p.opts.Access(w.outer, m.id.Dir)
+	if access.Untrusted != w.access.Untrusted || !slices.Equal(access.Confinement, w.access.Confinement) {
+		w.endPlanner()
+	}
+	w.access = access
+	if w.setup == nil {
+		opts := w.diskOptions(m.id.Dir)
+		if access.Untrusted != "" {
+			opts.Allow = func(path string) bool {
+				return slices.ContainsFunc(access.Confinement, func(folder string) bool { return vfs.Within(path, folder) })
+			}
+		}
+		forSetup, forInputs := opts, opts
+		forSetup.Limit, forInputs.KeepFirst = unit.StateLimit, true
+		w.setup, w.inputs, w.checkout = vfs.NewDisk(forSetup), vfs.NewDisk(forInputs), nil
+		if access.Untrusted == "" {
+			w.checkout = p.checkoutOf(m.id.Dir)
+		}
+	}
+
+	kind := m.kind
+	if kind == nil {
+		kind = kinds.For(w.setup, m.id.Dir)
+	}
+	if w.planner != nil && kind.Name() == w.kind.Name() {
+		return
+	}
+	if w.planner != nil {
+		w.planner.Close()
+	}
+	spec := unit.Spec{
+		ID: m.id, Env: p.opts.Env, Flags: p.opts.Flags, Editor: p.opts.Editor, Untrusted: access.Untrusted,
+		Setup: w.setup, Providers: p.providers, Fetch: gate{m}, Now: p.opts.Now, Wake: m.wake,
+	}
+	if p.hasArea() {
+		spec.FindsUnits, spec.Siblings = true, m.siblings
+	}
+	w.kind, w.planner = kind, kind.NewPlanner(spec)
+}
+
+// unsaved implements unit.World.Unsaved.
+func (w *worker) unsaved(buffers *vfs.Buffers, files *vfs.Overlay) bool {
+	maps.Copy(w.read, files.Used())
+	for resolved, path := range w.read {
+		if buffers.Unsaved(w.inputs, resolved, path) {
+			return true
+		}
+	}
+	return false
+}
+
+// tidy does what need not hold up a plan.
+func (w *worker) tidy(shrinks bool, news unit.News) {
+	if w.planner == nil {
+		return
+	}
+	if shrinks {
+		w.planner.Shrink()
+	}
+	if w.watcher == nil {
+		return
+	}
+	if w.checkout != nil {
+		_, _ = w.checkout.base() // so that a commit or a branch switch is noticed
+	}
+	if w.inputs.Sweep() || news.Has(unit.SetupChanged) {
+		dirs := map[string]bool{}
+		for _, disk := range []*vfs.Disk{w.outer, w.setup, w.inputs} {
+			disk.Watched(dirs)
+		}
+		w.watcher.Keep(dirs)
+	}
+}
+
+// survive drops all that a panic may have left half done, and says so in place of a plan.
+func (w *worker) survive(cause any, buffers *vfs.Buffers) *Snapshot {
+	m := w.member
+	// The panic's own text may quote a sensitive value.
+	m.project.opts.Log.Error("planning panicked", "root", m.id.Dir, "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
+	problem := source.Problem{
+		Summary: "Internal error in planls", Detail: "Planning failed, and starts afresh on the next change. The server's log has the details.",
+	}
+	result := &unit.Result{ID: m.id, Problems: []source.Problem{problem}, Printed: []source.Problem{problem}, Details: unit.NoDetails{}}
+	// An editor shows a problem only in a file.
+	for path, buffer := range buffers.All() {
+		if shown := &result.Problems[0].Range; vfs.Within(path, m.id.Dir) || w.read[buffer.Real] != "" {
+			if shown.File == nil || path < shown.File.Path {
+				shown.File = &source.File{Path: path, Text: buffer.Text}
+				shown.End = shown.File.LineEnd(0)
+			}
+		}
+	}
+	w.endPlanner()
+	return newSnapshot(result, "", buffers, nil)
+}
+
+// newViewer returns what has the part in view shown early, if the plan is long, and what to call when that has ended.
+func (m *Member) newViewer(j job, kind string, files *vfs.Overlay) (viewer *unit.Viewer, stop func()) {
+	p := m.project
+	m.evaluated.Store(0)
+	m.activity.Store("")
+	var timer *time.Timer
+	viewer = &unit.Viewer{Evaluated: &m.evaluated}
+	viewer.InView = func() (string, int, int) {
+		buffer, _ := j.buffers.Get(j.inView.path)
+		return files.Used()[buffer.Real], j.inView.from, j.inView.to
+	}
+	viewer.Report = func(activity string) {
+		m.activity.Store(activity)
+		if p.opts.Progressed != nil {
+			p.opts.Progressed()
+		}
+	}
+	viewer.Early = func(partial func() *unit.Result) {
+		used := files.Used()
+		timer = time.AfterFunc(earlyAfter, func() { m.publishEarly(newSnapshot(partial(), kind, j.buffers, used), j.wanted) })
+	}
+	return viewer, func() {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+}
+
+func (m *Member) publishEarly(early *Snapshot, wanted uint64) {
+	p := m.project
+	p.mu.Lock()
+	overtaken := m.planned >= wanted || m.earlyFor > wanted
+	if !overtaken {
+		m.early, m.earlyFor = early, wanted
+		p.announce()
+	}
+	p.mu.Unlock()
+	if !overtaken && p.opts.Published != nil {
+		p.opts.Published(m, early)
+	}
+}

@@ -1,0 +1,214 @@
+package query
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/project"
+	"planls/internal/unit"
+	"planls/internal/view/render"
+)
+
+// A Status is what a status bar shows. Its texts are printable.
+type Status struct {
+	Name string
+	// Brief is the whole status in a few characters, and Summary the plan or what prevents one.
+	Brief, Summary string
+	// Level is "error", "warning" if something is certain to be destroyed, or "info".
+	Level         string
+	Target, State string
+	// Activity names the work under way, if any.
+	Activity     string
+	Environment  string
+	Environments []string
+	// Saved says that a saved plan is shown. Previews and Ages are as in unit.Caption.
+	Saved, Previews, Ages bool
+	// Units begins with the unit in view.
+	Units []UnitStatus
+}
+
+// A UnitStatus is one unit's line in a list. Its fields are as in plan.Unit and Status.
+type UnitStatus struct {
+	ID, Name, Brief, Summary, NotPlanned, Remedy string
+	Downstream                                   bool
+}
+
+// Status sums the group up.
+func (q *Query) Status(now time.Time) Status {
+	s := q.Snapshot()
+	status := Status{Name: render.Printable(filepath.Base(q.dir())), Level: "info"}
+	if slices.ContainsFunc(q.group.Units(), func(u *plan.Unit) bool { return u.Behind }) {
+		status.Activity = "Planning"
+	}
+	for _, part := range q.group.Parts {
+		u := part.Unit
+		listed := UnitStatus{ID: u.ID, Name: render.Printable(u.Name), NotPlanned: render.Printable(u.NotPlanned), Downstream: u.Downstream}
+		listed.Brief, listed.Summary = verdictOf(part, now)
+		listed.Summary, listed.Remedy = render.Printable(listed.Summary), render.Printable(u.Remedy)
+		status.Units = append(status.Units, listed)
+	}
+	if s == nil {
+		status.Brief, status.Summary = status.Name, firstPlan
+		return status
+	}
+	caption := s.Details.Caption(now)
+	status.Target, status.State = render.Printable(caption.Target), caption.State
+	status.Activity = cmp.Or(caption.Activity, status.Activity)
+	status.Environment, status.Environments = s.ID.Environment, s.Environments
+	status.Saved, status.Previews, status.Ages = q.ShowsSaved(), caption.Previews, caption.Ages
+
+	brief, summary := q.verdict(now)
+	label := cmp.Or(render.Printable(caption.Label), status.Name)
+	if !q.isAlone() {
+		label = render.Printable(q.first().Name)
+	}
+	status.Brief, status.Summary = label+"  "+brief, render.Printable(summary)
+	destroys := func(u *plan.Unit) bool { return u.Plan != nil && destroysForCertain(u.Plan) }
+	switch u := q.first(); {
+	case s.State.Failed || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale):
+		status.Level = "error" // but not for a half-typed line, or the bar would flash as the user types
+	case slices.ContainsFunc(render.Counted(q.group.Units()), destroys):
+		status.Level = "warning"
+	}
+	return status
+}
+
+const firstPlan = "Making the first plan"
+
+// ShowsSaved reports whether the plan in view is one that the user has loaded.
+func (q *Query) ShowsSaved() bool { return q.first().Plan != nil && q.first().Plan.Overlay != nil }
+
+// HasError reports whether any of some problems is an error.
+func HasError(problems []source.Problem) bool {
+	return slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error })
+}
+
+func destroysForCertain(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Resources, func(r *plan.Resource) bool {
+		return r.Counts.Delete+r.Counts.Replace > 0 && slices.ContainsFunc(r.Changes, func(c *plan.Change) bool {
+			return c.Action.Destroys() && !c.Maybe && len(c.Gaps) == 0
+		})
+	})
+}
+
+// Summary returns the plan in a line, or what prevents one. It is printable.
+func (q *Query) Summary() string {
+	_, summary := q.verdict(time.Now())
+	return render.Printable(summary)
+}
+
+// verdict sums the group up in a few characters, and in a line.
+func (q *Query) verdict(now time.Time) (brief, summary string) {
+	if s := q.Snapshot(); q.isAlone() || s == nil || s.Untrusted != "" {
+		brief, summary = verdictOf(q.group.Parts[0], now)
+	} else {
+		units := q.shownUnits()
+		brief, summary = render.UnitsBrief(units), render.UnitsSummary(units)
+	}
+	return brief, q.qualified(summary)
+}
+
+// qualified adds to a summary that the group may lack units, if it may.
+func (q *Query) qualified(summary string) string {
+	if q.group.Incomplete == "" || q.first().Plan == nil || q.ShowsSaved() {
+		return summary
+	}
+	return render.InDoubt(summary) + " · " + q.group.Incomplete
+}
+
+// verdictOf is verdict for one unit.
+func verdictOf(part project.Part, now time.Time) (brief, summary string) {
+	s, u := part.Snapshot, part.Unit
+	switch {
+	case s == nil:
+		return "…", firstPlan
+	case u.Plan != nil && s.Untrusted != "" && u.Plan.Saved == nil:
+		// No provider has been asked, so counts would promise too much.
+		return "not trusted", unit.SummaryUntrusted + " · " + render.PlanSummary(shownPlan(part))
+	case u.Plan != nil && u.NotPlanned == "":
+		return render.Brief(shownPlan(part)), render.PlanSummary(shownPlan(part))
+	case s.Untrusted != "":
+		return "not trusted", unit.SummaryUntrusted
+	case s.State.Fetching:
+		return "fetching state", "Fetching state"
+	case u.Plan != nil:
+		return "no plan", "Not planned: " + u.NotPlanned
+	case len(s.Problems) > 0:
+		return "no plan", s.Problems[0].Summary
+	}
+	caption := s.Details.Caption(now)
+	return cmp.Or(caption.Brief, "no plan"), cmp.Or(caption.Summary, "No plan")
+}
+
+// shownPlan returns a unit's plan, marked stale if a newer one is due or its state is out of date.
+func shownPlan(part project.Part) *plan.Plan {
+	shown := *part.Unit.Plan
+	shown.Stale = shown.Stale || part.Unit.Behind || part.Snapshot.State.Failed
+	return &shown
+}
+
+// shownUnits returns the group's units, each with its shownPlan.
+func (q *Query) shownUnits() []*plan.Unit {
+	units := q.group.Units()
+	for i, part := range q.group.Parts {
+		if part.Unit.Plan != nil && part.Snapshot.State.Failed {
+			stale := *part.Unit
+			stale.Plan, units[i] = shownPlan(part), &stale
+		}
+	}
+	return units
+}
+
+// A Lens is a line above a file, with the command that a click on it runs. With none, that shows the plan's text.
+type Lens = unit.Offer
+
+// Lenses returns the summary of the plan, and beside it what the plan was made against. Ages is as in unit.Caption.
+func (q *Query) Lenses(now time.Time) (lenses []Lens, ages bool) {
+	s := q.Snapshot()
+	switch {
+	case s == nil:
+		return nil, false
+	case !q.isAlone() && s.Untrusted == "":
+		lenses = append(lenses, Lens{Title: q.qualified(render.UnitsSummary(q.shownUnits()))})
+	case q.first().Plan != nil:
+		lenses = append(lenses, Lens{Title: q.rootLabel() + q.qualified(render.PlanSummary(shownPlan(q.group.Parts[0])))})
+	}
+	caption := s.Details.Caption(now)
+	if lens := caption.Lens; lens.Title != "" {
+		if !q.isAlone() {
+			lens.Title = q.first().Name + ": " + lens.Title
+		}
+		lenses = append(lenses, lens)
+	}
+	return lenses, caption.Ages
+}
+
+// rootLabel names the root for a file that is not in its folder.
+func (q *Query) rootLabel() string {
+	if filepath.Dir(q.pathIn(q.group.Parts[0])) == q.dir() {
+		return ""
+	}
+	return filepath.Base(q.dir()) + ": "
+}
+
+// Offers lists the commands that apply to the unit in view. Their titles are not escaped.
+func (q *Query) Offers() []unit.Offer {
+	if s := q.Snapshot(); s != nil {
+		return s.Details.Offers()
+	}
+	return nil
+}
+
+// Unplanned counts the other units that have no plan, and that asking again might give one.
+func (q *Query) Unplanned() (n int) {
+	for _, part := range q.group.Parts[1:] {
+		if part.Unit.Plan == nil && part.Unit.NotPlanned != "" && part.Snapshot.State.Failed {
+			n++
+		}
+	}
+	return n
+}

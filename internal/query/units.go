@@ -1,0 +1,116 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/project"
+	"planls/internal/project/index"
+	"planls/internal/unit/target"
+	"planls/internal/vfs"
+	"planls/internal/vfs/git"
+)
+
+// A Scope chooses among the units of a repository.
+type Scope struct {
+	// Dir holds them, at any depth. WorkingDir, if it holds Dir, stands for the repository where there is none.
+	Dir, WorkingDir string
+	// Environment, if set, leaves out the units of any other.
+	Environment string
+	// Affected leaves out those that the work since the base does not reach.
+	Affected bool
+	// Confined says that nothing outside the repository may be read.
+	Confined bool
+}
+
+func (s Scope) holds(u *index.Unit) bool {
+	return vfs.Within(u.ID.Dir, s.Dir) && (s.Environment == "" || u.ID.Environment == s.Environment)
+}
+
+// top returns the folder that is searched, since units outside the scope may call or feed those in it.
+func (s Scope) top() string {
+	if working := target.RootDir(s.WorkingDir); s.WorkingDir != "" && vfs.Within(s.Dir, working) && !target.IsShared(working) {
+		return cmp.Or(git.Top(s.Dir), working)
+	}
+	return cmp.Or(git.Top(s.Dir), s.Dir)
+}
+
+// Units is some units, with the problems that belong to none of them alone.
+type Units struct {
+	Units    []*plan.Unit
+	Problems []source.Problem
+}
+
+// search builds the index of a scope, and compares its files with the base if the scope needs that.
+func search(ctx context.Context, p *project.Project, scope Scope) (x *index.Index, delta *project.Delta, err error) {
+	p.SetArea(index.Area{Tops: []string{scope.top()}, Confined: scope.Confined})
+	if scope.Affected {
+		if delta, err = p.DeltaOf(scope.Dir); err != nil {
+			return nil, nil, err
+		}
+	}
+	x, err = p.AwaitIndex(ctx)
+	return x, delta, err
+}
+
+func problemsOf(x *index.Index) []source.Problem {
+	if x.Cut == "" {
+		return nil
+	}
+	return []source.Problem{{Summary: "There may be more units", Detail: "The " + project.CutNotice(x) + "."}}
+}
+
+// ListUnits finds the units of a scope, with no plan. Without one, all that may be affected count as affected.
+func ListUnits(ctx context.Context, p *project.Project, scope Scope) (Units, error) {
+	x, delta, err := search(ctx, p, scope)
+	if err != nil {
+		return Units{}, err
+	}
+	units := x.Units
+	if delta != nil {
+		units = project.Downstream(x, project.Where(x, func(u *index.Unit) bool { return delta.Touches(x, u) }))
+	}
+	found, cycles := Units{Problems: problemsOf(x)}, project.Cycles(x.Units, x.Upstreams)
+	for _, u := range units {
+		if !scope.holds(u) {
+			continue
+		}
+		found.Units = append(found.Units, project.Describe(x, u))
+		if cycle := cycles[u]; cycle != nil {
+			var ids []string
+			for _, member := range cycle {
+				ids = append(ids, x.Label(member.ID).ID)
+			}
+			slices.Sort(ids)
+			found.Problems = append(found.Problems, project.CycleProblem(ids))
+		}
+	}
+	found.Problems = source.Tidy(found.Problems)
+	return found, nil
+}
+
+// PlanUnits plans the units of a scope, upstream first. Progress may be nil.
+func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress func(done, total int)) (Units, error) {
+	x, delta, err := search(ctx, p, scope)
+	if err != nil {
+		return Units{}, err
+	}
+	// Planning nothing in the wrong folder must not pass for a clean plan.
+	if !slices.ContainsFunc(x.Units, scope.holds) {
+		if scope.Environment != "" {
+			return Units{}, fmt.Errorf("no unit at or below %s has the environment %q", scope.Dir, scope.Environment)
+		}
+		return Units{}, fmt.Errorf("there is no unit at or below %s: a root has a backend, a state, or has been initialised", scope.Dir)
+	}
+	var group project.Group
+	if delta != nil {
+		group, err = p.PlanAffected(ctx, delta, scope.holds, progress)
+	} else {
+		group, err = p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return project.Where(x, scope.holds) }, progress)
+	}
+	return Units{group.Units(), problemsOf(x)}, err
+}

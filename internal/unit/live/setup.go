@@ -1,0 +1,178 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"planls/internal/eval/config"
+	"planls/internal/model/source"
+	"planls/internal/model/state"
+	"planls/internal/provider/pool"
+	"planls/internal/unit"
+	"planls/internal/unit/states"
+	"planls/internal/unit/target"
+)
+
+// takeNews brings the target, the states and the providers up to date. It does nothing for a keystroke.
+func (p *Planner) takeNews(world unit.World) {
+	news := world.News
+	if news.Has(unit.Reload) {
+		p.workspaces.Refresh()
+	}
+	if p.verifier.takeFresh() {
+		news |= unit.Reload // its facts are of a state that may be newer than this one
+	}
+	listed := p.workspaces.Receive()
+	if p.target == nil || listed || news.Has(unit.SetupChanged|unit.Reload) {
+		p.retarget(world)
+	}
+	if p.state.Receive() {
+		p.mayRelink = true
+	}
+	if p.links.Receive() { // whose outputs may name further ones
+		p.mayRelink = true
+	}
+	if news.Has(unit.FilesSaved) {
+		p.mayConnect, p.mayRelink = true, true
+	}
+	switch {
+	case news.Has(unit.Reload):
+		p.state.Fetch(0)
+		p.links.Fetch(0)
+		p.providers.reconnect()
+	case news.Has(unit.Returned) && p.hadChanges:
+		p.state.Fetch(states.StaleAfterWithChanges)
+		p.links.Fetch(states.StaleAfter)
+	case news.Has(unit.Returned):
+		p.state.Fetch(states.StaleAfter)
+		p.links.Fetch(states.StaleAfter)
+	}
+}
+
+// retarget works out the target, its state and its providers anew.
+func (p *Planner) retarget(world unit.World) {
+	defer p.spec.Setup.Sweep()
+	choices := p.spec.Flags.Choices
+	choices.Environment, choices.Workspaces, choices.Last = p.spec.ID.Environment, p.workspaces.Names(), p.target
+	if choices.Workspaces == nil { // another unit of the folder may have asked
+		choices.Workspaces = world.Workspaces
+	}
+	t := p.kind.Resolve(p.spec, world.Scope, choices)
+	p.target, p.options, p.stateIDs = t, Options(t), nil
+	if t.Failed() || p.spec.Editor && t.Absent != "" {
+		p.stopFetching()
+		return
+	}
+	trusted := p.spec.Untrusted == ""
+	if trusted && (t.AwaitsWorkspaces || t.AsksWorkspaces && p.spec.FindsUnits) {
+		p.workspaces.Ask(states.RequestFor(p.spec.Setup, t, ""))
+	}
+	if t.AwaitsWorkspaces && p.workspaces.Pending() {
+		p.state.Forget()
+	} else {
+		p.state.Follow(p.spec.Setup, t, trusted)
+	}
+	if p.kind.States != nil {
+		p.stateIDs = p.kind.States(t)
+	}
+	p.links.Retarget(t)
+	p.providers.follow(p.spec, t, p.kind.Defers)
+	p.mayConnect, p.mayRelink = true, true
+}
+
+// Options returns those that a target implies for its configuration.
+func Options(t *target.Target) config.Options {
+	return config.Options{
+		Dir: t.ModuleDir, DataDir: t.DataDir, Dialect: t.Dialect, Workspace: t.Workspace,
+		Vars: t.Vars, Env: t.Env.Prefixed("TF_VAR_"),
+	}
+}
+
+func (p *Planner) stopFetching() {
+	p.state.Stop()
+	p.links.Follow(nil)
+}
+
+// followLinks fetches the states that the saved files name, given the plan that has just been made.
+// Its only error is ctx's.
+func (p *Planner) followLinks(ctx context.Context, world unit.World, frozen *frozen) error {
+	if !p.mayRelink || p.spec.Untrusted != "" {
+		return nil
+	}
+	wanted := p.links.Wanted(p.own.evaluator.Asked(), frozen.inputs.State)
+	switch {
+	case len(wanted) > 0 && !p.spec.Fetch.Admits():
+	case !world.Unsaved():
+		p.links.Follow(wanted)
+	case p.links.Lacks(wanted): // what is new may only have been typed
+		saved := newSeries(p.kind)
+		if _, err := saved.plan(ctx, frozen, world.Saved, nil); err != nil {
+			return err
+		}
+		p.links.Follow(p.links.Wanted(saved.evaluator.Asked(), frozen.inputs.State))
+	}
+	p.mayRelink = false
+	return nil
+}
+
+// providers is a unit's part of the process's providers.
+type providers struct {
+	// pool is nil until there is a target.
+	pool *pool.Pool
+	// key says when pool must be replaced, and installed when it must look again at what init installed.
+	key, installed string
+	// state is the last one that pool was told of.
+	state *state.State
+	// warm says that the providers installed now have been started.
+	warm bool
+}
+
+func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {
+	key := fmt.Sprintf("%q %q %q %q %q %q", t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect)
+	installed := installation(spec.Setup, t)
+	switch {
+	case key != p.key:
+		p.close()
+		*p = providers{key: key, pool: spec.Providers.Open(pool.Options{
+			Dir: t.WorkDir, LockDir: t.Dir, DataDir: t.DataDir, Siblings: spec.Siblings, CacheDir: spec.Env.CacheDir(),
+			Dialect: t.Dialect, Trusted: spec.Untrusted == "", Env: t.Env, Connect: t.Connect, Stack: defers, OneOff: !spec.Editor,
+		})}
+	case installed != p.installed:
+		p.pool.Rescan()
+		p.warm = false
+	}
+	p.installed = installed
+}
+
+// installation returns text that changes when init installs other providers.
+func installation(disk source.FS, t *target.Target) string {
+	lock, _ := disk.ReadFile(filepath.Join(t.Dir, target.LockFile))
+	return lock + disk.Stamp(filepath.Join(t.DataDir, "providers"))
+}
+
+// prepare starts those that a configuration needs. Prior is nil until the state has come.
+func (p *providers) prepare(prior *state.State, c *config.Config) {
+	if prior != nil && prior != p.state {
+		p.state = prior
+		p.pool.SetState(prior)
+	}
+	if !p.warm {
+		p.warm = true
+		for _, needed := range c.Providers() {
+			p.pool.Warm(needed)
+		}
+	}
+}
+
+func (p *providers) reconnect() {
+	if p.pool != nil {
+		p.pool.Reconnect()
+	}
+}
+
+func (p *providers) close() {
+	if p.pool != nil {
+		p.pool.Close()
+	}
+}

@@ -1,0 +1,266 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
+	"planls/internal/model/source"
+	"planls/internal/unit"
+	"planls/internal/unit/backend"
+	"planls/internal/unit/states"
+	"planls/internal/unit/target"
+	"planls/internal/unit/verify"
+	"planls/internal/vfs"
+)
+
+// A verifier holds what the last verify found, for the plans that follow it. It is safe for concurrent use.
+type verifier struct {
+	mu      sync.Mutex
+	running bool
+	// place and environment are those of the target that was verified. The facts say nothing about any other.
+	place       states.Place
+	environment string
+	last        verdict
+	// fresh says that no plan has taken the facts yet.
+	fresh bool
+}
+
+// A verdict is immutable. The zero verdict changes nothing.
+type verdict struct {
+	facts *verify.Facts
+	// overlay is nil until the plans have been compared.
+	overlay *verify.Overlay
+	// refused holds the errors for which the CLI refused to plan.
+	refused []source.Problem
+}
+
+func (v *verifier) isRunning() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.running
+}
+
+// setRunning reports whether that is a change.
+func (v *verifier) setRunning(running bool) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	was := v.running
+	v.running = running
+	return was != running
+}
+
+func (v *verifier) takeFresh() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	fresh := v.fresh
+	v.fresh = false
+	return fresh
+}
+
+// keep takes the verdict on a planner's target. Fresh is set where that is not the verifier's own planner.
+func (v *verifier) keep(found verdict, of *Planner) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.place, v.environment, v.last, v.fresh = of.state.Place(), of.target.Environment, found, of.verifier != v
+}
+
+func (v *verifier) keepRefusal(problems []source.Problem) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.last.refused = problems
+}
+
+// current returns the last verdict, without its facts if the target or its state has changed since.
+func (v *verifier) current(t *target.Target, kept *states.Keeper) verdict {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.last.facts != nil && v.environment == t.Environment && v.last.facts.Covers(kept.Good().State) && v.place.Equal(kept.Place()) {
+		return v.last
+	}
+	return verdict{refused: v.last.refused}
+}
+
+// apply holds a plan to the verdict, and returns it with the problems that come of that.
+func (v verdict) apply(made *plan.Plan, t *target.Target, info *unit.StateInfo) (*plan.Plan, []source.Problem) {
+	var problems []source.Problem
+	if v.overlay != nil {
+		made, info.Verified = v.overlay.Apply(made), v.overlay.At
+		problems = v.overlay.Problems(made, t.DataDir)
+	}
+	// An error for which the CLI refused to plan stands until its file is edited.
+	for _, p := range v.refused {
+		file := made.Source.File(p.Range.File.Path)
+		overlaps := func(own source.Problem) bool {
+			return own.Severity == source.Error && own.Range.File == file && own.Range.Start <= p.Range.End && p.Range.Start <= own.Range.End
+		}
+		if file != nil && file.Text == p.Range.File.Text && !slices.ContainsFunc(made.Problems, overlaps) {
+			p.Range.File = file
+			p.Detail = strings.TrimSpace(fmt.Sprintf("%s\n%s said so at the last verify.", p.Detail, t.Dialect))
+			problems = append(problems, p)
+		}
+	}
+	return made, problems
+}
+
+// verify has the user's CLI plan the saved files with a refresh, and compares. If the CLI makes no plan, the
+// error is a *verify.Refusal. It works in a planner of its own, so that this one goes on with edits meanwhile.
+func (p *Planner) verify(ctx context.Context, world unit.World, dialog unit.Dialog) (*unit.Outcome, error) {
+	if !p.verifier.setRunning(true) {
+		return nil, errors.New("a verify of this root is under way")
+	}
+	p.spec.Wake()
+	defer p.spec.Wake()
+	defer p.verifier.setRunning(false)
+
+	c := newCheck(p, world, dialog)
+	defer c.planner.Close()
+	outcome, found, err := c.run(ctx)
+	refusal, refused := errors.AsType[*verify.Refusal](err)
+	switch {
+	case err == nil:
+		p.verifier.keep(found, c.planner)
+	case refused:
+		p.verifier.keepRefusal(slices.DeleteFunc(slices.Clone(refusal.Problems), func(problem source.Problem) bool {
+			return problem.Severity != source.Error || problem.Range.File == nil || c.planner.state.Good().State == nil
+		}))
+	}
+	return outcome, err
+}
+
+// A check is one verify. Its planner never reads a file again, so a save while the CLI runs cannot pass
+// for a disagreement.
+type check struct {
+	planner *Planner
+	world   unit.World
+	dialog  unit.Dialog
+	woken   chan struct{}
+}
+
+// askedFor is the gate of what the user has asked for by name.
+type askedFor struct{ backend.Gate }
+
+func (askedFor) Admits() bool { return true }
+
+func newCheck(of *Planner, world unit.World, dialog unit.Dialog) *check {
+	c := &check{dialog: dialog, woken: make(chan struct{}, 1)}
+	spec := of.spec
+	spec.Editor, spec.FindsUnits, spec.Fetch = false, false, askedFor{spec.Fetch}
+	spec.Setup = vfs.NewDisk(vfs.Options{Limit: unit.StateLimit})
+	spec.Wake = func() {
+		select {
+		case c.woken <- struct{}{}:
+		default:
+		}
+	}
+	disk := vfs.NewDisk(vfs.Options{})
+	c.planner = New(of.kind, spec)
+	c.world = unit.World{
+		Files: vfs.NewOverlay(disk, nil), Saved: disk, Unsaved: func() bool { return false },
+		Base: world.Base, FirstRead: world.FirstRead, Scope: world.Scope, Workspaces: world.Workspaces,
+	}
+	return c
+}
+
+func (c *check) report(format string, args ...any) {
+	if c.dialog.Progress != nil {
+		c.dialog.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// settle plans until no state is on its way.
+func (c *check) settle(ctx context.Context) (*unit.Result, error) {
+	for {
+		result, err := c.planner.Plan(ctx, c.world)
+		if err != nil || !result.State.Fetching {
+			return result, err
+		}
+		select {
+		case <-c.woken:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
+	p := c.planner
+	p.takeNews(c.world)
+	if err := c.confirm(ctx); err != nil {
+		return nil, verdict{}, err
+	}
+	c.report("Reading the state and the saved files")
+	before, err := c.settle(ctx)
+	if err != nil {
+		return nil, verdict{}, err
+	}
+	t := p.target
+	if before.Plan == nil {
+		return nil, verdict{}, &verify.Refusal{Dialect: t.Dialect, Problems: before.Problems}
+	}
+
+	c.report("Running %s plan", t.Dialect.Command())
+	out, err := verify.Run(ctx, verify.Request{
+		Target: t, Flags: spell(p.spec.Flags), Own: before.Plan,
+		Progress: func(done int) { c.report("Running %s plan: %d refreshed", t.Dialect.Command(), done) },
+	})
+	if err != nil {
+		return nil, verdict{}, err
+	}
+	c.report("Comparing the plans")
+	facts, err := verify.Learn(ctx, out.JSON, p.state.Good().State, before.Plan, p.providers.pool)
+	if err != nil {
+		return nil, verdict{}, fmt.Errorf("cannot read the plan that %s made: %w", t.Dialect, err)
+	}
+	p.verifier.keep(verdict{facts: facts}, p)
+	p.mayConnect, p.mayRelink = true, true
+	after, err := c.settle(ctx)
+	if err != nil {
+		return nil, verdict{}, err
+	}
+	judged := verify.Judge(facts.Pin(p.own.evaluator.Asked()), after.Plan)
+
+	shown := *facts.Plan
+	shown.Dir, shown.Source, shown.Secrets = t.Dir, after.Plan.Source, secret.Join(shown.Secrets, after.Plan.Secrets)
+	shown.Destroy, shown.Targeted = after.Plan.Destroy, after.Plan.Targeted
+	overruled := slices.DeleteFunc(slices.Clone(after.Plan.Problems), func(p source.Problem) bool { return p.Severity != source.Error })
+	problems := slices.Concat(t.Problems, out.Warnings, judged.Overrule(overruled), judged.Problems(&shown, t.DataDir))
+	found := verdict{facts: judged.Facts, overlay: &verify.Overlay{Verdict: judged}}
+	return &unit.Outcome{Plan: &shown, Problems: problems, Summary: judged.Summary()}, found, nil
+}
+
+// confirm says why the CLI is not to be run, if it is not.
+func (c *check) confirm(ctx context.Context) error {
+	t := c.planner.target
+	if t.Failed() {
+		return nil // the plan says why
+	}
+	if err := verify.Check(c.planner.spec.Setup, t); err != nil || !t.Backend.OnServer() {
+		return err
+	}
+	question := fmt.Sprintf("Verifying %s may start a run on the server, with your saved files. Your team can see that run, "+
+		"and it is kept there as a saved plan until it is discarded. Start it?", t.Backend.Label())
+	if c.dialog.Confirm == nil || !c.dialog.Confirm(ctx, question) {
+		return unit.ErrDeclined
+	}
+	return nil
+}
+
+// spell returns the flags as the CLI takes them.
+func spell(given unit.Flags) (flags []string) {
+	for _, target := range given.Targets {
+		flags = append(flags, "-target="+target.String())
+	}
+	for _, instance := range given.Replace {
+		flags = append(flags, "-replace="+instance.String())
+	}
+	if given.Destroy {
+		flags = append(flags, "-destroy")
+	}
+	return flags
+}
