@@ -131,7 +131,7 @@ func TestNamesOfUnitsStayText(t *testing.T) {
 	}
 	var one strings.Builder
 	lab.Check(t, render.MarkdownOf(&one, "live/app@prod", odd.Plan))
-	if !strings.HasPrefix(one.String(), "### `live/app@prod`: 1 to replace\n") {
+	if !strings.HasPrefix(one.String(), "### 1 to replace · `live/app@prod`\n") {
 		t.Errorf("got:\n%s", one.String())
 	}
 }
