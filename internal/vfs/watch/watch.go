@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,9 @@ import (
 const (
 	// maxFolders leaves most of the user's allowance of watches to other programs.
 	maxFolders = 4096
+	// maxDescriptors is for macOS and the BSDs, where a watch holds each file of its folder open. It leaves
+	// most of macOS's smallest allowance, 10,240, for reading files and talking to providers.
+	maxDescriptors = 4096
 	// maxPending bounds the paths held for a busy reader.
 	maxPending   = 1024
 	pollInterval = 2 * time.Second
@@ -36,8 +40,10 @@ type Changes struct {
 
 // A Watcher is safe for concurrent use.
 type Watcher struct {
-	system   *fsnotify.Watcher // nil if the system has none to give
+	system *fsnotify.Watcher // nil if the system has none to give
+	// limit bounds the sum of the costs of the watched folders.
 	limit    int
+	cost     func(dir string) int
 	interval time.Duration
 	ready    chan struct{}
 	stopped  sync.WaitGroup
@@ -49,7 +55,8 @@ type Watcher struct {
 
 	// foldersMu guards the fields below it. It is held across calls to system.
 	foldersMu sync.Mutex
-	watched   map[string]bool
+	watched   map[string]int // the cost of each
+	spent     int
 	polled    map[string]bool
 	poll      *time.Timer // pending while polled is not empty
 
@@ -62,14 +69,26 @@ type Watcher struct {
 
 // New returns a Watcher of no folders.
 func New() *Watcher {
-	return newWatcher(maxFolders, pollInterval)
+	if runtime.GOOS == "linux" || runtime.GOOS == "windows" {
+		return newWatcher(maxFolders, pollInterval)
+	}
+	w := newWatcher(maxDescriptors, pollInterval)
+	w.cost = descriptors
+	return w
+}
+
+// descriptors returns how many kqueue needs to watch a folder.
+func descriptors(dir string) int {
+	entries, _ := os.ReadDir(dir)
+	return 1 + len(entries)
 }
 
 func newWatcher(limit int, interval time.Duration) *Watcher {
 	w := &Watcher{
 		limit: limit, interval: interval, ready: make(chan struct{}, 1),
-		claims: map[string]int{}, watched: map[string]bool{}, polled: map[string]bool{},
+		claims: map[string]int{}, watched: map[string]int{}, polled: map[string]bool{},
 	}
+	w.cost = func(string) int { return 1 }
 	if system, err := fsnotify.NewWatcher(); err == nil {
 		w.system = system
 		w.stopped.Go(w.drain)
@@ -81,13 +100,14 @@ func newWatcher(limit int, interval time.Duration) *Watcher {
 func (w *Watcher) Add(dir string) {
 	w.foldersMu.Lock()
 	defer w.foldersMu.Unlock()
-	if w.watched[dir] || w.polled[dir] {
+	if w.watched[dir] > 0 || w.polled[dir] {
 		return
 	}
-	if w.system != nil && len(w.watched) < w.limit {
+	if cost := w.cost(dir); w.system != nil && w.spent+cost <= w.limit {
 		err := w.system.Add(dir)
 		if err == nil {
-			w.watched[dir] = true
+			w.watched[dir] = cost
+			w.spent += cost
 			return
 		}
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fsnotify.ErrClosed) {
@@ -132,6 +152,7 @@ func (w *Watcher) drop(unwanted func(dir string) bool) {
 	for dir := range w.watched {
 		if unwanted(dir) {
 			_ = w.system.Remove(dir) // fails if the system has dropped it already
+			w.spent -= w.watched[dir]
 			delete(w.watched, dir)
 		}
 	}

@@ -101,3 +101,22 @@ func TestPollsOnlyWhileOutOfWatches(t *testing.T) {
 		t.Error("still polls")
 	}
 }
+
+func TestAFolderWithMoreFilesThanDescriptorsIsPolled(t *testing.T) {
+	w := newWatcher(3, time.Hour)
+	defer w.Close()
+	w.cost = descriptors
+	crowded, small, other := t.TempDir(), t.TempDir(), t.TempDir()
+	lab.Check(t, lab.WriteFiles(crowded, map[string]string{"a": "", "b": "", "c": ""}))
+	lab.Check(t, lab.WriteFiles(small, map[string]string{"a": "", "b": ""}))
+	w.Add(crowded)
+	w.Add(small)
+	if !w.polled[crowded] || w.polled[small] {
+		t.Errorf("polled: %v", w.polled)
+	}
+	w.Keep(nil)
+	w.Add(other)
+	if w.polled[other] {
+		t.Error("the descriptors were not given back")
+	}
+}
