@@ -86,6 +86,8 @@ func (f frame) value(expr hcl.Expression) cty.Value {
 		return Of(e.Val)
 	case *hclsyntax.ParenthesesExpr:
 		return f.value(e.Expression)
+	case *bounded.Dated:
+		return f.value(e.Expression)
 	case *bounded.Loop:
 		return f.value(e.Expression)
 	case *hclsyntax.TemplateWrapExpr:
@@ -248,7 +250,7 @@ func (f frame) apply(operation string, operands []cty.Value, build func([]hclsyn
 
 func (f frame) binary(e *hclsyntax.BinaryOpExpr) cty.Value {
 	operands := []cty.Value{f.value(e.LHS), f.value(e.RHS)}
-	if e.Op == hclsyntax.OpLogicalAnd || e.Op == hclsyntax.OpLogicalOr {
+	if op := bounded.Original(e.Op); op == hclsyntax.OpLogicalAnd || op == hclsyntax.OpLogicalOr {
 		for i, operand := range operands {
 			if isFailed(operand) { // the other may decide alone
 				operands[i] = Symbol("error")

@@ -35,6 +35,9 @@ type reader struct {
 // Plan interprets the document. Providers supplies schemas, and may be nil; the plan's Problems note
 // the ones that had to be inferred.
 func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provider.Set) (*plan.Plan, error) {
+	if release, ok := dialect.ParseRelease(d.raw.TerraformVersion); ok {
+		as = as.At(release)
+	}
 	r := &reader{raw: &d.raw, dialect: as, schemas: untyped.Schemas{Providers: providers}, versions: map[string]int64{}}
 	r.readValues()
 	p := &plan.Plan{Dialect: as, Variables: r.variables()}

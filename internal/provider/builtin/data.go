@@ -127,8 +127,8 @@ func (p Provider) Move(
 		return provider.Object{}, unsupported(toType), nil
 	}
 	if from.Short() != "hashicorp/null" || fromType != "null_resource" {
-		summary := fmt.Sprintf("Only a null_resource can become a terraform_data, not a %s of %s", fromType, from)
-		return provider.Object{}, failure(nil, summary, ""), nil
+		detail := fmt.Sprintf("Only a null_resource can become a terraform_data, not a %s of %s.", fromType, from)
+		return provider.Object{}, failure(nil, "Unsupported move", detail), nil
 	}
 	old := map[string]cty.Value{"id": cty.NullVal(cty.String), "triggers": cty.NullVal(cty.Map(cty.String))}
 	if err := decodeInto(old, stored.JSON); err != nil {

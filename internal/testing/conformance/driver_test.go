@@ -48,9 +48,9 @@ func TestCases(t *testing.T) {
 
 func TestGenerated(t *testing.T) {
 	cache := t.TempDir()
-	for d, seeds := range map[dialect.Dialect]uint64{dialect.Terraform: 25, dialect.OpenTofu: 10} {
+	for d, seeds := range map[dialect.Dialect]uint64{dialect.Terraform: 25, dialect.OpenTofu: 10, lab.OldestDialect: 10} {
 		for seed := uint64(1); seed <= seeds; seed++ {
-			t.Run(fmt.Sprintf("%s/%d", d.Command(), seed), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s-%s/%d", d.Command(), d.Version(), seed), func(t *testing.T) {
 				t.Parallel()
 				generated := generate.Generate(seed, d)
 				if seed%5 == 0 {
@@ -67,7 +67,11 @@ func TestGenerated(t *testing.T) {
 
 func mustAgree(t *testing.T, c *conformance.Case, cache string) {
 	t.Helper()
-	difference, err := c.Compare(t.Context(), inProcess, cache)
+	level := conformance.Text
+	if c.Dialect().Release() != c.Dialect().Pinned().Release() { // it may lay the same change out in another way
+		level = conformance.Values
+	}
+	difference, err := c.CompareUpTo(t.Context(), level, inProcess, cache)
 	lab.Check(t, err)
 	if difference != nil {
 		t.Error(difference)

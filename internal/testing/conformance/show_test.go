@@ -24,7 +24,8 @@ func TestShow(t *testing.T) {
 	for _, path := range paths {
 		c, err := conformance.Load(path)
 		lab.Check(t, err)
-		if c.Fails() || c.UsesAWS() && !*showAWS {
+		pinned := c.Dialect().Release() == c.Dialect().Pinned().Release() || c.Dialect() == lab.OldestDialect
+		if !pinned || c.Fails() || c.UsesAWS() && !*showAWS {
 			continue
 		}
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(path), casesDir+"/"), ".txtar"), func(t *testing.T) {

@@ -7,6 +7,7 @@
 package backend
 
 import (
+	"fmt"
 	"encoding/json"
 	"path/filepath"
 	"regexp"
@@ -47,8 +48,8 @@ type Declared struct {
 	Settings
 	// Partial says that some argument is not a constant.
 	Partial bool
-	// Broken says that a syntax error may have hidden the backend, or part of it.
-	Broken bool
+	// Broken is the syntax error, if any, that may have hidden the backend or part of it.
+	Broken *SyntaxError
 	// Encryption is OpenTofu's encryption settings with the variables and locals that they use, as
 	// files of a module by name. It is nil if there are none.
 	Encryption map[string]string
@@ -93,7 +94,9 @@ func ReadDeclared(disk source.FS, dir string, d dialect.Dialect) Declared {
 		}
 		body, problems := file.parse()
 		blocks := settingsBlocks(body)
-		declared.Broken = declared.Broken || spoiled(blocks, problems)
+		if declared.Broken == nil && spoiled(blocks, problems) {
+			declared.Broken = file.syntaxError(dir, problems[0])
+		}
 		for _, block := range blocks {
 			if block.Type == "encryption" {
 				encrypted = true
@@ -110,6 +113,22 @@ func ReadDeclared(disk source.FS, dir string, d dialect.Dialect) Declared {
 		declared.Encryption = extractEncryption(module, dir)
 	}
 	return declared
+}
+
+// A SyntaxError keeps the backend from being known.
+type SyntaxError struct{ Range source.Range }
+
+func (e *SyntaxError) Error() string {
+	line, _ := e.Range.Position()
+	return fmt.Sprintf("a saved file that declares the backend has a syntax error, at %s:%d", filepath.Base(e.Range.File.Path), line)
+}
+
+func (f moduleFile) syntaxError(dir string, diag *hcl.Diagnostic) *SyntaxError {
+	at := source.Range{File: &source.File{Path: filepath.Join(dir, f.name), Text: f.text}}
+	if diag.Subject != nil {
+		at.Start, at.End = diag.Subject.Start.Byte, diag.Subject.End.Byte
+	}
+	return &SyntaxError{at}
 }
 
 // spoiled reports whether a syntax error may have hidden or cut short a file's settings.

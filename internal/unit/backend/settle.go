@@ -119,17 +119,17 @@ func (s Settings) OnServer() bool { return s.Type == "cloud" || s.Type == "remot
 func Choose(declared Declared, recorded Settings, extra map[string]any) (Choice, error) {
 	sameType := recorded.Type == declared.Type
 	switch {
-	case declared.Broken && (recorded.Type == "" || len(recorded.Differences(extra)) > 0):
-		return Choice{}, errors.New("a saved file that declares the backend has a syntax error")
+	case declared.Broken != nil && (recorded.Type == "" || len(recorded.Differences(extra)) > 0):
+		return Choice{}, declared.Broken
 	case declared.Type == "" && recorded.Type == "" && len(extra) == 0:
 		return Choice{Settings: Settings{Type: "local"}}, nil
 	case recorded.Type != "" && len(recorded.Differences(extra)) == 0:
 		choice := Choice{Settings: recorded, Initialised: true}
 		own := maps.Clone(declared.Values)
 		maps.DeleteFunc(own, func(name string, _ any) bool { return extra[name] != nil })
-		if different := recorded.Differences(own); !declared.Broken && !sameType {
+		if different := recorded.Differences(own); declared.Broken == nil && !sameType {
 			choice.Caveat = fmt.Sprintf("The folder was initialised for the %s backend, which the configuration no longer declares.", recorded.Type)
-		} else if !declared.Broken && len(different) > 0 {
+		} else if declared.Broken == nil && len(different) > 0 {
 			choice.Caveat = fmt.Sprintf("The folder was initialised with another %s than the configuration has.", strings.Join(different, ", "))
 		}
 		return choice, nil
