@@ -85,6 +85,7 @@ type Engine struct {
 	// config is the configuration that the graph was last brought up to.
 	config *config.Config
 	work   Work
+	order  orderMemo
 	// plannedState is the state of the last plan that was finished.
 	plannedState *state.State
 	// record is that of the last plan, and unrecorded holds the nodes that have been visited since.
