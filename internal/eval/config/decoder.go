@@ -221,14 +221,44 @@ func (d *decoder) memberRefs(members []member, r reach) []*Ref {
 	return refs
 }
 
+// bodyRefs is memberRefs for a resource. What is wrong with a reference in the content of a dynamic
+// block is a fault only once that block expands to something.
+func (d *decoder) bodyRefs(resource *Resource, members []member, r reach) {
+	for _, m := range members {
+		for _, s := range m.exprs {
+			before := len(d.decl.Diags)
+			refs := d.refs(s, r)
+			if s.dynamic == (hcl.Range{}) {
+				resource.Refs = append(resource.Refs, refs...)
+				continue
+			}
+			faults := slices.Clone(d.decl.Diags[before:])
+			d.decl.Diags = d.decl.Diags[:before]
+			for _, fault := range faults {
+				resource.Latent = append(resource.Latent, LatentFault{s.dynamic, fault})
+			}
+			for _, ref := range refs {
+				if !slices.ContainsFunc(faults, func(fault *hcl.Diagnostic) bool { return *fault.Subject == ref.Range }) {
+					ref.Dynamic = s.dynamic
+					resource.Refs = append(resource.Refs, ref)
+				}
+			}
+		}
+	}
+}
+
 func (d *decoder) refs(s scopedExpr, r reach) []*Ref {
 	refs, diags := refsOf(s.expr, s.iterators)
 	d.report(diags...)
 	if d.piece.inStack {
 		refs = d.inStack(refs)
 	}
+	whole := d.triesWholeValues(s)
 	for _, ref := range refs {
 		d.use(ref, r)
+		if whole {
+			ref.Steps = ref.Steps[:len(ref.Rest)]
+		}
 	}
 	return refs
 }

@@ -133,3 +133,13 @@ func (d *decoder) experiments(content *hcl.BodyContent) {
 		d.fail(attr.NameRange, "Module uses experimental features", "No released CLI has an experiment to turn on.")
 	}
 }
+
+// triesWholeValues reports whether an expression calls a try or a can that looks at all that its references
+// lead to, so that no index after them narrows what is read.
+func (d *decoder) triesWholeValues(s scopedExpr) bool {
+	if d.dialect.Has(dialect.PreciseTry) {
+		return false
+	}
+	called := functionsOf([]member{{exprs: []scopedExpr{s}}})
+	return slices.Contains(called, "try") || slices.Contains(called, "can")
+}

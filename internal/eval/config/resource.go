@@ -19,7 +19,7 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	if mode == addr.Managed {
 		meta = append(meta, "connection{}", "provisioner{type}")
 		settings = append(settings, "create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by",
-			d.since(dialect.Actions, "action_trigger{}"))
+			d.since(dialect.Actions, "action_trigger{}"), d.since(dialect.LifecycleDestroy, "destroy"))
 	}
 	content, body, members := d.partial(meta...)
 	lifecycle := d.lifecycleOf(content, settings...)
@@ -30,7 +30,7 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	r.Repetition = d.repetition(content, lifecycle.Attributes["enabled"])
 	inside, after := reach{keys: r.Repetition.Kind}, reach{keys: r.Repetition.Kind, self: true}
 	r.Body = body
-	r.Refs = d.memberRefs(members, inside)
+	d.bodyRefs(r, members, inside)
 	r.DependsOn = d.dependsOn(content)
 	r.Provider = ProviderRef{Range: d.DefRange}
 	r.Provider.Name, _, _ = strings.Cut(r.Addr.Type, "_")
@@ -51,7 +51,11 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 
 func (d *decoder) managedLifecycle(r *Resource, lifecycle *hcl.BodyContent) {
 	d.constant(lifecycle, "create_before_destroy", &r.CreateBeforeDestroy)
-	d.constant(lifecycle, "prevent_destroy", &r.PreventDestroy)
+	if attr, ok := lifecycle.Attributes["prevent_destroy"]; ok && d.dialect.Accepts(dialect.ComputedPreventDestroy) {
+		r.PreventDestroyIf = d.expr(attr, reach{})
+	} else {
+		d.constant(lifecycle, "prevent_destroy", &r.PreventDestroy)
+	}
 	destroy := true
 	d.constant(lifecycle, "destroy", &destroy)
 	r.SkipDestroy = !destroy

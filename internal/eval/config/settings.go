@@ -20,7 +20,7 @@ type Settings struct {
 	// Required maps local names to providers.
 	Required map[string]addr.Provider
 	// Aliases lists the provider configurations that a caller must pass, such as "aws.east".
-	Aliases []string
+	Aliases []ProviderRef
 	// Meta holds the provider_meta blocks, by local name.
 	Meta    map[string]hcl.Body
 	Backend *Backend
@@ -155,7 +155,7 @@ func (d *decoder) requiredProviders(s *Settings, b *hcl.Block) {
 						d.fail(alias.SourceRange(), "Invalid configuration_aliases value",
 							"An alias here is %s, a dot and a name.", attr.Name)
 					} else if len(alias) == 2 {
-						s.Aliases = append(s.Aliases, attr.Name+"."+addr.StepName(alias[1]))
+						s.Aliases = append(s.Aliases, ProviderRef{Name: attr.Name, Alias: addr.StepName(alias[1]), Range: alias.SourceRange()})
 					}
 				}
 			default:

@@ -35,12 +35,17 @@ func (p *pass) assemble() *plan.Plan {
 		result.Counts.Add(r.Counts)
 	}
 	result.Outputs = p.outputs(stale)
-	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.refactoringProblems(), p.targetProblems(), p.lockProblems())
+	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.wiringProblems(), p.refactoringProblems(), p.targetProblems(), p.lockProblems())
 	for _, n := range p.engine.graph.all {
 		for _, diag := range n.diags {
-			problems = append(problems, p.problem(diag))
+			if !n.silences(diag) {
+				problems = append(problems, p.problem(diag))
+			}
 		}
 		result.Gaps = joinGaps(result.Gaps, n.gaps...)
+	}
+	if !result.Stale && !slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error }) {
+		problems = append(problems, p.applyCycle(result.Counts)...)
 	}
 	for _, output := range result.Outputs {
 		result.Gaps = joinGaps(result.Gaps, output.Gaps...)

@@ -107,17 +107,9 @@ func (r *run) checkCall(decl *config.Call, called *config.Module) {
 		}
 	}
 	for _, inner := range called.Decls {
-		switch inner := inner.(type) {
-		case *config.Variable:
-			if inner.Required() && decl.Arguments[inner.Label] == nil {
-				r.report(errorAt(decl.Header, "Missing required argument",
-					"The module's variable %q has no default, so it must be set.", inner.Label))
-			}
-		case *config.Provider:
-			if !inner.Empty && (decl.Repetition.Value != nil || len(decl.DependsOn) > 0) {
-				r.report(errorAt(decl.Source.Range(), "A module with provider blocks cannot have count, for_each or depends_on",
-					"The module has a provider block of its own."))
-			}
+		if inner, ok := inner.(*config.Variable); ok && inner.Required() && decl.Arguments[inner.Label] == nil {
+			r.report(errorAt(decl.Header, "Missing required argument",
+				"The module's variable %q has no default, so it must be set.", inner.Label))
 		}
 	}
 }
@@ -125,7 +117,7 @@ func (r *run) checkCall(decl *config.Call, called *config.Module) {
 func (r *run) checkPassedProviders(decl *config.Call, called *config.Module) {
 	caller := r.node.home
 	for _, alias := range called.Settings.Aliases {
-		if _, passed := decl.Providers[alias]; !passed && called.Decl("provider."+alias) == nil {
+		if _, passed := decl.Providers[alias.String()]; !passed && called.Decl("provider."+alias.String()) == nil {
 			r.report(errorAt(decl.Header, "Missing required provider configuration",
 				"The module needs %s in its providers argument.", alias))
 		}

@@ -30,7 +30,9 @@ func (r *run) check() {
 		r.faulty = true
 	}
 	u := n.uses()
-	r.checkRefs(n.home, slices.Concat(u.values, u.ordering))
+	if n.kind != providerNode || n.used { // the CLIs never read a provider block that nothing uses
+		r.checkRefs(n.home, slices.Concat(u.values, u.ordering))
+	}
 	r.checkRefs(n.home.parent, u.passed)
 	for _, local := range slices.Sorted(maps.Keys(n.functions)) {
 		common = common.Add(n.functions[local].resultAt(addr.Root).sum)
@@ -40,6 +42,10 @@ func (r *run) check() {
 	}
 	if r.Component != nil {
 		common = r.findDeferrals(common)
+	}
+	r.hasLatentFaults = len(r.latent) > 0
+	for _, fault := range r.latent {
+		common = common.Text(fault.Error())
 	}
 	r.sumDryRun(u)
 	r.written = n.writtenUpstream()
@@ -79,12 +85,29 @@ func (r *run) checkRefs(m *module, refs []*config.Ref) {
 			r.undeclared(m, ref)
 		case target == r.node:
 			r.selfReference(ref)
-		case target.kind == resourceNode:
+		case target.kind == resourceNode && !r.node.isTrigger(ref):
 			r.checkResourceRef(target, ref)
 		case target.kind == callNode:
 			r.checkOutputRef(target.child, ref)
 		}
 	}
+}
+
+// reportRef reports what is wrong with a reference. In a dynamic block, that waits until the block expands.
+func (r *run) reportRef(ref *config.Ref, diags ...*hcl.Diagnostic) {
+	if ref.Dynamic == (hcl.Range{}) {
+		r.report(diags...)
+		return
+	}
+	for _, diag := range diags {
+		r.latent = append(r.latent, config.LatentFault{ForEach: ref.Dynamic, Diagnostic: diag})
+	}
+}
+
+// isTrigger reports whether a reference is one of replace_triggered_by, which is checked only against a change.
+func (n *node) isTrigger(ref *config.Ref) bool {
+	decl := n.resource()
+	return decl != nil && slices.ContainsFunc(decl.Triggers, func(t *config.Trigger) bool { return t.Target == ref })
 }
 
 func (r *run) undeclared(m *module, ref *config.Ref) {
@@ -106,7 +129,7 @@ func (r *run) undeclared(m *module, ref *config.Ref) {
 				what = ref.Words[0]
 			}
 		}
-		r.report(errorAt(ref.Range, "Reference to undeclared "+what, "%s is not declared in %s.", ref.Name, where))
+		r.reportRef(ref, errorAt(ref.Range, "Reference to undeclared "+what, "%s is not declared in %s.", ref.Name, where))
 	}
 }
 
@@ -131,7 +154,7 @@ func (r *run) selfReference(ref *config.Ref) {
 func (r *run) checkResourceRef(target *node, ref *config.Ref) {
 	decl, _ := target.decl.(*config.Resource)
 	if decl.Check != "" && decl.Check != r.node.name {
-		r.report(errorAt(ref.Range, "Reference to scoped resource", "%s belongs to %s, and can be used only there.", ref.Name, decl.Check))
+		r.reportRef(ref, errorAt(ref.Range, "Reference to scoped resource", "%s belongs to %s, and can be used only there.", ref.Name, decl.Check))
 		return
 	}
 	rest := ref.Rest
@@ -139,33 +162,55 @@ func (r *run) checkResourceRef(target *node, ref *config.Ref) {
 		_, indexed := rest[0].(hcl.TraverseIndex)
 		switch kind := decl.Repetition.Kind; {
 		case indexed && kind == addr.Single:
-			r.report(errorAt(rest[0].SourceRange(), "Unexpected resource instance key",
+			r.reportRef(ref, errorAt(rest[0].SourceRange(), "Unexpected resource instance key",
 				"%s has neither count nor for_each, so it takes no key.", ref.Name))
 			return
 		case indexed:
 			rest = rest[1:]
 		case kind == addr.Counted:
-			r.report(errorAt(ref.Range, "Missing resource instance key",
+			r.reportRef(ref, errorAt(ref.Range, "Missing resource instance key",
 				"%s has count, so pick an instance first, as in %[1]s[count.index].", ref.Name))
 			return
 		case kind == addr.Named:
 			if s := target.schema(); s == nil || !s.Block.Type().HasAttribute(addr.StepName(rest[0])) {
 				return // it may be a key
 			}
-			r.report(errorAt(ref.Range, "Missing resource instance key",
+			r.reportRef(ref, errorAt(ref.Range, "Missing resource instance key",
 				"%s has for_each, so pick an instance first, as in %[1]s[each.key].", ref.Name))
 			return
 		}
 	}
 	if s := target.schema(); s != nil {
-		r.report(s.Block.CheckTraversal(rest)...)
+		r.reportRef(ref, s.Block.CheckTraversal(rest)...)
 	}
 }
 
 func (r *run) checkOutputRef(child *module, ref *config.Ref) {
 	if _, output := child.namedOutput(ref); output != nil {
 		if decl, _ := output.decl.(*config.Output); decl.Deprecated != "" {
-			r.report(warningAt(ref.Range, "Deprecated value used", "%s", decl.Deprecated))
+			r.report(warningAt(ref.Range, deprecatedOutput, "%s", decl.Deprecated))
 		}
 	}
+}
+
+const (
+	deprecatedOutput   = "Deprecated value used"
+	deprecatedVariable = "This variable is deprecated"
+)
+
+// silences reports whether a call around the place of a deprecation sets ignore_nested_deprecations.
+func (n *node) silences(diag diagnostic) bool {
+	m := n.home
+	switch {
+	case diag.Summary != deprecatedOutput && diag.Summary != deprecatedVariable:
+		return false
+	case n.passed() != nil: // it is about the caller's text
+		m = m.parent
+	}
+	for ; m.parent != nil; m = m.parent {
+		if m.declaration().IgnoreNestedDeprecations {
+			return true
+		}
+	}
+	return false
 }

@@ -126,6 +126,8 @@ func (h hoister) expr(original hclsyntax.Expression) hclsyntax.Expression {
 		})
 	case *bounded.Loop:
 		return changed(e, func(e *bounded.Loop) { e.Expression = h.expr(e.Expression) })
+	case *bounded.Dated:
+		return changed(e, func(e *bounded.Dated) { e.Expression = h.expr(e.Expression) })
 	case *hclsyntax.ForExpr:
 		return changed(e, func(e *hclsyntax.ForExpr) {
 			e.CollExpr = h.expr(e.CollExpr)

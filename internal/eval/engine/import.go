@@ -11,6 +11,7 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/provider"
@@ -39,11 +40,11 @@ func (r *run) importBlock() {
 	case r.faulty:
 	case r.node.home.parent != nil && r.isTofu():
 		r.report(errorAt(decl.Header, "Invalid import configuration", "Import blocks belong in the root module."))
-	case r.node.home.parent != nil:
+	case r.node.home.parent != nil && !r.Config.Options.Dialect.Has(dialect.ImportsInModules):
 		r.report(warningAt(decl.Header, "Import block has no effect", "Terraform acts only on the import blocks of the root module."))
 		return
 	case r.node.used:
-	case r.graph.nearest(decl.Block.Module).tree.Module == nil || r.status.mayHideBlocks:
+	case r.graph.nearest(r.node.importTarget().Module).tree.Module == nil || r.status.mayHideBlocks:
 		r.faulty = true // the resource may be declared where planls cannot see
 	default:
 		r.report(r.missingImportTarget(decl, decl.Block.String()))
@@ -53,6 +54,21 @@ func (r *run) importBlock() {
 	}
 	refs := slices.DeleteFunc(r.node.uses().values, func(ref *config.Ref) bool { return ref.Kind == config.ToEach })
 	r.forEach(r.simple(refs, func(v *eval) *result { return v.imports(decl, refs) }))
+}
+
+// importTarget returns the block that the node of an import block imports to.
+func (n *node) importTarget() addr.Block {
+	decl, _ := n.decl.(*config.Import)
+	return addr.Block{Module: n.module.Join(decl.Block.Module.Steps()), Resource: decl.Block.Resource}
+}
+
+// importsOf lists the instances that the node of an import block imports to, in every instance of its module.
+func (n *node) importsOf() (targets []addr.Instance) {
+	for _, r := range n.results {
+		targets = slices.AppendSeq(targets, maps.Keys(r.imports))
+	}
+	slices.SortFunc(targets, addr.Instance.Compare)
+	return targets
 }
 
 func (e *env) missingImportTarget(decl *config.Import, address string) *hcl.Diagnostic {
@@ -132,6 +148,7 @@ func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *
 	if err != nil {
 		return v.fail(decl.To.Range(), "Invalid import 'to' expression", "%s.", sentence(err))
 	}
+	target.Module = v.in.addr.Join(target.Module.Steps())
 	if _, repeated := r.imports[addr.Instance(target)]; repeated {
 		return v.fail(decl.Header, "Duplicate import configuration", "This imports to %s twice.", target)
 	}
@@ -173,7 +190,7 @@ func (v *eval) addImport(r *result, decl *config.Import, ctx *hcl.EvalContext) *
 // findImport looks for an import to an instance that is not in state, and adds it to the cell's key.
 func (q *request) findImport(n *node, read *reading, key sum.Input) sum.Input {
 	for _, block := range n.imports {
-		r := block.resultAt(addr.Root)
+		r := block.resultAt(q.addr.Module.Ancestor(block.module.Depth()))
 		if request, ok := r.imports[q.addr]; ok {
 			q.importing = &request
 			q.gaps = joinGaps(q.gaps, request.gaps...)
@@ -197,13 +214,14 @@ func (r *run) checkImports() {
 	seen := map[addr.Instance]bool{}
 	for _, block := range r.node.imports {
 		decl, _ := block.decl.(*config.Import)
-		for _, target := range slices.SortedFunc(maps.Keys(block.resultAt(addr.Root).imports), addr.Instance.Compare) {
+		for _, target := range block.importsOf() {
 			x, f := r.expansions[target.Module], r.graph.lookUpModule(target.Module)
 			var diag *hcl.Diagnostic
 			switch {
 			case seen[target]:
 				diag = errorAt(decl.Header, "Duplicate import configuration", "Another block also imports to %s.", target)
 			case f.unsure != nil || len(f.gaps) > 0 || !r.selects(r.node, target):
+			case r.node.objects.Current(target) != nil && !r.isTofu(): // Terraform takes the import for done
 			case x == nil || x.expansion != nil && len(x.gaps) == 0 && x.expansion.open == "" && !x.expansion.has(target.Key):
 				diag = r.missingImportTarget(decl, target.String())
 			}
@@ -249,7 +267,10 @@ func (s *resourceEval) importObject(c *plan.Change) (*storedObject, error) {
 		return nil, nil
 	}
 	object.Value = c.Schema.NormalizeLegacy(object.Value)
-	sensitive := c.Schema.SensitivePaths(object.Value)
+	var sensitive []cty.Path
+	if s.Config.Options.Dialect.Has(dialect.SchemaMarksInState) {
+		sensitive = c.Schema.SensitivePaths(object.Value)
+	}
 	if s.isTofu() {
 		sensitive = append(sensitive, marks.Paths(s.marked, marks.Sensitive)...)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 )
 
 // uses is what a node's expressions refer to.
@@ -83,6 +84,7 @@ func (n *node) uses() uses {
 		u.ordering = decl.DependsOn
 	case *config.Resource:
 		u.values = append(instanceRefs(decl), exprRefs(decl.Repetition.Value)...)
+		u.values = append(u.values, exprRefs(decl.PreventDestroyIf)...)
 		u.ordering = slices.Concat(decl.DependsOn, exprRefs(decl.Provisioning...))
 		for _, trigger := range decl.Triggers {
 			u.ordering = append(u.ordering, trigger.Target)
@@ -173,7 +175,8 @@ func (b *builder) link(n *node) {
 		n.source = n.home.tree.Module.Provider(decl.Local.Name)
 		n.used = n.used || b.isStack()
 	case *config.Import:
-		if target := b.resource(decl.Block); target != nil && n.home == b.root {
+		heeded := n.home == b.root || b.Config.Options.Dialect.Has(dialect.ImportsInModules)
+		if target := b.resource(n.importTarget()); target != nil && heeded {
 			target.imports = append(target.imports, n)
 			n.used = true
 			target.dependOn(n)

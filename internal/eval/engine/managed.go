@@ -6,6 +6,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/provider"
@@ -36,6 +38,7 @@ func (s *resourceEval) planManaged() *result {
 	if c.Action.IsReplace() && s.node.createFirst {
 		c.Action = plan.CreateThenDelete
 	}
+	s.spareReplaced(c)
 	return s.finish(c)
 }
 
@@ -108,10 +111,13 @@ func (s *resourceEval) propose(c *plan.Change, prior *storedObject) error {
 		}
 	}
 	c.After = s.withSensitive(answer.Planned, sensitive)
-	if c.Action.IsReplace() && !tainted {
+	recorded := c.After
+	if !s.Config.Options.Dialect.Has(dialect.SchemaMarksInState) {
+		recorded = marks.Apply(answer.Planned, marks.Sensitive, sensitive)
+	} else if c.Action.IsReplace() && !tainted {
 		s.dropSchemaMarks(c, answer.Planned, sensitive)
 	}
-	if c.Action == plan.Update && equal(answer.Planned, from.Value) && !s.marksDiffer(prior, c.After) {
+	if c.Action == plan.Update && equal(answer.Planned, from.Value) && !s.marksDiffer(prior, recorded) {
 		c.Action = plan.NoOp
 	}
 	return nil
@@ -263,6 +269,10 @@ func (v *eval) permitted(c *plan.Change) bool {
 	if decl == nil || !decl.PreventDestroy || !c.Action.Destroys() || c.Deposed != "" || c.Maybe || v.cell.deferral != "" {
 		return true
 	}
-	v.fail(decl.Header, "Instance cannot be destroyed", "The plan would destroy %s, but it has lifecycle.prevent_destroy.", c.Addr)
+	v.refuseDestroy(c.Addr)
 	return false
+}
+
+func (v *eval) refuseDestroy(at addr.Instance) *result {
+	return v.fail(v.node.resource().Header, "Instance cannot be destroyed", "The plan would destroy %s, but it has lifecycle.prevent_destroy.", at)
 }

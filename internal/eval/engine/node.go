@@ -114,6 +114,8 @@ type outcome struct {
 	secrets []string
 	// faulty says that the declaration cannot be evaluated as it stands, for any instance.
 	faulty bool
+	// hasLatentFaults says that it would be faulty if a dynamic block in it expanded.
+	hasLatentFaults bool
 	// volatile says that a provider failed in a way that may pass, so the next pass tries again.
 	volatile bool
 

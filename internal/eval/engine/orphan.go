@@ -100,6 +100,10 @@ func (r *run) actionOnOrphan(o *moves.Object, x *result) (d orphanAction, unsure
 	if r.Component != nil && r.Component.Forget {
 		d.action = plan.Forget
 	}
+	spared, why := r.sparesOrphan(o)
+	if spared {
+		d.action, d.reason = plan.Forget, why
+	}
 	if r.Destroy {
 		return d, nil
 	}
@@ -117,11 +121,13 @@ func (r *run) actionOnOrphan(o *moves.Object, x *result) (d orphanAction, unsure
 		}
 		d.gaps = joinGaps(d.gaps, x.gaps...)
 	}
-	if r.forgets(r.node.block) {
+	if covered, forget := r.removes(r.node.block); forget {
 		d.action = plan.Forget
+	} else if covered && spared && r.isTofu() {
+		d.action, d.reason = plan.Delete, plan.NoReason
 	}
 	switch decl, key := r.node.resource(), o.At.Key; {
-	case o.Deposed != "":
+	case o.Deposed != "" || d.reason != plan.NoReason:
 	case decl == nil && o.MovedFrom() != nil:
 		d.reason = plan.DeleteBecauseNoMoveTarget
 	case decl == nil:

@@ -176,8 +176,11 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 	// environment of a provider here is not the user's.
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == "Missing required argument" })
 	v.noteArguments(block, value)
-	if !v.report(diags) || !v.node.used {
-		return !diags.HasErrors()
+	if !v.node.used {
+		return true
+	}
+	if !v.report(diags) {
+		return false
 	}
 	value = v.settleGaps(value)
 	plain, _ := value.UnmarkDeep()
@@ -263,7 +266,7 @@ func (v *eval) providerMeta() cty.Value {
 	}
 	for local, body := range declared.Settings.Meta {
 		if declared.Provider(local) == v.node.source {
-			value, _ := block.Decode(body, v.scope(nil)) // it shapes no plan, so a fault in it is left to the CLI
+			value, _ := block.Decode(body, v.scope(nil)) // it shapes no plan, so a misfit is left to the CLI
 			return cty.UnknownAsNull(value)
 		}
 	}

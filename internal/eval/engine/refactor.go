@@ -35,32 +35,50 @@ func (p *pass) refactoringProblems() []source.Problem {
 			continue
 		}
 		module, what := n.module.Join(decl.From.Module.Steps()), "resource"
-		exists := p.engine.graph.resource(addr.Block{Module: module, Resource: decl.From.Resource}) != nil
-		if decl.From.IsModule() {
-			exists = p.engine.graph.modules[module] != nil
-			what = "module"
+		declared := p.engine.graph.resource(addr.Block{Module: module, Resource: decl.From.Resource})
+		if m := p.engine.graph.modules[module]; decl.From.IsModule() && m != nil {
+			declared, what = m.call, "module"
 		}
-		if exists {
-			problems = append(problems, p.Config.Problem(errorAt(decl.Header, "Removed "+what+" still exists",
-				"This says that %s was removed, but the configuration still declares it.", decl.From)))
+		if declared == nil {
+			continue
 		}
+		at, other := declared.decl.Common().Header, decl.Header
+		if p.isTofu() {
+			at, other = other, at
+		}
+		problems = append(problems, p.Config.Problem(errorAt(at, "Removed "+what+" still exists",
+			"%s is both declared and removed. The other block is at %s.", decl.From, other)))
 	}
 	return problems
 }
 
-// forgets reports whether removed blocks spare a resource's objects. Where several cover it, one is
-// enough for Terraform, and the last decides for OpenTofu.
-func (r *run) forgets(block addr.Block) bool {
-	forget := false
+// removes reports whether removed blocks cover a resource, and whether they spare its objects. For OpenTofu the last
+// that covers it decides. Terraform heeds the outermost block for each address, and one that spares is then enough.
+func (r *run) removes(block addr.Block) (covered, forget bool) {
+	heeded := map[addr.Block]*node{}
 	for _, n := range r.graph.inert {
-		if decl, ok := n.decl.(*config.Removed); ok {
-			from := n.home.path.Join(decl.From.Module.Steps())
-			if decl.From.IsModule() && from.Contains(block.Module) || (addr.Block{Module: from, Resource: decl.From.Resource}) == block {
-				forget = !decl.Destroy || forget && !r.isTofu()
-			}
+		decl, ok := n.decl.(*config.Removed)
+		if !ok {
+			continue
+		}
+		from := addr.Block{Module: n.home.path.Join(decl.From.Module.Steps()), Resource: decl.From.Resource}
+		if from != block && (!decl.From.IsModule() || !from.Module.Contains(block.Module)) {
+			continue
+		}
+		covered, forget = true, !decl.Destroy
+		if first := heeded[from]; first == nil || n.module.Depth() < first.module.Depth() {
+			heeded[from] = n
 		}
 	}
-	return forget
+	if r.isTofu() {
+		return covered, forget
+	}
+	for _, n := range heeded {
+		if decl, _ := n.decl.(*config.Removed); !decl.Destroy {
+			return true, true
+		}
+	}
+	return covered, false
 }
 
 // declaredInGraph implements moves.Declared on a graph whose nodes have all been visited.

@@ -9,6 +9,7 @@ import (
 	"planls/internal/eval/config"
 	"planls/internal/eval/moves"
 	"planls/internal/model/addr"
+	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 	"planls/internal/sys/sum"
 )
@@ -17,6 +18,8 @@ import (
 type request struct {
 	decl *config.Resource
 	refs []*config.Ref
+	// latent are the faults in the content of dynamic blocks.
+	latent []config.LatentFault
 	// shared gives the body as all instances in this module instance may evaluate it. It may be nil.
 	shared func() hcl.Body
 	addr   addr.Instance
@@ -69,6 +72,11 @@ func (r *run) checkTriggers(q *request, at site, read *reading) {
 			return
 		}
 		for _, change := range changes {
+			if diags := r.checkTriggerPath(target, change, path, at.repeat); diags.HasErrors() {
+				r.addDiags([]diagnostic{newDiagnostic(diags[0], q.addr.String())})
+				read.add(failure)
+				return
+			}
 			if r.fires(change, path, at.repeat) {
 				q.maybe = change.Maybe && (q.maybe || q.forced == plan.NoReason)
 				q.forced = plan.ReplaceByTriggers
@@ -96,21 +104,39 @@ func equalRange(changes []*plan.Change, compare func(*plan.Change) int) []*plan.
 	return changes[start : start+length]
 }
 
-// fires reports whether a change updates or replaces an object and, if there is a path, alters what
+// canTrigger reports whether a change is of a kind that replace_triggered_by heeds.
+func (e *env) canTrigger(change *plan.Change) bool {
+	creates := change.Action == plan.Create && e.Config.Options.Dialect.Has(dialect.TriggersOnCreate)
+	return change.Deposed == "" && (creates || change.Action == plan.Update || change.Action.IsReplace())
+}
+
+// checkTriggerPath finds an attribute that a trigger names and its target lacks.
+func (e *env) checkTriggerPath(target *node, change *plan.Change, steps []config.Step, r repeat) hcl.Diagnostics {
+	if target.schema() == nil || !e.Config.Options.Dialect.Has(dialect.TriggerPathsChecked) || !e.isTofu() && !e.canTrigger(change) {
+		return nil
+	}
+	return target.schema().Block.CheckTraversal(r.traversal(steps))
+}
+
+func (r repeat) traversal(steps []config.Step) hcl.Traversal {
+	traversal := make(hcl.Traversal, len(steps))
+	for i, step := range steps {
+		traversal[i] = r.traverser(step)
+	}
+	return traversal
+}
+
+// fires reports whether a change can trigger and, if there is a path, alters what
 // is there. The path is strict: a dot does not reach into a map, nor brackets into an object. For
 // Terraform, a change of sensitivity is enough.
 func (e *env) fires(change *plan.Change, steps []config.Step, r repeat) bool {
-	if change.Deposed != "" || change.Action != plan.Update && !change.Action.IsReplace() {
+	if !e.canTrigger(change) {
 		return false
 	}
 	if len(steps) == 0 {
 		return true
 	}
-	traversal := make(hcl.Traversal, len(steps))
-	for i, step := range steps {
-		traversal[i] = r.traverser(step)
-	}
-	path := addr.PathOf(traversal)
+	path := addr.PathOf(r.traversal(steps))
 	at := func(object cty.Value) cty.Value {
 		if e.isTofu() {
 			object, _ = object.UnmarkDeep()

@@ -11,6 +11,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/schema"
 	"planls/internal/sys/sum"
 )
 
@@ -36,6 +37,7 @@ func (r *run) resource() {
 		r.planOrphans(&report)
 		r.checkImports()
 	}
+	r.checkPreventDestroy(decl, report.Changes)
 	if r.ctx.Err() != nil {
 		return
 	}
@@ -81,7 +83,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		report.addUnplanned(hole)
 	}
 	expansions := r.expand(r.storedKeys)
-	refs := instanceRefs(decl)
+	refs := r.withoutUndeclared(instanceRefs(decl))
 	shared, own := byInstance(refs)
 	caches := make([]*keyCache, len(expansions))
 	for i, x := range expansions {
@@ -92,6 +94,7 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		base := r.read(reading{}, shared, site{in: in})
 		n.readProvider(&base, in.addr)
 		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe || in.maybe}
+		common.latent = slices.Concat(decl.Latent, r.latent)
 		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
 		caches[i] = r.needInstances(common, in, r.withUntargeted(in.addr, x.expansion), base, own)
@@ -125,6 +128,14 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 			report.add(c)
 		}
 	}
+}
+
+// withoutUndeclared leaves out the references to nothing that the content of a dynamic block may have.
+func (r *run) withoutUndeclared(refs []*config.Ref) []*config.Ref {
+	return slices.DeleteFunc(refs, func(ref *config.Ref) bool {
+		return slices.ContainsFunc(r.latent, func(fault config.LatentFault) bool { return *fault.Subject == ref.Range }) &&
+			r.node.home.named[ref.Name] == nil
+	})
 }
 
 // needInstances makes the tasks for the block's instances in one instance of its module. They all
@@ -278,7 +289,7 @@ func (s *resourceEval) decode() bool {
 	if s.shared != nil && s.canShare() {
 		body = s.shared()
 	}
-	value, diags := block.Decode(body, s.scope)
+	value, diags := s.decodeBody(block, body)
 	value = s.settleGaps(value)
 	s.digest = s.result(value).digest
 	s.noteArguments(block, value)
@@ -296,6 +307,22 @@ func (s *resourceEval) decode() bool {
 		}
 	}
 	return ok
+}
+
+// decodeBody also brings to light the latent faults of each dynamic block that expands.
+func (s *resourceEval) decodeBody(block *schema.Block, body hcl.Body) (cty.Value, hcl.Diagnostics) {
+	var faults hcl.Diagnostics
+	value, diags := block.DecodeNoting(body, s.scope, func(forEach hcl.Range) {
+		for _, fault := range s.latent {
+			if fault.ForEach == forEach && !slices.Contains(faults, fault.Diagnostic) {
+				faults = append(faults, fault.Diagnostic)
+			}
+		}
+	})
+	if faults != nil { // HCL's own complaints follow from these
+		return value, faults
+	}
+	return value, diags
 }
 
 // validate reports whether the provider accepts the body.

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"planls/internal/eval/bounded"
+	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/sys/bug"
@@ -74,6 +75,8 @@ type run struct {
 	commonSum sum.Sum
 	// dryInputs covers what a dry run of the node would read.
 	dryInputs sum.Sum
+	// latent are the faults of references that count only where their dynamic block expands.
+	latent []config.LatentFault
 	// blocked says that some cell was not evaluated, for want of a value.
 	blocked bool
 	// afterDeferred says why the changes of a resource have to wait for a later plan.

@@ -129,7 +129,7 @@ func (n *node) takesKeysFromState() bool {
 // hasOutdatedFaults reports whether an edit elsewhere may have mended the node, or has replaced the
 // text that its diagnostics point into.
 func (p *pass) hasOutdatedFaults(n *node) bool {
-	return n.faulty || !p.canPlace(n.diags)
+	return n.faulty || n.hasLatentFaults || !p.canPlace(n.diags)
 }
 
 // fits reports whether a tree of modules would make the graph that is there.

@@ -186,7 +186,7 @@ func (v *eval) accept(decl *config.Variable, given cty.Value, at hcl.Range) *res
 		return v.fail(at, "Invalid value for input variable", "%s.", sentence(err))
 	}
 	if decl.Deprecated != "" && given != cty.NilVal && !given.IsNull() {
-		v.report(hcl.Diagnostics{warningAt(at, "This variable is deprecated", "%s", decl.Deprecated)})
+		v.report(hcl.Diagnostics{warningAt(at, deprecatedVariable, "%s", decl.Deprecated)})
 	}
 	return v.result(value)
 }

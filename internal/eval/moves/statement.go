@@ -87,7 +87,7 @@ func implied(t *config.Tree, decl config.Declaration, unmoved *Layout, d dialect
 			return newStatement(t.Path, addr.Target{Resource: decl.Addr, Key: keys[1-kind]}, addr.Target{Resource: decl.Addr, Key: keys[kind]}, "")
 		}
 	case *config.Call:
-		if kind := decl.Repetition.Kind; kind != addr.Named && d.IsTofu() {
+		if kind := decl.Repetition.Kind; kind != addr.Named && d.Has(dialect.ImpliedModuleMoves) {
 			from, to := addr.Root.Child(decl.Label, keys[1-kind]), addr.Root.Child(decl.Label, keys[kind])
 			if unmoved.hasModule(t.Path.Child(decl.Label, addr.Key{}), keys[1-kind]) {
 				return newStatement(t.Path, addr.Target{Module: from}, addr.Target{Module: to}, "")

@@ -178,13 +178,10 @@ func (r *reader) change(ctx context.Context, raw planjson.ResourceChange) (*plan
 }
 
 func actionOf(steps []string) (plan.Action, error) {
-	for action := plan.NoOp; action <= plan.ForgetThenCreate; action++ {
+	for action := plan.NoOp; action <= plan.CreateThenForget; action++ {
 		if slices.Equal(steps, action.Steps()) {
 			return action, nil
 		}
-	}
-	if slices.Equal(steps, []string{"create", "forget"}) {
-		return plan.ForgetThenCreate, nil
 	}
 	return plan.NoOp, fmt.Errorf("planls does not know the action %q", steps)
 }

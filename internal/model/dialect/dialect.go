@@ -29,8 +29,8 @@ var products = [...]struct {
 	name, command, registry string
 	oldest, pinned, newest  Release // of oldest and newest, only the minor version counts
 }{
-	terraform: {"Terraform", "terraform", "registry.terraform.io", Release{1, 5, 0}, Release{1, 15, 5}, Release{1, 15, 0}},
-	openTofu:  {"OpenTofu", "tofu", "registry.opentofu.org", Release{1, 6, 0}, Release{1, 11, 5}, Release{1, 11, 0}},
+	terraform: {"Terraform", "terraform", "registry.terraform.io", Release{1, 5, 0}, Release{1, 15, 5}, Release{1, 16, 0}},
+	openTofu:  {"OpenTofu", "tofu", "registry.opentofu.org", Release{1, 6, 0}, Release{1, 11, 5}, Release{1, 12, 0}},
 }
 
 // Parse reads the value of the -cli flag.

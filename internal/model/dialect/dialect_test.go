@@ -54,7 +54,7 @@ func TestOnlyAConfirmedReleaseRefusesWhatThePinnedOneHas(t *testing.T) {
 
 func TestSupportedReleases(t *testing.T) {
 	for release, want := range map[Release][2]bool{
-		{1, 4, 9}: {true, false}, {1, 5, 0}: {}, {1, 15, 99}: {}, {1, 17, 0}: {false, true}, {2, 0, 0}: {false, true},
+		{1, 4, 9}: {true, false}, {1, 5, 0}: {}, {1, 16, 99}: {}, {1, 17, 0}: {false, true}, {2, 0, 0}: {false, true},
 	} {
 		if d := Terraform.At(release); [2]bool{d.TooOld(), d.TooNew()} != want {
 			t.Errorf("%s: too old %t, too new %t", release, d.TooOld(), d.TooNew())

@@ -53,6 +53,8 @@ var functions = map[string]Feature{
 var (
 	// Refinements is that an unknown value may be known not to be null, or to have a prefix or bounds.
 	Refinements = since("1.6", "1.6")
+	// PreciseTry is that try and can evaluate an expression even if something that it refers to is partly unknown.
+	PreciseTry = since("1.6", "1.6")
 	// ConditionalMarks is that a conditional is sensitive if any of its three parts is, and that an
 	// unknown result of an operator, a loop or a function stays sensitive.
 	ConditionalMarks = since("1.10", "1.10")
@@ -74,6 +76,10 @@ var (
 	// is configured, and not as state recorded it.
 	FreshCreateFirst = since("1.9", "1.9")
 	WriteOnly        = since("1.11", "1.11")
+	// ForgetsInOrder is that forgetting an object is ordered like destroying it.
+	ForgetsInOrder = since("1.10", never)
+	// ImpliedModuleMoves is that adding or removing the count of a module call moves its objects.
+	ImpliedModuleMoves = since(never, "1.11")
 	// TriggerPathsChecked is that replace_triggered_by must name an attribute of its target, once that changes.
 	TriggerPathsChecked = since("1.15", "1.12")
 	// TriggersOnCreate is that replace_triggered_by also fires when its target is created.

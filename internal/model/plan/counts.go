@@ -40,7 +40,7 @@ func (c *Counts) Count(change *Change) {
 		c.Maybe.Delete += maybe
 	case Forget:
 		c.Forget++
-	case ForgetThenCreate:
+	case ForgetThenCreate, CreateThenForget:
 		c.Forget++
 		c.Create++
 	}

@@ -54,7 +54,7 @@ func TestRelease(t *testing.T) {
 		"lower bound":   {files: tree{"app/a.tf": requiring(">= 1.3")}, want: "1.15.5 "},
 		"exact":         {files: tree{"app/a.tf": requiring("1.5.7")}, want: "1.5.7 required_version"},
 		"upper bound":   {files: tree{"app/a.tf": requiring(">= 1.3"), "app/b.tf": requiring("< 1.6")}, want: "1.5.0 required_version"},
-		"later":         {files: tree{"app/a.tf": requiring(">= 1.16")}, want: "1.16.0 required_version; Note"},
+		"later":         {files: tree{"app/a.tf": requiring(">= 1.16")}, want: "1.16.0 required_version"},
 		"overridden":    {files: tree{"app/a.tf": requiring("1.5.7"), "app/override.tf": requiring("1.9.8")}, want: "1.9.8 required_version"},
 		"met by no 1.x": {files: tree{"app/a.tf": requiring("~> 0.12")}, want: "1.15.5 "},
 	} {
