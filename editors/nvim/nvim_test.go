@@ -43,6 +43,10 @@ func TestStory(t *testing.T) {
 	inEachNeovim(t, func(t *testing.T, nvim string) { drive(t, nvim, editors.Story(t), "story.lua") })
 }
 
+func TestUnits(t *testing.T) {
+	inEachNeovim(t, func(t *testing.T, nvim string) { drive(t, nvim, editors.Units(t), "units.lua") })
+}
+
 func TestJSONFormsAndTemplatesArePlannedUnsaved(t *testing.T) {
 	inEachNeovim(t, func(t *testing.T, nvim string) {
 		top := t.TempDir()

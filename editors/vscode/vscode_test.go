@@ -15,6 +15,8 @@ var screenshots = flag.String("screenshots", "", "an absolute `folder` for a pic
 
 func TestStoryInVSCode(t *testing.T) { play(t, "story.ts", editors.Story) }
 
+func TestUnitsInVSCode(t *testing.T) { play(t, "units.ts", editors.Units) }
+
 func TestPulumiInVSCode(t *testing.T) { play(t, "pulumi.ts", pulumitest.Repository) }
 
 func play(t *testing.T, script string, repository func(testing.TB) string) {

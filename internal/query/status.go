@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"planls/internal/model/plan"
@@ -40,7 +41,7 @@ type UnitStatus struct {
 // Status sums the group up.
 func (q *Query) Status(now time.Time) Status {
 	s := q.Snapshot()
-	status := Status{Name: render.Printable(filepath.Base(q.dir())), Level: "info"}
+	status := Status{Name: render.Printable(q.folderName()), Level: "info"}
 	if slices.ContainsFunc(q.group.Units(), func(u *plan.Unit) bool { return u.Behind }) {
 		status.Activity = "Planning"
 	}
@@ -75,6 +76,14 @@ func (q *Query) Status(now time.Time) Status {
 		status.Level = "warning"
 	}
 	return status
+}
+
+// folderName returns enough of the folder of the unit in view to tell it from those of the others.
+func (q *Query) folderName() string {
+	if folder := strings.TrimSuffix(q.first().Name, "@"+q.first().Environment); strings.Contains(folder, "/") {
+		return folder
+	}
+	return filepath.Base(q.dir())
 }
 
 const firstPlan = "Making the first plan"
@@ -192,7 +201,7 @@ func (q *Query) rootLabel() string {
 	if filepath.Dir(q.pathIn(q.group.Parts[0])) == q.dir() {
 		return ""
 	}
-	return filepath.Base(q.dir()) + ": "
+	return q.folderName() + ": "
 }
 
 // Offers lists the commands that apply to the unit in view. Their titles are not escaped.

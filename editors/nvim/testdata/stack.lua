@@ -15,17 +15,23 @@ vim.cmd('Planls env prod')
 expect('the hints after choosing another', hints, { '1: +2 ~1 · 1 deferred [PlanlsUpdate]', '8: no changes · selected [Comment]' })
 
 vim.cmd.edit('main.tfcomponent.hcl')
-expect('the hints of the components', hints, { '13: no changes [Comment]', '22: no changes [Comment]', '33: no changes [Comment]' })
+-- Every deployment counts, and "no changes" is not said of one beside the changes of another.
+local of_dev = { '13: +1 in dev [PlanlsCreate]', '22: +1 ~1 in dev [PlanlsUpdate]', '33: 1 deferred in dev [PlanlsOther PlanlsAssumed]' }
+expect('the hints of the components', hints, of_dev)
 replace('shop:1.4', 'shop:1.5')
 expect('the hints of an edited input', hints, {
-  '13: no changes [Comment]',
-  '22: ~3 [PlanlsUpdate]',
-  '25: updates 3 [PlanlsUpdate]',
-  '33: no changes [Comment]',
+  of_dev[1],
+  '22: ~3 in prod · +1 ~1 in dev [PlanlsUpdate]',
+  '25: updates 4 in prod, dev [PlanlsUpdate]',
+  of_dev[3],
 })
 
 vim.cmd.split('app/main.tf')
-expect('the hints in its module', hints, { '11: ~ update 3 [PlanlsUpdate]', '14: "shop:1.4" → "shop:1.5" [PlanlsUpdate]' })
+expect('the hints in its module', hints, {
+  '11: ~ update 4 in prod, dev · + create 1 in dev [PlanlsUpdate]',
+  '14: "shop:1.4" → "shop:1.5" [PlanlsUpdate]',
+  '15: "small" → "medium" · in dev [PlanlsUpdate]',
+})
 
 vim.cmd.edit('packer.pkr.hcl')
 vim.wait(0) -- Neovim attaches in a scheduled call

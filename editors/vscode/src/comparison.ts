@@ -27,11 +27,12 @@ export class Comparisons implements vscode.TextDocumentContentProvider, vscode.D
     ];
   }
 
-  async show({ root, id, label }: Row): Promise<void> {
+  async show({ root, id, label, unit }: Row): Promise<void> {
     // The name ends in .tf so that an extension for the language colours it.
     const side = (name: string) => vscode.Uri.from({ scheme, path: `${name}.tf`, query: root, fragment: id });
     // A preview tab could take the place of the root's last open file, and so end its plan.
-    await vscode.commands.executeCommand('vscode.diff', side('before'), side('after'), `${label} (state ↔ plan)`, { preview: false });
+    const title = `${unit ? `${label} in ${unit}` : label} (state ↔ plan)`;
+    await vscode.commands.executeCommand('vscode.diff', side('before'), side('after'), title, { preview: false });
   }
 
   async provideTextDocumentContent({ path, query: root, fragment: id }: vscode.Uri): Promise<string> {

@@ -15,6 +15,7 @@ import type { Root } from './protocol';
 import { Roots } from './roots';
 import { Server } from './server';
 import { statusBar } from './statusBar';
+import { pickUnit, tryUnit } from './units';
 
 let running: Server | undefined;
 
@@ -36,6 +37,8 @@ export function activate(context: vscode.ExtensionContext): void {
     compare: (row: Row) => comparisons.show(row),
     reveal,
     pickEnvironment: inRoot((root) => pickEnvironment(roots, root)),
+    pickUnit: inRoot((root) => pickUnit(roots, root)),
+    tryUnit: (row?: Row) => tryUnit(server, currentRoot(roots), row?.unit),
     toggleHints: () => hints.toggle(),
     runVerify: inRoot((root) => runCLI('planls.verify', server, root)),
     runPreview: inRoot((root) => runCLI('planls.preview', server, root)),

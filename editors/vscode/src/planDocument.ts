@@ -45,7 +45,9 @@ export class PlanDocuments implements vscode.TextDocumentContentProvider, vscode
   }
 
   async show(root: Root): Promise<void> {
-    const uri = vscode.Uri.from({ scheme, path: `Plan of ${root.name}`, query: root.uri });
+    // A tab shows only what follows the last slash, so the name gets a look-alike.
+    const title = `Plan of ${root.name.replaceAll('/', '\u2215')}${root.units.length > 1 ? ' and others' : ''}`;
+    const uri = vscode.Uri.from({ scheme, path: title, query: root.uri });
     const document = await vscode.languages.setTextDocumentLanguage(await vscode.workspace.openTextDocument(uri), 'planls-plan');
     const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
     await vscode.window.showTextDocument(document, { viewColumn: shown?.viewColumn ?? vscode.ViewColumn.Beside, preview: false, preserveFocus: true });

@@ -7,7 +7,7 @@ import type { Server } from './server';
 /** A change, with the root that it belongs to. */
 export interface Row extends Change {
   root: string;
-  heading: boolean;
+  kind: 'unit' | 'heading' | 'other';
 }
 
 const icons: Record<Action, string> = {
@@ -25,6 +25,7 @@ const icons: Record<Action, string> = {
 
 /** A branch with more rows than this starts closed, unless it holds destroys or replacements. */
 const manyRows = 30;
+const manyUnits = 5;
 
 /** The Plan view: the current root's changes as a tree. */
 export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
@@ -43,17 +44,23 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   getChildren(parent?: Row): Row[] {
-    return parent ? parent.children.map((child) => ({ ...child, root: parent.root, heading: false })) : this.rows;
+    const kind = parent?.kind === 'unit' ? 'heading' : 'other';
+    return parent ? parent.children.map((child) => ({ ...child, root: parent.root, kind })) : this.rows;
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
     const item = new vscode.TreeItem(row.label);
     item.id = `${row.root} ${row.id}`;
     item.description = row.detail;
+    if (row.kind === 'unit') {
+      return this.unitItem(item, row);
+    }
     if (row.children.length > 0) {
       const open = row.children.length <= manyRows || row.action === 'destroy' || row.action === 'replace';
       item.collapsibleState = open ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed;
-      item.iconPath = row.heading ? undefined : new vscode.ThemeIcon('package');
+      // Below a row without an icon, the editor would draw leaves as far left as the unit above it.
+      const icon = row.kind === 'heading' ? row.unit && icons[row.action] : 'package';
+      item.iconPath = icon ? new vscode.ThemeIcon(icon) : undefined;
       return item;
     }
     const color = row.certainty === 'stale' ? 'disabledForeground' : `planls.${hue(row.action)}Foreground`;
@@ -77,7 +84,22 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
   }
 
+  /** Among many units, only those that lose an object start open. */
+  private unitItem(item: vscode.TreeItem, row: Row): vscode.TreeItem {
+    if (row.children.length > 0) {
+      const open = this.rows.length <= manyUnits || row.action === 'destroy' || row.action === 'replace';
+      item.collapsibleState = open ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed;
+    }
+    const color = row.certainty === 'stale' || !row.action ? 'disabledForeground' : `planls.${hue(row.action)}Foreground`;
+    item.iconPath = new vscode.ThemeIcon(row.notPlanned ? 'question' : 'layers', new vscode.ThemeColor(color));
+    item.contextValue = row.notPlanned ? 'notPlanned' : undefined;
+    return item;
+  }
+
   private headline(root: Root | undefined): string {
+    if (root && this.rows[0]?.kind === 'unit') {
+      return root.summary;
+    }
     if (root) {
       return `${[root.name, root.saved || root.pulumi ? root.target : root.environment].filter(Boolean).join(' · ')}: ${root.summary}`;
     }
@@ -95,13 +117,13 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     let rows: Row[] = [];
     try {
       const changes = root?.target ? await this.server.request('planls/changes', root.uri) : [];
-      rows = changes.map((change) => ({ ...change, root: root?.uri ?? '', heading: true }));
+      rows = changes.map((change) => ({ ...change, root: root?.uri ?? '', kind: change.unit ? 'unit' : 'heading' }));
     } finally {
-      this.view.message = this.headline(root);
       if (JSON.stringify(rows) !== JSON.stringify(this.rows)) {
         this.rows = rows;
         this.changed.fire(undefined);
       }
+      this.view.message = this.headline(root);
     }
   }
 }

@@ -1,4 +1,4 @@
-// What planls adds to the Language Server Protocol. docs/editors.md describes each part.
+// What planls adds to the Language Server Protocol. docs/protocol.md describes each part.
 
 export type Action = 'create' | 'update' | 'replace' | 'destroy' | 'read' | 'forget' | 'import' | 'move' | 'defer' | '';
 export type Certainty = 'planned' | 'assumed' | 'deferred' | 'stale';
@@ -24,6 +24,16 @@ export interface Hint {
   data: { action: Action; certainty: Certainty };
 }
 
+export interface Unit {
+  id: string;
+  name: string;
+  summary: string;
+  /** Why it has no plan, if it has none. */
+  notPlanned: string;
+  /** It only reads the outputs of the others, so it cannot be the one in view. */
+  downstream: boolean;
+}
+
 export interface Root {
   uri: string;
   name: string;
@@ -39,6 +49,8 @@ export interface Root {
   environments: string[];
   saved: boolean;
   pulumi: boolean;
+  /** Those that its open files reach. The first is the one in view. */
+  units: Unit[];
 }
 
 export interface Change {
@@ -49,6 +61,9 @@ export interface Change {
   certainty: Certainty;
   location?: Location;
   comparable: boolean;
+  /** The id of its unit, if the tree has a level for units. */
+  unit?: string;
+  notPlanned?: boolean;
   children: Change[];
 }
 
@@ -65,6 +80,8 @@ export interface GraphNode extends Location {
   action: Action;
   certainty: Certainty;
   source: boolean;
+  /** The name of its unit, if the graph is of several. */
+  unit?: string;
 }
 
 export interface GraphEdge {
@@ -90,7 +107,9 @@ export interface Results {
 
 /** The result of each command. */
 export interface Commands {
+  'planls.chooseUnit': null;
   'planls.loadPlan': null;
+  'planls.planUnit': null;
   'planls.reloadState': null;
   'planls.selectEnvironment': null;
   'planls.why': { cascade: Graph } | null;

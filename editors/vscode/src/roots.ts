@@ -7,6 +7,10 @@ import type { Server } from './server';
 export class Roots {
   private all: Root[] = [];
   private currentURI = '';
+  /** The last active file that had a root. */
+  private document = '';
+  /** The folders for which the running server has been told the unit that was picked. */
+  private readonly restored = new Set<string>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
@@ -17,6 +21,7 @@ export class Roots {
     context.subscriptions.push(
       server.onStatus((roots) => {
         roots.filter((root) => !this.named(root.uri)?.target).forEach((root) => this.restoreEnvironment(root));
+        this.restoreUnits(roots);
         this.all = roots;
         this.update();
       }),
@@ -41,6 +46,18 @@ export class Roots {
   async selectEnvironment(root: Root, name: string): Promise<void> {
     await this.server.execute('planls.selectEnvironment', root.uri, name);
     await this.context.workspaceState.update(environmentKey(root), name || undefined);
+    // A unit that was picked earlier would bring its own environment back.
+    for (const key of root.documents.map(unitKey).filter((one) => this.context.workspaceState.get(one, '').includes('@'))) {
+      await this.context.workspaceState.update(key, undefined);
+    }
+  }
+
+  /** Puts a unit in view for the folder of the active file, and keeps the choice in the same way. */
+  async selectUnit(root: Root, id: string): Promise<void> {
+    const document = root.documents.includes(this.document) ? this.document : (root.documents[0] ?? root.uri);
+    this.restored.add(unitKey(document));
+    await this.server.execute('planls.chooseUnit', document, id);
+    await this.context.workspaceState.update(unitKey(document), id);
   }
 
   reloadStates(): void {
@@ -56,16 +73,41 @@ export class Roots {
     }
   }
 
+  /** The server finds units in the background, so a choice is sent once its unit is among them. */
+  private restoreUnits(roots: Root[]): void {
+    if (roots.length === 0) {
+      this.restored.clear();
+    }
+    for (const root of roots) {
+      for (const document of root.documents) {
+        const key = unitKey(document);
+        const id = this.context.workspaceState.get(key, '');
+        if (!this.restored.has(key) && root.units.some((unit) => unit.id === id)) {
+          this.restored.add(key);
+          this.server.execute('planls.chooseUnit', document, id).catch((error: unknown) => this.server.log.warn(messageOf(error)));
+        }
+      }
+    }
+  }
+
   private update(): void {
     const active = vscode.window.activeTextEditor?.document.uri.toString() ?? '';
-    this.currentURI = this.of(active)?.uri ?? this.currentURI;
+    if (this.of(active)) {
+      this.document = active;
+    }
+    this.currentURI = this.of(this.document)?.uri ?? this.currentURI;
     setContext('hasRoot', this.current !== undefined);
     setContext('saved', this.current?.saved ?? false);
     setContext('pulumi', this.current?.pulumi ?? false);
+    setContext('notPlanned', this.current?.units.some((unit) => unit.notPlanned) ?? false);
     this.changed.fire();
   }
 }
 
 function environmentKey(root: Root): string {
   return `environment ${root.uri}`;
+}
+
+function unitKey(document: string): string {
+  return `unit ${document.slice(0, document.lastIndexOf('/'))}`;
 }

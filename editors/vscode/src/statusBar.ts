@@ -3,6 +3,7 @@ import { isPlanned, withoutIcons } from './editor';
 import type { Root } from './protocol';
 import type { Roots } from './roots';
 import type { Server } from './server';
+import { isShared } from './units';
 
 const icons = { info: '$(checklist)', warning: '$(warning)', error: '$(error)' };
 
@@ -26,7 +27,7 @@ export function statusBar(server: Server, roots: Roots): vscode.Disposable {
       show('$(shield) no plan until trusted', 'Planning starts programs in this folder.', 'workbench.trust.manage');
     } else if (root && (!editing || roots.of(active.uri.toString()))) {
       const text = [root.brief, root.state].filter(Boolean).join(' · ').replace('  ', '\u2002');
-      show(`${root.activity ? '$(sync~spin)' : icons[root.level]} ${withoutIcons(text)}`, tooltipOf(root), 'planls.pickEnvironment');
+      show(`${root.activity ? '$(sync~spin)' : icons[root.level]} ${withoutIcons(text)}`, tooltipOf(root), pickerOf(root));
     } else {
       item.hide();
     }
@@ -35,9 +36,25 @@ export function statusBar(server: Server, roots: Roots): vscode.Disposable {
   return vscode.Disposable.from(item, roots.onDidChange(update));
 }
 
+/** How many units a tooltip lists. */
+const listedUnits = 12;
+
+function pickerOf(root: Root): string {
+  return isShared(root) ? 'planls.pickUnit' : 'planls.pickEnvironment';
+}
+
 function tooltipOf(root: Root): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString();
-  const lines = [`${root.name}: ${root.summary}`, root.target, root.activity && `${root.activity}…`, `Click to select the ${root.pulumi ? 'stack' : 'environment'}.`];
+  const units = root.units.length > 1 ? root.units.map((unit) => `${unit.name}: ${unit.summary}`) : [];
+  const choice = isShared(root) ? 'unit in view' : root.pulumi ? 'stack' : 'environment';
+  const lines = [
+    units.length > 0 ? root.summary : `${root.name}: ${root.summary}`,
+    ...units.slice(0, listedUnits),
+    units.length > listedUnits ? `… and ${units.length - listedUnits} more` : '',
+    root.target,
+    root.activity && `${root.activity}…`,
+    `Click to select the ${choice}.`,
+  ];
   for (const line of lines.filter(Boolean)) {
     tooltip.appendText(line).appendMarkdown('\n\n');
   }

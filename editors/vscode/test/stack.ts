@@ -15,14 +15,14 @@ await withWorkbench({ vsix, browser, folder, file: 'deployments.tfdeploy.hcl', v
   await capture('deployments');
 
   await w.palette('main.tfcomponent.hcl', /^main.tfcomponent.hcl$/);
-  await expect('the components', w.hints, /"network" { «\+1»\n.*"app" { «\+1 ~1»\n.*"monitoring" { «1 deferred»/);
+  await expect('the components', w.hints, /"network" { «\+1 in dev»\n.*"app" { «\+1 ~1 in dev»\n.*"monitoring" { «1 deferred in dev»/);
   await w.typeOver(25, 23, 1, '5');
   await w.page.locator('.activitybar').getByRole('tab', { name: 'Plan' }).click();
   await expect('the rows', w.rows, /component.app.*\nterraform_data.server\[0\]/);
-  await expect('the edited input', w.hints, /"shop:1.5" «updates 1/);
+  await expect('the edited input', w.hints, /"shop:1.5" «updates 4 in dev, prod/);
   await capture('components');
 
-  await w.row('terraform_data.server[0]').click();
+  await w.row('terraform_data.server[0]').first().click();
   await expect('the module', w.hints, /image = var.image «"shop:1.4" → "shop:1.5"/);
   await capture('module');
 });

@@ -39,7 +39,7 @@ function split(label = ''): { module: string; name: string } {
   return { module: module.slice(0, -1), name };
 }
 
-/** A card names its module only where the cascade enters one. */
+/** A card names its unit and its module only where the cascade enters one. */
 function card(node: GraphNode, via?: GraphEdge, cause?: GraphNode): HTMLElement {
   const { module, name } = split(node.label);
   const doubt = node.certainty === 'planned' || node.detail.includes('?') ? '' : ` (${node.certainty})`;
@@ -49,11 +49,15 @@ function card(node: GraphNode, via?: GraphEdge, cause?: GraphNode): HTMLElement 
     element('span', 'name', name),
     element('span', 'detail', node.detail + doubt, element('span', 'via', via?.label ? ` · ${via.label}` : '')),
   );
-  if (module !== split(cause?.label).module) {
+  const entersUnit = node.unit !== cause?.unit;
+  if (module !== split(entersUnit ? '' : cause?.label).module) {
     made.prepend(element('span', 'module', module || 'root module'));
   }
+  if (entersUnit && node.unit) {
+    made.prepend(element('span', 'unit', node.unit));
+  }
   made.classList.toggle('source', node.source);
-  made.title = `${node.label}\n${node.detail}`;
+  made.title = [node.unit, node.label, node.detail].filter(Boolean).join('\n');
   made.addEventListener('click', () => editor.postMessage(node.id));
   return made;
 }

@@ -21,7 +21,7 @@ var story []byte
 
 // Story returns a repository with two roots that real Terraform has applied.
 //
-// In shop/, the environment staging has a copy of prod's state and another size. The random provider
+// In shop/, the environment staging has prod's state and another size. The random provider
 // makes the file provider-started, at the top, whenever it is started. shop/saved.json is a saved
 // plan that updates terraform_data.web. In large/, a hundred blocks depend on local.generation.
 func Story(t testing.TB) string {
@@ -40,12 +40,7 @@ func Story(t testing.TB) string {
 	lab.Check(t, lab.QuickInit(dialect.Terraform, shop))
 	lab.Run(t, dialect.Terraform, shop, "apply", "-auto-approve", "-var=size=large", "-var=engine=redis")
 	lab.Run(t, dialect.Terraform, shop, "plan", "-out="+savedPlan, "-var=size=huge", "-var=engine=redis")
-	state, err := os.ReadFile(filepath.Join(shop, "terraform.tfstate"))
-	lab.Check(t, err)
-	lab.Check(t, lab.WriteFiles(shop, map[string]string{
-		"terraform.tfstate.d/staging/terraform.tfstate": string(state),
-		"saved.json": lab.Run(t, dialect.Terraform, shop, "show", "-json", savedPlan),
-	}))
+	lab.Check(t, lab.WriteFiles(shop, map[string]string{"saved.json": lab.Run(t, dialect.Terraform, shop, "show", "-json", savedPlan)}))
 
 	installed, err := filepath.Glob(filepath.Join(shop, ".terraform", "providers", "*", "hashicorp", "random", "*", "*"))
 	if err != nil || len(installed) != 1 {

@@ -94,6 +94,9 @@ func (v *View) blockHints(d source.Declaration, resources []*plan.Resource) []Hi
 			Certainty: certainty(l.first.assumed, t.stale || d.Stale),
 			label:     fit(l.label(kept)),
 		}
+		if !l.differs {
+			h.basis = &basis{detail: fit(l.first.text)}
+		}
 		if l.first.forces {
 			h.Action = Replace
 		}

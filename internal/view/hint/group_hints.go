@@ -180,20 +180,28 @@ func fitWith(head, tail string) string {
 
 // argumentLabel names units only if the line is not the same for all that change its block.
 func argumentLabel(s *spot, worst part, changing, total int) string {
+	text := func(p part) string {
+		if p.basis == nil {
+			return p.label
+		}
+		return p.basis.detail
+	}
 	var members []*member
-	differs := false
+	differs, doubt := false, strings.HasPrefix(worst.label, "?")
 	for _, p := range s.parts {
-		if p.Action == worst.Action {
+		if p.Action == worst.Action && strings.HasPrefix(p.label, "?") == doubt {
 			members = appendMember(members, p.member)
 			// An old plan differs from a new one by the edit, and not by its unit.
-			differs = differs || p.label != worst.label && p.member.Unit.Behind == worst.member.Unit.Behind
+			differs = differs || text(p) != text(worst) && p.member.Unit.Behind == worst.member.Unit.Behind
 		}
 	}
-	switch doubt := strings.HasPrefix(worst.label, "?"); {
-	case !differs && len(members) >= changing:
+	switch {
+	case len(members) == 1 && changing == 1:
 		return worst.label
+	case !differs && len(members) >= changing:
+		return text(worst)
 	case !differs:
-		return fitWith(worst.label, where(members, total))
+		return fitWith(text(worst), where(members, total))
 	case worst.Action == Replace:
 		return forcing(doubt) + " " + where(members, total)
 	default:

@@ -45,7 +45,9 @@ func (m *member) entry(counted *plan.Plan) *Entry {
 		return e
 	}
 	e.Detail = render.Brief(counted)
-	if m.Unit.Downstream {
+	if m.Unit.Downstream && !render.HasChanges(counted) && len(m.Unit.Effects) > 0 && counted.Failed() {
+		e.Detail = "has errors " + onceApplied([]string{m.Unit.Effects[0].Upstream})
+	} else if m.Unit.Downstream {
 		e.Detail = join(e.Detail, onceApplied(render.AwaitedBy(counted)))
 	}
 	e.Certainty = certainty(false, counted.Stale)

@@ -29,7 +29,7 @@ type Hint struct {
 	// Saved says that it comes from a saved plan, and edited that its block has changed since.
 	Saved, edited bool
 	label         string
-	// basis is what a Group needs to sum the hint up with those of other units. An argument's has none.
+	// basis is what a Group needs to sum the hint up with those of other units. It may be nil.
 	basis *basis
 }
 
@@ -38,7 +38,8 @@ type basis struct {
 	kind hintKind
 	// declaration names the block whose header has the hint, if one does.
 	declaration string
-	// tally and detail are those of a block, or of the deleted ones.
+	// tally and detail are those of a block, or of the deleted ones. An argument's detail is its label
+	// without the share of instances.
 	tally  tally
 	detail string
 	impact *impact

@@ -30,6 +30,7 @@ function M.on_init(client)
   on('User', function(args)
     if args.data.client_id == client.id then
       hints.refresh_all(client)
+      require('planls.units').restore(client)
     end
   end, 'PlanlsStatus')
   on({ 'FocusGained', 'TermLeave', 'TermClose' }, function()

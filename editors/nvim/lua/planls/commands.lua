@@ -1,5 +1,6 @@
 -- The subcommands of :Planls. Each takes the current buffer's root and the rest of the command line.
 local roots = require('planls.roots')
+local units = require('planls.units')
 local windows = require('planls.windows')
 
 local M = {}
@@ -22,20 +23,33 @@ end
 local function changes(root)
   roots.request(root, 'planls/changes', { uri = root.uri }, function(tree)
     local items = {}
-    local function add(heading, entry)
+    local function add(unit, heading, entry)
       for _, child in ipairs(entry.children) do
-        add(heading, child)
+        add(unit, heading, child)
       end
       if #entry.children == 0 then
+        local address = unit and entry.id:sub(#unit.id + #': ' + 1) or entry.id
         items[#items + 1] = {
           filename = entry.location and vim.uri_to_fname(entry.location.uri),
           lnum = entry.location and entry.location.range.start.line + 1,
-          text = heading .. ' ' .. entry.id .. (entry.detail ~= '' and ' · ' .. entry.detail or ''),
+          text = (unit and unit.label .. ': ' or '') .. heading .. ' ' .. address .. (entry.detail ~= '' and ' · ' .. entry.detail or ''),
         }
       end
     end
-    for _, heading in ipairs(tree) do
-      add(heading.action ~= '' and heading.action or 'change', heading)
+    local function add_headings(unit, headings)
+      for _, heading in ipairs(headings) do
+        add(unit, heading.action ~= '' and heading.action or 'change', heading)
+      end
+    end
+    if #tree == 0 or not tree[1].unit then
+      add_headings(nil, tree)
+    else
+      for _, unit in ipairs(tree) do
+        add_headings(unit, unit.children)
+        if #unit.children == 0 then
+          items[#items + 1] = { text = unit.label .. ': ' .. unit.detail .. (unit.notPlanned and ' · :Planls try ' .. unit.label or '') }
+        end
+      end
     end
     local summary = (roots.named(root.uri) or root).summary
     if #items == 0 then
@@ -136,6 +150,8 @@ local subcommands = {
       roots.execute(root, 'planls.trust', { root.uri })
     end,
   },
+  try = { run = units.try, complete = units.complete_not_planned },
+  unit = { run = units.select, complete = units.complete_selectable },
   verify = cli('verify'),
   why = { run = why },
 }
