@@ -167,7 +167,8 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 	if len(invocations(p)) > 0 {
 		out.Gaps = append(out.Gaps, planjson.Gap{Subject: "The plan", Reason: "also invokes actions, which this document leaves out"})
 	}
-	out.Certain = !p.Stale && !p.Failed() && len(out.Gaps)+len(out.Changes)+len(out.Deferred) == 0
+	doubted := slices.ContainsFunc(out.Changes, func(d planjson.Doubt) bool { return d.Certainty != plan.Planned.String() })
+	out.Certain = !p.Stale && !p.Failed() && !doubted && len(out.Gaps)+len(out.Deferred) == 0
 	return out
 }
 
