@@ -31,6 +31,7 @@ var update = flag.Bool("update", false, "rewrite each scenario's output, and rec
 // then show. The archive's description may end with these settings:
 //
 //	roots: a b       the root modules, if not the top folder
+//	workspaces: a b  each root has these, and plans each with the var file of its name
 //	init: no         they are left as they are
 //	record: a: ARGS  a command of the real CLI's that makes a root's state, in place of a plain apply
 //	record: none     there is no state
@@ -93,9 +94,12 @@ func record(t *testing.T, archive *txtar.Archive) {
 		return
 	}
 	dir, roots := unpack(t, archive)
-	if steps == nil {
-		for _, root := range roots {
-			steps = append(steps, root+": apply -auto-approve")
+	workspaces := workspacesOf(archive)
+	for _, root := range roots {
+		for _, workspace := range workspaces {
+			if steps == nil {
+				runIn(t, filepath.Join(dir, root), workspace, "apply", "-auto-approve")
+			}
 		}
 	}
 	for _, step := range steps {
@@ -103,11 +107,36 @@ func record(t *testing.T, archive *txtar.Archive) {
 		lab.Run(t, dialect.Terraform, filepath.Join(dir, root), strings.Fields(args)...)
 	}
 	for _, root := range roots {
-		name := filepath.Join(root, "terraform.tfstate")
-		var compact bytes.Buffer
-		lab.Check(t, json.Compact(&compact, []byte(read(t, filepath.Join(dir, name)))))
-		archive.Files = append(archive.Files, txtar.File{Name: filepath.ToSlash(name), Data: compact.Bytes()})
+		for _, workspace := range workspaces {
+			name := filepath.Join(root, "terraform.tfstate")
+			if workspace != "" {
+				name = filepath.Join(root, "terraform.tfstate.d", workspace, "terraform.tfstate")
+			}
+			var compact bytes.Buffer
+			lab.Check(t, json.Compact(&compact, []byte(read(t, filepath.Join(dir, name)))))
+			archive.Files = append(archive.Files, txtar.File{Name: filepath.ToSlash(name), Data: compact.Bytes()})
+		}
 	}
+}
+
+// workspacesOf gives one empty name if the archive has only the default workspace.
+func workspacesOf(archive *txtar.Archive) []string {
+	if given := setting(archive, "workspaces"); given != nil {
+		return strings.Fields(given[0])
+	}
+	return []string{""}
+}
+
+// runIn has the real CLI plan or apply one of workspacesOf.
+func runIn(t *testing.T, dir, workspace string, args ...string) string {
+	shell := lab.Shell{Dialect: dialect.Terraform, Dir: dir}
+	if workspace != "" {
+		lab.Check(t, os.MkdirAll(filepath.Join(dir, "terraform.tfstate.d", workspace), 0o755))
+		shell.Env, args = []string{"TF_WORKSPACE=" + workspace}, append(args, "-var-file="+workspace+".tfvars")
+	}
+	stdout, err := shell.Run(t.Context(), args...)
+	lab.Check(t, err)
+	return stdout
 }
 
 // A player plays one session.
@@ -116,15 +145,18 @@ type player struct {
 	t      *testing.T
 	server *served
 	dir    string
-	open   []string // the last is the current buffer
-	out    strings.Builder
+	// Each of the roots has each of the workspaces.
+	roots, workspaces []string
+	open              []string // the last is the current buffer
+	out               strings.Builder
 	// undone holds the buffers as they were before the last fix or rename.
 	undone map[string]string
 }
 
 func start(t *testing.T, archive *txtar.Archive) *player {
 	p := &player{t: t, server: serve(t)}
-	p.dir, _ = unpack(t, archive)
+	p.dir, p.roots = unpack(t, archive)
+	p.workspaces = workspacesOf(archive)
 	p.Editor = lsptest.Initialize(p.server.connect(t), lsptest.Settings{
 		Folder:    p.dir,
 		Trusted:   setting(archive, "trusted") == nil,

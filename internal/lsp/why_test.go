@@ -77,11 +77,11 @@ func (p *player) explain(step, current string, args []string) {
 			}
 		}
 	case "fixes": // TEXT
-		for _, f := range p.Fixes(current, args[0]) {
+		for _, f := range p.fixes(current, args[0]) {
 			p.print("%s%s", f.Title, map[bool]string{true: " (preferred)"}[f.IsPreferred])
 		}
 	case "fix": // TEXT TITLE: the real CLI must then plan what the title says
-		fixes := p.Fixes(current, args[0])
+		fixes := p.fixes(current, args[0])
 		i := slices.IndexFunc(fixes, func(f lsptest.Fix) bool { return strings.Contains(f.Title, args[1]) })
 		if i < 0 {
 			p.t.Fatalf("no fix %q among %+v", args[1], fixes)
@@ -114,6 +114,12 @@ func (p *player) explain(step, current string, args []string) {
 	}
 }
 
+// fixes first asks about a rename, which waits for the other units far longer than a code action does.
+func (p *player) fixes(path, text string) []lsptest.Fix {
+	p.Start("textDocument/prepareRename", p.At(path, text)).Response()
+	return p.Fixes(path, text)
+}
+
 func (p *player) place(uri string, r lsptest.Range) string {
 	return fmt.Sprintf("%s:%d", strings.TrimPrefix(uri, lsptest.URI(p.dir)+"/"), r.Start.Line+1)
 }
@@ -133,16 +139,16 @@ func (p *player) files() map[string]string {
 	return files
 }
 
-var promised = regexp.MustCompile(`(\d+) to (destroy|add|change|forget)`)
+var promised = regexp.MustCompile(`(\d+) to (destroy|add|change|forget|import)`)
 
-// confirm makes an edit and shows it. The real CLI must then plan the promised numbers, and its fmt
-// must leave alone each file that it did before.
+// confirm makes an edit and shows it. The real CLI must then plan the promised numbers over all
+// units, and its fmt must leave alone each file that it did before.
 func (p *player) confirm(edit lsptest.WorkspaceEdit, promise string) {
 	before := p.files()
 	p.undone = map[string]string{}
 	paths := p.Apply(edit)
 	after := p.files()
-	dir := lab.Folder(p.t, dialect.Terraform, after)
+	dir := folder(p.t, after, p.roots...)
 	for _, path := range paths {
 		name := filepath.ToSlash(strings.TrimPrefix(path, p.dir+string(filepath.Separator)))
 		p.undone[path] = before[name]
@@ -161,21 +167,15 @@ func (p *player) confirm(edit lsptest.WorkspaceEdit, promise string) {
 		want[match[2]], _ = strconv.Atoi(match[1])
 	}
 	var actions []string
-	for line := range strings.Lines(lab.Run(p.t, dialect.Terraform, dir, "plan", "-refresh=false", "-json")) {
-		var event struct {
-			Type   string
-			Change struct {
-				Action   string
-				Resource struct{ Addr string }
+	for _, root := range p.roots {
+		for _, workspace := range p.workspaces {
+			label := "terraform"
+			if len(p.roots)*len(p.workspaces) > 1 {
+				label += " in " + strings.TrimSuffix(root+"@"+workspace, "@")
 			}
-		}
-		if lab.Check(p.t, json.Unmarshal([]byte(line), &event)); event.Type != "planned_change" {
-			continue
-		}
-		actions = append(actions, event.Change.Action+" "+event.Change.Resource.Addr)
-		counted := map[string]string{"create": "add", "update": "change", "delete": "destroy", "replace": "add destroy", "remove": "forget"}
-		for verb := range strings.FieldsSeq(counted[event.Change.Action]) {
-			got[verb]++
+			for _, action := range p.count(runIn(p.t, filepath.Join(dir, root), workspace, "plan", "-refresh=false", "-json"), got) {
+				actions = append(actions, label+": "+action)
+			}
 		}
 	}
 	if !maps.Equal(want, got) {
@@ -186,8 +186,34 @@ func (p *player) confirm(edit lsptest.WorkspaceEdit, promise string) {
 	}
 	slices.Sort(actions)
 	for _, action := range actions {
-		p.print("terraform: %s", action)
+		p.print("%s", action)
 	}
+}
+
+// count adds the changes in the output of `plan -json` to some totals, and lists them.
+func (p *player) count(events string, totals map[string]int) (actions []string) {
+	counted := map[string]string{"create": "add", "update": "change", "delete": "destroy", "replace": "add destroy", "remove": "forget"}
+	for line := range strings.Lines(events) {
+		var event struct {
+			Type   string
+			Change struct {
+				Action    string
+				Resource  struct{ Addr string }
+				Importing any
+			}
+		}
+		if lab.Check(p.t, json.Unmarshal([]byte(line), &event)); event.Type != "planned_change" {
+			continue
+		}
+		actions = append(actions, event.Change.Action+" "+event.Change.Resource.Addr)
+		for verb := range strings.FieldsSeq(counted[event.Change.Action]) {
+			totals[verb]++
+		}
+		if event.Change.Importing != nil {
+			totals["import"]++
+		}
+	}
+	return actions
 }
 
 // changedLines returns the lines that only one of two texts has, in order.

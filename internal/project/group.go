@@ -30,6 +30,8 @@ type Part struct {
 	Unit     *plan.Unit
 	// Viewed says that the user has it in view.
 	Viewed bool
+	// Listed says that the index has it as a unit, which a folder that is only in view is not.
+	Listed bool
 	// MayRead reports whether it may read a file, by any of its names. It looks at the disk.
 	MayRead func(path string) bool
 	// upstreams are the IDs of those whose planned outputs it gets.
@@ -224,7 +226,7 @@ func (g *gathering) finish(first *inView) Group {
 		if first != nil && i == 0 {
 			shown = *first
 		}
-		part := Part{Member: m, Snapshot: shown.snapshot, Viewed: m.views > 0, MayRead: mayRead(x, m.entry())}
+		part := Part{Member: m, Snapshot: shown.snapshot, Viewed: m.views > 0, Listed: m.entry() != nil, MayRead: mayRead(x, m.entry())}
 		part.Unit = m.describe(shown, first == nil && m.views > 0 || first != nil && i == 0)
 		part.Unit.Downstream = g.downstream[m]
 		for _, up := range m.upstreams {

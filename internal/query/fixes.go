@@ -37,9 +37,10 @@ func (q *Query) fixer(text string) (*fix.Shared, error) {
 	for i, part := range q.group.Parts {
 		u := fix.Unit{Name: part.Unit.Name, Reads: part.MayRead, Unchecked: part.Unit.NotPlanned}
 		buffer, read := part.Snapshot.Buffer(q.path)
+		u.Stateless = part.Snapshot != nil && part.Snapshot.Absent
 		switch {
-		case i > 0 && part.Snapshot != nil && part.Snapshot.Absent:
-			continue // it has no state, so nothing to lose
+		case i > 0 && u.Stateless && !part.Listed:
+			continue // it is a module of other units'
 		case i > 0 && (part.Unit.Behind || read && buffer.Text != text):
 			u.Unchecked = "it is still being planned"
 		default:
