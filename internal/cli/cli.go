@@ -17,6 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"planls/internal/sys/environ"
+	"planls/internal/unit/kinds"
+	"planls/internal/vfs"
 	"planls/internal/view/render"
 )
 
@@ -207,7 +209,9 @@ func (p Process) folder(operands []string) (string, error) {
 	}
 	switch info, err := os.Stat(p.path(given)); {
 	case errors.Is(err, os.ErrNotExist):
-		return "", fmt.Errorf("there is no folder %s", given)
+		if kinds.Of(vfs.NewDisk(vfs.Options{}), p.path(given)) == nil { // a unit's folder may have yet to be generated
+			return "", fmt.Errorf("there is no folder %s", given)
+		}
 	case err != nil:
 		return "", err
 	case !info.IsDir():

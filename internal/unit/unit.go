@@ -92,6 +92,8 @@ type Folder struct {
 	Role Role
 	// Prepared says that init has been run in it, whatever its role.
 	Prepared bool
+	// Units, if set, are the folders of its units, which it may generate. Otherwise they are its own.
+	Units []string
 	// Calls are the folders of the local modules that it calls.
 	Calls []string
 	// Links are the files elsewhere that it has as its own.

@@ -5,10 +5,11 @@ import { inPulumiProject } from './pulumi';
 
 const endings = [
   ...['tf', 'tofu', 'tfvars', 'tf.json', 'tofu.json', 'tfvars.json', 'tftpl', 'tpl'],
-  ...['tfcomponent', 'tfdeploy', 'tfstack'].flatMap((kind) => [`${kind}.hcl`, `${kind}.json`]),
+  // Terragrunt's shared files may have any name, so the server tells them from other HCL.
+  ...['hcl', 'hcl.json', 'tfcomponent.json', 'tfdeploy.json', 'tfstack.json'],
 ];
 
-/** The files that the server is told about: configuration, variables, templates and stacks. */
+/** The files that the server is told about: configuration, variables, templates, stacks and Terragrunt's. */
 export const files = { scheme: 'file', pattern: `**/*.{${endings.join(',')}}` };
 
 export function isPlanned(document: vscode.TextDocument): boolean {

@@ -1,6 +1,8 @@
 package cause
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/config"
@@ -31,11 +33,11 @@ func passedBy(m *config.Module, name, variable string) memberSyntax {
 	}
 }
 
-// deploymentEdit reports whether the deployment gave the demanded part of a stack's variable another value
-// in the baseline, and returns that.
-func (g *planTrace) deploymentEdit(u *declTrace, d demand) (before cty.Value, edited bool) {
+// inputEdit reports whether the inputs of a deployment or a Terragrunt unit gave the demanded part of a root
+// variable another value in the baseline, and returns that.
+func (g *planTrace) inputEdit(u *declTrace, d demand) (before cty.Value, edited bool) {
 	decl, ok := u.decl.(*config.Variable)
-	if !ok || !u.module.IsRoot() || g.Config.Options.Inputs == nil || decl.Diags.HasErrors() || d.onlyKeys() {
+	if !ok || !u.module.IsRoot() || g.Config.Options.Inputs == nil || decl.Diags.HasErrors() {
 		return cty.NilVal, false
 	}
 	was, now := g.Baseline.Config().Given[decl.Label], g.Config.Given[decl.Label]
@@ -47,11 +49,35 @@ func (g *planTrace) deploymentEdit(u *declTrace, d demand) (before cty.Value, ed
 		case given != nil:
 			value = given.Value
 		}
-		if value, err := decl.Accept(value); err == nil && value.IsWhollyKnown() {
+		// What is missing cannot be compared. An unknown with no mark is another unit's output, and is new.
+		if value, err := decl.Accept(value); err == nil && (value.IsWhollyKnown() || !value.ContainsMarked()) {
 			return valueAt(value, d.path)
 		}
 		return cty.NilVal
 	}
 	before, after := partOf(was), partOf(now)
-	return before, before != cty.NilVal && after != cty.NilVal && !before.RawEquals(after)
+	switch {
+	case before == cty.NilVal || after == cty.NilVal || !before.IsWhollyKnown():
+		return cty.NilVal, false
+	case d.onlyKeys():
+		return cty.NilVal, !slices.Equal(instanceKeys(before, d.key), instanceKeys(after, d.key))
+	default:
+		return before, !before.RawEquals(after)
+	}
+}
+
+// instanceKeys lists the keys of the instances that a collection would make, or only one of them if that is not anyKey.
+func instanceKeys(v cty.Value, only addr.Key) (keys []addr.Key) {
+	v, _ = v.UnmarkDeep()
+	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
+		return nil
+	}
+	for name := range v.Elements() {
+		key := addr.IndexKey(len(keys))
+		if name.Type() == cty.String && name.IsKnown() && !name.IsNull() {
+			key = addr.NameKey(name.AsString())
+		}
+		keys = append(keys, key)
+	}
+	return slices.DeleteFunc(keys, func(key addr.Key) bool { return only != anyKey && key != only })
 }

@@ -29,7 +29,7 @@ func (g *planTrace) value(u *declTrace, in addr.Module, d demand) *plan.Cause {
 		if c.Edited && d.key == anyKey {
 			c.Before, _ = m.constants(within.path)
 		}
-		if before, edited := g.deploymentEdit(u, d); edited {
+		if before, edited := g.inputEdit(u, d); edited {
 			c.Edited, c.Before = true, before
 		}
 		return link(c, w.found, m.source(u.address(), true))

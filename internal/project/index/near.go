@@ -94,7 +94,7 @@ func (s Search) newFinder(dir string) *finder {
 func (f *finder) roots() []string {
 	home := f.survey(f.ancestors[0])
 	if home.Role == unit.Stateful {
-		return []string{home.dir}
+		return home.unitDirs()
 	}
 	for _, dir := range f.Open {
 		f.scan(dir)
@@ -124,9 +124,9 @@ func (f *finder) roots() []string {
 	slices.SortFunc(found, func(a, b *folder) int {
 		return cmp.Or(slices.Compare(f.rank(a, home), f.rank(b, home)), cmp.Compare(a.dir, b.dir))
 	})
-	dirs := make([]string, len(found))
-	for i, root := range found {
-		dirs[i] = root.dir
+	var dirs []string
+	for _, root := range found {
+		dirs = append(dirs, root.unitDirs()...)
 	}
 	return dirs
 }

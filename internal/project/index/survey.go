@@ -36,6 +36,14 @@ func (f *folder) uses() []string {
 	return slices.DeleteFunc(used, func(dir string) bool { return dir == f.real })
 }
 
+// unitDirs lists the folders by which its units are planned.
+func (f *folder) unitDirs() []string {
+	if len(f.Units) > 0 {
+		return f.Units
+	}
+	return []string{f.dir}
+}
+
 // isRoot reports whether a folder can be planned by itself, given whether another uses it.
 func (f *folder) isRoot(used bool) bool {
 	return f.Role >= unit.Initialised || f.Role == unit.Standalone && !used

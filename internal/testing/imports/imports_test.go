@@ -38,6 +38,7 @@ var reserved = []struct {
 	{patterns{"google.golang.org/grpc/...", "github.com/hashicorp/go-plugin"}, plugins},
 	{engine, patterns{"internal/eval/engine/...", "internal/eval/stacks", "internal/unit/..."}},
 	// What tells one kind of unit from another stays below the list of kinds.
+	{patterns{"internal/eval/terragrunt"}, patterns{"internal/unit/terragrunt"}},
 	{kinds, patterns{"internal/unit/*"}},
 	{patterns{"internal/eval/stacks/...", "internal/ingest/pulumiplan/...", "internal/ingest/tfplan"}, patterns{"internal/unit/*", "internal/eval/...", "internal/ingest/..."}},
 }
@@ -51,6 +52,7 @@ var forbidden = []struct {
 	{patterns{"internal/eval/config/...", "internal/eval/moves/...", "internal/eval/funcs/..."}, slices.Concat(outside, front, views, plugins, engine)},
 	{patterns{"internal/explain/cause/...", "internal/explain/fix/..."}, slices.Concat(outside, front, views, plugins, engine)},
 	{patterns{"internal/ingest/pulumiplan", "internal/ingest/pulumiplan/program", "internal/ingest/tfplan", "internal/ingest/statediff", "internal/eval/stacks/deploy"}, slices.Concat(outside, front, plugins, engine)},
+	{patterns{"internal/eval/terragrunt"}, slices.Concat(outside, front, views, plugins, engine)},
 	{patterns{"internal/model/plan/..."}, slices.Concat(outside, front, views, plugins, engine, patterns{"internal/eval/config/..."})},
 	{patterns{"internal/schema/..."}, slices.Concat(outside, front, views, engine, patterns{"internal/provider/..."})},
 	{patterns{"internal/provider/...", "internal/model/state/..."}, slices.Concat(front, views, engine)},

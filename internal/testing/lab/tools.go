@@ -31,19 +31,21 @@ var (
 		"terraform-provider-tls=4.3.0",
 	)
 	// clusterKit is in no mirror: QuickInit installs its providers, and `init` cannot.
-	clusterKit  = newKit("cluster", "terraform-provider-helm=3.1.2", "terraform-provider-kubernetes=3.1.0")
-	editorKit   = newKit("editor", "nvim=0.12.2")
-	oldestKit   = newKit("oldest-editor", "nvim=0.11.7")
-	vscodeKit   = newKit("vscode", "code-server=4.114.0", "nodejs=22.22.3")
-	lintKit     = newKit("lint", "golangci-lint=2.12.2")
-	motoKit     = newKit("moto", "moto=5.1.22", "flask", "flask-cors")
-	postgresKit = newKit("postgres", "postgresql=18.6")
+	clusterKit    = newKit("cluster", "terraform-provider-helm=3.1.2", "terraform-provider-kubernetes=3.1.0")
+	terragruntKit = newKit("terragrunt", "terragrunt=1.0.6", "terraform=1.15.5") // its package needs some Terraform
+	editorKit     = newKit("editor", "nvim=0.12.2")
+	oldestKit     = newKit("oldest-editor", "nvim=0.11.7")
+	vscodeKit     = newKit("vscode", "code-server=4.114.0", "nodejs=22.22.3")
+	lintKit       = newKit("lint", "golangci-lint=2.12.2")
+	motoKit       = newKit("moto", "moto=5.1.22", "flask", "flask-cors")
+	postgresKit   = newKit("postgres", "postgresql=18.6")
 )
 
 // The reference tools.
 var (
 	Terraform    = Tool{"terraform", cliKit}
 	Tofu         = Tool{"tofu", cliKit}
+	Terragrunt   = Tool{"terragrunt", terragruntKit}
 	Neovim       = Tool{"nvim", editorKit}
 	OldestNeovim = Tool{"nvim", oldestKit} // the oldest series that the plugin supports
 	CodeServer   = Tool{"code-server", vscodeKit}
@@ -54,7 +56,7 @@ var (
 )
 
 // TestTools are the tools that tests use.
-var TestTools = []Tool{Terraform, Tofu, CLI(OldestDialect), Neovim, OldestNeovim, CodeServer, MotoServer, Postgres}
+var TestTools = []Tool{Terraform, Tofu, Terragrunt, CLI(OldestDialect), Neovim, OldestNeovim, CodeServer, MotoServer, Postgres}
 
 // ErrMissing is wrapped by every error that means "this machine lacks a tool".
 var ErrMissing = errors.New("a reference tool is missing")

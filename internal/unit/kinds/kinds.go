@@ -11,10 +11,11 @@ import (
 	"planls/internal/unit/pulumi"
 	"planls/internal/unit/saved"
 	"planls/internal/unit/stack"
+	"planls/internal/unit/terragrunt"
 )
 
 // All is in the order in which they may claim a folder.
-var All = []unit.FolderKind{stack.Kind{}, module.Kind{}, pulumi.Kind{}}
+var All = []unit.FolderKind{terragrunt.Kind{}, stack.Kind{}, module.Kind{}, pulumi.Kind{}}
 
 // Of returns the kind of a folder, or nil.
 func Of(files source.FS, dir string) unit.FolderKind {

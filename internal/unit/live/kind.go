@@ -47,6 +47,14 @@ type Evaluator interface {
 	Asked() map[engine.Question]addr.Block
 }
 
+// A Driver is an Evaluator that puts the module together from files of its own. Its methods follow Prepare.
+type Driver interface {
+	// Obstacles says why there is no module to load, or returns nil.
+	Obstacles() []source.Problem
+	// Place returns problems as an editor is to show them, each with a range if it can be given one.
+	Place([]source.Problem, *config.Config) []source.Problem
+}
+
 // Sources are what a configuration is made from.
 type Sources struct {
 	Files  source.FS

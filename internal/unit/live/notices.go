@@ -28,7 +28,11 @@ func (p *Planner) present(c *config.Config, made *plan.Plan, problems []source.P
 	if !p.spec.Editor {
 		return printed, printed
 	}
-	return Place(c, slices.Concat(notices, problems)), printed
+	shown = slices.Concat(notices, problems)
+	if driver, ok := p.own.evaluator.(Driver); ok {
+		shown = driver.Place(shown, c)
+	}
+	return Place(c, shown), printed
 }
 
 // Place gives each problem that has no range one, since an editor shows problems only in files.

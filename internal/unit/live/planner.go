@@ -84,10 +84,15 @@ func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 	about := &details{planner: p, target: t, result: result, config: loaded.config, world: world, pool: p.providers.pool}
 	result.Details = about
 
-	var setup []source.Problem
+	var setup, obstacles []source.Problem
+	if driver, ok := p.own.evaluator.(Driver); ok {
+		obstacles = driver.Obstacles()
+	}
 	switch {
 	case p.spec.Editor && t.Absent != "":
 		setup = []source.Problem{{Severity: source.Note, Summary: unit.SummaryNoTarget, Detail: t.Absent}}
+	case obstacles != nil:
+		setup = append(p.trustNotice(), obstacles...)
 	case t.Failed():
 		setup = t.Problems
 	case loaded.config.Empty() && !p.spec.Flags.Destroy:

@@ -126,7 +126,7 @@ func (p *Planner) baselineOf(world unit.World) *config.Baseline {
 
 // withInstalled gives a revision what init has installed, even if git does not ignore that.
 func withInstalled(revision, disk source.FS, t *target.Target) source.FS {
-	return vfs.Mount{Dir: t.DataDir, Inside: disk, Outside: revision}
+	return vfs.Mount{Dir: t.InstalledDir(), Inside: disk, Outside: revision}
 }
 
 // trialIdleTime is how long the series of trials keeps its memory after its last use.

@@ -129,13 +129,14 @@ type providers struct {
 }
 
 func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {
-	key := fmt.Sprintf("%q %q %q %q %q %q", t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect)
+	lockDir := t.LockDir(spec.Setup)
+	key := fmt.Sprintf("%q %q %q %q %q %q %q", lockDir, t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect)
 	installed := installation(spec.Setup, t)
 	switch {
 	case key != p.key:
 		p.close()
 		*p = providers{key: key, pool: spec.Providers.Open(pool.Options{
-			Dir: t.WorkDir, LockDir: t.Dir, DataDir: t.DataDir, Siblings: spec.Siblings, CacheDir: spec.Env.CacheDir(),
+			Dir: t.WorkDir, LockDir: lockDir, DataDir: t.DataDir, Siblings: spec.Siblings, CacheDir: spec.Env.CacheDir(),
 			Dialect: t.Dialect, Trusted: spec.Untrusted == "", Env: t.Env, Connect: t.Connect, Stack: defers, OneOff: !spec.Editor,
 		})}
 	case installed != p.installed:
@@ -147,7 +148,7 @@ func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {
 
 // installation returns text that changes when init installs other providers.
 func installation(disk source.FS, t *target.Target) string {
-	lock, _ := disk.ReadFile(filepath.Join(t.Dir, target.LockFile))
+	lock, _ := disk.ReadFile(filepath.Join(t.LockDir(disk), target.LockFile))
 	return lock + disk.Stamp(filepath.Join(t.DataDir, "providers"))
 }
 

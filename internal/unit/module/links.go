@@ -235,8 +235,8 @@ func (noProviders) Provider(addr.Provider) (provider.Provider, error) {
 	return nil, provider.ErrNotInstalled
 }
 
-// linksWithoutState evaluates only as much of a configuration as says which states it reads.
-func linksWithoutState(files source.FS, c *config.Config) []unit.Link {
+// LinksWithoutState evaluates only as much of a configuration as says which states it reads.
+func LinksWithoutState(files source.FS, c *config.Config) []unit.Link {
 	in := engine.Inputs{Config: c, Files: files, State: &state.State{}, Providers: noProviders{}}
 	eachReader(c, func(block addr.Block, _ *config.Resource) {
 		in.Targets = append(in.Targets, addr.Target{Module: block.Module, Resource: block.Resource})

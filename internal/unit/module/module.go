@@ -116,7 +116,7 @@ func (Kind) Discover(site unit.Site) []unit.Found {
 			found.States = append(found.States, unit.StateID(guess))
 		}
 		if site.ReadsOutputs {
-			found.Links = linksWithoutState(site.Files, loader.Load(site.Files, live.Options(t)))
+			found.Links = LinksWithoutState(site.Files, loader.Load(site.Files, live.Options(t)))
 		}
 	})
 }

@@ -46,7 +46,7 @@ func (t *Target) findRelease(disk source.FS, scope []string) {
 	if t.readVersionFiles(disk, scope) {
 		return
 	}
-	t.Release.required = backend.ReadRequiredVersion(disk, t.Dir, t.Dialect)
+	t.Release.required = backend.ReadRequiredVersion(disk, t.ModuleDir, t.Dialect)
 	if r, ok := t.Dialect.Nearest(t.Release.required); ok && r != t.Dialect.Release() {
 		t.setRelease(t.Dialect.Presumably(r), "required_version")
 	}

@@ -194,6 +194,9 @@ func (t *Target) InitCommand() string {
 	if t.Stack != nil {
 		return "terraform stacks init"
 	}
+	if t.Driver != nil {
+		return t.Driver.Name + " init"
+	}
 	return t.Dialect.Command() + " init"
 }
 

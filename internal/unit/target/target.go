@@ -20,6 +20,7 @@ import (
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
 	"planls/internal/unit/backend"
+	"planls/internal/vfs"
 )
 
 // Choices is what the user asked for. The zero value leaves everything to be detected.
@@ -67,6 +68,8 @@ type Target struct {
 	Encryption map[string]string
 	// Stack is set if the folder is a stack.
 	Stack *Stack
+	// Driver is set if another program runs the CLI.
+	Driver *Driver
 
 	Binding
 
@@ -98,7 +101,7 @@ func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choice
 	}
 	if !t.Failed() {
 		if err := resolve(disk, all, choices); err != nil {
-			t.report(source.Error, "Cannot tell which state to plan against", sentence(err))
+			t.report(source.Error, unknownState, sentence(err))
 		} else if t.Stack == nil {
 			t.findRelease(disk, scope)
 		}
@@ -164,12 +167,6 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		t.explainNoState(disk, named != "", declared || chosen.ownsRoot)
 	} else if named != "" && isEmpty(disk, named) { // as a failed `state pull > FILE` leaves it
 		t.report(source.Warning, "The state file is empty", t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
-	}
-	if drivenByTerragrunt(disk, t.Dir) && named == "" && !chosen.ownsRoot && chosen.backendConfig == nil {
-		t.Absent = "Terragrunt drives this folder, and planls does not read its settings. Name a target in " + SettingsFile + "."
-		if t.StatePath != "" && missing(disk, t.StatePath) {
-			return errors.New("this folder is driven by Terragrunt, which planls does not read: name the state with -state or in .planls.hcl")
-		}
 	}
 	if t.StatePath != "" || t.Backend.CanOpen() { // before init, it is too early to say whose state this is
 		t.checkBinding(all, chosen, choices)
@@ -241,10 +238,6 @@ func selectedWorkspace(disk source.FS, dataDir string, env environ.Env) (string,
 	return cmp.Or(strings.TrimSpace(text), backend.DefaultWorkspace), nil
 }
 
-func drivenByTerragrunt(disk source.FS, dir string) bool {
-	return !missing(disk, filepath.Join(dir, "terragrunt.hcl")) || strings.Contains(filepath.ToSlash(dir), "/.terragrunt-cache/")
-}
-
 // Failed reports whether the target could not be worked out.
 func (t *Target) Failed() bool {
 	return slices.ContainsFunc(t.Problems, func(p source.Problem) bool { return p.Severity == source.Error })
@@ -262,9 +255,12 @@ func (t *Target) String() string {
 	if t.Workspace != "" && t.Workspace != backend.DefaultWorkspace {
 		parts = append(parts, "workspace "+t.Workspace)
 	}
-	if t.StatePath != "" {
+	switch {
+	case t.Driver != nil && t.StatePath != "" && vfs.Within(t.StatePath, t.InstalledDir()):
+		parts = append(parts, filepath.Base(t.StatePath)+" in the cache of "+t.Driver.Name)
+	case t.StatePath != "":
 		parts = append(parts, t.Relative(t.StatePath))
-	} else if t.Backend.Type != "" {
+	case t.Backend.Type != "":
 		parts = append(parts, t.Backend.Label())
 	}
 	return strings.Join(parts, " · ")

@@ -65,10 +65,8 @@ func TestResolve(t *testing.T) {
 		choices Choices
 		want    string
 	}{
-		"library module":    {want: "terraform · terraform.tfstate; absent"},
-		"initialised":       {files: tree{".terraform/x": ""}, want: "terraform · terraform.tfstate"},
-		"terragrunt":        {files: tree{"terragrunt.hcl": "", ".terraform/x": ""}, want: "absent; " + unknown},
-		"terragrunt, named": {files: tree{"terragrunt.hcl": "", "s": `{"version": 4}`, ".planls.hcl": `environment "e" { state = "s" }`}, want: "terraform · environment e · s"},
+		"library module": {want: "terraform · terraform.tfstate; absent"},
+		"initialised":    {files: tree{".terraform/x": ""}, want: "terraform · terraform.tfstate"},
 
 		"tofu file":            {files: tree{"a.tofu.json": "{}", "terraform.tfstate": ""}, want: "tofu · terraform.tfstate"},
 		"lock beats the file":  {files: tree{"a.tofu": "", "terraform.tfstate": "", LockFile: `provider "registry.terraform.io/a/b" {}`}, want: "terraform · terraform.tfstate"},

@@ -63,6 +63,9 @@ func Check(disk source.FS, t *target.Target) error {
 	cli := t.Dialect.Command()
 	declared := backend.ReadDeclared(disk, t.Dir, t.Dialect).Type
 	switch {
+	case t.Driver != nil && t.Driver.Unverifiable != "":
+		return errors.New(t.Driver.Unverifiable)
+	case t.Driver != nil: // it runs init by itself, and no plan is verified whose state could not be read
 	case t.StateNamed && declared != "" && declared != "local":
 		return fmt.Errorf("%s cannot plan against a state file in a folder that declares the %s backend", cli, declared)
 	case !t.StateNamed && declared != "" && !t.Backend.Initialised:
@@ -98,7 +101,7 @@ func Run(ctx context.Context, r Request) (*Output, error) {
 		args = append(args, "-state="+t.StatePath)
 	}
 	env := backend.CLIEnv(t.Env, t.Workspace)
-	command := append(slices.Clip(t.Wrapper), t.Dialect.Command())
+	command := t.PlanCommand()
 	log := &log{Request: r}
 	err = env.Stream(ctx, log, t.Dir, command[0], slices.Concat(command[1:], args)...)
 	if failure, ok := errors.AsType[*environ.Failure](err); ok {
@@ -184,7 +187,7 @@ func (l *log) take(e event) {
 		}
 		path := filepath.FromSlash(d.Range.Filename)
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(l.Target.Dir, path)
+			path = l.Target.SourceOf(path)
 		}
 		start, end := d.Range.Start.Byte, d.Range.End.Byte
 		if file := l.Own.Source.File(path); file != nil && 0 <= start && start <= end && end <= len(file.Text) {

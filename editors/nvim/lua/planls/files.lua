@@ -20,10 +20,19 @@ local function is_template(path)
     and #vim.fs.find(is_configuration, { path = vim.fs.dirname(path), upward = true }) > 0
 end
 
+local terragrunt_files = { 'terragrunt.hcl', 'terragrunt.hcl.json', 'terragrunt.stack.hcl', 'root.hcl' }
+
+--- Many tools use .hcl, so such a file counts only in or below a folder of Terragrunt's.
+local function is_terragrunt(path)
+  return vim.list_contains(terragrunt_files, vim.fs.basename(path))
+    or vim.endswith(path, '.hcl') and #vim.fs.find(terragrunt_files, { path = vim.fs.dirname(path), upward = true }) > 0
+end
+
 function M.is_planned(buf)
   local path = vim.api.nvim_buf_get_name(buf)
   return is_configuration(path)
     or is_template(path)
+    or is_terragrunt(path)
     or vim.list_contains(pulumi_types, vim.bo[buf].filetype) and require('planls.pulumi').in_project(buf)
 end
 

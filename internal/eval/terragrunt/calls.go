@@ -1,0 +1,82 @@
+package terragrunt
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/marks"
+	"planls/internal/model/plan"
+	"planls/internal/model/secret"
+)
+
+// Key returns a text that only equal calls share.
+func (c Call) Key() string { return fmt.Sprintf("%s %q %q", c.Function, c.Dir, c.Args) }
+
+// ask puts a call to the World, once. The subject names it without arguments, which may be secrets.
+func (e *evaluation) ask(call Call, subject string) (cty.Value, error) {
+	answer, asked := e.answers[call.Key()]
+	if !asked {
+		answer = Answer{Missing: plan.Gap{Reason: "has not been run"}}
+		if e.Call != nil {
+			answer = e.Call(call)
+		}
+		e.answers[call.Key()] = answer
+	}
+	if answer.Missing.Reason != "" {
+		answer.Missing.Subject = subject
+		return e.lack(cty.String, answer.Missing), nil
+	}
+	e.discreet = true
+	return cty.StringVal(answer.Text), answer.Err
+}
+
+func (f *frame) runCommand(args []string) (cty.Value, error) {
+	start := slices.IndexFunc(args, func(arg string) bool {
+		return !slices.Contains([]string{"--terragrunt-quiet", "--terragrunt-global-cache", "--terragrunt-no-cache"}, arg)
+	})
+	if start < 0 {
+		return cty.NilVal, errors.New("there is no command")
+	}
+	output, err := f.e.ask(Call{Function: "run_cmd", Dir: f.dir, Args: args[start:]}, "the command "+filepath.Base(args[start]))
+	if err != nil || !output.IsKnown() {
+		return output, err
+	}
+	output = cty.StringVal(strings.TrimSuffix(output.AsString(), "\n"))
+	if slices.Contains(args[:start], "--terragrunt-quiet") {
+		return output.Mark(quietMark{}), nil
+	}
+	return output, nil
+}
+
+func (f *frame) decrypt(args []string) (cty.Value, error) {
+	path := absolute(f.dir, args[0])
+	if f.e.absent(path) {
+		return cty.NilVal, fmt.Errorf("there is no file %s", f.e.relative(path))
+	}
+	_, _ = f.e.files.ReadFile(path) // whoever notes the unit's reads sees this one
+	text, err := f.e.ask(Call{Function: "sops_decrypt_file", Args: []string{origin(f.e.files, path)}}, "the decryption of "+f.e.relative(path))
+	if err != nil {
+		return cty.NilVal, err
+	}
+	text = text.Mark(marks.Sensitive)
+	f.e.secrets = secret.Append(f.e.secrets, text)
+	return text, nil
+}
+
+func (f *frame) askAWS(function string) (cty.Value, error) {
+	assumesRole := f.e.Env["TG_IAM_ASSUME_ROLE"] != ""
+	for _, top := range []*frame{f.top(), f.e.root} {
+		if top != nil && slices.ContainsFunc(top.layers(), func(layer *frame) bool { return layer.file.root.attributes["iam_role"] != nil }) {
+			assumesRole = true
+		}
+	}
+	if assumesRole { // the user's own identity would be the wrong answer
+		return f.e.lack(cty.String, plan.Gap{Subject: function + "()", Reason: "depends on iam_role, which planls does not assume"}), nil
+	}
+	return f.e.ask(Call{Function: function}, function+"()")
+}

@@ -1,0 +1,218 @@
+// Package terragrunt evaluates a Terragrunt unit's files as Terragrunt 1.0 does for `plan`, and gives
+// what it would hand to the CLI: a folder, variables, arguments and a backend.
+//
+// It reads, runs and fetches nothing but through a World. What the World lacks is an unknown value
+// that is marked with a plan.Gap. An input may be such a value, in whole or in part. Where one would
+// decide which files or which state the CLI gets, the unit has an obstacle and no module.
+//
+// A World with only files and an environment is cheap, and enough to learn a unit's files, its
+// module's folder and its dependencies.
+package terragrunt
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+)
+
+// The names that Terragrunt gives a meaning.
+const (
+	UnitFile  = "terragrunt.hcl"
+	StackFile = "terragrunt.stack.hcl"
+	CacheDir  = ".terragrunt-cache"
+	StackDir  = ".terragrunt-stack"
+
+	unitJSONFile = UnitFile + ".json"
+	valuesFile   = "terragrunt.values.hcl"
+	// command is the one whose configuration is wanted.
+	command = "plan"
+)
+
+// A World is all that a unit's files can ask about.
+type World struct {
+	Files source.FS
+	Env   map[string]string
+	Home  string
+	// Repository is the top of the git repository, or "" outside one.
+	Repository string
+	// Outputs returns those of the unit in a folder, as an object, which is empty if it has none. Parts
+	// may be sensitive, unknown until apply or missing, and so may the whole. If nil, all are missing.
+	Outputs func(dir string) cty.Value
+	// Call answers a function that runs a program or asks a service. If nil, every answer is missing.
+	Call func(Call) Answer
+}
+
+// A Call is one of run_cmd, sops_decrypt_file or a get_aws_ function.
+type Call struct {
+	Function string
+	// Dir is the folder in which a command runs, and empty for the other functions.
+	Dir string
+	// Args are a command and its arguments, or the absolute path of a file to decrypt.
+	Args []string
+}
+
+// An Answer is the result of a Call.
+type Answer struct {
+	Text string
+	// Err is set if the call would fail for Terragrunt too.
+	Err error
+	// Missing, if it has a Reason, says why there is no answer. Its Subject is filled in.
+	Missing plan.Gap
+}
+
+// A Unit is what Terragrunt would make of a folder. It is immutable, and safe for concurrent use.
+type Unit struct {
+	Dir string
+	// Top is the start of the unit's own file or, if a stack has yet to fetch that, its block there.
+	Top source.Range
+	// Shared says that the file is no unit itself: others include it, a stack copies it, or it is a stack or a copy.
+	Shared bool
+	// Generated says that a stack generates the folder.
+	Generated bool
+
+	// Module is nil if an error or an obstacle leaves it open what the CLI would be run on.
+	Module *Module
+	// WorkDir is the module's folder, even if the source is not there. It is empty if that is not known,
+	// and the settings below may then be wrong.
+	WorkDir string
+	// Sources are the folders, other than its own, that the unit is copied from: its module and its template.
+	Sources []string
+	// Arguments are the extra ones of `plan`, and InitArguments those of `init`.
+	Arguments, InitArguments []Argument
+	// Env is what extra_arguments add to the CLI's environment, but for variables.
+	Env map[string]string
+	// Backend is nil if there is no remote_state.
+	Backend *Backend
+	// Binary is the CLI that the user names, if any.
+	Binary string
+
+	Dependencies []Dependency
+	// Excluded is the exclude block that leaves the unit out of `run --all plan`, if one does.
+	Excluded source.Range
+
+	// Problems are errors that Terragrunt would give too, and notes. Their text is not masked.
+	Problems []source.Problem
+	// Obstacles say what planls lacks to know the module, though Terragrunt might.
+	Obstacles []source.Problem
+	// Gaps are what the plan as a whole rests on.
+	Gaps []plan.Gap
+	// Secrets are the sensitive strings that were met. Terragrunt drops their marks, and so do the inputs.
+	Secrets []string
+	// Stale says that some file does not parse, and its last good text stands in.
+	Stale bool
+
+	variables variables
+	// mu guards the evaluation, which goes on when a value is traced or shown.
+	mu   sync.Mutex
+	root *frame
+	e    *evaluation
+}
+
+// An Argument is one word of a command line.
+type Argument struct {
+	Text string
+	At   source.Range
+}
+
+// A Dependency is another unit that is applied before this one.
+type Dependency struct {
+	Dir string
+	At  source.Range
+	// Read says that its outputs are read. Otherwise it only comes first.
+	Read bool
+
+	label string
+}
+
+// Evaluate returns the unit in a folder, which a stack may have yet to generate. It always returns
+// one: what is wrong is among its problems.
+func (p *Parser) Evaluate(w World, dir string) *Unit {
+	e := newEvaluation(p, w, dir)
+	u := &Unit{Dir: dir, e: e}
+	if _, cached := CacheOwner(dir); cached {
+		u.Shared = true
+		return u
+	}
+	u.root = e.openUnit(dir, e.report)
+	if u.root != nil {
+		u.Top = source.Range{File: u.root.file.now, End: u.root.file.now.LineEnd(0)}
+		u.evaluate()
+	} else if origin := e.generated[dir]; origin != nil {
+		u.Top = origin.at
+	} else {
+		u.Shared = e.exists(filepath.Join(dir, StackFile)) && e.absent(e.unitPath(dir))
+	}
+	u.Problems, u.Obstacles = source.Tidy(e.report.problems), source.Tidy(e.report.obstacles)
+	u.Gaps, u.Secrets, u.Stale = sortedGaps(e.gaps), slices.Clip(e.secrets), e.stale
+	u.Dependencies, u.Generated = slices.Clip(e.dependencies), e.generated[dir] != nil
+	if e.report.undecided {
+		u.Module = nil
+	}
+	// Nothing that is asked from now on may run a program or fetch a state.
+	e.Call, e.Outputs = nil, nil
+	return u
+}
+
+func (u *Unit) evaluate() {
+	f := u.root
+	f.check()
+	u.variables = f.variables()
+	u.readArguments()
+	u.Backend = f.backend()
+	u.Binary = u.e.Env["TG_TF_PATH"]
+	if u.Binary == "" {
+		u.Binary, _ = f.report.text(f.attribute("terraform_binary"), "terraform_binary")
+	}
+	u.Shared = f.isShared()
+	if template := filepath.Dir(u.Top.File.Path); template != u.Dir {
+		u.Sources = append(u.Sources, template)
+	}
+	if a, at, ok := f.address(f.report); ok {
+		if from := filepath.Join(a.folder(), a.subdir); a.isLocal() && from != u.Dir {
+			u.Sources = append(u.Sources, from)
+		}
+		root := f.cacheRoot(a, f.report)
+		if !f.report.undecided {
+			u.WorkDir = filepath.Join(root, a.subdir)
+		}
+		u.Module = f.module(a, at, root, u.variables, u.Backend)
+	}
+	u.readExclude()
+	f.noteHooks()
+}
+
+// isShared reports whether a file named like a unit is one for others to include, or a template.
+func (f *frame) isShared() bool {
+	if f.lacksValues && f.report.failed() {
+		return true
+	}
+	if len(f.file.root.children("include")) > 0 || f.setting("source") != nil || f.e.generated[f.dir] != nil {
+		return false
+	}
+	entries, _ := f.e.files.ReadDir(f.dir) // one that cannot be listed has no module either
+	return !hasConfiguration(entries)
+}
+
+// unitPath returns the file of the unit in a folder, whether it exists or not.
+func (e *evaluation) unitPath(dir string) string {
+	if path := filepath.Join(dir, unitJSONFile); e.exists(path) {
+		return path
+	}
+	return filepath.Join(dir, UnitFile)
+}
+
+// IsUnitFile reports whether a file of this name makes its folder a unit.
+func IsUnitFile(name string) bool { return name == UnitFile || name == unitJSONFile }
+
+// CacheOwner returns the folder in whose cache another lies, if it lies in one.
+func CacheOwner(dir string) (string, bool) {
+	const separator = string(filepath.Separator)
+	owner, _, cached := strings.Cut(dir+separator, separator+CacheDir+separator)
+	return owner, cached
+}

@@ -1,0 +1,276 @@
+package terragrunt
+
+import (
+	"encoding/gob"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"planls/internal/model/source"
+)
+
+// A tree is a source.FS in which one folder is as Terragrunt would leave it, after copying others into
+// it and writing files. It asks its base again on each call, and is immutable once it is built.
+type tree struct {
+	source.FS
+	root string
+	// copies are in order, so the last wins.
+	copies []copied
+	// written and removed are by path, and come after the copies.
+	written map[string]string
+	removed map[string]bool
+	// keeps reports whether what an earlier run left on disk, at a path within the root, still counts.
+	keeps func(path string) bool
+}
+
+// A copied is one folder that is copied to another.
+type copied struct {
+	from, to string
+	// manifest is the file that Terragrunt adds to each folder of the copy.
+	manifest string
+	// filter is nil if everything is copied.
+	filter *filter
+}
+
+// within returns a path as seen from a folder, if it is that folder or below it.
+func within(path, dir string) (string, bool) {
+	if path == dir {
+		return ".", true
+	}
+	return strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator))+string(filepath.Separator))
+}
+
+// original returns what would be copied to a path, if it exists.
+func (c copied) original(base source.FS, path string) (string, bool) {
+	relative, ok := within(path, c.to)
+	if !ok {
+		return "", false
+	}
+	from := filepath.Join(c.from, relative)
+	kind, err := base.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", false
+	}
+	return from, relative == "." || c.filter.passes(base, c.from, filepath.ToSlash(relative), kind)
+}
+
+// find returns where in the base a path's content is, or false if it has none.
+func (t *tree) find(path string) (string, bool) {
+	if t.removed[path] {
+		return "", false
+	}
+	if _, inside := within(path, t.root); !inside {
+		return path, true
+	}
+	for _, c := range slices.Backward(t.copies) {
+		if from, ok := c.original(t.FS, path); ok {
+			return from, true
+		}
+	}
+	return path, t.keeps(path) || t.isManifest(path)
+}
+
+func (t *tree) isManifest(path string) bool {
+	return slices.ContainsFunc(t.copies, func(c copied) bool {
+		if filepath.Base(path) != c.manifest {
+			return false
+		}
+		_, copied := c.original(t.FS, filepath.Dir(path))
+		return copied
+	})
+}
+
+// origin returns the file on disk that stands at a path of some files, or else the path.
+func origin(files source.FS, path string) string {
+	for {
+		t, ok := files.(*tree)
+		if !ok {
+			return path
+		}
+		if _, written := t.written[path]; written {
+			return path
+		}
+		if from, found := t.find(path); found {
+			path = from
+		}
+		files = t.FS
+	}
+}
+
+func notExist(path string) error { return &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} }
+
+func asRefusal(err error) (source.Refusal, bool) { return errors.AsType[source.Refusal](err) }
+
+func (t *tree) ReadFile(path string) (string, error) {
+	if text, ok := t.written[path]; ok {
+		return text, nil
+	}
+	from, ok := t.find(path)
+	if !ok {
+		return "", notExist(path)
+	}
+	text, err := t.FS.ReadFile(from)
+	if errors.Is(err, fs.ErrNotExist) && t.isManifest(path) {
+		return "", source.Refusal("is a manifest that Terragrunt has yet to write")
+	}
+	return text, err
+}
+
+func (t *tree) Stat(path string) (source.Kind, error) {
+	if _, ok := t.written[path]; ok || t.isManifest(path) {
+		return source.Regular, nil
+	}
+	if _, above := within(t.root, path); above {
+		return source.Folder, nil
+	}
+	from, ok := t.find(path)
+	if !ok {
+		return 0, notExist(path)
+	}
+	return t.FS.Stat(from)
+}
+
+func (t *tree) ReadDir(dir string) ([]source.Entry, error) {
+	if _, inside := within(dir, t.root); !inside {
+		return t.FS.ReadDir(dir)
+	}
+	if kind, err := t.Stat(dir); err != nil {
+		return nil, err
+	} else if kind != source.Folder {
+		return nil, &fs.PathError{Op: "readdir", Path: dir, Err: errors.New("not a directory")}
+	}
+	kinds := map[string]source.Kind{}
+	left, _ := t.FS.ReadDir(dir) // Terragrunt may never have run
+	for _, entry := range left {
+		if t.keeps(filepath.Join(dir, entry.Name)) {
+			kinds[entry.Name] = entry.Kind
+		}
+	}
+	for _, c := range t.copies {
+		if err := c.list(t.FS, dir, kinds); err != nil {
+			return nil, err
+		}
+	}
+	for path := range t.written {
+		if filepath.Dir(path) == dir {
+			kinds[filepath.Base(path)] = source.Regular
+		}
+	}
+	entries := make([]source.Entry, 0, len(kinds))
+	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+		if !t.removed[filepath.Join(dir, name)] {
+			entries = append(entries, source.Entry{Name: name, Kind: kinds[name]})
+		}
+	}
+	return entries, nil
+}
+
+// list adds what the copy puts in a folder.
+func (c copied) list(base source.FS, dir string, kinds map[string]source.Kind) error {
+	from, ok := c.original(base, dir)
+	if !ok {
+		return nil
+	}
+	entries, err := base.ReadDir(from)
+	relative, _ := within(dir, c.to)
+	for _, entry := range entries {
+		if c.filter.passes(base, c.from, filepath.ToSlash(filepath.Join(relative, entry.Name)), entry.Kind) {
+			kinds[entry.Name] = entry.Kind
+		}
+	}
+	kinds[c.manifest] = source.Regular
+	return err
+}
+
+func (t *tree) Stamp(path string) string {
+	stamp := t.FS.Stamp(path)
+	for _, c := range t.copies {
+		if from, ok := c.original(t.FS, path); ok {
+			stamp += " " + t.FS.Stamp(from)
+		}
+	}
+	return stamp
+}
+
+// listed reports whether the manifest beside a file on disk says that Terragrunt copied it there. It
+// deletes those before it copies again.
+func (t *tree) listed(path, manifest string) bool {
+	text, _ := t.FS.ReadFile(filepath.Join(filepath.Dir(path), manifest)) // without one, nothing is listed
+	if !strings.Contains(text, path) {
+		return false
+	}
+	decoder := gob.NewDecoder(strings.NewReader(text))
+	for {
+		var entry struct {
+			Path  string
+			IsDir bool
+		}
+		if decoder.Decode(&entry) != nil {
+			return false
+		}
+		if entry.Path == path && !entry.IsDir {
+			return true
+		}
+	}
+}
+
+// A filter is include_in_copy and exclude_from_copy.
+type filter struct{ include, exclude []string }
+
+// passes reports whether something below a folder is copied. Its name has forward slashes.
+func (f *filter) passes(base source.FS, dir, name string, kind source.Kind) bool {
+	steps := strings.Split(name, "/")
+	switch {
+	case slices.Contains(steps, CacheDir):
+		return false
+	case f == nil:
+		return true
+	case f.excludes(base, dir, name):
+		return false
+	}
+	hidden := slices.IndexFunc(steps, func(step string) bool { return strings.HasPrefix(step, ".") })
+	return hidden < 0 || hidden == len(steps)-1 && steps[hidden] == lockFile || f.includes(steps, kind)
+}
+
+// excludes goes by the start of the name, as Terragrunt does: leaving out a.tf leaves out a.tfvars too.
+func (f *filter) excludes(base source.FS, dir, name string) bool {
+	for _, pattern := range f.exclude {
+		for n := len(name); n > 0; n-- {
+			if !matches(pattern, name[:n]) {
+				continue
+			}
+			if _, err := base.Stat(filepath.Join(dir, name[:n])); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// includes reports whether a pattern matches a hidden path or a folder above it, or could match below it.
+func (f *filter) includes(steps []string, kind source.Kind) bool {
+	for _, pattern := range f.include {
+		for n := range steps {
+			if matches(pattern, strings.Join(steps[:n+1], "/")) {
+				return true
+			}
+		}
+		parts := strings.Split(filepath.ToSlash(filepath.Clean(pattern)), "/")
+		for n := range parts {
+			if kind == source.Folder && matches(strings.Join(parts[:n+1], "/"), strings.Join(steps, "/")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func matches(pattern, name string) bool {
+	matched, _ := doublestar.Match(filepath.ToSlash(filepath.Clean(pattern)), name) // a bad pattern matches nothing
+	return matched
+}

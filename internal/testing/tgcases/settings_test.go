@@ -1,0 +1,143 @@
+package tgcases_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"planls/internal/testing/lab"
+	"planls/internal/testing/tgcases"
+)
+
+// mustSay runs planls with no CLI to lean on, and looks for some texts in all that it prints.
+func mustSay(t *testing.T, r tgcases.Repository, command string, wantExit int, texts ...string) {
+	t.Helper()
+	env := lab.Env(t, append(r.Env, "XDG_CACHE_HOME="+t.TempDir())...)
+	stdout, stderr, exit := inProcess(t.Context(), r.Dir, env, strings.Fields(command))
+	for _, text := range texts {
+		if exit != wantExit || !strings.Contains(stdout+stderr, text) {
+			t.Errorf("planls %s: want exit %d and %q, got exit %d and:\n%s%s", command, wantExit, text, exit, stdout, stderr)
+		}
+	}
+}
+
+const oneServer = `
+-- live/app/main.tf --
+variable "stage" { type = string }
+resource "terraform_data" "server" { input = var.stage }
+`
+
+func TestTheBinaryIsChosenAsTerragruntDoes(t *testing.T) {
+	t.Parallel()
+	bin := scratch(t)
+	lab.Check(t, os.WriteFile(filepath.Join(bin, "tofu"), nil, 0o755))
+	for _, c := range []struct{ unit, env, want string }{
+		{"", "A=", "Terraform 1."},
+		{"", "PATH=" + bin, "OpenTofu 1."},
+		{`terraform_binary = "/opt/terraform-1.9"`, "PATH=" + bin, "Terraform 1."},
+		{`terraform_binary = "terraform"`, "TG_TF_PATH=tofu", "OpenTofu 1."},
+	} {
+		mustSay(t, committed(t, oneServer+"-- live/app/terragrunt.hcl --\n"+c.unit+"\n", c.env), "doctor live/app", 0, c.want)
+	}
+}
+
+func TestEnvironmentsSetVariablesAndNameStates(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneServer+`
+-- live/app/terragrunt.hcl --
+inputs = { stage = get_env("STAGE") }
+-- exported.json --
+{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "old",
+  "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [{"schema_version": 0, "attributes": {"id": "1"}}]}]}
+-- live/app/.planls.hcl --
+environment "dev" {
+  env = { STAGE = "development" }
+}
+environment "prod" {
+  state = "../../exported.json"
+}
+`)
+	mustSay(t, r, "units", 0, "live/app@dev", "live/app@prod")
+	mustSay(t, r, "plan -format=clear -env=dev live/app", 0, `"development"`)
+	mustSay(t, r, "plan -format=clear -env=prod live/app", 0, "1 to destroy", "the environment variable STAGE is not set")
+}
+
+func TestBadInputCostsOnlyItsUnit(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneServer+`
+-- live/terragrunt.hcl --
+inputs = { stage = "dev" }
+-- live/app/terragrunt.hcl --
+include {
+  path = find_in_parent_folders()
+}
+terraform {
+  before_hook "rewrite" {
+    commands = ["plan"]
+    execute  = ["false"]
+  }
+}
+dependency "new" {
+  config_path  = "../remote"
+  skip_outputs = true
+  mock_outputs = { id = "mock" }
+}
+inputs = { stage = dependency.new.outputs.id }
+-- live/lost/terragrunt.hcl --
+include {
+  path = "../absent.hcl"
+}
+-- live/remote/terragrunt.hcl --
+terraform {
+  source = "tfr:///acme/vpc/aws?version=1.0.0"
+}
+-- live/unbacked/main.tf --
+-- live/unbacked/terragrunt.hcl --
+remote_state {
+  backend = "local"
+  config  = {}
+}
+-- live/app/.terragrunt-cache/a/b/main.tf --
+`)
+	mustSay(t, r, "plan -all -format=clear", 1, "1 to add", "mock_outputs stand in", "The hook is not run",
+		"lost/terragrunt.hcl:2", "There is no file ../absent.hcl",
+		"remote/terragrunt.hcl:2", "The source is not downloaded", "no block for the local")
+	mustSay(t, r, "plan live", 1, "This folder is no unit")
+	mustSay(t, r, "plan live/app/.terragrunt-cache/a/b", 1, "This folder is no unit")
+}
+
+func TestWhyEndsAtTheEditedLine(t *testing.T) {
+	t.Parallel()
+	r := committed(t, localState+"locals {\n  stage = \"dev\"\n}\ninputs = { stage = \"in-${local.stage}\" }\n"+oneServer+`
+-- live/app/terragrunt.hcl --
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+`)
+	apply(t, r, ".")
+	rewrite(t, r, "live/root.hcl", `"dev"`, `"prod"`)
+	mustSay(t, r, "why terraform_data.server live/app", 0, "root.hcl:7")
+}
+
+func TestAProviderReadsTerragruntsCopy(t *testing.T) {
+	t.Parallel()
+	r := committed(t, localState+`
+-- modules/app/note.txt --
+first
+-- modules/app/main.tf --
+data "local_file" "note" { filename = "${path.module}/note.txt" }
+resource "terraform_data" "server" { input = data.local_file.note.content }
+-- live/app/terragrunt.hcl --
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+terraform {
+  source = "../../modules//app"
+}
+`)
+	apply(t, r, ".")
+	mustSay(t, r, "plan -detailed-exitcode live/app", 0, "No changes")
+	rewrite(t, r, "modules/app/note.txt", "first", "second")
+	mustSay(t, r, "plan -detailed-exitcode live/app", 2, "note.txt is read by a provider from Terragrunt's copy, which is out of date")
+}

@@ -1,0 +1,272 @@
+package terragrunt
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	tg "planls/internal/eval/terragrunt"
+	"planls/internal/model/plan"
+	"planls/internal/model/source"
+	"planls/internal/sys/environ"
+	"planls/internal/sys/sum"
+	"planls/internal/unit"
+	"planls/internal/unit/live"
+	"planls/internal/unit/states"
+	"planls/internal/unit/target"
+)
+
+// A planner is a live.Planner that first gathers what the saved files ask of the outside.
+type planner struct {
+	*live.Planner
+	spec unit.Spec
+	// saved parses the saved files.
+	saved tg.Parser
+
+	fetcher   *states.Fetcher
+	commands  commands
+	upstreams map[string]*upstream
+	// texts fingerprints the saved files for which the commands were run.
+	texts sum.Sum
+	// base is the files that facts.base is of.
+	base source.FS
+
+	// facts is what every evaluator of the unit goes by, on any goroutine.
+	facts atomic.Pointer[facts]
+}
+
+// facts are what has been learnt from outside the files. They are immutable.
+type facts struct {
+	// env is the user's variables, with those of the unit's environment.
+	env environ.Env
+	// answers is by tg.Call.Key, and unanswered stands for any other call.
+	answers    map[string]tg.Answer
+	unanswered tg.Answer
+	// outputs and states are by the folder of each dependency.
+	outputs map[string]cty.Value
+	states  map[string]unit.StateID
+	// cycle is the error of the saved files' dependencies, if they have one.
+	cycle []source.Problem
+	// base returns the unit as it was before the user's edits.
+	base func() *tg.Unit
+}
+
+// world returns one in which some states have planned outputs in place of the applied ones.
+func (f *facts) world(files source.FS, dir string, planned map[unit.StateID]cty.Value) tg.World {
+	w := worldOf(files, dir, f.env)
+	w.Call = func(call tg.Call) tg.Answer {
+		if answer, known := f.answers[call.Key()]; known {
+			return answer
+		}
+		return f.unanswered
+	}
+	w.Outputs = func(other string) cty.Value {
+		if outputs, changes := planned[f.states[other]]; changes {
+			return outputs
+		}
+		if outputs, known := f.outputs[other]; known {
+			return outputs
+		}
+		return cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + relative(dir, other), Reason: "is not read until the file is saved"})
+	}
+	return w
+}
+
+func relative(dir, path string) string {
+	if name, err := filepath.Rel(dir, path); err == nil {
+		path = name
+	}
+	return filepath.ToSlash(path)
+}
+
+// NewPlanner implements unit.Kind.
+func (Kind) NewPlanner(spec unit.Spec) unit.Planner {
+	fetcher := &states.Fetcher{Gate: spec.Fetch, Wake: spec.Wake, Now: time.Now}
+	p := &planner{
+		spec: spec, fetcher: fetcher, upstreams: map[string]*upstream{},
+		commands: commands{fetcher: fetcher, all: map[string]*command{}},
+	}
+	p.Planner = live.New(live.Kind{Resolve: p.resolve, NewEvaluator: p.newEvaluator, States: statesOf}, spec)
+	return p
+}
+
+// resolve is live.Kind.Resolve. It runs nothing, and a verify calls it on a goroutine of its own.
+func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices) *target.Target {
+	known, dir := p.facts.Load(), spec.ID.Dir
+	return target.ResolveDriven(spec.Setup, dir, scope, spec.Env, choices, func(environ.Env) target.Driven {
+		return drivenBy(p.saved.Evaluate(known.world(spec.Setup, dir, nil), dir), spec.Setup)
+	})
+}
+
+// Plan implements unit.Planner.
+func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
+	if p.takeNews(world.News) {
+		p.gather(world.Scope)
+		world.News |= unit.SetupChanged
+	}
+	if last := p.facts.Load(); p.base != world.Base || last.base == nil {
+		next, parser, dir := *last, p.saved.Fork(), p.spec.ID.Dir
+		next.base = sync.OnceValue(func() *tg.Unit { return parser.Evaluate(last.world(world.Base, dir, nil), dir) })
+		p.base = world.Base
+		p.facts.Store(&next)
+	}
+	result, err := p.Planner.Plan(ctx, world)
+	if err != nil {
+		return nil, err
+	}
+	// Fixes go by the folder of a module, which here is a copy's.
+	result.Fixer, result.NoRename = nil, "planls does not rename in a module that Terragrunt runs"
+	result.State.Fetching = result.State.Fetching || p.commands.running()
+	result.State.Remote = result.State.Remote || len(p.commands.all) > 0
+	for _, u := range p.upstreams {
+		info := u.keeper.Info()
+		result.State.Fetching, result.State.Remote = result.State.Fetching || info.Fetching, result.State.Remote || info.Remote
+	}
+	return result, nil
+}
+
+// takeNews reports whether the facts must be gathered anew, which is never so for a keystroke.
+func (p *planner) takeNews(news unit.News) bool {
+	received := p.commands.receive()
+	if news.Has(unit.Reload) {
+		p.commands.expire()
+	}
+	for _, u := range p.upstreams {
+		received = u.keeper.Receive() || received
+		if news.Has(unit.Reload) {
+			u.keeper.Fetch(0)
+		} else if news.Has(unit.Returned) {
+			u.keeper.Fetch(states.StaleAfter)
+		}
+	}
+	return received || p.facts.Load() == nil || news.Has(unit.SetupChanged|unit.Reload)
+}
+
+// A round is one evaluation of the saved files, which starts what they ask for.
+type round struct {
+	*planner
+	scope []string
+	// environment is the unit's own, and shell how its programs are started.
+	environment string
+	shell       shell
+	// refusal is the answer to every call, if none may be run.
+	refusal *tg.Answer
+}
+
+func (p *planner) gather(scope []string) {
+	dir, disk := p.spec.ID.Dir, p.spec.Setup
+	choices := p.spec.Flags.Choices
+	choices.Environment = p.spec.ID.Environment
+	own := target.ResolveDriven(disk, dir, scope, p.spec.Env, choices, nil)
+	r := &round{planner: p, scope: scope, environment: own.Environment, shell: shell{scope[len(scope)-1], own.Env, own.Wrapper}}
+	next := &facts{env: own.Env, outputs: map[string]cty.Value{}, states: map[string]unit.StateID{}}
+	next.unanswered.Missing = plan.Gap{Reason: "is not run while you type", Remedy: "Save the file."}
+	if p.spec.Untrusted != "" {
+		next.unanswered.Missing = plan.Gap{Reason: "is not run in a folder that is not trusted", Remedy: "Run `planls trust`."}
+		r.refusal = &next.unanswered
+	}
+	if texts := r.fingerprint(); texts != p.texts {
+		p.texts = texts
+		p.commands.expire()
+	}
+	for _, u := range p.upstreams {
+		u.outputs = cty.NilVal
+	}
+	u := p.saved.Evaluate(r.world(dir), dir)
+	next.cycle = p.saved.Cycle(r.world(dir), u)
+	next.answers = p.commands.sweep()
+	maps.DeleteFunc(p.upstreams, func(other string, u *upstream) bool {
+		if u.outputs == cty.NilVal {
+			u.keeper.Stop()
+			return true
+		}
+		next.outputs[other], next.states[other] = u.outputs, u.id
+		return false
+	})
+	p.facts.Store(next)
+}
+
+// fingerprint changes when one of the unit's Terragrunt files or an encrypted file is saved. Commands are
+// not run again for any other change, since one that writes a file would then set itself off.
+func (r *round) fingerprint() sum.Sum {
+	var texts []string
+	w := worldOf(r.spec.Setup, r.spec.ID.Dir, r.shell.env)
+	w.Call = func(call tg.Call) tg.Answer {
+		if call.Function == "sops_decrypt_file" {
+			text, _ := r.spec.Setup.ReadFile(call.Args[0])
+			texts = append(texts, text)
+		}
+		return stillRunning
+	}
+	for _, f := range r.saved.Evaluate(w, r.spec.ID.Dir).Files() {
+		texts = append(texts, f.Text)
+	}
+	return sum.Of(slices.Concat(texts, r.shell.env, r.shell.wrapper)...)
+}
+
+// world returns one that starts the commands and the fetches for which it is asked.
+func (r *round) world(dir string) tg.World {
+	w := worldOf(r.spec.Setup, dir, r.shell.env)
+	w.Outputs = r.outputsOf
+	w.Call = func(call tg.Call) tg.Answer {
+		if r.refusal != nil {
+			return *r.refusal
+		}
+		if !r.spec.Fetch.Admits() {
+			return tg.Answer{Missing: plan.Gap{Reason: "has not been run", Remedy: "Plan the unit to run it."}}
+		}
+		return r.commands.ask(call, r.shell)
+	}
+	return w
+}
+
+// outputsOf returns the applied outputs of a dependency, as far as they are known.
+func (r *round) outputsOf(dir string) cty.Value {
+	u := r.upstreams[dir]
+	if u == nil {
+		u = &upstream{keeper: states.NewKeeper(r.fetcher, nil)}
+		r.upstreams[dir] = u
+	}
+	if u.outputs != cty.NilVal {
+		return u.outputs
+	}
+	name, disk, trusted := relative(r.spec.ID.Dir, dir), r.spec.Setup, r.spec.Untrusted == ""
+	u.outputs = cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + name, Reason: "depends on its own outputs"})
+
+	choices := target.Choices{Dialect: r.spec.Flags.Choices.Dialect}
+	choices.Environment = environmentOf(disk, dir, r.scope, r.environment)
+	resolve := func(world tg.World) *target.Target {
+		return target.ResolveDriven(disk, dir, scopeOf(dir, r.scope), r.shell.env, choices, func(env environ.Env) target.Driven {
+			world.Env = env.Prefixed("")
+			return drivenBy(r.saved.Evaluate(world, dir), disk)
+		})
+	}
+	// Its own commands and dependencies are needed only if they say where its state is.
+	t := resolve(worldOf(disk, dir, r.shell.env))
+	if t.Failed() {
+		t = resolve(r.world(dir))
+	}
+	if t.Failed() {
+		u.keeper.Forget()
+	} else {
+		u.keeper.Follow(disk, t, trusted)
+	}
+	u.id, u.outputs = stateID(dir, t.Environment), outputsIn(u.keeper, t, name, trusted)
+	return u.outputs
+}
+
+// Close implements unit.Planner.
+func (p *planner) Close() {
+	p.commands.sweep() // none is wanted between rounds
+	for _, u := range p.upstreams {
+		u.keeper.Stop()
+	}
+	p.fetcher.Wait()
+	p.Planner.Close()
+}
