@@ -9,7 +9,9 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/sys/sum"
 )
 
 // What planls lacks is an unknown value marked with a plan.Gap. The mark spreads through expressions
@@ -88,20 +90,16 @@ func (v *eval) settleGaps(value cty.Value) cty.Value {
 		return value
 	}
 	unmarked, marked := value.UnmarkDeepWithPaths()
-	settled := slices.Clone(marked)
+	byPath, settled := marksByPath(marked), slices.Clone(marked)
 	_ = cty.Walk(unmarked, func(path cty.Path, part cty.Value) (bool, error) {
 		if !isOpen(part) {
 			return true, nil
 		}
-		var own, all cty.ValueMarks
-		for _, m := range marked {
-			if m.Path.Equals(path) {
-				own = m.Marks
-			}
-			if path.HasPrefix(m.Path) {
-				all = cty.NewValueMarks(all, m.Marks)
-			}
+		var all cty.ValueMarks
+		for length := range len(path) + 1 {
+			all = cty.NewValueMarks(all, byPath[pathKey(path[:length])])
 		}
+		own := byPath[pathKey(path)]
 		if added := v.gapMarks(own, all); added != nil {
 			settled = append(settled, cty.PathValueMarks{Path: path.Copy(), Marks: added})
 		}
@@ -129,20 +127,41 @@ func (v *eval) gapMarks(own, all cty.ValueMarks) cty.ValueMarks {
 	return withGaps(cty.DynamicVal, d.gaps).Marks()
 }
 
-// remark is MarkWithPaths for a list in which a path may be repeated.
+// remark is MarkWithPaths for a list in which a path may be repeated. Unlike that, it takes linear time.
 func remark(v cty.Value, marked []cty.PathValueMarks) cty.Value {
-	var merged []cty.PathValueMarks
-	for _, m := range marked {
-		if i := slices.IndexFunc(merged, func(other cty.PathValueMarks) bool { return other.Path.Equals(m.Path) }); i >= 0 {
-			merged[i].Marks = cty.NewValueMarks(merged[i].Marks, m.Marks)
-		} else {
-			merged = append(merged, m)
-		}
-	}
-	if len(merged) == 0 {
+	if len(marked) == 0 {
 		return v
 	}
-	return v.MarkWithPaths(merged)
+	byPath := marksByPath(marked)
+	v, _ = cty.Transform(v, func(path cty.Path, part cty.Value) (cty.Value, error) {
+		return part.WithMarks(byPath[pathKey(path)]), nil
+	})
+	return v
+}
+
+// marksByPath gathers marks by the pathKey of their paths.
+func marksByPath(marked []cty.PathValueMarks) map[string]cty.ValueMarks {
+	byPath := make(map[string]cty.ValueMarks, len(marked))
+	for _, m := range marked {
+		key := pathKey(m.Path)
+		byPath[key] = cty.NewValueMarks(byPath[key], m.Marks)
+	}
+	return byPath
+}
+
+// pathKey returns text that is equal for equal paths. It does not tell the elements of a set of objects apart.
+func pathKey(path cty.Path) string {
+	var key sum.Input
+	for _, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			key = append(key, '.').Text(step.Name)
+		case cty.IndexStep:
+			index, _ := addr.KeyOf(step.Key)
+			key = append(key, '[').Int(int(index.Kind)).Int(index.Index).Text(index.Name)
+		}
+	}
+	return string(key)
 }
 
 func isUnpredictable(function string) bool {
@@ -152,8 +171,15 @@ func isUnpredictable(function string) bool {
 // fillGaps puts what is stored in place of the unknowns at the given paths of an unmarked value. An
 // unknown stays where nothing is stored. A set is replaced whole, since its elements cannot be matched.
 func fillGaps(value, stored cty.Value, paths []cty.Path) cty.Value {
+	if len(paths) == 0 {
+		return value
+	}
+	wanted := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		wanted[pathKey(path)] = true
+	}
 	filled, _ := cty.Transform(value, func(path cty.Path, v cty.Value) (cty.Value, error) {
-		if !isOpen(v) || !slices.ContainsFunc(paths, path.Equals) {
+		if !isOpen(v) || !wanted[pathKey(path)] {
 			return v, nil
 		}
 		if old, ok := valueAt(stored, path); ok {
