@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/funcs"
+	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
@@ -48,6 +49,9 @@ func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
 	if prior.IsNull() {
 		return
 	}
+	if len(s.reading.gaps) > 0 && s.node.source == addr.Builtin { // for which a type alone is a change
+		s.config = keepStoredTypes(s.config, prior)
+	}
 	if len(c.AssumedPaths) > 0 {
 		c.Maybe = s.fillUnchanged(prior) || c.Maybe
 	}
@@ -57,6 +61,7 @@ func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
 // fillUnchanged fills in each missing part of the body that is as stored, and reports whether any
 // that matters is left.
 func (s *resourceEval) fillUnchanged(stored cty.Value) (inDoubt bool) {
+	s.forgetShapes()
 	kept, writeOnly := s.ignoreChanges(stored, s.config, true), s.node.schema().Block.WriteOnlyPaths(s.config)
 	var asStored []cty.Path
 	for _, path := range openGapPaths(s.config, s.marked) {
@@ -76,6 +81,27 @@ func (s *resourceEval) fillUnchanged(stored cty.Value) (inDoubt bool) {
 	}
 	s.config = fillGaps(s.config, stored, asStored)
 	return inDoubt
+}
+
+// forgetShapes makes an argument unknown as a whole if HCL has given it elements although their number
+// is missing, as it does for dynamic blocks that stand for an attribute.
+func (s *resourceEval) forgetShapes() {
+	for i, m := range s.marked {
+		if len(m.Path) < 2 || !hasGap(m.Marks) {
+			continue
+		}
+		step, _ := m.Path[0].(cty.GetAttrStep)
+		whole, attr := s.config.GetAttr(step.Name), s.node.schema().Block.Attributes[step.Name]
+		if attr == nil || !whole.Type().IsCollectionType() || !whole.Type().ElementType().IsObjectType() {
+			continue
+		}
+		if !whole.IsWhollyKnown() && symbolic.IsShapeless(s.versions().now.argument(step.Name)) {
+			attrs := s.config.AsValueMap()
+			attrs[step.Name] = cty.UnknownVal(whole.Type())
+			s.config = cty.ObjectVal(attrs)
+			s.marked[i].Path = m.Path[:1]
+		}
+	}
 }
 
 // isCertain reports whether the action is taken whatever the missing values are.
@@ -130,7 +156,7 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 	}
 	differing := s.differing(before)
 	switch {
-	case len(differing) == 0 && s.provider.edited:
+	case len(differing) == 0 && (s.provider.edited || s.prior != nil && s.prior.Addr.Resource.Type != s.addr.Resource.Type):
 		c.Maybe = c.Maybe || c.Action != plan.NoOp
 	case len(differing) == 0:
 		c.Action, c.Reason, c.ReplacePaths, c.After = plan.NoOp, plan.NoReason, nil, c.Before

@@ -123,6 +123,8 @@ func (s *resourceEval) readLive(paths []string, gaps []plan.Gap) *result {
 		return s.haveRead(s.plannedRead(), gaps)
 	case read.verdict.HasErrors():
 		return failure
+	case len(s.provider.gaps) > 0 && s.addr.Resource.Mode == addr.Data && !read.value.IsWhollyKnown(): // it needs what the provider lacks
+		return s.readStored(gaps)
 	default:
 		return s.haveRead(read.value, gaps)
 	}

@@ -78,6 +78,9 @@ func (v *eval) functions() map[string]function.Function {
 		host := funcs.Host{Dialect: o.Dialect, Dir: o.Dir, Home: v.Home, Files: recordingFS{v}, PlanTime: v.planTime, Extra: table}
 		table = joinTables(table, host.Functions())
 	}
+	if len(v.reading.gaps) > 0 {
+		table = joinTables(table, missingSetFunctions(funcs.Pure(v.Config.Options.Dialect), called))
+	}
 	for _, name := range called {
 		if _, known := funcs.Pure(v.Config.Options.Dialect)[name]; v.status.newerCLI && !known && !funcs.NeedsHost(name) &&
 			!strings.HasPrefix(name, "provider::") {

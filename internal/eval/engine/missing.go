@@ -213,3 +213,58 @@ func missingFunction(gap plan.Gap) function.Function {
 		Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal.Mark(gap), nil },
 	})
 }
+
+// withoutPartialSets makes each set that has a missing element unknown as a whole. HCL would loop over
+// it, although neither the number of its elements nor their order is known.
+func withoutPartialSets(value cty.Value) cty.Value {
+	unmarked, marked := value.UnmarkDeepWithPaths()
+	byPath := marksByPath(marked)
+	unmarked, _ = cty.Transform(unmarked, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if v.IsKnown() && isOpen(v) && hasGap(byPath[pathKey(path)]) {
+			return cty.UnknownVal(v.Type()).RefineNotNull(), nil
+		}
+		return v, nil
+	})
+	return remark(unmarked, marked)
+}
+
+// missingSetFunctions returns a toset, if that is called, whose result is withoutPartialSets.
+func missingSetFunctions(pure map[string]function.Function, called []string) map[string]function.Function {
+	table := map[string]function.Function{}
+	for _, name := range called {
+		original, known := pure[name]
+		if !known || strings.TrimPrefix(name, "core::") != "toset" {
+			continue
+		}
+		table[name] = function.New(&function.Spec{
+			Params: []function.Parameter{{
+				Name: "v", Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true,
+			}},
+			Type: function.StaticReturnType(cty.DynamicPseudoType),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				set, err := original.Call(args)
+				if err != nil {
+					return cty.NilVal, err
+				}
+				return withoutPartialSets(set), nil
+			},
+		})
+	}
+	return table
+}
+
+// keepStoredTypes gives the stored type to each null or empty part of an unmarked value whose own type is
+// not known in full. That of a missing value would have completed it.
+func keepStoredTypes(value, stored cty.Value) cty.Value {
+	isVacant := func(v cty.Value) bool { return v.IsKnown() && (v.IsNull() || isEmpty(v)) }
+	kept, _ := cty.Transform(value, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if !isVacant(v) || v.Type() == cty.DynamicPseudoType || !v.Type().HasDynamicTypes() {
+			return v, nil
+		}
+		if old, ok := valueAt(stored, path); ok && isVacant(old) && old.IsNull() == v.IsNull() && old.Type().TestConformance(v.Type()) == nil {
+			return old, nil
+		}
+		return v, nil
+	})
+	return kept
+}

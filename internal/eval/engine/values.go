@@ -188,6 +188,9 @@ func (v *eval) accept(decl *config.Variable, given cty.Value, at hcl.Range) *res
 	if decl.Deprecated != "" && given != cty.NilVal && !given.IsNull() {
 		v.report(hcl.Diagnostics{warningAt(at, deprecatedVariable, "%s", decl.Deprecated)})
 	}
+	if len(v.reading.gaps) > 0 {
+		value = withoutPartialSets(value)
+	}
 	return v.result(value)
 }
 

@@ -173,6 +173,9 @@ func isSymbol(v cty.Value) bool {
 	return strings.Index(v.AsString(), closing) == len(v.AsString())-len(closing)
 }
 
+// IsShapeless reports whether not even the shape of a value is known.
+func IsShapeless(v cty.Value) bool { return isSymbol(v) && !isFailed(v) }
+
 func holdsSymbol(text string) bool { return strings.Contains(text, opening) }
 
 // HasSymbols reports whether any part of a value, or any key in it, rests on something missing.
