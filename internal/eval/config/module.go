@@ -2,6 +2,7 @@ package config
 
 import (
 	"crypto/subtle"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Module struct {
 	Unreadable bool
 	// Stale holds the names whose last good text stands in for a block that does not parse.
 	Stale map[string]bool
+	// Duplicated holds the names that are declared twice, so that there is no telling which text is meant.
+	Duplicated map[string]bool
 	// Stack says that these are the declarations of a stack.
 	Stack bool
 
@@ -129,7 +132,7 @@ func isOverride(path string) bool {
 // assemble builds a module from its files, which are in order of name. last is its version before, or nil.
 func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module {
 	m := &Module{
-		dir: at.dir, Stack: at.stack, dialect: d, files: files, Stale: map[string]bool{}, borrowed: true,
+		dir: at.dir, Stack: at.stack, dialect: d, files: files, Stale: map[string]bool{}, Duplicated: map[string]bool{}, borrowed: true,
 		Settings: newSettings(),
 	}
 	if last != nil {
@@ -148,7 +151,7 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 	}
 	m.Settings.Diags = append(m.Settings.Diags, m.Settings.unmet...)
 	var shapes sum.Sum
-	var removals sum.Input // their order matters to OpenTofu
+	var ordered sum.Input // the order of removed blocks matters to OpenTofu
 	for _, decl := range m.Decls {
 		subtle.XORBytes(shapes[:], shapes[:], decl.Common().Shape[:]) // in any order, so that moving a block keeps the shape
 		switch decl := decl.(type) {
@@ -157,11 +160,12 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 		case *Provider:
 			m.providerBlocks = append(m.providerBlocks, decl)
 		case *Removed:
-			removals = removals.Add(decl.Shape)
+			ordered = ordered.Add(decl.Shape)
 		}
 	}
+	ordered = ordered.Add(sum.Of(slices.Sorted(maps.Keys(m.Duplicated))...))
 	slices.SortFunc(m.Calls, func(a, b *Call) int { return strings.Compare(a.Label, b.Label) })
-	m.Shape = removals.Add(shapes).Add(m.Settings.Sum).Sum()
+	m.Shape = ordered.Add(shapes).Add(m.Settings.Sum).Sum()
 	if m.Stack {
 		m.checkStack()
 	}
@@ -198,6 +202,7 @@ func (m *Module) add(decl Declaration, e entry) {
 	case known && i < len(m.Decls):
 		if diag := duplicate(m.Decls[i], decl); diag != nil && !e.at.stale {
 			m.diags = append(m.diags, diag)
+			m.Duplicated[common.Name] = true
 		}
 		return
 	case !known || i > len(m.Decls):

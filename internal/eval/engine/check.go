@@ -29,6 +29,9 @@ func (r *run) check() {
 	if n.home.tree.Module != nil && n.home.tree.Module.Unreadable {
 		r.faulty = true
 	}
+	if n.decl != nil && n.home.tree.Module.Duplicated[n.name] { // the configuration has the error
+		r.faulty = true
+	}
 	u := n.uses()
 	if n.kind != providerNode || n.used { // the CLIs never read a provider block that nothing uses
 		r.checkRefs(n.home, slices.Concat(u.values, u.ordering))

@@ -3,6 +3,7 @@ package engine
 import (
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -260,6 +261,10 @@ func (v *eval) commit(c *plan.Change) {
 	if c.Before.ContainsMarked() {
 		v.noteSecrets(c.Before)
 	}
+	if c.Action != plan.NoOp && c.Before.ContainsMarked() {
+		v.cell.rotations = rotationsOf(c.Before, c.After)
+	}
+	v.cell.printed = sync.OnceValue(func() []string { return printedTexts(c) })
 	v.cell.change = c
 }
 

@@ -5,6 +5,7 @@ import (
 	"planls/internal/eval/moves"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 	"planls/internal/sys/sum"
 )
 
@@ -112,6 +113,13 @@ type outcome struct {
 	written writtenFiles
 	gaps    []plan.Gap
 	secrets []string
+	// public lists what would be among the secrets, if it were not printed upstream.
+	public    []string
+	rotations []secret.Rotation
+	// secretReads lists the names that the node reads only for sensitive arguments.
+	secretReads []string
+	// knownTexts is the answer of texts, once it has been asked.
+	knownTexts []string
 	// faulty says that the declaration cannot be evaluated as it stands, for any instance.
 	faulty bool
 	// hasLatentFaults says that it would be faulty if a dynamic block in it expanded.

@@ -9,6 +9,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 	"planls/internal/model/state"
 )
 
@@ -29,6 +30,10 @@ func (r *run) output() {
 		stored, exists := r.State.Outputs[decl.Label]
 		sensitive := decl.Sensitive || r.isStack() && value.whole().HasMarkDeep(marks.Sensitive)
 		r.change = outputChange(decl.Label, sensitive, value, stored, exists)
+		if stored.Sensitive { // so that it is found public or secret as the new value is
+			r.secrets = secret.Append(r.secrets, stored.Value.Mark(marks.Sensitive))
+			r.rotations = rotationsOf(stored.Value.Mark(marks.Sensitive), r.change.After)
+		}
 		if r.isStack() && !exists {
 			r.change.Action = plan.Create // a stack stores a null too
 		}

@@ -116,6 +116,9 @@ func (r *run) providerBlock() {
 	if !ok {
 		decl = &config.Provider{Body: hcl.EmptyBody()}
 	}
+	if p := n.plugin.loaded(); !n.cyclic && p.schema != nil {
+		r.findSecretReads(p.schema.Config(), decl.Body, decl.Refs)
+	}
 	if r.faulty || n.excluded {
 		return
 	}

@@ -66,6 +66,7 @@ func (r *run) checkResource(decl *config.Resource) {
 		return
 	}
 	r.report(s.Block.Check(decl.Body)...)
+	r.findSecretReads(s.Block, decl.Body, decl.Refs)
 	for _, traversal := range decl.Ignore {
 		r.report(s.Block.CheckTraversal(traversal)...)
 	}

@@ -12,6 +12,7 @@ import (
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 	"planls/internal/sys/bug"
 	"planls/internal/sys/sum"
 )
@@ -48,6 +49,9 @@ type cell struct {
 	change  *plan.Change
 	diags   []diagnostic
 	secrets []string
+	// rotations are those of the change. printed, which may be nil, gives its printedTexts.
+	rotations []secret.Rotation
+	printed   func() []string
 	// stored says that the result of a data source came from state.
 	stored bool
 	// read is what the provider said of a data source that was read live.
@@ -243,6 +247,7 @@ func (r *run) collect() {
 		r.addDiags(t.diags)
 		r.reads = append(r.reads, t.reads...)
 		r.secrets = append(r.secrets, t.secrets...)
+		r.rotations = append(r.rotations, t.rotations...)
 		r.volatile = r.volatile || t.volatile
 		if t.read != nil && t.read.written != nil {
 			r.written = r.written.with(t.read.written)
@@ -250,10 +255,12 @@ func (r *run) collect() {
 	}
 	for _, c := range r.kept {
 		r.secrets = append(r.secrets, c.secrets...)
+		r.rotations = append(r.rotations, c.rotations...)
 	}
 	r.reads = uniqueReads(r.reads)
 	slices.Sort(r.secrets)
 	r.secrets = slices.Compact(r.secrets)
+	r.dropPublic()
 	if needed := len(r.used) + len(r.kept); len(r.node.cells) > needed && !r.blocked && !r.faulty && len(r.node.home.unexpanded) == 0 {
 		r.node.cells = make(map[cellID]*cell, needed)
 		for _, c := range r.kept {

@@ -4,7 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"planls/internal/model/marks"
+	"planls/internal/model/plan"
 	"planls/internal/model/secret"
 	"planls/internal/model/state"
 )
@@ -15,18 +18,28 @@ type secrets struct {
 	// none of its own, while others may still show copies of them.
 	state  *state.State
 	stored map[string]bool
-	// others holds the rest.
-	others map[string]bool
-	set    *secret.Set
+	// others holds the rest, and public the stored ones that have turned out to be no secret.
+	others, public map[string]bool
+	rotations      []secret.Rotation
+	inputs         []string
+	set            *secret.Set
 }
 
 func (s *secrets) update(p *pass) *secret.Set {
 	if s.state != p.State {
 		*s = secrets{state: p.State, stored: storedSecrets(p.State)}
 	}
-	others := make(map[string]bool, len(s.others))
+	others, public := make(map[string]bool, len(s.others)), map[string]bool{}
+	var rotations []secret.Rotation
+	for _, n := range p.engine.graph.all {
+		rotations = append(rotations, n.rotations...)
+		for _, text := range n.public {
+			public[text] = true
+		}
+	}
 	add := func(texts []string) {
 		for _, text := range texts {
+			delete(public, text)
 			if !s.stored[text] {
 				others[text] = true
 			}
@@ -40,11 +53,97 @@ func (s *secrets) update(p *pass) *secret.Set {
 			n.lastSecrets = n.secrets
 		}
 	}
-	if s.set == nil || !maps.Equal(others, s.others) {
-		s.others = others
-		s.set = secret.NewSet(slices.AppendSeq(slices.Collect(maps.Keys(others)), maps.Keys(s.stored)))
+	inputs := p.engine.graph.secretInputs()
+	if s.set == nil || !maps.Equal(others, s.others) || !maps.Equal(public, s.public) ||
+		!slices.Equal(rotations, s.rotations) || !slices.Equal(inputs, s.inputs) {
+		s.others, s.public, s.rotations, s.inputs = others, public, rotations, inputs
+		s.set = s.makeSet().WithInputs(inputs)
 	}
 	return s.set
+}
+
+func (s *secrets) makeSet() *secret.Set {
+	all := slices.Collect(maps.Keys(s.others))
+	for text := range s.stored {
+		if !s.public[text] {
+			all = append(all, text)
+		}
+	}
+	set, known := secret.NewSet(all), len(all)
+	for _, rotation := range s.rotations {
+		all = append(all, set.Replaced(rotation)...)
+	}
+	if len(all) == known {
+		return set
+	}
+	return secret.NewSet(all)
+}
+
+// rotationsOf lists the sensitive texts that are different after a change.
+func rotationsOf(before, after cty.Value) []secret.Rotation {
+	old, marked := before.UnmarkDeepWithPaths()
+	now, _ := after.UnmarkDeep()
+	var found []secret.Rotation
+	for _, path := range marks.Paths(marked, marks.Sensitive) {
+		part, ok := valueAt(old, path)
+		if !ok {
+			continue
+		}
+		for within, was := range cty.DeepValues(part) {
+			if !isText(was) {
+				continue
+			}
+			if text, ok := valueAt(now, slices.Concat(path, within)); ok && isText(text) && !text.RawEquals(was) {
+				found = append(found, secret.Rotation{Old: was.AsString(), New: text.AsString()})
+			}
+		}
+	}
+	return found
+}
+
+// printedTexts lists all that the CLI's plan prints of an object in the clear, in the form of secrets.
+func printedTexts(c *plan.Change) []string {
+	texts := []string{c.Addr.Key.Name}
+	for _, step := range c.Addr.Module.Steps() {
+		texts = append(texts, step.Key.Name)
+	}
+	for _, object := range []cty.Value{c.Before, c.After} {
+		printed, _ := cty.Transform(object, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+			if v.IsMarked() {
+				return cty.NullVal(v.Type()), nil
+			}
+			return v, nil
+		})
+		texts = secret.Append(texts, printed.Mark(marks.Sensitive))
+	}
+	return texts
+}
+
+// dropPublic takes out of the run's secrets those that a resource upstream has in the clear, such as
+// the id of a network that is then stored as a parameter. If one of those is a copy of a real secret,
+// then the node that it was copied from still has it.
+func (r *run) dropPublic() {
+	if len(r.secrets) == 0 || r.node.cyclic {
+		return
+	}
+	isPublic := map[string]bool{}
+	for _, n := range reach(map[*node]bool{}, upstream, r.node.deps...) {
+		if !n.isManaged() || n.lacksChanges {
+			continue
+		}
+		for _, c := range n.cells {
+			if c.printed == nil {
+				continue
+			}
+			for _, text := range c.printed() {
+				if _, found := slices.BinarySearch(r.secrets, text); found {
+					isPublic[text] = true
+				}
+			}
+		}
+	}
+	r.public = slices.Collect(maps.Keys(isPublic))
+	r.secrets = slices.DeleteFunc(r.secrets, func(text string) bool { return isPublic[text] })
 }
 
 func storedSecrets(stored *state.State) map[string]bool {

@@ -81,3 +81,66 @@ func TestAnEarlyPlanKeepsTheSecretsOfWhatItHasNotReached(t *testing.T) {
 		t.Errorf("there is no early plan, or it has lost the secret: %+v", early)
 	}
 }
+
+func TestTheOldValueOfARotatedSecretIsOne(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, `
+		locals { password = sensitive("old-password") }
+		resource "terraform_data" "a" { input = "pg://user:${local.password}@first-host" }`, nil)
+	lab.Run(t, e.dialect, e.dir, "apply", "-auto-approve")
+	e.replace("old-password", "new-password")
+	for _, host := range []string{"first-host", "second-host"} {
+		p, _ := e.replace("first-host", host)
+		if got := p.Secrets.Mask("pg://user:old-password first-host"); got != "pg://user:(sensitive value) first-host" {
+			t.Errorf("with %s: got %q", host, got)
+		}
+	}
+}
+
+func TestWhatIsPrintedUpstreamOfASecretIsNone(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, `
+		locals { password = sensitive("marked-first") }
+		resource "framework_thing" "server" {
+			name   = "plain-name"
+			text   = nonsensitive(local.password)
+			tags   = { region = "west-europe" }
+			secret = "by-schema"
+		}
+		resource "framework_thing" "parameter" {
+			name   = "parameter"
+			secret = framework_thing.server.name
+		}
+		output "server" {
+			value     = framework_thing.server
+			sensitive = true
+		}`, nil)
+	for _, when := range []string{"before the apply", "after it"} {
+		secrets := e.plan().Secrets
+		for text, want := range map[string]bool{"plain-name": false, "west-europe": false, "marked-first": true, "by-schema": true} {
+			if secrets.Has(text) != want {
+				t.Errorf("%s, %q is a secret: %t", when, text, !want)
+			}
+		}
+		lab.Run(t, e.dialect, e.dir, "apply", "-auto-approve")
+	}
+}
+
+func TestAnInputThatReachesOnlySecretsIsHiddenInTheSource(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, `
+		variable "password" { default = "only-secret" }
+		variable "user" { default = "also-shown" }
+		locals { login = "${var.user}:${var.password}" }
+		resource "framework_thing" "a" {
+			name   = var.user
+			secret = "login=${local.login}"
+		}`, nil)
+	secrets := e.plan().Secrets
+	if !secrets.InSource().Has("only-secret") || secrets.InSource().Has("also-shown") || secrets.Has("only-secret") {
+		t.Error("only the password is to be hidden, and only in the source")
+	}
+	if p, _ := e.replace("name   = var.user", "name = var.password"); p.Secrets.InSource().Has("only-secret") {
+		t.Error("the password is hidden although the CLI prints it")
+	}
+}

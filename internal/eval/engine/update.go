@@ -187,7 +187,7 @@ func (p *pass) textOf(n *node) sum.Sum {
 		in = in.Add(n.decl.Common().Sum)
 	}
 	if n.home.tree.Module != nil {
-		in = in.Add(n.home.tree.Module.Settings.Sum).Bool(n.home.tree.Module.Unreadable)
+		in = in.Add(n.home.tree.Module.Settings.Sum).Bool(n.home.tree.Module.Unreadable).Bool(n.home.tree.Module.Duplicated[n.name])
 	}
 	switch {
 	case n.kind == callNode:

@@ -35,6 +35,8 @@ type Set struct {
 	lengths map[string][]int
 	// maps says that whole holds some Print.
 	maps bool
+	// inSource, if set, has the inputs of WithInputs as well.
+	inSource *Set
 }
 
 // NewSet returns the set of the given strings, apart from the empty one. It also knows each as it
@@ -109,7 +111,7 @@ func appendFrom(secrets []string, v cty.Value, sensitive bool) []string {
 }
 
 // Empty reports whether there is no secret at all.
-func (s *Set) Empty() bool { return s == nil || len(s.whole) == 0 }
+func (s *Set) Empty() bool { return s == nil || len(s.whole) == 0 && s.inSource == nil }
 
 // Has reports whether text is exactly a secret.
 func (s *Set) Has(text string) bool { return s != nil && s.whole[text] }

@@ -115,7 +115,7 @@ func (v *View) files() []*source.File {
 func maskedLines(file *source.File, plans []*plan.Plan) []string {
 	var sets []*secret.Set
 	for _, p := range plans {
-		sets = append(sets, p.Secrets)
+		sets = append(sets, p.Secrets.InSource())
 	}
 	secrets, isHCL := secret.Join(sets...), plans[0].Preview == nil
 	text := strings.TrimPrefix(file.Text, "\uFEFF")

@@ -39,13 +39,13 @@ func (v *View) compare(before, after cty.Value) *diff.Node {
 		return cty.ObjectVal(map[string]cty.Value{"value": value})
 	}
 	return diff.Clear(&plan.Change{Action: plan.Update, Schema: holder, Before: wrap(before), After: wrap(after)},
-		v.plan.Secrets).Child("value")
+		v.plan.Secrets.InSource()).Child("value")
 }
 
 // isSecret reports whether a value is sensitive or ephemeral, or has such a part or a copy of one.
 func (v *View) isSecret(value cty.Value) bool {
 	return value != cty.NilVal &&
-		(value.HasMarkDeep(marks.Sensitive) || value.HasMarkDeep(marks.Ephemeral) || v.plan.Secrets.CopiedIn(value))
+		(value.HasMarkDeep(marks.Sensitive) || value.HasMarkDeep(marks.Ephemeral) || v.plan.Secrets.InSource().CopiedIn(value))
 }
 
 // gapsOf returns what a value rests on and planls lacks, in order.
