@@ -96,7 +96,7 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 		lab.Check(t, os.WriteFile(filepath.Join(home, "pulumi"), []byte("#!/bin/sh\ncat preview.json\n"), 0o755))
 		path = append(path, home)
 	}
-	if slices.Contains([]string{"README.md", "stacks.md", "pulumi.md"}, page) { // these promise to need no Terraform
+	if slices.Contains([]string{"README.md", "stacks.md", "terragrunt.md", "pulumi.md"}, page) { // these promise to need no Terraform
 		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
 	}
 	path = append(path, filepath.Dir(lab.Need(t, lab.Terraform)))
