@@ -1,7 +1,7 @@
 package bounded
 
 // planls is built with the HCL of the pinned Terraform. This file makes an expression evaluate as it
-// does under the HCL of an earlier release. Only the language's own marks are ever dropped.
+// does under the HCL of another release. Only the language's own marks are ever dropped.
 
 import (
 	"github.com/hashicorp/hcl/v2"
@@ -143,7 +143,7 @@ func (r operatorRules) operators() map[*hclsyntax.Operation]*hclsyntax.Operation
 		}
 	}
 	var comparisons []*hclsyntax.Operation
-	if !r.shallowNullTest || !r.refinements {
+	if r.shallowNullTest || !r.refinements {
 		comparisons = append(comparisons, hclsyntax.OpEqual, hclsyntax.OpNotEqual)
 	}
 	if !r.refinements {
@@ -161,15 +161,10 @@ func (r operatorRules) compare(op *hclsyntax.Operation, a, b cty.Value) (cty.Val
 		a, b = Unrefined(a), Unrefined(b)
 	}
 	result, err := op.Impl.Call([]cty.Value{a, b})
-	if err != nil || r.shallowNullTest || a.IsNull() == b.IsNull() {
-		return result, err
+	if err == nil && r.shallowNullTest && a.IsNull() != b.IsNull() {
+		result = marks.WithoutSecrecy(result) // HCL puts back the marks of each operand as a whole
 	}
-	for _, mark := range []marks.Mark{marks.Sensitive, marks.Ephemeral} {
-		if a.HasMarkDeep(mark) || b.HasMarkDeep(mark) {
-			result = result.Mark(mark)
-		}
-	}
-	return result, nil
+	return result, err
 }
 
 // around returns an operator like op, whose operands go unchecked to compute.

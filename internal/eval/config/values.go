@@ -68,8 +68,8 @@ func (d *decoder) variable() *Variable {
 func (d *decoder) deprecation(content *hcl.BodyContent) string {
 	var message string
 	d.constant(content, "deprecated", &message)
-	if attr, ok := content.Attributes["deprecated"]; ok && strings.TrimSpace(message) == "" && d.dialect.IsTofu() {
-		d.fail(attr.Expr.Range(), "Invalid deprecated value", "The message cannot be empty.")
+	if _, ok := content.Attributes["deprecated"]; ok && strings.TrimSpace(message) == "" && d.dialect.IsTofu() {
+		d.fail(d.DefRange, "Invalid deprecated value", "The message cannot be empty.")
 	}
 	return message
 }

@@ -1,15 +1,16 @@
 package engine
 
-// This file checks how providers reach modules and imports, where that takes more than one declaration.
+// This file checks how providers and provisioners are wired, where that takes more than one declaration or instance.
 
 import (
 	"github.com/hashicorp/hcl/v2"
 
+	"planls/internal/model/addr"
 	"planls/internal/eval/config"
 	"planls/internal/model/source"
 )
 
-// wiringProblems finds the faults of provider blocks and arguments that no one node can.
+// wiringProblems finds the faults of providers and provisioners that no one node can.
 func (p *pass) wiringProblems() (problems []source.Problem) {
 	if p.isStack() {
 		return nil
@@ -20,6 +21,8 @@ func (p *pass) wiringProblems() (problems []source.Problem) {
 		switch decl := n.decl.(type) {
 		case *config.Provider:
 			diag = repeatedProvider(n.home, decl)
+		case *config.Resource:
+			diag = provisionerCycle(n, decl)
 		case *config.Import:
 			diag = importProvider(g, n, decl)
 		}
@@ -55,6 +58,21 @@ func repeatedProvider(m *module, decl *config.Provider) *hcl.Diagnostic {
 		}
 		return errorAt(at, "Module has a provider block of its own",
 			"%s configures a provider, so no call that leads to it can set count, for_each, enabled or depends_on.", m.path)
+	}
+	return nil
+}
+
+// provisionerCycle refuses a provisioner that refers to all the instances of its own block, each of which then waits for the others.
+func provisionerCycle(n *node, decl *config.Resource) *hcl.Diagnostic {
+	for _, ref := range exprRefs(decl.Provisioning...) {
+		if ref.Name != decl.Name || len(ref.Rest) > 0 && addr.StepName(ref.Rest[0]) == "" {
+			continue
+		}
+		for _, x := range n.expansions {
+			if x.expansion != nil && len(x.expansion.keys) > 1 && len(x.gaps) == 0 {
+				return errorAt(ref.Range, "Cycle among the instances of "+n.String(), "Each would wait for all the others. Use self.")
+			}
+		}
 	}
 	return nil
 }

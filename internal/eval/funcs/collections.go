@@ -291,7 +291,7 @@ func transpose(d dialect.Dialect) function.Function {
 
 // contains can look for null in the releases that have it do so.
 func contains(d dialect.Dialect) function.Function {
-	if !d.Has(dialect.ContainsNull) {
+	if !d.Has(dialect.NullArguments) {
 		return stdlib.ContainsFunc
 	}
 	params := stdlib.ContainsFunc.Params()
@@ -310,4 +310,22 @@ func contains(d dialect.Dialect) function.Function {
 		}
 		return found, nil
 	})
+}
+
+// merge takes a null object, in the releases that have it do so, as it takes a null of no type.
+func merge(d dialect.Dialect) builtin {
+	b := builtin{plain: stdlib.MergeFunc}
+	if d.Has(dialect.NullArguments) {
+		b.shortcut = func(args []cty.Value, ordinary caller) (cty.Value, bool) {
+			args = slices.Clone(args)
+			for i, arg := range args {
+				if arg.IsNull() && arg.Type().IsObjectType() {
+					args[i] = cty.NullVal(cty.DynamicPseudoType).WithSameMarks(arg)
+				}
+			}
+			result, err := ordinary(args)
+			return result, err == nil
+		}
+	}
+	return b
 }

@@ -107,7 +107,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"map":              {plain: retired("tomap({ ... })"), discreet: true},
 		"matchkeys":        {plain: matchKeys},
 		"max":              {plain: stdlib.MaxFunc, parses: true},
-		"merge":            {plain: stdlib.MergeFunc},
+		"merge":            merge(d),
 		"min":              {plain: stdlib.MinFunc, parses: true},
 		"nonsensitive":     {plain: nonsensitive},
 		"one":              {plain: one},
@@ -156,7 +156,7 @@ func pureBuiltins(d dialect.Dialect) map[string]builtin {
 		"uuid":             {plain: unknownUntilApply},
 		"uuidv5":           {plain: textFunc(uuidV5, "namespace", "name")},
 		"values":           {plain: stdlib.ValuesFunc},
-		"yamldecode":       {plain: yaml.YAMLDecodeFunc, limit: limitYAML, parses: true},
+		"yamldecode":       {plain: yamlDecode(d), limit: limitYAML, parses: true},
 		"yamlencode":       {plain: yaml.YAMLEncodeFunc, limit: limitNumbers},
 		"zipmap":           {plain: stdlib.ZipmapFunc},
 	}

@@ -63,9 +63,11 @@ var (
 	// ShortCircuit is that one operand of && or || can decide, though the other is unknown or fails.
 	ShortCircuit = since("1.12", "1.10")
 	// ShallowNullTest is that comparing a value with null is sensitive only if the value as a whole is.
-	ShallowNullTest = since("1.15", "1.12")
-	// ContainsNull is that contains looks for null.
-	ContainsNull = since("1.16", "1.13")
+	ShallowNullTest = since(never, "1.12")
+	// NullArguments is that contains looks for null, and that merge takes a lone null object.
+	NullArguments = since("1.16", "1.13")
+	// YAMLMergeLists is that yamldecode takes a list of mappings after <<.
+	YAMLMergeLists = since(never, "1.12")
 )
 
 // How resources are planned. Ask Has about these.

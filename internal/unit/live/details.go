@@ -120,6 +120,9 @@ func (d *details) Examine(now time.Time) []unit.Finding {
 		return nil
 	}
 	found := []unit.Finding{{Topic: "Dialect", Text: t.Dialect.String() + " " + t.Dialect.Version()}, {Topic: "Target", Text: t.String()}}
+	if t.Release.Origin != "" {
+		found[0].Text += ", from " + t.Release.Origin
+	}
 	if t.Absent != "" {
 		found[1].Remedies = []string{"An editor shows no plan. " + t.Absent}
 	}
