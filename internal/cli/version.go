@@ -26,7 +26,7 @@ func version() string {
 var versionCommand = command{
 	name:    "version",
 	summary: "print the version",
-	about:   "Prints the version of planls, and the releases whose language it implements.",
+	about:   "Prints the version of planls, and the releases that it plans as when it cannot tell yours.",
 	define: func(_ *flag.FlagSet, p Process) action {
 		return func(context.Context, []string) error {
 			_, err := fmt.Fprintf(p.Stdout, "planls %s on %s_%s\nplans as %s %s and %s %s\n", version(), runtime.GOOS, runtime.GOARCH,

@@ -34,8 +34,7 @@ var answers sync.Map
 // Confirm returns the target with the release of its CLI, unless a version file has settled that or the CLI
 // cannot tell. It runs a program, so the folder must be trusted. Each executable is run once.
 func Confirm(t *target.Target) *target.Target {
-	// A wrapper may prompt for credentials, and may run another CLI than the one on PATH.
-	if t.Failed() || t.Stack != nil || t.Dialect.Confirmed() || len(t.Wrapper) > 0 {
+	if t.Failed() || t.Stack != nil || t.Dialect.Confirmed() || !runsTheCLIOnPath(t) {
 		return t
 	}
 	path, err := t.Env.LookPath(t.Dialect.Command())
@@ -53,6 +52,11 @@ func Confirm(t *target.Target) *target.Target {
 		return t.WithInstalled(a.release)
 	}
 	return t
+}
+
+// runsTheCLIOnPath is false for a wrapper, which may prompt for credentials and may run a CLI of its own.
+func runsTheCLIOnPath(t *target.Target) bool {
+	return len(t.Wrapper) == 0 && (t.Driver == nil || t.Driver.CLI == "" || t.Driver.CLI == t.Dialect.Command())
 }
 
 // ask has no caller's context, since every root waits for the one answer.

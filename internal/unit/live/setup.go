@@ -10,6 +10,7 @@ import (
 	"planls/internal/model/state"
 	"planls/internal/provider/pool"
 	"planls/internal/unit"
+	"planls/internal/unit/cliversion"
 	"planls/internal/unit/states"
 	"planls/internal/unit/target"
 )
@@ -29,6 +30,9 @@ func (p *Planner) takeNews(world unit.World) {
 	}
 	if p.state.Receive() {
 		p.mayRelink = true
+		if p.followWriter() {
+			p.providers.follow(p.spec, p.target, p.kind.Defers)
+		}
 	}
 	if p.links.Receive() { // whose outputs may name further ones
 		p.mayRelink = true
@@ -59,12 +63,15 @@ func (p *Planner) retarget(world unit.World) {
 		choices.Workspaces = world.Workspaces
 	}
 	t := p.kind.Resolve(p.spec, world.Scope, choices)
+	trusted := p.spec.Untrusted == ""
+	if trusted && (!p.spec.Editor || t.Absent == "") {
+		t = cliversion.Confirm(t)
+	}
 	p.target, p.options, p.stateIDs = t, Options(t), nil
 	if t.Failed() || p.spec.Editor && t.Absent != "" {
 		p.stopFetching()
 		return
 	}
-	trusted := p.spec.Untrusted == ""
 	if trusted && (t.AwaitsWorkspaces || t.AsksWorkspaces && p.spec.FindsUnits) {
 		p.workspaces.Ask(states.RequestFor(p.spec.Setup, t, ""))
 	}
@@ -77,8 +84,20 @@ func (p *Planner) retarget(world unit.World) {
 		p.stateIDs = p.kind.States(t)
 	}
 	p.links.Retarget(t)
-	p.providers.follow(p.spec, t, p.kind.Defers)
+	p.followWriter()
+	p.providers.follow(p.spec, p.target, p.kind.Defers)
 	p.mayConnect, p.mayRelink = true, true
+}
+
+// followWriter lets a fetched state tell the release, where nothing better does. It reports whether the target changed.
+func (p *Planner) followWriter() bool {
+	stored, before := p.state.Good().State, p.target
+	if stored == nil || before.Failed() {
+		return false
+	}
+	p.target = before.WithWriter(stored.TerraformVersion)
+	p.options.Dialect = p.target.Dialect
+	return p.target != before
 }
 
 // Options returns those that a target implies for its configuration.

@@ -20,6 +20,8 @@ type Driver struct {
 	// Name is its command. Run is the command line to which the CLI's own arguments are added.
 	Name string
 	Run  []string
+	// CLI is the program that it is set to run, or empty if it is left to choose.
+	CLI string
 	// Unverifiable, if set, says why running it would not plan the saved files.
 	Unverifiable string
 	// Installed is the folder that holds all that it and the CLI have fetched.

@@ -101,7 +101,7 @@ func Resolve(disk source.FS, dir string, scope []string, env environ.Env, choice
 	}
 	if !t.Failed() {
 		if err := resolve(disk, all, choices); err != nil {
-			t.report(source.Error, unknownState, sentence(err))
+			t.reportUnknownState(err)
 		} else if t.Stack == nil {
 			t.findRelease(disk, scope)
 		}
@@ -276,6 +276,14 @@ func (t *Target) Relative(path string) string {
 
 func (t *Target) report(severity source.Severity, summary, detail string) {
 	t.Problems = append(t.Problems, source.Problem{Severity: severity, Summary: summary, Detail: detail})
+}
+
+func (t *Target) reportUnknownState(err error) {
+	problem := source.Problem{Severity: source.Error, Summary: unknownState, Detail: sentence(err)}
+	if syntax, ok := errors.AsType[*backend.SyntaxError](err); ok {
+		problem.Range = syntax.Range
+	}
+	t.Problems = append(t.Problems, problem)
 }
 
 // sentence turns an error into a problem's detail. One that starts with a path keeps its case.

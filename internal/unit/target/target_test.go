@@ -87,10 +87,10 @@ func TestResolve(t *testing.T) {
 		"recorded key":      {files: tree{"b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k"},
 		"backend removed":   {files: tree{".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k; Warning: The backend differs from what init recorded"},
 		"backend edited":    {files: tree{"b.tf": strings.Replace(s3Backend, `"b"`, `"c"`, 1), ".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k; Warning: The backend differs from what init recorded"},
-		"backend broken":    {files: tree{"b.tf": "x = (\n" + s3Backend}, want: unknown},
+		"backend broken":    {files: tree{"b.tf": "x = (\n" + s3Backend}, want: unknown + "; line 2"},
 		"broken, recorded":  {files: tree{"b.tf": "x = (\n" + s3Backend, ".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k"},
 		"broken further on": {files: tree{"b.tf": s3Backend + "\nx = (\n"}, want: "terraform · s3 b"},
-		"half-saved":        {files: tree{"b.tf": "terraform {\nbackend \"s3\" {\nbucket = \"b\"\nkey = \"pro\n}\n}"}, want: unknown},
+		"half-saved":        {files: tree{"b.tf": "terraform {\nbackend \"s3\" {\nbucket = \"b\"\nkey = \"pro\n}\n}"}, want: unknown + "; line 4"},
 		"record damaged":    {files: tree{".terraform/terraform.tfstate": "{"}, want: unknown},
 		"variable, no init": {files: tree{"b.tofu": strings.Replace(s3Backend, `"b"`, "var.b", 1)}, want: unknown},
 

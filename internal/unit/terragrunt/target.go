@@ -35,6 +35,7 @@ func obstaclesOf(u *tg.Unit) []source.Problem {
 // and so without a download, if remote_state says where it is.
 func drivenBy(u *tg.Unit, disk source.FS) target.Driven {
 	d := target.Driven{Driver: driverOf(u), Files: disk, ModuleDir: u.WorkDir, Env: u.Env, Dialect: dialectOf(u.Binary)}
+	d.CLI = u.Binary
 	if u.Shared {
 		d.Absent = notAUnit
 	}
