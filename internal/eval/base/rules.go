@@ -35,9 +35,9 @@ func RootVariable(decl *config.Variable, given *config.Given, inStack bool) cty.
 	switch {
 	case given != nil && given.Failed:
 		return symbolic.Failed
-	case given != nil && (!inStack || !given.Value.IsNull()):
+	case given != nil && !given.Undecided && (!inStack || !given.Value.IsNull()):
 		return accept(decl, givenValue(decl, given.Value))
-	case decl.Required():
+	case decl.Required() || given != nil && given.Undecided:
 		return symbolic.Symbol(decl.Name, cty.StringVal(conversion(decl.Type, decl.Defaults)))
 	default:
 		return defaultOf(decl)

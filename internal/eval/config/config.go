@@ -32,6 +32,8 @@ type Options struct {
 	Workspace string
 	// Vars are the -var and -var-file flags, in order.
 	Vars []VarArg
+	// Undecided are flags of which some may be meant. What they would set is missing, unless Vars sets it.
+	Undecided []VarArg
 	// Env holds TF_VAR_*, without the prefix.
 	Env map[string]string
 

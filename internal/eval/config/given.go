@@ -29,6 +29,8 @@ type Given struct {
 	Failed bool
 	// Stale says that the value comes from the last good text of a var file.
 	Stale bool
+	// Undecided says that the value is missing, as it depends on which environment is meant.
+	Undecided bool
 
 	name      string
 	nameRange hcl.Range
@@ -36,7 +38,10 @@ type Given struct {
 	diags hcl.Diagnostics
 }
 
-var failedGiven = &Given{Value: cty.DynamicVal, Failed: true, Sum: sum.Of("failed")}
+var (
+	failedGiven    = &Given{Value: cty.DynamicVal, Failed: true, Sum: sum.Of("failed")}
+	undecidedGiven = &Given{Value: cty.DynamicVal, Undecided: true, Sum: sum.Of("undecided")}
+)
 
 // given collects the root's variable values. Later sources win: the inputs, the environment,
 // terraform.tfvars, its JSON form, the auto files by name, and then the flags in order. A stack has
@@ -56,6 +61,10 @@ func (ld *load) given(root *Module) map[string]*Given {
 			fromFile(filepath.Join(ld.Dir, name), true)
 		}
 	}
+	for _, name := range ld.undecidedNames() {
+		values[name] = undecidedGiven
+		delete(raw, name)
+	}
 	for _, arg := range ld.Vars {
 		if arg.File != "" {
 			fromFile(arg.File, false)
@@ -72,6 +81,20 @@ func (ld *load) given(root *Module) map[string]*Given {
 		}
 	}
 	return values
+}
+
+// undecidedNames lists the variables that Options.Undecided would set. A file's faults are its environment's to report.
+func (ld *load) undecidedNames() (names []string) {
+	for _, arg := range ld.Undecided {
+		if arg.File == "" {
+			names = append(names, arg.Name)
+		} else if f, err := ld.file(arg.File, parseVarFile); err == nil {
+			for _, g := range f.placed[len(f.placed)-1].values {
+				names = append(names, g.name)
+			}
+		}
+	}
+	return names
 }
 
 // inputs returns the values that Options.Inputs gives.

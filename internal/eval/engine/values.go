@@ -141,16 +141,20 @@ func (v *eval) given(decl *config.Variable, given *config.Given, at hcl.Range) *
 	switch {
 	case given != nil && given.Failed:
 		return failure
+	case given != nil && given.Undecided:
+		return v.unset(decl, "depends on the environment", "Select one in the editor, or with -env.")
 	case given != nil && (!v.isStack() || !given.Value.IsNull()):
 		return v.accept(decl, given.Value, at)
 	case !decl.Required():
 		return v.accept(decl, cty.NilVal, at)
+	case v.isStack():
+		return v.unset(decl, "is not set", "Set it in the inputs of a deployment, or with -var.")
 	}
-	gap := plan.Gap{Subject: decl.Name, Reason: "is not set"}
-	gap.Remedy = "Set it in terraform.tfvars, with -var or -var-file, or as TF_VAR_" + decl.Label + "."
-	if v.isStack() {
-		gap.Remedy = "Set it in the inputs of a deployment, or with -var."
-	}
+	return v.unset(decl, "is not set", "Set it in terraform.tfvars, with -var or -var-file, or as TF_VAR_"+decl.Label+".")
+}
+
+func (v *eval) unset(decl *config.Variable, reason, remedy string) *result {
+	gap := plan.Gap{Subject: decl.Name, Reason: reason, Remedy: remedy}
 	return v.result(decl.Mark(cty.UnknownVal(decl.Type.WithoutOptionalAttributesDeep()).Mark(gap)))
 }
 

@@ -38,6 +38,8 @@ type Plan struct {
 	Counts Counts
 	// Gaps is everything that planls lacked, once each and in order of subject.
 	Gaps []Gap
+	// Caveats say, in a sentence each, why this may not be the plan of the state and the variables that were meant.
+	Caveats []string
 	// Problems are in order of file and offset, with secrets masked.
 	Problems []source.Problem
 	// Stale says that some source does not parse or evaluate, and its last good result stands in.

@@ -7,6 +7,7 @@ type Certainty struct {
 	Stale             bool       `json:"stale"`
 	StoredDataSources int        `json:"stored_data_sources"`
 	Gaps              []Gap      `json:"gaps,omitempty"`
+	Caveats           []string   `json:"caveats,omitempty"`
 	Changes           []Doubt    `json:"changes,omitempty"`
 	Deferred          []Deferral `json:"deferred,omitempty"`
 	Stack             *Stack     `json:"stack,omitempty"`

@@ -21,25 +21,26 @@ type record struct {
 	Backend struct {
 		Type   string         `json:"type"`
 		Config map[string]any `json:"config"`
+		Hash   uint64         `json:"hash"`
 	} `json:"backend"`
 }
 
-// ReadRecorded returns the settings that `init` last recorded, -backend-config included. Their Type
-// is empty if it recorded none.
-func ReadRecorded(disk source.FS, dataDir string) (Settings, error) {
+// ReadRecorded reads the record in a data folder.
+func ReadRecorded(disk source.FS, dataDir string) (Recorded, error) {
 	path := filepath.Join(dataDir, recordName)
 	text, err := disk.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && text == "" {
-		return Settings{}, nil
+		return Recorded{}, nil
 	} else if err != nil {
-		return Settings{}, err
+		return Recorded{}, err
 	}
 	var r record
 	if err := json.Unmarshal([]byte(text), &r); err != nil {
-		return Settings{}, fmt.Errorf("%s is damaged: %w", path, err)
+		return Recorded{}, fmt.Errorf("%s is damaged: %w", path, err)
 	}
+	names := slices.Collect(maps.Keys(r.Backend.Config))
 	withoutNulls(r.Backend.Config)
-	return Settings{r.Backend.Type, r.Backend.Config}, nil
+	return Recorded{Settings{r.Backend.Type, r.Backend.Config}, r.Backend.Hash, names}, nil
 }
 
 // ReadConfigFile reads a file of the kind that -backend-config takes.
@@ -100,8 +101,9 @@ type Choice struct {
 	Settings
 	// Initialised says that `init` has opened this very backend.
 	Initialised bool
-	// Caveat, if set, says how the choice departs from the saved files.
-	Caveat string
+	// Caveat, if set, says how the choice departs from the saved files. Refused says that the CLI makes no plan for that.
+	Caveat  string
+	Refused bool
 }
 
 // CanOpen reports whether the CLI can open the backend without making anything in it. Most lock and
@@ -116,22 +118,15 @@ func (s Settings) OnServer() bool { return s.Type == "cloud" || s.Type == "remot
 
 // Choose settles on a backend. What `init` recorded comes before the saved files, as the CLI uses
 // it or nothing; extra, which stands for -backend-config, comes before both.
-func Choose(declared Declared, recorded Settings, extra map[string]any) (Choice, error) {
-	sameType := recorded.Type == declared.Type
+func Choose(declared Declared, recorded Recorded, extra map[string]any) (Choice, error) {
 	switch {
 	case declared.Broken != nil && (recorded.Type == "" || len(recorded.Differences(extra)) > 0):
 		return Choice{}, declared.Broken
 	case declared.Type == "" && recorded.Type == "" && len(extra) == 0:
 		return Choice{Settings: Settings{Type: "local"}}, nil
 	case recorded.Type != "" && len(recorded.Differences(extra)) == 0:
-		choice := Choice{Settings: recorded, Initialised: true}
-		own := maps.Clone(declared.Values)
-		maps.DeleteFunc(own, func(name string, _ any) bool { return extra[name] != nil })
-		if different := recorded.Differences(own); declared.Broken == nil && !sameType {
-			choice.Caveat = fmt.Sprintf("The folder was initialised for the %s backend, which the configuration no longer declares.", recorded.Type)
-		} else if declared.Broken == nil && len(different) > 0 {
-			choice.Caveat = fmt.Sprintf("The folder was initialised with another %s than the configuration has.", strings.Join(different, ", "))
-		}
+		choice := Choice{Settings: recorded.Settings, Initialised: true}
+		choice.Caveat, choice.Refused = recorded.departure(declared, extra)
 		return choice, nil
 	case declared.Type == "":
 		return Choice{}, errors.New("backend_config is set, and the configuration declares no backend")

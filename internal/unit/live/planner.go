@@ -95,7 +95,7 @@ func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		setup = append(p.trustNotice(), obstacles...)
 	case t.Failed():
 		setup = t.Problems
-	case loaded.config.Empty() && !p.spec.Flags.Destroy:
+	case loaded.config.Empty() && !p.flags().Destroy:
 		setup = append(slices.Clone(loaded.config.Problems), p.emptyNotice())
 	default:
 		return result, p.planInto(ctx, result, world, loaded)

@@ -48,6 +48,7 @@ func (s *series) plan(ctx context.Context, f *frozen, files source.FS, outputs m
 // explain returns the finished plan, with its causes. They are traced only when asked for.
 func (s *series) explain(e Evaluation, in Inputs) *plan.Plan {
 	finished := *e.Plan
+	finished.Caveats = in.Target.Caveats
 	finished.Causes = s.tracer.Trace(cause.Inputs{
 		Plan: &finished, Config: in.Engine.Config, Files: in.Engine.Files, State: e.State, Values: e.Values, Baseline: in.Engine.Baseline,
 	})
@@ -69,7 +70,7 @@ type frozen struct {
 }
 
 func (p *Planner) freeze(world unit.World, verdict verdict) *frozen {
-	t, flags := p.target, p.spec.Flags
+	t, flags := p.target, p.flags()
 	f := &frozen{target: t, options: p.options, stored: p.state.Good(), parsed: p.own.loader.Fork()}
 	f.inputs = engine.Inputs{
 		State: f.stored.State, Baseline: p.baselineOf(world), Providers: p.providers.pool, Home: p.spec.Env.Home(), Getenv: t.Env.Get,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"planls/internal/eval/config"
 	"planls/internal/model/source"
@@ -104,8 +105,16 @@ func (p *Planner) followWriter() bool {
 func Options(t *target.Target) config.Options {
 	return config.Options{
 		Dir: t.ModuleDir, DataDir: t.DataDir, Dialect: t.Dialect, Workspace: t.Workspace,
-		Vars: t.Vars, Env: t.Env.Prefixed("TF_VAR_"),
+		Vars: t.Vars, Undecided: t.Undecided, Env: t.Env.Prefixed("TF_VAR_"),
 	}
+}
+
+// flags returns what the command line and the environment ask of the plan.
+func (p *Planner) flags() unit.Flags {
+	flags, more := p.spec.Flags, p.target.Flags
+	flags.Targets, flags.Replace = slices.Concat(more.Targets, flags.Targets), slices.Concat(more.Replace, flags.Replace)
+	flags.Destroy = flags.Destroy || more.Destroy
+	return flags
 }
 
 func (p *Planner) stopFetching() {

@@ -206,7 +206,7 @@ func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
 
 	c.report("Running %s plan", t.Dialect.Command())
 	out, err := verify.Run(ctx, verify.Request{
-		Target: t, Flags: spell(p.spec.Flags), Own: before.Plan,
+		Target: t, Flags: spell(p.flags()), Own: before.Plan,
 		Progress: func(done int) { c.report("Running %s plan: %d refreshed", t.Dialect.Command(), done) },
 	})
 	if err != nil {

@@ -122,11 +122,11 @@ func (t *Target) describeBinding(all []*environment, chosen *environment, named 
 	t.bareWorkspace = chosen.bare
 	t.ownsState = named || chosen.bound() || slices.Equal(t.environmentsOfState(all), []string{chosen.name})
 	t.AwaitsWorkspaces = t.AsksWorkspaces && chosen.name != "" && !t.ownsState
-	hasVarFile := func(e *environment) bool { return len(e.vars) > 0 && e.workspace != "" }
+	hasOwnVars := func(e *environment) bool { return len(e.vars) > 0 && e.workspace != "" }
 	switch {
 	case chosen.bare && !chosen.bound() && !t.AwaitsWorkspaces:
 		t.report(source.Error, "Cannot tell which state to plan against", "There is no workspace "+chosen.name+".")
-	case chosen.bare && slices.ContainsFunc(all, hasVarFile):
+	case chosen.bare && slices.ContainsFunc(all, hasOwnVars):
 		t.Unbound = "no var file is named after its workspace"
 	case chosen.name != "" && !t.ownsState && len(all) > 1:
 		t.Unbound = "no workspace or backend file is named after it"

@@ -31,7 +31,8 @@ func (t *Target) choose(disk source.FS, all []*environment, choices Choices) (*e
 		return nil, fmt.Errorf("there is no environment %q, only %s", name, strings.Join(t.Environments, ", "))
 	}
 	// Files that are only offered are not added to those that the user names.
-	namesFiles := choices.State != "" || slices.ContainsFunc(choices.Vars, func(v config.VarArg) bool { return v.File != "" })
+	flags, _ := flagsOfEnv(t.Env, t.Dir)
+	namesFiles := choices.State != "" || flags.State != "" || hasVarFile(choices.Vars) || hasVarFile(flags.Vars)
 	if len(all) == 0 || !all[0].declared && namesFiles {
 		return &environment{}, nil
 	}
@@ -55,8 +56,28 @@ func (t *Target) choose(disk source.FS, all []*environment, choices Choices) (*e
 		return bound[0], nil
 	case len(all) == 1 && len(possible) == 1 && all[0].declared:
 		return all[0], nil
+	case all[0].declared:
+		t.leaveUndecided(possible, choices.Vars)
 	}
 	return &environment{}, nil
+}
+
+// leaveUndecided notes what the environments would set, unless the user has named a var file in their place.
+func (t *Target) leaveUndecided(possible []*environment, given []config.VarArg) {
+	if flags, _ := flagsOfEnv(t.Env, t.Dir); hasVarFile(given) || hasVarFile(flags.Vars) {
+		return
+	}
+	for _, e := range possible {
+		if e.state != "" { // its variables go with another state
+			continue
+		}
+		t.Undecided = append(t.Undecided, e.vars...)
+		for name := range e.env {
+			if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
+				t.Undecided = append(t.Undecided, config.VarArg{Name: variable})
+			}
+		}
+	}
 }
 
 // workspaceOf returns the workspace of an environment that names none. Where the selected one is named
@@ -79,21 +100,22 @@ func (t *Target) checkBinding(all []*environment, chosen *environment, choices C
 		return
 	}
 	stateOf := t.environmentsOfState(all)
+	given := slices.Concat(t.Flags.Vars, choices.Vars)
 	var inUse []string
 	for _, e := range all {
-		if e == chosen || slices.ContainsFunc(e.vars, func(v config.VarArg) bool { return v.File != "" && slices.Contains(choices.Vars, v) }) {
+		if e == chosen || slices.ContainsFunc(e.vars, func(v config.VarArg) bool { return v.File != "" && slices.Contains(given, v) }) {
 			inUse = append(inUse, e.name)
 		}
 	}
 	switch {
 	case slices.ContainsFunc(stateOf, func(name string) bool { return slices.Contains(inUse, name) }):
 	case len(stateOf) > 0 && len(inUse) > 0:
-		t.report(source.Warning, "The variables and the state may be of different environments", fmt.Sprintf(
+		t.qualify(source.Warning, "The variables and the state may be of different environments", fmt.Sprintf(
 			"The variables are those of %q, but the state (%s) looks like that of %q. Bind each environment to its workspace or backend_config in %s.",
 			inUse[0], t, stateOf[0], SettingsFile))
-	case len(inUse) > 0 || len(choices.Vars) > 0:
+	case len(inUse) > 0 || len(given) > 0:
 	case len(stateOf) > 0 && (all[0].declared || len(find(all, stateOf[0]).vars) > 0):
-		t.report(source.Note, fmt.Sprintf("The variables of %q are not in use", stateOf[0]), fmt.Sprintf(
+		t.qualify(source.Note, fmt.Sprintf("The variables of %q are not in use", stateOf[0]), fmt.Sprintf(
 			"The state (%s) looks like that of environment %q. Select it in the editor, or with -env=%[2]s.", t, stateOf[0]))
 	case len(all) > 0 && all[0].declared:
 		t.report(source.Note, "No environment is selected", fmt.Sprintf(

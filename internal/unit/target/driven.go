@@ -92,6 +92,7 @@ func ResolveDriven(disk source.FS, dir string, scope []string, env environ.Env, 
 	case len(all) == 1:
 		chosen = all[0]
 	case len(all) > 1:
+		t.leaveUndecided(all, choices.Vars)
 		t.report(source.Note, "No environment is selected",
 			fmt.Sprintf("%s declares %s. Select one in the editor, or with -env.", SettingsFile, strings.Join(t.Environments, ", ")))
 	}
@@ -121,7 +122,7 @@ const unknownState = "Cannot tell which state to plan against"
 func (t *Target) resolveDriven(d Driven, chosen *environment, choices Choices) (err error) {
 	t.Env = t.Env.With(d.Env)
 	t.ModuleDir, t.WorkDir, t.DataDir = d.ModuleDir, d.WorkDir, dataDir(d.ModuleDir, t.Env)
-	t.checkExtraArguments()
+	t.followEnvFlags()
 	t.Workspace = chosen.workspace
 	if t.Workspace == "" {
 		if t.Workspace, err = selectedWorkspace(d.Files, t.DataDir, t.Env); err != nil {
@@ -135,7 +136,7 @@ func (t *Target) resolveDriven(d Driven, chosen *environment, choices Choices) (
 
 	declared := backend.ReadDeclared(d.Files, d.ModuleDir, t.Dialect)
 	t.Encryption = declared.Encryption
-	if named := cmp.Or(choices.State, chosen.state); named != "" {
+	if named := cmp.Or(choices.State, chosen.state, t.Flags.State); named != "" {
 		t.StatePath, t.StateNamed, t.Backend.Type = named, true, "local"
 		if missing(d.Files, named) {
 			t.explainNoState(d.Files, true, true)
@@ -174,9 +175,9 @@ func (t *Target) locateDrivenState(d Driven, declared backend.Declared, chosen *
 	maps.Copy(wanted, declared.Values)
 	maps.Copy(wanted, extra)
 	if recorded.Type != "" && (recorded.Type != declared.Type || len(recorded.Differences(wanted)) > 0) {
-		t.report(source.Warning, "The backend differs from what init recorded",
+		t.qualify(source.Warning, "The backend differs from what init recorded",
 			fmt.Sprintf("The plan uses the state that the files name now. Run `%s` with -migrate-state or -reconfigure.", t.InitCommand()))
-		recorded = backend.Settings{}
+		recorded = backend.Recorded{}
 	}
 	if t.Backend, err = backend.Choose(declared, recorded, extra); err == nil && t.Backend.Type == "local" {
 		t.StatePath = d.Origin(t.Backend.LocalPath(d.ModuleDir, t.Workspace))

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +49,10 @@ type Target struct {
 	Environment  string
 	Environments []string
 	Vars         []config.VarArg
+	// Undecided are the variables of the environments of which none is chosen, though one could apply.
+	Undecided []config.VarArg
+	// Flags are those of TF_CLI_ARGS. Vars has their variables already.
+	Flags PlanFlags
 	// Env is the user's variables with the environment's over them.
 	Env environ.Env
 	// Wrapper is a command to put before the CLI's. It comes from the repository, as Env may, so
@@ -75,6 +78,8 @@ type Target struct {
 
 	// Absent, if set, says why the folder may stand for no plan at all, and what to do.
 	Absent string
+	// Caveats repeat those Problems for which the plan may not be the one that the user means.
+	Caveats []string
 	// Problems holds an error if the target is not known, and the rest is then not to be used.
 	Problems []source.Problem
 }
@@ -121,7 +126,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	t.Env = t.Env.With(chosen.env)
 	t.Vars = slices.Concat(chosen.vars, choices.Vars)
 	t.DataDir = dataDir(t.Dir, t.Env)
-	t.checkExtraArguments()
+	t.followEnvFlags()
 	if t.Workspace = chosen.workspace; t.Workspace == "" {
 		if t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env); err != nil {
 			return err
@@ -138,7 +143,7 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	} else if hasTofuFile(disk, t.Dir) {
 		t.Dialect = dialect.OpenTofu
 	}
-	named := cmp.Or(choices.State, chosen.state)
+	named := cmp.Or(choices.State, chosen.state, t.Flags.State)
 	declared, err := t.locateState(disk, named, chosen)
 	if err == nil && known == nil {
 		if better := t.secondOpinion(disk); better.IsTofu() != t.Dialect.IsTofu() {
@@ -149,13 +154,18 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	if err != nil {
 		return err
 	}
-	if t.Backend.Caveat != "" {
-		t.report(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
+	switch {
+	case t.Backend.Refused && len(t.Wrapper) == 0: // a wrapper may run init by itself
+		t.report(source.Error, "The backend has changed since init", fmt.Sprintf(
+			"%s Run `%s init` with -migrate-state or -reconfigure.", t.Backend.Caveat, t.Dialect.Command()))
+		return nil
+	case t.Backend.Caveat != "":
+		t.qualify(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
 			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
 	}
-
 	if t.Backend.OnServer() && t.Backend.Initialised {
-		t.report(source.Note, "Variables kept on the server are not used", "If the workspace sets any, give the same values in a var file, or the plan will differ.")
+		t.report(source.Note, "Variables kept on the server are not used",
+			"If the workspace sets any, give the same values in a var file, or the plan will differ.")
 	}
 
 	if t.StatePath != "" && missing(disk, t.StatePath) {
@@ -166,26 +176,13 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		}
 		t.explainNoState(disk, named != "", declared || chosen.ownsRoot)
 	} else if named != "" && isEmpty(disk, named) { // as a failed `state pull > FILE` leaves it
-		t.report(source.Warning, "The state file is empty", t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
+		t.qualify(source.Warning, "The state file is empty", t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
 	}
 	if t.StatePath != "" || t.Backend.CanOpen() { // before init, it is too early to say whose state this is
 		t.checkBinding(all, chosen, choices)
 	}
 	t.describeBinding(all, chosen, named != "")
 	return nil
-}
-
-// shapingFlag matches the flags of `plan` that change what it would do.
-var shapingFlag = regexp.MustCompile(`(?:^|[\s'"])-?(-(?:var-file|var|target|exclude|replace|destroy|state))\b`)
-
-// checkExtraArguments warns if the user's own `plan` would get flags that this target lacks.
-func (t *Target) checkExtraArguments() {
-	for _, name := range []string{"TF_CLI_ARGS", "TF_CLI_ARGS_plan"} {
-		if found := shapingFlag.FindStringSubmatch(t.Env.Get(name)); found != nil {
-			t.report(source.Warning, name+" is not read", fmt.Sprintf(
-				"It gives %s to your own plans, which may therefore differ from this one. Move it to planls's flags or to %s.", found[1], SettingsFile))
-		}
-	}
 }
 
 // locateState sets the backend and the state's path, and reports whether a backend is declared.
@@ -214,9 +211,9 @@ func (t *Target) locateState(disk source.FS, named string, chosen *environment) 
 func (t *Target) explainNoState(disk source.FS, named, declared bool) {
 	switch {
 	case named:
-		t.report(source.Warning, "The state file does not exist", t.StatePath+" is not there, so the plan creates everything.")
+		t.qualify(source.Warning, "The state file does not exist", t.StatePath+" is not there, so the plan creates everything.")
 	case t.Workspace != backend.DefaultWorkspace && missing(disk, filepath.Dir(t.StatePath)):
-		t.report(source.Warning, "The workspace does not exist", fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
+		t.qualify(source.Warning, "The workspace does not exist", fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
 	case !declared && missing(disk, t.DataDir):
 		t.Absent = "This folder has no backend, no state and no .terraform, so it may be a library module. " +
 			"Run init here, open a root that calls it, or name a target in " + SettingsFile + "."
@@ -284,6 +281,12 @@ func (t *Target) reportUnknownState(err error) {
 		problem.Range = syntax.Range
 	}
 	t.Problems = append(t.Problems, problem)
+}
+
+// qualify reports what the plan itself must say too, since a program that reads it sees no warning.
+func (t *Target) qualify(severity source.Severity, summary, detail string) {
+	t.report(severity, summary, detail)
+	t.Caveats = append(t.Caveats, summary+".")
 }
 
 // sentence turns an error into a problem's detail. One that starts with a path keeps its case.

@@ -85,7 +85,7 @@ func TestResolve(t *testing.T) {
 		"state flag":         {files: tree{"b.tf": s3Backend}, choices: Choices{State: "typo"}, want: "terraform · typo; Warning: The state file does not exist"},
 
 		"recorded key":      {files: tree{"b.tf": s3Backend, ".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k"},
-		"backend removed":   {files: tree{".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k; Warning: The backend differs from what init recorded"},
+		"backend removed":   {files: tree{".terraform/terraform.tfstate": recorded("k")}, want: "Error: The backend has changed since init"},
 		"backend edited":    {files: tree{"b.tf": strings.Replace(s3Backend, `"b"`, `"c"`, 1), ".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k; Warning: The backend differs from what init recorded"},
 		"backend broken":    {files: tree{"b.tf": "x = (\n" + s3Backend}, want: unknown + "; line 2"},
 		"broken, recorded":  {files: tree{"b.tf": "x = (\n" + s3Backend, ".terraform/terraform.tfstate": recorded("k")}, want: "terraform · s3 b/k"},

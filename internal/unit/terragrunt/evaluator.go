@@ -117,8 +117,8 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 	}
 	u, c, known := e.unit, in.Engine.Config, e.facts
 	asked := flagsOf(u)
-	in.Engine.Targets, in.Engine.Replace = slices.Concat(asked.targets, in.Engine.Targets), slices.Concat(asked.replace, in.Engine.Replace)
-	in.Engine.Destroy = in.Engine.Destroy || asked.destroy
+	in.Engine.Targets, in.Engine.Replace = slices.Concat(asked.Targets, in.Engine.Targets), slices.Concat(asked.Replace, in.Engine.Replace)
+	in.Engine.Destroy = in.Engine.Destroy || asked.Destroy
 	in.Engine.Files = e.copies.watch(u.Module, in.Sources.Files)
 
 	finish := finisher{unit: u, config: c, gaps: e.gaps, cycle: known.cycle}

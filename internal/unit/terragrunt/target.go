@@ -60,8 +60,8 @@ func drivenBy(u *tg.Unit, disk source.FS) target.Driven {
 		}
 	}
 	for _, f := range splitFlags(u.InitArguments) {
-		if f.name == "backend-config" {
-			d.BackendFlags = append(d.BackendFlags, f.value)
+		if f.Name == "backend-config" {
+			d.BackendFlags = append(d.BackendFlags, f.Value)
 		}
 	}
 	return d
@@ -109,7 +109,7 @@ func dialectOf(binary string) *dialect.Dialect {
 // optionsOf completes the options that a target implies, for a unit that has a module.
 func optionsOf(u *tg.Unit, options config.Options) config.Options {
 	options.Dir, options.Origin = u.Module.Dir, u.Module.Origin
-	options.Vars = slices.Concat(flagsOf(u).vars, options.Vars)
+	options.Vars = slices.Concat(flagsOf(u).Vars, options.Vars)
 	options.Env = nil // the unit knows how the environment ranks among its inputs
 	options.Inputs = func(_ source.FS, variables []string) map[string]config.Input { return u.Inputs(variables) }
 	return options

@@ -94,7 +94,7 @@ func look(parser *tg.Parser, files unit.Files, dir string, env environ.Env) glan
 	noting := &notingFiles{Files: files}
 	u := parser.Evaluate(worldOf(noting, dir, env), dir)
 	if u.Module != nil {
-		for _, v := range flagsOf(u).vars {
+		for _, v := range flagsOf(u).Vars {
 			if v.File != "" {
 				noting.read = append(noting.read, files.Real(u.Module.Origin(v.File)))
 			}

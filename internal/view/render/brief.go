@@ -24,7 +24,7 @@ func Brief(p *plan.Plan) string {
 	default:
 		parts = append(parts, "no changes")
 	}
-	if len(p.Gaps) > 0 || c.Assumed > 0 || c.Deferred > 0 {
+	if len(p.Gaps)+len(p.Caveats) > 0 || c.Assumed > 0 || c.Deferred > 0 {
 		parts = append(parts, "?")
 	}
 	if p.Failed() {

@@ -130,7 +130,7 @@ func instanceOf(c *plan.Change) planjson.Instance {
 }
 
 func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
-	out := &planjson.Certainty{Stale: p.Stale, StoredDataSources: p.Counts.StoredData}
+	out := &planjson.Certainty{Stale: p.Stale, Caveats: p.Caveats, StoredDataSources: p.Counts.StoredData}
 	for _, gap := range p.Gaps {
 		out.Gaps = append(out.Gaps, planjson.Gap(gap))
 	}
@@ -168,7 +168,7 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 		out.Gaps = append(out.Gaps, planjson.Gap{Subject: "The plan", Reason: "also invokes actions, which this document leaves out"})
 	}
 	doubted := slices.ContainsFunc(out.Changes, func(d planjson.Doubt) bool { return d.Certainty != plan.Planned.String() })
-	out.Certain = !p.Stale && !p.Failed() && !doubted && len(out.Gaps)+len(out.Deferred) == 0
+	out.Certain = !p.Stale && !p.Failed() && !doubted && len(out.Gaps)+len(out.Caveats)+len(out.Deferred) == 0
 	return out
 }
 

@@ -22,6 +22,9 @@ func Summary(c plan.Counts, health Health) string {
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
 	text := summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, changedOutputs(p), len(p.Gaps))
+	if n := len(p.Caveats); n > 0 {
+		text = strings.Replace(text, "No changes", "No known changes", 1) + " · " + count(n, "caveat")
+	}
 	if n := len(invocations(p)); n > 0 {
 		text = strings.TrimPrefix(text+" · ", "No changes · ") + count(n, "action") + " to invoke"
 	}
