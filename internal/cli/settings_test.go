@@ -30,7 +30,7 @@ func TestFlagsOfTheEnvironmentShapeThePlan(t *testing.T) {
 		{env: []string{"TF_CLI_ARGS=--var 'n=4'"}, stdout: "4 to add"},
 		{env: []string{"TF_CLI_ARGS=-var n=4", "TF_CLI_ARGS_plan=-var n=5"}, stdout: "4 to add"},
 		{env: []string{"TF_CLI_ARGS=-var n=4"}, args: " -var n=2", stdout: "2 to add"},
-		{env: []string{"TF_CLI_ARGS_plan=-var n=4 -target=terraform_data.u[1]"}, stdout: "1 to add"},
+		{env: []string{"TF_CLI_ARGS_plan=-var n=4 -target=terraform_data.u[1]"}, stdout: "1 to add", problem: "target"},
 		{env: []string{"TF_CLI_ARGS_plan=-destroy"}, stdout: "No changes"},
 		{env: []string{"TF_CLI_ARGS_plan=-parallelism=30 -out destroy"}, stdout: "1 to add"},
 		{env: []string{"TF_CLI_ARGS_apply=-var-file=big.vars"}, stdout: "1 to add"},
@@ -53,12 +53,12 @@ func TestVariablesOfAnEnvironmentThatIsNotChosenAreMissing(t *testing.T) {
 	s.want("plan -json", 0, `"certain":false`, "No environment is selected")
 	s.want("plan -var n=4", 0, "4 to add", "")
 	s.want("plan -var-file=prod.tfvars", 0, "3 to add", "")
-	s.want("plan -env=dev", 0, "2 to add", "")
+	s.want("plan -env=dev", 0, "2 to add", "environment dev")
 }
 
 func TestACaveatIsInEveryFormat(t *testing.T) {
 	s := newShell(t, map[string]string{"main.tf": sized})
-	for _, format := range []string{"clear", "terraform", "markdown", "json"} {
+	for _, format := range []string{"clear", "terraform", "markdown"} {
 		s.want("plan -state=gone.tfstate -format="+format, 0, "The state file does not exist", "The state file does not exist")
 	}
 	s.want("plan -state=gone.tfstate -json", 0, `"certain":false`, "The state file does not exist")

@@ -2,6 +2,8 @@ package project
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -18,6 +20,8 @@ type Delta struct {
 	Base *git.Revision
 	// Paths are the files that differ, free of links.
 	Paths []string
+	// deleted are those that only the base has.
+	deleted []string
 }
 
 // DeltaOf compares the repository that holds a folder with its base.
@@ -43,6 +47,9 @@ func (p *Project) DeltaOf(dir string) (*Delta, error) {
 		if before != after || errBefore != nil || errAfter != nil || !base.IsReadable(path) {
 			d.Paths = append(d.Paths, vfs.Real(path), path)
 		}
+		if errBefore == nil && errors.Is(errAfter, fs.ErrNotExist) {
+			d.deleted = append(d.deleted, path)
+		}
 	}
 	slices.Sort(d.Paths)
 	d.Paths = slices.Compact(d.Paths)
@@ -52,8 +59,30 @@ func (p *Project) DeltaOf(dir string) (*Delta, error) {
 // Touches reports whether a unit may read any of the files.
 func (d *Delta) Touches(x *index.Index, u *index.Unit) bool {
 	return slices.ContainsFunc(d.Paths, func(path string) bool {
-		return u.MayRead(x.File(path)) || u.ReadsBelow(path) || u.Opaque && vfs.Within(path, vfs.Real(u.ID.Dir))
+		file := x.File(path)
+		// A var file that has been deleted is no longer on any unit's list.
+		isOwn := (u.Opaque || file.IsVarFile() && slices.Contains(d.deleted, path)) && vfs.Within(path, vfs.Real(u.ID.Dir))
+		return isOwn || u.CouldRead(file) || u.ReadsBelow(path)
 	})
+}
+
+// RemovedRoots lists the folders that had a state at the base, and are no unit now.
+func (d *Delta) RemovedRoots(x *index.Index) (dirs []string) {
+	past, asked := d.past(x), map[string]bool{}
+	for _, path := range d.deleted {
+		dir := filepath.Dir(path)
+		if x.File(path).IsSource() && !asked[dir] && len(x.In(dir)) == 0 {
+			asked[dir] = true
+			if past.HadState(dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
+func (d *Delta) past(x *index.Index) *index.Past {
+	return x.At(d.Base.Over(vfs.NewDisk(vfs.Options{})))
 }
 
 // escapesComparison reports whether a unit reads a changed file that the base's plan cannot have as it was:
@@ -70,7 +99,7 @@ func (d *Delta) escapesComparison(x *index.Index, u *index.Unit) bool {
 func Downstream(x *index.Index, units []*index.Unit) []*index.Unit {
 	return closure(x, units, func(u *index.Unit) (readers []*index.Unit) {
 		for _, state := range u.States {
-			readers = append(readers, x.Readers(state)...)
+			readers = slices.Concat(readers, x.Readers(state), x.Readers(unit.AnyState))
 		}
 		return readers
 	})
@@ -100,9 +129,14 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 		reached := slices.Clone(moved)
 		group, err := p.PlanUnits(ctx, func(x *index.Index) []*index.Unit {
 			// What lies upstream of a wanted unit is planned for its outputs, even if it is not shown.
-			return slices.DeleteFunc(closure(x, Where(x, wanted), x.Upstreams), func(u *index.Unit) bool {
-				return !d.Touches(x, u) && !slices.ContainsFunc(u.Links, func(l unit.Link) bool { return slices.Contains(reached, l.State) })
-			})
+			candidates := closure(x, Where(x, wanted), x.Upstreams)
+			if slices.ContainsFunc(candidates, (*index.Unit).ReadsAnyState) {
+				candidates = slices.Clone(x.Units)
+			}
+			readsMoved := func(l unit.Link) bool {
+				return slices.Contains(reached, l.State) || l.State == unit.AnyState && len(reached) > 0
+			}
+			return slices.DeleteFunc(candidates, func(u *index.Unit) bool { return !d.Touches(x, u) && !slices.ContainsFunc(u.Links, readsMoved) })
 		}, progress)
 		if err != nil {
 			return Group{}, err
@@ -112,14 +146,16 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 			return Group{}, err
 		}
 		x := p.Index()
-		affected := Group{Incomplete: group.Incomplete}
+		affected, past := Group{Incomplete: group.Incomplete}, d.past(x)
 		for i, part := range group.Parts {
 			now, base, entry := part.Unit.Plan, bases[i], x.Unit(part.Member.id)
-			escapes := entry == nil || d.escapesComparison(x, entry)
+			escapes := entry == nil || d.escapesComparison(x, entry) || !past.HadSameState(entry)
 			if base != nil && (len(now.OutputsBeyond(base))+len(base.OutputsBeyond(now)) > 0 || escapes && upstreamOf("", part.Snapshot, now) != nil) {
 				moved = append(moved, part.Snapshot.States...)
 			}
-			if (entry == nil || wanted(entry)) && (base == nil || now.Differs(base) || escapes && now.DoesAnything()) {
+			// Without an upstream's outputs, nothing can be said of the units that read them.
+			withholds := base == nil || now.Failed()
+			if (entry == nil || wanted(entry) || withholds) && (base == nil || now.Differs(base) || escapes && now.DoesAnything()) {
 				affected.Parts = append(affected.Parts, part)
 			}
 		}

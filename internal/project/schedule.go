@@ -85,7 +85,8 @@ func (m *Member) publish(s *Snapshot, wanted uint64) (shrinks bool) {
 	if s.Workspaces != nil {
 		p.learnWorkspaces(m.id.Dir, s.Workspaces)
 	}
-	if last == nil || last.ID != s.ID || !slices.Equal(last.States, s.States) || !slices.Equal(last.Reads, s.Reads) {
+	if last == nil || last.ID != s.ID || len(last.Applied) != len(s.Applied) ||
+		!slices.Equal(last.States, s.States) || !slices.Equal(last.Reads, s.Reads) {
 		p.demand()
 	}
 	m.offerOutputs()
@@ -167,7 +168,16 @@ func (p *Project) reachFrom(x *index.Index) {
 				reach(u)
 			}
 		}
+		if len(queue) == 1 && slices.ContainsFunc(p.members, hasOutputsToOffer) {
+			for _, u := range x.Readers(unit.AnyState) {
+				reach(u)
+			}
+		}
 	}
+}
+
+func hasOutputsToOffer(m *Member) bool {
+	return m.isNeeded() && m.latest != nil && len(m.latest.Applied) > 0
 }
 
 // memberFor returns the member that plans a unit of the index. A unit is planned once, however it was asked for.

@@ -10,6 +10,7 @@ import (
 	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/project/index"
+	"planls/internal/unit"
 	"planls/internal/unit/target"
 	"planls/internal/vfs"
 	"planls/internal/vfs/git"
@@ -57,11 +58,23 @@ func search(ctx context.Context, p *project.Project, scope Scope) (x *index.Inde
 	return x, delta, err
 }
 
-func problemsOf(x *index.Index) []source.Problem {
-	if x.Cut == "" {
-		return nil
+// problemsOf returns what the units alone do not tell. Delta may be nil.
+func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []source.Problem) {
+	if x.Cut != "" {
+		problems = append(problems, source.Problem{Summary: "There may be more units", Detail: "The " + project.CutNotice(x) + "."})
 	}
-	return []source.Problem{{Summary: "There may be more units", Detail: "The " + project.CutNotice(x) + "."}}
+	if delta == nil {
+		return problems
+	}
+	for _, dir := range delta.RemovedRoots(x) {
+		if vfs.Within(dir, scope.Dir) {
+			problems = append(problems, source.Problem{
+				Severity: source.Warning, Summary: "The root " + x.Label(unit.ID{Dir: dir}).ID + " is gone",
+				Detail: "Removing a root destroys nothing. Unless it has moved or was destroyed first, no plan covers what its state holds.",
+			})
+		}
+	}
+	return problems
 }
 
 // ListUnits finds the units of a scope, with no plan. Without one, all that may be affected count as affected.
@@ -74,7 +87,7 @@ func ListUnits(ctx context.Context, p *project.Project, scope Scope) (Units, err
 	if delta != nil {
 		units = project.Downstream(x, project.Where(x, func(u *index.Unit) bool { return delta.Touches(x, u) }))
 	}
-	found, cycles := Units{Problems: problemsOf(x)}, project.Cycles(x.Units, x.Upstreams)
+	found, cycles := Units{Problems: problemsOf(x, delta, scope)}, project.Cycles(x.Units, x.Upstreams)
 	for _, u := range units {
 		if !scope.holds(u) {
 			continue
@@ -112,5 +125,5 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 	} else {
 		group, err = p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return project.Where(x, scope.holds) }, progress)
 	}
-	return Units{group.Units(), problemsOf(x)}, err
+	return Units{group.Units(), problemsOf(x, delta, scope)}, err
 }

@@ -100,6 +100,8 @@ type Folder struct {
 	Links []string
 	// Mentions are the beginnings of other paths that it may read. A relative one starts at the root that calls it.
 	Mentions []string
+	// ComputesPaths says that it gives a function a path which is not spelled out, and so may be any.
+	ComputesPaths bool
 	// Opaque says that planls does not evaluate it, so that no file reaches its units.
 	Opaque bool
 	// ReadsOutputs says that it may read another unit's outputs.
@@ -120,6 +122,9 @@ type Found struct {
 	States []StateID
 	Links  []Link
 }
+
+// AnyState is that of a Link which only a plan can follow, as when one state's output names the next.
+const AnyState StateID = ""
 
 // A Link is a state that a unit reads outputs from.
 type Link struct {

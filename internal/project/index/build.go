@@ -61,7 +61,7 @@ func (b *Builder) Disk() *vfs.Disk { return b.surveyor.disk }
 
 // Build's only error is ctx's. Workspaces holds unit.Site.Workspaces by folder.
 func (b *Builder) Build(ctx context.Context, workspaces map[string][]string) (*Index, error) {
-	x := &Index{Tops: b.area.Tops, modules: map[string]bool{}}
+	x := &Index{Tops: b.area.Tops, modules: map[string]bool{}, siteOf: b.surveyor.site}
 	folders := b.walk(ctx, x)
 	used := map[string]bool{}
 	for resolved, f := range folders {
@@ -176,19 +176,20 @@ func (b *Builder) discover(root *folder, folders map[string]*folder, workspaces 
 }
 
 func (b *Builder) unitsOf(root *folder, found *discovery, folders map[string]*folder) (units []*Unit) {
-	common := readsOf(root.real, folders, nil)
+	common := b.readsOf(root.real, folders, nil)
 	for _, f := range found.units {
-		u := &Unit{Found: f, Kind: root.kind.Name(), Opaque: root.Opaque, reads: common}
+		u := &Unit{Found: f, Kind: root.kind.Name(), Opaque: root.Opaque, reads: common, site: found.site}
 		if len(f.Modules) > 0 {
-			u.reads = readsOf(root.real, folders, f.Modules)
+			u.reads = b.readsOf(root.real, folders, f.Modules)
 		}
 		units = append(units, u)
 	}
 	return units
 }
 
-func readsOf(root string, folders map[string]*folder, more []string) *reads {
+func (b *Builder) readsOf(root string, folders map[string]*folder, more []string) *reads {
 	r := &reads{modules: calledBy(folders, append([]string{root}, more...)...), links: map[string]bool{}}
+	disk := b.surveyor.disk.Track()
 	for dir := range r.modules {
 		f := folders[dir]
 		if f == nil {
@@ -197,6 +198,7 @@ func readsOf(root string, folders map[string]*folder, more []string) *reads {
 		for _, file := range f.Links {
 			r.links[file] = true
 		}
+		r.computesPaths = r.computesPaths || f.ComputesPaths
 		for _, start := range f.Mentions {
 			if !filepath.IsAbs(start) {
 				start = filepath.Join(root, start)
@@ -204,6 +206,9 @@ func readsOf(root string, folders map[string]*folder, more []string) *reads {
 				start = filepath.Join(f.real, relative)
 			}
 			r.mentions = append(r.mentions, start)
+			if linked := disk.Real(start); linked != start {
+				r.mentions = append(r.mentions, linked)
+			}
 		}
 	}
 	return r

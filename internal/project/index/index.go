@@ -26,6 +26,7 @@ type Index struct {
 	// modules holds each folder of any kind, free of links.
 	modules map[string]bool
 	names   names
+	siteOf  func(files unit.Files, dir string) unit.Site
 	// keepers and readers list the units that have, and that read, each state.
 	keepers, readers map[unit.StateID][]*Unit
 }
@@ -37,6 +38,8 @@ type Unit struct {
 	// Opaque is as in unit.Folder.
 	Opaque bool
 	reads  *reads
+	// site is where it was discovered.
+	site unit.Site
 }
 
 // reads is what the units of one folder may read, besides each one's Files. Its paths are free of links.
@@ -45,7 +48,8 @@ type reads struct {
 	modules map[string]bool
 	links   map[string]bool
 	// mentions are the beginnings of paths.
-	mentions []string
+	mentions      []string
+	computesPaths bool
 }
 
 // Covers reports whether a path is in a folder that was searched.
@@ -146,8 +150,30 @@ func (u *Unit) MayRead(f File) bool {
 		return false
 	}
 	return u.reads.modules[f.home] || slices.ContainsFunc(u.reads.mentions, func(start string) bool {
-		return f.path == start || f.home != "" && strings.HasPrefix(f.path, start) || !u.reads.modules[start] && vfs.Within(f.path, start)
+		begins := strings.HasPrefix(f.path, start) && (f.home != "" || filepath.Dir(start) == f.dir && !isNoTemplate(filepath.Base(f.path)))
+		return f.path == start || begins || !u.reads.modules[start] && vfs.Within(f.path, start)
 	})
+}
+
+// CouldRead is MayRead, and also holds where there is no sign that the unit reads a file but it cannot be ruled out.
+func (u *Unit) CouldRead(f File) bool {
+	if u.MayRead(f) {
+		return true
+	}
+	if !u.reads.computesPaths || f.isSource {
+		return false
+	}
+	for module := range u.reads.modules {
+		if vfs.Within(f.path, module) {
+			return true
+		}
+	}
+	return !isNoTemplate(filepath.Base(f.path))
+}
+
+// ReadsAnyState reports whether the unit reads a state that the index cannot name.
+func (u *Unit) ReadsAnyState() bool {
+	return slices.ContainsFunc(u.Links, func(link unit.Link) bool { return link.State == unit.AnyState })
 }
 
 // ReadsBelow reports whether a unit has a module at or below a folder, which is free of links.

@@ -7,7 +7,9 @@ import (
 )
 
 func TestAChangedBackendIsRefusedWhereTheCLIRefuses(t *testing.T) {
-	local := func(arguments string) string { return "terraform {\n  backend \"local\" {\n" + arguments + "\n  }\n}\n" }
+	local := func(arguments string) string {
+		return "terraform {\n  backend \"local\" {\n" + arguments + "\n  }\n}\n"
+	}
 	const a, b, dir = `path = "a"`, `path = "b"`, `workspace_dir = "w"`
 	eachCLI(t, func(t *testing.T, d dialect.Dialect) {
 		for name, c := range map[string]struct {

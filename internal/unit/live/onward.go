@@ -96,7 +96,7 @@ func (p *Planner) planOnward(ctx context.Context, world unit.World, f *frozen, o
 		return nil, err
 	}
 
-	credit := credits{changed: changed, alone: map[changedOutput]difference{}, all: between(own.Plan, onward.Plan)}
+	credit := credits{own: own.Plan, changed: changed, alone: map[changedOutput]difference{}, all: between(own.Plan, onward.Plan)}
 	for i, one := range changed {
 		if len(changed) == 1 || credit.all.isEmpty() {
 			break
@@ -153,6 +153,8 @@ func (d difference) isEmpty() bool { return len(d.changes)+len(d.outputs)+len(d.
 
 // credits says which changed outputs each difference comes from.
 type credits struct {
+	// own is the plan with the outputs that are applied.
+	own     *plan.Plan
 	changed []changedOutput
 	// alone has the effect of each, unless there is only one.
 	alone map[changedOutput]difference
@@ -185,6 +187,8 @@ type inherited struct {
 	gaps   []plan.Gap
 	// unsure says that such an output may not change at all.
 	unsure bool
+	// secret says that one of them is sensitive.
+	secret bool
 }
 
 func inherit(from []changedOutput) (h inherited) {
@@ -192,6 +196,7 @@ func inherit(from []changedOutput) (h inherited) {
 	for _, one := range from {
 		h.awaits = slices.Concat(h.awaits, one.output.Awaits, []string{one.upstream.ID})
 		h.unsure = h.unsure && len(one.output.Gaps) > 0 && !one.output.After.IsWhollyKnown()
+		h.secret = h.secret || one.output.Sensitive
 		if len(one.output.Gaps) > 0 {
 			h.gaps = append(h.gaps, plan.Gap{
 				Subject: "output." + one.output.Name + " of " + one.upstream.ID, Reason: "is assumed, since " + one.output.Gaps[0].String(),
@@ -227,13 +232,14 @@ func (c credits) label(made *plan.Plan) *plan.Plan {
 		if from := c.behindOutput(o.Name); from != nil {
 			labelled, h := *o, inherit(from)
 			labelled.Awaits, labelled.Gaps = h.awaits, withGaps(o.Gaps, h.gaps)
-			labelled.Sensitive = o.Sensitive || o.After != cty.NilVal && theirs.CopiedIn(o.After)
+			labelled.Sensitive = o.Sensitive || h.secret || o.After != cty.NilVal && theirs.CopiedIn(o.After)
 			if len(h.gaps) > 0 && o.Certainty == plan.Planned {
 				labelled.Certainty = plan.Assumed
 			}
 			p.Outputs[i] = &labelled
 		}
 	}
+	p.Secrets = secret.Join(p.Secrets, c.derivedSecrets(&p))
 	return &p
 }
 
@@ -245,6 +251,9 @@ func (c credits) labelResource(r *plan.Resource, secrets *secret.Set) *plan.Reso
 		if from := c.behindChange(change); from != nil {
 			own, h := *change, inherit(from)
 			own.Awaits, own.Gaps, own.Maybe = h.awaits, withGaps(own.Gaps, h.gaps), own.Maybe || h.unsure
+			if h.secret {
+				own.Before, own.After = markDerived(&own, c.own)
+			}
 			own.Before, own.After = markCopies(own.Before, secrets), markCopies(own.After, secrets)
 			if len(h.gaps) > 0 && own.Certainty == plan.Planned {
 				own.Certainty = plan.Assumed
@@ -254,21 +263,6 @@ func (c credits) labelResource(r *plan.Resource, secrets *secret.Set) *plan.Reso
 		labelled.Counts.Count(labelled.Changes[i])
 	}
 	return &labelled
-}
-
-// markCopies marks the secrets in a value, so that even the CLI's own format hides them. No CLI has printed them yet.
-func markCopies(value cty.Value, secrets *secret.Set) cty.Value {
-	if value == cty.NilVal || secrets.Empty() {
-		return value
-	}
-	plain, marked := value.UnmarkDeepWithPaths()
-	for path, part := range cty.DeepValues(plain) {
-		isSet := part.Type().IsSetType() // whose elements cannot be marked
-		if (isSet || part.Type().IsPrimitiveType()) && secrets.CopiedIn(part) {
-			marked = append(marked, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(marks.Sensitive)})
-		}
-	}
-	return plain.MarkWithPaths(marked)
 }
 
 func withGaps(gaps, more []plan.Gap) []plan.Gap {

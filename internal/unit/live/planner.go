@@ -161,7 +161,11 @@ func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.
 
 	notices := p.notices(result, loaded.config)
 	result.Problems, result.Printed = p.present(loaded.config, result.Plan, slices.Concat(setup, own.Plan.Problems, judged), notices...)
-	onward, err := p.planOnward(ctx, world, frozen, own, in.Engine.Providers)
+	onwardProviders := in.Engine.Providers
+	if p.spec.Editor { // another unit's outputs may be only typed, and must not lead to the network
+		onwardProviders = p.providers.pool
+	}
+	onward, err := p.planOnward(ctx, world, frozen, own, onwardProviders)
 	if onward != nil {
 		onward.Problems, onward.Printed = p.present(loaded.config, onward.Plan, slices.Concat(setup, onward.Plan.Problems), notices...)
 		result.Onward = onward

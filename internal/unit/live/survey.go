@@ -25,6 +25,8 @@ var (
 	jsonSource = regexp.MustCompile(`"source"\s*:\s*"(\.\.?(?:[/\\][^"$]*)?)"`)
 	// mention finds the fixed beginning of a path: after path.module or path.root, after dots, or given to a function.
 	mention = regexp.MustCompile(`"\$\{path\.(module|root|cwd)\}/([^"$*]*)|"(\.\.?/[^"$*]*)|file\w*\(\s*"([^"$*]+)`)
+	// fileCall finds a call of a function that reads files, with its first argument if that is spelled out.
+	fileCall = regexp.MustCompile(`\b(?:template)?file\w*\((\s*"(?:\$\{path\.\w+\}/)?[^"$]*"\s*[,)])?`)
 )
 
 // Search looks through those files of a folder whose names isSource accepts.
@@ -74,6 +76,9 @@ func (t *Text) searchLine(dir, line string, isJSON bool) {
 	}
 	if !strings.Contains(line, "path.") && !strings.Contains(line, "./") && !strings.Contains(line, "file") {
 		return
+	}
+	for _, call := range fileCall.FindAllStringSubmatch(line, -1) {
+		t.ComputesPaths = t.ComputesPaths || call[1] == ""
 	}
 	for _, match := range mention.FindAllStringSubmatch(line, -1) {
 		path := match[2] + match[3] + match[4]

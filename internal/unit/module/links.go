@@ -248,5 +248,24 @@ func LinksWithoutState(files source.FS, c *config.Config) []unit.Link {
 	if _, err := e.Plan(context.Background(), in); err != nil {
 		return nil
 	}
-	return linksOf(c, new(linkFinder).find(c, e.Record(), c.Options.Dir))
+	readers := new(linkFinder).find(c, e.Record(), c.Options.Dir)
+	links := linksOf(c, readers)
+	if !areAll(readers, c, e.Record()) {
+		links = append(links, unit.Link{State: unit.AnyState})
+	}
+	return links
+}
+
+// areAll reports whether some readers are known to be all that a configuration has.
+func areAll(readers []reader, c *config.Config, record *engine.Record) bool {
+	count, known := 0, true
+	eachReader(c, func(block addr.Block, decl *config.Resource) {
+		modules := instancesOf(record, block.Module)
+		known = known && len(modules) > 0
+		for _, in := range modules {
+			keys, expanded := record.Keys(in, decl.Name)
+			count, known = count+len(keys), known && expanded
+		}
+	})
+	return known && count == len(readers)
 }
