@@ -39,6 +39,8 @@ type Options struct {
 	Access func(disk *vfs.Disk, dir string) Access
 	// IdleTime is how long a member stays warm once nothing needs it. Zero means two minutes.
 	IdleTime time.Duration
+	// TimeStep is how often an editor's units hear that time has passed. Zero means five minutes.
+	TimeStep time.Duration
 	// Now stands in for time.Now, if it is set.
 	Now func() time.Time
 
@@ -94,6 +96,7 @@ type Project struct {
 func New(opts Options) *Project {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	opts.IdleTime = cmp.Or(opts.IdleTime, 2*time.Minute)
+	opts.TimeStep = cmp.Or(opts.TimeStep, 5*time.Minute)
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
@@ -108,6 +111,7 @@ func New(opts Options) *Project {
 	if opts.Editor {
 		p.watcher = watch.New()
 		p.running.Go(p.watch)
+		p.running.Go(p.watchTime)
 	}
 	return p
 }
@@ -137,11 +141,14 @@ func (p *Project) Processes() int { return p.providers.Processes() }
 func (p *Project) Edit(buffers *vfs.Buffers, path string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	before, _ := p.buffers.Get(path)
 	p.buffers = buffers
 	edited, _ := buffers.Get(path)
 	for _, m := range p.members {
+		// The last plan may have read the disk in place of an unmodified buffer.
+		reads := m.latest.readsReal(edited.Real) || before.Unmodified && m.disk != nil && m.disk.DependsOn(edited.Real)
 		// A plan under way may be reading the file for the first time.
-		if m.latest.readsReal(edited.Real) || m.cancel != nil || m.views > 0 && m.latest != nil && m.latest.Plan == nil {
+		if reads || m.cancel != nil || m.views > 0 && m.latest != nil && m.latest.Plan == nil {
 			m.signal(0)
 		}
 	}
@@ -162,6 +169,14 @@ func (p *Project) Reopen(buffers *vfs.Buffers, resolved string) {
 	}
 	p.reindex(watch.Changes{Unknown: true})
 	p.demand()
+}
+
+// Save replaces the buffers after some have been found on disk, and looks at the disk again.
+func (p *Project) Save(buffers *vfs.Buffers) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.buffers = buffers
+	p.recheck(0)
 }
 
 // Recheck looks at the disk again, for where the file system reports no changes, and passes some news on.

@@ -123,6 +123,9 @@ func (w *worker) refresh(changes watch.Changes) (news unit.News) {
 		return 0
 	}
 	if w.checkout != nil {
+		if w.member.project.awaitGit() {
+			changes.Unknown = true
+		}
 		w.member.project.refreshCheckout(w.checkout, changes)
 	}
 	outerChanged := refresh(w.outer, changes)

@@ -1,7 +1,11 @@
 package project
 
 import (
+	"maps"
+	"slices"
 	"time"
+
+	"planls/internal/unit"
 )
 
 // restTime lets a program that empties or renames a file, in order to save it, finish before the
@@ -16,10 +20,12 @@ func (p *Project) watch() {
 			return
 		case <-p.watcher.Ready():
 		}
-		select {
-		case <-p.life.Done():
-			return
-		case <-time.After(restTime):
+		// The rest comes after git's work too, so that the last of its events are in.
+		p.awaitGit()
+		for p.rest() {
+			if !p.awaitGit() {
+				break
+			}
 		}
 		changes := p.watcher.Take()
 		if !changes.Any() {
@@ -30,6 +36,51 @@ func (p *Project) watch() {
 			m.changes.Merge(changes)
 		}
 		p.reindex(changes)
+		p.dispatch()
+		p.mu.Unlock()
+	}
+}
+
+// rest waits for restTime, and reports whether the project still lives.
+func (p *Project) rest() bool {
+	select {
+	case <-p.life.Done():
+		return false
+	case <-time.After(restTime):
+		return true
+	}
+}
+
+// awaitGit waits while git is rewriting a work tree, and reports whether it was. Halfway through a switch of
+// branch, a block that moves between files is in neither, and would be planned as destroyed.
+func (p *Project) awaitGit() (waited bool) {
+	p.mu.Lock()
+	checkouts := slices.Collect(maps.Values(p.checkouts))
+	p.mu.Unlock()
+	for slices.ContainsFunc(checkouts, func(c *checkout) bool { return c.repository.Busy() }) && p.rest() {
+		waited = true
+	}
+	return waited
+}
+
+// watchTime tells the members that have kept their engines that time has passed, until the project ends.
+// For the others that would cost a whole plan, so they wait for the user to return.
+func (p *Project) watchTime() {
+	ticker := time.NewTicker(p.opts.TimeStep)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.life.Done():
+			return
+		case <-ticker.C:
+		}
+		p.mu.Lock()
+		for _, m := range p.members {
+			hasEngine := m.latest != nil && m.latest.Plan != nil && (m.views > 0 || m.kept > 0)
+			if hasEngine && m.cancel == nil { // a plan that outlasts a step must still get to its end
+				m.signal(unit.TimePassed)
+			}
+		}
 		p.dispatch()
 		p.mu.Unlock()
 	}

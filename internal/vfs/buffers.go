@@ -13,6 +13,8 @@ type Buffers struct {
 	open map[string]Buffer
 	// texts is keyed by Buffer.Real. Of two names for one file, the last edited counts.
 	texts map[string]string
+	// unmodified holds Buffer.Unmodified for each of texts.
+	unmodified map[string]bool
 }
 
 // A Buffer is one version of an open file.
@@ -21,26 +23,41 @@ type Buffer struct {
 	Real    string
 	Text    string
 	Version int32
+	// Unmodified says that this version has been seen on disk. It then holds no work of the user's, and gives
+	// way when the file is changed or deleted.
+	Unmodified bool
+}
+
+// IsSaved reports whether a file holds a buffer's text now.
+func IsSaved(path, text string) bool {
+	saved, err := NewDisk(Options{}).ReadFile(path)
+	return err == nil && bare(saved) == bare(text)
+}
+
+func (b *Buffers) clone() *Buffers {
+	if b.open == nil {
+		return &Buffers{map[string]Buffer{}, map[string]string{}, map[string]bool{}}
+	}
+	return &Buffers{maps.Clone(b.open), maps.Clone(b.texts), maps.Clone(b.unmodified)}
 }
 
 // With returns the buffers with another version of a file.
 func (b *Buffers) With(path string, buffer Buffer) *Buffers {
-	next := &Buffers{make(map[string]Buffer, len(b.open)+1), make(map[string]string, len(b.texts)+1)}
-	maps.Copy(next.open, b.open)
-	maps.Copy(next.texts, b.texts)
-	next.open[path], next.texts[buffer.Real] = buffer, buffer.Text
+	next := b.clone()
+	next.open[path], next.texts[buffer.Real], next.unmodified[buffer.Real] = buffer, buffer.Text, buffer.Unmodified
 	return next
 }
 
 // Without returns the buffers after a file is closed.
 func (b *Buffers) Without(path string) *Buffers {
-	next := &Buffers{maps.Clone(b.open), maps.Clone(b.texts)}
+	next := b.clone()
 	closed := b.open[path].Real
 	delete(next.open, path)
 	delete(next.texts, closed)
+	delete(next.unmodified, closed)
 	for _, buffer := range next.open {
 		if buffer.Real == closed {
-			next.texts[closed] = buffer.Text
+			next.texts[closed], next.unmodified[closed] = buffer.Text, buffer.Unmodified
 		}
 	}
 	return next
@@ -64,13 +81,17 @@ func (b *Buffers) All() iter.Seq2[string, Buffer] {
 }
 
 // Over lays the buffers over a disk.
-func (b *Buffers) Over(disk *Disk) *Overlay { return NewOverlay(disk, b.texts) }
+func (b *Buffers) Over(disk *Disk) *Overlay {
+	o := NewOverlay(disk, b.texts)
+	o.unmodified = b.unmodified
+	return o
+}
 
-// Unsaved reports whether a file is open, and differs from what is on a disk. It is given by its real
+// Unsaved reports whether a file has edits that are not on a disk. It is given by its real
 // path, and by one that the disk may be asked for.
 func (b *Buffers) Unsaved(disk *Disk, resolved, path string) bool {
 	text, open := b.texts[resolved]
-	if !open {
+	if !open || b.unmodified[resolved] {
 		return false
 	}
 	saved, err := disk.ReadFile(path)

@@ -13,11 +13,14 @@ import (
 )
 
 // An Overlay is a source.FS for one plan: a Disk with buffers over it. A buffer stands in for its
-// file by whichever links the file is reached, and need not exist on disk.
+// file by whichever links the file is reached, and need not exist on disk. An unmodified buffer
+// stands in only while the file has its text.
 type Overlay struct {
 	*Disk
 	// buffers maps paths free of links to text. It is immutable.
 	buffers map[string]string
+	// unmodified is as in Buffers. It is immutable.
+	unmodified map[string]bool
 
 	mu sync.Mutex
 	// used maps each buffer that was read to the least path by which it was. It is guarded by mu.
@@ -33,17 +36,22 @@ func NewOverlay(disk *Disk, buffers map[string]string) *Overlay {
 func (o *Overlay) With(texts map[string]string) *Overlay {
 	buffers := make(map[string]string, len(o.buffers)+len(texts))
 	maps.Copy(buffers, o.buffers)
+	next := NewOverlay(o.Disk, buffers)
+	next.unmodified = maps.Clone(o.unmodified)
 	for path, text := range texts {
-		buffers[Real(path)] = text
+		resolved := Real(path)
+		buffers[resolved] = text
+		delete(next.unmodified, resolved)
 	}
-	return NewOverlay(o.Disk, buffers)
+	return next
 }
 
 // ReadFile implements source.FS.
 func (o *Overlay) ReadFile(path string) (string, error) {
 	a := o.ask(question{readFile, path})
 	text, open := o.buffers[a.real]
-	if !open || errors.Is(a.err, ErrOutside) {
+	outdated := o.unmodified[a.real] && (errors.Is(a.err, fs.ErrNotExist) || a.err == nil && bare(a.text) != bare(text))
+	if !open || outdated || errors.Is(a.err, ErrOutside) {
 		return a.text, a.err
 	}
 	o.mu.Lock()
@@ -57,7 +65,7 @@ func (o *Overlay) ReadFile(path string) (string, error) {
 // Stat implements source.FS.
 func (o *Overlay) Stat(path string) (source.Kind, error) {
 	a := o.ask(question{stat, path})
-	if _, open := o.buffers[a.real]; open && errors.Is(a.err, fs.ErrNotExist) {
+	if _, open := o.buffers[a.real]; open && !o.unmodified[a.real] && errors.Is(a.err, fs.ErrNotExist) {
 		return source.Regular, nil
 	}
 	return a.kind, a.err
@@ -71,7 +79,7 @@ func (o *Overlay) ReadDir(path string) ([]source.Entry, error) {
 	}
 	entries := a.entries
 	for buffer := range o.buffers {
-		if !Within(buffer, a.real) || filepath.Dir(buffer) != a.real {
+		if o.unmodified[buffer] || !Within(buffer, a.real) || filepath.Dir(buffer) != a.real {
 			continue
 		}
 		entries = WithEntry(entries, source.Entry{Name: filepath.Base(buffer), Kind: source.Regular})
@@ -84,6 +92,17 @@ func (o *Overlay) Used() map[string]string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return maps.Clone(o.used)
+}
+
+// Unsaved reports whether a buffer that was read differs from what another disk has.
+func (o *Overlay) Unsaved(disk *Disk) bool {
+	buffers := Buffers{texts: o.buffers, unmodified: o.unmodified}
+	for resolved, path := range o.Used() {
+		if buffers.Unsaved(disk, resolved, path) {
+			return true
+		}
+	}
+	return false
 }
 
 // WithEntry adds an entry to a listing that has none of its name. It leaves the given slice as it is.

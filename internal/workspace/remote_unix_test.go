@@ -180,3 +180,26 @@ func TestEncryptedStateFollowsAnApply(t *testing.T) {
 	lab.Run(t, dialect.OpenTofu, e.dir, "apply", "-auto-approve")
 	e.settled(r, unchanged)
 }
+
+func TestAUnitOutOfViewIsNotFetchedSoonerForItsChanges(t *testing.T) {
+	var c clock
+	server := newRemote(t)
+	server.state.Store(new(applied("1")))
+	const call = `module "m" { source = "../m" }` + "\n"
+	e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t), Now: c.now}, tree{
+		"m/main.tf": "locals {}", "near/main.tf": call + resource(`"1"`), "near/terraform.tfstate": applied("1"),
+		"remote/main.tf": server.block + call + resource(`"2"`),
+	})
+	r := e.open("near/main.tf")
+	e.open("m/main.tf")
+	e.settled(r, unchanged)
+	for _, age := range []time.Duration{states.StaleAfterWithChanges, states.StaleAfter} {
+		before := server.requests.Load()
+		c.ahead.Store(int64(age))
+		e.Focus()
+		e.settled(r, unchanged)
+		if fetched := server.requests.Load() > before; fetched != (age == states.StaleAfter) {
+			t.Errorf("after %v, fetched = %v", age, fetched)
+		}
+	}
+}

@@ -145,7 +145,8 @@ func TestTheCLIWinsADisagreementUntilTheBlockIsEdited(t *testing.T) {
 	lab.Run(t, dialect.Terraform, e.dir, "init")
 
 	e.edit("main.tf", backend+variable+resource(`"unsaved"`))
-	e.verified(r, "Nothing that bears on the plan has changed outside Terraform. Terraform and planls disagree; go by Terraform.")
+	e.verified(r, "Nothing that bears on the plan has changed outside Terraform. Terraform and planls disagree; go by Terraform."+
+		" That is for the saved files, without your unsaved edits.")
 	const warning = "Warning: Terraform and planls disagree about terraform_data.a"
 	e.edit("main.tf", backend+variable+`locals { unrelated = 1 }`+"\n"+resource("var.n"))
 	s := e.want(r, updated+"; "+warning)
@@ -271,4 +272,20 @@ func TestVerifyNeedsTrustAndAsksBeforeARemoteRun(t *testing.T) {
 	if _, err := r.Run(t.Context(), unit.CommandVerify, answering(true)); err == nil || !strings.Contains(err.Error(), "no server") {
 		t.Errorf("confirmed: %v", err)
 	}
+}
+
+func TestVerifyComparesOnlyTheFilesThatTheCLIRead(t *testing.T) {
+	e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t)}, splitRoot())
+	r := e.open("a.tf")
+	e.settled(r, unchanged)
+	_, err := r.Run(t.Context(), unit.CommandVerify, unit.Dialog{Progress: func(activity string) {
+		if activity == "Running terraform plan" {
+			lab.Check(t, os.Remove(e.path("a.tf")))
+		}
+	}})
+	if err == nil || !strings.Contains(err.Error(), "the files changed") {
+		t.Fatalf("error = %v", err)
+	}
+	e.verified(r, allQuiet)
+	e.settled(r, destroyed)
 }

@@ -1,7 +1,7 @@
 // Package workspace is an editor's side of a project: its buffers, the unit that each file is shown in, and trust.
 //
-// An edit only replaces a buffer and signals. The target, the state and trust come from saved files alone,
-// so typing fetches nothing. The package knows no editor protocol.
+// An edit only compares a buffer with its file, replaces it and signals. The target, the state and trust
+// come from saved files alone, so typing fetches nothing. The package knows no editor protocol.
 package workspace
 
 import (
@@ -70,6 +70,8 @@ type openFile struct {
 	// edge is the outermost folder in which its units are looked for, and confined says that it is not trusted.
 	edge     string
 	confined bool
+	// saved is the last text of its buffer that was seen on disk.
+	saved string
 }
 
 // New returns a workspace with no open file.
@@ -117,9 +119,13 @@ func (w *Workspace) indexed() {
 func (w *Workspace) Open(path, text string, version int32) {
 	resolved, search := vfs.Real(path), w.searchFor(path)
 	file := &openFile{candidates: search.Find(path), edge: search.Edge(path), confined: search.Confined}
+	unmodified := vfs.IsSaved(resolved, text)
+	if unmodified {
+		file.saved = text
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.buffers = w.buffers.With(path, vfs.Buffer{Real: resolved, Text: text, Version: version})
+	w.buffers = w.buffers.With(path, vfs.Buffer{Real: resolved, Text: text, Version: version, Unmodified: unmodified})
 	w.files[path] = file
 	w.takeFromIndex(path)
 	w.project.SetArea(w.area())
@@ -161,16 +167,40 @@ func (w *Workspace) area() index.Area {
 
 // Change replaces the whole text of an open file.
 func (w *Workspace) Change(path, text string, version int32) {
+	// An editor reports it as an edit when it reloads a file, or undoes all that was unsaved.
+	unmodified := vfs.IsSaved(path, text)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if buffer, open := w.buffers.Get(path); open {
-		w.buffers = w.buffers.With(path, vfs.Buffer{Real: buffer.Real, Text: text, Version: version})
-		w.project.Edit(w.buffers, path)
+	buffer, open := w.buffers.Get(path)
+	if !open {
+		return
 	}
+	if file := w.files[path]; unmodified && file.saved != text {
+		file.saved = text
+		w.project.Recheck(0) // the watcher may not have told yet, and what has changed this file may have changed others
+	}
+	w.buffers = w.buffers.With(path, vfs.Buffer{Real: buffer.Real, Text: text, Version: version, Unmodified: unmodified})
+	w.project.Edit(w.buffers, path)
 }
 
-// Save says that a file was written. It matters where the file system reports no changes.
-func (w *Workspace) Save() { w.project.Recheck(0) }
+// Save says that a file was written. Each buffer that is now on disk counts as unmodified.
+func (w *Workspace) Save() {
+	w.mu.Lock()
+	buffers := w.buffers
+	w.mu.Unlock()
+	saved := maps.Collect(buffers.All())
+	maps.DeleteFunc(saved, func(_ string, b vfs.Buffer) bool { return b.Unmodified || !vfs.IsSaved(b.Real, b.Text) })
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for path, buffer := range saved {
+		if now, _ := w.buffers.Get(path); now == buffer {
+			buffer.Unmodified = true
+			w.buffers, w.files[path].saved = w.buffers.With(path, buffer), buffer.Text
+		}
+	}
+	w.project.Save(w.buffers)
+}
 
 // CloseFile goes back to the file on disk.
 func (w *Workspace) CloseFile(path string) {

@@ -72,6 +72,7 @@ func (p *Planner) Close() {
 // Plan implements unit.Planner.
 func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
 	p.takeNews(world)
+	p.providers.followTime(ctx, world.News)
 	t := p.target
 	result := &unit.Result{
 		ID: unit.ID{Dir: p.spec.ID.Dir, Environment: t.Environment}, Environments: t.Environments,

@@ -46,7 +46,7 @@ func (p *Planner) takeNews(world unit.World) {
 		p.state.Fetch(0)
 		p.links.Fetch(0)
 		p.providers.reconnect()
-	case news.Has(unit.Returned) && p.hadChanges:
+	case news.Has(unit.Returned) && p.hadChanges && world.Viewer != nil:
 		p.state.Fetch(states.StaleAfterWithChanges)
 		p.links.Fetch(states.StaleAfter)
 	case news.Has(unit.Returned):
@@ -154,6 +154,8 @@ type providers struct {
 	state *state.State
 	// warm says that the providers installed now have been started.
 	warm bool
+	// aged says that the answers that depend on the time are yet to be asked for again.
+	aged bool
 }
 
 func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {

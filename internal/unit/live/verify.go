@@ -125,6 +125,9 @@ func (p *Planner) verify(ctx context.Context, world unit.World, dialog unit.Dial
 	switch {
 	case err == nil:
 		p.verifier.keep(found, c.planner)
+		if world.Files.Unsaved(c.world.Saved) {
+			outcome.Summary += unsavedNote
+		}
 	case refused:
 		p.verifier.keepRefusal(slices.DeleteFunc(slices.Clone(refusal.Problems), func(problem source.Problem) bool {
 			return problem.Severity != source.Error || problem.Range.File == nil || c.planner.state.Good().State == nil
@@ -205,10 +208,17 @@ func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
 	}
 
 	c.report("Running %s plan", t.Dialect.Command())
+	sameFiles := c.sameFiles()
 	out, err := verify.Run(ctx, verify.Request{
 		Target: t, Flags: spell(p.flags()), Own: before.Plan,
-		Progress: func(done int) { c.report("Running %s plan: %d refreshed", t.Dialect.Command(), done) },
+		Progress: func(done int) {
+			_ = sameFiles() // its answer is taken below
+			c.report("Running %s plan: %d refreshed", t.Dialect.Command(), done)
+		},
 	})
+	if err == nil {
+		err = sameFiles()
+	}
 	if err != nil {
 		return nil, verdict{}, err
 	}

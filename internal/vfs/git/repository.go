@@ -28,6 +28,8 @@ const (
 	walkDeadline = 5 * time.Minute
 	// rest is how long git is left alone after it has missed a deadline, which it would again for every file.
 	rest = 5 * time.Minute
+	// longestRewrite is the age at which a lock is taken to be left by a crash, or held while a commit's message is written.
+	longestRewrite = 10 * time.Second
 )
 
 var errLate = errors.New("git gave no answer in time")
@@ -160,8 +162,8 @@ func (r *Repository) Stamp(disk source.FS, head Head) string {
 // Busy reports whether git is rewriting the work tree, as it does to switch branch.
 func (r *Repository) Busy() bool {
 	own, _ := r.folders()
-	_, err := os.Lstat(filepath.Join(own, "index.lock"))
-	return own != "" && err == nil
+	lock, err := os.Lstat(filepath.Join(own, "index.lock"))
+	return own != "" && err == nil && time.Since(lock.ModTime()).Abs() < longestRewrite
 }
 
 // ErrNoCommit is the error of a repository that has no revision to start from.
