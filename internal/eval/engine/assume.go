@@ -50,7 +50,7 @@ func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
 		return
 	}
 	if len(s.reading.gaps) > 0 && s.node.source == addr.Builtin { // for which a type alone is a change
-		s.config = keepStoredTypes(s.config, prior)
+		s.config = keepStoredTypes(s.config, prior, s.decl)
 	}
 	if len(c.AssumedPaths) > 0 {
 		c.Maybe = s.fillUnchanged(prior) || c.Maybe
@@ -156,8 +156,8 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 	}
 	differing := s.differing(before)
 	switch {
-	case len(differing) == 0 && (s.provider.edited || s.prior != nil && s.prior.Addr.Resource.Type != s.addr.Resource.Type):
-		c.Maybe = c.Maybe || c.Action != plan.NoOp
+	case len(differing) == 0 && c.Action != plan.NoOp && s.mayDifferUnseen():
+		c.Maybe = true
 	case len(differing) == 0:
 		c.Action, c.Reason, c.ReplacePaths, c.After = plan.NoOp, plan.NoReason, nil, c.Before
 	case c.Action.IsReplace():
@@ -165,6 +165,18 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 			return slices.ContainsFunc(differing, func(name string) bool { return path.HasPrefix(cty.GetAttrPath(name)) })
 		})
 	}
+}
+
+// mayDifferUnseen reports whether something could cause a change that differing does not find, such as
+// a null that becomes zero, or a default that follows from the provider's settings.
+func (s *resourceEval) mayDifferUnseen() bool {
+	if s.provider.edited || s.prior != nil && s.prior.Addr.Resource.Type != s.addr.Resource.Type {
+		return true
+	}
+	b := s.versions()
+	return b.base != nil && slices.ContainsFunc(b.now.names(b.base), func(name string) bool {
+		return !symbolic.MayBeNew(b.now.argument(name)) && s.isEdited(name) // differing finds what is unknown, unless it is ignored
+	})
 }
 
 // assumeFromAttributes plans without a provider, by comparing the configured attributes with state.

@@ -100,7 +100,9 @@ func (s *resourceEval) judgeArgument(path cty.Path, stored cty.Value) finding {
 	step, _ := path[0].(cty.GetAttrStep)
 	matcher := symbolic.Matcher{Verbatim: s.node.source == addr.Builtin && s.addr.Resource.Mode == addr.Managed}
 	found := s.judgeAt(path[1:], s.versions().now.argument(step.Name), s.baseArgument(step.Name), stored.GetAttr(step.Name), matcher)
-	if found == unchanged && s.readsUnseenDependency(step.Name) {
+	// An unknown that no symbol accounts for may have come from a value that is known only after apply.
+	mayBePending := s.reading.unknown && !symbolic.HasSymbols(symbolic.At(s.versions().now.argument(step.Name), path[1:]))
+	if found == unchanged && (mayBePending || s.readsUnseenDependency(step.Name)) {
 		return mayDiffer
 	}
 	return found

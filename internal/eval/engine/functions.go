@@ -39,7 +39,9 @@ func (v *eval) providerFunctions(called []string) map[string]function.Function {
 		prefix, p := "provider::"+local+"::", n.loaded()
 		if p.schema != nil {
 			for name, signature := range p.schema.Functions() {
-				table[prefix+name] = providerFunction(v.ctx, p, name, signature, func(err error) plan.Gap { return v.noteFailedCall(n.source, err) })
+				table[prefix+name] = providerFunction(v.ctx, p, name, signature, func(err error) plan.Gap {
+					return v.noteFailedCall(n.source, err)
+				})
 			}
 			continue
 		}

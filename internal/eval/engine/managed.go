@@ -238,7 +238,9 @@ func (s *resourceEval) finish(c *plan.Change) *result {
 		}
 	}
 	value := remark(after, marked)
-	if c.Maybe { // so is whatever follows from the attributes that it leaves unknown
+	// What follows from an attribute that is left unknown is in doubt if the change is, or if the provider
+	// may have left it so only for want of its own settings.
+	if c.Maybe || c.Action == plan.Update && len(s.provider.gaps) > 0 {
 		value = markUnknowns(value, c.Gaps)
 	}
 	return s.result(value)

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/sys/sum"
@@ -255,13 +256,17 @@ func missingSetFunctions(pure map[string]function.Function, called []string) map
 
 // keepStoredTypes gives the stored type to each null or empty part of an unmarked value whose own type is
 // not known in full. That of a missing value would have completed it.
-func keepStoredTypes(value, stored cty.Value) cty.Value {
+func keepStoredTypes(value, stored cty.Value, decl *config.Resource) cty.Value {
 	isVacant := func(v cty.Value) bool { return v.IsKnown() && (v.IsNull() || isEmpty(v)) }
 	kept, _ := cty.Transform(value, func(path cty.Path, v cty.Value) (cty.Value, error) {
-		if !isVacant(v) || v.Type() == cty.DynamicPseudoType || !v.Type().HasDynamicTypes() {
+		if !isVacant(v) || !v.Type().HasDynamicTypes() {
 			return v, nil
 		}
-		if old, ok := valueAt(stored, path); ok && isVacant(old) && old.IsNull() == v.IsNull() && old.Type().TestConformance(v.Type()) == nil {
+		if step, _ := path[0].(cty.GetAttrStep); len(decl.RefsIn(step.Name)) == 0 { // a constant has its own type
+			return v, nil
+		}
+		if old, ok := valueAt(stored, path); ok && isVacant(old) && old.IsNull() == v.IsNull() &&
+			old.Type().TestConformance(v.Type()) == nil {
 			return old, nil
 		}
 		return v, nil

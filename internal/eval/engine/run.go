@@ -179,10 +179,12 @@ func (r *run) need(id cellID, at site, read reading, key sum.Input, evaluate fun
 		return t
 	}
 	text := r.node.text
-	if id.part == expansionPart {
+	switch id.part {
+	case expansionPart:
 		text = r.repetitionText()
-	} else if id.part == rowPart {
+	case rowPart:
 		text = sum.Of(r.node.home.tree.Dir)
+	default:
 	}
 	t.key = key.Add(text).Add(read.sum).Add(r.commonSum).Sum()
 	r.used = append(r.used, t)

@@ -191,7 +191,7 @@ func (r *run) planComponents() {
 		if c := r.components[i]; c.result == nil {
 			c.result = &ComponentResult{outputs: failure}
 			r.guard(func(diag diagnostic) { bugs[i], c.Blocked = []diagnostic{diag}, true }, func() {
-				c.result = cmp.Or(r.Inputs.PlanComponent(r.ctx, c), c.result)
+				c.result = cmp.Or(r.PlanComponent(r.ctx, c), c.result)
 			})
 		}
 	})

@@ -106,7 +106,8 @@ func hasLostPart(configured, was, stored cty.Value) bool {
 	}
 	for key, part := range configured.Elements() {
 		path := cty.IndexPath(key)
-		if old, ok := valueAt(stored, path); ok && !symbolic.MayBeNew(symbolic.Index(was, key)) && hasLostPart(part, symbolic.Index(was, key), old) {
+		if old, ok := valueAt(stored, path); ok && !symbolic.MayBeNew(symbolic.Index(was, key)) &&
+			hasLostPart(part, symbolic.Index(was, key), old) {
 			return true
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 // rearranging lists the functions that look at the keys of their arguments, but never into an element.
 var rearranging = []string{
-	"concat", "element", "join", "keys", "length", "lookup", "merge", "one", "reverse", "slice", "tolist", "tomap", "toset", "values", "zipmap",
+	"concat", "element", "join", "keys", "length", "lookup", "merge", "one", "reverse", "slice",
+	"tolist", "tomap", "toset", "values", "zipmap",
 }
 
 // plainFormat matches a format that only puts its arguments into text.
@@ -145,7 +146,8 @@ func (f frame) render(text, variables cty.Value) cty.Value {
 // filesLike returns the digest of each file that a path with symbols may name, so that an edit of any
 // of them counts. It takes a symbol for one name or a part of one.
 func (f frame) filesLike(name string) cty.Value {
-	dir, _ := path.Split(name[:strings.Index(name, opening)])
+	known, _, _ := strings.Cut(name, opening)
+	dir, _ := path.Split(known)
 	glob := anySymbol.ReplaceAllString(name[len(dir):], "*")
 	digests := map[string]cty.Value{}
 	if found := f.function("fileset", cty.StringVal(path.Clean(dir)), cty.StringVal(glob)); isCollection(found) && dir+glob != "*" {
@@ -179,5 +181,6 @@ func (f frame) encodeJSON(v cty.Value) (cty.Value, bool) {
 var quotedSymbol = regexp.MustCompile(`"?` + anySymbol.String() + `"?`)
 
 func allKeysKnown(v cty.Value) bool {
-	return !isCollection(v) || hasKnownKeys(v) && !slices.ContainsFunc(v.AsValueSlice(), func(part cty.Value) bool { return !allKeysKnown(part) })
+	return !isCollection(v) ||
+		hasKnownKeys(v) && !slices.ContainsFunc(v.AsValueSlice(), func(part cty.Value) bool { return !allKeysKnown(part) })
 }

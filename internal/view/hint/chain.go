@@ -379,7 +379,7 @@ func (t *chainWriter) explainChanges(changes []*plan.Change) {
 }
 
 const inputsNote = "Where no step is edited, the inputs are listed: state does not record them, " +
-	"and they are the same in git's HEAD or the saved file."
+	"and they are the same in the revision that your work starts from."
 
 // String returns the steps as lines that begin with their places.
 func (t *chainWriter) String() string {
