@@ -29,6 +29,8 @@ type Problem struct {
 	Address  string // what was being planned, if anything
 	// Echo says that this syntax error follows another in its block, which may well be its only cause.
 	Echo bool
+	// Pinned says that it is about the text at Range, so that one of another unit cannot stand for it.
+	Pinned bool
 }
 
 // Tidy sorts problems by file and offset, in place, and keeps one of each that is said twice.

@@ -97,6 +97,21 @@ func TestAnUntrustedFolderRunsNoCommand(t *testing.T) {
 	}
 }
 
+func TestEachUnitThatCannotBePlannedSaysSoOnItsOwnLine(t *testing.T) {
+	const unit = "terraform {\n  source = \"tfr:///acme/vpc/aws?version=1.0.0\"\n}\n"
+	r := committed(t, "-- a/terragrunt.hcl --\n"+unit+"-- b/terragrunt.hcl --\n"+unit)
+	e := edit(t, r.Dir, true)
+	for _, name := range []string{"a", "b"} {
+		path := filepath.Join(r.Dir, name, "terragrunt.hcl")
+		e.Open(path, unit)
+		e.PlanText(path)
+		shown := e.Diagnostics()[lsptest.URI(path)]
+		if len(shown) != 1 || shown[0].Range.Start.Line != 1 || !strings.Contains(shown[0].Message, "not downloaded") {
+			t.Errorf("%s has the diagnostics %+v", name, shown)
+		}
+	}
+}
+
 // BenchmarkEdit times an edit of one value until its hint is back, as an input and in a var file of the same module.
 // It alternates between them, so that both meet the same load.
 func BenchmarkEdit(b *testing.B) {

@@ -88,6 +88,10 @@ inputs = { stage = dependency.new.outputs.id }
 include {
   path = "../absent.hcl"
 }
+-- live/stray/terragrunt.hcl --
+include {
+  path = "../other.hcl"
+}
 -- live/remote/terragrunt.hcl --
 terraform {
   source = "tfr:///acme/vpc/aws?version=1.0.0"
@@ -101,7 +105,7 @@ remote_state {
 -- live/app/.terragrunt-cache/a/b/main.tf --
 `)
 	mustSay(t, r, "plan -all -format=clear", 1, "1 to add", "mock_outputs stand in", "The hook is not run",
-		"lost/terragrunt.hcl:2", "There is no file ../absent.hcl",
+		"lost/terragrunt.hcl:2", "There is no file ../absent.hcl", "stray/terragrunt.hcl:2",
 		"remote/terragrunt.hcl:2", "The source is not downloaded", "no block for the local")
 	mustSay(t, r, "plan live", 1, "This folder is no unit")
 	mustSay(t, r, "plan live/app/.terragrunt-cache/a/b", 1, "This folder is no unit")

@@ -66,7 +66,7 @@ func (e *evaluator) Obstacles() []source.Problem {
 	found := slices.Clone(e.obstacles)
 	hidden := secret.NewSet(e.unit.Secrets)
 	for i, p := range found {
-		found[i].Detail = hidden.Mask(p.Detail)
+		found[i].Detail, found[i].Pinned = hidden.Mask(p.Detail), p.Range.File != nil
 		if e.planner.spec.Editor && !slices.Contains(e.unit.Problems, p) {
 			found[i].Severity = source.Warning
 		}

@@ -31,6 +31,8 @@ type Finding struct {
 	Repeated bool
 	// awaited says that it is so only once another unit is applied.
 	awaited bool
+	// pinned is as in source.Problem.
+	pinned bool
 }
 
 // FindingOf returns a problem as a finding.

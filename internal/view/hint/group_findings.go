@@ -38,7 +38,7 @@ func (g *Group) Findings() []Finding {
 		for _, f := range g.findingsOf(m) {
 			f.At = files.follow(m, f.At)
 			key := findingKey{start: f.At.Start, severity: f.Severity, message: f.Message}
-			if m.View == nil && m.Unit.NotPlanned != "" {
+			if m.View == nil && m.Unit.NotPlanned != "" && !f.pinned {
 				headline, _, _ := strings.Cut(f.Message, "\n")
 				key = findingKey{severity: f.Severity, message: headline, failure: m.Unit.NotPlanned}
 			} else if f.At.File != nil {
@@ -64,7 +64,9 @@ func (g *Group) findingsOf(m *member) []Finding {
 	if m.View == nil {
 		for _, problem := range m.Unit.Problems {
 			if !problem.Echo {
-				findings = append(findings, FindingOf(problem))
+				f := FindingOf(problem)
+				f.pinned = problem.Pinned
+				findings = append(findings, f)
 			}
 		}
 		return findings

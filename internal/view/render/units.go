@@ -211,7 +211,7 @@ func UnitProblems(w io.Writer, dir string, units []*plan.Unit, opts Options) err
 		var texts []string
 		for _, problem := range u.Problems {
 			// Units that fail alike do so each in its own files, and the first stands for them all.
-			if key := (failure{u.NotPlanned, problem.Summary}); u.NotPlanned != "" {
+			if key := (failure{u.NotPlanned, problem.Summary}); u.NotPlanned != "" && !problem.Pinned {
 				problem = cmp.Or(first[key], problem)
 				first[key] = problem
 			}
