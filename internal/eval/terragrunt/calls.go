@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // Key returns a text that only equal calls share.
-func (c Call) Key() string { return fmt.Sprintf("%s %q %q", c.Function, c.Dir, c.Args) }
+func (c Call) Key() string { return fmt.Sprintf("%s %q %q %s", c.Function, c.Dir, c.Args, c.Version) }
 
 // ask puts a call to the World, once. The subject names it without arguments, which may be secrets.
 func (e *evaluation) ask(call Call, subject string) (cty.Value, error) {
@@ -42,7 +43,11 @@ func (f *frame) runCommand(args []string) (cty.Value, error) {
 	if start < 0 {
 		return cty.NilVal, errors.New("there is no command")
 	}
-	output, err := f.e.ask(Call{Function: "run_cmd", Dir: f.dir, Args: args[start:]}, "the command "+filepath.Base(args[start]))
+	call := Call{Function: "run_cmd", Dir: f.dir, Args: args[start:]}
+	if script := scriptOf(call.Args); script != "" {
+		call.Version = f.e.versionOf(absolute(f.dir, script))
+	}
+	output, err := f.e.ask(call, "the command "+filepath.Base(args[start]))
 	if err != nil || !output.IsKnown() {
 		return output, err
 	}
@@ -53,13 +58,39 @@ func (f *frame) runCommand(args []string) (cty.Value, error) {
 	return output, nil
 }
 
+var interpreter = regexp.MustCompile(`^((ba|z)?sh|python[\d.]*|node|ruby|pwsh)$`)
+
+// scriptOf returns the path of the script that a command line runs, or "". Other arguments may name
+// files too, but those may be ones that the command writes.
+func scriptOf(argv []string) string {
+	switch {
+	case interpreter.MatchString(filepath.Base(argv[0])) && len(argv) > 1:
+		return argv[1]
+	case filepath.Base(argv[0]) != argv[0]:
+		return argv[0]
+	}
+	return ""
+}
+
+// versionOf returns a digest of a file in the repository, and "" for anything else.
+func (e *evaluation) versionOf(path string) string {
+	if _, inside := within(path, e.Repository); !inside {
+		return ""
+	}
+	text, err := e.files.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return digest(text)
+}
+
 func (f *frame) decrypt(args []string) (cty.Value, error) {
 	path := absolute(f.dir, args[0])
 	if f.e.absent(path) {
 		return cty.NilVal, fmt.Errorf("there is no file %s", f.e.relative(path))
 	}
-	_, _ = f.e.files.ReadFile(path) // whoever notes the unit's reads sees this one
-	text, err := f.e.ask(Call{Function: "sops_decrypt_file", Args: []string{origin(f.e.files, path)}}, "the decryption of "+f.e.relative(path))
+	call := Call{Function: "sops_decrypt_file", Args: []string{origin(f.e.files, path)}, Version: f.e.versionOf(path)}
+	text, err := f.e.ask(call, "the decryption of "+f.e.relative(path))
 	if err != nil {
 		return cty.NilVal, err
 	}

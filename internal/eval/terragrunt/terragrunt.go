@@ -55,6 +55,8 @@ type Call struct {
 	Dir string
 	// Args are a command and its arguments, or the absolute path of a file to decrypt.
 	Args []string
+	// Version is a digest of that file or of the command's script, so that an answer is not taken for another text's.
+	Version string
 }
 
 // An Answer is the result of a Call.

@@ -145,3 +145,56 @@ terraform {
 	rewrite(t, r, "modules/app/note.txt", "first", "second")
 	mustSay(t, r, "plan -detailed-exitcode live/app", 2, "note.txt is read by a provider from Terragrunt's copy, which is out of date")
 }
+
+func TestAnExcludedUnitIsLeftOutOfSeveral(t *testing.T) {
+	t.Parallel()
+	const exclude = "exclude {\n  if = true\n  actions = [\"plan\"]\n"
+	const module = "resource \"terraform_data\" \"other\" {}\n"
+	r := committed(t, oneServer+"-- live/app/terragrunt.hcl --\ninputs = { stage = \"dev\" }\n"+
+		"-- live/off/main.tf --\n"+module+"-- live/off/terragrunt.hcl --\n"+exclude+"}\n"+
+		"-- live/never/main.tf --\n"+module+"-- live/never/terragrunt.hcl --\n"+exclude+"  no_run = true\n}\n")
+	mustSay(t, r, "plan -all -format=clear", 0, "\n1 to add")
+	mustSay(t, r, "plan -format=clear live/off", 0, "1 to add", "The unit is excluded")
+	mustSay(t, r, "plan live/never", 1, "The unit is excluded")
+}
+
+func TestWhatAffectsAUnit(t *testing.T) {
+	t.Parallel()
+	r := committed(t, localState+oneServer+`
+-- .gitignore --
+*.tfstate*
+.terragrunt-cache
+-- live/stage.sh --
+echo dev
+-- live/app/terragrunt.hcl --
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+inputs = { stage = run_cmd("sh", "../stage.sh") }
+-- modules/db/main.tf --
+resource "terraform_data" "db" { input = "first" }
+-- live/db/terragrunt.hcl --
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+terraform {
+  source = "git::file://${get_repo_root()}//modules/db?ref=before"
+}
+`)
+	apply(t, r, ".")
+	mustSay(t, r, "plan -affected -detailed-exitcode", 0, "")
+
+	rewrite(t, r, "live/stage.sh", "dev", "prod")
+	mustSay(t, r, "plan -affected -format=clear", 0, `"dev" -> "prod"`)
+	rewrite(t, r, "live/stage.sh", "prod", "dev")
+
+	rewrite(t, r, "live/db/terragrunt.hcl", "ref=before", "ref=main")
+	mustSay(t, r, "plan -affected -format=clear", 1, "The source is not downloaded")
+	_, _, err := r.Terragrunt(t.Context(), "live/db", "init")
+	lab.Check(t, err)
+	lab.Check(t, lab.WriteFiles(r.Dir, map[string]string{
+		"live/db/extra.tf": `resource "terraform_data" "extra" {}`, "live/new/terragrunt.hcl": "",
+		"live/new/main.tf": `resource "terraform_data" "new" {}`,
+	}))
+	mustSay(t, r, "plan -affected -format=clear", 0, "terraform_data.extra", "terraform_data.new")
+}

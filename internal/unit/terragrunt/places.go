@@ -54,6 +54,15 @@ func (m sourceMap) DeclarationsIn(path string, from, to int) []source.Declaratio
 	}}
 }
 
+// Find leaves out what is generated, so that its anchor is used.
+func (m sourceMap) Find(module addr.Module, name string) (source.Declaration, bool) {
+	d, found := m.Map.Find(module, name)
+	if found && outOfGenerated(m.unit, d.Header) != d.Header {
+		return source.Declaration{}, false
+	}
+	return d, found
+}
+
 // Anchor gives the unit's own file for what is in a generated one, which the user cannot open.
 func (m sourceMap) Anchor(module addr.Module, name string) source.Range {
 	if name == "" && module.IsRoot() {

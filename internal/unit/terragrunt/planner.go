@@ -53,6 +53,8 @@ type facts struct {
 	states  map[string]unit.StateID
 	// cycle is the error of the saved files' dependencies, if they have one.
 	cycle []source.Problem
+	// excluded says that `terragrunt run --all` leaves the saved unit out.
+	excluded bool
 	// base returns the unit as it was before the user's edits.
 	base func() *tg.Unit
 }
@@ -96,8 +98,11 @@ func (Kind) NewPlanner(spec unit.Spec) unit.Planner {
 	return p
 }
 
-// resolve is live.Kind.Resolve. It runs nothing, and a verify calls it on a goroutine of its own.
+// resolve is live.Kind.Resolve, which no keystroke leads to.
 func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices) *target.Target {
+	if spec.Setup == p.spec.Setup { // a verify has a disk and a goroutine of its own, and takes the facts as they are
+		p.gather(scope)
+	}
 	known, dir := p.facts.Load(), spec.ID.Dir
 	return target.ResolveDriven(spec.Setup, dir, scope, spec.Env, choices, func(environ.Env) target.Driven {
 		return drivenBy(p.saved.Evaluate(known.world(spec.Setup, dir, nil), dir), spec.Setup)
@@ -106,15 +111,9 @@ func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices
 
 // Plan implements unit.Planner.
 func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
-	if p.takeNews(world.News) {
-		p.gather(world.Scope)
-		world.News |= unit.SetupChanged
-	}
-	if last := p.facts.Load(); p.base != world.Base || last.base == nil {
-		next, parser, dir := *last, p.saved.Fork(), p.spec.ID.Dir
-		next.base = sync.OnceValue(func() *tg.Unit { return parser.Evaluate(last.world(world.Base, dir, nil), dir) })
+	if p.takeNews(world.News) || p.base != world.Base {
 		p.base = world.Base
-		p.facts.Store(&next)
+		world.News |= unit.SetupChanged
 	}
 	result, err := p.Planner.Plan(ctx, world)
 	if err != nil {
@@ -122,6 +121,7 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 	}
 	// Fixes go by the folder of a module, which here is a copy's.
 	result.Fixer, result.NoRename = nil, "planls does not rename in a module that Terragrunt runs"
+	result.Unused = p.facts.Load().excluded
 	result.State.Fetching = result.State.Fetching || p.commands.running()
 	result.State.Remote = result.State.Remote || len(p.commands.all) > 0
 	for _, u := range p.upstreams {
@@ -131,7 +131,7 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 	return result, nil
 }
 
-// takeNews reports whether the facts must be gathered anew, which is never so for a keystroke.
+// takeNews reports whether a command or a fetch has ended.
 func (p *planner) takeNews(news unit.News) bool {
 	received := p.commands.receive()
 	if news.Has(unit.Reload) {
@@ -145,7 +145,7 @@ func (p *planner) takeNews(news unit.News) bool {
 			u.keeper.Fetch(states.StaleAfter)
 		}
 	}
-	return received || p.facts.Load() == nil || news.Has(unit.SetupChanged|unit.Reload)
+	return received
 }
 
 // A round is one evaluation of the saved files, which starts what they ask for.
@@ -166,7 +166,7 @@ func (p *planner) gather(scope []string) {
 	own := target.ResolveDriven(disk, dir, scope, p.spec.Env, choices, nil)
 	r := &round{planner: p, scope: scope, environment: own.Environment, shell: shell{scope[len(scope)-1], own.Env, own.Wrapper}}
 	next := &facts{env: own.Env, outputs: map[string]cty.Value{}, states: map[string]unit.StateID{}}
-	next.unanswered.Missing = plan.Gap{Reason: "is not run while you type", Remedy: "Save the file."}
+	next.unanswered.Missing = plan.Gap{Reason: "is not run while you type, nor for other files than the saved ones"}
 	if p.spec.Untrusted != "" {
 		next.unanswered.Missing = plan.Gap{Reason: "is not run in a folder that is not trusted", Remedy: "Run `planls trust`."}
 		r.refusal = &next.unanswered
@@ -179,7 +179,7 @@ func (p *planner) gather(scope []string) {
 		u.outputs = cty.NilVal
 	}
 	u := p.saved.Evaluate(r.world(dir), dir)
-	next.cycle = p.saved.Cycle(r.world(dir), u)
+	next.cycle, next.excluded = p.saved.Cycle(r.world(dir), u), u.Excluded.File != nil
 	next.answers = p.commands.sweep()
 	maps.DeleteFunc(p.upstreams, func(other string, u *upstream) bool {
 		if u.outputs == cty.NilVal {
@@ -189,21 +189,16 @@ func (p *planner) gather(scope []string) {
 		next.outputs[other], next.states[other] = u.outputs, u.id
 		return false
 	})
+	parser, base := p.saved.Fork(), p.base
+	next.base = sync.OnceValue(func() *tg.Unit { return parser.Evaluate(next.world(base, dir, nil), dir) })
 	p.facts.Store(next)
 }
 
-// fingerprint changes when one of the unit's Terragrunt files or an encrypted file is saved. Commands are
-// not run again for any other change, since one that writes a file would then set itself off.
+// fingerprint changes when one of the unit's Terragrunt files is saved. Commands are not run again for
+// just any change on disk, since one that writes a file would then set itself off.
 func (r *round) fingerprint() sum.Sum {
 	var texts []string
 	w := worldOf(r.spec.Setup, r.spec.ID.Dir, r.shell.env)
-	w.Call = func(call tg.Call) tg.Answer {
-		if call.Function == "sops_decrypt_file" {
-			text, _ := r.spec.Setup.ReadFile(call.Args[0])
-			texts = append(texts, text)
-		}
-		return stillRunning
-	}
 	for _, f := range r.saved.Evaluate(w, r.spec.ID.Dir).Files() {
 		texts = append(texts, f.Text)
 	}
