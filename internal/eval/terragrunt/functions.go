@@ -70,7 +70,7 @@ func init() {
 		"get_env":                        {1, 2, cty.String, (*frame).getEnv},
 		"get_original_terragrunt_dir":    fact(func(f *frame) string { return f.original }),
 		"get_parent_terragrunt_dir":      text(0, 1, (*frame).parentDir),
-		"get_path_from_repo_root":        text(0, 0, fromRepository(func(top, dir string) (string, error) { return filepath.Rel(top, dir) })),
+		"get_path_from_repo_root":        text(0, 0, fromRepository(filepath.Rel)),
 		"get_path_to_repo_root":          text(0, 0, fromRepository(func(top, dir string) (string, error) { return filepath.Rel(dir, top) })),
 		"get_platform":                   fact(func(*frame) string { return runtime.GOOS }),
 		"get_repo_root":                  text(0, 0, fromRepository(func(top, _ string) (string, error) { return top, nil })),

@@ -80,6 +80,10 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 	m := &Module{Root: root, Dir: filepath.Join(root, a.subdir), Generated: map[string]source.Range{}}
 	include, exclude := f.copyPatterns("include_in_copy"), f.copyPatterns("exclude_from_copy")
 	t := &tree{FS: e.files, root: root, written: map[string]string{}, removed: map[string]bool{}}
+	if a.isLocal() && e.exists(a.folder()) && !e.isFolder(a.folder()) {
+		r.obstruct(at, "The source is an archive", "planls does not unpack one.")
+		return nil
+	}
 	if a.isLocal() {
 		m.Source = filepath.Join(a.folder(), a.subdir)
 		if !f.checkSource(m.Source, at) {
@@ -117,15 +121,15 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 	return m
 }
 
-// ungenerated leaves out the generated files of a unit that has a source. While one is being typed it
+// ungenerated leaves out the generated files of a unit whose source is elsewhere. While one is being typed it
 // passes through folders that hold no module, and a plan of the backend alone would destroy everything.
 func (f *frame) ungenerated(m *Module, entries []source.Entry) []source.Entry {
-	if f.setting("source") == nil {
+	if m.Source == f.dir {
 		return entries
 	}
 	return slices.DeleteFunc(slices.Clone(entries), func(entry source.Entry) bool {
 		_, generated := m.Generated[filepath.Join(m.Dir, entry.Name)]
-		return generated && entry.Name != "main.tf"
+		return generated
 	})
 }
 

@@ -119,7 +119,7 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 	asked := flagsOf(u)
 	in.Engine.Targets, in.Engine.Replace = slices.Concat(asked.Targets, in.Engine.Targets), slices.Concat(asked.Replace, in.Engine.Replace)
 	in.Engine.Destroy = in.Engine.Destroy || asked.Destroy
-	in.Engine.Files = e.copies.watch(u.Module, in.Sources.Files)
+	in.Engine.Files = e.copies.watch(u.Module, in.Files)
 
 	finish := finisher{unit: u, config: c, gaps: e.gaps, cycle: known.cycle}
 	if early := in.Priority.Early; early != nil {

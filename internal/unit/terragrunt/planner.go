@@ -104,9 +104,12 @@ func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices
 		p.gather(scope)
 	}
 	known, dir := p.facts.Load(), spec.ID.Dir
-	return target.ResolveDriven(spec.Setup, dir, scope, spec.Env, choices, func(environ.Env) target.Driven {
-		return drivenBy(p.saved.Evaluate(known.world(spec.Setup, dir, nil), dir), spec.Setup)
-	})
+	u := p.saved.Evaluate(known.world(spec.Setup, dir, nil), dir)
+	t := target.ResolveDriven(spec.Setup, dir, scope, spec.Env, choices, func(environ.Env) target.Driven { return drivenBy(u, spec.Setup) })
+	if t.Driver != nil {
+		t.Driver.Run = verifyCommand(u, t.Dialect)
+	}
+	return t
 }
 
 // Plan implements unit.Planner.

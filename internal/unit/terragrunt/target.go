@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -68,10 +69,7 @@ func drivenBy(u *tg.Unit, disk source.FS) target.Driven {
 }
 
 func driverOf(u *tg.Unit) target.Driver {
-	d := target.Driver{
-		Name: "terragrunt", Origin: func(path string) string { return path },
-		Run: []string{"terragrunt", "run", "--non-interactive", "--no-color", "--tf-forward-stdout", "--backend-bootstrap=false", "--"},
-	}
+	d := target.Driver{Name: "terragrunt", Origin: func(path string) string { return path }}
 	if u.Module != nil {
 		d.Installed, d.Origin = u.Module.Root, u.Module.Origin
 	}
@@ -79,6 +77,14 @@ func driverOf(u *tg.Unit) target.Driver {
 		d.Unverifiable = "a stack generates this unit, and Terragrunt would plan the copy that it last generated"
 	}
 	return d
+}
+
+// verifyCommand names the CLI, or Terragrunt might choose the other and initialise the unit for that.
+func verifyCommand(u *tg.Unit, d dialect.Dialect) []string {
+	return []string{
+		"terragrunt", "run", "--non-interactive", "--no-color", "--tf-forward-stdout", "--backend-bootstrap=false",
+		"--tf-path=" + cmp.Or(u.Binary, d.Command()), "--",
+	}
 }
 
 func exists(disk source.FS, path string) bool {
