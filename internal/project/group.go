@@ -67,12 +67,20 @@ func (g *gathering) add(m *Member) bool {
 	isSelectedFor := func(other *Member) bool {
 		return other.views > 0 && other.id.Dir == id.Dir && len(m.states()) > 0 && slices.Equal(other.states(), m.states())
 	}
-	unused := m.latest != nil && m.latest.Unused || id.Environment == "" && slices.ContainsFunc(g.members, isSelectedFor)
+	unused := m.latest != nil && m.latest.Unused || m.hasItsState() && slices.ContainsFunc(g.members, isSelectedFor)
 	if g.seen[id] || m.views == 0 && unused {
 		return false
 	}
 	g.seen[id], g.members = true, append(g.members, m)
 	return true
+}
+
+// hasItsState reports whether the state that a member names is known to be its own. That of an unbound environment may be elsewhere.
+func (m *Member) hasItsState() bool {
+	if entry := m.entry(); m.resolvedID().Environment == "" || entry != nil && entry.Automatic {
+		return true
+	}
+	return m.latest != nil && m.latest.Plan != nil && m.latest.Sketch == ""
 }
 
 // addReaders adds those that read an open file.

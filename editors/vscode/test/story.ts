@@ -109,9 +109,9 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await expect('the status', w.status, 'prod no changes');
     await w.statusItem.click();
     await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'staging' }).click();
-    await expect('the status', w.status, 'shop@staging ~1 ? in 1 of 2 units');
+    await expect('the status', w.status, 'staging ~1 ?');
     await expect('the hints', w.hints, /input = var.size «"large" → "small"»/);
-    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /^1 to change in 1 of 2 units \(shop@staging\) · 1 assumed .* environment staging/);
+    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /^1 to change · 1 assumed .* environment staging/);
     await w.typeOver(15, 11, 0, '!');
     await expect('an assumed hint', () => w.hintLook('var.engine'), ['rgb(226, 192, 141) italic']);
   },
@@ -141,7 +141,7 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
   'a restart keeps the environment': async (w) => {
     await w.command('Notifications: Clear All Notifications');
     await w.configure({ 'planls.path': '' });
-    await expect('the status', w.status, 'shop@staging ~1 ? in 1 of 2 units');
+    await expect('the status', w.status, 'staging ~1 ?');
     await w.statusItem.click();
     await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Automatic' }).click();
     await expect('the status', w.status, 'prod no changes');
