@@ -28,7 +28,7 @@ type rootStatus struct {
 	// Brief is the whole status in a few characters, and Summary the plan or what prevents one.
 	Brief   string `json:"brief"`
 	Summary string `json:"summary"`
-	// Level is "error", "warning" if something is certain to be destroyed, or "info".
+	// Level is as in query.Status.
 	Level  string `json:"level"`
 	Target string `json:"target"`
 	State  string `json:"state"`

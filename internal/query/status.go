@@ -19,7 +19,7 @@ type Status struct {
 	Name string
 	// Brief is the whole status in a few characters, and Summary the plan or what prevents one.
 	Brief, Summary string
-	// Level is "error", "warning" if something is certain to be destroyed, or "info".
+	// Level is "error", "warning" if something is certain to be destroyed or an output breaks its reader, or "info".
 	Level         string
 	Target, State string
 	// Activity names the work under way, if any.
@@ -72,7 +72,7 @@ func (q *Query) Status(now time.Time) Status {
 	switch u := q.first(); {
 	case s.State.Failed || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale):
 		status.Level = "error" // but not for a half-typed line, or the bar would flash as the user types
-	case slices.ContainsFunc(render.Counted(q.group.Units()), destroys):
+	case slices.ContainsFunc(render.Counted(q.group.Units()), destroys), slices.ContainsFunc(q.group.Units(), isBrokenByOutput):
 		status.Level = "warning"
 	}
 	return status
@@ -94,6 +94,10 @@ func (q *Query) ShowsSaved() bool { return q.first().Plan != nil && q.first().Pl
 // HasError reports whether any of some problems is an error.
 func HasError(problems []source.Problem) bool {
 	return slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error })
+}
+
+func isBrokenByOutput(u *plan.Unit) bool {
+	return u.NotPlanned == "" && slices.ContainsFunc(u.Effects, func(e plan.Effect) bool { return len(e.Errors) > 0 })
 }
 
 func destroysForCertain(p *plan.Plan) bool {

@@ -95,6 +95,7 @@ func (p *Planner) planOnward(ctx context.Context, world unit.World, f *frozen, o
 	if err != nil {
 		return nil, err
 	}
+	onward.Plan = withoutLeftovers(onward.Plan, own.Plan)
 
 	credit := credits{own: own.Plan, changed: changed, alone: map[changedOutput]difference{}, all: between(own.Plan, onward.Plan)}
 	for i, one := range changed {
@@ -115,6 +116,35 @@ func (p *Planner) planOnward(ctx context.Context, world unit.World, f *frozen, o
 	}
 	onward.Plan = credit.label(onward.Plan)
 	return &unit.Onward{Plan: p.onward.explain(onward, in), Effects: credit.effects(onward.Plan)}, nil
+}
+
+// withoutLeftovers takes out of an onward plan the last good results of what only the planned outputs break. They come from
+// outputs that are no longer planned, and will never happen. What the unit's own plan has takes their place.
+func withoutLeftovers(onward, own *plan.Plan) *plan.Plan {
+	if !onward.Stale {
+		return onward
+	}
+	p := *onward
+	p.Stale, p.Secrets = own.Stale, secret.Join(onward.Secrets, own.Secrets)
+	p.Resources, p.Outputs = nil, nil
+	for _, r := range onward.Resources {
+		if twin := own.Resource(r.Block); r.Stale && (twin == nil || !twin.Stale) {
+			r = twin
+		}
+		if r != nil {
+			p.Resources = append(p.Resources, r)
+		}
+	}
+	for _, o := range onward.Outputs {
+		at := slices.IndexFunc(own.Outputs, func(twin *plan.Output) bool { return twin.Name == o.Name })
+		switch {
+		case o.Certainty != plan.Stale || at >= 0 && own.Outputs[at].Certainty == plan.Stale:
+			p.Outputs = append(p.Outputs, o)
+		case at >= 0:
+			p.Outputs = append(p.Outputs, own.Outputs[at])
+		}
+	}
+	return &p
 }
 
 // A difference is what one plan has that another lacks.
