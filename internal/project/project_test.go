@@ -3,6 +3,8 @@ package project_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -100,6 +102,30 @@ func TestEightAWSRootsTakeOneProcess(t *testing.T) {
 	}
 	if n := p.Processes(); n != 1 {
 		t.Errorf("there are %d provider processes", n)
+	}
+}
+
+func TestAUnitThatIsNotInitialisedBorrowsTheLockedProvider(t *testing.T) {
+	const main = `resource "random_pet" "a" {}`
+	dir := folder(t, tree{"ready/main.tf": main})
+	lab.Check(t, lab.QuickInit(dialect.Terraform, filepath.Join(dir, "ready")))
+	lock, err := os.ReadFile(filepath.Join(dir, "ready", ".terraform.lock.hcl"))
+	lab.Check(t, err)
+	lab.Check(t, lab.WriteFiles(dir, tree{
+		"same/main.tf": main, "same/terraform.tfstate": `{"version": 4}`, "same/.terraform.lock.hcl": string(lock),
+		"other/main.tf": main, "other/terraform.tfstate": `{"version": 4}`,
+		"other/.terraform.lock.hcl": `provider "registry.terraform.io/hashicorp/random" { version = "3.0.0" }`,
+	}))
+	p := open(t, project.Options{})
+	p.SetArea(index.Area{Tops: []string{dir}})
+	group, err := p.PlanUnits(t.Context(), all, nil)
+	lab.Check(t, err)
+	certain := map[string]bool{}
+	for _, u := range group.Units() {
+		certain[u.ID] = u.Plan != nil && u.Plan.Counts.Create == 1 && len(u.Plan.Gaps) == 0
+	}
+	if want := map[string]bool{"ready": true, "same": true, "other": false}; !maps.Equal(certain, want) {
+		t.Errorf("planned by the provider: %v, want %v", certain, want)
 	}
 }
 
