@@ -20,9 +20,9 @@ type unitsStatus struct {
 	Units          []struct{ ID, NotPlanned string }
 }
 
-// awaitSummary returns the first status, among the messages from since on, whose summary holds a text.
-func awaitSummary(editor *lsptest.Editor, since int, text string) (found unitsStatus) {
-	editor.Await("a status with "+text, since, func(m lsptest.Message) bool {
+// awaitSummary returns the first status whose summary holds a text.
+func awaitSummary(editor *lsptest.Editor, text string) (found unitsStatus) {
+	editor.Await("a status with "+text, 0, func(m lsptest.Message) bool {
 		var status struct{ Roots []unitsStatus }
 		if m.Method == "planls/status" {
 			editor.Decode(m.Params, &status)
@@ -71,7 +71,7 @@ func TestStatesPastTheLimitAreFetchedOnlyWhenAskedFor(t *testing.T) {
 
 	editor.Open(path, oneBlock)
 	var listed []string
-	for _, u := range awaitSummary(editor, 0, "26 to add in 26 of 29 units · 3 not planned").Units {
+	for _, u := range awaitSummary(editor, "26 to add in 26 of 29 units · 3 not planned").Units {
 		if u.NotPlanned == "The state has not been fetched" {
 			listed = append(listed, u.ID)
 		}
@@ -91,7 +91,7 @@ func TestStatesPastTheLimitAreFetchedOnlyWhenAskedFor(t *testing.T) {
 	if got := unfetched(); len(got) > 0 {
 		t.Errorf("after asking for all, %v were not fetched", got)
 	}
-	awaitSummary(editor, 0, "29 to add in 29 units")
+	awaitSummary(editor, "29 to add in 29 units")
 }
 
 func TestTheStatusWarnsOfAnOutputThatBreaksItsReader(t *testing.T) {
@@ -110,11 +110,11 @@ func TestTheStatusWarnsOfAnOutputThatBreaksItsReader(t *testing.T) {
 	editor := lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: dir, Trusted: true, Status: true})
 	path := filepath.Join(dir, "net", "main.tf")
 	editor.Open(path, output)
-	if got := awaitSummary(editor, 0, "No changes"); got.Level != "info" {
+	if got := awaitSummary(editor, "No changes"); got.Level != "info" {
 		t.Errorf("before the edit: %+v", got)
 	}
 	editor.Replace(path, `"id"`, `"renamed"`)
-	if got := awaitSummary(editor, 0, "error"); got.Level != "warning" {
+	if got := awaitSummary(editor, "error"); got.Level != "warning" {
 		t.Errorf("after the edit: %+v", got)
 	}
 }
