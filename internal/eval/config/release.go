@@ -43,13 +43,11 @@ func (d *decoder) explainWithheld(diag *hcl.Diagnostic) {
 	}
 }
 
-// require reports an error, and returns false, if the release lacks what is used at a place.
-func (d *decoder) require(f dialect.Feature, at hcl.Range, summary, what string) bool {
-	ok := d.dialect.Accepts(f)
-	if !ok {
+// require reports an error if the release lacks what is used at a place.
+func (d *decoder) require(f dialect.Feature, at hcl.Range, summary, what string) {
+	if !d.dialect.Accepts(f) {
 		d.fail(at, summary, "%s does not have %s.%s", d.dialect, what, arrival(d.dialect, f))
 	}
-	return ok
 }
 
 // checkNamespaces refuses a call such as provider::aws::arn_parse in a release that cannot parse one.

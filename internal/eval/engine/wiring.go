@@ -5,8 +5,8 @@ package engine
 import (
 	"github.com/hashicorp/hcl/v2"
 
-	"planls/internal/model/addr"
 	"planls/internal/eval/config"
+	"planls/internal/model/addr"
 	"planls/internal/model/source"
 )
 

@@ -13,7 +13,7 @@ import (
 func TestParseRelease(t *testing.T) {
 	for text, want := range map[string]Release{
 		"1.5.7": {1, 5, 7}, "v1.16.0-rc2": {1, 16, 0}, "1.17.0-dev+abc": {1, 17, 0}, "0.13.7": {0, 13, 7},
-		"": {}, "1.5": {}, "latest": {}, "1.5.7 ": {}, "0.0.0": {}, "1.99999999999999999999.0": {},
+		"": {}, "1.5": {}, "latest": {}, "1.5.7x": {}, "0.0.0": {}, "1.99999999999999999999.0": {},
 	} {
 		if got, ok := ParseRelease(text); got != want || ok != (want != Release{}) {
 			t.Errorf("%q: got %v, %t, want %v", text, got, ok, want)

@@ -39,7 +39,8 @@ var unrecorded = map[string]struct {
 		want:   "module.m[0].terraform_data.a no-op imported; module.m[1].terraform_data.a no-op imported",
 	},
 	"destroy = false, out of range": {
-		release: "terraform 1.16.0", config: `resource "terraform_data" "a" {` + "\ncount = 0\n" + spare + "\n}", state: stored("a " + plain),
+		release: "terraform 1.16.0",
+		config:  `resource "terraform_data" "a" {` + "\ncount = 0\n" + spare + "\n}", state: stored("a " + plain),
 		want: "terraform_data.a[0] forget",
 	},
 	"destroy = false, tainted": {
@@ -54,8 +55,9 @@ var unrecorded = map[string]struct {
 		state: stored("a " + kept), want: "terraform_data.a no-op",
 	},
 	"store, new version": {
-		release: "terraform 1.16.0", config: `resource "terraform_data" "a" {` + "\nstore {\ninput = \"y\"\nversion = 2\nreplace = true\n}\n}",
-		state: stored("a " + kept), want: "terraform_data.a delete,create",
+		release: "terraform 1.16.0",
+		config:  `resource "terraform_data" "a" {` + "\nstore {\ninput = \"y\"\nversion = 2\nreplace = true\n}\n}",
+		state:   stored("a " + kept), want: "terraform_data.a delete,create",
 	},
 	"null among the arguments": {
 		release: "terraform 1.16.0",
@@ -74,7 +76,8 @@ var unrecorded = map[string]struct {
 	},
 	"destroy = false, remembered": {
 		release: "tofu 1.12.0", config: "removed {\nfrom = terraform_data.b\nlifecycle { destroy = true }\n}",
-		state: stored(`a "skip_destroy": true, `+plain, `b "skip_destroy": true, `+plain), want: "terraform_data.a forget; terraform_data.b delete",
+		state: stored(`a "skip_destroy": true, `+plain, `b "skip_destroy": true, `+plain),
+		want:  "terraform_data.a forget; terraform_data.b delete",
 	},
 	"prevent_destroy from a variable, on": {
 		release: "tofu 1.12.0", state: stored("a " + plain), want: "main.tf:2:1: Error",
@@ -124,7 +127,8 @@ func TestReleasesThatCannotBeRun(t *testing.T) {
 				"." + strings.ToLower(d.String()) + "-version": release,
 			}
 			maps.DeleteFunc(files, func(_, text string) bool { return text == "" })
-			stdout, stderr, exit := inProcess(t.Context(), lab.Folder(t, d, files), lab.Env(t), []string{"plan", "-json", "-cli=" + command})
+			dir := lab.Folder(t, d, files)
+			stdout, stderr, exit := inProcess(t.Context(), dir, lab.Env(t), []string{"plan", "-json", "-cli=" + command})
 			if exit != 0 {
 				if !strings.HasPrefix(stderr, c.want) {
 					t.Errorf("got %s, want %s", stderr, c.want)

@@ -17,7 +17,8 @@ func resolve(t *testing.T, bin string, files map[string]string) *target.Target {
 	t.Helper()
 	dir := t.TempDir()
 	lab.Check(t, lab.WriteFiles(dir, files))
-	return target.Resolve(vfs.NewDisk(vfs.Options{}), dir, []string{dir}, lab.Env(t, "PATH="+bin, "TF_CLI_ARGS=-nonsense"), target.Choices{})
+	env := lab.Env(t, "PATH="+bin, "TF_CLI_ARGS=-nonsense")
+	return target.Resolve(vfs.NewDisk(vfs.Options{}), dir, []string{dir}, env, target.Choices{})
 }
 
 func TestTheRealCLIIsAsked(t *testing.T) {
