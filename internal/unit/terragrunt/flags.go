@@ -1,8 +1,6 @@
 package terragrunt
 
 import (
-	"path/filepath"
-
 	tg "planls/internal/eval/terragrunt"
 	"planls/internal/model/source"
 	"planls/internal/unit/target"
@@ -34,11 +32,4 @@ func flagsOf(u *tg.Unit) (all flags) {
 		}
 	}
 	return all
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
