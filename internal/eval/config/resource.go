@@ -21,7 +21,15 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 		settings = append(settings, "create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by",
 			d.since(dialect.Actions, "action_trigger{}"), d.since(dialect.LifecycleDestroy, "destroy"))
 	}
+	if mode == addr.Ephemeral && d.dialect.IsTofu() { // it refuses these before it has a schema
+		meta = append(meta, "connection{}", "provisioner{type}")
+	}
 	content, body, members := d.partial(meta...)
+	for _, b := range content.Blocks {
+		if mode == addr.Ephemeral && (b.Type == "connection" || b.Type == "provisioner") {
+			d.fail(b.DefRange, "Invalid block in an ephemeral resource", "Only a managed resource can have a %s block.", b.Type)
+		}
+	}
 	lifecycle := d.lifecycleOf(content, settings...)
 	for _, reserved := range content.Blocks.OfType("locals") {
 		d.fail(reserved.TypeRange, "Reserved block type name in "+d.Type+" block", "The name locals is reserved here.")
