@@ -50,6 +50,7 @@ type exitCode int
 const (
 	exitFailed  exitCode = 1
 	exitChanges exitCode = 2
+	exitStopped exitCode = 3
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
@@ -146,21 +147,13 @@ func parse(flags *flag.FlagSet, args []string) (operands []string, err error) {
 	return operands, nil
 }
 
-// needlessFlags explains those of Terraform's that come along when its command line is reused.
-var needlessFlags = map[string]string{
-	"refresh": "planls never refreshes, and `planls plan -verify` has the real CLI do so",
-	"lock":    "planls never locks",
-	"input":   "planls never asks for a variable",
-	"out":     "a plan of planls's cannot be applied",
-}
-
 func explainFlag(flags *flag.FlagSet, err error) error {
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !unknown {
 		return err
 	}
-	if instead, known := needlessFlags[name]; known {
-		return fmt.Errorf("%s has no flag -%s: %s", flags.Name(), name, instead)
+	if name == "out" { // which comes along when Terraform's command line is reused
+		return fmt.Errorf("%s has no flag -out: a plan of planls's cannot be applied", flags.Name())
 	}
 	var names []string
 	flags.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })

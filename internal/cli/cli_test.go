@@ -109,7 +109,8 @@ func TestUsage(t *testing.T) {
 	s.want("--version", 0, "planls ", "")
 	for line, complaint := range map[string]string{
 		"paln":                       `no command "paln"; did you mean plan?`,
-		"plan -refresh=false":        "no flag -refresh: planls never refreshes",
+		"plan -refresh=true":         "planls never refreshes",
+		"plan -env=a -env=b":         "only one environment can be named",
 		"plan -var-fil=x":            "no flag -var-fil; did you mean -var-file?",
 		"plan a b":                   `unexpected argument "b"`,
 		"plan -- -json":              "there is no folder -json",

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
@@ -69,12 +70,14 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 	var (
 		target  targetFlags
 		output  outputFlags
+		exit    exitFlags
 		options unit.Flags
 	)
 	target.define(flags)
 	output.define(flags)
 	definePlanOptions(flags, &options)
-	detailed := flags.Bool("detailed-exitcode", false, "exit 2 if there are changes, or if anything is assumed")
+	exit.define(flags)
+	defineHabits(flags)
 	verifying := flags.Bool("verify", false, "run the real CLI with a refresh, print its plan, and report drift and any disagreement")
 
 	var several unitsFlags
@@ -98,7 +101,7 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 			if err := several.check(options, *verifying); err != nil {
 				return err
 			}
-			return p.planUnits(ctx, id, options, several, output, *detailed)
+			return p.planUnits(ctx, id, options, several, output, exit)
 		}
 		// A verify fetches the state by itself.
 		planned := p.open(project.Options{Flags: options, Base: several.base, Offline: *verifying})
@@ -111,6 +114,12 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if err != nil {
 			return err
 		}
+		// The CLI's plan rests on a refresh, and so on another state than a plan of the base would.
+		if made.Plan != nil && several.base != "" && !*verifying {
+			if made.Plan, err = query.WithPending(ctx, planned, member, query.Scope{Dir: id.Dir, WorkingDir: p.Dir}); err != nil {
+				return err
+			}
+		}
 		if made.Plan != nil {
 			if err := output.print(p, made.Plan, member.Label().ID); err != nil {
 				return err
@@ -122,13 +131,7 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if made.Summary != "" {
 			fmt.Fprintln(p.Stderr, made.Summary)
 		}
-		switch result := made.Plan; {
-		case result == nil || query.HasError(made.Problems):
-			return exitFailed
-		case *detailed && needsAttention(result):
-			return exitChanges
-		}
-		return nil
+		return exit.verdict(p, []*plan.Unit{{Plan: made.Plan, Problems: made.Problems}})
 	}
 }
 
@@ -168,7 +171,18 @@ func definePlanOptions(flags *flag.FlagSet, options *unit.Flags) {
 	flags.BoolVar(&options.Destroy, "destroy", false, "plan to destroy everything")
 }
 
-// needsAttention reports whether a plan has changes, or may have some that it cannot show.
-func needsAttention(p *plan.Plan) bool {
-	return render.HasChanges(p) || len(p.Gaps)+p.Counts.Assumed+p.Counts.Deferred > 0
+// defineHabits accepts those of Terraform's flags that say what planls does anyway, so that a command line can be reused.
+func defineHabits(flags *flag.FlagSet) {
+	for name, why := range map[string]string{
+		"refresh": "planls never refreshes, and -verify has the real CLI do so",
+		"lock":    "planls never locks",
+		"input":   "planls never asks for a variable",
+	} {
+		flags.BoolFunc(name, "may be given as false: "+why, func(text string) error {
+			if on, err := strconv.ParseBool(text); on || err != nil {
+				return errors.New(why)
+			}
+			return nil
+		})
+	}
 }

@@ -37,7 +37,13 @@ func (t *targetFlags) define(flags *flag.FlagSet) {
 		return nil
 	})
 	flags.StringVar(&c.State, "state", "", "plan against this state `FILE` in place of the backend's; a stack also takes a folder")
-	flags.StringVar(&c.Environment, "env", "", "use the environment `NAME`, from .planls.hcl, a var file or a stack's deployments")
+	flags.Func("env", "use the environment `NAME`, from .planls.hcl, a var file or a stack's deployments", func(name string) error {
+		if c.Environment != "" && c.Environment != name {
+			return errors.New("only one environment can be named; -all plans each")
+		}
+		c.Environment = name
+		return nil
+	})
 	flags.Func("cli", "plan as `terraform|tofu` would (default: detected)", func(name string) error {
 		d, err := dialect.Parse(name)
 		c.Dialect = &d

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"planls/internal/eval/config"
-	"planls/internal/model/plan"
 	"planls/internal/project"
 	"planls/internal/query"
 	"planls/internal/unit"
@@ -92,14 +91,14 @@ func (p Process) reportGaps(found query.Units, noColor bool) error {
 }
 
 // planUnits is the plan command for several units. An environment in the ID leaves out the units of all others.
-func (p Process) planUnits(ctx context.Context, id unit.ID, flags unit.Flags, chosen unitsFlags, output outputFlags, detailed bool) error {
+func (p Process) planUnits(ctx context.Context, id unit.ID, flags unit.Flags, chosen unitsFlags, output outputFlags, exit exitFlags) error {
 	opened := p.open(project.Options{Flags: flags, Base: chosen.base})
 	defer opened.Close()
 	if err := chosen.checkBase(opened, id.Dir); err != nil {
 		return err
 	}
 	show, erase := p.progressLine()
-	scope := query.Scope{Dir: id.Dir, WorkingDir: p.Dir, Environment: id.Environment, Affected: chosen.affected}
+	scope := query.Scope{Dir: id.Dir, WorkingDir: p.Dir, Environment: id.Environment, Affected: chosen.affected, Compared: chosen.base != ""}
 	found, err := query.PlanUnits(ctx, opened, scope, func(done, total int) { show(fmt.Sprintf("Planned %d of %d units", done, total)) })
 	erase()
 	if err != nil {
@@ -114,11 +113,5 @@ func (p Process) planUnits(ctx context.Context, id unit.ID, flags unit.Flags, ch
 	if err := p.reportGaps(found, output.noColor); err != nil {
 		return err
 	}
-	switch {
-	case slices.ContainsFunc(found.Units, func(u *plan.Unit) bool { return u.NotPlanned != "" || query.HasError(u.Problems) }):
-		return exitFailed
-	case detailed && slices.ContainsFunc(found.Units, func(u *plan.Unit) bool { return needsAttention(u.Plan) }):
-		return exitChanges
-	}
-	return nil
+	return exit.verdict(p, found.Units)
 }

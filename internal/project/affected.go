@@ -141,15 +141,14 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 		if err != nil {
 			return Group{}, err
 		}
-		bases, err := PlanBase(ctx, group, d.Base)
+		compared, err := p.compare(ctx, d, group)
 		if err != nil {
 			return Group{}, err
 		}
 		x := p.Index()
-		affected, past := Group{Incomplete: group.Incomplete}, d.past(x)
+		affected := Group{Incomplete: group.Incomplete}
 		for i, part := range group.Parts {
-			now, base, entry := part.Unit.Plan, bases[i], x.Unit(part.Member.id)
-			escapes := entry == nil || d.escapesComparison(x, entry) || !past.HadSameState(entry)
+			now, base, escapes, entry := part.Unit.Plan, compared[i].base, compared[i].escapes, x.Unit(part.Member.id)
 			if base != nil && (len(now.OutputsBeyond(base))+len(base.OutputsBeyond(now)) > 0 || escapes && upstreamOf("", part.Snapshot, now) != nil) {
 				moved = append(moved, part.Snapshot.States...)
 			}

@@ -24,6 +24,8 @@ type Scope struct {
 	Environment string
 	// Affected leaves out those that the work since the base does not reach.
 	Affected bool
+	// Compared has the plans say which changes are pending, as Affected does too.
+	Compared bool
 	// Confined says that nothing outside the repository may be read.
 	Confined bool
 }
@@ -49,7 +51,7 @@ type Units struct {
 // search builds the index of a scope, and compares its files with the base if the scope needs that.
 func search(ctx context.Context, p *project.Project, scope Scope) (x *index.Index, delta *project.Delta, err error) {
 	p.SetArea(index.Area{Tops: []string{scope.top()}, Confined: scope.Confined})
-	if scope.Affected {
+	if scope.Affected || scope.Compared {
 		if delta, err = p.DeltaOf(scope.Dir); err != nil {
 			return nil, nil, err
 		}
@@ -120,10 +122,33 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 		return Units{}, fmt.Errorf("there is no unit at or below %s: a root has a backend, a state, or has been initialised", scope.Dir)
 	}
 	var group project.Group
-	if delta != nil {
+	if scope.Affected {
 		group, err = p.PlanAffected(ctx, delta, scope.holds, progress)
 	} else {
 		group, err = p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return project.Where(x, scope.holds) }, progress)
+		if err == nil && scope.Compared {
+			err = p.MarkPending(ctx, delta, group)
+		}
 	}
 	return Units{group.Units(), problemsOf(x, delta, scope)}, err
+}
+
+// WithPending returns the plan of one unit, whose own CLI would make it, with what is pending marked.
+func WithPending(ctx context.Context, p *project.Project, member *project.Member, scope Scope) (*plan.Plan, error) {
+	// The index is needed only to compare, so no other unit is to be planned.
+	if _, err := p.PlanUnits(ctx, func(*index.Index) []*index.Unit { return nil }, nil); err != nil {
+		return nil, err
+	}
+	scope.Compared = true
+	_, delta, err := search(ctx, p, scope)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := member.Settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	group := member.Around(snapshot, false)
+	err = p.MarkPending(ctx, delta, group)
+	return group.Parts[0].Unit.Plan, err
 }

@@ -39,6 +39,8 @@ type Change struct {
 	Importing *Import
 	// Awaits lists the IDs of the units that must be applied before the change is as shown.
 	Awaits []string
+	// Pending says that the plan of the base has the same change. It is set only where the two were compared.
+	Pending bool
 
 	Certainty Certainty
 	// Gaps is what an assumed change rests on.

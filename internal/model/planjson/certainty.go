@@ -33,6 +33,8 @@ type Doubt struct {
 	AssumedPaths [][]any  `json:"assumed_paths,omitempty"`
 	// After lists the units that must be applied before the change is as shown.
 	After []string `json:"after,omitempty"`
+	// Pending says that the plan of the base has the same change.
+	Pending bool `json:"pending,omitempty"`
 }
 
 // A Deferral is something that the plan leaves out, with the reason.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -161,12 +162,26 @@ func (f moduleFile) isOverride() bool {
 	return stem == "override" || strings.HasSuffix(stem, "_override")
 }
 
+type parsedFile struct {
+	body     hcl.Body
+	problems hcl.Diagnostics
+}
+
+// parsedFiles spares a parse for each of a root's environments, and for each question about one.
+var parsedFiles, _ = lru.New[moduleFile, parsedFile](16) // which fails only for a size of zero
+
 func (f moduleFile) parse() (hcl.Body, hcl.Diagnostics) {
-	if f.isJSON() {
-		file, problems := bounded.ParseJSON([]byte(f.text), f.name)
-		return file.Body, problems
+	if known, ok := parsedFiles.Get(f); ok {
+		return known.body, known.problems
 	}
-	file, problems := bounded.ParseConfig([]byte(f.text), f.name, hcl.InitialPos)
+	var file *hcl.File
+	var problems hcl.Diagnostics
+	if f.isJSON() {
+		file, problems = bounded.ParseJSON([]byte(f.text), f.name)
+	} else {
+		file, problems = bounded.ParseConfig([]byte(f.text), f.name, hcl.InitialPos)
+	}
+	parsedFiles.Add(f, parsedFile{file.Body, problems})
 	return file.Body, problems
 }
 

@@ -60,6 +60,13 @@ func doubts(p *plan.Plan) []string {
 		notes = append(notes, strings.TrimSpace(note+" "+gap.Remedy))
 	}
 	notes = slices.Concat(notes, maybes, deferrals)
+	if pending := p.PendingChanges(); len(pending) > 0 {
+		names := make([]string, len(pending))
+		for i, c := range pending {
+			names[i] = objectName(c)
+		}
+		notes = append(notes, "Pending, as the base would do the same: "+some(names, 5)+".")
+	}
 	if p.Counts.StoredData > 0 {
 		notes = append(notes, "Uses "+storedData(p.Counts.StoredData, p.Verified)+".")
 	}

@@ -135,14 +135,14 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 		out.Gaps = append(out.Gaps, planjson.Gap(gap))
 	}
 	for _, c := range changes {
-		if c.Certainty == plan.Planned && len(c.Awaits) == 0 {
+		if c.Certainty == plan.Planned && len(c.Awaits) == 0 && !c.Pending {
 			continue
 		}
 		doubt := planjson.Doubt{
 			Address: c.Addr.String(), Deposed: c.Deposed, Certainty: c.Certainty.String(),
 			Maybe: c.Maybe, MayReplace: c.MayReplace, Gaps: subjects(c.Gaps),
 		}
-		doubt.After = c.Awaits
+		doubt.After, doubt.Pending = c.Awaits, c.Pending
 		for _, path := range c.AssumedPaths {
 			doubt.AssumedPaths = append(doubt.AssumedPaths, pathSteps(path))
 		}
