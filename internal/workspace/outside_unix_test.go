@@ -127,15 +127,18 @@ func TestUnsetVariableAndUnreadDataSourceShowNoCertainChange(t *testing.T) {
 	})
 	lab.Check(t, lab.QuickInit(dialect.Terraform, e.dir))
 	r := e.open("main.tf")
-	s := e.settled(r, unchanged)
+	s := e.settled(r, "a ? may change") // since the state has never seen the data source
 	printed, err := planText(t.Context(), r)
 	lab.Check(t, err)
-	for _, want := range []string{"No known changes", "Assumed: var.size is not set", "Assumed: data.external.image has not been read yet", "This affects terraform_data.a"} {
+	for _, want := range []string{
+		"? may change: terraform_data.a", "Assumed: var.size is not set", "Assumed: data.external.image has not been read yet",
+		"This affects terraform_data.a",
+	} {
 		if !strings.Contains(printed, want) {
 			t.Errorf("no %q in:\n%s", want, printed)
 		}
 	}
-	if s.Plan.Counts != (plan.Counts{Assumed: 1}) {
+	if c := s.Plan.Counts; c.Assumed != 1 || c.Update != 1 || c.Maybe.Update != 1 || c.Replace+c.Create+c.Delete > 0 {
 		t.Errorf("counts = %+v", s.Plan.Counts)
 	}
 
@@ -160,7 +163,7 @@ func TestUnsetVariableAndUnreadDataSourceShowNoCertainChange(t *testing.T) {
 		t.Errorf("change = %+v", c)
 	}
 	r.SelectEnvironment("wrong")
-	e.settled(r, "Warning: Invalid stand-in; Warning: Invalid stand-in")
+	e.settled(r, "a ? may change; Warning: Invalid stand-in; Warning: Invalid stand-in")
 }
 
 func TestConnectedProviderIsAskedOnSaveOnly(t *testing.T) {
