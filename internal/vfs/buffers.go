@@ -3,6 +3,7 @@ package vfs
 import (
 	"iter"
 	"maps"
+	"os"
 	"strings"
 )
 
@@ -30,6 +31,11 @@ type Buffer struct {
 
 // IsSaved reports whether a file holds a buffer's text now.
 func IsSaved(path, text string) bool {
+	// Every keystroke asks, and the size settles it for most.
+	longest := len("\ufeff") + len(text) + len("\r\n")
+	if info, err := os.Stat(path); err != nil || info.Size() < int64(len(bare(text))) || info.Size() > int64(longest) {
+		return false
+	}
 	saved, err := NewDisk(Options{}).ReadFile(path)
 	return err == nil && bare(saved) == bare(text)
 }

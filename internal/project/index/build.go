@@ -59,7 +59,7 @@ func NewBuilder(area Area, env environ.Env, opts vfs.Options) *Builder {
 // Disk returns what the builder has read. The caller refreshes it between builds.
 func (b *Builder) Disk() *vfs.Disk { return b.surveyor.disk }
 
-// Build's only error is ctx's. Workspaces holds unit.Site.Workspaces by folder.
+// Build returns the index as it is now. Its only error is ctx's. Workspaces holds unit.Site.Workspaces by folder.
 func (b *Builder) Build(ctx context.Context, workspaces map[string][]string) (*Index, error) {
 	x := &Index{Tops: b.area.Tops, modules: map[string]bool{}, siteOf: b.surveyor.site}
 	folders := b.walk(ctx, x)

@@ -237,7 +237,7 @@ func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
 
 	shown := *facts.Plan
 	shown.Dir, shown.Source, shown.Secrets = t.Dir, after.Plan.Source, secret.Join(shown.Secrets, after.Plan.Secrets)
-	shown.Destroy, shown.Targeted = after.Plan.Destroy, after.Plan.Targeted
+	shown.Destroy, shown.Targeted, shown.Caveats = after.Plan.Destroy, after.Plan.Targeted, after.Plan.Caveats
 	overruled := slices.DeleteFunc(slices.Clone(after.Plan.Problems), func(p source.Problem) bool { return p.Severity != source.Error })
 	problems := slices.Concat(t.Problems, out.Warnings, judged.Overrule(overruled), judged.Problems(&shown, t.DataDir))
 	found := verdict{facts: judged.Facts, overlay: &verify.Overlay{Verdict: judged}}
