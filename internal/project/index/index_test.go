@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"planls/internal/testing/lab"
+	"planls/internal/unit"
 	"planls/internal/vfs"
 )
 
@@ -153,12 +154,15 @@ func TestEdgesBetweenUnits(t *testing.T) {
 	got := map[string][]string{}
 	for _, link := range x.Units[0].Links {
 		upstream := ids(x, x.Keepers(link.State))
+		if link.State == unit.AnyState {
+			upstream = "any"
+		}
 		got[upstream] = []string{}
 		for _, use := range link.Uses {
 			got[upstream] = append(got[upstream], use.Output+" in "+filepath.Base(filepath.Dir(use.At.File.Path)))
 		}
 	}
-	want := map[string][]string{"net@prod": {"subnet in app"}, "vpc@b": {" in app"}, "disk": {}, "dns": {"zone in reader"}}
+	want := map[string][]string{"net@prod": {"subnet in app"}, "vpc@b": {" in app"}, "disk": {}, "dns": {"zone in reader"}, "any": {}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
