@@ -72,9 +72,18 @@ func (c *Case) differences(dir string, p *plan.Plan, problems []source.Problem) 
 	return lines, nil
 }
 
+// terraformsWords gives Terraform's summary for each of planls's that says the same in other words.
+var terraformsWords = map[string]string{
+	"The mapping's target is not declared": "Resource mapped to non-existent target",
+	"These depend on each other":           "Self-dependent items in configuration",
+}
+
 // reports matches a recorded diagnostic by its place or, if it has none, by its summary.
 func reports(dir string, p source.Problem, key string) bool {
 	isError := p.Severity == source.Error
+	if theirs, reworded := terraformsWords[p.Summary]; reworded {
+		p.Summary = theirs
+	}
 	return p.Severity != source.Note &&
 		(strings.HasPrefix(key, diagnosticKey(isError, place(dir, p), "")) && p.Range.File != nil || key == diagnosticKey(isError, "", p.Summary))
 }
