@@ -74,6 +74,8 @@ type Project struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
+	// steps hands work to a goroutine that is waiting for some.
+	steps chan func()
 
 	// mu guards the fields below, and those of each Member that say so. It is never held across I/O.
 	mu      sync.Mutex
@@ -104,7 +106,7 @@ func New(opts Options) *Project {
 		opts.Access = func(_ *vfs.Disk, dir string) Access { return Access{Scope: target.Scope(dir, nil)} }
 	}
 	p := &Project{
-		opts: opts, providers: pool.NewShared(pool.Limits{}), turns: backend.NewTurns(),
+		steps: make(chan func()), opts: opts, providers: pool.NewShared(pool.Limits{}), turns: backend.NewTurns(),
 		buffers: &vfs.Buffers{}, changed: make(chan struct{}), checkouts: map[string]*checkout{},
 	}
 	p.life, p.end = context.WithCancel(context.Background())

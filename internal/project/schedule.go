@@ -72,9 +72,31 @@ func (m *Member) start(plans bool) {
 		j.upstreams, j.workspaces = m.changingUpstreams(), p.indexer.workspaces[m.id.Dir]
 		m.news, m.cancel = 0, cancel
 	}
-	p.running.Go(func() {
+	p.runStep(func() {
 		defer cancel()
 		m.step(ctx, j)
+	})
+}
+
+// runStep prefers a goroutine that has just done a step, since a new one spends much of a keystroke on growing its stack.
+func (p *Project) runStep(step func()) {
+	const linger = 5 * time.Second
+	select {
+	case p.steps <- step:
+		return
+	default:
+	}
+	p.running.Go(func() {
+		for {
+			step()
+			select {
+			case step = <-p.steps:
+			case <-time.After(linger):
+				return
+			case <-p.life.Done():
+				return
+			}
+		}
 	})
 }
 
