@@ -64,6 +64,8 @@ func (c clearer) unflagged(before, after *value, f form, at flags) *Node {
 	switch {
 	case before.sensitive || after.sensitive:
 		return c.hidden(before, after, f)
+	case before.shape == unknown:
+		return c.fromUnknown(after, f)
 	case after.shape == unknown && !before.present():
 		return newNode(Unknown, Add)
 	case after.shape == unknown:
@@ -109,6 +111,17 @@ func formOf(before, after *value) form {
 	default:
 		return form{ty: cty.List(cty.DynamicPseudoType)}
 	}
+}
+
+// fromUnknown compares with a value that the base's plan does not know yet, in a plan.Change.Alteration.
+func (c clearer) fromUnknown(after *value, f form) *Node {
+	switch {
+	case after.shape == unknown:
+		return scalar(missing, missing)
+	case !after.present():
+		return newNode(Unknown, Remove)
+	}
+	return wrap(Retyped, Update, newNode(Unknown, Remove), c.compare(missing, after, f, flags{}))
 }
 
 func (c clearer) retyped(before, after *value) *Node {

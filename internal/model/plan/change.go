@@ -41,6 +41,8 @@ type Change struct {
 	Awaits []string
 	// Pending says that the plan of the base has the same change. It is set only where the two were compared.
 	Pending bool
+	// AtBase is the base's change of the same object, where that has one and it is another. See Alteration.
+	AtBase *Change
 
 	Certainty Certainty
 	// Gaps is what an assumed change rests on.

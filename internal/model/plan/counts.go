@@ -75,6 +75,8 @@ func (c *Counts) Add(other Counts) {
 }
 
 // Any reports whether the tally holds anything that an apply would do.
-func (c Counts) Any() bool {
-	return c.Create+c.Update+c.Replace+c.Delete+c.Read+c.Forget+c.Import+c.Move > 0
+func (c Counts) Any() bool { return c.total() > 0 }
+
+func (c Counts) total() int {
+	return c.Create + c.Update + c.Replace + c.Delete + c.Read + c.Forget + c.Import + c.Move
 }

@@ -34,8 +34,8 @@ type Plan struct {
 	Outputs []*Output
 	// Variables are the root module's values. An unset one is absent; a sensitive one is marked.
 	Variables map[string]cty.Value
-	// Counts is the sum over Resources.
-	Counts Counts
+	// Counts is the sum over Resources, and Pending the part of it that is marked as pending.
+	Counts, Pending Counts
 	// Gaps is everything that planls lacked, once each and in order of subject.
 	Gaps []Gap
 	// Caveats say, in a sentence each, why this may not be the plan of the state and the variables that were meant.
@@ -192,6 +192,7 @@ type Output struct {
 	Sensitive     bool
 	Certainty     Certainty
 	Gaps          []Gap
-	// Awaits is as in Change.
-	Awaits []string
+	// Awaits and Pending are as in Change.
+	Awaits  []string
+	Pending bool
 }

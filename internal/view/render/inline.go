@@ -66,7 +66,7 @@ func inline(n *diff.Node, s side, width int) string {
 	case diff.WriteOnly:
 		return writeOnlyText
 	case diff.Unknown:
-		if s == newSide {
+		if s == newSide || n.Op == diff.Remove {
 			return unknownText
 		}
 		return inline(n.Children[0], s, width)
