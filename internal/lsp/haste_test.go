@@ -9,6 +9,22 @@ import (
 
 func TestWhatIsInViewComesBeforeALongPlanEnds(t *testing.T) {
 	t.Parallel()
+	top := lsptest.Range{End: lsptest.Position{Line: 1}}
+	t.Run("by the range of the hints", func(t *testing.T) {
+		wantTopFirst(t, func(editor *lsptest.Editor, path string) { editor.HintsIn(path, top) })
+	})
+	t.Run("by the client's word", func(t *testing.T) {
+		wantTopFirst(t, func(editor *lsptest.Editor, path string) {
+			params := lsptest.Document(path)
+			params["range"] = top
+			editor.Notify("planls/view", params)
+			editor.Hints(path)
+		})
+	})
+}
+
+func wantTopFirst(t *testing.T, lookAtTop func(editor *lsptest.Editor, path string)) {
+	t.Parallel()
 	editor, path := editing(t, `locals { mode = "quick" }
 resource "terraform_data" "seen" { input = local.mode }
 
@@ -20,7 +36,7 @@ terraform {
 }
 `)
 	editor.PlanText(path)
-	editor.HintsIn(path, lsptest.Range{End: lsptest.Position{Line: 1}})
+	lookAtTop(editor, path)
 
 	since := len(editor.Received())
 	editor.Replace(path, `"quick"`, `"block"`) // the provider now answers only a cancellation

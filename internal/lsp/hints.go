@@ -17,26 +17,53 @@ type hintData struct {
 	Impact    bool   `json:"impact,omitempty"`
 }
 
-func (s *server) inlayHints(raw []byte) (answer, error) {
+// methodView is a notification of planls's own, which says what part of a document is on the screen.
+const methodView = "planls/view"
+
+func (s *server) didView(raw []byte) error {
+	doc, from, to, err := s.stretchIn(raw)
+	if doc != nil {
+		s.saysView = true
+		s.look(doc, from, to)
+	}
+	return err
+}
+
+func (s *server) look(doc *document, from, to int) {
+	if root := s.rootOf(doc); root != nil {
+		root.Shown().Look(doc.path, from, to)
+	}
+}
+
+// stretchIn returns the open document that parameters name, or nil, and the bytes of their range.
+func (s *server) stretchIn(raw []byte) (doc *document, from, to int, err error) {
 	var params struct {
 		TextDocument documentID
 		Range        givenRange
 	}
 	if err := decode(raw, &params); err != nil {
-		return nil, err
+		return nil, 0, 0, err
 	}
-	doc := s.documents.named(params.TextDocument.URI)
-	if doc == nil {
-		return nothing, nil
+	if doc = s.documents.named(params.TextDocument.URI); doc == nil {
+		return nil, 0, 0, nil
 	}
-	from, to, err := params.Range.offsets(doc.mapper)
+	if from, to, err = params.Range.offsets(doc.mapper); err != nil {
+		return nil, 0, 0, err
+	}
+	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
+	return doc, from, doc.lineEnd(to), nil
+}
+
+func (s *server) inlayHints(raw []byte) (answer, error) {
+	doc, from, to, err := s.stretchIn(raw)
 	if err != nil {
 		return nil, err
 	}
-	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
-	to = doc.lineEnd(to)
-	if root := s.rootOf(doc); root != nil {
-		root.Shown().Look(doc.path, from, to)
+	if doc == nil {
+		return nothing, nil
+	}
+	if !s.saysView {
+		s.look(doc, from, to)
 	}
 	return func(ctx context.Context) (any, error) {
 		hints := []protocol.InlayHint{}

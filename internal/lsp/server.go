@@ -96,6 +96,8 @@ type server struct {
 	// inOrder is held while a message is taken in, which keeps that apart from the end of Serve.
 	inOrder sync.Mutex
 	phase   phase
+	// saysView is set once the client has sent planls/view. Its requests for hints then say nothing of the screen.
+	saysView bool
 
 	// These are set by initialize, and not changed afterwards.
 	client        client
@@ -137,6 +139,7 @@ var notifications = map[string]func(*server, []byte) error{
 	protocol.MethodWorkspaceDidChangeWorkspaceFolders: (*server).didChangeFolders,
 	protocol.MethodWindowWorkDoneProgressCancel:       (*server).cancelProgress,
 	methodFocus: (*server).didFocus,
+	methodView:  (*server).didView,
 }
 
 // handle is the whole handler chain. The library's own reorders notifications, and closes the

@@ -26,7 +26,11 @@ export class Hints implements vscode.Disposable {
     this.listeners = [
       server.onStatus(this.refresh),
       vscode.window.onDidChangeVisibleTextEditors(this.refresh),
-      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => this.draw(textEditor)),
+      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => {
+        this.sayView();
+        this.draw(textEditor);
+      }),
+      vscode.window.onDidChangeActiveTextEditor(() => this.sayView()),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (isPlanned(document)) {
           this.refresh();
@@ -65,7 +69,18 @@ export class Hints implements vscode.Disposable {
     }
   }
 
+  /** Hints are fetched for a whole file, for the overview ruler, so their range does not say what is in view. */
+  private sayView(): void {
+    const editor = vscode.window.activeTextEditor;
+    const first = editor?.visibleRanges[0];
+    const last = editor?.visibleRanges.at(-1);
+    if (editor && first && last && isPlanned(editor.document)) {
+      this.server.view(editor.document, first.start.line, last.end.line);
+    }
+  }
+
   private async fetch(): Promise<void> {
+    this.sayView();
     const documents = new Set(vscode.window.visibleTextEditors.map((editor) => editor.document).filter(isPlanned));
     await Promise.all(
       [...documents].map(async (document) => {

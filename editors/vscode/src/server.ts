@@ -76,8 +76,18 @@ export class Server {
   }
 
   focus(): void {
+    this.notify('planls/focus', {});
+  }
+
+  /** Says which lines are on the screen, so that they are planned first. */
+  view(document: vscode.TextDocument, firstLine: number, lastLine: number): void {
+    const range = { start: { line: firstLine, character: 0 }, end: { line: lastLine, character: 0 } };
+    this.notify('planls/view', { textDocument: { uri: document.uri.toString() }, range });
+  }
+
+  private notify(method: string, params: object): void {
     if (this.client?.isRunning()) {
-      this.client.sendNotification('planls/focus', {}).catch((error: unknown) => this.log.warn(messageOf(error)));
+      this.client.sendNotification(method, params).catch((error: unknown) => this.log.warn(messageOf(error)));
     }
   }
 

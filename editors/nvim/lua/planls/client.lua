@@ -33,6 +33,9 @@ function M.on_init(client)
       require('planls.units').restore(client)
     end
   end, 'PlanlsStatus')
+  on({ 'WinScrolled', 'BufEnter' }, function()
+    hints.say_view(client)
+  end)
   on({ 'FocusGained', 'TermLeave', 'TermClose' }, function()
     if not client:is_stopped() then
       client:notify('planls/focus', vim.empty_dict()) -- remote state may have grown old

@@ -28,6 +28,17 @@ local function draw(buf, hints)
   end
 end
 
+--- Tells the server which lines of the current window to plan first. Hints are asked for the whole buffer.
+function M.say_view(client)
+  local buf = vim.api.nvim_get_current_buf()
+  if not client:is_stopped() and vim.lsp.buf_is_attached(buf, client.id) then
+    client:notify('planls/view', {
+      textDocument = { uri = vim.uri_from_bufnr(buf) },
+      range = { start = { line = vim.fn.line('w0') - 1, character = 0 }, ['end'] = { line = vim.fn.line('w$'), character = 0 } },
+    })
+  end
+end
+
 local function refresh(client, buf)
   if plain or not shown or client:is_stopped() or not vim.lsp.buf_is_attached(buf, client.id) then
     return clear(buf)
@@ -68,12 +79,14 @@ end
 
 --- Follows the status, which changes with each new plan and when a plan is slow.
 function M.refresh_all(client)
+  M.say_view(client)
   for buf in pairs(client.attached_buffers) do
     refresh(client, buf)
   end
 end
 
 function M.attach(client, buf)
+  M.say_view(client)
   if plain then
     vim.lsp.inlay_hint.enable(shown, { bufnr = buf })
   else
