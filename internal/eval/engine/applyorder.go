@@ -3,7 +3,7 @@ package engine
 // A plan can be sound in every change and still have no order in which to apply it. Objects are created
 // in the order of the configuration, and destroyed in the reverse of the order that state recorded.
 // create_before_destroy turns some of those constraints round. Where they then form a cycle, the CLIs
-// refuse the plan.
+// refuse the plan. So they do if an object waits for a module with a check, whose data source waits for every object.
 
 import (
 	"cmp"
@@ -53,10 +53,11 @@ type orderMemo struct {
 
 // applyCycle returns the error for a plan that cannot be put in order. It is for a plan with no other error.
 func (p *pass) applyCycle(counts plan.Counts) []source.Problem {
-	if p.isStack() || counts.Delete+counts.Replace+counts.Forget == 0 {
+	g, memo := p.engine.graph, &p.engine.order
+	mayAwaitCheck := counts.Read > 0 && slices.ContainsFunc(g.reporting, func(n *node) bool { return n.isCheckRead() && !n.module.IsRoot() })
+	if p.isStack() || counts.Delete+counts.Replace+counts.Forget == 0 && !mayAwaitCheck {
 		return nil
 	}
-	g, memo := p.engine.graph, &p.engine.order
 	if memo.graph != g || !slices.EqualFunc(g.reporting, memo.reports, func(n *node, r *plan.Resource) bool { return n.report == r }) {
 		*memo = orderMemo{graph: g, cycle: newApplyOrder(g, p.Config.Options.Dialect).cycle()}
 		for _, n := range g.reporting {
@@ -69,9 +70,15 @@ func (p *pass) applyCycle(counts plan.Counts) []source.Problem {
 	return []source.Problem{p.describeCycle(memo.cycle)}
 }
 
+// isCheckRead reports whether the node is the data source of a check block.
+func (n *node) isCheckRead() bool { return n.resource() != nil && n.resource().Check != "" }
+
 func (p *pass) describeCycle(cycle []*step) source.Problem {
-	problem := source.Problem{Detail: "Each of these changes has to be applied after the next, and the last after the first. " +
-		"Apply the edit in two parts, with the destroys first, or do without create_before_destroy."}
+	advice := "Apply the edit in two parts, with the destroys first, or do without create_before_destroy."
+	if slices.ContainsFunc(cycle, func(s *step) bool { return s.change != nil && s.node.isCheckRead() }) {
+		advice = "The data source of a check is read after all other changes. Refer to an output of its module, and not to the whole module."
+	}
+	problem := source.Problem{Detail: "Each of these changes has to be applied after the next, and the last after the first. " + advice}
 	var names []string
 	for _, s := range cycle {
 		switch {
@@ -340,7 +347,7 @@ func (o *applyOrder) dependenciesOf(s *step) (steps []*step) {
 // cycle returns steps of which each comes after the next and the last after the first, or nil if there are none.
 func (o *applyOrder) cycle() []*step {
 	constraints := o.constraints()
-	if len(constraints) == 0 {
+	if len(constraints) == 0 && !slices.ContainsFunc(o.all, func(s *step) bool { return s.node.isCheckRead() }) {
 		return nil
 	}
 	// Between two providers, the CLIs drop a constraint that closes a cycle. Which one is a matter of
@@ -353,7 +360,7 @@ func (o *applyOrder) cycle() []*step {
 	o.connect(constraints, true)
 	group := cyclicGroups(o.all)
 	for _, s := range o.all {
-		if s.destroys && slices.ContainsFunc(s.after, func(next *step) bool { return group[next] == group[s] }) {
+		if (s.destroys || s.node.isCheckRead()) && slices.ContainsFunc(s.after, func(next *step) bool { return group[next] == group[s] }) {
 			return wayBack(s)
 		}
 	}
@@ -369,6 +376,9 @@ func (o *applyOrder) connect(constraints []constraint, createFirst bool) {
 		} else if s.node.provider != nil {
 			s.after = append(s.after, o.evaluation(s.node.provider))
 		}
+		if s.node.isCheckRead() {
+			s.after = append(s.after, o.managedWrites()...)
+		}
 	}
 	for _, c := range constraints {
 		if createFirst && c.destroy.last && !c.later.destroys {
@@ -377,6 +387,10 @@ func (o *applyOrder) connect(constraints []constraint, createFirst bool) {
 			c.later.after = append(c.later.after, c.destroy)
 		}
 	}
+}
+
+func (o *applyOrder) managedWrites() []*step {
+	return slices.DeleteFunc(slices.Clone(o.all), func(s *step) bool { return s.destroys || !s.node.isManaged() })
 }
 
 // cyclicGroups numbers the steps that the given ones lead to. Two have one number if each leads to the other.
