@@ -26,8 +26,9 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 	var verdict provider.Diagnostics
 	var err error
 	from := o.Provider.Provider.In(v.Config.Options.Dialect)
+	converts := v.node.kind == resourceNode || v.isTofu() // Terraform reads what it will only destroy as if it were of the new type
 	switch typeName := v.node.block.Resource.Type; {
-	case v.node.kind == resourceNode && (o.Addr.Resource.Type != typeName || o.MovedFrom() != nil && from != v.node.source):
+	case converts && (o.Addr.Resource.Type != typeName || o.MovedFrom() != nil && from != v.node.source):
 		loaded.Object, verdict, err = p.Move(v.ctx, from, o.Addr.Resource.Type, stored, typeName)
 		if !v.isTofu() {
 			loaded.sensitive = nil
