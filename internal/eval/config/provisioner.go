@@ -13,6 +13,15 @@ var provisioners = map[string][]string{
 	"file":        {"destination!", "source", "content"},
 }
 
+// connectionArguments has those of every type of connection, apart from the required host.
+var connectionArguments = []string{
+	"type", "user", "password", "port", "timeout", "script_path", "target_platform",
+	"private_key", "certificate", "host_key", "agent", "agent_identity",
+	"proxy_scheme", "proxy_host", "proxy_port", "proxy_user_name", "proxy_user_password",
+	"bastion_host", "bastion_host_key", "bastion_port", "bastion_user", "bastion_password", "bastion_private_key", "bastion_certificate",
+	"https", "insecure", "cacert", "use_ntlm",
+}
+
 // provisioning reads a resource's connection and provisioner blocks, and returns their arguments.
 func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
 	shared := d.connection(content, r)
@@ -32,6 +41,9 @@ func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
 		}
 		d.keyword(inner, "on_failure", "continue", "fail")
 		own := d.connection(inner, r)
+		if d.Type != "removed" {
+			d.checkConnection(slices.Concat(content.Blocks.OfType("connection"), inner.Blocks.OfType("connection")))
+		}
 		for _, attr := range inSourceOrder(inner.Attributes) {
 			if attr.Name != "when" && attr.Name != "on_failure" {
 				own = append(own, d.expr(attr, r))
@@ -57,6 +69,18 @@ func (d *decoder) connection(content *hcl.BodyContent, r reach) []*Expr {
 		exprs = append(exprs, d.expr(attr, r))
 	}
 	return exprs
+}
+
+// checkConnection checks the blocks that together make a provisioner's connection. The CLIs look at no others.
+func (d *decoder) checkConnection(blocks hcl.Blocks) {
+	hasHost := false
+	for _, b := range blocks {
+		_, given := d.content(b.Body, append([]string{"host"}, connectionArguments...)...).Attributes["host"]
+		hasHost = hasHost || given
+	}
+	if len(blocks) > 0 && !hasHost {
+		d.fail(blocks[0].DefRange, "Missing required argument", "A connection needs a host.")
+	}
 }
 
 // keyword reads an optional argument that is one of two words.

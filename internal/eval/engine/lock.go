@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"path/filepath"
 
 	"planls/internal/eval/lockfile"
@@ -13,13 +14,19 @@ import (
 type lockedVersions struct {
 	text     string
 	versions map[addr.Provider]string
+	err      error
 }
 
-// lockProblems reports the constraints that the locked versions do not meet, for which the CLIs refuse to plan.
+// lockProblems reports a damaged lock file, and the constraints that its versions do not meet. The CLIs refuse to plan for either.
 // The lock file is read with the other files, so an earlier revision is held to its own.
 func (p *pass) lockProblems() []source.Problem {
 	if p.inStack() {
 		return nil
+	}
+	lock := p.lockFile()
+	if lock.err != nil {
+		return []source.Problem{{Summary: "The lock file is damaged", Detail: fmt.Sprintf("%v\nMend it, or delete it and run `%s init`.",
+			lock.err, p.Config.Options.Dialect.Command())}}
 	}
 	var problems []source.Problem
 	for wanted, constraints := range p.Config.ProviderConstraints() {
@@ -27,7 +34,7 @@ func (p *pass) lockProblems() []source.Problem {
 		for i, constraint := range constraints {
 			texts[i] = constraint.Text
 		}
-		version := p.lockedVersion(wanted)
+		version := lock.versions[wanted] // a provider that is not locked is reported as a gap
 		unmet := lockfile.Unmet(version, texts)
 		if overrider, ok := p.Providers.(provider.Overrider); len(unmet) == 0 || ok && overrider.Overridden(wanted) {
 			continue
@@ -41,12 +48,11 @@ func (p *pass) lockProblems() []source.Problem {
 	return problems
 }
 
-// lockedVersion returns "" for a provider that is not locked. That, and a damaged file, are reported as a gap.
-func (p *pass) lockedVersion(wanted addr.Provider) string {
+func (p *pass) lockFile() lockedVersions {
 	lock := &p.engine.graph.lock
 	if text, _ := p.Files.ReadFile(filepath.Join(p.Config.Options.Dir, lockfile.Name)); text != lock.text {
-		versions, _ := lockfile.Parse(text)
-		*lock = lockedVersions{text, versions}
+		versions, err := lockfile.Parse(text)
+		*lock = lockedVersions{text, versions, err}
 	}
-	return lock.versions[wanted]
+	return *lock
 }

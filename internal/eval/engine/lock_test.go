@@ -67,3 +67,15 @@ func TestAnUpgradeOrAnOverrideMeetsAConstraint(t *testing.T) {
 		t.Errorf("after the upgrade: %v", result.Problems)
 	}
 }
+
+func TestALockFileWithAMergeConflictIsAnError(t *testing.T) {
+	r := newRoot(t, dialect.Terraform, map[string]string{"main.tf": `resource "terraform_data" "a" {}`})
+	r.write(map[string]string{".terraform.lock.hcl": "<<<<<<< HEAD\n=======\n>>>>>>> upgrade\n"})
+	if result := r.planner().plan(); !result.Failed() || !strings.Contains(result.Problems[0].Detail, ".terraform.lock.hcl:1") {
+		t.Errorf("problems = %v", result.Problems)
+	}
+	lab.Need(t, lab.Terraform)
+	if _, err := (lab.Shell{Dir: r.dir}).Run(t.Context(), "plan"); err == nil {
+		t.Error("the CLI accepts it")
+	}
+}
