@@ -104,30 +104,6 @@ func (s *resourceEval) forgetShapes() {
 	}
 }
 
-// isCertain reports whether the action is taken whatever the missing values are.
-func (s *resourceEval) isCertain(c *plan.Change, prior cty.Value) bool {
-	contradicted := s.contradicted
-	if c.LegacySDK { // it may take a value for equal to another in ways that planls cannot know
-		contradicted = nil
-	}
-	switch {
-	case s.maybe:
-		return false
-	case c.Action == plan.Update:
-		return len(contradicted) > 0
-	case !c.Action.IsReplace():
-		return false
-	case c.Reason != plan.ReplaceBecauseCannotUpdate:
-		return true
-	}
-	return slices.ContainsFunc(c.ReplacePaths, func(path cty.Path) bool {
-		now, isSet := valueAt(s.config, path)
-		old, wasSet := valueAt(prior, path)
-		isKnownChange := isSet && wasSet && now.IsWhollyKnown() && !now.IsNull() && !agrees(now, old)
-		return isKnownChange || slices.ContainsFunc(contradicted, func(at cty.Path) bool { return at.HasPrefix(path) })
-	})
-}
-
 // keepCompression keeps each stored gzip stream that has the content of the configured one. The
 // bytes depend on the compressor that the CLI was built with.
 func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
