@@ -140,6 +140,8 @@ type PlanRequest struct {
 	Meta cty.Value
 	// UnknownSettings says that part of the provider's own configuration is not known until apply.
 	UnknownSettings bool
+	// Written are the files that data sources would have written by now. Their paths are absolute and clean.
+	Written []File
 }
 
 // A PlanResponse is the provider's answer, as it gave it.

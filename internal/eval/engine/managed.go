@@ -148,9 +148,13 @@ func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.Plan
 			s.recordFile(readStamp, filepath.Clean(path))
 		}
 	}
+	var written []provider.File
+	for _, file := range s.node.writtenUpstream() {
+		written = append(written, provider.File{Path: file.path, Content: file.content, Err: file.err})
+	}
 	answer, err := s.provider.Plan(s.ctx, provider.PlanRequest{
 		TypeName: s.addr.Resource.Type, Prior: from, Config: config, Proposed: s.proposed(from.Value, config), Meta: s.providerMeta(),
-		UnknownSettings: s.provider.unknown,
+		UnknownSettings: s.provider.unknown, Written: written,
 	})
 	switch {
 	case err != nil:

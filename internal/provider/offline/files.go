@@ -24,6 +24,9 @@ const (
 // NeedsFolder reports whether every call to the provider must be made in the unit's own folder.
 func (p *Profile) NeedsFolder() bool { return p.files == anyFile }
 
+// OpensFiles reports whether the provider may open any file while it plans.
+func (p *Profile) OpensFiles() bool { return p.files != noFile }
+
 // FilesNamed lists the files that a resource's arguments name and that the provider may open. If there
 // is none and the provider does not need its folder, a process in an empty folder gives the same answer
 // as one in dir.

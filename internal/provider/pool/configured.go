@@ -82,6 +82,9 @@ func (c *configured) Upgrade(ctx context.Context, typeName string, stored provid
 
 // Plan implements provider.Configured.
 func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (provider.PlanResponse, error) {
+	if len(request.Written) > 0 {
+		return c.planWithWritten(ctx, request)
+	}
 	typ, err := c.schemas.objectType(addr.Managed, request.TypeName)
 	if err != nil {
 		return provider.PlanResponse{}, err
