@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -54,6 +55,23 @@ type ComponentResult struct {
 
 	outputs           *result
 	unfinished, stale bool
+	public            []string
+}
+
+// Public lists, in order, the texts that the component marks as sensitive only downstream of where it has them in the clear.
+func (y *ComponentResult) Public() []string { return y.public }
+
+// public returns that of the components upstream, which have been planned.
+func (c *Component) public() (texts []string) {
+	if c.node == nil || c.node.cyclic {
+		return nil
+	}
+	for _, n := range reach(map[*node]bool{}, upstream, c.node.deps...) {
+		for _, other := range n.components {
+			texts = append(texts, other.result.public...)
+		}
+	}
+	return texts
 }
 
 // Unfinished reports whether something is deferred, so that another plan must follow.
@@ -86,6 +104,7 @@ func (e *Engine) PlanComponent(ctx context.Context, in Inputs, priority Priority
 	}
 	e.componentResult = &ComponentResult{
 		Plan:       made,
+		public:     slices.Sorted(maps.Keys(e.secrets.public)),
 		outputs:    gather(addr.Named, names, func(i int) *result { return root.outputs[i].resultAt(addr.Root) }, nil),
 		unfinished: in.Component.Deferred != "" || slices.ContainsFunc(p.engine.graph.all, func(n *node) bool { return n.deferred != "" }),
 		stale:      slices.ContainsFunc(made.Outputs, func(o *plan.Output) bool { return o.Certainty == plan.Stale }),

@@ -127,18 +127,26 @@ func (r *run) dropPublic() {
 		return
 	}
 	isPublic := map[string]bool{}
+	note := func(texts []string) {
+		for _, text := range texts {
+			if _, found := slices.BinarySearch(r.secrets, text); found {
+				isPublic[text] = true
+			}
+		}
+	}
+	if r.Component != nil {
+		note(r.Component.public())
+	}
 	for _, n := range reach(map[*node]bool{}, upstream, r.node.deps...) {
+		for _, c := range n.components {
+			note(c.result.Public())
+		}
 		if !n.isManaged() || n.lacksChanges {
 			continue
 		}
 		for _, c := range n.cells {
-			if c.printed == nil {
-				continue
-			}
-			for _, text := range c.printed() {
-				if _, found := slices.BinarySearch(r.secrets, text); found {
-					isPublic[text] = true
-				}
+			if c.printed != nil {
+				note(c.printed())
 			}
 		}
 	}

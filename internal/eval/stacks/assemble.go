@@ -31,7 +31,8 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 	result.Stack = &plan.Stack{Migration: p.Migration != nil, Unclaimed: p.prior.unclaimed}
 	result.Problems = slices.Concat(own.Problems, p.problems, p.prior.problems, p.prior.misfit())
 	var parts []*part
-	secrets := []*secret.Set{own.Secrets, p.prior.secrets}
+	var public []string
+	secrets := []*secret.Set{own.Secrets}
 	for _, at := range slices.SortedFunc(maps.Keys(p.claims), addr.Module.Compare) {
 		component, part := p.describe(p.claims[at])
 		result.Stack.Components = append(result.Stack.Components, component)
@@ -40,6 +41,7 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 			continue
 		}
 		parts, secrets = append(parts, part), append(secrets, part.from.Secrets)
+		public = append(public, p.instances[at].yield.Public()...)
 		if !p.claims[at].Blocked {
 			result.Problems = append(result.Problems, problemsOf(component, part)...)
 		}
@@ -47,7 +49,7 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 	if p.NoState {
 		result.Gaps, result.Outputs = joinGaps(result.Gaps, p.noState()), assumed(result.Outputs, p.noState())
 	}
-	result.Resources, result.Secrets = p.joiner.resources(parts), p.joiner.secrets(secrets)
+	result.Resources, result.Secrets = p.joiner.resources(parts), p.joiner.secrets(append(secrets, p.prior.secretsBut(public)))
 	// What is a secret in one component may be quoted by an error in another.
 	for i, problem := range result.Problems {
 		result.Problems[i].Summary, result.Problems[i].Detail = result.Secrets.Mask(problem.Summary), result.Secrets.Mask(problem.Detail)

@@ -20,7 +20,10 @@ type prior struct {
 	// order lists the instances in it.
 	order []addr.Module
 	// secrets are those of all of it, since a part that is not planned adds none of its own.
-	secrets *secret.Set
+	secrets []string
+	// set holds those that were not among public when it was made.
+	set    *secret.Set
+	public []string
 
 	migration migration
 	unclaimed []plan.Unclaimed
@@ -66,7 +69,20 @@ func (p *prior) update(in Inputs) {
 		p.parts[component].Objects = append(p.parts[component].Objects, &local)
 	}
 	p.order = slices.SortedFunc(maps.Keys(p.stack.Components), addr.Module.Compare)
-	p.secrets = secret.NewSet(appendStoredSecrets(secrets, in.State))
+	p.secrets, p.set = appendStoredSecrets(secrets, in.State), nil
+}
+
+// secretsBut returns the secrets in state, less the texts that the components have found to be none.
+func (p *prior) secretsBut(public []string) *secret.Set {
+	slices.Sort(public)
+	if p.set == nil || !slices.Equal(public, p.public) {
+		p.public = public
+		p.set = secret.NewSet(slices.DeleteFunc(slices.Clone(p.secrets), func(text string) bool {
+			_, found := slices.BinarySearch(public, text)
+			return found
+		}))
+	}
+	return p.set
 }
 
 // misfit returns the error for a state that has objects outside any component, if it has.

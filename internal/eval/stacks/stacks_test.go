@@ -125,6 +125,22 @@ func TestASecretOfOneComponentIsMaskedInTheErrorsOfAnother(t *testing.T) {
 	}
 }
 
+func TestWhatAComponentPrintsIsNoSecretDownstream(t *testing.T) {
+	s := newStack(t, map[string]string{
+		mainFile: preamble + "component \"net\" {\n  source = \"./net\"\n" + passed + "}\n" +
+			component("app", `{ text = "app", key = component.net.all }`),
+		"net/main.tf": `resource "terraform_data" "vpc" { triggers_replace = "westeurope" }
+			output "all" {
+			  value     = { region = terraform_data.vpc.triggers_replace, password = "hush-hush" }
+			  sensitive = true
+			}`,
+	})
+	s.apply()
+	if secrets := s.plan().Secrets; secrets.Has("westeurope") || !secrets.Has("hush-hush") {
+		t.Errorf("the region is a secret: %t; the password: %t", secrets.Has("westeurope"), secrets.Has("hush-hush"))
+	}
+}
+
 func TestRemoteSourcesComeFromTheBundle(t *testing.T) {
 	s := applied(t, two)
 	s.edit(mainFile, `"./thing"`, "\"acme/thing/any//sub\"\n  version = \"~> 1.0\"")
