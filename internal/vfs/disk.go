@@ -171,6 +171,19 @@ func (d *Disk) Recheck() bool {
 	return d.renew(d.look)
 }
 
+// Outdated lists the paths whose content, entries or kind are no longer as remembered. It changes no answer.
+func (d *Disk) Outdated() (paths []string) {
+	d.mu.RLock()
+	answers := maps.Clone(d.answers)
+	d.mu.RUnlock()
+	for q, old := range answers {
+		if q.op != stamp && !d.look(q, old).equal(old) {
+			paths = append(paths, q.path)
+		}
+	}
+	return paths
+}
+
 func (d *Disk) renew(next func(question, *answer) *answer) (changed bool) {
 	d.mu.RLock()
 	answers := maps.Clone(d.answers)
