@@ -3,6 +3,7 @@ package project_test
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,5 +54,26 @@ func TestACertificateFallsDueWhileNothingIsEdited(t *testing.T) {
 		case <-ctx.Done():
 			t.Fatalf("got %q; problems %v", verdicts(s.Plan), s.Problems)
 		}
+	}
+}
+
+func TestThePlansTimeMovesOnWhileNothingIsEdited(t *testing.T) {
+	dir := folder(t, tree{
+		"main.tf":           `resource "terraform_data" "a" { count = length(regexall("^2031", templatefile("now.tftpl", {}))) }`,
+		"now.tftpl":         "${plantimestamp()}",
+		"terraform.tfstate": `{"version": 4, "serial": 1, "lineage": "l"}`,
+	})
+	var year atomic.Int64
+	now := func() time.Time { return time.Date(int(year.Load()), time.June, 1, 0, 0, 0, 0, time.UTC) }
+	year.Store(2030)
+	m := open(t, project.Options{Editor: true, Now: now}).View(unit.ID{Dir: dir}, nil)
+	for _, want := range []int{0, 1} {
+		m.Tell(unit.TimePassed)
+		s, err := m.Wait(t.Context())
+		lab.Check(t, err)
+		if s.Plan.Counts.Create != want || s.Plan.Failed() {
+			t.Errorf("in %d: %q; problems %v", year.Load(), verdicts(s.Plan), s.Problems)
+		}
+		year.Add(1)
 	}
 }

@@ -289,3 +289,38 @@ func TestVerifyComparesOnlyTheFilesThatTheCLIRead(t *testing.T) {
 	e.verified(r, allQuiet)
 	e.settled(r, destroyed)
 }
+
+func TestVerifyGivesNoVerdictIfATemplateChangesMeanwhile(t *testing.T) {
+	e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t)}, tree{
+		"main.tf": `resource "terraform_data" "a" { input = templatefile("motd.tftpl", {}) }`, "motd.tftpl": "one",
+		"terraform.tfstate": `{"version": 4, "serial": 1, "lineage": "l"}`,
+	})
+	r := e.open("main.tf")
+	_, err := r.Run(t.Context(), unit.CommandVerify, unit.Dialog{Progress: func(activity string) {
+		if activity == "Running terraform plan" {
+			lab.Check(t, os.WriteFile(e.path("motd.tftpl"), []byte("another"), 0o600))
+		}
+	}})
+	if err == nil || !strings.Contains(err.Error(), "the files changed") {
+		t.Fatalf("error = %v", err)
+	}
+	e.verified(r, allQuiet)
+}
+
+func TestVariablesOnTheServerAreACaveatOnlyIfTheyCouldOverrideOne(t *testing.T) {
+	for declared, want := range map[string]int{"": 0, `variable "a" {}`: 0, `variable "a" { default = 1 }`: 1} {
+		t.Run(declared, func(t *testing.T) {
+			e := newEditor(t, Options{Trusted: true, Env: lab.EnvWithCLIs(t)}, tree{
+				"main.tf":                      "terraform {\n cloud { organization = \"o\" }\n}\n" + declared,
+				".terraform/terraform.tfstate": `{"backend": {"type": "cloud", "config": {"organization": "o"}}}`,
+				".planls.hcl":                  `environment "e" { command = ["sh", "cli.sh"] }`,
+				"cli.sh":                       `echo '{"version": 4, "serial": 1, "lineage": "l"}'`,
+			})
+			s, err := e.open("main.tf").Settle(t.Context())
+			lab.Check(t, err)
+			if s.Plan == nil || len(s.Plan.Caveats) != want {
+				t.Errorf("with %q: plan %+v; problems %v", declared, s.Plan, s.Problems)
+			}
+		})
+	}
+}

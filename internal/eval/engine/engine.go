@@ -16,6 +16,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -51,6 +52,8 @@ type Inputs struct {
 	Getenv func(name string) string
 	// Home is what ~ means in a path. If it is empty, the process's home folder is used.
 	Home string
+	// Time is what plantimestamp gives. If it is zero, the time of the engine's first plan is.
+	Time time.Time
 
 	Targets []addr.Target
 	Replace []addr.Instance
@@ -157,7 +160,7 @@ func (e *Engine) begin(ctx context.Context, in Inputs, priority Priority) *pass 
 	}
 	e.work = Work{}
 	p := &pass{engine: e, priority: priority}
-	p.env = &env{Inputs: in, ctx: ctx, planTime: e.planTime, done: priority.Done}
+	p.env = &env{Inputs: in, ctx: ctx, planTime: cmp.Or(in.Time, e.planTime), done: priority.Done}
 	p.stopper = bounded.StopWhen(p.stopLoop)
 	p.update()
 	return p

@@ -76,6 +76,7 @@ func (v *eval) functions() map[string]function.Function {
 	if slices.ContainsFunc(called, funcs.NeedsHost) {
 		o := v.Config.Options
 		host := funcs.Host{Dialect: o.Dialect, Dir: o.Dir, Home: v.Home, Files: recordingFS{v}, PlanTime: v.planTime, Extra: table}
+		host.AskedTime = func() { v.recordRead(readRequest{kind: readTime}) }
 		table = joinTables(table, host.Functions())
 	}
 	if len(v.reading.gaps) > 0 {

@@ -40,6 +40,7 @@ const (
 	readBase
 	readEnv // the path is a name
 	readOutside
+	readTime
 )
 
 // ask puts a question to the inputs.
@@ -71,6 +72,8 @@ func (e *env) ask(q readRequest) readAnswer {
 		}
 	case readOutside:
 		text = e.Outside(q.outside).Stamp
+	case readTime:
+		text = e.planTime.String()
 	}
 	if err != nil {
 		return readAnswer{text: err.Error(), failed: true}

@@ -19,6 +19,8 @@ type Host struct {
 	Home     string    // what ~ stands for
 	Files    source.FS // all file access goes through this
 	PlanTime time.Time
+	// AskedTime, if set, is called whenever PlanTime is read.
+	AskedTime func()
 	// Extra holds the provider-defined functions that templates may call, by their full names.
 	Extra map[string]function.Function
 }
@@ -103,6 +105,9 @@ func (s *site) functions() map[string]function.Function {
 
 func (s *site) planTimestamp() builtin {
 	return builtin{plain: textFunc(func([]string) (string, error) {
+		if s.AskedTime != nil {
+			s.AskedTime()
+		}
 		return s.PlanTime.UTC().Format(time.RFC3339), nil
 	})}
 }

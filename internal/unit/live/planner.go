@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"slices"
+	"time"
 
 	"planls/internal/eval/config"
 	"planls/internal/eval/engine"
@@ -37,6 +38,8 @@ type Planner struct {
 	mayConnect, mayRelink bool
 	// hadChanges says that the last plan would change the state.
 	hadChanges bool
+	// planTime is what plantimestamp gives. It moves in steps, so that a keystroke does not plan all its readers again.
+	planTime time.Time
 
 	verifier *verifier
 	// own makes the unit's own plans, onward those that rest on planned outputs, and trials all others.
@@ -72,7 +75,7 @@ func (p *Planner) Close() {
 // Plan implements unit.Planner.
 func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
 	p.takeNews(world)
-	p.providers.followTime(ctx, world.News)
+	p.followTime(ctx, world.News)
 	t := p.target
 	result := &unit.Result{
 		ID: unit.ID{Dir: p.spec.ID.Dir, Environment: t.Environment}, Environments: t.Environments,

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -45,10 +46,15 @@ func (s *series) plan(ctx context.Context, f *frozen, files source.FS, outputs m
 	return s.evaluator.Plan(ctx, f.inputsFor(s.load(Sources{files, f.target, outputs}, f.options)))
 }
 
+const serverCaveat = "Variables kept on the server are not used, and would override the values that are given here."
+
 // explain returns the finished plan, with its causes. They are traced only when asked for.
 func (s *series) explain(e Evaluation, in Inputs) *plan.Plan {
 	finished := *e.Plan
 	finished.Caveats = in.Target.Caveats
+	if in.Target.Backend.OnServer() && len(finished.Variables) > 0 { // one that has no value here is missing, and so labelled already
+		finished.Caveats = append(slices.Clip(finished.Caveats), serverCaveat)
+	}
 	finished.Causes = s.tracer.Trace(cause.Inputs{
 		Plan: &finished, Config: in.Engine.Config, Files: in.Engine.Files, State: e.State, Values: e.Values, Baseline: in.Engine.Baseline,
 	})
@@ -74,7 +80,7 @@ func (p *Planner) freeze(world unit.World, verdict verdict) *frozen {
 	f := &frozen{target: t, options: p.options, stored: p.state.Good(), parsed: p.own.loader.Fork()}
 	f.inputs = engine.Inputs{
 		State: f.stored.State, Baseline: p.baselineOf(world), Providers: p.providers.pool, Home: p.spec.Env.Home(), Getenv: t.Env.Get,
-		Targets: flags.Targets, Replace: flags.Replace, Destroy: flags.Destroy,
+		Targets: flags.Targets, Replace: flags.Replace, Destroy: flags.Destroy, Time: p.planTime,
 	}
 	if verdict.facts != nil {
 		f.inputs.State = verdict.facts.State

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -143,6 +144,8 @@ type check struct {
 	world   unit.World
 	dialog  unit.Dialog
 	woken   chan struct{}
+	// disk has all that the planner has read.
+	disk *vfs.Disk
 }
 
 // askedFor is the gate of what the user has asked for by name.
@@ -161,10 +164,10 @@ func newCheck(of *Planner, world unit.World, dialog unit.Dialog) *check {
 		default:
 		}
 	}
-	disk := vfs.NewDisk(vfs.Options{})
+	c.disk = vfs.NewDisk(vfs.Options{})
 	c.planner = New(of.kind, spec)
 	c.world = unit.World{
-		Files: vfs.NewOverlay(disk, nil), Saved: disk, Unsaved: func() bool { return false },
+		Files: vfs.NewOverlay(c.disk, nil), Saved: c.disk, Unsaved: func() bool { return false },
 		Base: world.Base, FirstRead: world.FirstRead, Scope: world.Scope, Workspaces: world.Workspaces,
 	}
 	return c
@@ -217,7 +220,7 @@ func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
 		},
 	})
 	if err == nil {
-		err = sameFiles()
+		err = cmp.Or(sameFiles(), c.sameTemplates())
 	}
 	if err != nil {
 		return nil, verdict{}, err
@@ -237,7 +240,7 @@ func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
 
 	shown := *facts.Plan
 	shown.Dir, shown.Source, shown.Secrets = t.Dir, after.Plan.Source, secret.Join(shown.Secrets, after.Plan.Secrets)
-	shown.Destroy, shown.Targeted, shown.Caveats = after.Plan.Destroy, after.Plan.Targeted, after.Plan.Caveats
+	shown.Destroy, shown.Targeted, shown.Caveats = after.Plan.Destroy, after.Plan.Targeted, t.Caveats
 	overruled := slices.DeleteFunc(slices.Clone(after.Plan.Problems), func(p source.Problem) bool { return p.Severity != source.Error })
 	problems := slices.Concat(t.Problems, out.Warnings, judged.Overrule(overruled), judged.Problems(&shown, t.DataDir))
 	found := verdict{facts: judged.Facts, overlay: &verify.Overlay{Verdict: judged}}
