@@ -53,7 +53,8 @@ func NewBuilder(area Area, env environ.Env, opts vfs.Options) *Builder {
 	if area.Confined {
 		opts.Allow = confinedTo(area.Tops)
 	}
-	return &Builder{area: area, limit: MaxFolders, surveyor: &surveyor{disk: vfs.NewDisk(opts), env: env, editorFolders: area.EditorFolders}}
+	s := &surveyor{disk: vfs.NewDisk(opts), env: env, tops: area.Tops, editorFolders: area.EditorFolders}
+	return &Builder{area: area, limit: MaxFolders, surveyor: s}
 }
 
 // Disk returns what the builder has read. The caller refreshes it between builds.

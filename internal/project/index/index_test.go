@@ -77,6 +77,13 @@ func TestWhichFoldersAreUnits(t *testing.T) {
 		"a stack": {files: tree{"r/a.tfcomponent.hcl": "", "r/a.tfdeploy.hcl": "deployment \"x\" {}\ndeployment \"y\" {}"}, want: "r@x r@y"},
 		"Pulumi":  {files: tree{"r/Pulumi.yaml": "name: p", "r/Pulumi.dev.yaml": ""}, want: "r@dev"},
 		"hidden":  {files: tree{"r/.terraform/modules/m/main.tf": s3("k"), "node_modules/p/main.tf": s3("k")}},
+		"hidden by the user": {
+			files: tree{
+				".infra/r/main.tf": s3("k"), ".terraform-prod/modules/m/main.tf": s3("k"),
+				".agent/trees/a/.git": "gitdir: elsewhere", ".agent/trees/a/r/main.tf": s3("k"),
+			},
+			want: ".infra/r",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, top := newBuilder(t, c.files)

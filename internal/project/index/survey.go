@@ -2,6 +2,7 @@ package index
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -53,9 +54,9 @@ func (f *folder) isRoot(used bool) bool {
 type surveyor struct {
 	disk *vfs.Disk
 	env  environ.Env
-	// editorFolders is as for target.Scope.
-	editorFolders []string
-	known         sync.Map // a folder as it was asked for, to a *folder
+	// tops and editorFolders are as in Area.
+	tops, editorFolders []string
+	known               sync.Map // a folder as it was asked for, to a *folder
 }
 
 func (s *surveyor) site(files unit.Files, dir string) unit.Site {
@@ -85,11 +86,32 @@ func (s *surveyor) survey(dir string) *folder {
 func (s *surveyor) subfolders(dir string) (found []string) {
 	entries, _ := s.disk.ReadDir(dir)
 	for _, entry := range entries {
-		if entry.Kind == source.Folder && !strings.HasPrefix(entry.Name, ".") && entry.Name != "node_modules" {
-			found = append(found, filepath.Join(dir, entry.Name))
+		path := filepath.Join(dir, entry.Name)
+		if entry.Kind == source.Folder && !toolsFolder.MatchString(entry.Name) && !s.isHiddenCheckout(path) {
+			found = append(found, path)
 		}
 	}
 	return found
+}
+
+// toolsFolder matches the folders in which programs keep what they have fetched, copied or made.
+var toolsFolder = regexp.MustCompile(`^(node_modules|\.(terraform|terragrunt|tofu|opentofu|terramate|venv|pnpm).*|\.(` +
+	`git|hg|svn|jj|cache|local|history|idea|vscode|vscode-test|direnv|devbox|tox|npm|yarn|next|gradle|cargo|` +
+	`external_modules|infracost|pulumi|tflint\.d|trunk|test-data))$`)
+
+// isHiddenCheckout reports whether a folder is a checkout that is hidden within a top, as a second work tree often is.
+// Its roots are copies.
+func (s *surveyor) isHiddenCheckout(dir string) bool {
+	const separator = string(filepath.Separator)
+	isHidden := slices.ContainsFunc(s.tops, func(top string) bool {
+		below, within := strings.CutPrefix(dir, top+separator)
+		return within && strings.Contains(separator+below, separator+".")
+	})
+	if !isHidden {
+		return false
+	}
+	entries, _ := s.disk.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry source.Entry) bool { return entry.Name == ".git" })
 }
 
 // confinedTo returns what vfs.Options.Allow needs to keep a disk within some folders.
