@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/eval/bounded"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 )
@@ -142,7 +143,7 @@ func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 		}
 		return nil
 	})
-	if len(found) != 1 {
+	if len(found) != 1 || d.wouldRepeat(s, found[0], with) {
 		return false
 	}
 	part := d.draft()
@@ -150,6 +151,35 @@ func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 		d.edits = append(d.edits, part.edits...)
 	}
 	return !part.failed
+}
+
+// wouldRepeat reports whether a value for a constant is one that another element of its list holds, because the
+// elements have shifted. A list may still get back as many copies as the base had.
+func (f *Fixer) wouldRepeat(s *syntax, constant hclsyntax.Expression, value cty.Value) bool {
+	inList := false
+	_ = hclsyntax.VisitAll(s.body, func(node hclsyntax.Node) hcl.Diagnostics {
+		if list, ok := node.(*hclsyntax.TupleConsExpr); ok && node != constant && list.Range().ContainsPos(constant.Range().Start) {
+			inList = inList || countConstants(list, value) > 0
+		}
+		return nil
+	})
+	if !inList || f.Base == nil {
+		return inList
+	}
+	text, _ := f.Base.ReadFile(s.Path) // a file that the base lacks has no copies
+	base, _ := bounded.ParseConfig([]byte(text), s.Path, hcl.InitialPos)
+	body, ok := base.Body.(*hclsyntax.Body)
+	return !ok || countConstants(body, value) <= countConstants(s.body, value)
+}
+
+func countConstants(within hclsyntax.Node, value cty.Value) (count int) {
+	_ = hclsyntax.VisitAll(within, func(node hclsyntax.Node) hcl.Diagnostics {
+		if expr, ok := node.(hclsyntax.Expression); ok && isConstant(expr, value) {
+			count++
+		}
+		return nil
+	})
+	return count
 }
 
 func isConstant(expr hcl.Expression, value cty.Value) bool {
