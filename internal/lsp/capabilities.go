@@ -16,7 +16,7 @@ type client struct {
 	showsRelated                    bool
 	// takesActions says that it knows code actions as such. Otherwise it takes only commands.
 	takesActions, takesPreferred bool
-	checksVersions               bool
+	checksVersions, createsFiles bool
 	preparesRename               bool
 }
 
@@ -27,7 +27,10 @@ func clientOf(raw json.RawMessage) client {
 		Window    struct{ WorkDoneProgress bool }
 		Workspace struct {
 			InlayHint, CodeLens struct{ RefreshSupport bool }
-			WorkspaceEdit       struct{ DocumentChanges bool }
+			WorkspaceEdit       struct {
+				DocumentChanges    bool
+				ResourceOperations []string
+			}
 		}
 		TextDocument struct {
 			Hover              struct{ ContentFormat []protocol.MarkupKind }
@@ -54,6 +57,7 @@ func clientOf(raw json.RawMessage) client {
 		checksVersions:  can.Workspace.WorkspaceEdit.DocumentChanges,
 		preparesRename:  can.TextDocument.Rename.PrepareSupport,
 	}
+	c.createsFiles = c.checksVersions && slices.Contains(can.Workspace.WorkspaceEdit.ResourceOperations, "create")
 	if slices.Contains(can.General.PositionEncodings, protocol.PositionEncodingKindUTF8) {
 		c.encoding = protocol.PositionEncodingKindUTF8
 	}

@@ -12,6 +12,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"planls/internal/explain/fix"
+	"planls/internal/model/source"
 	"planls/internal/query"
 	"planls/internal/view/render"
 	"planls/internal/workspace"
@@ -38,13 +39,22 @@ func (s *server) fixes(ctx context.Context, root *workspace.Root, doc *document,
 	q := s.forEditing(ctx, root, doc, neighboursWait)
 	var actions []protocol.CodeAction
 	for _, f := range q.Fixes(ctx, doc.text, from, to) {
-		if edit, err := s.workspaceEdit(q, f.Edits); err == nil {
-			action := protocol.CodeAction{Title: f.Title, Kind: new(protocol.CodeActionKindQuickFix), Edit: edit}
-			if s.client.takesPreferred {
-				action.IsPreferred = &f.Preferred
-			}
-			actions = append(actions, action)
+		edit, err := s.workspaceEdit(q, f.Edits)
+		if err != nil || f.Creates != nil && !s.client.createsFiles {
+			continue
 		}
+		if f.Creates != nil {
+			create := &protocol.CreateFile{
+				Kind: "create", URI: s.locator(q).of(source.Range{File: f.Creates}).URI,
+				Options: &protocol.CreateFileOptions{IgnoreIfExists: new(true)},
+			}
+			edit.DocumentChanges = slices.Insert(edit.DocumentChanges, 0, protocol.DocumentChange(create))
+		}
+		action := protocol.CodeAction{Title: f.Title, Kind: new(protocol.CodeActionKindQuickFix), Edit: edit}
+		if s.client.takesPreferred {
+			action.IsPreferred = &f.Preferred
+		}
+		actions = append(actions, action)
 	}
 	return actions
 }
@@ -135,9 +145,12 @@ func (s *server) rename(raw []byte) (answer, error) {
 	// To the client, a null result would say that the name needs no change.
 	unplanned := jsonrpc2.NewError(codeRequestFailed, query.ErrNotPlanned.Error())
 	return s.renaming(raw, unplanned, func(ctx context.Context, r renameRequest) (any, error) {
-		edits, err := r.query.Rename(ctx, r.text, r.offset, r.name)
+		edits, warning, err := r.query.Rename(ctx, r.text, r.offset, r.name)
 		if err != nil {
 			return nil, err
+		}
+		if warning != "" {
+			s.warn(warning)
 		}
 		return s.workspaceEdit(r.query, edits)
 	})

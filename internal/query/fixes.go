@@ -14,8 +14,12 @@ import (
 // ErrNotPlanned is the error of asking for an edit in a file whose present text no plan has.
 var ErrNotPlanned = errors.New("planls renames only in the present text of a file that it plans")
 
-// MayHaveFixes reports whether anything changes that a fix could spare. Only then is it worth planning the neighbours.
+// MayHaveFixes reports whether a data source lacks a result, or anything changes that a fix could spare. Only then is it
+// worth planning the neighbours.
 func (q *Query) MayHaveFixes() bool {
+	if s := q.Snapshot(); s != nil && s.Fixer != nil && s.Fixer.LacksData() {
+		return true
+	}
 	return slices.ContainsFunc(q.group.Parts, func(part project.Part) bool {
 		p := part.Unit.Plan
 		// What is created here may have been cut from another root.
@@ -79,11 +83,16 @@ func (q *Query) Renamable(text string, offset int) (source.Range, error) {
 	return source.Range{}, nil
 }
 
-// Rename returns the edits that give the block at an offset another name in every unit.
-func (q *Query) Rename(ctx context.Context, text string, offset int, name string) ([]fix.Edit, error) {
+// Rename returns the edits that give the block at an offset another name in every unit. The warning, which is
+// printable, names the units in which they could not be tried.
+func (q *Query) Rename(ctx context.Context, text string, offset int, name string) (edits []fix.Edit, warning string, err error) {
 	fixer, err := q.fixer(text)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return fixer.Rename(ctx, offset, name)
+	edits, err = fixer.Rename(ctx, offset, name)
+	if units := fixer.Unchecked(edits); units != "" {
+		warning = "the rename is not checked in " + render.Printable(units) + ", for want of a plan without errors. Plan there before you apply."
+	}
+	return edits, warning, err
 }

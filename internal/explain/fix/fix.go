@@ -1,4 +1,4 @@
-// Package fix proposes edits that spare objects from being destroyed, and renames blocks.
+// Package fix proposes edits that spare objects from being destroyed, renames blocks, and drafts stand-ins.
 //
 // A proposal is only a guess until it has been planned. Each is tried on a copy of the files, in every
 // unit that reads them. It is offered only if it does what it is for, and brings no unit a new error or
@@ -28,6 +28,8 @@ type Inputs struct {
 	Values cause.Values
 	// Base, if set, is the files as they were before the user's edits.
 	Base source.FS
+	// Settings, if set, returns the file for stand-ins.
+	Settings func() Settings
 	// Try plans with other texts for some files, by path.
 	Try func(ctx context.Context, texts map[string]string) (*plan.Plan, error)
 }
@@ -37,6 +39,8 @@ type Fix struct {
 	// Title is plain text, with secrets masked.
 	Title string
 	Edits []Edit
+	// Creates, if set, is an edited file that has to be made first.
+	Creates *source.File
 	// Preferred says that the fix leaves the user's intent as it is, and has no rival.
 	Preferred bool
 }

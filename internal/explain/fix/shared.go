@@ -98,12 +98,18 @@ func Across(units []Unit) *Shared {
 // At returns the fixes for the changes, in any unit, that a stretch of the file declares or causes.
 // Their titles are masked. Its only error is that of a Try.
 func (s *Shared) At(ctx context.Context, from, to int) ([]Fix, error) {
-	if !slices.ContainsFunc(s.units, (*Unit).altersObjects) {
-		return nil, nil
-	}
 	o := &offer{Shared: s, ctx: ctx}
+	if slices.ContainsFunc(s.units, (*Unit).altersObjects) {
+		o.spare(from, to)
+	}
+	o.standIns(s.units[0], from, to)
+	return o.fixes, o.err
+}
+
+// spare offers the fixes that keep objects from harm.
+func (o *offer) spare(from, to int) {
 	var found []finding
-	for _, u := range s.units {
+	for _, u := range o.units {
 		if !u.isPlanned() || u.Path == "" || !u.Fixer.Plan.Counts.Any() {
 			continue
 		}
@@ -121,7 +127,20 @@ func (s *Shared) At(ctx context.Context, from, to int) ([]Fix, error) {
 	for _, f := range found {
 		o.lifecycle(f, found)
 	}
-	return o.fixes, o.err
+}
+
+// Unchecked names the units that some edits may reach, and in which no trial can tell what they do. It is empty if there is none.
+func (s *Shared) Unchecked(edits []Edit) string {
+	var names []string
+	for _, u := range s.units {
+		if u.mayLose() && u.isReachedBy(edits) {
+			names = append(names, u.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return listed(names)
 }
 
 // others returns every unit but one.

@@ -128,7 +128,7 @@ func (o *offer) add(title string, t *trial, preferred bool) {
 		title += " · " + listed(unchecked) + " not checked"
 	}
 	o.offered = append(o.offered, key)
-	o.fixes = append(o.fixes, Fix{o.secrets().Mask(title), t.edits, preferred && len(unchecked) == 0})
+	o.fixes = append(o.fixes, Fix{Title: o.secrets().Mask(title), Edits: t.edits, Preferred: preferred && len(unchecked) == 0})
 }
 
 // listed names a few units, and counts more.

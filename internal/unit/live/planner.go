@@ -161,6 +161,7 @@ func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.
 	}
 	result.Fixer = fix.New(fix.Inputs{
 		Config: loaded.config, Plan: result.Plan, Values: own.Values, Base: world.Base, Try: tryTexts(result.Try, world.Files),
+		Settings: settingsOf(t, world.Files),
 	})
 
 	notices := p.notices(result, loaded.config)
