@@ -164,7 +164,7 @@ func printOverview(w io.Writer) {
 	fmt.Fprint(w, "planls shows what `terraform plan` would do, in your editor as you type, and here.\n"+
 		"It never applies, locks or writes state.\n\nUsage: planls COMMAND [flags] [arguments]\n\n")
 	for _, c := range commands {
-		fmt.Fprintf(w, "  %-18s %s\n", c.name+" "+c.operands, c.summary)
+		fmt.Fprintf(w, "  %-20s %s\n", c.name+" "+c.operands, c.summary)
 	}
 	fmt.Fprint(w, "\nRun `planls COMMAND -h` for a command's flags.\n")
 }

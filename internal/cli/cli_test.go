@@ -103,7 +103,7 @@ func TestExampleIsPrintedAsTerraformDoes(t *testing.T) {
 func TestUsage(t *testing.T) {
 	s := newShell(t, map[string]string{"file": ""})
 	s.want("", 1, "", "Usage: planls COMMAND")
-	s.want("-h", 0, "plan [DIR]", "")
+	s.want("-h", 0, "plan [DIR | FILE...]", "")
 	s.want("help plan", 0, "-var-file=FILE", "")
 	s.want("serve -h", 0, "-stdio", "")
 	s.want("--version", 0, "planls ", "")
@@ -112,12 +112,14 @@ func TestUsage(t *testing.T) {
 		"plan -refresh=true":         "planls never refreshes",
 		"plan -env=a -env=b":         "only one environment can be named",
 		"plan -var-fil=x":            "no flag -var-fil; did you mean -var-file?",
-		"plan a b":                   `unexpected argument "b"`,
+		"units a b":                  `unexpected argument "b"`,
+		"plan . file":                ". is a folder: name one folder, or any number of files",
+		"show -format=sarif file":    "only `planls plan` prints SARIF",
 		"plan -- -json":              "there is no folder -json",
-		"plan file":                  "file is not a folder",
+		"plan -state=x file":         "file is not a folder",
 		"plan -var secret":           "planls: -var takes NAME=VALUE\n",
 		"plan -cli=pulumi":           "want terraform or tofu",
-		"plan -format=yaml":          "want terraform, clear, annotated or markdown",
+		"plan -format=yaml":          "want terraform, clear, annotated, markdown or sarif",
 		"plan -json -format=clear":   "cannot be used together",
 		"plan -target=[":             "-target",
 		"plan -replace=data.a.b":     "only a managed resource",

@@ -18,6 +18,7 @@ The exit code is 1 if the plan has an error.`,
 	define: func(flags *flag.FlagSet, p Process) action {
 		var chosen targetFlags
 		chosen.define(flags)
+		asJSON := flags.Bool("json", false, "print as JSON")
 		return func(ctx context.Context, operands []string) error {
 			id, choices, err := chosen.resolve(p, operands)
 			if err != nil {
@@ -30,7 +31,12 @@ The exit code is 1 if the plan has an error.`,
 			if err != nil {
 				return err
 			}
-			if err := report.Write(p.Stdout, p.Stderr, p.style(p.Stderr, false)); err != nil {
+			if *asJSON {
+				err = report.WriteJSON(p.Stdout)
+			} else {
+				err = report.Write(p.Stdout, p.Stderr, p.style(p.Stderr, false))
+			}
+			if err != nil {
 				return err
 			}
 			if query.HasError(report.Problems) || report.UnitFails {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -17,11 +18,12 @@ import (
 )
 
 var planCommand = command{
-	name: "plan", operands: "[DIR]", maxOperands: 1,
+	name: "plan", operands: "[DIR | FILE...]", maxOperands: math.MaxInt,
 	summary: "print the plan of a root module or a stack, or of many",
 	about: `Prints what "terraform plan -refresh=false" would do in DIR, or in the working folder.
 It runs the providers that init installed there, offline. Problems go to standard error.
 With -all or -affected it plans several units, each with the planned outputs of those that it reads.
+Given files, as pre-commit passes them, it plans the units that they reach.
 The exit code is 0, or 1 on an error or if a unit is not planned.`,
 	define: definePlan,
 }
@@ -32,13 +34,13 @@ type outputFlags struct {
 	json, noColor bool
 }
 
-var formats = []string{query.Terraform, query.Clear, query.Annotated, query.Markdown}
+var formats = []string{query.Terraform, query.Clear, query.Annotated, query.Markdown, query.SARIF}
 
 func (o *outputFlags) define(flags *flag.FlagSet) {
-	flags.Func("format", "print as `FORMAT`: terraform (the default), clear, annotated or markdown", func(name string) error {
+	flags.Func("format", "print as `FORMAT`: terraform (the default), clear, annotated, markdown or sarif", func(name string) error {
 		o.format = name
 		if !slices.Contains(formats, name) {
-			return errors.New("want terraform, clear, annotated or markdown")
+			return errors.New("want terraform, clear, annotated, markdown or sarif")
 		}
 		return nil
 	})
@@ -59,11 +61,6 @@ func (o *outputFlags) chosen() string {
 		return query.JSON
 	}
 	return o.format
-}
-
-// print takes the ID of the plan's unit, which may be empty.
-func (o *outputFlags) print(p Process, result *plan.Plan, id string) error {
-	return query.Write(p.Stdout, result, id, o.chosen(), p.style(p.Stdout, o.noColor))
 }
 
 func definePlan(flags *flag.FlagSet, p Process) action {
@@ -92,16 +89,30 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if options.Destroy && len(options.Replace) > 0 {
 			return errors.New("-destroy and -replace cannot be used together")
 		}
+		files, err := p.namedFiles(operands)
+		if err != nil {
+			return err
+		}
+		options.Choices = target.choices
+		refusal := several.check(options, *verifying)
+		// With a flag that is for one unit, a lone operand was meant as its folder.
+		if len(files) > 1 || len(files) == 1 && refusal == nil {
+			operands = nil
+		}
 		id, choices, err := target.resolve(p, operands)
 		if err != nil {
 			return err
 		}
 		options.Choices = choices
-		if several.all || several.affected {
-			if err := several.check(options, *verifying); err != nil {
-				return err
+		scope := query.Scope{Dir: id.Dir, WorkingDir: p.Dir}
+		if files != nil {
+			scope = query.OfFiles(p.Dir, files)
+		}
+		if several.all || several.affected || files != nil {
+			if refusal != nil {
+				return refusal
 			}
-			return p.planUnits(ctx, id, options, several, output, exit)
+			return p.planUnits(ctx, scope, options, several, output, exit)
 		}
 		// A verify fetches the state by itself.
 		planned := p.open(project.Options{Flags: options, Base: several.base, Offline: *verifying})
@@ -110,20 +121,23 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 			return err
 		}
 		member := planned.View(id, nil)
-		made, err := p.makePlan(ctx, member, *verifying)
+		snapshot, err := member.Wait(ctx)
+		if err != nil {
+			return err
+		}
+		made, err := p.makePlan(ctx, member, snapshot, *verifying)
 		if err != nil {
 			return err
 		}
 		// The CLI's plan rests on a refresh, and so on another state than a plan of the base would.
 		if made.Plan != nil && several.base != "" && !*verifying {
-			if made.Plan, err = query.WithPending(ctx, planned, member, query.Scope{Dir: id.Dir, WorkingDir: p.Dir}); err != nil {
+			if made.Plan, err = query.WithPending(ctx, planned, member, scope); err != nil {
 				return err
 			}
 		}
-		if made.Plan != nil {
-			if err := output.print(p, made.Plan, member.Label().ID); err != nil {
-				return err
-			}
+		found := query.Alone(member, snapshot, made, scope)
+		if err := query.WriteAlone(p.Stdout, found, output.chosen(), p.style(p.Stdout, output.noColor)); err != nil {
+			return err
 		}
 		if err := render.Problems(p.Stderr, id.Dir, made.Problems, p.style(p.Stderr, output.noColor)); err != nil {
 			return err
@@ -136,11 +150,7 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 }
 
 // makePlan returns planls's own plan, which has no summary, or the real CLI's.
-func (p Process) makePlan(ctx context.Context, member *project.Member, verifying bool) (*unit.Outcome, error) {
-	snapshot, err := member.Wait(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (p Process) makePlan(ctx context.Context, member *project.Member, snapshot *project.Snapshot, verifying bool) (*unit.Outcome, error) {
 	// The target is named before a fetch is waited for.
 	if snapshot.NamesTarget {
 		fmt.Fprintln(p.Stderr, "Target:", render.Printable(snapshot.Target))
@@ -148,7 +158,8 @@ func (p Process) makePlan(ctx context.Context, member *project.Member, verifying
 	if verifying {
 		return p.verify(ctx, member, snapshot)
 	}
-	if snapshot, err = member.Settle(ctx); err != nil {
+	snapshot, err := member.Settle(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return &unit.Outcome{Plan: snapshot.Plan, Problems: snapshot.Problems}, nil

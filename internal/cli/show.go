@@ -45,6 +45,9 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		if err := output.check(); err != nil {
 			return err
 		}
+		if output.format == query.SARIF {
+			return errors.New("a saved plan does not say where its blocks stand, so only `planls plan` prints SARIF")
+		}
 		data, err := p.read(operands[0])
 		if err != nil {
 			return err
@@ -60,7 +63,7 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		if err != nil {
 			return err
 		}
-		if err := output.print(p, result, ""); err != nil {
+		if err := query.Write(p.Stdout, result, "", output.chosen(), p.style(p.Stdout, output.noColor)); err != nil {
 			return err
 		}
 		if err := render.Problems(p.Stderr, p.Dir, result.Problems, p.style(p.Stderr, output.noColor)); err != nil {

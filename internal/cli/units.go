@@ -47,9 +47,9 @@ func (u *unitsFlags) check(flags unit.Flags, verifying bool) error {
 	case u.all && u.affected:
 		return errors.New("-all and -affected cannot be used together")
 	case verifying || flags.Choices.State != "" || len(flags.Targets)+len(flags.Replace) > 0:
-		return errors.New("-verify, -state, -target and -replace are for one unit, and cannot be used with -all or -affected")
+		return errors.New("-verify, -state, -target and -replace are for one unit, and cannot be used with -all, -affected or files")
 	case slices.ContainsFunc(flags.Choices.Vars, func(v config.VarArg) bool { return v.File != "" }):
-		return errors.New("-var-file is for one unit; with -all or -affected, name each environment's files in " + target.SettingsFile)
+		return errors.New("-var-file is for one unit; for several, name each environment's files in " + target.SettingsFile)
 	}
 	return nil
 }
@@ -90,21 +90,37 @@ func (p Process) reportGaps(found query.Units, noColor bool) error {
 	return nil
 }
 
-// planUnits is the plan command for several units. An environment in the ID leaves out the units of all others.
-func (p Process) planUnits(ctx context.Context, id unit.ID, flags unit.Flags, chosen unitsFlags, output outputFlags, exit exitFlags) error {
+// namedFiles returns the operands as paths, or nil if they name a folder. Whether one that is missing was a file, the project decides.
+func (p Process) namedFiles(operands []string) (files []string, err error) {
+	for _, name := range operands {
+		_, notAFolder := p.folder([]string{name})
+		switch {
+		case notAFolder != nil:
+			files = append(files, p.path(name))
+		case len(operands) > 1:
+			return nil, fmt.Errorf("%s is a folder: name one folder, or any number of files", name)
+		}
+	}
+	return files, nil
+}
+
+// planUnits is the plan command for several units. An environment among the flags leaves out the units of all others.
+func (p Process) planUnits(
+	ctx context.Context, scope query.Scope, flags unit.Flags, chosen unitsFlags, output outputFlags, exit exitFlags,
+) error {
 	opened := p.open(project.Options{Flags: flags, Base: chosen.base})
 	defer opened.Close()
-	if err := chosen.checkBase(opened, id.Dir); err != nil {
+	if err := chosen.checkBase(opened, scope.Dir); err != nil {
 		return err
 	}
 	show, erase := p.progressLine()
-	scope := query.Scope{Dir: id.Dir, WorkingDir: p.Dir, Environment: id.Environment, Affected: chosen.affected, Compared: chosen.base != ""}
+	scope.Environment, scope.Affected, scope.Compared = flags.Choices.Environment, chosen.affected, chosen.base != ""
 	found, err := query.PlanUnits(ctx, opened, scope, func(done, total int) { show(fmt.Sprintf("Planned %d of %d units", done, total)) })
 	erase()
 	if err != nil {
 		return err
 	}
-	if err := query.WriteUnits(p.Stdout, found.Units, output.chosen(), p.style(p.Stdout, output.noColor)); err != nil {
+	if err := query.WriteUnits(p.Stdout, found, output.chosen(), p.style(p.Stdout, output.noColor)); err != nil {
 		return err
 	}
 	if err := render.UnitProblems(p.Stderr, p.Dir, found.Units, p.style(p.Stderr, output.noColor)); err != nil {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"flag"
-	"io"
 
 	"planls/internal/project"
 	"planls/internal/query"
@@ -27,6 +26,7 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 	)
 	target.define(flags)
 	definePlanOptions(flags, &options)
+	asJSON := flags.Bool("json", false, "print as JSON, with the causes and effects as graphs")
 	noColor := flags.Bool("no-color", false, "print no colour; so does setting NO_COLOR")
 
 	return func(ctx context.Context, operands []string) error {
@@ -52,11 +52,12 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		if snapshot.Plan == nil {
 			return exitFailed
 		}
-		text, err := new(query.Cache).Of(member.Around(snapshot, false), "").Explain(address)
-		if err != nil {
-			return err
+		q := new(query.Cache).Of(member.Around(snapshot, false), "")
+		explain := q.ExplainAsText
+		if *asJSON {
+			explain = q.ExplainAsJSON
 		}
-		if _, err := io.WriteString(p.Stdout, text); err != nil || !query.HasError(snapshot.Problems) {
+		if err := explain(p.Stdout, address); err != nil || !query.HasError(snapshot.Problems) {
 			return err
 		}
 		return exitFailed

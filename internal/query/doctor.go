@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -162,4 +163,18 @@ func (r *Report) Write(findings, problems io.Writer, opts render.Options) error 
 		return err
 	}
 	return render.Problems(problems, r.Dir, r.Problems, opts)
+}
+
+// WriteJSON is Write as one document.
+func (r *Report) WriteJSON(w io.Writer) error {
+	type finding struct {
+		Topic    string   `json:"topic"`
+		Text     string   `json:"text"`
+		Remedies []string `json:"remedies,omitempty"`
+	}
+	findings := make([]finding, len(r.Findings))
+	for i, f := range r.Findings {
+		findings[i] = finding(f)
+	}
+	return json.NewEncoder(w).Encode(map[string]any{"findings": findings, "diagnostics": render.Diagnostics(r.Dir, r.Problems)})
 }

@@ -8,6 +8,7 @@ import (
 	"planls/internal/model/plan"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
+	"planls/internal/view/sarif"
 )
 
 // The formats in which a plan is written. JSON alone is not masked, as the CLI's is not.
@@ -17,6 +18,7 @@ const (
 	Annotated = "annotated"
 	Markdown  = "markdown"
 	JSON      = "json"
+	SARIF     = "sarif"
 )
 
 // Write writes the plan of one unit, whose ID may be empty. With no format, it takes the nearest to what the
@@ -37,11 +39,28 @@ func Write(w io.Writer, p *plan.Plan, id, format string, opts render.Options) er
 	return render.Terraform(w, p, opts)
 }
 
+// WriteAlone is Write for the one unit that was found, with its problems. Only SARIF has a form for one with no plan.
+func WriteAlone(w io.Writer, found Units, format string, opts render.Options) error {
+	switch u := found.Units[0]; {
+	case format == SARIF:
+		return WriteUnits(w, found, format, opts)
+	case u.Plan == nil:
+		return nil
+	case format == JSON:
+		return render.JSON(w, u.WithProblems())
+	default:
+		return Write(w, u.Plan, u.ID, format, opts)
+	}
+}
+
 // WriteUnits is Write for several units.
-func WriteUnits(w io.Writer, units []*plan.Unit, format string, opts render.Options) error {
+func WriteUnits(w io.Writer, found Units, format string, opts render.Options) error {
+	units := found.Units
 	switch format {
 	case JSON:
-		return render.UnitsJSON(w, units)
+		return render.UnitsJSON(w, found.Top, units)
+	case SARIF:
+		return sarif.Write(w, found.Top, units, found.Problems)
 	case Annotated:
 		return hint.AnnotateUnits(w, units, opts.Color)
 	case "":

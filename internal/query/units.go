@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"planls/internal/model/plan"
@@ -16,12 +17,16 @@ import (
 	"planls/internal/vfs/git"
 )
 
+const signsOfAUnit = "a backend, a state, or has been initialised"
+
 // A Scope chooses among the units of a repository.
 type Scope struct {
 	// Dir holds them, at any depth. WorkingDir, if it holds Dir, stands for the repository where there is none.
 	Dir, WorkingDir string
 	// Environment, if set, leaves out the units of any other.
 	Environment string
+	// Files, if set, leaves out those that none of these reaches. They are absolute, and may have been deleted.
+	Files []string
 	// Affected leaves out those that the work since the base does not reach.
 	Affected bool
 	// Compared has the plans say which changes are pending, as Affected does too.
@@ -44,6 +49,8 @@ func (s Scope) top() string {
 
 // Units is some units, with the problems that belong to none of them alone.
 type Units struct {
+	// Top is the folder that each unit's Dir is from.
+	Top      string
 	Units    []*plan.Unit
 	Problems []source.Problem
 }
@@ -89,7 +96,7 @@ func ListUnits(ctx context.Context, p *project.Project, scope Scope) (Units, err
 	if delta != nil {
 		units = project.Downstream(x, project.Where(x, func(u *index.Unit) bool { return delta.Touches(x, u) }))
 	}
-	found, cycles := Units{Problems: problemsOf(x, delta, scope)}, project.Cycles(x.Units, x.Upstreams)
+	found, cycles := Units{Top: scope.top(), Problems: problemsOf(x, delta, scope)}, project.Cycles(x.Units, x.Upstreams)
 	for _, u := range units {
 		if !scope.holds(u) {
 			continue
@@ -114,23 +121,46 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 	if err != nil {
 		return Units{}, err
 	}
+	if err := scope.checkFiles(p, x); err != nil {
+		return Units{}, err
+	}
 	// Planning nothing in the wrong folder must not pass for a clean plan.
 	if !slices.ContainsFunc(x.Units, scope.holds) {
 		if scope.Environment != "" {
 			return Units{}, fmt.Errorf("no unit at or below %s has the environment %q", scope.Dir, scope.Environment)
 		}
-		return Units{}, fmt.Errorf("there is no unit at or below %s: a root has a backend, a state, or has been initialised", scope.Dir)
+		return Units{}, fmt.Errorf("there is no unit at or below %s: a root has %s", scope.Dir, signsOfAUnit)
 	}
 	var group project.Group
+	chosen := scope.chooser(x, delta)
 	if scope.Affected {
-		group, err = p.PlanAffected(ctx, delta, scope.holds, progress)
+		group, err = p.PlanAffected(ctx, delta, chosen, progress)
 	} else {
-		group, err = p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return project.Where(x, scope.holds) }, progress)
+		group, err = p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return project.Where(x, chosen) }, progress)
 		if err == nil && scope.Compared {
 			err = p.MarkPending(ctx, delta, group)
 		}
 	}
-	return Units{group.Units(), problemsOf(x, delta, scope)}, err
+	return Units{scope.top(), group.Units(), append(problemsOf(x, delta, scope), scope.unreadFiles(x)...)}, err
+}
+
+// Alone returns a unit that was planned by itself, given what came of that.
+func Alone(member *project.Member, snapshot *project.Snapshot, made *unit.Outcome, scope Scope) Units {
+	label, found := member.Label(), Units{Top: scope.top()}
+	dir, _ := filepath.Rel(found.Top, scope.Dir) // the top holds it
+	found.Units = []*plan.Unit{{
+		ID: label.ID, Name: label.Name, Dir: filepath.ToSlash(dir), DataDir: snapshot.DataDir, Plan: made.Plan, Problems: made.Problems,
+	}}
+	if made.Plan == nil && !HasError(made.Problems) {
+		found.Units[0].NotPlanned = "there is no plan"
+	}
+	return found
+}
+
+// OfFiles returns the scope of the units that some files reach, in the repository of the working folder.
+func OfFiles(workingDir string, files []string) Scope {
+	dir := target.RootDir(workingDir)
+	return Scope{Dir: cmp.Or(git.Top(dir), dir), WorkingDir: workingDir, Files: files}
 }
 
 // WithPending returns the plan of one unit, whose own CLI would make it, with what is pending marked.

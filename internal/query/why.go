@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -36,6 +37,15 @@ func (q *Query) Explain(address string) (string, error) {
 		return found.Text, nil
 	}
 	return whyNot(u.Plan, subject, HasError(u.Problems))
+}
+
+// ExplainAsText writes what Explain says.
+func (q *Query) ExplainAsText(w io.Writer, address string) error {
+	text, err := q.Explain(address)
+	if err == nil {
+		_, err = io.WriteString(w, text)
+	}
+	return err
 }
 
 // whyNot speaks of an address that has no change to explain.

@@ -92,6 +92,9 @@ type Tree struct {
 	Module      *Module
 	Uninstalled string
 	Children    map[string]*Tree
+
+	// source and constraint are what the call's source and version evaluate to.
+	source, constraint string
 }
 
 // NotInstalled is the Uninstalled of a module of which `init` has left nothing at all.

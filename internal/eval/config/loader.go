@@ -181,6 +181,7 @@ func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 	if !ok {
 		return
 	}
+	child.source = from
 	record, installed := ld.installed(child.Path)
 	if isLocalSource(from) && call.Version != nil {
 		ld.diags = append(ld.diags, errorAt(call.Source.Range(), "Invalid registry module source address",
@@ -203,6 +204,7 @@ func (ld *load) locate(child *Tree, call *Call, scope *earlyScope) {
 			return
 		}
 	}
+	child.constraint = constraint
 	if ld.Stack {
 		ld.locateInBundle(child, from, constraint)
 		return

@@ -267,6 +267,7 @@ func (s *resourceEval) importObject(c *plan.Change) (*storedObject, error) {
 		return nil, nil
 	}
 	object.Value = c.Schema.NormalizeLegacy(object.Value)
+	c.Importing.FoundIdentity, c.Importing.IdentityVersion = object.IdentityJSON, object.IdentityVersion
 	var sensitive []cty.Path
 	if s.Config.Options.Dialect.Has(dialect.SchemaMarksInState) {
 		sensitive = c.Schema.SensitivePaths(object.Value)

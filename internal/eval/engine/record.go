@@ -37,6 +37,8 @@ type entry struct {
 	results, expansions map[addr.Module]*result
 	waits               []addr.Block
 	provider            nodeID
+	// deps are only to be asked for their recordID, which never changes.
+	deps []*node
 }
 
 // Record returns the values behind the last plan that was finished.
@@ -85,7 +87,7 @@ func (p *pass) keepRecord() {
 func (n *node) recordID() recordID { return recordID{n.module, n.name, n.kind == callNode} }
 
 func (n *node) entry() *entry {
-	e := &entry{results: n.results, expansions: n.expansions}
+	e := &entry{results: n.results, expansions: n.expansions, deps: n.deps}
 	if n.kind == callNode {
 		e.expansions = n.results
 	}

@@ -229,6 +229,7 @@ func (r *reader) extras(ctx context.Context) (*plan.Saved, error) {
 	}
 	saved := &plan.Saved{
 		Version: raw.TerraformVersion, Drift: drift, Relevant: map[addr.Instance][]cty.Path{},
+		Configuration: raw.Configuration, Prior: raw.PriorState,
 		Errored: raw.Errored, Incomplete: raw.Complete != nil && !*raw.Complete,
 		// The document does not name its mode, but any other plan lists even what it leaves alone.
 		RefreshOnly: len(raw.ResourceChanges)+len(raw.Invocations) == 0 && len(drift) > 0 && (raw.Applyable == nil || *raw.Applyable),

@@ -105,6 +105,8 @@ var (
 	PairedListTexts = since(never, "1.11")
 	// ForgetCount is that the summary counts the objects to forget.
 	ForgetCount = since(never, "1.10")
+	// VariableTypesInJSON is that a JSON plan gives the type of each variable, and says whether it is required.
+	VariableTypesInJSON = since(never, "1.11")
 )
 
 func since(terraformRelease, tofuRelease string) Feature {

@@ -62,6 +62,9 @@ type Import struct {
 	Identity cty.Value // cty.NilVal when ID is used
 	// Generated is the configuration that the CLI wrote for the object, in a saved plan.
 	Generated string
+	// FoundIdentity is the identity of the object that was found, as JSON at IdentityVersion, if it has one.
+	FoundIdentity   []byte
+	IdentityVersion int64
 }
 
 // An Action is what is done to an object.

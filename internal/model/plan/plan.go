@@ -12,6 +12,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/dialect"
+	"planls/internal/model/planjson"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
 )
@@ -52,6 +53,8 @@ type Plan struct {
 	Source source.Map
 	// Causes says where the changes come from. It is nil unless planls made the plan.
 	Causes Causes
+	// Origin is set where planls made the plan of a root module.
+	Origin Origin
 	// Saved is set for a plan that a real CLI made and planls only read.
 	Saved *Saved
 	// Overlay is set as well while an editor shows that plan over Source.
@@ -82,6 +85,9 @@ type Saved struct {
 	Deferred []DeferredChange
 	// Invocations are the actions that applying the plan would run.
 	Invocations []Invocation
+	// Configuration and Prior are as the CLI's JSON has them, and are not masked.
+	Configuration planjson.Configuration
+	Prior         planjson.State
 	// RefreshOnly says that applying the plan would only record the drift.
 	RefreshOnly bool
 	// Errored says that planning stopped at an error, and Incomplete that another plan must follow.

@@ -34,6 +34,13 @@ type Unit struct {
 	Effects []Effect
 }
 
+// WithProblems returns Plan, which must not be nil, with the problems of the set-up among its own.
+func (u *Unit) WithProblems() *Plan {
+	p := *u.Plan
+	p.Problems = u.Problems
+	return &p
+}
+
 // A Use is a reference to an output of another unit.
 type Use struct {
 	// Upstream is that unit's ID. Output is empty where all its outputs are taken as one value.

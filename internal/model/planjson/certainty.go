@@ -3,14 +3,39 @@ package planjson
 // Certainty is planls's own part of the document. It lists only what is not simply planned.
 type Certainty struct {
 	// Certain is true when none of the other fields gives a reason for doubt.
-	Certain           bool       `json:"certain"`
-	Stale             bool       `json:"stale"`
-	StoredDataSources int        `json:"stored_data_sources"`
-	Gaps              []Gap      `json:"gaps,omitempty"`
-	Caveats           []string   `json:"caveats,omitempty"`
-	Changes           []Doubt    `json:"changes,omitempty"`
-	Deferred          []Deferral `json:"deferred,omitempty"`
-	Stack             *Stack     `json:"stack,omitempty"`
+	Certain           bool         `json:"certain"`
+	Stale             bool         `json:"stale"`
+	StoredDataSources int          `json:"stored_data_sources"`
+	Gaps              []Gap        `json:"gaps,omitempty"`
+	Caveats           []string     `json:"caveats,omitempty"`
+	Changes           []Doubt      `json:"changes,omitempty"`
+	Deferred          []Deferral   `json:"deferred,omitempty"`
+	Stack             *Stack       `json:"stack,omitempty"`
+	Diagnostics       []Diagnostic `json:"diagnostics,omitempty"`
+}
+
+// A Diagnostic is an error, a warning or a note, with the fields of `terraform validate -json`. It has no
+// snippet, since the source may hold a secret.
+type Diagnostic struct {
+	Severity string `json:"severity"`
+	Summary  string `json:"summary"`
+	Detail   string `json:"detail"`
+	Address  string `json:"address,omitempty"`
+	Range    *Range `json:"range,omitempty"`
+}
+
+// A Range is a stretch of a file.
+type Range struct {
+	Filename string   `json:"filename"`
+	Start    Position `json:"start"`
+	End      Position `json:"end"`
+}
+
+// A Position counts lines and characters from one, and bytes from zero.
+type Position struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+	Byte   int `json:"byte"`
 }
 
 // A Gap is something that planls was missing.

@@ -4,6 +4,8 @@
 // Values are held as encoding/json holds them. The order of fields is the order in which they are written.
 package planjson
 
+import "encoding/json"
+
 // A Plan is the whole document.
 type Plan struct {
 	FormatVersion    string              `json:"format_version"`
@@ -33,16 +35,9 @@ type Variable struct {
 
 // State is the state that the plan starts from.
 type State struct {
-	Values Values `json:"values"`
-}
-
-// Configuration is what the plan says of the files that it was made from.
-type Configuration struct {
-	Root struct {
-		Variables map[string]struct {
-			Sensitive bool `json:"sensitive"`
-		} `json:"variables"`
-	} `json:"root_module"`
+	FormatVersion    string `json:"format_version"`
+	TerraformVersion string `json:"terraform_version"`
+	Values           Values `json:"values"`
 }
 
 // Values is a state's objects and outputs, as far as they are known.
@@ -53,9 +48,10 @@ type Values struct {
 
 // An Output has neither a type nor a value unless it is wholly known.
 type Output struct {
-	Sensitive bool `json:"sensitive"`
-	Type      any  `json:"type,omitempty"`
-	Value     *any `json:"value,omitempty"`
+	Sensitive  bool   `json:"sensitive"`
+	Deprecated string `json:"deprecated,omitempty"`
+	Type       any    `json:"type,omitempty"`
+	Value      *any   `json:"value,omitempty"`
 }
 
 // A Module is one instance of a module.
@@ -92,6 +88,12 @@ type Resource struct {
 	SchemaVersion   int64 `json:"schema_version"`
 	Values          any   `json:"values,omitempty"`
 	SensitiveValues any   `json:"sensitive_values"`
+	// The rest is only in a state.
+	DependsOn       []string        `json:"depends_on,omitempty"`
+	Tainted         bool            `json:"tainted,omitempty"`
+	Deposed         string          `json:"deposed_key,omitempty"`
+	IdentityVersion *int64          `json:"identity_schema_version,omitempty"`
+	Identity        json.RawMessage `json:"identity,omitempty"`
 }
 
 // A ResourceChange is what happens to one object.

@@ -55,15 +55,20 @@ func (c *Case) CompareUpTo(ctx context.Context, last Level, planls Planls, cache
 			return err
 		}
 		found, err = c.judge(last, func(format string) (string, string, int) {
-			args := []string{"plan", format}
-			if c.dialect.IsTofu() {
-				args = append(args, "-cli=tofu")
-			}
-			return planls(ctx, dir, env, append(args, c.args...))
+			return planls(ctx, dir, env, c.planArgs(format))
 		})
 		return err
 	})
 	return found, err
+}
+
+// planArgs returns the command line with which planls plans the case.
+func (c *Case) planArgs(format string) []string {
+	args := []string{"plan", format}
+	if c.dialect.IsTofu() {
+		args = append(args, "-cli=tofu")
+	}
+	return append(args, c.args...)
 }
 
 type planner func(format string) (stdout, stderr string, exit int)

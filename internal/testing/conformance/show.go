@@ -2,6 +2,8 @@ package conformance
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,10 +25,10 @@ func (c *Case) UsesAWS() bool {
 }
 
 // CompareShow has the real CLI save its plan for a case that does not fail, and compares all that
-// its `show` prints before any warning with what `planls show` makes of the JSON. The pairs in env
-// are for the CLI alone.
+// its `show` prints before any warning with what `planls show` makes of the JSON. It then compares the
+// configuration and the prior state in that JSON with those of `planls plan`. The pairs in env are for the CLI alone.
 func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env []string) (found *Difference, err error) {
-	offline, err := lab.Offline("XDG_CACHE_HOME=" + cache)
+	offline, err := lab.Offline(append([]string{"XDG_CACHE_HOME=" + cache}, c.env...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +45,30 @@ func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env
 		if found = c.textDifference(want, strings.TrimSpace(stdout)); exit != 0 || stderr != "" {
 			found = failed(stderr, exit)
 		}
+		if found != nil {
+			return nil
+		}
+		saved, err := os.ReadFile(filepath.Join(dir, "saved.json"))
+		if err != nil {
+			return err
+		}
+		if stdout, stderr, exit = planls(ctx, dir, offline, c.planArgs("-json")); exit != 0 {
+			found = failed(stderr, exit)
+		} else if lines := unshared(originOf(string(saved)), originOf(stdout)); lines != nil {
+			found = &Difference{Values, lines}
+		}
 		return nil
 	})
 	return found, err
+}
+
+// originOf gives one line to each value in the configuration and the prior state of a JSON plan.
+func originOf(planJSON string) []string {
+	var doc map[string]any
+	if err := decode(planJSON, &doc); err != nil {
+		return []string{err.Error()}
+	}
+	return appendLeaves(appendLeaves(nil, "configuration", doc["configuration"]), "prior_state", doc["prior_state"])
 }
 
 // savePlan leaves the CLI's plan in saved.json, and returns it as the CLI prints it.

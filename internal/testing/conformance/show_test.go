@@ -12,7 +12,8 @@ import (
 
 var showAWS = flag.Bool("aws", false, "have TestShow take the cases that use AWS too, which are slow")
 
-// TestShow holds `planls show` to the real CLI's, on the plan of every case that has one.
+// TestShow holds `planls show` to the real CLI's, on the plan of every case that has one, and with it the
+// configuration and the prior state of `planls plan -json`.
 func TestShow(t *testing.T) {
 	paths, err := conformance.Find(filepath.FromSlash(casesDir))
 	lab.Check(t, err)

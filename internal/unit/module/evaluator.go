@@ -54,6 +54,7 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 			answers = next
 			continue
 		}
+		made.Origin = e.engine.Record().Origin(inputs)
 		evaluation := live.Evaluation{Plan: made, Values: e.engine.Record(), State: inputs.State}
 		for _, r := range readers {
 			evaluation.Reads = append(evaluation.Reads, r.state)

@@ -51,6 +51,10 @@ func JSON(w io.Writer, p *plan.Plan) error {
 		change.Address = d.Address
 		doc.Deferred = append(doc.Deferred, planjson.DeferredChange{Reason: d.Reason, Change: change})
 	}
+	if p.Origin != nil {
+		doc.Configuration = p.Origin.Configuration()
+		doc.PriorState = priorState(p, doc.Configuration.Root.Outputs)
+	}
 	if p.Saved != nil {
 		addSavedToJSON(&doc, p.Saved)
 	}
@@ -65,6 +69,7 @@ func JSON(w io.Writer, p *plan.Plan) error {
 
 func addSavedToJSON(doc *planjson.Plan, saved *plan.Saved) {
 	doc.TerraformVersion = saved.Version
+	doc.Configuration, doc.PriorState = saved.Configuration, saved.Prior
 	*doc.Complete = *doc.Complete && !saved.Incomplete
 	*doc.Applyable = *doc.Applyable || saved.RefreshOnly && len(saved.Drift) > 0 && !saved.Errored
 	doc.Drift = resourceChanges(saved.Drift)
@@ -88,7 +93,7 @@ func resourceChange(c *plan.Change) planjson.ResourceChange {
 	out := planjson.ResourceChange{
 		Address:       c.Addr.String(),
 		ModuleAddress: c.Addr.Module.String(),
-		Instance:      instanceOf(c),
+		Instance:      instanceOf(c.Addr, c.Provider),
 		Deposed:       c.Deposed,
 		Change:        changeOf(c.Action, c.Before, c.After, struct{}{}),
 		ActionReason:  string(c.Reason),
@@ -120,17 +125,18 @@ func changeOf(action plan.Action, before, after cty.Value, allKnown any) planjso
 	return change
 }
 
-func instanceOf(c *plan.Change) planjson.Instance {
-	r := c.Addr.Resource
-	out := planjson.Instance{Mode: r.Mode.String(), Type: r.Type, Name: r.Name, ProviderName: c.Provider.String()}
-	if c.Addr.Key != (addr.Key{}) {
-		out.Index = knownPart(c.Addr.Key.Value())
+func instanceOf(instance addr.Instance, provider addr.Provider) planjson.Instance {
+	r := instance.Resource
+	out := planjson.Instance{Mode: r.Mode.String(), Type: r.Type, Name: r.Name, ProviderName: provider.String()}
+	if instance.Key != (addr.Key{}) {
+		out.Index = knownPart(instance.Key.Value())
 	}
 	return out
 }
 
 func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 	out := &planjson.Certainty{Stale: p.Stale, Caveats: p.Caveats, StoredDataSources: p.Counts.StoredData}
+	out.Diagnostics = Diagnostics(p.Dir, p.Problems)
 	for _, gap := range p.Gaps {
 		out.Gaps = append(out.Gaps, planjson.Gap(gap))
 	}

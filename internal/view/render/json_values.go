@@ -20,39 +20,81 @@ func plannedValues(changes []*plan.Change, outputs []*plan.Output) *planjson.Val
 		if o.Action == plan.Delete {
 			continue
 		}
-		out := planjson.Output{Sensitive: o.Sensitive}
-		if o.After != cty.NilVal && o.After.IsWhollyKnown() {
-			ty, value := o.After.Type(), knownPart(o.After)
-			out.Type, out.Value = &ty, &value
-		}
-		values.Outputs[o.Name] = out
+		values.Outputs[o.Name] = outputOf(o.After, o.Sensitive)
 	}
-
-	modules := map[addr.Module]*planjson.Module{addr.Root: &values.Root}
-	var moduleAt func(addr.Module) *planjson.Module
-	moduleAt = func(m addr.Module) *planjson.Module {
-		if modules[m] == nil {
-			modules[m] = &planjson.Module{Address: m.String()}
-			parent := moduleAt(m.Parent())
-			parent.Children = append(parent.Children, modules[m])
-		}
-		return modules[m]
-	}
+	modules := newModuleTree(&values.Root)
 	for _, c := range changes {
-		if c.Action == plan.Delete || c.Deposed != "" {
-			continue
+		if c.Action != plan.Delete && c.Deposed == "" {
+			modules.add(c.Addr, resourceOf(plan.Object{Addr: c.Addr, Provider: c.Provider, SchemaVersion: c.SchemaVersion, Value: c.After}))
 		}
-		module := moduleAt(c.Addr.Module)
-		module.Resources = append(module.Resources, planjson.Resource{
-			Address: c.Addr.String(), Instance: instanceOf(c), SchemaVersion: c.SchemaVersion,
-			Values: knownPart(c.After), SensitiveValues: sensitiveTree(c.After),
-		})
 	}
 	for _, module := range modules {
 		slices.SortFunc(module.Resources, func(a, b planjson.Resource) int { return cmp.Compare(a.Address, b.Address) })
-		slices.SortFunc(module.Children, func(a, b *planjson.Module) int { return cmp.Compare(a.Address, b.Address) })
 	}
 	return values
+}
+
+// priorState returns the state that a plan with an Origin starts from. An empty one is left out, as the CLIs do.
+func priorState(p *plan.Plan, declared map[string]planjson.OutputBlock) planjson.State {
+	objects, outputs := p.Origin.Prior(p)
+	if len(objects)+len(outputs) == 0 {
+		return planjson.State{}
+	}
+	prior := planjson.State{FormatVersion: "1.0", TerraformVersion: p.Dialect.Version()}
+	prior.Values.Outputs = map[string]planjson.Output{}
+	for name, o := range outputs {
+		output := outputOf(o.Value, o.Sensitive)
+		output.Deprecated = declared[name].Deprecated
+		prior.Values.Outputs[name] = output
+	}
+	modules := newModuleTree(&prior.Values.Root)
+	for _, o := range objects {
+		r := resourceOf(o)
+		if stored := o.Stored; stored != nil {
+			r.DependsOn, r.Tainted, r.Deposed = stored.Dependencies, stored.Tainted, stored.Deposed
+			if stored.IdentityJSON != nil {
+				r.IdentityVersion, r.Identity = new(stored.IdentityVersion), stored.IdentityJSON
+			}
+		}
+		modules.add(o.Addr, r)
+	}
+	return prior
+}
+
+func outputOf(value cty.Value, sensitive bool) planjson.Output {
+	out := planjson.Output{Sensitive: sensitive}
+	if value != cty.NilVal && value.IsWhollyKnown() {
+		out.Type, out.Value = new(value.Type()), new(knownPart(value))
+	}
+	return out
+}
+
+func resourceOf(o plan.Object) planjson.Resource {
+	return planjson.Resource{
+		Address: o.Addr.String(), Instance: instanceOf(o.Addr, o.Provider), SchemaVersion: o.SchemaVersion,
+		Values: knownPart(o.Value), SensitiveValues: sensitiveTree(o.Value),
+	}
+}
+
+// A moduleTree finds the instances of modules in some planjson.Values.
+type moduleTree map[addr.Module]*planjson.Module
+
+func newModuleTree(root *planjson.Module) moduleTree { return moduleTree{addr.Root: root} }
+
+func (t moduleTree) add(instance addr.Instance, r planjson.Resource) {
+	module := t.at(instance.Module)
+	module.Resources = append(module.Resources, r)
+}
+
+// at keeps the children of each module in order.
+func (t moduleTree) at(m addr.Module) *planjson.Module {
+	if t[m] == nil {
+		t[m] = &planjson.Module{Address: m.String()}
+		parent := t.at(m.Parent())
+		i, _ := slices.BinarySearchFunc(parent.Children, t[m], func(a, b *planjson.Module) int { return cmp.Compare(a.Address, b.Address) })
+		parent.Children = slices.Insert(parent.Children, i, t[m])
+	}
+	return t[m]
 }
 
 // knownPart returns v as encoding/json takes it. An unknown is left out of a map or an object, and

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"planls/internal/model/planjson"
 	"planls/internal/model/source"
 )
 
@@ -32,10 +33,33 @@ func Problems(w io.Writer, dir string, problems []source.Problem, opts Options) 
 }
 
 func place(dir string, r source.Range) string {
+	at := RangeOf(dir, r)
+	return fmt.Sprintf("%s:%d:%d", Printable(at.Filename), at.Start.Line, at.Start.Column)
+}
+
+// Diagnostics is Problems for JSON.
+func Diagnostics(dir string, problems []source.Problem) []planjson.Diagnostic {
+	all := make([]planjson.Diagnostic, len(problems))
+	for i, p := range problems {
+		all[i] = planjson.Diagnostic{
+			Severity: strings.ToLower(p.Severity.String()), Summary: p.Summary, Detail: p.Detail, Address: p.Address, Range: RangeOf(dir, p.Range),
+		}
+	}
+	return all
+}
+
+// RangeOf returns a range with its path relative to dir, or nil if it is no place.
+func RangeOf(dir string, r source.Range) *planjson.Range {
+	if r.File == nil {
+		return nil
+	}
 	path := r.File.Path
 	if relative, err := filepath.Rel(dir, path); err == nil {
 		path = relative
 	}
-	line, column := r.Position()
-	return fmt.Sprintf("%s:%d:%d", Printable(filepath.ToSlash(path)), line, column)
+	position := func(offset int) planjson.Position {
+		line, column := source.Range{File: r.File, Start: offset}.Position()
+		return planjson.Position{Line: line, Column: column, Byte: offset}
+	}
+	return &planjson.Range{Filename: filepath.ToSlash(path), Start: position(r.Start), End: position(r.End)}
 }

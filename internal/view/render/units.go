@@ -196,10 +196,18 @@ func clearUnits(counted []*plan.Unit, opts Options) string {
 	}) {
 		out.WriteString(out.paint(out.bold, "── "+strings.Join(shared.units, ", ")+" ──") + "\n" + shared.text)
 	}
-	for _, note := range gatherPlans(counted, doubts) {
-		out.WriteString(some(note.units, maxNames) + ": " + Printable(note.text) + "\n")
+	for _, note := range UnitDoubts(counted) {
+		out.WriteString(note + "\n")
 	}
 	return out.String()
+}
+
+// UnitDoubts returns a line on each thing that makes the plans of counted units less than certain, with their names.
+func UnitDoubts(counted []*plan.Unit) (lines []string) {
+	for _, note := range gatherPlans(counted, doubts) {
+		lines = append(lines, some(note.units, maxNames)+": "+Printable(note.text))
+	}
+	return lines
 }
 
 // UnitProblems is Problems for several units. One that many have is written once, and names them.

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
 	"planls/internal/model/plan"
+	"planls/internal/model/planjson"
 )
 
 type jsonUnit struct {
@@ -21,19 +23,22 @@ type jsonUnit struct {
 	Plan        json.RawMessage `json:"plan,omitempty"`
 	NotPlanned  string          `json:"not_planned,omitempty"`
 	Remedy      string          `json:"remedy,omitempty"`
+	// Diagnostics are those of a unit that has no plan to hold them.
+	Diagnostics []planjson.Diagnostic `json:"diagnostics,omitempty"`
 }
 
 // UnitsJSON writes each unit with its whole plan, as JSON writes that, or with the reason that it has none.
-func UnitsJSON(w io.Writer, units []*plan.Unit) error {
+// Top is the folder that each unit's Dir is from.
+func UnitsJSON(w io.Writer, top string, units []*plan.Unit) error {
 	list := jsonUnits(units)
 	for i, u := range units {
 		if u.NotPlanned != "" || u.Plan == nil {
 			list[i].NotPlanned = cmp.Or(u.NotPlanned, "there is no result yet")
-			list[i].Remedy = u.Remedy
+			list[i].Remedy, list[i].Diagnostics = u.Remedy, Diagnostics(filepath.Join(top, u.Dir), u.Problems)
 			continue
 		}
 		var doc bytes.Buffer
-		if err := JSON(&doc, u.Plan); err != nil {
+		if err := JSON(&doc, u.WithProblems()); err != nil {
 			return fmt.Errorf("%s: %w", u.ID, err)
 		}
 		list[i].Plan = doc.Bytes()

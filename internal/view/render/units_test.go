@@ -143,7 +143,7 @@ func TestUnitsAsData(t *testing.T) {
 	all := []*plan.Unit{{ID: "net", Dir: "net", Kind: "stack", NotPlanned: "no state", Plan: app.Plan}, app}
 
 	var out strings.Builder
-	lab.Check(t, render.UnitsJSON(&out, all))
+	lab.Check(t, render.UnitsJSON(&out, "/", all))
 	var doc struct{ Units []map[string]json.RawMessage }
 	lab.Check(t, json.Unmarshal([]byte(out.String()), &doc))
 	if net := doc.Units[0]; net["plan"] != nil || string(net["not_planned"]) != `"no state"` {
