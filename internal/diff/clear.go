@@ -18,7 +18,7 @@ func Clear(c *plan.Change, secrets *secret.Set) *Node {
 		after = before
 	}
 	b := clearer{secrets: secrets, legacy: c.LegacySDK, fresh: c.Action.IsReplace() || c.Action == plan.Create || c.Action == plan.Read}
-	return b.compare(before, after, blockForm(c.Schema), flags{c.ReplacePaths, c.AssumedPaths})
+	return b.compare(before, after, blockForm(c.Schema), flags{pathsOf(c.ReplacePaths), pathsOf(c.AssumedPaths)})
 }
 
 // ClearOutput is Clear for an output.
@@ -39,21 +39,21 @@ type clearer struct {
 }
 
 // flags are the paths, from the value being compared, at which a node is to be flagged.
-type flags struct{ forcing, assumed paths }
+type flags struct{ forcing, assumed *paths }
 
 func (f flags) key(name string) flags { return flags{f.forcing.key(name), f.assumed.key(name)} }
 
 func (f flags) index(i int) flags { return flags{f.forcing.index(i), f.assumed.index(i)} }
 
 func (f flags) member(before, after *value) flags {
-	return flags{append(f.forcing.member(before), f.forcing.member(after)...), f.assumed.member(after)}
+	return flags{f.forcing.member(before).union(f.forcing.member(after)), f.assumed.member(after)}
 }
 
 func (c clearer) compare(before, after *value, f form, at flags) *Node {
 	n := c.unflagged(before, after, f, at)
 	// A path that leads further than the tree goes is reported where the tree ends.
-	n.Forces = at.forcing.here() || len(at.forcing) > 0 && n.Op != Keep && !n.Forcing()
-	n.Assumed = at.assumed.here() || len(at.assumed) > 0 && !n.Assuming()
+	n.Forces = at.forcing.here() || at.forcing != nil && n.Op != Keep && !n.Forcing()
+	n.Assumed = at.assumed.here() || at.assumed != nil && !n.Assuming()
 	if n.Forces {
 		n.Noise = Real
 	}
@@ -152,7 +152,7 @@ func (c clearer) members(n *Node, before, after *value, f form, at flags) {
 			old, now = missing, missing
 		}
 		if old.shape == absent && now.shape == absent {
-			if len(here.assumed) == 0 {
+			if here.assumed == nil {
 				continue
 			}
 			old, now = missing, missing

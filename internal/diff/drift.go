@@ -11,13 +11,13 @@ import (
 // changed.
 func ExactDrift(c *plan.Change, d dialect.Dialect, relevant []cty.Path) *Node {
 	before, after := unpack(c.Before).optional(), unpack(c.After).optional()
-	return exact{dialect: d}.compare(before, onlyAt(relevant, before, after), blockForm(c.Schema), nil)
+	return exact{dialect: d}.compare(before, onlyAt(pathsOf(relevant), before, after), blockForm(c.Schema), nil)
 }
 
 // onlyAt returns after where the paths lead, and before elsewhere.
-func onlyAt(relevant paths, before, after *value) *value {
+func onlyAt(relevant *paths, before, after *value) *value {
 	switch {
-	case len(relevant) == 0:
+	case relevant == nil:
 		return before
 	case relevant.here() || !before.isContainer():
 		return after

@@ -14,7 +14,7 @@ func Exact(c *plan.Change, d dialect.Dialect) *Node {
 	if c.Action == plan.Forget && d.IsTerraform() {
 		after = before // OpenTofu prints a removal without its markers
 	}
-	return exact{dialect: d}.compare(before, after, blockForm(c.Schema), c.ReplacePaths)
+	return exact{dialect: d}.compare(before, after, blockForm(c.Schema), pathsOf(c.ReplacePaths))
 }
 
 // ExactOutput is Exact for an output.
@@ -42,7 +42,7 @@ type exact struct {
 	keepBlank bool
 }
 
-func (e exact) compare(before, after *value, f form, forcing paths) *Node {
+func (e exact) compare(before, after *value, f form, forcing *paths) *Node {
 	if e.dialect.IsTerraform() && !e.keepBlank {
 		before, after = e.withoutBlank(before), e.withoutBlank(after)
 	}
@@ -74,7 +74,7 @@ func hide(inner *Node, before, after *value) *Node {
 	return n
 }
 
-func (e exact) unknown(before *value, f form, forcing paths) *Node {
+func (e exact) unknown(before *value, f form, forcing *paths) *Node {
 	switch before.shape {
 	case absent:
 		return newNode(Unknown, Add)
@@ -101,7 +101,7 @@ func unknownMembers(f form) *value {
 	return &out
 }
 
-func (e exact) typed(before, after *value, f form, forcing paths) *Node {
+func (e exact) typed(before, after *value, f form, forcing *paths) *Node {
 	switch kind := f.kind(); kind {
 	case Scalar:
 		return e.primitive(before, after)
@@ -115,7 +115,7 @@ func (e exact) typed(before, after *value, f form, forcing paths) *Node {
 }
 
 // members compares a block or an object. What is null on both sides is left out.
-func (e exact) members(before, after *value, f form, forcing paths) *Node {
+func (e exact) members(before, after *value, f form, forcing *paths) *Node {
 	n := f.node(presence(before, after))
 	e.optional, e.keepBlank = true, e.keepBlank || f.role == oneBlock && !couldBeLegacy(f)
 	for _, m := range f.members() {
@@ -178,7 +178,7 @@ func couldBeLegacy(f form) bool {
 
 // blocks compares all the nested blocks of one name. Sensitivity of the whole passes to each block,
 // and if the whole is unknown that is said once, before the blocks that go.
-func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
+func (e exact) blocks(before, after *value, f form, forcing *paths) *Node {
 	n := f.node(presence(before, after))
 	if after.shape == unknown && !before.present() {
 		n.Op = Add
@@ -207,7 +207,7 @@ func (e exact) blocks(before, after *value, f form, forcing paths) *Node {
 }
 
 // collect adds the elements of a map, a list or a set to n.
-func (e exact) collect(n *Node, kind Kind, before, after *value, f form, forcing paths) {
+func (e exact) collect(n *Node, kind Kind, before, after *value, f form, forcing *paths) {
 	e.optional = false
 	if kind == Map {
 		for _, key := range allKeys(before, after) {

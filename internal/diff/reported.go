@@ -73,7 +73,7 @@ func (p position) flags(at flags) flags {
 // report returns the tree of a change that has a Report.
 func (c clearer) report(change *plan.Change) *Node {
 	s := reportSides{unpack(change.Before), unpack(change.Report.Outputs), unpack(change.After)}
-	n := c.reportedMembers(s, s.inputs, mapping, change.Report.Differences, false, flags{forcing: change.ReplacePaths})
+	n := c.reportedMembers(s, s.inputs, mapping, change.Report.Differences, false, flags{forcing: pathsOf(change.ReplacePaths)})
 	n.Kind = Block
 	return n
 }
@@ -111,7 +111,7 @@ func (c clearer) reported(s reportSides, all []plan.Difference, at flags) *Node 
 	case n.Op == Keep:
 		n.Op, n.Note = Update, noteLooksEqual
 	}
-	n.Forces = n.Forces || at.forcing.here() || len(at.forcing) > 0 && !n.Forcing()
+	n.Forces = n.Forces || at.forcing.here() || at.forcing != nil && !n.Forcing()
 	return n
 }
 
