@@ -127,6 +127,9 @@ func TestNoSecretIsShownOrKept(t *testing.T) {
 		t.Errorf("only %d values were masked, so the questions cannot have reached the secrets", masked)
 	}
 	c.search("the log", log.String())
+	if store, err := os.ReadFile(filepath.Join(c.written, "planls", "unchanged")); err != nil || len(bytes.Trim(store, "\x00")) == 0 {
+		t.Errorf("nothing was kept between runs, so the search of the disk proves too little (%v)", err)
+	}
 	lab.Check(t, filepath.WalkDir(c.written, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			data, _ := os.ReadFile(path)
@@ -142,7 +145,8 @@ func newCanaryRun(t *testing.T) *canaryRun {
 	written, err := os.MkdirTemp("", "c") // short, since it will hold sockets
 	lab.Check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(written) })
-	env := lab.EnvWithCLIs(t, "XDG_CONFIG_HOME="+written, "XDG_CACHE_HOME="+written, "TMPDIR="+written, "TF_VAR_from_env=zq7-env-new-zq7")
+	env := lab.EnvWithCLIs(t, "XDG_CONFIG_HOME="+written, "XDG_CACHE_HOME="+written, "TMPDIR="+written, "TF_VAR_from_env=zq7-env-new-zq7",
+		"PLANLS_STORE=")
 	c := &canaryRun{shell{t, lab.Folder(t, dialect.Terraform, nil), env}, map[string]string{}, written, map[string]bool{}}
 	for _, file := range archive.Files {
 		c.files[file.Name] = string(file.Data)

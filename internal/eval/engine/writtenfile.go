@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/addr"
 	"planls/internal/provider"
 	"planls/internal/sys/sum"
 )
@@ -71,6 +72,10 @@ func (n *node) writtenAt(path string) *writtenFile {
 // read has the provider read a data source or an ephemeral resource. upstream, which may be nil,
 // has been written at a path that it reads.
 func (s *resourceEval) read(upstream *writtenFile) (value cty.Value, written *writtenFile, verdict provider.Diagnostics, err error) {
+	if rereader, ok := s.provider.Configured.(provider.Rereader); ok && s.prior != nil && s.addr.Resource.Mode == addr.Data {
+		value, verdict, err = rereader.Reread(s.ctx, s.addr.Resource.Type, s.config, s.providerMeta(), s.prior.JSON)
+		return value, nil, verdict, err
+	}
 	writer, writes := s.provider.Configured.(provider.Writer)
 	if !writes {
 		value, verdict, err = s.provider.Read(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta())

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/gob"
 	"encoding/hex"
@@ -24,27 +25,27 @@ const (
 
 // A Disk is a cache folder, or "" for none. Several processes may share it.
 //
-// A file is named for the executable's path, size and modification time (hashing a gigabyte on
-// each run would cost too much), never changes, and ends with a checksum.
+// A catalog is named for the digest of its executable, and a digest for the executable's path, size and
+// modification time, since hashing a gigabyte on each run would cost too much. A file never changes, and
+// ends with a checksum.
 type Disk string
 
 func (d Disk) folder() string { return filepath.Join(string(d), "schemas") }
 
-func (d Disk) path(e installed.Executable) string {
-	return fmt.Sprintf("%s.v%d", d.stem(e), fileVersion)
+func (d Disk) path(content installed.Digest) string {
+	return fmt.Sprintf("%s.v%d", d.stem(content), fileVersion)
 }
 
-func (d Disk) digestPath(e installed.Executable) string { return d.stem(e) + ".sha256" }
+func (d Disk) digestPath(e installed.Executable) string { return d.stem(e.Key()) + ".sha256" }
 
-func (d Disk) stem(e installed.Executable) string {
-	key := e.Key()
+func (d Disk) stem(key [sha256.Size]byte) string {
 	return filepath.Join(d.folder(), hex.EncodeToString(key[:16]))
 }
 
 // Load returns the catalog of an executable, or nil if the cache has no sound one.
-func (d Disk) Load(e installed.Executable) *Catalog {
+func (d Disk) Load(content installed.Digest) *Catalog {
 	var stored contents
-	if gob.NewDecoder(bytes.NewReader(d.read(d.path(e)))).Decode(&stored) != nil {
+	if gob.NewDecoder(bytes.NewReader(d.read(d.path(content)))).Decode(&stored) != nil {
 		return nil
 	}
 	c, err := open(stored)
@@ -55,7 +56,7 @@ func (d Disk) Load(e installed.Executable) *Catalog {
 }
 
 // Store saves the catalog of an executable.
-func (d Disk) Store(e installed.Executable, c *Catalog) error {
+func (d Disk) Store(content installed.Digest, c *Catalog) error {
 	if d == "" {
 		return nil
 	}
@@ -63,7 +64,7 @@ func (d Disk) Store(e installed.Executable, c *Catalog) error {
 	if err := gob.NewEncoder(&buffer).Encode(c.contents); err != nil {
 		return err
 	}
-	return d.write(d.path(e), buffer.Bytes())
+	return d.write(d.path(content), buffer.Bytes())
 }
 
 // LoadDigest returns the digest that an earlier run took of an executable.

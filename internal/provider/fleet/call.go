@@ -38,13 +38,13 @@ var (
 )
 
 // Call sends a request to a process configured with setup, or to any process if setup is nil. For
-// wire.Configure it sends nothing more, and returns the answer to the configuration.
+// wire.Configure it sends nothing more, and returns the answer to the configuration. The caller may be nil.
 //
 // The end of ctx drops a call that is waiting its turn, but one that has been sent runs to its end.
 //
 // When calls overlap, a crash or a use of the network could be the work of any of them, so each is
 // repeated alone. A type that crashes or hangs then is tried less and less often.
-func (h *Host) Call(ctx context.Context, setup *offline.Setup, request wire.Request) (Reply, error) {
+func (h *Host) Call(ctx context.Context, caller *Caller, setup *offline.Setup, request wire.Request) (Reply, error) {
 	if request.Err != nil {
 		return Reply{}, request.Err
 	}
@@ -56,7 +56,7 @@ func (h *Host) Call(ctx context.Context, setup *offline.Setup, request wire.Requ
 			return Reply{}, err
 		}
 		alone = alone || suspect
-		reply, err := h.attempt(ctx, setup, request, alone)
+		reply, err := h.attempt(ctx, caller, setup, request, alone)
 		switch {
 		case errors.Is(err, errRetired):
 		case errors.Is(err, errCrowded), errors.Is(err, plugin.ErrCrashed) && !alone:
@@ -96,12 +96,12 @@ func (h *Host) blame(about subject, err error) {
 	}
 }
 
-func (h *Host) attempt(ctx context.Context, setup *offline.Setup, request wire.Request, alone bool) (Reply, error) {
-	w, err := h.lease(ctx, setup)
+func (h *Host) attempt(ctx context.Context, caller *Caller, setup *offline.Setup, request wire.Request, alone bool) (Reply, error) {
+	w, err := h.lease(ctx, caller, setup)
 	if err != nil {
 		return Reply{}, err
 	}
-	defer h.fleet.release(w)
+	defer h.fleet.release(w, setup)
 
 	if request.Method != wire.GetSchema {
 		if err := w.describe(ctx); err != nil {
@@ -142,7 +142,7 @@ func (w *worker) describe(ctx context.Context) error {
 	return err
 }
 
-// configure configures the process, the first time. One that rejects its setup is discarded.
+// configure configures the process, unless it has its setup already. One that rejects its setup is discarded.
 func (w *worker) configure(ctx context.Context, setup *offline.Setup) (Reply, error) {
 	if reply := w.configured.Load(); reply != nil {
 		return *reply, nil

@@ -1,8 +1,8 @@
 // Package fleet supervises provider processes: it starts them on demand, shares them between calls,
 // keeps them within a budget, ends idle ones, and replaces those that crash or hang.
 //
-// A process is blank when it starts, and takes at most one configuration in its life. Calls that
-// need no configuration go to any process, so a provider usually has just one.
+// A process is blank when it starts. Most take at most one configuration in their life, and the rest
+// one at a time. Calls that need no configuration go to any process, so a provider usually has just one.
 package fleet
 
 import (
@@ -51,6 +51,8 @@ type Program struct {
 	CLIVersion string
 	// Deferral says whether the provider may put changes off.
 	Deferral bool
+	// Reconfigurable says that a process which nobody is using may be given another configuration.
+	Reconfigurable bool
 }
 
 // memory is what a process is expected to take for itself, apart from the code that it shares with
@@ -100,6 +102,23 @@ func (f *Fleet) Close() {
 	f.background.Wait()
 }
 
+// A Caller is one source of calls. The processes that it has used keep their configurations for it until it
+// rests, as long as there is room for others.
+type Caller struct{ fleet *Fleet }
+
+// Caller returns one that is at rest.
+func (f *Fleet) Caller() *Caller { return &Caller{f} }
+
+// Rest lasts until the next call.
+func (c *Caller) Rest() {
+	c.fleet.mu.Lock()
+	defer c.fleet.mu.Unlock()
+	for _, w := range c.fleet.workers {
+		delete(w.callers, c)
+	}
+	c.fleet.signal()
+}
+
 // A Host is the processes of one program.
 type Host struct {
 	fleet   *Fleet
@@ -119,8 +138,8 @@ func (f *Fleet) Host(program Program) *Host {
 
 // Warm returns once the host has a process, or cannot get one.
 func (h *Host) Warm(ctx context.Context) {
-	if w, err := h.lease(ctx, nil); err == nil {
-		h.fleet.release(w)
+	if w, err := h.lease(ctx, nil, nil); err == nil {
+		h.fleet.release(w, nil)
 	}
 }
 

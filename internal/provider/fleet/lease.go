@@ -25,8 +25,11 @@ type worker struct {
 	sandbox *offline.Sandbox
 
 	// Guarded by Fleet.mu.
-	setup     *offline.Setup // nil while blank
-	leases    int            // a leased worker is never evicted
+	setup  *offline.Setup // nil while blank
+	leases int            // a leased worker is never evicted
+	// tenants counts the leases that rely on setup, and callers holds those who have and are not at rest.
+	tenants   int
+	callers   map[*Caller]bool
 	forgotten bool
 	lastUsed  time.Time // when the last lease ended, or else when the process became ready
 
@@ -50,12 +53,15 @@ func (w *worker) evictable() bool { return w.process != nil && w.leases == 0 && 
 
 // lease returns a ready worker that has or will take setup, or any worker if setup is nil. The
 // caller must release it.
-func (h *Host) lease(ctx context.Context, setup *offline.Setup) (*worker, error) {
+func (h *Host) lease(ctx context.Context, caller *Caller, setup *offline.Setup) (*worker, error) {
 	f := h.fleet
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for ctx.Err() == nil {
 		if w, err := h.tryLease(setup); w != nil || err != nil {
+			if w != nil && setup != nil && caller != nil {
+				w.callers[caller] = true
+			}
 			return w, err
 		}
 		h.waiting++
@@ -84,7 +90,7 @@ func (h *Host) tryLease(setup *offline.Setup) (*worker, error) {
 	if slices.ContainsFunc(f.workers, func(w *worker) bool { return w.process != nil && w.process.Exited() }) {
 		f.sweep()
 	}
-	var match, blank *worker
+	var match, blank, spare, idle *worker
 	starting := false
 	for _, w := range f.workers {
 		switch {
@@ -95,13 +101,25 @@ func (h *Host) tryLease(setup *offline.Setup) (*worker, error) {
 			match = w
 		case w.setup == nil:
 			blank = w
+		case !h.program.Reconfigurable || w.tenants > 0:
+		case len(w.callers) == 0 || w.forgotten:
+			spare = cmp.Or(spare, w)
+		case !f.fits(h.program.memory()):
+			idle = cmp.Or(idle, w)
 		}
 	}
-	if match == nil && blank != nil {
-		match, blank.setup = blank, setup
+	if starting { // The fleet only looks full.
+		idle = nil
+	}
+	if free := cmp.Or(blank, spare, idle); match == nil && free != nil {
+		free.take(setup)
+		match = free
 	}
 	if match != nil {
 		match.leases++
+		if setup != nil {
+			match.tenants++
+		}
 		match.forgotten = match.forgotten && setup == nil
 		f.workers = append(slices.DeleteFunc(f.workers, func(w *worker) bool { return w == match }), match)
 		return match, nil
@@ -113,6 +131,12 @@ func (h *Host) tryLease(setup *offline.Setup) (*worker, error) {
 		h.start()
 	}
 	return nil, nil
+}
+
+// take has the next call configure the worker with setup. No lease may rely on the one that it has.
+func (w *worker) take(setup *offline.Setup) {
+	w.setup, w.callers = setup, map[*Caller]bool{}
+	w.configured.Store(nil)
 }
 
 // makeRoom reports whether another process may start, having evicted idle ones if need be.
@@ -135,10 +159,13 @@ func (f *Fleet) fits(memory int64) bool {
 	return len(f.workers) == 0 || len(f.workers) < f.opts.MaxProcesses && memory <= f.opts.MaxMemory
 }
 
-func (f *Fleet) release(w *worker) {
+func (f *Fleet) release(w *worker, setup *offline.Setup) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	w.leases--
+	if setup != nil {
+		w.tenants--
+	}
 	w.lastUsed = time.Now()
 	if w.leases == 0 {
 		f.sweep()

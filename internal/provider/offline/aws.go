@@ -23,8 +23,9 @@ const (
 const placeholder = "planls-offline"
 
 var aws = &Profile{
-	Mode:  Profiled,
-	files: noFile,
+	Mode:                 Profiled,
+	files:                noFile,
+	reconfigurableBefore: 7,
 	// The provider learns its account from the listener, unless the user has it skip that.
 	keep: []string{
 		"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id",

@@ -7,6 +7,8 @@ package offline
 
 import (
 	"net/http"
+	"strconv"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -58,6 +60,10 @@ type Profile struct {
 	// Without it, every refusal could have.
 	doubt func(operation string, prior, planned cty.Value) string
 
+	// reconfigurableBefore is the first major version whose processes are not known to forget one
+	// configuration when they are given the next.
+	reconfigurableBefore int
+
 	files fileUse
 	// impliedFiles lists the files that a plan depends on though no argument is their path. It may be nil.
 	impliedFiles func(dir string, config cty.Value) []string
@@ -66,6 +72,13 @@ type Profile struct {
 
 	sources    map[source]reader
 	allSources bool
+}
+
+// Reconfigurable reports whether a process of that version answers as a new one would, once it is configured again.
+func (p *Profile) Reconfigurable(version string) bool {
+	major, _, _ := strings.Cut(version, ".")
+	n, err := strconv.Atoi(major)
+	return err == nil && n < p.reconfigurableBefore
 }
 
 // Real is the profile of a connected provider.

@@ -162,6 +162,15 @@ func (b *build) file() (installed.Executable, error) {
 	return installed.Executable{}, installed.ErrReplaced
 }
 
+// digest identifies the build in every run.
+func (b *build) digest(disk catalog.Disk) (installed.Digest, error) {
+	file, err := b.file()
+	if err != nil {
+		return installed.Digest{}, err
+	}
+	return b.all.digest(file, disk)
+}
+
 // runFromCopy has the processes that start from now on leave the build's files free to be written.
 func (b *build) runFromCopy(in catalog.Disk) {
 	b.mu.Lock()

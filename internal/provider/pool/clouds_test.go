@@ -2,6 +2,7 @@ package pool_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/state"
 	"planls/internal/provider"
+	"planls/internal/provider/pool"
 	"planls/internal/testing/lab"
 )
 
@@ -19,6 +21,8 @@ const (
 	aws = "hashicorp/aws"
 	vpc = `cidr_block = "10.0.0.0/16"`
 )
+
+var oldReleases = flag.Bool("old-releases", false, "also configure the older releases of the AWS provider again")
 
 // stateOf returns a state whose objects have the given attributes.
 func stateOf(source string, attributes ...string) *state.State {
@@ -213,4 +217,83 @@ func TestAzure(t *testing.T) {
 		c.applied("azurerm_storage_account", id, fmt.Sprintf(account, "westeurope")), fmt.Sprintf(account, "eastus"))
 	wantReplace(t, response, "location")
 	wantDoubt(t, response, "")
+}
+
+// TestAnAWSProcessForgetsItsLastConfiguration has each setting come and go, for both of the provider's SDKs.
+func TestAnAWSProcessForgetsItsLastConfiguration(t *testing.T) {
+	const usual = `region = "eu-west-1"`
+	configs := []string{
+		usual,
+		`region = "cn-north-1"; default_tags { tags = { team = "net" } }; ignore_tags { keys = ["Name"] }
+			assume_role { role_arn = "arn:aws-cn:iam::123456789012:role/admin" }`,
+		`region = "us-east-2"; default_tags { tags = { stage = "prod" } }; skip_requesting_account_id = true`,
+		usual + "; skip_region_validation = true",
+	}
+	versions := []string{""}
+	if *oldReleases {
+		versions = append(versions, lab.OldProviders[aws]...)
+	}
+	for _, version := range versions {
+		opts := folderAt(t, aws, version)
+		answers := func(shared *pool.Shared, config string) string {
+			p := shared.Open(opts)
+			defer p.Close()
+			c := connect(t, p, aws, config)
+			all := []cty.Value{
+				c.plan("aws_vpc", cty.NilVal, vpc+`; tags = { Name = "a" }`).Planned, c.read(addr.Data, "aws_default_tags", ""),
+				c.read(addr.Data, "aws_partition", ""), c.read(addr.Data, "aws_region", ""), c.read(addr.Data, "aws_elb_service_account", `region = "us-east-1"`),
+			}
+			if rule := "aws_vpc_security_group_egress_rule"; c.schemas.Resource(addr.Managed, rule) != nil {
+				const text = `security_group_id = "sg-1"; ip_protocol = "-1"; cidr_ipv4 = "10.0.0.0/8"; tags = { Name = "a" }`
+				all = append(all, c.plan(rule, cty.NilVal, text).Planned)
+			}
+			return cty.TupleVal(all).GoString()
+		}
+		reused := share(t, pool.Limits{})
+		first := answers(reused, configs[0])
+		for _, config := range configs[1:] {
+			got, want := answers(reused, config), first
+			if !strings.HasPrefix(config, usual) {
+				fresh := share(t, pool.Limits{})
+				want = answers(fresh, config)
+				fresh.Close()
+			}
+			if got != want {
+				t.Errorf("version %q with %s gives\n%s\nwhere a new process gives\n%s", version, config, got, want)
+			}
+		}
+		if starts := reused.Calls()["Start"]; starts != 1 {
+			t.Errorf("version %q was started %d times", version, starts)
+		}
+		reused.Close()
+	}
+}
+
+func TestAProcessIsKeptForAUnitUntilItRests(t *testing.T) {
+	shared, opts := share(t, pool.Limits{}), folder(t, aws)
+	viewed := connect(t, shared.Open(opts), aws, `region = "eu-west-1"`)
+	var p *pool.Pool
+	for _, region := range []string{"us-east-1", "us-east-2", "us-west-1"} {
+		p = shared.Open(opts)
+		wantText(t, connect(t, p, aws, fmt.Sprintf("region = %q", region)).plan("aws_vpc", cty.NilVal, vpc).Planned, "region", region)
+		p.Rest()
+	}
+	wantText(t, viewed.plan("aws_vpc", cty.NilVal, vpc).Planned, "region", "eu-west-1")
+	wantCalls(t, p, "Start", 2)
+	wantCalls(t, p, "ConfigureProvider", 4)
+}
+
+func TestUnitsTakeTurnsWhereThereIsRoomForOneProcess(t *testing.T) {
+	shared, opts := share(t, pool.Limits{Processes: 1}), folder(t, aws)
+	var units sync.WaitGroup
+	for _, region := range []string{"us-east-1", "us-east-2", "us-west-1"} {
+		c := connect(t, shared.Open(opts), aws, fmt.Sprintf("region = %q", region))
+		for i := range 4 {
+			units.Go(func() {
+				wantText(t, c.plan("aws_vpc", cty.NilVal, fmt.Sprintf(`cidr_block = "10.%d.0.0/16"`, i)).Planned, "region", region)
+			})
+		}
+	}
+	units.Wait()
+	wantCalls(t, shared.Open(opts), "Start", 1)
 }

@@ -20,6 +20,9 @@ func (h pluginProvider) Configure(ctx context.Context, config cty.Value) (provid
 	if c == nil {
 		return nil, diags, err
 	}
+	if h.online == nil && c.schemas.ledger != nil {
+		return withLedger{c}, diags, ctx.Err()
+	}
 	best, warnings := h.connect(ctx, c, config)
 	return best, append(diags, warnings...), ctx.Err()
 }
@@ -35,6 +38,10 @@ func (h pluginProvider) configureOffline(ctx context.Context, config cty.Value) 
 	}
 	c := h.intern(s, setup, h.epoch)
 	if h.profile.Mode == offline.Unconfigured {
+		return c, nil, nil
+	}
+	e := s.ledger.entry(question{Request: wire.Request{Method: wire.Configure}, setup: setup}, nil)
+	if e.has(accepted) {
 		return c, nil, nil
 	}
 
@@ -54,6 +61,9 @@ func (h pluginProvider) configureOffline(ctx context.Context, config cty.Value) 
 	own := slices.DeleteFunc(slices.Clone(outcome), func(d provider.Diagnostic) bool { return !setup.Blames(d) })
 	switch {
 	case !outcome.HasErrors():
+		if len(diags)+len(own) == 0 {
+			e.add(accepted)
+		}
 		return c, append(diags, own...), nil
 	case own.HasErrors() && len(reply.Refused) == 0:
 		return nil, append(diags, own...), nil

@@ -61,7 +61,7 @@ func (p *plugin) disconnect() {
 // connectedTwin returns the same package, run in the user's own surroundings. It needs Pool.mu held.
 func (p *plugin) connectedTwin() *plugin {
 	if p.twin == nil {
-		p.twin = newPlugin(p.pool, p.executable, offline.Real)
+		p.twin = newPlugin(p.pool, p.pkg, offline.Real)
 	}
 	return p.twin
 }

@@ -93,7 +93,7 @@ func TestSchemaCache(t *testing.T) {
 	connect(t, p, framework, "").plan("framework_thing", cty.NilVal, `name = "a"`)
 	wantCalls(t, p, "GetProviderSchema", 0)
 
-	file := must(filepath.Glob(filepath.Join(opts.CacheDir, "*", "*")))[0]
+	file := must(filepath.Glob(filepath.Join(opts.CacheDir, "*", "*.v1")))[0]
 	sound := must(os.ReadFile(file))
 	flipped := append([]byte(nil), sound...)
 	flipped[len(flipped)/2] ^= 1

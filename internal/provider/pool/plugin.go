@@ -23,10 +23,10 @@ import (
 
 // A plugin is one installed package, as one unit uses it.
 type plugin struct {
-	pool       *Pool
-	executable installed.Executable
-	profile    *offline.Profile
-	loaded     *memo.Cache[*schemas] // holds one entry, for good
+	pool    *Pool
+	pkg     installed.Package
+	profile *offline.Profile
+	loaded  *memo.Cache[*schemas] // holds one entry, for good
 	// copied says that the executable is to be run from a copy.
 	copied bool
 	// epoch changes when Recheck finds that time has changed an answer. No two plugins have the same.
@@ -70,10 +70,10 @@ type pluginProvider struct {
 }
 
 // newPlugin needs Pool.mu held.
-func newPlugin(pool *Pool, executable installed.Executable, profile *offline.Profile) *plugin {
+func newPlugin(pool *Pool, pkg installed.Package, profile *offline.Profile) *plugin {
 	p := &plugin{
 		pool:           pool,
-		executable:     executable,
+		pkg:            pkg,
 		profile:        profile,
 		loaded:         keepAll[*schemas](),
 		closed:         pool.closed,
@@ -88,7 +88,7 @@ func newPlugin(pool *Pool, executable installed.Executable, profile *offline.Pro
 // identify returns the plugin's build. The first call may have to read the executable.
 func (p *plugin) identify() (*build, error) {
 	builds := p.pool.shared.builds
-	b := builds.claim(p.executable, catalog.Disk(p.pool.opts.CacheDir))
+	b := builds.claim(p.pkg.Executable, catalog.Disk(p.pool.opts.CacheDir))
 	if p.copied {
 		b.runFromCopy(catalog.Disk(p.pool.opts.CacheDir))
 	}
@@ -141,7 +141,7 @@ func (p *plugin) ask(ctx context.Context, s *schemas, q question) (fleet.Reply, 
 	if err != nil {
 		return fleet.Reply{}, err
 	}
-	return r.ask(ctx, q)
+	return r.ask(ctx, p.pool.caller, q)
 }
 
 // recall is ask that makes no call.
@@ -193,9 +193,17 @@ func (p *plugin) Validate(ctx context.Context, mode addr.Mode, typeName string, 
 		return nil, err
 	}
 	request := wire.ValidateRequest(mode, typeName, wire.Typed{Value: config, Type: typ})
-	reply, err := p.ask(ctx, s, question{Request: request, files: p.filesNamed(config)})
+	q := question{Request: request, files: p.filesNamed(config)}
+	e := s.ledger.entry(q, nil)
+	if e.has(accepted) {
+		return nil, nil
+	}
+	reply, err := p.ask(ctx, s, q)
 	if err != nil {
 		return nil, err
+	}
+	if len(reply.Diagnostics()) == 0 {
+		e.add(accepted)
 	}
 	return believable(reply)
 }

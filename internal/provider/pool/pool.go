@@ -5,8 +5,8 @@
 // they have the same build of and configure alike. A call that may open files is made in its own
 // unit's folder, and a connected provider serves only its own unit.
 //
-// Answers are remembered by the content of their requests, in memory only. In an untrusted folder
-// no process ever starts.
+// Answers are remembered by the content of their requests, in memory only. Between runs, all that is
+// kept is which of them were "no change". In an untrusted folder no process ever starts.
 //
 // The error of a provider's method reads as a phrase that follows the provider's name ("crashed").
 package pool
@@ -24,6 +24,7 @@ import (
 	"planls/internal/model/state"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
+	"planls/internal/provider/fleet"
 	"planls/internal/provider/installed"
 	"planls/internal/provider/offline"
 )
@@ -40,8 +41,10 @@ type Options struct {
 	Siblings func() []string
 	// CacheDir is where schemas and copies of providers are kept between runs, or "" for nowhere.
 	CacheDir string
-	Trusted  bool
-	Dialect  dialect.Dialect
+	// KeyDir is where the key is kept that guards the store of unchanged answers in CacheDir, or "" for no store.
+	KeyDir  string
+	Trusted bool
+	Dialect dialect.Dialect
 	// Env is the user's environment, as os.Environ gives it. Only settings such as AWS_REGION are
 	// taken from it, except by connected providers.
 	Env []string
@@ -60,6 +63,8 @@ type Pool struct {
 	shared *Shared
 	// private says that no other pool uses shared.
 	private bool
+	// caller stands for the unit in the fleet.
+	caller *fleet.Caller
 
 	mu sync.Mutex
 	// found holds the outcome of looking for each address, until Rescan.
@@ -83,7 +88,10 @@ type finding struct {
 
 // Open returns one unit's pool, which costs next to nothing until it is used. The caller must close it.
 func (s *Shared) Open(opts Options) *Pool {
-	return &Pool{opts: opts, shared: s, found: map[addr.Provider]finding{}, plugins: map[installed.Package]*plugin{}}
+	return &Pool{
+		opts: opts, shared: s, caller: s.offline.Caller(),
+		found: map[addr.Provider]finding{}, plugins: map[installed.Package]*plugin{},
+	}
 }
 
 // New returns a pool that shares nothing, for a command about one unit. The caller must close it.
@@ -111,7 +119,7 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 		return nil, found.err
 	}
 	if p.plugins[found.pkg] == nil {
-		p.plugins[found.pkg] = newPlugin(p, found.pkg.Executable, offline.ProfileOf(found.pkg.Source))
+		p.plugins[found.pkg] = newPlugin(p, found.pkg, offline.ProfileOf(found.pkg.Source))
 		p.plugins[found.pkg].copied = found.copied
 	}
 	plugin := p.plugins[found.pkg]
@@ -211,14 +219,14 @@ func (p *Pool) SetState(s *state.State) {
 	}
 }
 
-// Warm loads a provider's schema and starts its process, in the background. It does that once
-// for each installed package, and leaves a failure for the first real call to report.
+// Warm loads a provider's schema in the background, and starts its process unless earlier runs may spare
+// that. It does so once for each installed package, and leaves a failure for the first real call to report.
 func (p *Pool) Warm(source addr.Provider) {
 	found, _ := p.Provider(source)
 	if plugin, ok := found.(pluginProvider); ok && !plugin.warmed.Swap(true) {
 		go func() {
 			// Closing the fleet ends both of these.
-			if s, err := plugin.schemas(context.Background()); err == nil {
+			if s, err := plugin.schemas(context.Background()); err == nil && s.ledger == nil {
 				if r, err := plugin.runner(s.build, false); err == nil {
 					r.host.Warm(context.Background())
 				}
@@ -226,6 +234,9 @@ func (p *Pool) Warm(source addr.Provider) {
 		}()
 	}
 }
+
+// Rest says that the unit is not about to ask more, so that its processes may be configured for another.
+func (p *Pool) Rest() { p.caller.Rest() }
 
 // Describe returns the installed version of a provider, and how it is run. The built-in provider
 // has no version. It starts nothing, so it needs no trust.
@@ -289,6 +300,7 @@ func (p *Pool) Close() {
 		plugin.close(false)
 	}
 	p.mu.Unlock()
+	p.Rest()
 	if p.private {
 		p.shared.Close()
 	}

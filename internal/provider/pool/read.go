@@ -167,7 +167,7 @@ func (c *configured) read(ctx context.Context, request wire.Request) (wire.Respo
 	if err != nil {
 		return wire.Response{}, nil, err
 	}
-	reply, err := r.host.Call(ctx, c.process(), request)
+	reply, err := r.host.Call(ctx, c.plugin.pool.caller, c.process(), request)
 	if err == nil && len(reply.Refused) > 0 {
 		err = provider.ErrOffline
 	} else if reason := reply.Deferral(); err == nil && reason != "" {

@@ -108,7 +108,7 @@ func (p *plugin) recheck(ctx context.Context) bool {
 
 // outdated is false if the provider gives no answer now, so that the one it gave stands.
 func (t timedPlan) outdated(ctx context.Context) bool {
-	reply, err := t.runner.host.Call(ctx, t.question.setup, t.question.Request)
+	reply, err := t.runner.host.Call(ctx, nil, t.question.setup, t.question.Request)
 	if err != nil {
 		return false
 	}

@@ -22,6 +22,8 @@ type surroundings struct {
 	inherited  string
 	cliVersion string
 	deferral   bool
+	// reconfigurable says that a process may take one configuration after another.
+	reconfigurable bool
 	// owner is set for a connected provider, which has one unit's credentials and so serves no other.
 	owner *plugin
 }
@@ -40,10 +42,11 @@ type runner struct {
 func (p *plugin) surroundings(inFolder bool) surroundings {
 	opts := p.pool.opts
 	s := surroundings{
-		profile:    p.profile,
-		inherited:  strings.Join(p.profile.Inherited(opts.Env), "\x00"),
-		cliVersion: opts.Dialect.Version(),
-		deferral:   opts.Stack,
+		profile:        p.profile,
+		inherited:      strings.Join(p.profile.Inherited(opts.Env), "\x00"),
+		cliVersion:     opts.Dialect.Version(),
+		deferral:       opts.Stack,
+		reconfigurable: p.profile.Reconfigurable(p.pkg.Version),
 	}
 	if inFolder {
 		s.dir = opts.Dir
@@ -75,6 +78,7 @@ func (b *build) newRunner(s surroundings, pool *Pool) *runner {
 		Env:            s.profile.Inherited(pool.opts.Env),
 		CLIVersion:     s.cliVersion,
 		Deferral:       s.deferral,
+		Reconfigurable: s.reconfigurable,
 	}
 	if s.owner != nil {
 		program.Env = pool.opts.Env
@@ -109,12 +113,12 @@ type question struct {
 }
 
 // ask makes a call, or recalls its answer.
-func (r *runner) ask(ctx context.Context, q question) (fleet.Reply, error) {
+func (r *runner) ask(ctx context.Context, caller *fleet.Caller, q question) (fleet.Reply, error) {
 	if q.Err != nil {
 		return fleet.Reply{}, q.Err
 	}
 	return r.replies.Do(ctx, r.keyOf(q), func(ctx context.Context) (fleet.Reply, error) {
-		return r.host.Call(ctx, q.setup, q.Request)
+		return r.host.Call(ctx, caller, q.setup, q.Request)
 	})
 }
 

@@ -20,6 +20,8 @@ type schemas struct {
 	*catalog.Catalog
 	config *schema.Block
 	build  *build
+	// ledger is nil if no answer may be kept between runs.
+	ledger *ledger
 }
 
 func (s *schemas) Config() *schema.Block { return s.config }
@@ -51,9 +53,9 @@ func (p *plugin) schemas(ctx context.Context) (*schemas, error) {
 			b.schemaOptional.Store(true)
 		}
 		if p.profile.Mode == offline.Plain {
-			return &schemas{c, c.Config(), b}, nil
+			return &schemas{c, c.Config(), b, p.openLedger(b)}, nil
 		}
-		return &schemas{c, withoutRequired(c.Config()), b}, nil
+		return &schemas{c, withoutRequired(c.Config()), b, p.openLedger(b)}, nil
 	})
 }
 
@@ -61,12 +63,19 @@ func (p *plugin) schemas(ctx context.Context) (*schemas, error) {
 func (p *plugin) catalog(b *build, r *runner) (*catalog.Catalog, error) {
 	load := func(ctx context.Context) (*catalog.Catalog, error) {
 		disk := catalog.Disk(p.pool.opts.CacheDir)
-		if c := disk.Load(p.executable); c != nil {
+		if disk == "" {
+			return fetchCatalog(ctx, r.host)
+		}
+		content, err := b.digest(disk)
+		if err != nil { // A program may be run though it cannot be read.
+			return fetchCatalog(ctx, r.host)
+		}
+		if c := disk.Load(content); c != nil {
 			return c, nil
 		}
 		c, err := fetchCatalog(ctx, r.host)
 		if err == nil {
-			_ = disk.Store(p.executable, c) // Without the cache, the next run is only slower.
+			_ = disk.Store(content, c) // Without the cache, the next run is only slower.
 		}
 		return c, err
 	}
@@ -78,7 +87,7 @@ func (p *plugin) catalog(b *build, r *runner) (*catalog.Catalog, error) {
 }
 
 func fetchCatalog(ctx context.Context, host *fleet.Host) (*catalog.Catalog, error) {
-	reply, err := host.Call(ctx, nil, wire.Request{Method: wire.GetSchema})
+	reply, err := host.Call(ctx, nil, nil, wire.Request{Method: wire.GetSchema})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +96,7 @@ func fetchCatalog(ctx context.Context, host *fleet.Host) (*catalog.Catalog, erro
 			return nil, fmt.Errorf("could not give its schema: %s", d.Summary)
 		}
 	}
-	identities, err := host.Call(ctx, nil, wire.Request{Method: wire.GetIdentities})
+	identities, err := host.Call(ctx, nil, nil, wire.Request{Method: wire.GetIdentities})
 	if err != nil && !errors.Is(err, process.ErrUnsupported) {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"planls/internal/provider/fleet"
 	"planls/internal/provider/memo"
+	"planls/internal/provider/unchanged"
 )
 
 const (
@@ -47,7 +48,11 @@ type Shared struct {
 	mu sync.Mutex
 	// objects is the number of objects in the states of all open pools.
 	objects int
+	// stores holds each store of unchanged answers that has been needed, or nil if it could not be opened.
+	stores map[storePlace]*unchanged.Store
 }
+
+type storePlace struct{ cacheDir, keyDir string }
 
 // NewShared starts nothing. The caller must close the result.
 func NewShared(limits Limits) *Shared {
@@ -59,7 +64,21 @@ func NewShared(limits Limits) *Shared {
 	}
 	connected := budget
 	connected.MaxProcesses, connected.MaxMemory = min(budget.MaxProcesses, maxConnected), math.MaxInt64
-	return &Shared{offline: fleet.New(budget), online: fleet.New(connected), replies: newReplies(), builds: newBuilds()}
+	return &Shared{
+		offline: fleet.New(budget), online: fleet.New(connected), replies: newReplies(), builds: newBuilds(),
+		stores: map[storePlace]*unchanged.Store{},
+	}
+}
+
+// storeIn returns nil if there is no store to be had, which only makes the next run slower.
+func (s *Shared) storeIn(cacheDir, keyDir string) *unchanged.Store {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	place := storePlace{cacheDir, keyDir}
+	if _, tried := s.stores[place]; !tried {
+		s.stores[place], _ = unchanged.Open(cacheDir, keyDir)
+	}
+	return s.stores[place]
 }
 
 func newReplies() *memo.Cache[fleet.Reply] {
@@ -86,4 +105,11 @@ func (s *Shared) Processes() int { return s.offline.Processes() + s.online.Proce
 func (s *Shared) Close() {
 	s.offline.Close()
 	s.online.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, store := range s.stores {
+		if store != nil {
+			store.Close()
+		}
+	}
 }

@@ -32,10 +32,12 @@ func TestServersRebuildOneCacheAtOnce(t *testing.T) {
 		unconfigured(t, later, framework)
 		wantCalls(t, later, "Start", 0)
 		files := must(filepath.Glob(filepath.Join(opts.CacheDir, "*", "*")))
-		if len(files) != 1 {
+		if len(files) != 2 { // the schemas, and the digest that names them
 			t.Fatalf("the cache holds %v", files)
 		}
-		lab.Check(t, os.WriteFile(files[0], []byte("corrupt"), 0o600))
+		for _, file := range files {
+			lab.Check(t, os.WriteFile(file, []byte("corrupt"), 0o600))
+		}
 	}
 }
 

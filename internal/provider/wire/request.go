@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"planls/internal/model/addr"
 	"planls/internal/provider"
@@ -48,7 +47,7 @@ func (r *Request) encode(v Typed) message {
 	if v.Type == cty.NilType {
 		return nil
 	}
-	packed, err := msgpack.Marshal(v.Value, v.Type)
+	packed, err := pack(v)
 	if err != nil {
 		r.Err = fmt.Errorf("encoding %s: %w", r.Method, err)
 	}

@@ -31,9 +31,9 @@ func applied(t testing.TB) (dir, mainTF string) {
 }
 
 // open starts a server with no credentials and no CLI on its PATH, and waits for its first plan.
-func open(t testing.TB, dir, text string) (editor *lsptest.Editor, path string) {
+func open(t testing.TB, env []string, dir, text string) (editor *lsptest.Editor, path string) {
 	t.Helper()
-	conn := lsptest.Launch(t, lab.Planls(t), lab.Env(t, "XDG_CACHE_HOME="+t.TempDir()))
+	conn := lsptest.Launch(t, lab.Planls(t), env)
 	editor, path = lsptest.Initialize(conn, lsptest.Settings{Folder: dir, Trusted: true}), filepath.Join(dir, "main.tf")
 	editor.Open(path, text)
 	editor.PlanText(path)
@@ -42,7 +42,13 @@ func open(t testing.TB, dir, text string) (editor *lsptest.Editor, path string) 
 
 func TestRealProviderForcesReplacementWithoutCredentials(t *testing.T) {
 	dir, text := applied(t)
-	editor, path := open(t, dir, text)
+	env := newEnv(t)
+	earlier, _ := open(t, env, dir, text)
+	earlier.Quit()
+	editor, path := open(t, env, dir, text)
+	if started := providersOf(editor.Process); len(started) > 0 {
+		t.Errorf("an unchanged root has started the processes %v", started)
+	}
 	if hints, shown := editor.Hints(path), editor.Diagnostics(); len(hints)+len(shown) > 0 {
 		t.Fatalf("a freshly applied folder shows %+v and %+v", hints, shown)
 	}

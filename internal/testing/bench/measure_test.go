@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,16 +15,19 @@ import (
 	"testing"
 	"time"
 
+	"planls/internal/cli"
 	"planls/internal/lsp"
 	"planls/internal/lsp/lsptest"
 	"planls/internal/model/dialect"
+	"planls/internal/sys/environ"
 	"planls/internal/testing/lab"
 )
 
 var (
 	cliLimit  = flag.Duration("cli-limit", 10*time.Minute, "stop a CLI after this long, and report a lower bound; 0 leaves the CLIs out")
-	only      = flag.String("only", "", "measure only these, of: one, entry, all, plan")
-	inProcess = flag.Bool("in-process", false, "run the server inside the benchmark, so that -cpuprofile and -memprofile see it")
+	only      = flag.String("only", "", "measure only these, of: one, entry, all, plan, again")
+	reruns    = flag.Int("reruns", 5, "how many times `planls plan` is run again")
+	inProcess = flag.Bool("in-process", false, "run planls inside the benchmark, so that -cpuprofile and -memprofile see it")
 )
 
 // offline lets the CLI configure the provider without a network. That also spares it the calls that
@@ -46,20 +51,17 @@ func wanted(measure string) bool {
 // BenchmarkWorkloads times each workload at each size.
 func BenchmarkWorkloads(b *testing.B) {
 	lab.Provider(b, "hashicorp/aws")
-	env := lab.Env(b, "XDG_CACHE_HOME="+b.TempDir())
+	env := newEnv(b)
 	for _, w := range workloads {
 		for _, size := range []int{100, 1000, 10_000} {
 			b.Run(fmt.Sprintf("%s/%d", w.name, size), func(b *testing.B) {
 				files, common := w.files(size)
 				dir := lab.Folder(b, dialect.Terraform, files)
-				b.ReportMetric(0, "ns/op")
-				took := measureServer(b, dir, env, files["main.tf"], size, common)
-				if wanted("plan") {
-					took["plan"] = timePlanls(b, dir, env)
+				took := timePlans(b, env, dir)
+				if wanted("one") || wanted("entry") || wanted("all") {
+					maps.Copy(took, measureServer(b, dir, env, files["main.tf"], size, common))
 				}
-				if *cliLimit > 0 {
-					took["terraform"], took["tofu"] = timeCLI(b, dialect.Terraform, files), timeCLI(b, dialect.OpenTofu, files)
-				}
+				timeCLIs(b, files, took)
 				reportAll(b, took)
 			})
 		}
@@ -72,20 +74,22 @@ func report(b *testing.B, name string, took time.Duration) {
 
 // reportAll adds to the times their ratios to the faster CLI and to the floors.
 func reportAll(b *testing.B, took map[string]time.Duration) {
-	cli := min(took["terraform"], took["tofu"])
+	b.ReportMetric(0, "ns/op")
+	faster := min(took["terraform"], took["tofu"])
 	for name, own := range took {
 		report(b, name, own)
 		if floor, ok := took[name+"-floor"]; ok {
 			b.ReportMetric(float64(own)/float64(floor), name+"/floor")
 		}
-		if cli > 0 && slices.Contains([]string{"one", "entry", "plan"}, name) {
-			b.ReportMetric(float64(cli)/float64(own), "cli/"+name)
+		if faster > 0 && slices.Contains([]string{"one", "entry", "tag", "plan", "again"}, name) {
+			b.ReportMetric(float64(faster)/float64(own), "cli/"+name)
 		}
 	}
 }
 
 func measureServer(b *testing.B, dir string, env []string, text string, size int, common tags) map[string]time.Duration {
-	s := start(b, dir, env, text)
+	s := start(b, dir, env, "main.tf", text)
+	report(b, "initialize", s.initialized)
 	defer s.Quit()
 	calls, took := newFloor(b, dir, env), map[string]time.Duration{}
 	if wanted("one") {
@@ -105,7 +109,7 @@ func measureServer(b *testing.B, dir string, env []string, text string, size int
 		took["all-floor"] = median(max(1, 500/size), func() time.Duration { return calls.time(size, common) })
 	}
 	b.ReportMetric(megabytes(s.Process, "VmRSS"), "server-MB")
-	for _, child := range children(s.Process) { // there is one provider
+	for _, child := range providersOf(s.Process) { // there is one provider
 		b.ReportMetric(megabytes(child, "VmRSS"), "provider-MB")
 		b.ReportMetric(megabytes(child, "RssAnon"), "provider-heap-MB")
 	}
@@ -117,7 +121,7 @@ func BenchmarkManyEdits(b *testing.B) {
 	const edits, idle = 10_000, 10 * time.Second
 	lab.Provider(b, "hashicorp/aws")
 	files, _ := workloads[0].files(100)
-	s := start(b, lab.Folder(b, dialect.Terraform, files), lab.Env(b, "XDG_CACHE_HOME="+b.TempDir()), files["main.tf"])
+	s := start(b, lab.Folder(b, dialect.Terraform, files), newEnv(b), "main.tf", files["main.tf"])
 	b.ReportMetric(0, "ns/op")
 	for i := 1; i <= edits; i++ {
 		if s.keystroke(entryValue, mainHeader); i%(edits/4) == 0 {
@@ -132,32 +136,34 @@ func BenchmarkManyEdits(b *testing.B) {
 // A session is an editor with a workload open.
 type session struct {
 	*lsptest.Editor
-	b    *testing.B
+	t    testing.TB
 	path string
 	// typed holds what stands now in place of each of the workload's strings.
 	typed map[string]string
 	edits int
+	// initialized is how long the server took to answer its first request.
+	initialized time.Duration
 }
 
-// start opens a workload, and waits for its first plan, which must have no changes.
-func start(b *testing.B, dir string, env []string, text string) *session {
-	b.Helper()
-	executable := lab.Planls(b)
+// start opens a file of a workload, and waits for its first plan, which must have no changes.
+func start(t testing.TB, dir string, env []string, name, text string) *session {
+	t.Helper()
+	executable := lab.Planls(t)
 	begin := time.Now()
 	var conn *lsptest.Conn
 	if *inProcess {
 		toServer, fromEditor := io.Pipe()
 		toEditor, fromServer := io.Pipe()
-		go func() { _ = lsp.Serve(b.Context(), toServer, fromServer, lsp.Options{Env: env}) }()
-		conn = lsptest.Connect(b, fromEditor, toEditor)
+		go func() { _ = lsp.Serve(t.Context(), toServer, fromServer, lsp.Options{Env: env}) }()
+		conn = lsptest.Connect(t, fromEditor, toEditor)
 	} else {
-		conn = lsptest.Launch(b, executable, env)
+		conn = lsptest.Launch(t, executable, env)
 	}
-	s := &session{lsptest.Initialize(conn, lsptest.Settings{Folder: dir, Trusted: true}), b, filepath.Join(dir, "main.tf"), map[string]string{}, 0}
-	report(b, "initialize", time.Since(begin))
+	editor := lsptest.Initialize(conn, lsptest.Settings{Folder: dir, Trusted: true})
+	s := &session{Editor: editor, t: t, path: filepath.Join(dir, name), typed: map[string]string{}, initialized: time.Since(begin)}
 	s.Open(s.path, text)
-	if plan := s.PlanText(s.path); !strings.Contains(plan, "No changes.") {
-		b.Fatalf("the state does not match:\n%.2000s", plan)
+	if plan := s.PlanText(s.path); !strings.Contains(plan, "No changes") {
+		t.Fatalf("the state does not match:\n%.4000s", plan)
 	}
 	return s
 }
@@ -184,7 +190,7 @@ func (s *session) keystroke(original, header string) time.Duration {
 	}
 	took := time.Since(begin)
 	if !strings.Contains(hover, value) {
-		s.b.Fatalf("the hover lacks %s:\n%s", value, hover)
+		s.t.Fatalf("the hover lacks %s:\n%s", value, hover)
 	}
 	return took
 }
@@ -198,37 +204,74 @@ func (s *session) settle() {
 	}
 }
 
-func timePlanls(b *testing.B, dir string, env []string) time.Duration {
-	return repeated(func() time.Duration {
-		cmd := exec.Command(lab.Planls(b), "plan", dir)
-		cmd.Env = env
-		begin := time.Now()
-		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "No changes.") {
-			b.Fatalf("%v:\n%.2000s", err, output)
-		}
-		return time.Since(begin)
-	})
+// newEnv returns an environment with a cache and a store of its own.
+func newEnv(t testing.TB) []string {
+	return lab.Env(t, "XDG_CACHE_HOME="+t.TempDir(), "XDG_CONFIG_HOME="+t.TempDir(), "PLANLS_STORE=")
 }
 
-// timeCLI returns the limit for a CLI that is stopped there.
-func timeCLI(b *testing.B, d dialect.Dialect, files map[string]string) time.Duration {
-	dir := lab.Folder(b, d, files)
-	state := strings.ReplaceAll(files["terraform.tfstate"], dialect.Terraform.Registry(), d.Registry())
-	lab.Check(b, lab.WriteFiles(dir, map[string]string{"terraform.tfstate": state}))
-	return repeated(func() time.Duration {
-		ctx, cancel := context.WithTimeout(b.Context(), *cliLimit)
-		defer cancel()
+// timePlans times `planls plan` when only the provider's schema is cached, and then again.
+func timePlans(b *testing.B, env []string, args ...string) map[string]time.Duration {
+	args = append([]string{"plan"}, args...)
+	run := func() time.Duration {
+		var output strings.Builder
+		cmd := exec.Command(lab.Planls(b), args...)
+		cmd.Env, cmd.Stdout, cmd.Stderr = env, &output, &output
 		begin := time.Now()
-		output, err := lab.Shell{Dialect: d, Dir: dir}.Run(ctx, "plan", "-refresh=false", "-lock=false", "-no-color")
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			b.Logf("%s was stopped after %s, so its time is a lower bound", d.Command(), *cliLimit)
-			return *cliLimit
+		var err error
+		if !*inProcess {
+			err = cmd.Run()
+		} else if cli.Run(b.Context(), args, cli.Process{Dir: b.TempDir(), Env: env, Stdout: &output, Stderr: &output}) != 0 {
+			err = errors.New("it failed")
 		}
-		if err != nil || !strings.Contains(output, "No changes.") {
-			b.Fatalf("%v:\n%.2000s", err, output)
+		if err != nil || !strings.Contains(output.String(), "No changes") {
+			b.Fatalf("%v:\n%.2000s", err, output.String())
 		}
 		return time.Since(begin)
-	})
+	}
+	took := map[string]time.Duration{}
+	if wanted("plan") {
+		took["plan"] = repeated(func() time.Duration {
+			lab.Check(b, os.RemoveAll(environ.Env(env).ConfigDir())) // Without its key, the store is empty.
+			return run()
+		})
+	}
+	if wanted("again") {
+		run()
+		took["again"] = median(*reruns, run)
+	}
+	return took
+}
+
+func comparedCLIs() []dialect.Dialect {
+	if *cliLimit == 0 {
+		return nil
+	}
+	return []dialect.Dialect{dialect.Terraform, dialect.OpenTofu}
+}
+
+func timeCLIs(b *testing.B, files map[string]string, took map[string]time.Duration) {
+	for _, d := range comparedCLIs() {
+		dir := lab.Folder(b, d, files)
+		state := strings.ReplaceAll(files["terraform.tfstate"], dialect.Terraform.Registry(), d.Registry())
+		lab.Check(b, lab.WriteFiles(dir, map[string]string{"terraform.tfstate": state}))
+		took[d.Command()] = repeated(func() time.Duration { return runCLI(b, d, dir) })
+	}
+}
+
+// runCLI returns the limit for a CLI that is stopped there.
+func runCLI(b *testing.B, d dialect.Dialect, dir string) time.Duration {
+	ctx, cancel := context.WithTimeout(b.Context(), *cliLimit)
+	defer cancel()
+	begin := time.Now()
+	output, err := lab.Shell{Dialect: d, Dir: dir}.Run(ctx, "plan", "-refresh=false", "-lock=false", "-no-color")
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		b.Logf("%s was stopped after %s, so its time is a lower bound", d.Command(), *cliLimit)
+		return *cliLimit
+	}
+	if err != nil || !strings.Contains(output, "No changes.") {
+		b.Fatalf("%v:\n%.2000s", err, output)
+	}
+	return time.Since(begin)
 }
 
 // repeated takes the median of three runs after one that warms the file cache, unless that one is long.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,8 +18,18 @@ func procFile(pid int, name string) string {
 
 // megabytes returns a field of a process's status: VmRSS for all that is resident, RssAnon for the
 // part that is not its executable.
-func megabytes(pid int, field string) float64 {
-	_, rest, _ := strings.Cut(procFile(pid, "status"), field+":")
+func megabytes(pid int, field string) float64 { return megabytesIn(procFile(pid, "status"), field) }
+
+// proportionalMegabytes returns the memory of a process and its children, with what they share counted once.
+func proportionalMegabytes(pid int) (total float64) {
+	for _, each := range append(children(pid), pid) {
+		total += megabytesIn(procFile(each, "smaps_rollup"), "Pss")
+	}
+	return total
+}
+
+func megabytesIn(table, field string) float64 {
+	_, rest, _ := strings.Cut(table, field+":")
 	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	kilobytes, _ := strconv.ParseFloat(number, 64)
 	return kilobytes / 1024
@@ -46,4 +57,9 @@ func children(pid int) []int {
 		}
 	}
 	return found
+}
+
+// providersOf leaves out the children that are git.
+func providersOf(pid int) []int {
+	return slices.DeleteFunc(children(pid), func(child int) bool { return !strings.Contains(procFile(child, "cmdline"), "terraform-provider-") })
 }

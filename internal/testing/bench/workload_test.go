@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strconv"
@@ -37,12 +36,12 @@ type root struct {
 }
 
 type storedResource struct {
-	Module    string `json:"module,omitempty"`
-	Mode      string `json:"mode"`
-	Type      string `json:"type"`
-	Name      string `json:"name"`
-	Provider  string `json:"provider"`
-	Instances []any  `json:"instances"`
+	Module    string           `json:"module,omitempty"`
+	Mode      string           `json:"mode"`
+	Type      string           `json:"type"`
+	Name      string           `json:"name"`
+	Provider  string           `json:"provider"`
+	Instances []map[string]any `json:"instances"`
 }
 
 type tags = map[string]string
@@ -53,10 +52,7 @@ func (w workload) files(instances int) (map[string]string, tags) {
 	r.write("resource %q \"probe\" {\n  name = \"probe\"\n  tags = { Note = %q, Release = local.release }\n}\n", groupType, oneValue)
 	r.block("", "probe").add(nil, "probe", tags{"Note": oneValue})
 	w.build(r, instances)
-	state, _ := json.Marshal(map[string]any{ // plain data
-		"version": 4, "terraform_version": "1.11.5", "serial": 1, "lineage": "bench", "outputs": struct{}{}, "resources": r.resources,
-	})
-	files := map[string]string{"main.tf": r.main.String(), "terraform.tfstate": string(state), "offline_override.tf": offline}
+	files := map[string]string{"main.tf": r.main.String(), "terraform.tfstate": stateOf(r.resources), "offline_override.tf": offline}
 	maps.Copy(files, r.others)
 	return files, r.common
 }

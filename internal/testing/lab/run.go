@@ -29,6 +29,7 @@ func Offline(extra ...string) ([]string, error) {
 		"HOME=" + home,
 		"TF_IN_AUTOMATION=1",
 		"TF_INPUT=0",
+		"PLANLS_STORE=off", // so that no test is answered by what another has asked
 		"CHECKPOINT_DISABLE=1",
 		"AWS_EC2_METADATA_DISABLED=true",
 		"GCE_METADATA_HOST=" + deadEnd,

@@ -75,6 +75,9 @@ func (p *Planner) Close() {
 // Plan implements unit.Planner.
 func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
 	p.takeNews(world)
+	if world.Viewer == nil { // The unit in view keeps its processes for the next keystroke.
+		defer p.providers.rest()
+	}
 	p.followTime(ctx, world.News)
 	t := p.target
 	result := &unit.Result{

@@ -10,6 +10,7 @@ import (
 	"planls/internal/model/source"
 	"planls/internal/model/state"
 	"planls/internal/provider/pool"
+	"planls/internal/sys/environ"
 	"planls/internal/unit"
 	"planls/internal/unit/cliversion"
 	"planls/internal/unit/states"
@@ -167,6 +168,7 @@ func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {
 		p.close()
 		*p = providers{key: key, pool: spec.Providers.Open(pool.Options{
 			Dir: t.WorkDir, LockDir: lockDir, DataDir: t.DataDir, Siblings: spec.Siblings, CacheDir: spec.Env.CacheDir(),
+			KeyDir:  keyDir(spec.Env),
 			Dialect: t.Dialect, Trusted: spec.Untrusted == "", Env: t.Env, Connect: t.Connect, Stack: defers, OneOff: !spec.Editor,
 		})}
 	case installed != p.installed:
@@ -174,6 +176,14 @@ func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {
 		p.warm = false
 	}
 	p.installed = installed
+}
+
+// keyDir returns the folder of the key to the store of unchanged answers, or "" if the user wants no store.
+func keyDir(env environ.Env) string {
+	if env.Get("PLANLS_STORE") == "off" {
+		return ""
+	}
+	return env.ConfigDir()
 }
 
 // installation returns text that changes when init installs other providers.
@@ -193,6 +203,12 @@ func (p *providers) prepare(prior *state.State, c *config.Config) {
 		for _, needed := range c.Providers() {
 			p.pool.Warm(needed)
 		}
+	}
+}
+
+func (p *providers) rest() {
+	if p.pool != nil {
+		p.pool.Rest()
 	}
 }
 
