@@ -61,7 +61,7 @@ func (x *expansion) result() *result {
 	r := &result{expansion: x}
 	in := appendGaps(nil, x.gaps).Bool(x.maybe).Text(x.open)
 	for _, repeat := range x.repeats {
-		in = in.Int(int(repeat.key.Kind)).Text(repeat.key.Name)
+		in = in.Int(int(repeat.key.Kind)).Int(repeat.key.Index).Text(repeat.key.Name)
 		if repeat.value != nil {
 			in = in.Add(repeat.value.sum)
 		}
@@ -260,6 +260,10 @@ func (v *eval) keepStored(x *expansion, repetition config.Repetition, storedKeys
 		r.keysInDoubt = x.maybe
 		r.sum = sum.Input{}.Add(r.sum).Bool(x.maybe).Sum()
 		return r
+	case kind == addr.Counted && x.maybe: // an index that state lacks is not sure to be created
+		for _, key := range stored {
+			x.add(repeat{key: key})
+		}
 	case kind == addr.Counted:
 		for i := range min(stored[len(stored)-1].Index+1, maxInstances) {
 			x.add(repeat{key: addr.IndexKey(i)})

@@ -170,7 +170,7 @@ func isUnpredictable(function string) bool {
 }
 
 // fillGaps puts what is stored in place of the unknowns at the given paths of an unmarked value. An
-// unknown stays where nothing is stored. A set is replaced whole, since its elements cannot be matched.
+// unknown stays where nothing is stored.
 func fillGaps(value, stored cty.Value, paths []cty.Path) cty.Value {
 	if len(paths) == 0 {
 		return value
@@ -185,7 +185,7 @@ func fillGaps(value, stored cty.Value, paths []cty.Path) cty.Value {
 		}
 		if old, ok := valueAt(stored, path); ok {
 			if converted, err := convert.Convert(old, v.Type()); err == nil {
-				return converted, nil
+				return filledFrom(v, converted), nil
 			}
 		}
 		return v, nil
