@@ -42,10 +42,15 @@ func TestAHiddenInputHidesNoChange(t *testing.T) {
 	t.Cleanup(shared.Close)
 	var total hidingTally
 	t.Cleanup(func() { t.Logf("%+v", total.counts) })
+	eachRecording(t, *seeds/2, func(t *testing.T, r *recording) { hideAnInput(t, r, shared, &total) })
+}
+
+// eachRecording runs a test on each case of -recorded, or else on some seeds, which it records.
+func eachRecording(t *testing.T, seeds int, test func(*testing.T, *recording)) {
 	run := func(name string, path func(*testing.T) string) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			hideAnInput(t, loadRecording(t, path(t)), shared, &total)
+			test(t, loadRecording(t, path(t)))
 		})
 	}
 	if *recorded != "" {
@@ -56,7 +61,7 @@ func TestAHiddenInputHidesNoChange(t *testing.T) {
 		}
 		return
 	}
-	for seed := range uint64(*seeds / 2) {
+	for seed := range uint64(seeds) {
 		run(fmt.Sprint(seed), func(t *testing.T) string {
 			lab.Need(t, lab.CLI(dialect.Terraform))
 			c, err := conformance.Parse(generate.Generate(seed, dialect.Terraform).Archive())
@@ -88,6 +93,7 @@ type recording struct {
 	dialect       dialect.Dialect
 	before, after map[string]string
 	state         *state.State
+	stateText     string
 	args          []string
 	// actions holds the CLI's by address. It is nil if the CLI refused the plan.
 	actions map[string]struct{ Actions []string }
@@ -117,6 +123,7 @@ func loadRecording(t *testing.T, path string) *recording {
 		case top == "after":
 			r.after[name] = string(f.Data)
 		case name == "state.json":
+			r.stateText = string(f.Data)
 			r.state, err = state.Parse(f.Data)
 			lab.Check(t, err)
 		case name == "changes.json":
@@ -294,9 +301,23 @@ func hideAnInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingT
 		return
 	}
 
-	// The base is the same whether the edit is uncommitted or committed on a branch.
-	want, got := r.changed(), flagged(r.plan(t, shared, hidden))
 	pending := flagged(r.plan(t, shared, hiding{base: r.before, files: r.before}))
+	r.judge(t, what, flagged(r.plan(t, shared, hidden)), pending, total)
+
+	// What a failed apply, a taint or timestamp() leaves to do would follow from the hidden input as well.
+	if len(pending) > 0 {
+		return
+	}
+	total.count("cases without an edit")
+	hidden.files, hidden.args = hidden.base, nil
+	if got := flagged(r.plan(t, shared, hidden)); len(got) > 0 {
+		t.Errorf("without %s and with no edit, these are flagged: %v", what, got)
+	}
+}
+
+// judge holds what is flagged without an input to the CLI's changes. Pending is what is flagged with that input and no edit.
+func (r *recording) judge(t *testing.T, what string, got, pending map[string]bool, total *hidingTally) {
+	want := r.changed()
 	for address, block := range want {
 		_, isFlagged := got[address]
 		_, isPending := pending[address]
@@ -306,6 +327,7 @@ func hideAnInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingT
 			// The legacy SDK stores some sets of blocks otherwise than they are configured, and so plans a change
 			// after every apply. Only the real value could show that.
 			total.count("perpetual changes that are missed")
+			t.Logf("without %s, the perpetual change of %s is missed", what, address)
 		default:
 			t.Errorf("without %s, the change of %s is missed", what, address)
 		}
@@ -323,15 +345,5 @@ func hideAnInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingT
 			total.count("will, and does not")
 			t.Logf("without %s, %s is said to change", what, address)
 		}
-	}
-
-	// What a failed apply, a taint or timestamp() leaves to do would follow from the hidden input as well.
-	if len(pending) > 0 {
-		return
-	}
-	total.count("cases without an edit")
-	hidden.files, hidden.args = hidden.base, nil
-	if got := flagged(r.plan(t, shared, hidden)); len(got) > 0 {
-		t.Errorf("without %s and with no edit, these are flagged: %v", what, got)
 	}
 }

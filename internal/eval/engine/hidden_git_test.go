@@ -1,0 +1,112 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"planls/internal/model/planjson"
+	"planls/internal/testing/lab"
+)
+
+// TestAHiddenVariableHidesNoChangeInGit is TestAHiddenInputHidesNoChange through the command line and a real
+// repository. The edit is first uncommitted, and then committed on a branch.
+func TestAHiddenVariableHidesNoChangeInGit(t *testing.T) {
+	var total hidingTally
+	t.Cleanup(func() { t.Logf("%+v", total.counts) })
+	cache := t.TempDir()
+	eachRecording(t, *seeds/3, func(t *testing.T, r *recording) {
+		names := r.hideable()
+		if r.actions == nil || len(names) == 0 {
+			total.count("refused by the CLI, or nothing to hide")
+			return
+		}
+		total.count("cases")
+		name := names[rand.New(rand.NewPCG(r.seed, 1)).IntN(len(names))]
+		base, _ := withoutVariable(r.before, name)
+		edited, _ := withoutVariable(r.after, name)
+
+		all := maps.Clone(r.before) // so that the providers of both sides are installed
+		maps.Copy(all, edited)
+		c := checkout{t, lab.Folder(t, r.dialect, all), lab.Env(t, "XDG_CACHE_HOME="+cache), all}
+		lab.Check(t, lab.WriteFiles(c.dir, map[string]string{"terraform.tfstate": r.stateText, ".gitignore": ".terraform*\n*.tfstate\n"}))
+		c.write(r.before)
+		pending := c.flagged(nil)
+		c.write(base)
+		lab.Commit(t, c.dir)
+		if got := c.flagged(nil); len(pending) == 0 && len(got) > 0 {
+			t.Errorf("without %s and with no edit, these are flagged: %v", name, got)
+		}
+
+		c.write(edited)
+		uncommitted := c.flagged(r.args)
+		r.judge(t, name, uncommitted, pending, &total)
+		lab.Git(t, c.dir, "switch", "-q", "-c", "work")
+		lab.Commit(t, c.dir)
+		if d := cmp.Diff(uncommitted, c.flagged(r.args)); d != "" {
+			t.Errorf("without %s, a commit changes what is flagged:\n%s", name, d)
+		}
+	})
+}
+
+// A checkout is a root at the top of a repository.
+type checkout struct {
+	t   *testing.T
+	dir string
+	env []string
+	// files is the configuration that it holds.
+	files map[string]string
+}
+
+// write puts another configuration in place of the last.
+func (c *checkout) write(files map[string]string) {
+	for name := range c.files {
+		lab.Check(c.t, os.Remove(filepath.Join(c.dir, name)))
+	}
+	lab.Check(c.t, lab.WriteFiles(c.dir, files))
+	c.files = files
+}
+
+// flagged is the package's flagged, for what `planls plan -json` prints.
+func (c *checkout) flagged(args []string) map[string]bool {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(c.t.Context(), lab.Planls(c.t), append([]string{"plan", "-json"}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = c.dir, c.env, &stderr
+	stdout, _ := cmd.Output() // a plan with errors is still printed
+	var printed planjson.Plan
+	if err := json.Unmarshal(stdout, &printed); err != nil {
+		c.t.Fatalf("%v\n%s", err, &stderr)
+	}
+	found := map[string]bool{}
+	for _, change := range printed.ResourceChanges {
+		if change.Mode == "managed" && !slices.Equal(change.Change.Actions, []string{"no-op"}) {
+			found[change.Address] = false
+		}
+	}
+	for name, change := range printed.OutputChanges {
+		if !slices.Equal(change.Actions, []string{"no-op"}) {
+			found["output."+name] = false
+		}
+	}
+	for _, doubt := range printed.Planls.Changes {
+		_, changes := found[doubt.Address]
+		switch isOutput := strings.HasPrefix(doubt.Address, "output."); {
+		case doubt.Incomplete:
+			found[doubt.Address+"[*]"] = true
+		case doubt.Maybe && !strings.Contains("."+doubt.Address, ".data."), isOutput && changes && len(doubt.Gaps) > 0:
+			found[doubt.Address] = true
+		}
+	}
+	for _, deferred := range printed.Planls.Deferred {
+		found[deferred.Address+"[*]"] = true
+	}
+	return found
+}
