@@ -11,6 +11,7 @@ import (
 	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 	"planls/internal/provider"
 )
 
@@ -268,7 +269,7 @@ func (v *eval) commit(c *plan.Change) {
 		v.noteSecrets(c.Before)
 	}
 	if c.Action != plan.NoOp && c.Before.ContainsMarked() {
-		v.cell.rotations = rotationsOf(c.Before, c.After)
+		v.cell.rotations = secret.Rotations(c.Before, c.After)
 	}
 	v.cell.printed = sync.OnceValue(func() []string { return printedTexts(c) })
 	v.cell.change = c

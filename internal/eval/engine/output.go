@@ -32,7 +32,7 @@ func (r *run) output() {
 		r.change = outputChange(decl.Label, sensitive, value, stored, exists)
 		if stored.Sensitive { // so that it is found public or secret as the new value is
 			r.secrets = secret.Append(r.secrets, stored.Value.Mark(marks.Sensitive))
-			r.rotations = rotationsOf(stored.Value.Mark(marks.Sensitive), r.change.After)
+			r.rotations = secret.Rotations(stored.Value.Mark(marks.Sensitive), r.change.After)
 		}
 		if r.isStack() && !exists {
 			r.change.Action = plan.Create // a stack stores a null too

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
@@ -69,36 +67,7 @@ func (s *secrets) makeSet() *secret.Set {
 			all = append(all, text)
 		}
 	}
-	set, known := secret.NewSet(all), len(all)
-	for _, rotation := range s.rotations {
-		all = append(all, set.Replaced(rotation)...)
-	}
-	if len(all) == known {
-		return set
-	}
-	return secret.NewSet(all)
-}
-
-// rotationsOf lists the sensitive texts that are different after a change.
-func rotationsOf(before, after cty.Value) []secret.Rotation {
-	old, marked := before.UnmarkDeepWithPaths()
-	now, _ := after.UnmarkDeep()
-	var found []secret.Rotation
-	for _, path := range marks.Paths(marked, marks.Sensitive) {
-		part, ok := valueAt(old, path)
-		if !ok {
-			continue
-		}
-		for within, was := range cty.DeepValues(part) {
-			if !isText(was) {
-				continue
-			}
-			if text, ok := valueAt(now, slices.Concat(path, within)); ok && isText(text) && !text.RawEquals(was) {
-				found = append(found, secret.Rotation{Old: was.AsString(), New: text.AsString()})
-			}
-		}
-	}
-	return found
+	return secret.NewRotatedSet(all, s.rotations)
 }
 
 // printedTexts lists all that the CLI's plan prints of an object in the clear, in the form of secrets.
@@ -107,16 +76,7 @@ func printedTexts(c *plan.Change) []string {
 	for _, step := range c.Addr.Module.Steps() {
 		texts = append(texts, step.Key.Name)
 	}
-	for _, object := range []cty.Value{c.Before, c.After} {
-		printed, _ := cty.Transform(object, func(_ cty.Path, v cty.Value) (cty.Value, error) {
-			if v.IsMarked() {
-				return cty.NullVal(v.Type()), nil
-			}
-			return v, nil
-		})
-		texts = secret.Append(texts, printed.Mark(marks.Sensitive))
-	}
-	return texts
+	return secret.AppendPrinted(secret.AppendPrinted(texts, c.Before), c.After)
 }
 
 // dropPublic takes out of the run's secrets those that a resource upstream has in the clear, such as

@@ -44,7 +44,7 @@ func Compare(ctx context.Context, before, after *state.State, providers provider
 		result.Remarks = append(result.Remarks, p.remarks()...)
 	}
 	result.Outputs = c.outputs(before.Outputs, after.Outputs)
-	result.Secrets = secret.NewSet(c.secrets)
+	result.Secrets = c.secrets.Set()
 	notes := c.schemas.Notes("Its sets are compared as lists, " +
 		"and only values that the state marks, or whose names suggest a secret, are hidden.\n" +
 		"For exact results, run this in the initialised folder.")
@@ -98,7 +98,7 @@ func pairs(before, after *state.State) []pair {
 
 type comparer struct {
 	schemas untyped.Schemas
-	secrets []string
+	secrets secret.Ledger
 }
 
 // object returns a pair as a change, or nil if it is plainly unchanged. Either way its secrets are
@@ -119,6 +119,7 @@ func (c *comparer) object(ctx context.Context, p pair) (*plan.Change, error) {
 		Schema: described.Block, LegacySDK: described.LegacySDK,
 		Before: c.value(before, p, described), After: c.value(after, p, described),
 	}
+	c.noteSecrets(p, change, described)
 	switch {
 	case p.before == nil:
 		change.Action = plan.Create
@@ -129,6 +130,25 @@ func (c *comparer) object(ctx context.Context, p pair) (*plan.Change, error) {
 	}
 	return change, nil
 }
+
+// noteSecrets notes what, beside the marks of a pair, tells which texts are secrets.
+func (c *comparer) noteSecrets(p pair, change *plan.Change, described untyped.Description) {
+	block := change.Addr.Block().String()
+	c.secrets.Read(block, p.either().Dependencies...)
+	if change.Addr.Resource.Mode == addr.Managed && !described.Inferred {
+		c.secrets.Print(block, change.Before, change.After)
+	}
+	// No state records a variable, so a secret within a longer text shows only by having changed.
+	for _, rotation := range secret.Rotations(change.Before, change.After) {
+		old, now := rotation.Words()
+		if len(old) >= minRotated && len(now) >= minRotated {
+			c.secrets.Hold(block, cty.TupleVal([]cty.Value{cty.StringVal(old), cty.StringVal(now)}).Mark(marks.Sensitive))
+		}
+	}
+}
+
+// minRotated is the length from which a word that changes within a sensitive text is taken for a secret.
+const minRotated = 8
 
 // value hides on each side what either side calls sensitive. CLIs differ in how much of that they
 // record, which is no difference between the objects.
@@ -142,7 +162,7 @@ func (c *comparer) value(doc any, p pair, described untyped.Description) cty.Val
 			sensitive = untyped.FlagAll(sensitive, doc, o.Sensitive)
 		}
 	}
-	c.secrets = secret.Append(c.secrets, untyped.Value(doc, nil, sensitive))
+	c.secrets.Hold(p.either().Addr.Block().String(), untyped.Value(doc, nil, sensitive))
 	if described.Inferred {
 		sensitive = untyped.FlagAll(sensitive, doc, suspects(doc, nil))
 	}
@@ -212,7 +232,7 @@ func (c *comparer) outputs(before, after map[string]state.Output) []*plan.Output
 		o := &plan.Output{Name: name, Action: plan.Update, Before: old.Value, After: now.Value, Sensitive: old.Sensitive || now.Sensitive}
 		for _, v := range []cty.Value{o.Before, o.After} {
 			if o.Sensitive && v.Type().IsPrimitiveType() {
-				c.secrets = secret.Append(c.secrets, v.Mark(marks.Sensitive))
+				c.secrets.Hold("output."+name, v.Mark(marks.Sensitive))
 			}
 		}
 		switch {
