@@ -35,7 +35,8 @@ func TestWhatIsPendingPassesAGate(t *testing.T) {
 	lab.Git(t, s.dir, "switch", "-qc", "work")
 	s.replace("net/main.tf", "output", "resource \"terraform_data\" \"b\" {}\noutput")
 	for _, units := range []string{"-affected", "-all -base=HEAD", "-base=HEAD net"} {
-		s.want("plan -format=clear -fail-on=replace "+units, 0, "Pending, as the base would do the same: terraform_data.a.", "")
+		s.want("plan -fail-on=replace "+units, 0, "Pending, as the base would do the same: terraform_data.a.", "")
+		s.want("plan -format=clear -fail-on=replace "+units, 0, " to change\n  -/+ replace terraform_data.a", "")
 		s.want("plan -json -fail-on=create "+units, 3, `"pending":true`, "create: terraform_data.b")
 	}
 	s.want("plan -fail-on=replace net", 3, "1 to destroy", "replace: terraform_data.a")

@@ -38,7 +38,7 @@ var (
 	vscodeKit     = newKit("vscode", "code-server=4.114.0", "nodejs=22.22.3")
 	lintKit       = newKit("lint", "golangci-lint=2.12.2")
 	motoKit       = newKit("moto", "moto=5.1.22", "flask", "flask-cors")
-	reviewKit     = newKit("review", "pre-commit=4.7.0", "actionlint=1.7.12", "opa=1.17.0")
+	reviewKit     = newKit("review", "pre-commit=4.7.0", "actionlint=1.7.12", "opa=1.17.0", "jq=1.8.2")
 	postgresKit   = newKit("postgres", "postgresql=18.6")
 )
 
@@ -53,8 +53,7 @@ var (
 	Node         = Tool{"node", vscodeKit} // npm is beside it
 	Linter       = Tool{"golangci-lint", lintKit}
 	MotoServer   = Tool{"moto_server", motoKit}
-	PreCommit    = Tool{"pre-commit", reviewKit}
-	Actionlint   = Tool{"actionlint", reviewKit}
+	PreCommit    = Tool{"pre-commit", reviewKit} // actionlint and jq are beside it
 	OPA          = Tool{"opa", reviewKit}
 	Postgres     = Tool{"postgres", postgresKit} // initdb, pg_ctl and psql are beside it
 )

@@ -9,8 +9,9 @@ import (
 )
 
 // Clear writes the plan for a person at a terminal: the most harmful changes first, instances that
-// change alike once, and only the lines that differ.
-func Clear(w io.Writer, p *plan.Plan, opts Options) error {
+// change alike once, and only the lines that differ. What is pending is folded.
+func Clear(w io.Writer, whole *plan.Plan, opts Options) error {
+	p, pending := splitPlan(whole)
 	out := clearWriter{palette: opts.palette()}
 	for _, s := range sectionsOf(p, unbounded) {
 		out.section(s)
@@ -19,10 +20,11 @@ func Clear(w io.Writer, p *plan.Plan, opts Options) error {
 	if table := componentTable(p, out.palette); table != "" {
 		out.WriteString(table + "\n")
 	}
+	out.backlog(pending)
 	for _, note := range doubts(p) {
 		out.WriteString(Printable(note) + "\n")
 	}
-	out.WriteString(out.paint(out.bold, PlanSummary(p)) + "\n")
+	out.WriteString(out.paint(out.bold, PlanSummary(whole)) + "\n")
 	_, err := io.WriteString(w, out.String())
 	return err
 }
@@ -40,31 +42,35 @@ func (w *clearWriter) section(s section) {
 		w.WriteString(w.paint(w.bold, s.title+":") + "\n\n")
 	}
 	for _, g := range s.groups {
-		color := w.yellow
-		if action := g.changes[0].Action; action.Destroys() {
-			color = w.red
-		} else if action == plan.Create {
-			color = w.green
-		}
-		w.WriteString(w.paint(color, g.verdict) + " " + w.paint(w.bold, g.title()))
-		limit := maxNames
-		if g.changes[0].Action.Destroys() {
-			limit = unbounded // nothing is destroyed unnamed
-		}
-		if len(g.units) > 0 {
-			w.WriteString(" in " + some(g.unitNames(), limit))
-		}
-		if g.warning != "" {
-			w.WriteString(" · " + w.paint(w.red, strings.ToUpper(g.warning)))
-		}
-		for _, note := range g.notes {
-			w.WriteString(" · " + Printable(note))
-		}
-		w.WriteString("\n")
-		if names := g.instances(limit); names != "" {
-			w.WriteString("  " + names + "\n")
-		}
+		w.heading(g, "")
 		w.rows(g.rows)
+	}
+}
+
+func (w *clearWriter) heading(g *group, indent string) {
+	color := w.yellow
+	if action := g.changes[0].Action; action.Destroys() {
+		color = w.red
+	} else if action == plan.Create {
+		color = w.green
+	}
+	w.WriteString(indent + w.paint(color, g.verdict) + " " + w.paint(w.bold, g.title()))
+	limit := maxNames
+	if g.changes[0].Action.Destroys() {
+		limit = unbounded // nothing is destroyed unnamed
+	}
+	if len(g.units) > 0 {
+		w.WriteString(" in " + some(g.unitNames(), limit))
+	}
+	if g.warning != "" {
+		w.WriteString(" · " + w.paint(w.red, strings.ToUpper(g.warning)))
+	}
+	for _, note := range g.notes {
+		w.WriteString(" · " + Printable(note))
+	}
+	w.WriteString("\n")
+	if names := g.instances(limit); names != "" {
+		w.WriteString(indent + "  " + names + "\n")
 	}
 }
 

@@ -55,10 +55,13 @@ type style struct {
 	verdict func(*plan.Change) string
 	// past says that the changes have happened already, so there is nothing to warn of.
 	past bool
+	// altered says that a change which alters a pending one shows only what it alters.
+	altered bool
 }
 
-func planStyle(width int) style  { return style{width: width, verdict: Verdict} }
-func stateStyle(width int) style { return style{width: width, verdict: pastVerdict, past: true} }
+func planStyle(width int) style   { return style{width: width, verdict: Verdict} }
+func reviewStyle(width int) style { return style{width: width, verdict: Verdict, altered: true} }
+func stateStyle(width int) style  { return style{width: width, verdict: pastVerdict, past: true} }
 
 // groupChanges lays each change out, and gathers those of one block that read the same.
 func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group {
@@ -81,17 +84,20 @@ func groupUnitChanges(changes []unitChange, s style) []*group {
 	seen := map[likeness]*group{}
 	for _, one := range changes {
 		c, secrets := one.Change, one.secrets
-		tree := diff.Clear(c, secrets)
-		g := &group{verdict: s.verdict(c), notes: notesOn(c, secrets, false)}
+		g, shared := &group{verdict: s.verdict(c), notes: notesOn(c, secrets, false)}, notesOn(c, secrets, true)
+		shown := c
+		if alteration := c.Alteration(); s.altered && alteration != nil {
+			shown, g.notes, shared = alteration, append(g.notes, alterationNote(c)), append(shared, alterationNote(c))
+		}
+		tree := diff.Clear(shown, secrets)
 		if losesData(c) && !s.past {
 			g.warning = "holds data"
 		}
-		rows, noise := rowsOf(c, tree, s.width)
+		rows, noise := rowsOf(shown, tree, s.width)
 		g.rows = rows
 		if s.width != unbounded && len(changes) > 1 {
-			rows, _ = rowsOf(c, tree, unbounded) // rows that were cut may look alike without being so
+			rows, _ = rowsOf(shown, tree, unbounded) // rows that were cut may look alike without being so
 		}
-		shared := notesOn(c, secrets, true)
 		key := likenessOf(c, fmt.Sprint(g.verdict, shared), rows)
 		if first := seen[key]; first == nil {
 			seen[key] = g
@@ -336,7 +342,7 @@ type section struct {
 
 // sectionsOf returns the plan's changes, then those that it defers, and a saved plan's drift.
 func sectionsOf(p *plan.Plan, width int) []section {
-	changes := section{"", groupChanges(worthShowing(p.Changes()), p.Secrets, planStyle(width))}
+	changes := section{"", groupChanges(worthShowing(p.Changes()), p.Secrets, reviewStyle(width))}
 	return append([]section{changes}, laterSections(p, width)...)
 }
 

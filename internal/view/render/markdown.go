@@ -21,8 +21,6 @@ var (
 )
 
 const (
-	// commentBytes keeps a plan within what GitHub takes as one comment, which is 65,536 characters.
-	commentBytes = 60_000
 	// maxDoubts is how many notes on certainty a Markdown view lists.
 	maxDoubts = 10
 	// hoverInstances and hoverGroups bound the work for a hover, and its length.
@@ -39,33 +37,27 @@ func MarkdownOf(w io.Writer, unitID string, p *plan.Plan) error {
 	return markdown(w, " · "+code(Printable(unitID)), p)
 }
 
-func markdown(w io.Writer, suffix string, p *plan.Plan) error {
-	var out strings.Builder
-	fmt.Fprintf(&out, "### %s%s\n\n%s", EscapeMarkdown(PlanSummary(p)), suffix, bullets(doubts(p)))
-	omitted := 0
-	add := func(text string, changes int) {
-		if omitted > 0 || out.Len()+len(text) > commentBytes {
-			omitted += changes
-		} else {
-			out.WriteString(text)
-		}
-	}
+func markdown(w io.Writer, suffix string, whole *plan.Plan) error {
+	p, pending := splitPlan(whole)
+	var parts []part
 	for _, s := range sectionsOf(p, commentBounds.width) {
-		if s.title != "" && len(s.groups) > 0 {
-			add("#### "+s.title+"\n\n", 0)
-		}
-		for _, g := range s.groups {
-			add(g.markdown(commentBounds), len(g.changes))
+		for i, g := range s.groups {
+			next := g.part()
+			next.vital = next.vital && s.title == "" // the other sections destroy nothing now
+			if i == 0 && s.title != "" {
+				next.head = "#### " + s.title + "\n\n" + next.head
+			}
+			parts = append(parts, next)
 		}
 	}
 	if rows := changedOutputRows(p, commentBounds.width); len(rows) > 0 {
-		add("#### Outputs\n\n"+fenced(rows, commentBounds), changedOutputs(p))
+		parts = append(parts, part{head: "#### Outputs\n\n" + fenced(rows, commentBounds), changes: changedOutputs(p)})
 	}
-	add(componentSection(p), 0)
-	if omitted > 0 {
-		fmt.Fprintf(&out, "Too long for one comment: %s not shown.\n", count(omitted, "more change"))
+	if components := componentSection(p); components != "" {
+		parts = append(parts, part{head: components})
 	}
-	_, err := io.WriteString(w, strings.TrimSpace(out.String())+"\n")
+	opening := fmt.Sprintf("### %s%s\n\n%s", EscapeMarkdown(PlanSummary(whole)), suffix, bullets(doubts(p)))
+	_, err := io.WriteString(w, comment(opening, append(parts, pending.markdown()...)))
 	return err
 }
 

@@ -77,7 +77,7 @@ func TestMarkdownIsBounded(t *testing.T) {
 	if got := view(t, "hover", p); len(got) > 10_000 || !strings.Contains(got, "… and 296 more instances") {
 		t.Errorf("hover of %d bytes:\n%s", len(got), got)
 	}
-	if got := view(t, "markdown", p); len(got) > 65_536 || !strings.Contains(got, "`z.z`") || !strings.HasSuffix(got, "more changes not shown.\n") {
+	if got := view(t, "markdown", p); len(got) > 65_536 || !strings.Contains(got, "`z.z`") || !strings.HasSuffix(got, "Not shown: 238 more changes.\n") {
 		t.Errorf("a comment of %d bytes ends in %q", len(got), got[len(got)-80:])
 	}
 }

@@ -164,7 +164,7 @@ func groupUnits(counted []*plan.Unit, width int) []*group {
 			all = appendUnitChanges(all, u, u.Plan.Changes())
 		}
 	}
-	return groupUnitChanges(bySeverity(all), planStyle(width))
+	return groupUnitChanges(bySeverity(all), reviewStyle(width))
 }
 
 func appendUnitChanges(all []unitChange, u *plan.Unit, changes []*plan.Change) []unitChange {
@@ -180,7 +180,8 @@ func bySeverity(all []unitChange) []unitChange {
 	return all
 }
 
-func clearUnits(counted []*plan.Unit, opts Options) string {
+func clearUnits(whole []*plan.Unit, opts Options) string {
+	counted, pending := splitUnits(whole)
 	out := clearWriter{palette: opts.palette()}
 	out.section(section{groups: groupUnits(counted, unbounded)})
 	for _, shared := range gatherPlans(counted, func(p *plan.Plan) []string {
@@ -196,6 +197,7 @@ func clearUnits(counted []*plan.Unit, opts Options) string {
 	}) {
 		out.WriteString(out.paint(out.bold, "── "+strings.Join(shared.units, ", ")+" ──") + "\n" + shared.text)
 	}
+	out.backlog(pending)
 	for _, note := range UnitDoubts(counted) {
 		out.WriteString(note + "\n")
 	}

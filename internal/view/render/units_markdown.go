@@ -16,67 +16,16 @@ const (
 )
 
 func markdownUnits(counted []*plan.Unit) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "### %s\n\n%s%s", EscapeMarkdown(totalOf(counted).summary()), markdownTable(counted), markdownNotes(counted))
-
-	// Room is kept for the heading of everything that is destroyed, whatever comes before it.
-	groups := groupUnits(counted, commentBounds.width)
-	headings, reserved := make([]string, len(groups)), 0
-	for i, g := range groups {
-		headings[i] = g.markdownHeading(commentBounds)
-		if g.changes[0].Action.Destroys() {
-			reserved += len(headings[i])
-		}
+	own, pending := splitUnits(counted)
+	var parts []part
+	for _, g := range groupUnits(own, commentBounds.width) {
+		parts = append(parts, g.part())
 	}
-	fits := func(text string) bool { return out.Len()+len(text) <= commentBytes }
-	var omitted, destroyed, shortened int
-	for i, g := range groups {
-		destroys := g.changes[0].Action.Destroys()
-		if destroys {
-			reserved -= len(headings[i])
-		}
-		switch whole := headings[i] + fenced(g.rows, commentBounds); {
-		case omitted == 0 && out.Len()+len(whole)+reserved <= commentBytes:
-			out.WriteString(whole)
-		case destroys && fits(headings[i]):
-			out.WriteString(headings[i])
-			shortened += len(g.changes)
-		case destroys:
-			destroyed += len(g.changes)
-			omitted += len(g.changes)
-		default:
-			omitted += len(g.changes)
-		}
+	for _, shared := range gatherPlans(own, markdownRest) {
+		parts = append(parts, part{head: "#### In " + codeList(shared.units, maxNames) + "\n\n" + shared.text})
 	}
-	cut := false
-	for _, shared := range gatherPlans(counted, markdownRest) {
-		text := "#### In " + codeList(shared.units, maxNames) + "\n\n" + shared.text
-		cut = cut || !fits(text)
-		if !cut {
-			out.WriteString(text)
-		}
-	}
-	out.WriteString(cutNote(omitted, destroyed, shortened, cut))
-	return strings.TrimSpace(out.String()) + "\n"
-}
-
-func cutNote(omitted, destroyed, shortened int, restCut bool) string {
-	var parts []string
-	if destroyed > 0 {
-		parts = append(parts, fmt.Sprintf("%s, **%d of which destroy an object**", count(omitted, "more change"), destroyed))
-	} else if omitted > 0 {
-		parts = append(parts, count(omitted, "more change"))
-	}
-	if shortened > 0 {
-		parts = append(parts, "the details of "+count(shortened, "change"))
-	}
-	if restCut {
-		parts = append(parts, "some units' outputs, components or deferred changes")
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return "Too long for one comment. Not shown: " + strings.Join(parts, "; ") + ".\n"
+	opening := fmt.Sprintf("### %s\n\n%s%s", EscapeMarkdown(totalOf(counted).summary()), markdownTable(counted), markdownNotes(own))
+	return comment(opening, append(parts, pending.markdown()...))
 }
 
 // markdownRest returns all of a plan but its changes and doubts.
