@@ -192,6 +192,9 @@ func (m Matcher) set(elements, stored []cty.Value) Fit {
 	fit, made := Possible, make([]bool, len(stored))
 	for _, element := range elements {
 		best := Contradicted
+		if !m.Verbatim && element.RawEquals(cty.StringVal("")) { // the legacy SDK may drop it
+			best = Possible
+		}
 		for i, old := range stored {
 			if own := m.Fit(element, old); own != Contradicted {
 				made[i] = true

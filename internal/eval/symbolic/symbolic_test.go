@@ -90,6 +90,7 @@ func TestFit(t *testing.T) {
 		{`x ? 1 : 2`, `3`, contradicted, contradicted},
 		{`x ? 1 : y`, `3`, possible, possible},
 		{`toset(["a${x}", "a${y}"])`, `["ab"]`, confirmed, confirmed},
+		{`toset([x, ""])`, `["a"]`, contradicted, possible},
 		{`toset([x])`, `["a", "b"]`, contradicted, contradicted},
 		{`{ a = x, b = 1 }`, `{ a = "", b = 2 }`, contradicted, contradicted},
 	} {
