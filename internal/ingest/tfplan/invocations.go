@@ -10,7 +10,6 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/planjson"
-	"planls/internal/model/secret"
 )
 
 // invocations returns the actions to run, those of one trigger in their order. Their schemas are always
@@ -25,7 +24,7 @@ func (r *reader) invocations(ctx context.Context) ([]plan.Invocation, error) {
 		for _, attribute := range config.Schema.Attributes {
 			attribute.Computed = false // all are arguments
 		}
-		r.secrets = secret.Append(r.secrets, config.After)
+		r.secrets.Hold(raw.Address, config.After)
 		one := plan.Invocation{
 			Address: raw.Address, Type: raw.Type, Name: raw.Name, After: strings.HasPrefix(raw.Trigger.Event, "After"), Config: config,
 		}

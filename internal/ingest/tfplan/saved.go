@@ -29,7 +29,7 @@ type reader struct {
 	dialect  dialect.Dialect
 	schemas  untyped.Schemas
 	versions map[string]int64 // schema versions, by address
-	secrets  []string
+	secrets  secret.Ledger
 }
 
 // Plan interprets the document. Providers supplies schemas, and may be nil; the plan's Problems note
@@ -61,7 +61,8 @@ func (d *Document) Plan(ctx context.Context, as dialect.Dialect, providers provi
 		return nil, err
 	}
 	p.Counts.Deferred = len(p.Saved.Deferred)
-	p.Secrets = secret.NewSet(r.secrets)
+	r.noteReferences(addr.Root, r.raw.Configuration.Root)
+	p.Secrets = r.secrets.Set()
 	p.Problems = r.schemas.Notes("Its blocks and sets are shown as lists. For the CLI's own layout, run this in the initialised folder.")
 	if own := d.raw.Planls; own != nil && !own.Certain {
 		for _, gap := range own.Gaps {
@@ -84,8 +85,10 @@ func (r *reader) readValues() {
 	visit := func(m *planjson.Module) {
 		for _, resource := range m.Resources {
 			r.versions[resource.Address] = resource.SchemaVersion
+			block := blockOf(resource.Address)
+			r.secrets.Read(block, resource.DependsOn...)
 			if hasFlag(resource.SensitiveValues) {
-				r.secrets = secret.Append(r.secrets, untyped.Value(resource.Values, nil, resource.SensitiveValues))
+				r.secrets.Hold(block, untyped.Value(resource.Values, nil, resource.SensitiveValues))
 			}
 		}
 	}
@@ -109,7 +112,7 @@ func (r *reader) variables() map[string]cty.Value {
 	all := make(map[string]cty.Value, len(r.raw.Variables))
 	for name, v := range r.raw.Variables {
 		all[name] = untyped.Value(v.Value, nil, r.raw.Configuration.Root.Variables[name].Sensitive)
-		r.secrets = secret.Append(r.secrets, all[name])
+		r.secrets.Hold("var."+name, all[name])
 	}
 	return all
 }
@@ -164,7 +167,13 @@ func (r *reader) change(ctx context.Context, raw planjson.ResourceChange) (*plan
 	}
 	c.Before = untyped.Value(values.Before, nil, values.BeforeSensitive)
 	c.After = untyped.Value(values.AfterOrNull(), values.AfterUnknown, values.AfterSensitive)
-	r.secrets = secret.Append(secret.Append(r.secrets, c.Before), c.After)
+	block := c.Addr.Block().String()
+	r.secrets.Hold(block, c.Before)
+	r.secrets.Hold(block, c.After)
+	r.secrets.Rotate(c.Before, c.After)
+	if c.Addr.Resource.Mode == addr.Managed && (r.raw.Applyable != nil || !described.Inferred) { // else a secret may have no flag
+		r.secrets.Print(block, c.Before, c.After)
+	}
 	for _, steps := range values.ReplacePaths {
 		c.ReplacePaths = append(c.ReplacePaths, pathOf(steps))
 	}
@@ -213,7 +222,7 @@ func (r *reader) outputs() ([]*plan.Output, error) {
 		// A sensitive object usually has much in it that is no secret, so only a plain value is one.
 		for _, v := range []cty.Value{o.Before, o.After} {
 			if o.Sensitive && v.Type().IsPrimitiveType() {
-				r.secrets = secret.Append(r.secrets, v.Mark(marks.Sensitive))
+				r.secrets.Hold("output."+name, v.Mark(marks.Sensitive))
 			}
 		}
 		all = append(all, o)
