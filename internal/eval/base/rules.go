@@ -38,7 +38,7 @@ func RootVariable(decl *config.Variable, given *config.Given, inStack bool) cty.
 	case given != nil && !given.Undecided && (!inStack || !given.Value.IsNull()):
 		return accept(decl, givenValue(decl, given.Value))
 	case decl.Required() || given != nil && given.Undecided:
-		return symbolic.Symbol(decl.Name, cty.StringVal(conversion(decl.Type, decl.Defaults)))
+		return symbolic.Named(decl.Name, cty.StringVal(conversion(decl.Type, decl.Defaults)))
 	default:
 		return defaultOf(decl)
 	}

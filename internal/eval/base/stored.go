@@ -36,6 +36,9 @@ func (v *Values) Object(ctx context.Context, o *state.Object) cty.Value {
 }
 
 func (q query) object(o *state.Object) cty.Value {
+	if o.Assumed != nil {
+		return o.Assumed.Symbols()
+	}
 	if _, schemas := q.provider(o.Provider.Provider.In(q.in.Host.Dialect)); schemas != nil {
 		if schema := schemas.Resource(o.Addr.Resource.Mode, o.Addr.Resource.Type); schema != nil {
 			if value, ok := o.Decode(schema.Block.Type()); ok {

@@ -30,7 +30,7 @@ func (s *resourceEval) planRead() *result {
 		return planned
 	}
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
-		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local {
+		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local && s.canReadFiles(paths) {
 			return s.readLive(paths, joinGaps(gaps, s.provider.gaps...))
 		}
 	}

@@ -54,6 +54,8 @@ type Inputs struct {
 	Home string
 	// Time is what plantimestamp gives. If it is zero, the time of the engine's first plan is.
 	Time time.Time
+	// Assume is set if there is no real state.
+	Assume *Assumption
 
 	Targets []addr.Target
 	Replace []addr.Instance
@@ -72,7 +74,7 @@ type Inputs struct {
 func (in Inputs) mode() string {
 	o := in.Config.Options
 	return fmt.Sprintf("%q %#v %q %q %q %q %t %t %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy,
-		in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget)
+		in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget) + in.Assume.mode()
 }
 
 // An Engine plans one root module again and again. It is not safe for concurrent use.

@@ -82,6 +82,9 @@ func (v *eval) functions() map[string]function.Function {
 	if len(v.reading.gaps) > 0 {
 		table = joinTables(table, missingSetFunctions(funcs.Pure(v.Config.Options.Dialect), called))
 	}
+	if len(v.reading.gaps) > 0 && v.Assume != nil {
+		table = joinTables(table, sliceFunctions(funcs.Pure(v.Config.Options.Dialect), called))
+	}
 	for _, name := range called {
 		if _, known := funcs.Pure(v.Config.Options.Dialect)[name]; v.status.newerCLI && !known && !funcs.NeedsHost(name) &&
 			!strings.HasPrefix(name, "provider::") {

@@ -30,6 +30,8 @@ type expansion struct {
 	// although they may differ.
 	gaps  []plan.Gap
 	maybe bool
+	// standsIn says that the keys are made up, since there is no state to take them from.
+	standsIn bool
 	// open, which only a stack allows, says why the keys are not known. They then only stand in.
 	open string
 }
@@ -170,6 +172,9 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 		}
 		return deferral(why)
 	}
+	if v.Assume != nil { // nothing from a state stands in for what is missing, so keys that are known are right
+		x.gaps = nil
+	}
 	if repetition.Kind == addr.Named {
 		return v.expandEach(x, unmarked, outer, repetition.Value)
 	}
@@ -251,6 +256,9 @@ func (v *eval) keepStored(x *expansion, repetition config.Repetition, storedKeys
 	stored := slices.DeleteFunc(storedKeys(), func(key addr.Key) bool { return key.Kind != kind })
 	slices.SortFunc(stored, addr.Key.Compare)
 	stored = slices.Compact(stored)
+	if v.Assume != nil && v.node.kind != providerNode {
+		return v.standInKeys(x, repetition, stored)
+	}
 	whole := v.symbolicValue(repetition.Value)
 	keys := symbolic.Keys(whole)
 	x.maybe = v.judgeKeys(kind, keys, stored) != unchanged
@@ -285,6 +293,9 @@ func (v *eval) keepStored(x *expansion, repetition config.Repetition, storedKeys
 func (x *expansion) valueOf(instances *result) *result {
 	if x.maybe && instances.status == ready {
 		return missing(x.gaps...)
+	}
+	if x.standsIn && instances.status == ready {
+		return missing(x.gaps...).withSymbols(instances.symbolic())
 	}
 	return instances
 }

@@ -253,6 +253,7 @@ func (s *resourceEval) finish(c *plan.Change) *result {
 
 // commit gives a change its certainty and stores it in the cell.
 func (v *eval) commit(c *plan.Change) {
+	v.restOnAssumption(c)
 	if v.afterDeferred {
 		v.deferChange(plan.DeferredPrereq)
 	}

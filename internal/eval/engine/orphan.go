@@ -156,6 +156,8 @@ func (v *eval) planOrphan(d orphanAction) *result {
 		v.report(hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unsupported resource type in state",
 			Detail: "The provider " + n.source.Short() + " has no resource type for " + o.At.String() + "."}})
 		return failure
+	case o.Assumed != nil:
+		v.showMadeUp(c, o)
 	case !v.loadOrphan(c, o):
 		return failure
 	}

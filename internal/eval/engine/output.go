@@ -5,6 +5,7 @@ import (
 
 	"planls/internal/eval/base"
 	"planls/internal/eval/config"
+	"planls/internal/eval/standin"
 	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
@@ -29,7 +30,11 @@ func (r *run) output() {
 	if value := r.results[addr.Root]; inRoot && !r.Destroy && value != nil && value.status == ready {
 		stored, exists := r.State.Outputs[decl.Label]
 		sensitive := decl.Sensitive || r.isStack() && value.whole().HasMarkDeep(marks.Sensitive)
-		r.change = outputChange(decl.Label, sensitive, value, stored, exists)
+		if value.spelled != cty.NilVal {
+			r.change = r.outputChangeAssuming(decl.Label, sensitive, value, stored, exists)
+		} else {
+			r.change = outputChange(decl.Label, sensitive, value, stored, exists)
+		}
 		if stored.Sensitive { // so that it is found public or secret as the new value is
 			r.secrets = secret.Append(r.secrets, stored.Value.Mark(marks.Sensitive))
 			r.rotations = secret.Rotations(stored.Value.Mark(marks.Sensitive), r.change.After)
@@ -68,10 +73,16 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 			"An output of the root module that holds anything sensitive must set sensitive = true.")
 	}
 	r := v.withSymbols(v.result(value), func() cty.Value { return base.ConformOutput(decl, v.symbolicValue(decl.Value)) })
-	if r.hasSymbols && v.node.home.parent == nil && v.Component == nil {
+	switch {
+	case v.node.home.parent != nil || v.Component != nil:
+		return r
+	case v.Assume != nil && v.id.part != dryPart:
+		return v.spellOutput(decl, r)
+	case r.hasSymbols:
 		return v.judgeOutput(decl, r)
+	default:
+		return r
 	}
-	return r
 }
 
 // judgeOutput finds the missing parts of a root's output for which the stored value may stand in.
@@ -121,6 +132,15 @@ func outputChange(name string, sensitive bool, value *result, stored state.Outpu
 		o.Action = plan.Create
 	case equal(after, o.Before) && stored.Sensitive == sensitive:
 		o.Action = plan.NoOp
+	}
+	return o
+}
+
+func (e *env) deletedOutput(name string, stored state.Output) *plan.Output {
+	o := &plan.Output{Name: name, Action: plan.Delete, Before: stored.Value, Sensitive: stored.Sensitive}
+	o.After = cty.NullVal(cty.DynamicPseudoType)
+	if e.Assume != nil {
+		o.Before, o.Certainty, o.Gaps = standin.Shown(o.Before), plan.Assumed, []plan.Gap{e.Assume.Gap}
 	}
 	return o
 }

@@ -20,8 +20,7 @@ func (s *resourceEval) readPlanned(gaps []plan.Gap) *result {
 		return nil
 	}
 	s.noteSecrets(planned) // the CLIs drop these marks, so only the set of secrets can hide them
-	planned, _ = planned.UnmarkDeep()
 	attrs := s.config.AsValueMap()
-	maps.Copy(attrs, planned.AsValueMap())
-	return s.haveRead(cty.ObjectVal(attrs), gaps)
+	maps.Copy(attrs, unmarked(planned).AsValueMap())
+	return s.plannedResult(s.haveRead(cty.ObjectVal(attrs), gaps), planned)
 }

@@ -160,7 +160,7 @@ func (s *resourceEval) storedAccounts(of addr.ProviderConfig) []string {
 	var callers, owners []string
 	for _, o := range s.State.Objects {
 		isCaller := o.Addr.Resource.Type == callerIdentity
-		if o.Provider != of || !isCaller && o.Addr.Resource.Mode != addr.Managed {
+		if o.Provider != of || o.Assumed != nil || !isCaller && o.Addr.Resource.Mode != addr.Managed {
 			continue
 		}
 		if match := storedAccount.FindSubmatch(o.JSON); match != nil && isCaller {

@@ -96,7 +96,7 @@ func (e *env) view(ref *config.Ref, at site) (view, bool) {
 	case ref.Name == "each.value":
 		v.part = at.repeat.value
 	case ref.Kind == config.ToEach || ref.Kind == config.ToCount:
-		v.part = valueResult(at.repeat.index())
+		v.part = e.keyOf(at.repeat)
 	case !ref.Kind.IsDeclared():
 		value, _ := e.Config.Options.Builtin(ref, m.tree)
 		v.part = valueResult(value)

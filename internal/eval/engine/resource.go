@@ -183,6 +183,9 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 	q.addr = addr.Instance{Module: at.in.addr, Resource: n.block.Resource, Key: at.repeat.key}
 	q.prior = n.objects.Current(q.addr)
 	q.skipped = !r.selects(n, q.addr)
+	if r.isStandIn(q.addr.Key) { // each.key is then missing
+		read.gaps = joinGaps(read.gaps, r.Assume.Gap)
+	}
 	key := make(sum.Input, 0, 96)
 	if q.prior != nil {
 		key = key.Add(q.prior.Identity())
@@ -196,7 +199,11 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 		r.checkTriggers(&q, at, &read)
 	}
 	return r.need(cellID{module: at.in.addr, key: at.repeat.key}, at, read, q.addTo(key, n), func(v *eval) *result {
-		return (&resourceEval{eval: v, request: q}).plan()
+		s := &resourceEval{eval: v, request: q}
+		if v.Assume != nil {
+			return s.planWithoutState()
+		}
+		return s.plan()
 	})
 }
 
@@ -245,6 +252,10 @@ type resourceEval struct {
 	// compared is made by versions. contradicted lists the missing parts that certainly differ from state.
 	compared     *blockVersions
 	contradicted []cty.Path
+	// made is the object that an apply would make of a new instance, under an Assumption.
+	made *madeUp
+	// readsOtherFiles says that a data source of the base would read files that are not on disk as the base has them.
+	readsOtherFiles bool
 }
 
 // plan evaluates the instance, leaves its change in the cell, and returns its value.
@@ -278,10 +289,14 @@ func (s *resourceEval) evaluate() *result {
 		!s.validate() {
 		return failure
 	}
-	if s.addr.Resource.Mode == addr.Managed {
+	switch {
+	case s.addr.Resource.Mode != addr.Managed:
+		return s.planRead()
+	case s.Assume != nil:
+		return s.planAssuming()
+	default:
 		return s.planManaged()
 	}
-	return s.planRead()
 }
 
 // decode evaluates the body, and reports whether it can be put to the provider.

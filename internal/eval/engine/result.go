@@ -51,6 +51,8 @@ type result struct {
 	keysInDoubt bool
 	// asStored lists the missing parts of a root's output that are as in state.
 	asStored []cty.Path
+	// spelled is a root's output with text for each stand-in, under an Assumption.
+	spelled cty.Value
 
 	// These are set for the nodes that give something other than a value.
 	expansion *expansion

@@ -31,6 +31,9 @@ const (
 // readStored takes the result from state if that was read with the arguments that the block has now,
 // in the place where its provider looks now.
 func (s *resourceEval) readStored(gaps []plan.Gap) *result {
+	if s.Assume != nil {
+		return s.readAssuming()
+	}
 	reason := neverRead
 	if stored, ok := s.decodeStored(s.prior); ok {
 		reason = s.whyOutdated(stored)

@@ -148,6 +148,7 @@ func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component,
 	in := engine.Inputs{
 		Config: own.config, Files: p.Files, Baseline: p.Baseline, State: p.prior.of(c.Addr), Providers: p.Providers,
 		Outside: outsideOf(c.Addr, p.Outside), Getenv: p.Getenv, Home: p.Home, Time: p.Time, Destroy: c.Destroy, Component: c,
+		Assume: p.Assume,
 	}
 	yield, err := e.PlanComponent(ctx, in, engine.Priority{Done: p.Priority.Done}, started)
 	if own.engine = e; err != nil {

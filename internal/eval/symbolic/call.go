@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
 )
 
 // rearranging lists the functions that look at the keys of their arguments, but never into an element.
@@ -66,6 +67,8 @@ func (f frame) callOnSymbols(name string, args []cty.Value, build func([]hclsynt
 		return Symbol(name, append(args, f.filesLike(args[0].AsString()))...), true
 	case name == "templatefile" && len(args) == 2:
 		return f.render(f.function("file", args[0]), args[1]), true
+	case name == "slice" && len(args) == 3 && isSymbol(args[0]):
+		return sliceOf(args[0], args[1], args[2])
 	case name == "jsonencode" && len(args) == 1:
 		return f.encodeJSON(args[0])
 	case takesSymbols(name, args):
@@ -73,6 +76,27 @@ func (f frame) callOnSymbols(name string, args []cty.Value, build func([]hclsynt
 		return Of(v), ok
 	}
 	return cty.NilVal, false
+}
+
+// maxSliced is the highest index up to which a slice of a symbol has a symbol for each element.
+const maxSliced = 64
+
+// Bounds returns those of a slice, and reports whether they are plain numbers that leave a few elements.
+func Bounds(start, end cty.Value) (from, to int, ok bool) {
+	ok = !start.IsMarked() && !end.IsMarked() && gocty.FromCtyValue(start, &from) == nil && gocty.FromCtyValue(end, &to) == nil
+	return from, to, ok && 0 <= from && from < to && to <= maxSliced
+}
+
+func sliceOf(list, start, end cty.Value) (cty.Value, bool) {
+	from, to, ok := Bounds(start, end)
+	if !ok {
+		return cty.NilVal, false
+	}
+	var elements []cty.Value
+	for i := from; i < to; i++ {
+		elements = append(elements, Index(list, cty.NumberIntVal(int64(i))))
+	}
+	return cty.TupleVal(elements), true
 }
 
 // takesSymbols reports whether a call gives the right answer if it takes each symbol for a string.
@@ -108,7 +132,7 @@ func (f frame) function(name string, args ...cty.Value) cty.Value {
 // try keeps each argument up to the first that is certain to succeed.
 func try(args []cty.Value) cty.Value {
 	args = slices.DeleteFunc(args, isFailed)
-	if certain := slices.IndexFunc(args, func(v cty.Value) bool { return !HasSymbols(v) }); certain >= 0 {
+	if certain := slices.IndexFunc(args, func(v cty.Value) bool { return !mayFail(v) }); certain >= 0 {
 		args = args[:certain+1]
 	}
 	switch len(args) {
@@ -174,7 +198,7 @@ func (f frame) encodeJSON(v cty.Value) (cty.Value, bool) {
 	}
 	// A symbol alone may be of any type, so its quotes go with it.
 	return cty.StringVal(quotedSymbol.ReplaceAllStringFunc(encoded.AsString(), func(symbol string) string {
-		return Symbol("json", cty.StringVal(symbol)).AsString()
+		return inJSON(symbol).AsString()
 	})), true
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/state"
 	"planls/internal/schema"
 )
 
@@ -54,6 +55,8 @@ type Change struct {
 	Maybe bool
 	// MayReplace says that no provider could tell whether this update needs a replacement.
 	MayReplace bool
+	// Leaves is set only in the plan that an assumed state is made from. It is the object that an apply would leave.
+	Leaves *state.Object
 }
 
 // An Import names the remote object to adopt, by ID or by identity.

@@ -61,6 +61,8 @@ type Object struct {
 	// SkipDestroy records OpenTofu's lifecycle { destroy = false }.
 	SkipDestroy  bool
 	Dependencies []string
+	// Assumed is nil for an object of a real state.
+	Assumed Assumption
 
 	// Sum is a hash of every field but Addr, so that reading a state again re-plans only the
 	// objects that differ.

@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	assumedSubject = "the state"
+	assumedReason  = "is taken to be as it is "
+)
+
+// AssumedState returns the gap of a plan that is made against what a revision would leave, for want of the real state.
+func AssumedState(base string) Gap {
+	return Gap{
+		Subject: assumedSubject, Reason: assumedReason + "if " + base + " is applied",
+		Remedy: "Only a plan with the real state can be sure.",
+	}
+}
+
+// IsAssumedState reports whether AssumedState made the gap.
+func (g Gap) IsAssumedState() bool {
+	return g.Subject == assumedSubject && strings.HasPrefix(g.Reason, assumedReason)
+}
+
+// IfApplied returns "if main is applied" if the assumed state is among some gaps, and otherwise nothing.
+func IfApplied(gaps []Gap) string {
+	if at := slices.IndexFunc(gaps, Gap.IsAssumedState); at >= 0 {
+		return strings.TrimPrefix(gaps[at].Reason, assumedReason)
+	}
+	return ""
+}
+
+// OtherGaps returns some gaps without the assumed state.
+func OtherGaps(gaps []Gap) []Gap {
+	if IfApplied(gaps) == "" {
+		return gaps
+	}
+	return slices.DeleteFunc(slices.Clone(gaps), Gap.IsAssumedState)
+}
