@@ -34,6 +34,16 @@ func (p *Project) DeltaOf(dir string) (*Delta, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.deltaMu.Lock()
+	defer c.deltaMu.Unlock()
+	if looks := p.looks.Load(); c.delta == nil || c.delta.Base != base || c.deltaAt != looks {
+		c.delta, err = c.deltaFrom(base)
+		c.deltaAt = looks
+	}
+	return c.delta, err
+}
+
+func (c *checkout) deltaFrom(base *git.Revision) (*Delta, error) {
 	suspects, err := c.repository.Changed(base.Commit())
 	if err != nil {
 		return nil, err

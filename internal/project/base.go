@@ -29,6 +29,13 @@ type checkout struct {
 	stamp    string
 	revision *git.Revision
 	err      error
+	// name is empty until it is asked for.
+	name string
+
+	// deltaMu guards the last delta, which may be nil, and the value of Project.looks that it is good for.
+	deltaMu sync.Mutex
+	delta   *Delta
+	deltaAt int64
 }
 
 // checkoutOf returns nil for a folder that is in no repository.
@@ -67,7 +74,7 @@ func (c *checkout) ask() (moved bool) {
 	c.stamp = c.repository.Stamp(c.disk, c.repository.Head())
 	c.known, c.head = true, c.repository.Head()
 	commit, err := c.repository.Base(c.choice)
-	c.err = err
+	c.err, c.name = err, ""
 	if err != nil {
 		commit = c.head.Commit
 	}
@@ -78,6 +85,29 @@ func (c *checkout) ask() (moved bool) {
 		moved, c.revision = true, c.repository.Revision(commit)
 	}
 	return moved
+}
+
+// info describes a base that there is.
+func (c *checkout) info() BaseInfo {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.name == "" {
+		c.name = c.repository.BaseName(c.choice)
+	}
+	return BaseInfo{Name: c.name, Chosen: c.choice != ""}
+}
+
+// choose replaces the choice. The default is taken even if it gives no base, or there would be no way back to it.
+func (c *checkout) choose(revision string) error {
+	if _, err := c.repository.Base(revision); err != nil && revision != "" {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.choice = revision
+	c.ask()
+	c.moves.Add(1) // its name is another, even if its commit is not
+	return nil
 }
 
 // refresh looks at changes on disk, and returns the news in them. Moved says that the base has become another.
@@ -104,6 +134,11 @@ func (p *Project) refreshCheckout(c *checkout, changes watch.Changes) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.signalWithin(c, news)
+}
+
+// signalWithin needs p.mu held.
+func (p *Project) signalWithin(c *checkout, news unit.News) {
 	for _, m := range p.members {
 		if vfs.Within(m.id.Dir, c.top) {
 			m.signal(news)

@@ -95,6 +95,9 @@ func (p *Project) connect() {
 		if !slices.Equal(offering(m.upstreams), offering(upstreams)) {
 			m.signal(0)
 		}
+		if m.isNeeded() && !slices.Equal(m.upstreams, upstreams) {
+			m.comparing.outdated = true
+		}
 		m.upstreams, m.cycle = upstreams, cycles[m]
 		for _, up := range upstreams {
 			up.readers = append(up.readers, m)

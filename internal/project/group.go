@@ -36,6 +36,8 @@ type Part struct {
 	MayRead func(path string) bool
 	// upstreams are the IDs of those whose planned outputs it gets.
 	upstreams []string
+	// base is as in comparing.
+	base *basePlan
 }
 
 // Units returns each part's Unit.
@@ -236,7 +238,7 @@ func (g *gathering) finish(first *inView) Group {
 		}
 		part := Part{Member: m, Snapshot: shown.snapshot, Viewed: m.views > 0, Listed: m.entry() != nil, MayRead: mayRead(x, m.entry())}
 		part.Unit = m.describe(shown, first == nil && m.views > 0 || first != nil && i == 0)
-		part.Unit.Downstream = g.downstream[m]
+		part.Unit.Downstream, part.base = g.downstream[m], m.comparing.base
 		for _, up := range m.upstreams {
 			part.upstreams = append(part.upstreams, up.label().ID)
 		}
@@ -273,6 +275,7 @@ func (m *Member) describe(shown inView, chosen bool) *plan.Unit {
 	if s != nil {
 		u.Kind, u.DataDir = cmp.Or(s.Kind, u.Kind), s.DataDir
 		u.Plan, u.Problems = s.Shown()
+		u.Plan = cmp.Or(s.marked, u.Plan)
 		if s.Onward != nil {
 			u.Effects = s.Onward.Effects
 		}

@@ -65,7 +65,11 @@ type Member struct {
 	disk *vfs.Disk
 	kept int
 
+	// closed says that it has been released, and that its work has ended since.
+	closed bool
+
 	edges
+	comparing comparing
 }
 
 // A stretch is the part of an open file that is in view, in bytes. It need not be exact.
@@ -123,8 +127,14 @@ func (p *Project) release(m *Member) {
 		p.unasked--
 	}
 	p.members = slices.DeleteFunc(p.members, func(other *Member) bool { return other == m })
-	if !m.stepping { // else the step does it
-		p.running.Go(m.close)
+	m.closeOnceIdle()
+}
+
+// closeOnceIdle closes a member that has been released, unless work is left that will. The caller holds project.mu.
+func (m *Member) closeOnceIdle() {
+	if m.life.Err() != nil && !m.stepping && !m.comparing.running && !m.closed {
+		m.closed = true
+		m.project.running.Go(m.close)
 	}
 }
 
@@ -159,6 +169,7 @@ func (m *Member) signal(news unit.News) {
 	if m.cancel != nil {
 		m.cancel()
 	}
+	m.interruptBase()
 }
 
 // Tell passes news on, and has the disk looked at again.
@@ -194,6 +205,7 @@ func (m *Member) wake() {
 	p := m.project
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	m.comparing.outdated = true // what has arrived is most often a state
 	m.signal(0)
 	p.dispatch()
 }
@@ -207,7 +219,7 @@ func (g gate) Admits() bool {
 	defer p.mu.Unlock()
 	switch {
 	case p.opts.Offline:
-	case m.asked || !p.opts.Editor:
+	case m.asked || !p.opts.Editor || p.listed != nil && m.reached:
 		m.admitted = true
 	case !m.admitted && m.reached && p.unasked < maxUnasked && m.life.Err() == nil:
 		m.admitted, m.counted = true, true
@@ -272,7 +284,7 @@ func (m *Member) Settle(ctx context.Context) (snapshot *Snapshot, err error) {
 
 // isSettled needs project.mu held, as does the project's.
 func (m *Member) isSettled() bool {
-	return m.planned == m.wanted && !m.stepping && !m.changes.Any() && !m.latest.State.Fetching
+	return m.planned == m.wanted && !m.stepping && !m.changes.Any() && !m.latest.State.Fetching && !m.lacksBase()
 }
 
 func (p *Project) isSettled() bool {

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"planls/internal/project/index"
@@ -76,6 +77,8 @@ type Project struct {
 	running sync.WaitGroup
 	// steps hands work to a goroutine that is waiting for some.
 	steps chan func()
+	// looks counts the times that the disk may have changed.
+	looks atomic.Int64
 
 	// mu guards the fields below, and those of each Member that say so. It is never held across I/O.
 	mu      sync.Mutex
@@ -162,6 +165,7 @@ func (p *Project) Reopen(buffers *vfs.Buffers, resolved string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.buffers = buffers
+	p.looks.Add(1)
 	for _, m := range p.members {
 		if m.views > 0 || m.cancel != nil || m.disk != nil && m.disk.DependsOn(resolved) {
 			// The editor may have saved the file just now, and the watcher not have told yet.
@@ -190,6 +194,7 @@ func (p *Project) Recheck(news unit.News) {
 
 // recheck is Recheck with p.mu held. With no news, a member that is out of view is planned again only if the disk differs.
 func (p *Project) recheck(news unit.News) {
+	p.looks.Add(1)
 	for _, m := range p.members {
 		m.changes.Unknown = true
 		if m.views > 0 || news != 0 {

@@ -49,6 +49,26 @@ func (p *Project) dispatch() {
 			m.start(false)
 		}
 	}
+	p.dispatchBases(free, viewPending)
+}
+
+// dispatchBases gives the plans of bases what is left of the processors, and nothing while a unit in view is behind.
+func (p *Project) dispatchBases(free int, viewPending bool) {
+	for _, m := range p.members {
+		if viewPending {
+			m.interruptBase()
+		} else if m.comparing.running {
+			free--
+		}
+	}
+	for _, inView := range []bool{true, false} {
+		for _, m := range p.members {
+			if !viewPending && free > 0 && m.views > 0 == inView && m.mayStartBase() {
+				free--
+				m.startBase()
+			}
+		}
+	}
 }
 
 // awaitsUpstream reports whether a unit that it reads, directly or not, has a plan due. Known holds earlier answers.
@@ -70,6 +90,7 @@ func (m *Member) start(plans bool) {
 	if plans {
 		j.wanted, j.buffers, j.news, j.viewed, j.inView = m.wanted, p.buffers, m.news, m.views > 0, m.inView
 		j.upstreams, j.workspaces = m.changingUpstreams(), p.indexer.workspaces[m.id.Dir]
+		j.base = m.comparing.base
 		m.news, m.cancel = 0, cancel
 	}
 	p.runStep(func() {
@@ -110,6 +131,9 @@ func (m *Member) publish(s *Snapshot, wanted uint64) (shrinks bool) {
 	if last == nil || last.ID != s.ID || len(last.Applied) != len(s.Applied) ||
 		!slices.Equal(last.States, s.States) || !slices.Equal(last.Reads, s.Reads) {
 		p.demand()
+	}
+	if !s.isComparable() {
+		m.setBase(nil)
 	}
 	m.offerOutputs()
 	p.announce()

@@ -18,6 +18,17 @@ type Snapshot struct {
 	editorPaths map[string]string
 	// used maps the real path of each buffer that was read to Buffer.Path.
 	used map[string]string
+
+	// Unsaved says that a buffer which was read has edits.
+	Unsaved bool
+
+	// Base is set once an editor's project has planned that.
+	Base BaseInfo
+	// checkout and baseFiles are those of the unit, if it is to be compared.
+	checkout  *checkout
+	baseFiles source.FS
+	// marked is the plan of Shown with what is pending marked, or nil if nothing is.
+	marked *plan.Plan
 }
 
 // A Buffer is the version of an open file from which a snapshot was made.
@@ -30,12 +41,14 @@ type Buffer struct {
 
 // newSnapshot takes used as vfs.Overlay.Used gives it.
 func newSnapshot(result *unit.Result, kind string, open *vfs.Buffers, used map[string]string) *Snapshot {
-	s := &Snapshot{result, kind, make(map[string]Buffer, len(used)), make(map[string]string, len(used)), used}
+	s := &Snapshot{Result: result, Kind: kind, used: used}
+	s.buffers, s.editorPaths = make(map[string]Buffer, len(used)), make(map[string]string, len(used))
 	for path, buffer := range open.All() {
 		name, read := used[buffer.Real]
 		if !read {
 			continue
 		}
+		s.Unsaved = s.Unsaved || !buffer.Unmodified
 		s.buffers[path] = Buffer{name, buffer.Text, buffer.Version}
 		if s.editorPaths[name] != name {
 			s.editorPaths[name] = path
@@ -69,4 +82,20 @@ func (s *Snapshot) Shown() (*plan.Plan, []source.Problem) {
 		return s.Onward.Plan, s.Onward.Problems
 	}
 	return s.Plan, s.Problems
+}
+
+// isComparable reports whether the base is to be planned. The snapshot may be nil.
+func (s *Snapshot) isComparable() bool { return s != nil && s.Try != nil && s.checkout != nil }
+
+// comparedWith returns the snapshot with what is pending marked. The base may be nil, or one that has moved since.
+func (s *Snapshot) comparedWith(base *basePlan) *Snapshot {
+	if base == nil || base.files != s.baseFiles {
+		return s
+	}
+	compared := *s
+	compared.Base, compared.marked = base.info, nil
+	if shown, _ := s.Shown(); shown != nil && base.marker != nil {
+		compared.marked = base.marker.Mark(shown)
+	}
+	return &compared
 }

@@ -29,6 +29,8 @@ type job struct {
 	workspaces []string
 	viewed     bool
 	inView     stretch
+	// base is as in comparing. It stays the member's until the job has ended.
+	base *basePlan
 }
 
 // A worker is all of a member that only its steps may touch.
@@ -94,6 +96,7 @@ func (m *Member) step(ctx context.Context, j job) {
 
 	p.mu.Lock()
 	m.cancel, m.disk = nil, w.inputs
+	m.comparing.outdated = m.comparing.outdated || j.news&^unit.Returned != 0
 	shrinks := snapshot != nil && m.publish(snapshot, j.wanted)
 	if j.wanted == 0 && j.news != 0 {
 		m.signal(j.news)
@@ -110,9 +113,7 @@ func (m *Member) step(ctx context.Context, j job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	m.stepping = false
-	if m.life.Err() != nil {
-		p.running.Go(m.close)
-	}
+	m.closeOnceIdle()
 	p.dispatch()
 	p.announce()
 }
@@ -166,7 +167,7 @@ func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
 	}
 	if j.viewed && w.member.project.opts.Editor {
 		var stop func()
-		world.Viewer, stop = w.member.newViewer(*j, kind, files)
+		world.Viewer, stop = w.member.newViewer(*j, kind, world)
 		defer stop()
 	}
 	result, err := w.planner.Plan(ctx, world)
@@ -175,7 +176,11 @@ func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
 	if err != nil {
 		return nil
 	}
-	return newSnapshot(result, kind, j.buffers, used)
+	snapshot = newSnapshot(result, kind, j.buffers, used)
+	if w.member.project.opts.Editor {
+		snapshot.checkout, snapshot.baseFiles = w.checkout, world.Base
+	}
+	return snapshot.comparedWith(j.base)
 }
 
 // prepare gives the worker a planner of the kind, and with the trust, that the folder has now.
@@ -281,8 +286,8 @@ func (w *worker) survive(cause any, buffers *vfs.Buffers) *Snapshot {
 }
 
 // newViewer returns what has the part in view shown early, if the plan is long, and what to call when that has ended.
-func (m *Member) newViewer(j job, kind string, files *vfs.Overlay) (viewer *unit.Viewer, stop func()) {
-	p := m.project
+func (m *Member) newViewer(j job, kind string, world unit.World) (viewer *unit.Viewer, stop func()) {
+	p, files := m.project, world.Files
 	m.evaluated.Store(0)
 	m.activity.Store("")
 	var timer *time.Timer
@@ -299,7 +304,11 @@ func (m *Member) newViewer(j job, kind string, files *vfs.Overlay) (viewer *unit
 	}
 	viewer.Early = func(partial func() *unit.Result) {
 		used := files.Used()
-		timer = time.AfterFunc(earlyAfter, func() { m.publishEarly(newSnapshot(partial(), kind, j.buffers, used), j.wanted) })
+		timer = time.AfterFunc(earlyAfter, func() {
+			early := newSnapshot(partial(), kind, j.buffers, used)
+			early.baseFiles = world.Base
+			m.publishEarly(early.comparedWith(j.base), j.wanted)
+		})
 	}
 	return viewer, func() {
 		if timer != nil {

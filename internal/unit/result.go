@@ -91,6 +91,8 @@ type Trial struct {
 	Committed bool
 	// Upstreams is as in World.
 	Upstreams map[StateID]*Upstream
+	// Last says that no memory is to be spent on making the next trial quick.
+	Last bool
 }
 
 // Details is what only a unit's kind can say of a result, or do with it. Its texts are not escaped.

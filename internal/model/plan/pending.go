@@ -32,10 +32,7 @@ type markedResource struct {
 // NewMarker returns one that compares with the plan of the base.
 func NewMarker(base *Plan) *Marker { return &Marker{base: base} }
 
-// Base returns the plan that it compares with.
-func (m *Marker) Base() *Plan { return m.base }
-
-// Mark is WithPending.
+// Mark is WithPending. It leaves a plan that is marked already as it is.
 func (m *Marker) Mark(p *Plan) *Plan {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -43,7 +40,8 @@ func (m *Marker) Mark(p *Plan) *Plan {
 		return m.marked
 	}
 	// Most bases have been applied, and then a keystroke pays nothing here.
-	if !m.base.Counts.Any() && !slices.ContainsFunc(m.base.Outputs, func(o *Output) bool { return o.Action != NoOp }) {
+	isApplied := !m.base.Counts.Any() && !slices.ContainsFunc(m.base.Outputs, func(o *Output) bool { return o.Action != NoOp })
+	if isApplied || p.HasPending() {
 		return p
 	}
 	marked := *p
@@ -59,8 +57,24 @@ func (m *Marker) Mark(p *Plan) *Plan {
 	}
 	marked.Outputs = m.markOutputs(p)
 	marked.Secrets = m.secretsWith(p)
+	if p.Causes != nil {
+		marked.Causes = unmarkedCauses{p.Causes, p}
+	}
 	m.last, m.marked, m.resources = p, &marked, resources
 	return &marked
+}
+
+// unmarkedCauses traces a marked change as the one that it is a copy of, by which its causes are remembered.
+type unmarkedCauses struct {
+	Causes
+	unmarked *Plan
+}
+
+func (u unmarkedCauses) Of(c *Change) *Cause {
+	if c.Pending || c.AtBase != nil {
+		c = u.unmarked.Resource(c.Addr.Block()).change(c)
+	}
+	return u.Causes.Of(c)
 }
 
 // secretsWith adds the base's secrets to a plan's, since an Alteration shows the base's values.

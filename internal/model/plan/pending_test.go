@@ -46,11 +46,11 @@ func TestOwnAndPendingChangesAddUpToThePlan(t *testing.T) {
 	marked := work.WithPending(base)
 	own, pending := marked.Split()
 	for got, want := range map[*plan.Plan]string{
-		marked:  "1 to replace, 2 to add, 1 may change, 2 outputs to change",
+		marked:  "2 to add, 1 may change, 1 output to change · pending: 1 to replace, 1 output to change",
 		own:     "2 to add, 1 may change, 1 output to change",
-		pending: "1 to replace, 1 output to change",
+		pending: "Pending: 1 to replace, 1 output to change",
 	} {
-		if summary := render.PlanSummary(&plan.Plan{Counts: got.Counts, Outputs: got.Outputs}); summary != want {
+		if summary := render.PlanSummary(got); summary != want {
 			t.Errorf("got %q, want %q", summary, want)
 		}
 	}

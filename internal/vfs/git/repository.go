@@ -6,6 +6,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -180,12 +181,10 @@ func (r *Repository) Base(revision string) (string, error) {
 		return "", ErrNoCommit
 	}
 	if revision == "" {
-		existing := strings.Fields(r.line(append([]string{"for-each-ref", "--format=%(refname)"}, defaultBranches...)...))
-		at := slices.IndexFunc(defaultBranches, func(name string) bool { return slices.Contains(existing, name) })
-		if at < 0 {
-			return head, nil
-		}
-		revision = defaultBranches[at]
+		revision = r.defaultBranch()
+	}
+	if revision == "HEAD" {
+		return head, nil
 	}
 	other, err := r.Commit(revision)
 	if err != nil {
@@ -199,6 +198,34 @@ func (r *Repository) Base(revision string) (string, error) {
 		return "", fmt.Errorf("this shallow clone does not reach where HEAD left %s: run `git fetch --unshallow`", name)
 	}
 	return "", fmt.Errorf("HEAD has no history in common with %s", name)
+}
+
+// defaultBranch returns the full name of a ref, or "HEAD" if there is no default branch.
+func (r *Repository) defaultBranch() string {
+	existing := strings.Fields(r.line(append([]string{"for-each-ref", "--format=%(refname)"}, defaultBranches...)...))
+	if at := slices.IndexFunc(defaultBranches, func(name string) bool { return slices.Contains(existing, name) }); at >= 0 {
+		return defaultBranches[at]
+	}
+	return "HEAD"
+}
+
+// BaseName returns what a user calls the revision that Base is given, such as "origin/main" for none.
+func (r *Repository) BaseName(revision string) string {
+	if revision != "" {
+		return revision
+	}
+	branch := r.defaultBranch()
+	if branch == "HEAD" {
+		return branch
+	}
+	return cmp.Or(r.line("rev-parse", "--abbrev-ref", branch), branch)
+}
+
+// RecentNames lists the newest branches and tags, the newest first.
+func (r *Repository) RecentNames() []string {
+	// A symbolic ref, such as origin/HEAD, only repeats another.
+	const format = "--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)"
+	return strings.Fields(r.line("for-each-ref", "--count=50", "--sort=-creatordate", format, "refs/heads", "refs/remotes", "refs/tags"))
 }
 
 // Shallow reports whether the clone lacks part of its history.
