@@ -57,8 +57,22 @@ func (p *pass) assemble() *plan.Plan {
 		problems[i].Summary, problems[i].Detail = result.Secrets.Mask(problems[i].Summary), result.Secrets.Mask(problems[i].Detail)
 		problems[i].Address = MaskKeys(problems[i].Address, result.Secrets)
 	}
-	result.Problems = source.Tidy(problems)
+	result.Problems = source.Tidy(withoutRestated(problems))
 	return result
+}
+
+// withoutRestated keeps only the first error about a step that names no attribute. That is the schema's, which may
+// suggest a name, and evaluating the step says the same in other words.
+func withoutRestated(problems []source.Problem) []source.Problem {
+	seen := map[source.Range]bool{}
+	return slices.DeleteFunc(problems, func(p source.Problem) bool {
+		if p.Summary != "Unsupported attribute" {
+			return false
+		}
+		restated := seen[p.Range]
+		seen[p.Range] = true
+		return restated
+	})
 }
 
 // opened lists the instances of an ephemeral resource.
