@@ -23,6 +23,7 @@ const (
 	methodDocument = "planls/document"
 	methodMarkdown = "planls/markdown"
 	methodDoctor   = "planls/doctor"
+	methodBases    = "planls/bases"
 )
 
 // aboutRoot makes the handler of a request of planls's own.
@@ -89,6 +90,7 @@ type treeItem struct {
 	Detail    string             `json:"detail"`
 	Action    hint.Action        `json:"action"`
 	Certainty string             `json:"certainty"`
+	Pending   bool               `json:"pending,omitempty"`
 	Location  *protocol.Location `json:"location,omitempty"`
 	// Comparable says that methodChange takes this item.
 	Comparable bool `json:"comparable"`
@@ -107,7 +109,7 @@ func treeItems(entries []*hint.Entry, places *locator) []treeItem {
 	for i, e := range entries {
 		items[i] = treeItem{
 			ID: e.ID, Label: e.Label, Detail: e.Detail, Action: e.Action, Certainty: e.Certainty.String(), Location: places.of(e.At),
-			Comparable: e.Change != nil || e.Output != nil, Children: treeItems(e.Children, places),
+			Pending: e.Pending, Comparable: e.Change != nil || e.Output != nil, Children: treeItems(e.Children, places),
 		}
 		if e.Unit != nil {
 			items[i].Unit, items[i].NotPlanned = e.Unit.ID, e.Unit.NotPlanned != ""
@@ -130,6 +132,14 @@ func (s *server) change(_ context.Context, q *query.Query, id string) (any, erro
 
 func (s *server) markdown(_ context.Context, q *query.Query, _ string) (any, error) {
 	return q.Markdown()
+}
+
+func (s *server) bases(_ context.Context, q *query.Query, _ string) (any, error) {
+	if q.Snapshot().Untrusted != "" {
+		return nil, errUntrustedBase
+	}
+	names, err := s.workspace.Project().Revisions(q.Snapshot().ID.Dir)
+	return append([]string{}, names...), err
 }
 
 // doctor examines the saved files, with the trust and the environment that the editor's root has.

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,7 @@ const (
 	commandPlanText   = "planls.planText"
 	commandChooseRoot = "planls.chooseRoot" // then the folder of a root
 	commandChooseUnit = "planls.chooseUnit" // then the ID of a unit
+	commandChooseBase = "planls.chooseBase" // then a revision, or "" for the default branch
 	commandPlanUnit   = "planls.planUnit"   // then the ID of a unit, or "" for all that are not planned
 )
 
@@ -41,6 +43,7 @@ var commands = map[string]struct {
 	commandPlanText:   {1, (*server).planText},
 	commandChooseRoot: {2, (*server).chooseRoot},
 	commandChooseUnit: {2, (*server).chooseUnit},
+	commandChooseBase: {2, (*server).chooseBase},
 	commandPlanUnit:   {2, (*server).planUnit},
 	commandWhy:        {2, (*server).why},
 
@@ -140,6 +143,18 @@ func (s *server) chooseUnit(_ context.Context, call invocation) (any, error) {
 	return nil, err
 }
 
+var errUntrustedBase = errors.New("planls runs git only in a folder that is trusted")
+
+func (s *server) chooseBase(ctx context.Context, call invocation) (any, error) {
+	switch snapshot, err := call.root.Wait(ctx); {
+	case err != nil:
+		return nil, err
+	case snapshot.Untrusted != "":
+		return nil, errUntrustedBase
+	}
+	return nil, s.workspace.Project().ChooseBase(call.root.Dir(), call.choice)
+}
+
 func (s *server) planUnit(_ context.Context, call invocation) (any, error) {
 	if !s.workspace.Project().Ask(call.choice) && call.choice != "" {
 		return nil, fmt.Errorf("no open file reaches a unit %q", call.choice)
@@ -209,6 +224,9 @@ func (s *server) codeActions(raw []byte) (answer, error) {
 			if dir != root.Dir() && !q.ShowsSaved() {
 				offer(protocol.CodeActionKindSource, "plan this file in "+relative(doc.path, dir), commandChooseRoot, dir)
 			}
+		}
+		if title, revision, offered := q.OtherBase(); offered {
+			offer(protocol.CodeActionKindSource, title, commandChooseBase, revision)
 		}
 		offerAll(offers[verifying:])
 		return s.client.offered(actions), nil

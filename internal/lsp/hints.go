@@ -15,6 +15,9 @@ type hintData struct {
 	Certainty string `json:"certainty"`
 	Saved     bool   `json:"saved,omitempty"`
 	Impact    bool   `json:"impact,omitempty"`
+	Pending   bool   `json:"pending,omitempty"`
+	// Short is for a client that knows the width of its window.
+	Short string `json:"short,omitempty"`
 }
 
 // methodView is a notification of planls's own, which says what part of a document is on the screen.
@@ -77,7 +80,7 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 					Position:    doc.position(h.offset),
 					Label:       protocol.String(h.Label()),
 					PaddingLeft: new(true),
-					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String(), h.Saved, h.Impact}),
+					Data:        jsonValue(hintData{string(h.Action), h.Certainty.String(), h.Saved, h.Impact, h.Pending, h.Short()}),
 				})
 			}
 		}

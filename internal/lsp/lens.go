@@ -11,8 +11,7 @@ import (
 	"planls/internal/view/render"
 )
 
-// codeLenses puts the summary of the root's plan above the first line, and beside it what the plan
-// was made against.
+// codeLenses puts the summary of the root's plan above the first line, and beside it the age of the state.
 func (s *server) codeLenses(raw []byte) (answer, error) {
 	doc, err := s.documentIn(raw)
 	if err != nil {
@@ -32,7 +31,11 @@ func (s *server) codeLenses(raw []byte) (answer, error) {
 			if lens.Command != "" {
 				command = commandName(lens.Command)
 			}
-			lenses = append(lenses, protocol.CodeLens{Command: doc.command(title, command, lens.Arguments...)})
+			encoded := doc.command(title, command, lens.Arguments...)
+			if lens.Tooltip != "" {
+				encoded.Tooltip = new(render.Printable(lens.Tooltip))
+			}
+			lenses = append(lenses, protocol.CodeLens{Command: encoded})
 		}
 		if ages {
 			s.updates.inAMinute()

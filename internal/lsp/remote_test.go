@@ -55,7 +55,7 @@ func TestRemoteStateIsFetchedOnOpenAndOnCommand(t *testing.T) {
 		t.Helper()
 		lenses := editor.Lenses(path)
 		for i, part := range parts {
-			if len(lenses) != len(parts) || !strings.Contains(lenses[i].Command.Title, part) {
+			if len(lenses) != len(parts) || !strings.Contains(lenses[i].Command.Title+lenses[i].Command.Tooltip, part) {
 				t.Fatalf("lenses = %+v, want %q", lenses, parts)
 			}
 		}

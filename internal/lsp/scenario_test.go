@@ -268,7 +268,7 @@ func (p *player) never(text string) {
 	}
 }
 
-var age = regexp.MustCompile(`state [^·]* old`)
+var age = regexp.MustCompile(`state [^·«]* old`)
 
 func (p *player) show(what, current string, args []string) {
 	switch what {
@@ -288,7 +288,11 @@ func (p *player) show(what, current string, args []string) {
 		p.print("%s", p.Hover(current, args[0]))
 	case "lenses":
 		for _, lens := range p.Lenses(current) {
-			p.print("%s", age.ReplaceAllString(lens.Command.Title, "state $$AGE old"))
+			text := lens.Command.Title
+			if lens.Command.Tooltip != "" {
+				text += "  «" + lens.Command.Tooltip + "»"
+			}
+			p.print("%s", age.ReplaceAllString(text, "state $$AGE old"))
 		}
 	case "actions":
 		for _, action := range p.Actions(current) {

@@ -127,6 +127,7 @@ var requests = map[string]func(*server, []byte) (answer, error){
 	methodChange:                             aboutRoot((*server).change),
 	methodDocument:                           aboutRoot((*server).planDocument),
 	methodMarkdown:                           aboutRoot((*server).markdown),
+	methodBases:                              aboutRoot((*server).bases),
 	methodDoctor:                             aboutRoot((*server).doctor),
 }
 

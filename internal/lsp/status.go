@@ -32,6 +32,9 @@ type rootStatus struct {
 	Level  string `json:"level"`
 	Target string `json:"target"`
 	State  string `json:"state"`
+	// Base and BaseProblem are as in project.BaseInfo.
+	Base        string `json:"base"`
+	BaseProblem string `json:"baseProblem"`
 	// Activity names the work under way, if any.
 	Activity     string   `json:"activity"`
 	Environment  string   `json:"environment"`
@@ -102,6 +105,7 @@ func encodeStatus(s query.Status) rootStatus {
 	status := rootStatus{
 		Name: s.Name, Brief: s.Brief, Summary: s.Summary, Level: s.Level, Target: s.Target, State: s.State, Activity: s.Activity,
 		Environment: s.Environment, Environments: append([]string{}, s.Environments...), Saved: s.Saved, Previews: s.Previews,
+		Base: s.Base.Name, BaseProblem: s.Base.Problem,
 	}
 	for _, u := range s.Units {
 		status.Units = append(status.Units, unitStatus(u))

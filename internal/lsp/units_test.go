@@ -16,8 +16,8 @@ import (
 
 // unitsStatus is the part of a root's status that is about its units.
 type unitsStatus struct {
-	Level, Summary string
-	Units          []struct{ ID, NotPlanned string }
+	Level, Summary, Base string
+	Units                []struct{ ID, NotPlanned string }
 }
 
 // awaitSummary returns the first status whose summary holds a text.

@@ -20,6 +20,8 @@ type explanation struct {
 	Dir     string `json:"dir"`
 	Chain   graph  `json:"chain"`
 	Cascade graph  `json:"cascade"`
+	// Subject is what to ask for, in place of a position, to get the same again after edits.
+	Subject string `json:"subject,omitempty"`
 }
 
 type graph struct {
@@ -68,7 +70,8 @@ func (s *server) why(ctx context.Context, call invocation) (any, error) {
 		return nil, nil
 	}
 	l := s.locator(q)
-	return &explanation{found.Text, s.documents.spell(cmp.Or(found.Dir, call.root.Dir())), l.graph(found.Chain), l.graph(found.Cascade)}, nil
+	dir := s.documents.spell(cmp.Or(found.Dir, call.root.Dir()))
+	return &explanation{found.Text, dir, l.graph(found.Chain), l.graph(found.Cascade), found.Subject}, nil
 }
 
 func parsePosition(text string) (protocol.Position, bool) {

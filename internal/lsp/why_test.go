@@ -21,6 +21,7 @@ import (
 )
 
 type explanation struct {
+	Subject        string
 	Text           string
 	Chain, Cascade struct {
 		Title string

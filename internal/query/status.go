@@ -22,6 +22,8 @@ type Status struct {
 	// Level is "error", "warning" if something is certain to be destroyed or an output breaks its reader, or "info".
 	Level         string
 	Target, State string
+	// Base is what tells the work's own changes from those that are pending.
+	Base project.BaseInfo
 	// Activity names the work under way, if any.
 	Activity     string
 	Environment  string
@@ -58,6 +60,8 @@ func (q *Query) Status(now time.Time) Status {
 	}
 	caption := s.Details.Caption(now)
 	status.Target, status.State = render.Printable(caption.Target), caption.State
+	status.Base = s.Base
+	status.Base.Name, status.Base.Problem = render.Printable(s.Base.Name), render.Printable(s.Base.Problem)
 	status.Activity = cmp.Or(caption.Activity, status.Activity)
 	status.Environment, status.Environments = s.ID.Environment, s.Environments
 	status.Saved, status.Previews, status.Ages = q.ShowsSaved(), caption.Previews, caption.Ages
@@ -70,8 +74,8 @@ func (q *Query) Status(now time.Time) Status {
 	status.Brief, status.Summary = label+"  "+brief, render.Printable(summary)
 	destroys := func(u *plan.Unit) bool { return u.Plan != nil && destroysForCertain(u.Plan) }
 	switch u := q.first(); {
-	case s.State.Failed || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale):
-		status.Level = "error" // but not for a half-typed line, or the bar would flash as the user types
+	case s.State.Failed || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale && !s.Unsaved):
+		status.Level = "error" // but not before the text is saved, or the bar would flash as the user types
 	case slices.ContainsFunc(render.Counted(q.group.Units()), destroys), slices.ContainsFunc(q.group.Units(), isBrokenByOutput):
 		status.Level = "warning"
 	}
@@ -176,44 +180,23 @@ func (q *Query) shownUnits() []*plan.Unit {
 	return units
 }
 
-// A Lens is a line above a file, with the command that a click on it runs. With none, that shows the plan's text.
-type Lens = unit.Offer
-
-// Lenses returns the summary of the plan, and beside it what the plan was made against. Ages is as in unit.Caption.
-func (q *Query) Lenses(now time.Time) (lenses []Lens, ages bool) {
-	s := q.Snapshot()
-	switch {
-	case s == nil:
-		return nil, false
-	case !q.isAlone() && s.Untrusted == "":
-		lenses = append(lenses, Lens{Title: q.qualified(render.UnitsSummary(q.shownUnits()))})
-	case q.first().Plan != nil:
-		lenses = append(lenses, Lens{Title: q.rootLabel() + q.qualified(render.PlanSummary(shownPlan(q.group.Parts[0])))})
-	}
-	caption := s.Details.Caption(now)
-	if lens := caption.Lens; lens.Title != "" {
-		if !q.isAlone() {
-			lens.Title = q.first().Name + ": " + lens.Title
-		}
-		lenses = append(lenses, lens)
-	}
-	return lenses, caption.Ages
-}
-
-// rootLabel names the root for a file that is not in its folder.
-func (q *Query) rootLabel() string {
-	if filepath.Dir(q.pathIn(q.group.Parts[0])) == q.dir() {
-		return ""
-	}
-	return q.folderName() + ": "
-}
-
 // Offers lists the commands that apply to the unit in view. Their titles are not escaped.
 func (q *Query) Offers() []unit.Offer {
 	if s := q.Snapshot(); s != nil {
 		return s.Details.Offers()
 	}
 	return nil
+}
+
+// OtherBase returns the base to offer where the user cannot be asked for one, as ChooseBase takes it.
+func (q *Query) OtherBase() (title, revision string, offered bool) {
+	switch base := q.Snapshot().Base; {
+	case base.Chosen:
+		return "compare with the default branch, not " + base.Name, "", true
+	case base.Name != "" && base.Name != "HEAD" || base.Problem != "":
+		return "compare with the last commit", "HEAD", true
+	}
+	return "", "", false
 }
 
 // Unplanned counts the other units that have no plan, and that asking again might give one.

@@ -26,7 +26,10 @@ type Range struct {
 type Hint struct {
 	Position Position
 	Label    string
-	Data     struct{ Action, Certainty string }
+	Data     struct {
+		Action, Certainty, Short string
+		Pending                  bool
+	}
 }
 
 // A Diagnostic is one item of a publishDiagnostics notification.
@@ -50,6 +53,7 @@ type Related struct {
 // A Command is what a lens or an action runs.
 type Command struct {
 	Title     string `json:"title"`
+	Tooltip   string `json:"tooltip,omitempty"`
 	Command   string `json:"command"`
 	Arguments []any  `json:"arguments"`
 }

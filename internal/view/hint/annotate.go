@@ -47,7 +47,7 @@ func annotated(title string, file *source.File, hints []Hint, plans []*plan.Plan
 	labels := map[int][]string{}
 	for _, h := range hints {
 		code := colors[h.Action]
-		if h.Certainty == plan.Assumed || h.Certainty == plan.Stale {
+		if h.Certainty == plan.Assumed || h.Certainty == plan.Stale || h.Pending {
 			code = "2;3"
 		}
 		line, _ := file.Line(h.At.Start)

@@ -17,6 +17,7 @@ type line struct {
 	instances int
 	forcing   int
 	differs   bool // the instances do not all say the same
+	own       bool // not all of it is pending
 }
 
 func (l *line) add(n note) {
@@ -25,6 +26,7 @@ func (l *line) add(n note) {
 		l.first = n
 	}
 	l.instances++
+	l.own = l.own || !n.pending
 	if n.forces {
 		l.forcing++
 	}
@@ -54,12 +56,15 @@ func (l *line) label(instances int) string {
 func (v *View) blockHints(d source.Declaration, resources []*plan.Resource) []Hint {
 	lines := map[int]*line{} // by distance from the header
 	var circumstances []string
+	var destroyed []*plan.Change
 	kept := 0 // the instances that the block's text still describes
 	for _, r := range resources {
 		notes := v.cache.notes(d, r, v.plan.Secrets)
 		for _, c := range r.Changes {
 			if c.Action != plan.Delete && c.Action != plan.Forget {
 				kept++
+			} else if len(destroyed) < 2 {
+				destroyed = append(destroyed, c)
 			}
 			if render.Verdict(c) != "" && len(circumstances) < 2 {
 				circumstances = slices.Compact(append(circumstances, v.circumstance(c)))
@@ -78,6 +83,9 @@ func (v *View) blockHints(d source.Declaration, resources []*plan.Resource) []Hi
 	if len(circumstances) == 1 {
 		detail = circumstances[0]
 	}
+	if len(destroyed) == 1 {
+		t.destroyed = v.identity(destroyed[0])
+	}
 	if header := lines[0]; header != nil && header.first.forces {
 		detail = header.first.text
 	} else if header != nil && !header.differs {
@@ -92,6 +100,7 @@ func (v *View) blockHints(d source.Declaration, resources []*plan.Resource) []Hi
 			At:        source.Range{File: d.Whole.File, Start: d.Whole.Start + l.first.start, End: d.Whole.Start + l.first.end},
 			Action:    Update,
 			Certainty: certainty(l.first.assumed, t.stale || d.Stale),
+			Pending:   !l.own,
 			label:     fit(l.label(kept)),
 		}
 		if !l.differs {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"planls/internal/diff"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
@@ -68,7 +67,7 @@ func (c *Cache) notes(d source.Declaration, r *plan.Resource, secrets *secret.Se
 		if notes, known := old.changes[change]; known {
 			next.changes[change] = notes
 		} else if change.Action == plan.Update || change.Action.IsReplace() {
-			next.changes[change] = match(d, outline(), change, diff.Clear(change, secrets))
+			next.changes[change] = notesOf(d, outline(), change, secrets)
 		}
 	}
 	c.mu.Lock()

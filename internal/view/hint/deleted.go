@@ -107,7 +107,8 @@ func (v *View) deletedBlockHint(g *deletedBlock) Hint {
 func deletedLabel(g *deletedBlock, t tally, names string) Hint {
 	switch {
 	case len(g.resources) == 0:
-		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, label: fit("- remove " + names)}
+		own := slices.ContainsFunc(g.outputs, func(o *plan.Output) bool { return !o.Pending })
+		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, Pending: !own, label: fit("- remove " + names)}
 	case len(t.groups) == 0:
 		return t.hint(g.at, join("deferred", names))
 	case t.instances == 1:
@@ -115,7 +116,7 @@ func deletedLabel(g *deletedBlock, t tally, names string) Hint {
 	}
 	var parts []string
 	for _, group := range t.groups {
-		parts = append(parts, fmt.Sprintf("%s %d", withDoubt(group.verdict, group.assumed), group.count))
+		parts = append(parts, fmt.Sprintf("%s %d", withDoubt(group.verdict, group.assumed), group.count)+group.qualifier(t.isPending()))
 	}
 	return t.hint(g.at, join(append(parts, names)...))
 }

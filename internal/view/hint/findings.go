@@ -130,7 +130,7 @@ func (v *View) find(problems []source.Problem, dataDir string) []Finding {
 }
 
 // dangers keeps what is certain apart from what is assumed, which must never raise a warning, and
-// what happens now apart from what awaits another unit.
+// what happens now apart from what awaits another unit. What is pending is a warning all the same.
 func (v *View) dangers(r *plan.Resource) []Finding {
 	var findings []Finding
 	for _, action := range []Action{Destroy, Replace} {
@@ -141,8 +141,10 @@ func (v *View) dangers(r *plan.Resource) []Finding {
 					changes = append(changes, c)
 				}
 			}
-			if len(changes) > 0 {
-				findings = append(findings, v.danger(action, changes, r.Stale))
+			for _, pending := range []bool{false, true} {
+				if alike := slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return c.Pending != pending }); len(alike) > 0 {
+					findings = append(findings, v.danger(action, alike, r.Stale))
+				}
 			}
 		}
 	}
@@ -153,7 +155,7 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 	first := changes[0]
 	var addresses []string
 	for _, c := range changes[:min(len(changes), maxNamed)] {
-		addresses = append(addresses, v.address(c.Addr))
+		addresses = append(addresses, v.identified(c))
 	}
 	f, modal, outcome := Finding{Severity: source.Warning, Action: action}, "will", "destroyed"
 	if assumed(first) {
@@ -169,6 +171,9 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 	}
 	if why := because(changes); why != "" {
 		headline += ": " + why
+	}
+	if first.Pending {
+		headline += " (pending)"
 	}
 	if stale {
 		headline += " (stale)"

@@ -141,7 +141,7 @@ func (g *Group) merge(s *spot, named bool, changing int) Hint {
 		return cmp.Or(cmp.Compare(weight(a.Action), weight(b.Action)), cmp.Compare(a.Certainty, b.Certainty))
 	})
 	h := worst.Hint
-	h.At = s.at
+	h.At, h.Pending = s.at, s.isPending()
 	var tail string
 	if named && s.kind != argumentHint {
 		tail = lacking(g.readers)
@@ -228,7 +228,7 @@ func blockLabel(s *spot, total, room int) string {
 			deferred = appendMember(deferred, p.member)
 		}
 		for _, g := range t.groups {
-			i := slices.IndexFunc(sums, func(s *sum) bool { return s.verdict == g.verdict && s.assumed == g.assumed })
+			i := slices.IndexFunc(sums, func(s *sum) bool { return s.isLike(g) })
 			if i < 0 {
 				sums = append(sums, &sum{g, []*member{p.member}})
 				continue
@@ -244,7 +244,7 @@ func blockLabel(s *spot, total, room int) string {
 		if counted && one.count > 0 || one.count > 1 {
 			text += fmt.Sprint(" ", one.count)
 		}
-		parts = append(parts, text+" "+where(one.members, total))
+		parts = append(parts, text+one.qualifier(s.isPending())+" "+where(one.members, total))
 	}
 	if len(deferred) > 0 {
 		parts = append(parts, "deferred "+where(deferred, total))

@@ -108,7 +108,7 @@ func (g *Group) changesHover(hovers []memberHover) string {
 			unchanged = append(unchanged, h.member)
 		}
 	}
-	sections := []string{render.UnitsHover(units), titled(others)}
+	sections := []string{pendingUnitsHover(units), render.UnitsHover(units), titled(others)}
 	if len(units) == 0 {
 		return paragraphs(sections...)
 	}

@@ -213,7 +213,13 @@ func TestGroupOfOneIsItsView(t *testing.T) {
 		got, _ := g.Hover(offset)
 		want, _ := m.View.Hover(m.Path, offset)
 		same("hover", got, want)
-		same("why at", g.WhyAt(offset), m.View.WhyAt(m.Path, offset))
+		found := g.WhyAt(offset)
+		if found != nil {
+			subject := found.Subject
+			found.Subject = ""
+			same("why of the subject "+subject, g.Why(subject), found)
+		}
+		same("why at", found, m.View.WhyAt(m.Path, offset))
 	}
 }
 

@@ -30,8 +30,10 @@ func (g *Group) Tree() []*Entry {
 // idSeparator stands between the ID of a unit's entry and that which an entry below it has in the unit's own tree.
 const idSeparator = ": "
 
-// entryID has a prefix that no address has.
-func (m *member) entryID() string { return "unit " + render.Printable(m.Unit.ID) }
+// unitMark begins the ID of a unit's entry, and no address.
+const unitMark = "unit "
+
+func (m *member) entryID() string { return unitMark + render.Printable(m.Unit.ID) }
 
 // entry returns the branch of a member, of whose plan the given part counts.
 func (m *member) entry(counted *plan.Plan) *Entry {
@@ -57,6 +59,7 @@ func (m *member) entry(counted *plan.Plan) *Entry {
 	} else if render.HasChanges(counted) {
 		e.Action = Update
 	}
+	e.Pending = len(e.Children) == 1 && e.Children[0].Pending && !counted.Failed()
 	m.adopt(e.Children, e.ID+idSeparator)
 	return e
 }

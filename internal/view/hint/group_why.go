@@ -22,35 +22,31 @@ type subject struct {
 }
 
 // Why is View.Why in every unit. Chains and cascades cross from a unit's outputs to those that read them.
-// Given the ID of an entry of Tree, it starts from that entry's unit alone.
+// Given the ID of an entry of Tree, it starts from that entry's unit alone. It also takes an Explanation's Subject.
 func (g *Group) Why(address string) *Explanation {
+	members, asked := g.askedBy(address)
 	if m := g.alone(); m != nil {
-		return m.View.Why(address)
-	}
-	members := g.members
-	for _, m := range g.members {
-		if rest, found := strings.CutPrefix(address, m.entryID()+idSeparator); found {
-			members, address = []*member{m}, rest
-			break
-		}
+		return m.View.Why(asked[m]...)
 	}
 	return g.explain(members, func(m *member) subject {
 		var s subject
-		if m.Unit.Downstream && address == "" {
+		addresses, whole := asked[m], address == ""
+		if m.Unit.Downstream && whole {
 			return s // it is reached through the outputs of another
 		}
-		s.changes, s.impacts = m.View.named(address)
+		s.changes, s.impacts = m.View.namedAll(addresses)
 		if m.Unit.Downstream {
 			s.changes = slices.DeleteFunc(s.changes, func(c *plan.Change) bool { return len(c.Awaits) == 0 })
 			s.impacts = nil
 		}
 		for _, o := range m.View.plan.Outputs {
-			if o.Action != plan.NoOp && (address == "output."+o.Name || address == "" && len(g.readersOf(outputID{m.Unit.ID, o.Name})) > 0) {
+			isRead := whole && len(g.readersOf(outputID{m.Unit.ID, o.Name})) > 0
+			if o.Action != plan.NoOp && (isRead || slices.Contains(addresses, "output."+o.Name)) {
 				s.outputs = append(s.outputs, o)
 			}
 		}
 		for _, f := range g.feeds(m) {
-			if f.name == address {
+			if slices.Contains(addresses, f.name) {
 				s.outputs = appendNew(s.outputs, f.output)
 			}
 		}
@@ -58,13 +54,53 @@ func (g *Group) Why(address string) *Explanation {
 	})
 }
 
+// askedBy reads what Why takes, which is a line for each thing. One that names no unit is about them all.
+func (g *Group) askedBy(text string) (members []*member, addresses map[*member][]string) {
+	addresses = map[*member][]string{}
+	for line := range strings.SplitSeq(text, "\n") {
+		for _, m := range g.members {
+			if rest, found := strings.CutPrefix(line, m.entryID()+idSeparator); found || !strings.HasPrefix(line, unitMark) {
+				members, addresses[m] = appendNew(members, m), append(addresses[m], rest)
+			}
+		}
+	}
+	return members, addresses
+}
+
+// AddressIn returns what has Why explain an address in one unit alone.
+func AddressIn(unitID, address string) string {
+	return unitMark + render.Printable(unitID) + idSeparator + address
+}
+
+// names returns the lines for Why that lead to the subject again.
+func (s subject) names() (lines []string) {
+	add := func(name string) { lines = appendNew(lines, AddressIn(s.member.Unit.ID, s.member.View.mask(name))) }
+	for _, m := range s.impacts {
+		add(m.Name)
+	}
+	for _, c := range s.changes {
+		add(blockMark + c.Addr.Block().String())
+	}
+	for _, o := range s.outputs {
+		add("output." + o.Name)
+	}
+	return lines
+}
+
 // WhyAt is View.WhyAt in every unit that reads the file.
 func (g *Group) WhyAt(offset int) *Explanation {
 	if m := g.alone(); m != nil {
-		return m.View.WhyAt(m.Path, offset)
+		found := m.View.WhyAt(m.Path, offset)
+		if found != nil {
+			s := subject{member: m}
+			s.changes, s.impacts = m.View.around(m.Path, offset)
+			found.Subject = strings.Join(s.names(), "\n")
+		}
+		return found
 	}
-	return g.explain(g.readers, func(m *member) subject {
-		var s subject
+	var names []string
+	found := g.explain(g.readers, func(m *member) subject {
+		s := subject{member: m}
 		if m.file == nil {
 			return s
 		}
@@ -88,8 +124,13 @@ func (g *Group) WhyAt(offset int) *Explanation {
 				s.outputs = appendNew(s.outputs, f.output)
 			}
 		}
+		names = append(names, s.names()...)
 		return s
 	})
+	if found != nil {
+		found.Subject = strings.Join(names, "\n")
+	}
+	return found
 }
 
 // explain asks some members what there is to explain, and joins their answers.
@@ -231,7 +272,7 @@ func (g *Group) upstream(m *member, changes []*plan.Change) []unitOutput {
 	}
 	asked := map[*plan.Change]bool{}
 	for _, c := range changes {
-		asked[c] = true
+		asked[m.View.plan.Causes.Of(c).Change] = true // an effect has the change as it was before it was marked
 	}
 	add(m, func(e plan.Effect) bool {
 		return slices.ContainsFunc(e.Changes, func(c *plan.Change) bool { return asked[c] })

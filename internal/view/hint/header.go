@@ -21,13 +21,21 @@ type tally struct {
 	stale     bool
 	// awaits lists the units that any counted change awaits.
 	awaits []string
+	// destroyed is the identity of the one instance that is destroyed, if its hint is to give that.
+	destroyed string
 }
 
 type group struct {
 	verdict string
 	action  Action
 	assumed bool
+	pending bool
 	count   int
+}
+
+// isLike reports whether two groups differ only in their counts.
+func (g group) isLike(other group) bool {
+	return g.verdict == other.verdict && g.assumed == other.assumed && g.pending == other.pending
 }
 
 func (v *View) tally(resources []*plan.Resource) tally {
@@ -82,11 +90,11 @@ func (t *tally) count(c *plan.Change) {
 	for _, id := range c.Awaits {
 		t.awaits = appendNew(t.awaits, id)
 	}
-	doubt := assumed(c)
-	if i := slices.IndexFunc(t.groups, func(g group) bool { return g.verdict == verdict && g.assumed == doubt }); i >= 0 {
+	one := group{verdict: verdict, action: actionOf(c), assumed: assumed(c), pending: c.Pending, count: 1}
+	if i := slices.IndexFunc(t.groups, one.isLike); i >= 0 {
 		t.groups[i].count++
 	} else {
-		t.groups = append(t.groups, group{verdict, actionOf(c), doubt, 1})
+		t.groups = append(t.groups, one)
 	}
 }
 
@@ -135,10 +143,13 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 		if counted && g.count > 0 {
 			text += fmt.Sprintf(" %d", g.count)
 		}
-		parts = append(parts, text)
+		parts = append(parts, text+g.qualifier(t.isPending()))
 	}
 	if len(t.groups) == 1 && t.groups[0].count > 0 && t.groups[0].count < t.instances && !strings.HasPrefix(d.Name, "module.") {
 		parts[0] += fmt.Sprintf(" of %d", t.instances)
+	}
+	if t.destroyed != "" {
+		parts[0] += " (" + t.destroyed + ")"
 	}
 	if t.deferred != "" {
 		parts = append(parts, "deferred")
@@ -156,7 +167,7 @@ func (t tally) hints(d source.Declaration, detail string) []Hint {
 
 // hint takes its action and certainty from the most severe change.
 func (t tally) hint(at source.Range, label string) Hint {
-	h := Hint{At: at, Action: Defer, Certainty: plan.Deferred, label: fit(label)}
+	h := Hint{At: at, Action: Defer, Certainty: plan.Deferred, Pending: t.isPending(), label: fit(label)}
 	if len(t.groups) > 0 {
 		h.Action = t.groups[0].action
 		h.Certainty = certainty(t.groups[0].assumed, false)
@@ -205,6 +216,8 @@ func (v *View) circumstance(c *plan.Change) string {
 		return "moved from " + v.address(*c.MovedFrom)
 	case c.MovedFrom != nil:
 		return "from " + v.address(*c.MovedFrom)
+	case c.AtBase != nil && c.AtBase.Action == c.Action:
+		return "alters a pending change"
 	}
 	return ""
 }
@@ -214,7 +227,7 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 		return nil
 	}
 	tree, doubt := diff.ClearOutput(o, v.plan.Secrets), o.Certainty == plan.Assumed || len(o.Gaps) > 0
-	h := Hint{At: d.Header, Certainty: certainty(doubt, d.Stale || o.Certainty == plan.Stale)}
+	h := Hint{At: d.Header, Certainty: certainty(doubt, d.Stale || o.Certainty == plan.Stale), Pending: o.Pending}
 	var verdict, detail string
 	switch o.Action {
 	case plan.Create:

@@ -26,6 +26,8 @@ type Hint struct {
 	Certainty plan.Certainty
 	// Impact says that the label counts what an edited input does to other blocks.
 	Impact bool
+	// Pending says that the base's plan has all that it is about.
+	Pending bool
 	// Saved says that it comes from a saved plan, and edited that its block has changed since.
 	Saved, edited bool
 	label         string
@@ -74,10 +76,25 @@ func (h Hint) Label() string {
 	if h.Saved {
 		return h.savedLabel()
 	}
-	if h.Certainty == plan.Stale {
+	switch stale := h.Certainty == plan.Stale; {
+	case stale && h.Pending:
+		return h.label + " (pending, stale)"
+	case stale:
 		return h.label + " (stale)"
+	case h.Pending:
+		return h.label + " (pending)"
 	}
 	return h.label
+}
+
+// Short returns Label with only its verdict, for where the whole would not fit. It is empty if that is no shorter.
+func (h Hint) Short() string {
+	verdict, _, cut := strings.Cut(h.label, " · ")
+	if !cut || h.edited {
+		return ""
+	}
+	h.label = verdict + " …"
+	return h.Label()
 }
 
 // An Action is what an editor colours a hint by.

@@ -109,6 +109,9 @@ func (v *View) outputHover(o *plan.Output) string {
 	if o.Action == plan.NoOp && len(o.Gaps) == 0 {
 		return ""
 	}
+	if o.Pending {
+		return paragraphs(pendingNote, render.OutputHover(v.plan, o))
+	}
 	return render.OutputHover(v.plan, o)
 }
 
@@ -134,7 +137,7 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 	}
 	var out strings.Builder
 	if len(changes) > 0 {
-		out.WriteString(render.Hover(v.plan, changes))
+		out.WriteString(paragraphs(v.pendingHover(changes), render.Hover(v.plan, changes)))
 	}
 	if sketches := render.DeferredHover(v.plan, deferred); sketches != "" {
 		out.WriteString("\n\n" + sketches)

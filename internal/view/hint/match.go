@@ -21,6 +21,8 @@ type note struct {
 	forces, assumed bool
 	// derived says that this is a result of other changes, and worth showing only if they are not.
 	derived bool
+	// pending says that the base's plan has it too.
+	pending bool
 }
 
 func (n note) weight() int {

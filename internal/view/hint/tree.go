@@ -18,6 +18,8 @@ type Entry struct {
 	Label, Detail string
 	Action        Action
 	Certainty     plan.Certainty
+	// Pending says that the base's plan has all that is at or below the entry.
+	Pending bool
 	// At is where the block stands, or stood. It is the zero Range for a heading.
 	At source.Range
 	// Change or Output is set for a leaf, unless that is a block whose instances are not known.
@@ -35,32 +37,56 @@ var headings = map[Action]string{
 }
 
 // Tree returns the changes by action, the most severe first, and within each by module. Outputs come last.
+// Those that are pending follow under one heading, in the same order.
 func (v *View) Tree() []*Entry {
-	t := treeBuilder{View: v, branches: map[string]*Entry{}, seen: map[string]int{}}
-	for _, r := range v.plan.Resources {
+	own, pending := v.plan.Split()
+	t := treeBuilder{View: v, seen: map[string]int{}}
+	top := t.headings(own)
+	if !v.plan.HasPending() {
+		return top
+	}
+	t.prefix = "pending "
+	folded := &Entry{ID: "pending", Label: "Pending", Children: t.headings(pending)}
+	folded.Action, folded.Detail = folded.Children[0].Action, strings.TrimPrefix(render.PendingBrief(pending), "pending ")
+	markPending(folded)
+	return append(top, folded)
+}
+
+func markPending(e *Entry) {
+	e.Pending = true
+	for _, child := range e.Children {
+		markPending(child)
+	}
+}
+
+type treeBuilder struct {
+	*View
+	prefix   string            // of the ID of each branch
+	branches map[string]*Entry // by ID
+	seen     map[string]int    // how often each leaf's name has occurred, since masked ones are alike
+}
+
+// headings returns the tree of a part of the plan.
+func (t treeBuilder) headings(part *plan.Plan) []*Entry {
+	t.branches = map[string]*Entry{}
+	for _, r := range part.Resources {
 		if shows(r) {
 			t.addResource(r)
 		}
 	}
 	var top []*Entry
 	for _, action := range byWeight {
-		if heading := t.branches[string(action)]; heading != nil {
+		if heading := t.branches[t.prefix+string(action)]; heading != nil {
 			top = append(top, heading)
 		}
 	}
-	if outputs := v.outputEntries(); len(outputs) > 0 {
-		top = append(top, &Entry{ID: "outputs", Label: "Outputs", Children: outputs})
+	if outputs := t.outputEntries(part.Outputs); len(outputs) > 0 {
+		top = append(top, &Entry{ID: t.prefix + "outputs", Label: "Outputs", Children: outputs})
 	}
 	for _, heading := range top {
 		countLeaves(heading)
 	}
 	return top
-}
-
-type treeBuilder struct {
-	*View
-	branches map[string]*Entry // by ID
-	seen     map[string]int    // how often each leaf's name has occurred, since masked ones are alike
 }
 
 func (t treeBuilder) addResource(r *plan.Resource) {
@@ -104,7 +130,7 @@ func (t treeBuilder) addResource(r *plan.Resource) {
 
 // branch returns the entry for a module under an action's heading, making it if need be.
 func (t treeBuilder) branch(action Action, module addr.Module) *Entry {
-	id := strings.TrimSpace(string(action) + " " + module.String())
+	id := strings.TrimSpace(t.prefix + string(action) + " " + module.String())
 	if t.branches[id] != nil {
 		return t.branches[id]
 	}
@@ -142,12 +168,12 @@ func (v *View) detail(c *plan.Change) string {
 		warning = "holds data"
 	}
 	reason := strings.Replace(because([]*plan.Change{c}), "forced by ", "by ", 1) // a side bar is narrow
-	return render.Printable(join(doubt, warning, cmp.Or(reason, v.circumstance(c)), onceApplied(c.Awaits)))
+	return render.Printable(join(doubt, v.identity(c), warning, cmp.Or(reason, v.circumstance(c)), onceApplied(c.Awaits)))
 }
 
-func (v *View) outputEntries() []*Entry {
+func (v *View) outputEntries(outputs []*plan.Output) []*Entry {
 	var entries []*Entry
-	for _, o := range v.plan.Outputs {
+	for _, o := range outputs {
 		if o.Action == plan.NoOp {
 			continue
 		}

@@ -18,31 +18,46 @@ const (
 // hoverChanges is how many of a block's changes a hover looks at.
 const hoverChanges = 50
 
+// blockMark begins the name of a block in all the instances of its module, which no address can say.
+const blockMark = "block "
+
 // An Explanation says why some changes happen, and what else their sources do.
 type Explanation struct {
 	// Text is lines that begin with file:line, with paths from Dir.
 	Text, Dir string
 	// Chain is what leads to the changes, and Cascade all that follows from their sources.
 	Chain, Cascade Graph
+	// Subject names what a Group found at a place. Group.Why takes it, however the text has moved since.
+	Subject string
 }
 
 // Why explains the changes of the resources that an address covers or, if there are none, what
 // follows from the input of that name. The empty address covers everything. It returns nil if there is
 // nothing to say.
-func (v *View) Why(address string) *Explanation {
+func (v *View) Why(addresses ...string) *Explanation {
 	if v.plan.Causes == nil {
 		return nil
 	}
-	return v.explanation(v.named(address))
+	return v.explanation(v.namedAll(addresses))
 }
 
-// named returns what Why explains.
+// namedAll returns what Why explains.
+func (v *View) namedAll(addresses []string) (changes []*plan.Change, impacts []*impact) {
+	for _, address := range addresses {
+		moreChanges, moreImpacts := v.named(address)
+		changes, impacts = append(changes, moreChanges...), append(impacts, moreImpacts...)
+	}
+	return changes, impacts
+}
+
 func (v *View) named(address string) ([]*plan.Change, []*impact) {
 	if address == "" {
 		return nil, v.impacts()
 	}
 	var changes []*plan.Change
-	if target, err := ParseAddress(v.plan, address); err == nil {
+	if i := slices.IndexFunc(v.plan.Resources, func(r *plan.Resource) bool { return blockMark+r.Block.String() == address }); i >= 0 {
+		changes = changesOf(v.plan.Resources[i:i+1], -1)
+	} else if target, err := ParseAddress(v.plan, address); err == nil {
 		changes = slices.DeleteFunc(v.plan.Changes(), func(c *plan.Change) bool {
 			return render.Verdict(c) == "" || !target.Contains(c.Addr) && (c.MovedFrom == nil || !target.Contains(*c.MovedFrom))
 		})

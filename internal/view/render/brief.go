@@ -7,18 +7,14 @@ import (
 	"planls/internal/model/plan"
 )
 
-// Brief is PlanSummary for a status bar: "+2 ~1 -1". A replacement is counted once, as "±".
+// Brief is PlanSummary for a status bar: "+2 ~1 -1 · pending ~9". A replacement is counted once, as "±".
 func Brief(p *plan.Plan) string {
-	c := p.Counts
-	parts := countMarks(c)
-	switch outputs := ChangedOutputs(p); {
+	c, pending := p.OwnCounts(), pendingOutputs(p)
+	parts := briefCounts(c, changedOutputs(p)-pending, len(invocations(p)))
+	switch {
 	case len(parts) > 0:
-	case outputs != "":
-		parts = append(parts, outputs)
-	case len(invocations(p)) > 0:
-		parts = append(parts, count(len(invocations(p)), "action"))
-	case c.Read > 0:
-		parts = append(parts, count(c.Read, "read"))
+	case p.HasPending():
+		parts = append(parts, PendingBrief(p))
 	case inDoubt(p) || p.Failed():
 		parts = append(parts, "no known changes")
 	default:
@@ -27,6 +23,9 @@ func Brief(p *plan.Plan) string {
 	if len(p.Gaps)+len(p.Caveats) > 0 || c.Assumed > 0 || c.Deferred > 0 {
 		parts = append(parts, "?")
 	}
+	if p.HasPending() && hasOwnChanges(p) {
+		parts = append(parts, "· "+PendingBrief(p))
+	}
 	if p.Failed() {
 		parts = append(parts, "· errors")
 	}
@@ -34,6 +33,26 @@ func Brief(p *plan.Plan) string {
 		parts = append(parts, "· stale")
 	}
 	return strings.Join(parts, " ")
+}
+
+// PendingBrief is Brief for what is pending alone: "pending ~9".
+func PendingBrief(p *plan.Plan) string {
+	return "pending " + strings.Join(briefCounts(p.Pending, pendingOutputs(p), 0), " ")
+}
+
+// briefCounts gives the changes of objects or, if there are none, the first of the rest.
+func briefCounts(c plan.Counts, outputs, actions int) []string {
+	switch marks := countMarks(c); {
+	case len(marks) > 0:
+		return marks
+	case outputs > 0:
+		return []string{count(outputs, "output")}
+	case actions > 0:
+		return []string{count(actions, "action")}
+	case c.Read > 0:
+		return []string{count(c.Read, "read")}
+	}
+	return nil
 }
 
 func countMarks(c plan.Counts) (marks []string) {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"planls/internal/model/plan"
@@ -21,7 +22,11 @@ func Summary(c plan.Counts, health Health) string {
 
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
-	text := summarize(p.Counts, Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, changedOutputs(p), len(p.Gaps))
+	health, pending := Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, pendingOutputs(p)
+	text := summarize(p.OwnCounts(), health, changedOutputs(p)-pending, len(p.Gaps))
+	if p.HasPending() {
+		text = withPending(text, summarize(p.Pending, Health{}, pending, 0), hasOwnChanges(p))
+	}
 	if n := len(p.Caveats); n > 0 {
 		text = strings.Replace(text, "No changes", "No known changes", 1) + " · " + count(n, "caveat")
 	}
@@ -40,6 +45,32 @@ func PlanSummary(p *plan.Plan) string {
 		text += " · " + count(n, "declaration") + " edited since"
 	}
 	return "Saved plan " + Printable(p.Overlay.Name) + ": " + text
+}
+
+// withPending puts the head of the summary of what is pending after that of the work's own changes, or in its place.
+func withPending(own, pending string, hasOwn bool) string {
+	parts := strings.Split(own, " · ")
+	pending, _, _ = strings.Cut(pending, " · ")
+	if !hasOwn {
+		parts[0] = "Pending: " + pending
+		return strings.Join(parts, " · ")
+	}
+	return strings.Join(slices.Insert(parts, 1, "pending: "+pending), " · ")
+}
+
+// hasOwnChanges is HasChanges without those that are pending.
+func hasOwnChanges(p *plan.Plan) bool {
+	return p.OwnCounts().Any() || changedOutputs(p)+len(invocations(p)) > pendingOutputs(p)
+}
+
+func pendingOutputs(p *plan.Plan) int {
+	n := 0
+	for _, o := range p.Outputs {
+		if o.Pending {
+			n++
+		}
+	}
+	return n
 }
 
 func changedOutputs(p *plan.Plan) int {

@@ -67,6 +67,9 @@ func keepAwaited(p *plan.Plan, effects []plan.Effect) {
 			if len(c.Awaits) > 0 {
 				kept.Changes = append(kept.Changes, c)
 				kept.Counts.Count(c)
+				if c.Pending {
+					p.Pending.Count(c)
+				}
 				p.Gaps = withGaps(p.Gaps, c.Gaps)
 			}
 		}

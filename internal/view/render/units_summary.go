@@ -18,7 +18,7 @@ type total struct {
 	units []*plan.Unit
 	// sum has the counts, outputs, gaps, problems and actions of all the plans.
 	sum *plan.Plan
-	// changing names the units that have a change.
+	// changing names the units that have a change. If any has one that is not pending, it names only those.
 	changing            []string
 	notPlanned, pending int
 }
@@ -35,12 +35,22 @@ func totalOf(counted []*plan.Unit) total {
 			t.add(u)
 		}
 	}
+	counts := HasChanges
+	if hasOwnChanges(t.sum) {
+		counts = hasOwnChanges
+	}
+	for _, u := range counted {
+		if u.NotPlanned == "" && u.Plan != nil && counts(u.Plan) {
+			t.changing = append(t.changing, Printable(u.Name))
+		}
+	}
 	return t
 }
 
 func (t *total) add(u *plan.Unit) {
 	p, sum := u.Plan, t.sum
 	sum.Counts.Add(p.Counts)
+	sum.Pending.Add(p.Pending)
 	sum.Outputs = append(sum.Outputs, p.Outputs...)
 	sum.Gaps = append(sum.Gaps, p.Gaps...)
 	sum.Stale = sum.Stale || p.Stale
@@ -50,9 +60,6 @@ func (t *total) add(u *plan.Unit) {
 	if p.Preview != nil && p.Saved.Incomplete {
 		sum.Preview = p.Preview
 		sum.Saved.Incomplete = true
-	}
-	if HasChanges(p) {
-		t.changing = append(t.changing, Printable(u.Name))
 	}
 }
 
