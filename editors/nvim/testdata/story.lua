@@ -140,10 +140,36 @@ vim.cmd('checkhealth planls')
 screen.await_text('OK.*planls: shop.*Provider%s+hashicorp/random')
 vim.cmd.quit()
 
+-- What is pending is dimmed and folded. This repository has a server of its own.
+local function quickfix()
+  return vim.tbl_map(function(item) return item.text end, vim.fn.getqflist())
+end
+vim.cmd.edit('branch/main.tf')
+expect('the status of a branch', status, 'branch  ±1 · pending ~1 -1')
+expect('a pending hint', hint_on(7), '7: "shop" → "payments" (pending) [PlanlsPending]')
+expect('a pending destroy', hint_on(12), '12: - destroy 1 of 2 ("bob") (pending) [PlanlsDestroy]')
+vim.cmd('Planls changes')
+local own = 'replace terraform_data.database · by triggers_replace'
+local destroy = 'destroy terraform_data.user[1] · "bob" · out of range for count (pending)'
+expect('the folded list', quickfix, { own, destroy, '1 more pending · :Planls changes all' })
+vim.cmd('cclose')
+vim.cmd('Planls base HEAD')
+expect('the status with another base', status, 'branch  pending ~1 ±1 -1')
+vim.cmd('Planls changes')
+expect('a list of nothing else', quickfix, { destroy, own .. ' (pending)', 'update terraform_data.tagged (pending)' })
+vim.cmd('cclose')
+vim.cmd('Planls base') -- which picks the first
+expect('a hint that fits', hint_on(2), '2: forces replacement · was "postgres-16" [PlanlsReplace]')
+vim.cmd('60vsplit')
+vim.api.nvim_exec_autocmds('WinResized', {}) -- with no screen, Neovim does not
+expect('a hint in a narrow window', hint_on(2), '2: forces replacement … [PlanlsReplace]')
+vim.lsp.get_clients({ bufnr = 0 })[1]:stop()
+back_to_source()
+
 -- Nothing stays on show that a server no longer stands behind.
 vim.fn.setline(2, '  length = 5')
 expect('a hint before the server ends', hint_on(5), '5: -/+ replace [PlanlsReplace]')
-vim.lsp.get_clients({ name = 'planls' })[1]:stop()
+vim.lsp.get_clients({ bufnr = 0 })[1]:stop()
 expect('the hints after the server ended', hints, {})
 expect('the status after the server ended', status, '')
 assert(#told == 0, vim.inspect(told))

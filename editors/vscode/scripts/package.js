@@ -5,7 +5,7 @@
 // tools/release packs a server that it has built, with --server FILE, --notices FILE (the server's
 // licences), --target PLATFORM, --version X.Y.Z and --out FILE.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
@@ -61,6 +61,9 @@ if (!values.server && values.target !== thisMachine) {
 }
 
 await bundle();
+for (const name of ['main.tf', 'terraform.tfstate']) {
+  cpSync(join(checkout, 'examples/basic', name), join(here, 'dist/example', name));
+}
 copyFileSync(join(checkout, 'LICENSE'), join(here, 'LICENSE'));
 rmSync(join(here, 'bin'), { recursive: true, force: true });
 mkdirSync(join(here, 'bin'));

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { coalesced, messageOf, reveal } from './editor';
-import type { Graph } from './protocol';
+import type { Graph, Root } from './protocol';
 import type { Server } from './server';
 
-/** What a picture is of: the place of a cursor, an address, or with "" a root's whole plan. */
+/** What a picture is of: a declaration or an address in a root, or with "" its whole plan. */
 export interface Subject {
   uri: string;
-  what: vscode.Position | string;
+  what: string;
 }
 
 /** The panel that draws a cascade. It follows each edit. */
@@ -16,24 +16,24 @@ export class Cascade implements vscode.Disposable {
   private subject: Subject = { uri: '', what: '' };
   private graph: Graph = empty('');
   private readonly refresh: () => void;
-  private readonly listeners: vscode.Disposable[];
+  private readonly listener: vscode.Disposable;
 
   constructor(
     private readonly server: Server,
     private readonly extension: vscode.Uri,
   ) {
     this.refresh = coalesced(() => this.draw(), server.log, 100);
-    this.listeners = [server.onStatus(this.refresh), vscode.workspace.onDidChangeTextDocument((event) => this.follow(event))];
+    this.listener = server.onStatus(this.refresh);
   }
 
-  /** Shows the first of some subjects that has a cascade, or else the last. */
-  async show(...subjects: Subject[]): Promise<void> {
-    for (const subject of subjects) {
-      this.subject = subject;
-      if (await this.fetch()) {
-        break;
-      }
-    }
+  /** Names what stands at a position, if it has a cascade. The name outlasts the position, and the document. */
+  async subjectAt(root: Root, document: string, position: string): Promise<Subject | undefined> {
+    const why = await this.server.execute('planls.why', document, position);
+    return why?.subject && why.cascade.nodes.length > 0 ? { uri: root.uri, what: why.subject } : undefined;
+  }
+
+  show(subject: Subject): void {
+    this.subject = subject;
     this.panel ??= this.open();
     this.panel.reveal(undefined, true);
     this.refresh();
@@ -41,12 +41,12 @@ export class Cascade implements vscode.Disposable {
 
   dispose(): void {
     this.panel?.dispose();
-    vscode.Disposable.from(...this.listeners).dispose();
+    this.listener.dispose();
   }
 
   private async fetch(): Promise<Graph | undefined> {
     const { uri, what } = this.subject;
-    const why = await this.server.execute('planls.why', uri, typeof what === 'string' ? what : `${what.line}:${what.character}`);
+    const why = await this.server.execute('planls.why', uri, what);
     return why?.cascade.nodes.length ? why.cascade : undefined;
   }
 
@@ -55,16 +55,6 @@ export class Cascade implements vscode.Disposable {
       const graph = await this.fetch().catch((error: unknown) => empty(`No plan: ${messageOf(error)}.`));
       this.graph = graph ?? empty('No change starts here.');
       await this.panel.webview.postMessage(this.graph);
-    }
-  }
-
-  /** Keeps the subject on its line while lines come and go above it. */
-  private follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    for (const { range, text } of document.uri.toString() === this.subject.uri ? contentChanges : []) {
-      const { what } = this.subject;
-      if (typeof what !== 'string' && range.end.isBefore(what)) {
-        this.subject.what = what.translate(text.split('\n').length - 1 - (range.end.line - range.start.line));
-      }
     }
   }
 

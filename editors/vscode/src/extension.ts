@@ -3,10 +3,13 @@
 // It declares no language for .tf files, and selects them by name. A declaration could take them away
 // from HashiCorp's or OpenTofu's extension, which use different ids.
 import * as vscode from 'vscode';
+import { offerToAgents } from './agents';
+import { pickBase } from './base';
 import { Cascade } from './cascade';
 import { copyMarkdown, doctor, openSavedPlan, pickEnvironment, runCLI } from './commands';
 import { Comparisons } from './comparison';
 import { isPlanned, messageOf, notice, reveal, setContext } from './editor';
+import { openExample } from './example';
 import { Hints } from './hints';
 import { middleware } from './middleware';
 import { PlanDocuments } from './planDocument';
@@ -38,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     reveal,
     pickEnvironment: inRoot((root) => pickEnvironment(roots, root)),
     pickUnit: inRoot((root) => pickUnit(roots, root)),
+    pickBase: inRoot((root) => pickBase(server, root)),
     tryUnit: (row?: Row) => tryUnit(server, currentRoot(roots), row?.unit),
     toggleHints: () => hints.toggle(),
     runVerify: inRoot((root) => runCLI('planls.verify', server, root)),
@@ -47,6 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
     closeSavedPlan: inRoot((root) => server.execute('planls.loadPlan', root.uri, '')),
     copyMarkdown: inRoot((root) => copyMarkdown(server, root)),
     doctor: inRoot((root) => doctor(server, root, findings)),
+    openExample: () => openExample(context),
     restart: () => server.restart(),
     showLog: () => server.log.show(),
   };
@@ -63,6 +68,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...Object.entries(commands).map(([name, run]) => register(name, run)),
     startWhenNeeded(server),
     reloadAfterApply(roots),
+    offerToAgents(server, context.workspaceState),
   );
 }
 
@@ -88,14 +94,17 @@ function currentRoot(roots: Roots): Root {
 }
 
 /** Pictures a row of the Plan view, else what is under the cursor, else the whole plan. */
-function showCascade(cascade: Cascade, roots: Roots, from?: Row | vscode.Uri): Promise<void> {
+async function showCascade(cascade: Cascade, roots: Roots, from?: Row | vscode.Uri): Promise<void> {
   if (from && 'root' in from && from.comparable) {
-    return cascade.show({ uri: from.root, what: from.id });
+    cascade.show({ uri: from.root, what: from.id });
+    return;
   }
-  const whole = { uri: currentRoot(roots).uri, what: '' };
   const editor = vscode.window.activeTextEditor;
-  const uri = editor?.document.uri.toString() ?? '';
-  return editor && roots.of(uri) ? cascade.show({ uri, what: editor.selection.active }, whole) : cascade.show(whole);
+  const document = editor?.document.uri.toString() ?? '';
+  const root = roots.of(document);
+  const cursor = editor?.selection.active;
+  const subject = root && cursor && (await cascade.subjectAt(root, document, `${cursor.line}:${cursor.character}`));
+  cascade.show(subject ?? { uri: currentRoot(roots).uri, what: '' });
 }
 
 /** Nothing on disk shows that a command in the editor's terminal has changed a remote state. */

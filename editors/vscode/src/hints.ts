@@ -2,9 +2,13 @@ import * as vscode from 'vscode';
 import { coalesced, isPlanned } from './editor';
 import { type Hint, hue } from './protocol';
 import type { Server } from './server';
+import { measureEditors } from './width';
 
 /** Each text costs the editor a style rule, so only hints this many lines from the screen get theirs. */
 const margin = 150;
+
+/** The characters that a hint takes beside its label. */
+const padding = 4;
 
 /** How the hints of one action and certainty look. */
 interface Look {
@@ -18,6 +22,7 @@ export class Hints implements vscode.Disposable {
   private toggled = false;
   private readonly looks = new Map<string, Look>();
   private readonly fetched = new WeakMap<vscode.TextDocument, { version: number; hints: Hint[] }>();
+  private columnsOf: (editor: vscode.TextEditor) => number = () => Infinity;
   private readonly listeners: vscode.Disposable[];
   private readonly refresh: () => void;
 
@@ -30,7 +35,9 @@ export class Hints implements vscode.Disposable {
         this.sayView();
         this.draw(textEditor);
       }),
-      vscode.window.onDidChangeActiveTextEditor(() => this.sayView()),
+      // No event says that an editor is resized, so its width is taken again at the user's next move.
+      vscode.window.onDidChangeTextEditorSelection(({ kind }) => kind === vscode.TextEditorSelectionChangeKind.Mouse && this.refresh()),
+      vscode.window.onDidChangeActiveTextEditor(this.refresh),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (isPlanned(document)) {
           this.refresh();
@@ -81,6 +88,7 @@ export class Hints implements vscode.Disposable {
 
   private async fetch(): Promise<void> {
     this.sayView();
+    this.columnsOf = await measureEditors();
     const documents = new Set(vscode.window.visibleTextEditors.map((editor) => editor.document).filter(isPlanned));
     await Promise.all(
       [...documents].map(async (document) => {
@@ -104,33 +112,42 @@ export class Hints implements vscode.Disposable {
       byLook.set(look, byLook.get(look) ?? []).get(look)?.push(hint);
     }
     const rangeOf = ({ position }: Hint) => new vscode.Range(position.line, position.character, position.line, position.character);
+    const room = this.columnsOf(editor) - padding;
+    const labelOf = ({ position, label, data }: Hint) => (position.character + label.length > room ? (data.short ?? label) : label);
     for (const look of this.looks.values()) {
       const hints = byLook.get(look) ?? [];
       const near = hints.filter(({ position }) => first <= position.line && position.line <= last);
       editor.setDecorations(look.mark, hints.map(rangeOf));
       editor.setDecorations(
         look.text,
-        near.map((hint) => ({ range: rangeOf(hint), renderOptions: { after: { contentText: `\u00a0${hint.label}\u00a0` } } })),
+        near.map((hint) => ({ range: rangeOf(hint), renderOptions: { after: { contentText: `\u00a0${labelOf(hint)}\u00a0` } } })),
       );
     }
   }
 
-  private lookOf({ data: { action, certainty } }: Hint): Look {
+  private lookOf({ data: { action, certainty, pending } }: Hint): Look {
     const quiet = action === ''; // a component or a deployment in which nothing changes
-    const key = `${quiet ? 'quiet' : hue(action)} ${certainty}`;
+    const key = `${quiet ? 'quiet' : hue(action)} ${certainty} ${pending ? 'pending' : 'own'}`;
     let look = this.looks.get(key);
     if (!look) {
       const color = new vscode.ThemeColor(quiet || certainty === 'stale' ? 'editorCodeLens.foreground' : `planls.${hue(action)}Foreground`);
       const after: vscode.ThemableDecorationAttachmentRenderOptions = { color, margin: '0 0 0 2ch' };
+      if (pending) {
+        after.textDecoration = 'none; opacity: 0.7'; // the API has no opacity for text that is added
+      }
       if (certainty === 'planned') {
-        after.backgroundColor = quiet ? undefined : new vscode.ThemeColor(`planls.${hue(action)}Background`);
+        after.backgroundColor = quiet || pending ? undefined : new vscode.ThemeColor(`planls.${hue(action)}Background`);
       } else {
         after.fontStyle = 'italic';
         after.border = certainty === 'stale' ? undefined : '1px dashed';
       }
+      const unmarked = quiet || (pending && action !== 'destroy' && action !== 'replace');
       look = {
         text: vscode.window.createTextEditorDecorationType({ after, isWholeLine: true }),
-        mark: vscode.window.createTextEditorDecorationType({ overviewRulerColor: quiet ? undefined : color, overviewRulerLane: vscode.OverviewRulerLane.Center }),
+        mark: vscode.window.createTextEditorDecorationType({
+          overviewRulerColor: unmarked ? undefined : color,
+          overviewRulerLane: vscode.OverviewRulerLane.Center,
+        }),
       };
       this.looks.set(key, look);
     }

@@ -6,8 +6,22 @@ import type { Hints } from './hints';
 import type { Roots } from './roots';
 import type { Server } from './server';
 
-/** A hover begins with a warning's related places. More than this would push the diff out of sight. */
+/** A hover begins with its warnings, and their related places. More than this would push the diff out of sight. */
 const relatedPlaces = 3;
+
+/** Cuts the warning of a change to its verdict. The hover's own text has the diff, and then all of its causes. */
+function shorten(diagnostic: vscode.Diagnostic): void {
+  const { code, severity, message, relatedInformation: related } = diagnostic;
+  if ((code === 'replace' || code === 'destroy') && severity !== vscode.DiagnosticSeverity.Error) {
+    diagnostic.message = message.split('\n')[0] ?? message;
+    diagnostic.relatedInformation = [];
+    return;
+  }
+  const [first, ...others] = related && related.length > relatedPlaces ? related.splice(relatedPlaces - 1) : [];
+  if (first) {
+    related?.push(new vscode.DiagnosticRelatedInformation(first.location, `${first.message} … and ${others.length} more in the hover`));
+  }
+}
 
 /** It takes the parts of the extension late, since they are made from the server that it is made for. */
 export function middleware(parts: () => { server: Server; roots: Roots; hints: Hints }): Middleware {
@@ -35,12 +49,7 @@ export function middleware(parts: () => { server: Server; roots: Roots; hints: H
     },
 
     handleDiagnostics: (uri, diagnostics, next) => {
-      for (const { relatedInformation: related } of diagnostics) {
-        const [first, ...others] = related && related.length > relatedPlaces ? related.splice(relatedPlaces - 1) : [];
-        if (first) {
-          related?.push(new vscode.DiagnosticRelatedInformation(first.location, `${first.message} … and ${others.length} more in the hover`));
-        }
-      }
+      diagnostics.forEach(shorten);
       next(uri, diagnostics);
     },
   };

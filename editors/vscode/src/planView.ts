@@ -7,7 +7,7 @@ import type { Server } from './server';
 /** A change, with the root that it belongs to. */
 export interface Row extends Change {
   root: string;
-  kind: 'unit' | 'heading' | 'other';
+  kind: 'unit' | 'pending' | 'heading' | 'other';
 }
 
 const icons: Record<Action, string> = {
@@ -27,11 +27,31 @@ const icons: Record<Action, string> = {
 const manyRows = 30;
 const manyUnits = 5;
 
+/** The top of the tree is units, or else what a unit has below it. */
+function kindOf(change: Change, above: Row['kind'] | 'top'): Row['kind'] {
+  if (above === 'top' && change.unit) {
+    return 'unit';
+  }
+  if (above === 'top' || above === 'unit') {
+    return change.pending ? 'pending' : 'heading';
+  }
+  return above === 'pending' ? 'heading' : 'other';
+}
+
+function loses({ action }: Change): boolean {
+  return action === 'destroy' || action === 'replace';
+}
+
+function state(open: boolean): vscode.TreeItemCollapsibleState {
+  return open ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed;
+}
+
 /** The Plan view: the current root's changes as a tree. */
 export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private rows: Row[] = [];
+  private base = '';
   private readonly view = vscode.window.createTreeView('planls.plan', { treeDataProvider: this });
   private readonly listeners: vscode.Disposable[];
 
@@ -44,8 +64,7 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   getChildren(parent?: Row): Row[] {
-    const kind = parent?.kind === 'unit' ? 'heading' : 'other';
-    return parent ? parent.children.map((child) => ({ ...child, root: parent.root, kind })) : this.rows;
+    return parent ? parent.children.map((child) => ({ ...child, root: parent.root, kind: kindOf(child, parent.kind) })) : this.rows;
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -55,11 +74,13 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     if (row.kind === 'unit') {
       return this.unitItem(item, row);
     }
+    if (row.kind === 'pending') {
+      return this.pendingItem(item, row);
+    }
     if (row.children.length > 0) {
-      const open = row.children.length <= manyRows || row.action === 'destroy' || row.action === 'replace';
-      item.collapsibleState = open ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed;
+      item.collapsibleState = state(row.children.length <= manyRows || loses(row));
       // Below a row without an icon, the editor would draw leaves as far left as the unit above it.
-      const icon = row.kind === 'heading' ? row.unit && icons[row.action] : 'package';
+      const icon = row.kind === 'heading' ? (row.unit ?? row.pending) && icons[row.action] : 'package';
       item.iconPath = icon ? new vscode.ThemeIcon(icon) : undefined;
       return item;
     }
@@ -87,12 +108,21 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   /** Among many units, only those that lose an object start open. */
   private unitItem(item: vscode.TreeItem, row: Row): vscode.TreeItem {
     if (row.children.length > 0) {
-      const open = this.rows.length <= manyUnits || row.action === 'destroy' || row.action === 'replace';
-      item.collapsibleState = open ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed;
+      item.collapsibleState = state(this.rows.length <= manyUnits || loses(row));
     }
     const color = row.certainty === 'stale' || !row.action ? 'disabledForeground' : `planls.${hue(row.action)}Foreground`;
     item.iconPath = new vscode.ThemeIcon(row.notPlanned ? 'question' : 'layers', new vscode.ThemeColor(color));
     item.contextValue = row.notPlanned ? 'notPlanned' : undefined;
+    return item;
+  }
+
+  /** What is pending is folded, unless it is all that there is. The editor remembers by id whether a row is open. */
+  private pendingItem(item: vscode.TreeItem, row: Row): vscode.TreeItem {
+    const alone = this.rows.every((top) => top.pending ?? top.notPlanned);
+    item.id = `${row.root} ${row.id} ${alone ? 'alone' : 'folded'}`;
+    item.label = `${row.label} on ${this.base}`;
+    item.collapsibleState = state(alone);
+    item.iconPath = loses(row) ? new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground')) : new vscode.ThemeIcon('history');
     return item;
   }
 
@@ -117,10 +147,11 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     let rows: Row[] = [];
     try {
       const changes = root?.target ? await this.server.request('planls/changes', root.uri) : [];
-      rows = changes.map((change) => ({ ...change, root: root?.uri ?? '', kind: change.unit ? 'unit' : 'heading' }));
+      rows = changes.map((change) => ({ ...change, root: root?.uri ?? '', kind: kindOf(change, 'top') }));
     } finally {
-      if (JSON.stringify(rows) !== JSON.stringify(this.rows)) {
+      if (JSON.stringify(rows) !== JSON.stringify(this.rows) || root?.base !== this.base) {
         this.rows = rows;
+        this.base = root?.base ?? '';
         this.changed.fire(undefined);
       }
       this.view.message = this.headline(root);

@@ -21,7 +21,8 @@ export interface Location {
 export interface Hint {
   position: Position;
   label: string;
-  data: { action: Action; certainty: Certainty };
+  /** `short` is the label with only its verdict, if that is shorter. */
+  data: { action: Action; certainty: Certainty; pending?: boolean; short?: string };
 }
 
 export interface Unit {
@@ -44,6 +45,9 @@ export interface Root {
   level: 'info' | 'warning' | 'error';
   target: string;
   state: string;
+  /** What pending changes are told by, if anything, and else why not. */
+  base: string;
+  baseProblem: string;
   activity: string;
   environment: string;
   environments: string[];
@@ -59,6 +63,8 @@ export interface Change {
   detail: string;
   action: Action;
   certainty: Certainty;
+  /** The base's plan has all that is at or below it. */
+  pending?: boolean;
   location?: Location;
   comparable: boolean;
   /** The id of its unit, if the tree has a level for units. */
@@ -103,16 +109,18 @@ export interface Results {
   'planls/document': { text: string; spans: Span[] };
   'planls/markdown': string;
   'planls/doctor': string;
+  'planls/bases': string[];
 }
 
 /** The result of each command. */
 export interface Commands {
+  'planls.chooseBase': null;
   'planls.chooseUnit': null;
   'planls.loadPlan': null;
   'planls.planUnit': null;
   'planls.reloadState': null;
   'planls.selectEnvironment': null;
-  'planls.why': { cascade: Graph } | null;
+  'planls.why': { cascade: Graph; subject?: string } | null;
 }
 
 /** The family of theme colours for an action. */

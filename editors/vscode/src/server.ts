@@ -136,7 +136,8 @@ export class Server {
     this.programs = attachToPrograms(client);
   }
 
-  private program(): string {
+  /** The planls to run. */
+  program(): string {
     const name = process.platform === 'win32' ? 'planls.exe' : 'planls';
     const bundled = vscode.Uri.joinPath(this.extension, 'bin', name).fsPath;
     const chosen = vscode.workspace.getConfiguration('planls').get('path', '').trim();

@@ -52,6 +52,7 @@ function tooltipOf(root: Root): vscode.MarkdownString {
     ...units.slice(0, listedUnits),
     units.length > listedUnits ? `… and ${units.length - listedUnits} more` : '',
     root.target,
+    root.base ? `Changes that the plan of ${root.base} has too are pending.` : root.baseProblem && `No base: ${root.baseProblem}.`,
     root.activity && `${root.activity}…`,
     `Click to select the ${choice}.`,
   ];

@@ -1,5 +1,6 @@
 // Run by vscode_test.go on the repository that editors.Story makes. It looks only at what is on the screen.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -111,7 +112,7 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'staging' }).click();
     await expect('the status', w.status, 'staging ~1 ?');
     await expect('the hints', w.hints, /input = var.size «"large" → "small"»/);
-    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /^1 to change · 1 assumed .* environment staging/);
+    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /^1 to change · 1 assumed .* staging: state /);
     await w.typeOver(15, 11, 0, '!');
     await expect('an assumed hint', () => w.hintLook('var.engine'), ['rgb(226, 192, 141) italic']);
   },
@@ -185,6 +186,72 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     assert.equal(faults, 0);
   },
 
+  'the picture stays when a card replaces a preview tab': async (w) => {
+    await w.command('View: Close Editors in Other Groups');
+    await w.palette('branch/locals.tf', /^locals.tf$/);
+    await expect('the status', w.status, 'branch ±1 · pending ~1 -1');
+    await w.goTo(2, 4);
+    await w.command('planls: Show the Cascade');
+    await w.picture.locator('.card', { hasText: 'terraform_data.database' }).click();
+    await expect('the cursor', w.place, 'main.tf:1');
+    assert.equal(await w.page.locator('.tab', { hasText: 'locals.tf' }).count(), 0, 'the tab was no preview, so the test proves nothing');
+    writeFileSync(join(folder, 'branch/locals.tf'), '\n\nlocals {\n  engine = "postgres-18"\n}\n');
+    await expect('the source, once it has moved', () => texts(w.picture.locator('.card.source')), /^local.engine.*18/);
+    execFileSync('git', ['checkout', 'locals.tf'], { cwd: join(folder, 'branch') });
+  },
+
+  'a narrow editor has the verdicts, and the diff in sight': async (w) => {
+    await expect('the hints', w.hints, /local.engine «forces replacement …»/);
+    await expect('the lenses', () => texts(w.page.locator('.codelens-decoration a')), /^1 to replace · pending: 1 to destroy, 1 to change\nstate /);
+    await w.goTo(1, 30);
+    await w.hover(/postgres-16/);
+    const hover = w.page.locator('.monaco-hover:not(.hidden)');
+    const [whole, line] = await Promise.all([hover.boundingBox(), hover.getByText(/forces\sreplacement/).first().boundingBox()]);
+    assert(whole && line && line.y + line.height <= whole.y + whole.height, 'the diff is out of sight');
+  },
+
+  'what is pending is dimmed and folded': async (w) => {
+    await w.page.keyboard.press('Escape');
+    await w.command('View: Close Editors in Other Groups');
+    await expect('the hints', w.hints, /«forces replacement · was "postgres-16"»[^]*«- destroy 1 of 2 \("bob"\) \(pending\)»/);
+    await expect('their look', () => w.hintLook('"payments"'), ['rgb(226, 192, 141) normal dimmed']);
+    await expect('the rows', w.rows, ['Replace 1', 'terraform_data.database by triggers_replace', 'Pending on main ~1 -1']);
+  },
+
+  'a hover shows what an edit alters in a pending change': async (w) => {
+    await w.typeOver(8, 13, 5, 'large');
+    await expect('the hints', w.hints, /«"shop" → "payments" \(pending\)»\nsize = "large" «"small" → "large"»/);
+    await w.goTo(5, 30);
+    await w.hover(/What this work alters in a pending change:.*input.size\s=\s"small"\s->\s"large"/s);
+  },
+
+  'with HEAD as the base, all is pending and on show': async (w) => {
+    await w.page.keyboard.press('Escape');
+    await w.command('File: Revert File');
+    await w.command('planls: Select the Base');
+    await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'HEAD' }).click();
+    await expect('the status', w.status, 'branch pending ~1 ±1 -1');
+    await expect('the rows', w.rows, /^Pending on HEAD ~1 ±1 -1\nDestroy 1\nterraform_data.user\[1\] "bob" · out of range for count\nReplace 1\n/);
+  },
+
+  'the walk-through opens the example': async (w) => {
+    await w.palette('>Welcome: Open Walkthrough', /Open Walkthrough/);
+    await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Get Started with planls' }).click();
+    await w.page.locator('.getting-started-step').getByRole('button', { name: 'Open the Example' }).click();
+    await expect('the example', () => w.lines(w.group(1)), /"database" { «-\/\+ replace»/);
+    await w.page.keyboard.type('2.0.0');
+    await expect('an edit of it', () => w.lines(w.group(1)), /default = "2.0.0"/);
+  },
+
+  'agents are offered the server': async (w) => {
+    await w.command('File: Revert File');
+    await w.command('View: Close Editor');
+    await w.configure({ 'chat.disableAIFeatures': false });
+    await w.command('MCP: List Servers');
+    await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'planls' }).waitFor();
+    await w.page.keyboard.press('Escape');
+  },
+
   'an apply in the terminal reloads remote state': async (w) => {
     let state = '';
     const backend = createServer((_, response) => response.writeHead(state ? 200 : 404).end(state)).unref();
@@ -202,5 +269,6 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
   },
 };
 
-await withWorkbench({ vsix, browser, folder, file: 'shop/main.tf', viewport: { width: 1400, height: 800 } }, (w) => play(w, steps, screenshots));
+const settings = { 'workbench.editor.enablePreviewFromQuickOpen': true };
+await withWorkbench({ vsix, browser, folder, file: 'shop/main.tf', viewport: { width: 1400, height: 800 }, settings }, (w) => play(w, steps, screenshots));
 console.log('all steps passed');

@@ -208,7 +208,10 @@ export class Workbench {
   /** The colour and slant of the hint on the line that holds some text. */
   async hintLook(text: string): Promise<string[]> {
     return this.group(0).locator('.view-line', { hasText: text }).locator('[class*="ced-"]').evaluateAll((spans) =>
-      spans.map((span) => getComputedStyle(span, '::after')).filter((style) => style.content !== 'none').map((style) => `${style.color} ${style.fontStyle}`),
+      spans
+        .map((span) => getComputedStyle(span, '::after'))
+        .filter((style) => style.content !== 'none')
+        .map((style) => `${style.color} ${style.fontStyle}${style.opacity === '1' ? '' : ' dimmed'}`),
     );
   }
 

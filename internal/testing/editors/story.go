@@ -24,6 +24,7 @@ var story []byte
 // In shop/, the environment staging has prod's state and another size. The random provider
 // makes the file provider-started, at the top, whenever it is started. shop/saved.json is a saved
 // plan that updates terraform_data.web. In large/, a hundred blocks depend on local.generation.
+// branch/ is a repository of its own, whose main has changes that were never applied, and whose HEAD has one more.
 func Story(t testing.TB) string {
 	t.Helper()
 	random := lab.Provider(t, "hashicorp/random")
@@ -35,6 +36,8 @@ func Story(t testing.TB) string {
 	}
 	lab.Check(t, lab.WriteFiles(top, files))
 	lab.Run(t, dialect.Terraform, filepath.Join(top, "large"), "apply", "-auto-approve")
+
+	makeBranch(t, filepath.Join(top, "branch"), files)
 
 	shop, savedPlan := filepath.Join(top, "shop"), filepath.Join(t.TempDir(), "plan")
 	lab.Check(t, lab.QuickInit(dialect.Terraform, shop))
@@ -51,6 +54,17 @@ func Story(t testing.TB) string {
 	lab.Check(t, os.Mkdir(installed[0], 0o755))
 	lab.Check(t, os.WriteFile(filepath.Join(installed[0], filepath.Base(random)), []byte(wrapper), 0o755))
 	return top
+}
+
+func makeBranch(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	lab.Run(t, dialect.Terraform, dir, "apply", "-auto-approve")
+	unapplied := strings.NewReplacer(`"shop"`, `"payments"`, "count = 2", "count = 1").Replace(files["branch/main.tf"])
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"main.tf": unapplied}))
+	lab.Commit(t, dir)
+	lab.Git(t, dir, "switch", "-qc", "work")
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"locals.tf": strings.Replace(files["branch/locals.tf"], "16", "17", 1)}))
+	lab.Git(t, dir, "commit", "-qam", "Upgrade")
 }
 
 func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

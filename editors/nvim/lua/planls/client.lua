@@ -36,6 +36,9 @@ function M.on_init(client)
   on({ 'WinScrolled', 'BufEnter' }, function()
     hints.say_view(client)
   end)
+  on('WinResized', function()
+    hints.refresh_all(client) -- another part of each may fit
+  end)
   on({ 'FocusGained', 'TermLeave', 'TermClose' }, function()
     if not client:is_stopped() then
       client:notify('planls/focus', vim.empty_dict()) -- remote state may have grown old

@@ -20,43 +20,22 @@ local function why(root, address)
   end)
 end
 
-local function changes(root)
-  roots.request(root, 'planls/changes', { uri = root.uri }, function(tree)
-    local items = {}
-    local function add(unit, heading, entry)
-      for _, child in ipairs(entry.children) do
-        add(unit, heading, child)
-      end
-      if #entry.children == 0 then
-        local address = unit and entry.id:sub(#unit.id + #': ' + 1) or entry.id
-        items[#items + 1] = {
-          filename = entry.location and vim.uri_to_fname(entry.location.uri),
-          lnum = entry.location and entry.location.range.start.line + 1,
-          text = (unit and unit.label .. ': ' or '') .. heading .. ' ' .. address .. (entry.detail ~= '' and ' · ' .. entry.detail or ''),
-        }
-      end
+local function base(root, revision)
+  local function choose(chosen)
+    if chosen then
+      roots.execute(root, 'planls.chooseBase', { root.uri, chosen })
     end
-    local function add_headings(unit, headings)
-      for _, heading in ipairs(headings) do
-        add(unit, heading.action ~= '' and heading.action or 'change', heading)
-      end
-    end
-    if #tree == 0 or not tree[1].unit then
-      add_headings(nil, tree)
-    else
-      for _, unit in ipairs(tree) do
-        add_headings(unit, unit.children)
-        if #unit.children == 0 then
-          items[#items + 1] = { text = unit.label .. ': ' .. unit.detail .. (unit.notPlanned and ' · :Planls try ' .. unit.label or '') }
-        end
-      end
-    end
-    local summary = (roots.named(root.uri) or root).summary
-    if #items == 0 then
-      return roots.tell(summary)
-    end
-    vim.fn.setqflist({}, ' ', { title = 'planls: ' .. summary, items = items })
-    vim.cmd('botright copen')
+  end
+  if revision ~= '' then
+    return choose(revision)
+  end
+  roots.request(root, 'planls/bases', { uri = root.uri }, function(names)
+    vim.ui.select(vim.list_extend({ '', 'HEAD' }, names), {
+      prompt = 'What this work starts from',
+      format_item = function(item)
+        return item == '' and '(the default branch)' or item == root.base and item .. ' (in use)' or item
+      end,
+    }, choose)
   end)
 end
 
@@ -115,7 +94,13 @@ local function load(root, file)
 end
 
 local subcommands = {
-  changes = { run = changes },
+  base = { run = base },
+  changes = {
+    run = require('planls.quickfix').fill,
+    complete = function()
+      return { 'all' }
+    end,
+  },
   env = {
     run = env,
     complete = function(_, root)

@@ -7,6 +7,7 @@ local links = {
   Destroy = 'Removed',
   Other = 'DiagnosticHint',
   Stale = 'Comment',
+  Pending = 'Comment',
   Hint = 'ColorColumn', -- a background, or a hint would look like code
 }
 
@@ -26,10 +27,15 @@ end
 local by_action = { create = 'PlanlsCreate', update = 'PlanlsUpdate', replace = 'PlanlsReplace', destroy = 'PlanlsDestroy' }
 by_action[''] = 'Comment' -- a component or a deployment in which nothing changes
 
---- The groups for a hint, which are laid over one another.
-function M.of(action, certainty)
-  local colour = certainty == 'stale' and 'PlanlsStale' or by_action[action] or 'PlanlsOther'
-  return { 'PlanlsHint', colour, (certainty == 'assumed' or certainty == 'deferred') and 'PlanlsAssumed' or nil }
+--- The groups for a hint, given its data, which are laid over one another.
+function M.of(data)
+  local colour = by_action[data.action] or 'PlanlsOther'
+  if data.certainty == 'stale' then
+    colour = 'PlanlsStale'
+  elseif data.pending and data.action ~= 'destroy' and data.action ~= 'replace' then
+    colour = 'PlanlsPending'
+  end
+  return { 'PlanlsHint', colour, (data.certainty == 'assumed' or data.certainty == 'deferred') and 'PlanlsAssumed' or nil }
 end
 
 --- The group for each style of the plan's document.

@@ -16,11 +16,24 @@ local function clear(buf)
   end
 end
 
+--- The columns of text in the narrowest window of a buffer, less those that a hint takes beside its label.
+local function room(buf)
+  local columns = math.huge
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    local info = vim.fn.getwininfo(win)[1]
+    columns = math.min(columns, info.width - info.textoff)
+  end
+  return columns - 3
+end
+
 local function draw(buf, hints)
   clear(buf)
+  local columns = room(buf)
   for _, hint in ipairs(hints) do
+    local fits = hint.position.character + vim.fn.strdisplaywidth(hint.label) <= columns
+    local label = not fits and hint.data.short or hint.label
     vim.api.nvim_buf_set_extmark(buf, namespace, hint.position.line, 0, {
-      virt_text = { { ' ' }, { ' ' .. hint.label .. ' ', highlights.of(hint.data.action, hint.data.certainty) } },
+      virt_text = { { ' ' }, { ' ' .. label .. ' ', highlights.of(hint.data) } },
       virt_text_pos = 'eol',
       hl_mode = 'combine',
       priority = 100, -- before a diagnostic's own text
