@@ -1,6 +1,8 @@
 -- What Neovim shows, for the scripts that nvim_test.go runs. Nothing here asks the server.
 local M = {}
 
+vim.o.columns = 130 -- so that hints fit whole
+
 --- Waits until get returns want.
 function M.expect(what, get, want)
   if not vim.wait(180000, function() return vim.deep_equal(get(), want) end, 20) then

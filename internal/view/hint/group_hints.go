@@ -166,7 +166,7 @@ func (g *Group) merge(s *spot, named bool, changing int) Hint {
 			tail = join(tail, r.lacking())
 		}
 	}
-	h.label = fitWith(h.label, tail)
+	h.label, h.lacking = fitWith(h.label, tail), tail
 	return h
 }
 

@@ -31,6 +31,8 @@ type Hint struct {
 	// Saved says that it comes from a saved plan, and edited that its block has changed since.
 	Saved, edited bool
 	label         string
+	// lacking is the end of the label, if that says which units it does not cover.
+	lacking string
 	// basis is what a Group needs to sum the hint up with those of other units. It may be nil.
 	basis *basis
 }
@@ -89,11 +91,11 @@ func (h Hint) Label() string {
 
 // Short returns Label with only its verdict, for where the whole would not fit. It is empty if that is no shorter.
 func (h Hint) Short() string {
-	verdict, _, cut := strings.Cut(h.label, " · ")
-	if !cut || h.edited {
+	verdict, rest, _ := strings.Cut(h.label, " · ")
+	if rest == h.lacking || rest == "" || h.edited {
 		return ""
 	}
-	h.label = verdict + " …"
+	h.label = join(verdict+" …", h.lacking)
 	return h.Label()
 }
 
