@@ -11,10 +11,11 @@ import (
 var doctorCommand = command{
 	name: "doctor", operands: "[DIR]", maxOperands: 1,
 	summary: "say what was found, and what is missing",
-	about: `Reports the root, its target, its state, how each provider is run and all that is assumed, with the
-remedy for each. Like the language server, it runs programs only in a trusted folder.
+	about: `Gives the one next step. Then reports the root, its target, its state, how each provider is run and
+all that is assumed, with the remedy for each.
+Like the language server, it runs programs only in a trusted folder.
 At the top of a repository, it also lists the units and what each lacks.
-The exit code is 1 if the plan has an error.`,
+The exit code is 1 if there is an error, or if a state, a provider or a module cannot be had.`,
 	define: func(flags *flag.FlagSet, p Process) action {
 		var chosen targetFlags
 		chosen.define(flags)
@@ -39,7 +40,7 @@ The exit code is 1 if the plan has an error.`,
 			if err != nil {
 				return err
 			}
-			if query.HasError(report.Problems) || report.UnitFails {
+			if report.Fails {
 				return exitFailed
 			}
 			return nil

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -37,8 +38,10 @@ type Report struct {
 	Findings []unit.Finding
 	// Problems are those that no finding covers.
 	Problems []source.Problem
-	// UnitFails says that the folder is no root, and that a unit below it has an error.
-	UnitFails bool
+	// Next is the one thing to do first. It is empty if nothing is missing.
+	Next string
+	// Fails says that no plan can be relied on yet: there is an error, or a state, a provider or a module is lacking.
+	Fails bool
 }
 
 // Doctor plans a folder as an editor would, with the same trust, and says what was found and what is missing.
@@ -65,30 +68,31 @@ func Doctor(ctx context.Context, patient Patient) (*Report, error) {
 	if covering := list.Covering(dir); covering != "" {
 		trusted.Text = "trusted, as part of " + covering
 	} else if !patient.Trusted {
-		trusted.Text = "not on your trust list, so no provider is started and no state is fetched"
+		trusted.Text = "not on your trust list, so an editor starts no provider and fetches no state, and nor does this report. " +
+			"`planls plan` does both, and may say otherwise"
 		if listErr != nil {
 			trusted.Remedies = []string{listErr.Error()}
 		}
-		trusted.Remedies = append(trusted.Remedies, "Run `planls trust` in "+s.Untrusted+", or trust the folder in your editor.")
+		trusted.Remedies = append(trusted.Remedies, trustRemedy(s.Untrusted))
 	}
 	report := &Report{Dir: dir, Findings: []unit.Finding{{Topic: "Root", Text: dir}, trusted}}
 	if patient.ListsUnits && (dir == git.Top(dir) || s.Plan == nil && s.Absent) {
 		// A folder that is no root itself has nothing to report but the units below it.
-		if listed, err := report.examineUnits(ctx, p, Scope{Dir: dir, WorkingDir: patient.WorkingDir, Confined: s.Untrusted != ""}); err != nil || listed && s.Absent {
+		scope := Scope{Dir: dir, WorkingDir: patient.WorkingDir, Confined: s.Untrusted != ""}
+		if listed, err := report.examineUnits(ctx, p, scope, s.Untrusted); err != nil || listed && s.Absent {
 			report.Findings[0].Topic = "Folder"
 			return report, err
 		}
 	}
-	report.UnitFails = false // a root is judged by its own plan
 	units := slices.Clone(report.Findings[2:])
 	report.Findings = report.Findings[:2]
-	report.examine(s)
+	report.examine(s) // a root is judged by its own plan
 	report.Findings = append(report.Findings, units...)
 	return report, nil
 }
 
 // examineUnits adds a line for each unit at or below the folder, with what it lacks, unless the folder is the only one.
-func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Scope) (listed bool, err error) {
+func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Scope, untrusted string) (listed bool, err error) {
 	x, _, err := search(ctx, p, scope)
 	if err != nil {
 		return false, err
@@ -102,17 +106,27 @@ func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Sco
 	}
 	r.Problems = found.Problems
 	said := map[string]bool{}
+	var first step
 	for _, u := range found.Units {
+		if next := nextStep(u.Plan, u.NotPlanned != "", u.Problems, untrusted); next.urgency > first.urgency {
+			first = next
+			if next.urgency != needsTrust {
+				first.text = u.ID + ": " + cmp.Or(next.text, u.Remedy)
+			}
+		}
 		finding := unit.Finding{Topic: "Unit", Text: u.ID + ": not planned · " + u.NotPlanned}
 		lacks := []string{u.Remedy}
 		if u.NotPlanned == "" {
 			finding.Text, lacks = u.ID+": "+render.PlanSummary(u.Plan), nil
-			for _, gap := range u.Plan.Gaps {
-				lacks = append(lacks, u.Plan.Secrets.Mask(gap.String())+". "+gap.Remedy)
+			for _, gaps := range byRemedy(u.Plan.Gaps) {
+				var texts []string
+				for _, gap := range gaps {
+					texts = append(texts, u.Plan.Secrets.Mask(gap.String()))
+				}
+				lacks = append(lacks, strings.Join(texts, "; ")+". "+gaps[0].Remedy)
 			}
 		}
 		for _, problem := range u.Problems {
-			r.UnitFails = r.UnitFails || problem.Severity == source.Error
 			if problem.Severity == source.Error && u.NotPlanned == "" {
 				lacks = append(lacks, problem.Summary+". "+problem.Detail)
 			}
@@ -125,6 +139,7 @@ func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Sco
 		}
 		r.Findings = append(r.Findings, finding)
 	}
+	r.Next, r.Fails = first.text, first.fails() || HasError(r.Problems)
 	return true, nil
 }
 
@@ -132,18 +147,25 @@ func (r *Report) examine(s *project.Snapshot) {
 	r.Findings = append(r.Findings, s.Details.Examine(time.Now())...)
 	if s.Plan != nil {
 		r.Findings = append(r.Findings, unit.Finding{Topic: "Plan", Text: render.PlanSummary(s.Plan)})
-		for _, gap := range s.Plan.Gaps {
-			found := unit.Finding{Topic: "Assumed", Text: s.Plan.Secrets.Mask(gap.String())}
-			if gap.Remedy != "" {
-				found.Remedies = []string{gap.Remedy}
+		for _, gaps := range byRemedy(s.Plan.Gaps) {
+			for _, gap := range gaps {
+				r.Findings = append(r.Findings, unit.Finding{Topic: "Assumed", Text: s.Plan.Secrets.Mask(gap.String())})
 			}
-			r.Findings = append(r.Findings, found)
+			if remedy := gaps[0].Remedy; remedy != "" {
+				r.Findings[len(r.Findings)-1].Remedies = []string{remedy}
+			}
 		}
 	}
+	next := nextStep(s.Plan, s.Plan == nil, s.Problems, s.Untrusted)
+	r.Next, r.Fails = next.text, next.fails() || HasError(r.Problems)
 	r.Problems = slices.DeleteFunc(slices.Concat(s.Problems, r.Problems), func(p source.Problem) bool {
 		says := func(f unit.Finding) bool { return strings.Contains(f.Text, p.Summary) }
 		return p.Summary == unit.SummaryUntrusted || p.Severity == source.Note && slices.ContainsFunc(r.Findings, says)
 	})
+}
+
+func (r *Report) nextFirst() []unit.Finding {
+	return append([]unit.Finding{{Topic: "Next", Text: cmp.Or(r.Next, "Nothing is missing.")}}, r.Findings...)
 }
 
 // Write prints the findings in two columns to one stream, and the problems to another.
@@ -153,7 +175,7 @@ func (r *Report) Write(findings, problems io.Writer, opts render.Options) error 
 	line := func(topic, finding string) {
 		text.WriteString(topic + strings.Repeat(" ", max(0, width-len(topic))+1) + render.Printable(finding) + "\n")
 	}
-	for _, f := range r.Findings {
+	for _, f := range r.nextFirst() {
 		line(render.Printable(f.Topic), f.Text)
 		for _, remedy := range f.Remedies {
 			line("", "→ "+remedy)
@@ -172,9 +194,9 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		Text     string   `json:"text"`
 		Remedies []string `json:"remedies,omitempty"`
 	}
-	findings := make([]finding, len(r.Findings))
-	for i, f := range r.Findings {
-		findings[i] = finding(f)
+	var findings []finding
+	for _, f := range r.nextFirst() {
+		findings = append(findings, finding(f))
 	}
 	return json.NewEncoder(w).Encode(map[string]any{"findings": findings, "diagnostics": render.Diagnostics(r.Dir, r.Problems)})
 }

@@ -127,6 +127,8 @@ func use(t *testing.T, planls, example string) {
 		t.Errorf("the plan lacks %q:\n%s", want, got)
 	}
 
+	planABranch(t, planls, filepath.Join(filepath.Dir(example), "repository"))
+
 	editor := lsptest.Initialize(lsptest.Launch(t, planls, lab.Env(t, "HOME="+t.TempDir())), lsptest.Settings{Folder: example, Trusted: true})
 	file := filepath.Join(example, "main.tf")
 	text, err := os.ReadFile(file)
@@ -139,6 +141,26 @@ func use(t *testing.T, planls, example string) {
 		t.Errorf("no hint says %s: %v", want, hints)
 	}
 	editor.Quit()
+}
+
+// planABranch commits an edit of the shared module in a copy of the example repository, and plans what that affects.
+func planABranch(t *testing.T, planls, example string) {
+	t.Helper()
+	dir := t.TempDir()
+	lab.Check(t, os.CopyFS(dir, os.DirFS(example)))
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"live/network/prod.tfvars": `cidr = "10.2.0.0/16"`})) // as it was applied
+	lab.Commit(t, dir)
+	lab.Git(t, dir, "switch", "-q", "-c", "resize")
+	module, err := os.ReadFile(filepath.Join(dir, "modules", "network", "main.tf"))
+	lab.Check(t, err)
+	lab.Check(t, lab.WriteFiles(dir, map[string]string{"modules/network/main.tf": strings.Replace(string(module), "8, 1", "4, 1", 1)}))
+	lab.Commit(t, dir)
+	got := command(t, dir, planls, "plan", "-affected", "-format=clear")
+	for _, want := range []string{"subnet in network@dev", "subnet in network@prod", "database in app · once live/network@prod is applied"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("the plan of the branch lacks %q:\n%s", want, got)
+		}
+	}
 }
 
 func command(t *testing.T, dir, program string, args ...string) string {

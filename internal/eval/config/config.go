@@ -34,6 +34,8 @@ type Options struct {
 	Vars []VarArg
 	// Undecided are flags of which some may be meant. What they would set is missing, unless Vars sets it.
 	Undecided []VarArg
+	// Offered names the variables that var files beside the root would set, had one of them been chosen.
+	Offered []string
 	// Env holds TF_VAR_*, without the prefix.
 	Env map[string]string
 

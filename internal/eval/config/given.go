@@ -97,6 +97,18 @@ func (ld *load) undecidedNames() (names []string) {
 	return names
 }
 
+// VariablesIn lists the variables that a var file sets, if it can be read.
+func VariablesIn(files source.FS, path string) (names []string) {
+	text, err := files.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+	for _, g := range parseVarFile(&source.File{Path: path, Text: text}, nil).placed[0].values {
+		names = append(names, g.name)
+	}
+	return names
+}
+
 // inputs returns the values that Options.Inputs gives.
 func (ld *load) inputs(root *Module) map[string]*Given {
 	values := map[string]*Given{}

@@ -58,10 +58,9 @@ func (e *env) providerGap(source addr.Provider, err error) plan.Gap {
 	gap := plan.Gap{Subject: "provider " + source.Short(), Reason: err.Error(), Remedy: "Run a real plan to be sure."}
 	switch {
 	case errors.Is(err, provider.ErrNotInstalled):
-		gap.Reason = "is not installed"
-		gap.Remedy = e.initRemedy()
+		gap.Reason, gap.Remedy, gap.Setup = "is not installed", e.initRemedy(), true
 	case errors.Is(err, provider.ErrUntrusted):
-		gap.Reason, gap.Remedy = "is not started in an untrusted folder", "Trust the folder."
+		gap.Reason, gap.Remedy, gap.Setup = "is not started in an untrusted folder", "Trust the folder.", true
 	}
 	return gap
 }

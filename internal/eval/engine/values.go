@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -136,19 +138,25 @@ func (r *run) variable() {
 	}
 }
 
+const selectEnvironment = "Select one in the editor, or with -env."
+
 // given returns the value of a variable for which no caller has an argument.
 func (v *eval) given(decl *config.Variable, given *config.Given, at hcl.Range) *result {
 	switch {
 	case given != nil && given.Failed:
 		return failure
 	case given != nil && given.Undecided:
-		return v.unset(decl, "depends on the environment", "Select one in the editor, or with -env.")
+		return v.unset(decl, "depends on the environment", selectEnvironment)
 	case given != nil && (!v.isStack() || !given.Value.IsNull()):
 		return v.accept(decl, given.Value, at)
 	case !decl.Required():
 		return v.accept(decl, cty.NilVal, at)
 	case v.isStack():
 		return v.unset(decl, "is not set", "Set it in the inputs of a deployment, or with -var.")
+	case slices.Contains(v.Config.Options.Offered, decl.Label):
+		return v.unset(decl, "depends on the environment", selectEnvironment)
+	case decl.Sensitive || decl.Ephemeral: // a var file is too easily committed
+		return v.unset(decl, "is not set", "Set TF_VAR_"+decl.Label+" where planls is started.")
 	}
 	return v.unset(decl, "is not set", "Set it in terraform.tfvars, with -var or -var-file, or as TF_VAR_"+decl.Label+".")
 }

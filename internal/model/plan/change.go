@@ -150,6 +150,8 @@ type Gap struct {
 	Subject string // "var.size"
 	Reason  string // "is not set"
 	Remedy  string // "Set it in terraform.tfvars, with -var, or as TF_VAR_size."
+	// Setup says that the folder is not ready: init or trust would supply it.
+	Setup bool
 }
 
 func (g Gap) String() string { return g.Subject + " " + g.Reason }

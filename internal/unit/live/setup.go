@@ -70,6 +70,9 @@ func (p *Planner) retarget(world unit.World) {
 		t = cliversion.Confirm(t)
 	}
 	p.target, p.options, p.stateIDs = t, Options(t), nil
+	for _, path := range t.Offered {
+		p.options.Offered = append(p.options.Offered, config.VariablesIn(p.spec.Setup, path)...)
+	}
 	if t.Failed() || p.spec.Editor && t.Absent != "" {
 		p.stopFetching()
 		return

@@ -58,6 +58,12 @@ func (t *Target) choose(disk source.FS, all []*environment, choices Choices) (*e
 		return all[0], nil
 	case all[0].declared:
 		t.leaveUndecided(possible, choices.Vars)
+	default:
+		for _, e := range all {
+			for _, v := range e.vars {
+				t.Offered = append(t.Offered, v.File)
+			}
+		}
 	}
 	return &environment{}, nil
 }

@@ -51,6 +51,8 @@ type Target struct {
 	Vars         []config.VarArg
 	// Undecided are the variables of the environments of which none is chosen, though one could apply.
 	Undecided []config.VarArg
+	// Offered are the var files of the environments that nobody declared, if none of them is chosen.
+	Offered []string
 	// Flags are those of TF_CLI_ARGS. Vars has their variables already.
 	Flags PlanFlags
 	// Env is the user's variables with the environment's over them.

@@ -138,7 +138,7 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 	out := &planjson.Certainty{Stale: p.Stale, Caveats: p.Caveats, StoredDataSources: p.Counts.StoredData}
 	out.Diagnostics = Diagnostics(p.Dir, p.Problems)
 	for _, gap := range p.Gaps {
-		out.Gaps = append(out.Gaps, planjson.Gap(gap))
+		out.Gaps = append(out.Gaps, planjson.Gap{Subject: gap.Subject, Reason: gap.Reason, Remedy: gap.Remedy})
 	}
 	for _, c := range changes {
 		if c.Certainty == plan.Planned && len(c.Awaits) == 0 && !c.Pending {
