@@ -47,13 +47,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		stdout, stderr string
 	}{
 		"clean":             {nil, same, ""},
-		"byte order marks":  {files{"main.tf": "\uFEFF" + awkward, "terraform.tfvars": "\uFEFF" + vars, "terraform.tfstate": "\uFEFF" + string(state)}, same, ""},
+		"byte order marks":  {files{"main.tf": "\uFEFF" + awkward, "terraform.tfvars": "\uFEFF" + vars}, same, ""},
+		"a mark in state":   {files{"terraform.tfstate": "\uFEFF" + string(state)}, "", "terraform.tfstate: it has a byte order mark"},
 		"no final newline":  {files{"main.tf": strings.TrimSpace(awkward), "terraform.tfvars": strings.TrimSpace(vars)}, same, ""},
 		"CRLF":              {files{"terraform.tfvars": crlf(vars), "terraform.tfstate": crlf(string(state))}, same, ""},
 		"CRLF in a heredoc": {files{"main.tf": crlf(awkward)}, "0 to add, 1 to change, 0 to destroy", ""},
 		"composed accent":   {files{"main.tf": strings.Replace(awkward, "e\u0301", "é", 1)}, same, ""},
 		"one less":          {files{"terraform.tfvars": "n = 9007199254740992"}, "9007199254740993", ""},
-		"UTF-16 state":      {files{"terraform.tfstate": utf16(string(state))}, same, ""},
+		"UTF-16 state":      {files{"terraform.tfstate": utf16(string(state))}, "", "or is in UTF-16, which Terraform refuses"},
 		"UTF-16 source":     {files{"main.tf": utf16(awkward)}, "Planning failed", "main.tf:1:1: Error: Invalid character encoding\n  The file is in UTF-16"},
 		"UTF-16 variables":  {files{"terraform.tfvars": utf16(vars)}, "Planning failed", "The file is in UTF-16"},
 		"editors' own files": {files{
@@ -66,6 +67,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			maps.Copy(all, c.files)
 			lab.Check(t, lab.WriteFiles(s.dir, all))
 			s.want("plan", min(len(c.stderr), 1), c.stdout, c.stderr)
+			if _, isOther := c.files["terraform.tfstate"]; isOther { // a file that is named may be an export
+				s.want("plan -state=terraform.tfstate", 0, same, "")
+			}
 		})
 	}
 }

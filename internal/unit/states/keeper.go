@@ -114,6 +114,9 @@ func (k *Keeper) Follow(disk *vfs.Disk, t *target.Target, trusted bool) {
 	sealed := ""
 	if t.StatePath != "" {
 		text, err := ReadFile(disk, t.StatePath, k.good)
+		if err == nil && !t.StateNamed && hasByteOrderMark(text) { // a file that is named may be an export, which no CLI reads
+			err = fmt.Errorf("it has a byte order mark or is in UTF-16, which %s refuses; save it as plain UTF-8", t.Dialect)
+		}
 		if err != nil || !backend.IsEncrypted(text) {
 			k.Stop()
 			k.accept(text, err, disk.ModTime(t.StatePath))
@@ -131,6 +134,11 @@ func (k *Keeper) Follow(disk *vfs.Disk, t *target.Target, trusted bool) {
 	default:
 		k.followRequest(RequestFor(disk, t, sealed))
 	}
+}
+
+func hasByteOrderMark(text string) bool {
+	start := text[:min(len(text), 4)]
+	return string(source.UTF8([]byte(start))) != start
 }
 
 func placeOf(t *target.Target) Place {
