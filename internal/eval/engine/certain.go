@@ -63,3 +63,24 @@ func (s *resourceEval) surelyDiffers(path cty.Path, prior, planned cty.Value) bo
 	})
 	return found
 }
+
+// doubtUnknowns marks the attributes of a planned object that may be unknown only for want of something, in its own body
+// or in its provider's. What follows from those is in doubt, as is all that follows from a change that may not happen.
+func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Value {
+	lacks := c.Action != plan.NoOp && len(s.provider.gaps)+len(openGapPaths(s.config, s.marked)) > 0
+	if c.Maybe || lacks && c.Action == plan.Update {
+		return markUnknowns(planned, c.Gaps)
+	}
+	object, outer := planned.Unmark()
+	if !lacks || !c.Action.IsReplace() || !object.IsKnown() {
+		return planned
+	}
+	// A new object gets a new id in any case, while a default or a map of merged tags is often known in advance.
+	attributes := object.AsValueMap()
+	for name, attr := range c.Schema.Attributes {
+		if name != "id" && attr.Computed && (attr.Optional || attributes[name].Type().IsMapType()) {
+			attributes[name] = markUnknowns(attributes[name], c.Gaps)
+		}
+	}
+	return cty.ObjectVal(attributes).WithMarks(outer)
+}

@@ -243,12 +243,7 @@ func (s *resourceEval) finish(c *plan.Change) *result {
 		}
 	}
 	value := remark(after, marked)
-	// What follows from an attribute that is left unknown is in doubt if the change is, or if the provider
-	// may have left it so only for want of its own settings.
-	if c.Maybe || c.Action == plan.Update && len(s.provider.gaps) > 0 {
-		value = markUnknowns(value, c.Gaps)
-	}
-	return s.result(value)
+	return s.result(s.doubtUnknowns(c, value))
 }
 
 // commit gives a change its certainty and stores it in the cell.
