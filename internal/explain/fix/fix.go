@@ -30,6 +30,8 @@ type Inputs struct {
 	Base source.FS
 	// Settings, if set, returns the file for stand-ins.
 	Settings func() Settings
+	// IsCopy, if set, reports whether a file is one that the program which runs the CLI fetches or generates.
+	IsCopy func(path string) bool
 	// Try plans with other texts for some files, by path.
 	Try func(ctx context.Context, texts map[string]string) (*plan.Plan, error)
 }
@@ -92,7 +94,7 @@ func (f *Fixer) changesAt(path string, from, to int) (own, caused []*plan.Change
 		return start <= to && from <= r.File.LineEnd(r.End)
 	}
 	names := map[addr.Module][]string{}
-	file := f.Config.Source.File(path)
+	file := f.Plan.Source.File(path)
 	if file == nil {
 		return nil, nil
 	}
@@ -141,15 +143,23 @@ func (f *Fixer) declares(module addr.Module, name string) bool {
 	return m != nil && m.Decl(name) != nil
 }
 
-// isInstalled reports whether a path is among those that init writes, where an edit would be lost.
+// isInstalled reports whether a path is among those that a program writes, where an edit would be lost.
 func (f *Fixer) isInstalled(path string) bool {
-	return strings.HasPrefix(path, f.Config.Options.DataDir+string(filepath.Separator))
+	return strings.HasPrefix(path, f.Config.Options.DataDir+string(filepath.Separator)) || f.IsCopy != nil && f.IsCopy(path)
 }
 
 // isOwn reports whether a module is loaded and is the user's to edit.
 func (f *Fixer) isOwn(module addr.Module) bool {
 	m := f.module(module)
-	return m != nil && !f.isInstalled(m.Dir())
+	return m != nil && (module.IsRoot() || !f.isInstalled(f.folderOf(m)))
+}
+
+// folderOf returns where a module is written, which is not where it is loaded from if it is copied first.
+func (f *Fixer) folderOf(m *config.Module) string {
+	if origin := f.Config.Options.Origin; origin != nil {
+		return origin(m.Dir())
+	}
+	return m.Dir()
 }
 
 // isSettled reports whether a change is sure to happen as it is shown, with nothing applied first.

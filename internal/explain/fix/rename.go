@@ -49,7 +49,7 @@ func (f *Fixer) renaming(path string, offset int) (r renaming, found bool) {
 		return r, false
 	}
 	f.Config.Root.Walk(func(t *config.Tree) {
-		if t.Module.Dir() == filepath.Dir(path) {
+		if slices.Contains(t.Module.Paths(), path) {
 			r.module = t.Path
 		}
 	})
@@ -193,7 +193,11 @@ func (f *Fixer) checkName(r renaming, label string) error {
 	}
 	for _, path := range f.module(r.module).Paths() {
 		file := f.Config.Source.File(path)
-		if f.parse(file) == nil && strings.Contains(file.Text, strings.TrimPrefix(r.name, r.renamed(""))) {
+		switch {
+		case f.parse(file) != nil:
+		case f.isInstalled(path) && strings.Contains(file.Text, r.name):
+			return fmt.Errorf("%s refers to %s, but is generated or downloaded", filepath.Base(path), r.name)
+		case !f.isInstalled(path) && strings.Contains(file.Text, strings.TrimPrefix(r.name, r.renamed(""))):
 			return fmt.Errorf("%s may refer to %s, but is JSON or has a syntax error", filepath.Base(path), r.name)
 		}
 	}

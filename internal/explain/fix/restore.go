@@ -131,6 +131,13 @@ func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 		if attr, ok := node.(*hclsyntax.Attribute); ok && attr.NameRange.Start.Byte == at.Start {
 			at.End = attr.SrcRange.End.Byte
 		}
+		if object, ok := node.(*hclsyntax.ObjectConsExpr); ok {
+			for _, item := range object.Items {
+				if item.KeyExpr.Range().Start.Byte == at.Start {
+					at.End = item.ValueExpr.Range().End.Byte
+				}
+			}
+		}
 		expr, ok := node.(hclsyntax.Expression)
 		if !ok {
 			return nil
