@@ -102,6 +102,8 @@ type Folder struct {
 	Mentions []string
 	// ComputesPaths says that it gives a function a path which is not spelled out, and so may be any.
 	ComputesPaths bool
+	// Unresolved says that only a plan can tell which modules or files of its own kind it reads.
+	Unresolved bool
 	// Opaque says that planls does not evaluate it, so that no file reaches its units.
 	Opaque bool
 	// ReadsOutputs says that it may read another unit's outputs.

@@ -199,7 +199,8 @@ func (b *Builder) readsOf(root string, folders map[string]*folder, more []string
 		for _, file := range f.Links {
 			r.links[file] = true
 		}
-		r.computesPaths = r.computesPaths || f.ComputesPaths
+		r.computesPaths = r.computesPaths || f.ComputesPaths || f.Unresolved
+		r.unresolved = r.unresolved || f.Unresolved && dir == root
 		for _, start := range f.Mentions {
 			if !filepath.IsAbs(start) {
 				start = filepath.Join(root, start)

@@ -11,6 +11,7 @@ import (
 
 	"planls/internal/unit"
 	"planls/internal/unit/kinds"
+	"planls/internal/unit/target"
 	"planls/internal/vfs"
 )
 
@@ -48,8 +49,8 @@ type reads struct {
 	modules map[string]bool
 	links   map[string]bool
 	// mentions are the beginnings of paths.
-	mentions      []string
-	computesPaths bool
+	mentions                  []string
+	computesPaths, unresolved bool
 }
 
 // Covers reports whether a path is in a folder that was searched.
@@ -123,6 +124,12 @@ func (x *Index) File(resolved string) File {
 // IsSource reports whether every unit that has the file's folder as a module reads it.
 func (f File) IsSource() bool { return f.isSource }
 
+// IsSetting reports whether the file says how a unit is planned, and so is taken from the disk whatever the revision.
+func (f File) IsSetting() bool {
+	name := filepath.Base(f.path)
+	return name == target.SettingsFile || name == target.LockFile
+}
+
 // IsVarFile reports whether the file sets variables.
 func (f File) IsVarFile() bool { return isVarFile(f.path) }
 
@@ -141,9 +148,14 @@ func (u *Unit) Reads(f File) bool {
 	return !u.Opaque && (f.isSource && u.reads.modules[f.dir] || u.reads.links[f.path] || slices.Contains(u.Files, f.path))
 }
 
-// MayRead is Reads, and also holds for a file that a function or a provider may be given, which only a plan can tell.
+// MayEvaluate is Reads, and also holds for any configuration if only a plan can tell which the unit has.
+func (u *Unit) MayEvaluate(f File) bool {
+	return u.Reads(f) || u.reads.unresolved && (f.isSource || f.IsVarFile() || filepath.Ext(f.path) == ".hcl" && !f.IsSetting())
+}
+
+// MayRead is MayEvaluate, and also holds for a file that a function or a provider may be given, which only a plan can tell.
 func (u *Unit) MayRead(f File) bool {
-	if u.Reads(f) {
+	if u.MayEvaluate(f) {
 		return true
 	}
 	if u.Opaque || f.isSource {
