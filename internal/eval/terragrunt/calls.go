@@ -84,23 +84,31 @@ func (e *evaluation) versionOf(path string) string {
 	return digest(text)
 }
 
+const decryption = "the decryption of "
+
+// IsDecryption reports whether a gap stands for a file that could not be decrypted.
+func IsDecryption(gap plan.Gap) bool { return strings.HasPrefix(gap.Subject, decryption) }
+
 func (f *frame) decrypt(args []string) (cty.Value, error) {
 	path := absolute(f.dir, args[0])
 	if f.e.absent(path) {
 		return cty.NilVal, fmt.Errorf("there is no file %s", f.e.relative(path))
 	}
 	call := Call{Function: "sops_decrypt_file", Args: []string{origin(f.e.files, path)}, Version: f.e.versionOf(path)}
-	text, err := f.e.ask(call, "the decryption of "+f.e.relative(path))
+	text, err := f.e.ask(call, decryption+f.e.relative(path))
 	if err != nil {
 		return cty.NilVal, err
 	}
 	text = text.Mark(marks.Sensitive)
+	if !text.IsKnown() {
+		f.e.met[marks.Sensitive] = struct{}{} // what state has in its place is secret too
+	}
 	f.e.secrets = secret.Append(f.e.secrets, text)
 	return text, nil
 }
 
 func (f *frame) askAWS(function string) (cty.Value, error) {
-	assumesRole := f.e.Env["TG_IAM_ASSUME_ROLE"] != ""
+	assumesRole := f.e.option("TG_IAM_ASSUME_ROLE") != ""
 	for _, top := range []*frame{f.top(), f.e.root} {
 		if top != nil && slices.ContainsFunc(top.layers(), func(layer *frame) bool { return layer.file.root.attributes["iam_role"] != nil }) {
 			assumesRole = true

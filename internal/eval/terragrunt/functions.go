@@ -77,7 +77,7 @@ func init() {
 		"get_terraform_cli_args":         words(command),
 		"get_terraform_command":          fact(func(*frame) string { return command }),
 		"get_terragrunt_dir":             fact(func(f *frame) string { return f.dir }),
-		"get_terragrunt_source_cli_flag": fact(func(f *frame) string { return f.e.Env["TG_SOURCE"] }),
+		"get_terragrunt_source_cli_flag": fact(func(f *frame) string { return f.e.option("TG_SOURCE") }),
 		"get_working_dir":                {0, 0, cty.String, (*frame).workingDir},
 		"mark_as_read":                   text(1, 1, markAsRead),
 		"path_relative_from_include":     text(0, 1, (*frame).pathFromInclude),

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/config"
+	"planls/internal/model/marks"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
 )
@@ -179,15 +180,31 @@ func (f *frame) variables() variables {
 const variablePrefix = "TF_VAR_"
 
 // Inputs returns what the unit gives some variables through the environment. It suits config.Options.
-func (u *Unit) Inputs(names []string) map[string]config.Input {
+func (u *Unit) Inputs(names []string) map[string]config.Input { return u.inputs(names, keepGaps) }
+
+// MarkedInputs is Inputs as they would be if Terragrunt did not drop their sensitivity.
+func (u *Unit) MarkedInputs(names []string) map[string]config.Input {
+	return u.inputs(names, keepSecrecy)
+}
+
+// IsSecret reports whether what a variable is given holds a secret, which may be missing.
+func (u *Unit) IsSecret(name string) bool {
+	v := u.variables.given(name)
+	return v != nil && v.HasMarkDeep(marks.Sensitive)
+}
+
+func (vs variables) given(name string) *value {
+	if v := vs.environment[name]; v != nil {
+		return v
+	}
+	return vs.get(name)
+}
+
+func (u *Unit) inputs(names []string, keepMarks func(cty.Value) cty.Value) map[string]config.Input {
 	inputs := make(map[string]config.Input, len(names))
 	for _, name := range names {
-		v := u.variables.environment[name]
-		if v == nil {
-			v = u.variables.get(name)
-		}
-		if v != nil && !v.IsNull() { // a null is in a file of the module
-			input := encode(keepGaps(v.Value))
+		if v := u.variables.given(name); v != nil && !v.IsNull() { // a null is in a file of the module
+			input := encode(keepMarks(v.Value))
 			input.Failed, input.Stale = v.failed, u.Stale
 			inputs[name] = input
 		}
@@ -216,11 +233,11 @@ func encode(v cty.Value) config.Input {
 
 func replaceWithin(v cty.Value, replacer *strings.Replacer) cty.Value {
 	return transform(v, func(part cty.Value) cty.Value {
-		text, marks := part.Unmark()
+		text, found := part.Unmark()
 		if text.Type() != cty.String || !text.IsKnown() || text.IsNull() {
 			return part
 		}
-		return cty.StringVal(replacer.Replace(text.AsString())).WithMarks(marks)
+		return cty.StringVal(replacer.Replace(text.AsString())).WithMarks(found)
 	})
 }
 
@@ -251,3 +268,16 @@ func (u *Unit) Unused(declared []string) (notes []source.Problem) {
 }
 
 func textAt(r source.Range) string { return r.File.Text[r.Start:r.End] }
+
+// keepSecrecy is keepGaps, but leaves secrets marked. The marks go to the leaves, so that for_each still takes a map of them.
+func keepSecrecy(v cty.Value) cty.Value {
+	_, marked := v.UnmarkDeepWithPaths()
+	hidden := marks.Paths(marked, marks.Sensitive)
+	kept, _ := cty.Transform(keepGaps(v), func(path cty.Path, part cty.Value) (cty.Value, error) { // which never fails
+		if isLeaf := !part.IsKnown() || part.Type().IsPrimitiveType(); isLeaf && slices.ContainsFunc(hidden, path.HasPrefix) {
+			return part.Mark(marks.Sensitive), nil
+		}
+		return part, nil
+	})
+	return kept
+}

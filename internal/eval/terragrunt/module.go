@@ -11,6 +11,7 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/dialect"
+	"planls/internal/model/plan"
 	"planls/internal/model/source"
 )
 
@@ -40,6 +41,29 @@ type Module struct {
 	// Unknown has an obstacle for each generated file whose contents are not known. Those are left out,
 	// so the module must not be planned, though it may still say where its state is.
 	Unknown []source.Problem
+
+	// unit is the folder whose files are laid over the source.
+	unit string
+}
+
+// AddedText returns the text of the configuration and var files that the unit adds to its source, generated or not.
+func (m *Module) AddedText() string {
+	var all strings.Builder
+	entries, _ := m.Files.ReadDir(m.Dir) // a plan says what cannot be read
+	for _, entry := range entries {
+		path := filepath.Join(m.Dir, entry.Name)
+		_, generated := m.Generated[path]
+		if isLoaded(entry) && (generated || filepath.Dir(m.Origin(path)) == m.unit) {
+			text, _ := m.Files.ReadFile(path)
+			all.WriteString(text + "\n")
+		}
+	}
+	return all.String()
+}
+
+// isLoaded reports whether the CLI may read a file of the module by itself.
+func isLoaded(entry source.Entry) bool {
+	return hasConfiguration([]source.Entry{entry}) || strings.HasSuffix(strings.TrimSuffix(entry.Name, ".json"), ".tfvars")
 }
 
 // Origin returns the file of which a path in Files is a copy, or else the path.
@@ -47,12 +71,12 @@ func (m *Module) Origin(path string) string { return origin(m.Files, path) }
 
 // address returns the unit's source. With none, that is the unit's own folder.
 func (f *frame) address(r *report) (a address, at source.Range, ok bool) {
-	text := f.e.Env["TG_SOURCE"]
+	text := f.e.option("TG_SOURCE")
 	if v := f.setting("source"); v != nil && text == "" {
 		if text, ok = r.text(v, "the source"); !ok {
 			return a, v.at, false
 		}
-		text, at = redirect(text, f.e.Env["TG_SOURCE_MAP"]), v.at
+		text, at = redirect(text, f.e.option("TG_SOURCE_MAP")), v.at
 	}
 	a, err := parseAddress(cmp.Or(text, "."), f.dir)
 	if err != nil || !filepath.IsLocal(filepath.Join(".", a.subdir)) {
@@ -64,7 +88,7 @@ func (f *frame) address(r *report) (a address, at source.Range, ok bool) {
 }
 
 func (f *frame) cacheRoot(a address, r *report) string {
-	downloads := f.e.Env["TG_DOWNLOAD_DIR"]
+	downloads := f.e.option("TG_DOWNLOAD_DIR")
 	if downloads == "" {
 		downloads, _ = r.text(f.attribute("download_dir"), "download_dir")
 	}
@@ -77,7 +101,7 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 	if e.exists(filepath.Join(f.dir, "terragrunt.autoinclude.hcl")) {
 		r.obstruct(source.Range{}, "autoinclude is not supported", "planls does not merge terragrunt.autoinclude.hcl into the unit.")
 	}
-	m := &Module{Root: root, Dir: filepath.Join(root, a.subdir), Generated: map[string]source.Range{}}
+	m := &Module{Root: root, Dir: filepath.Join(root, a.subdir), Generated: map[string]source.Range{}, unit: f.dir}
 	include, exclude := f.copyPatterns("include_in_copy"), f.copyPatterns("exclude_from_copy")
 	t := &tree{FS: e.files, root: root, written: map[string]string{}, removed: map[string]bool{}}
 	if a.isLocal() && e.exists(a.folder()) && !e.isFolder(a.folder()) {
@@ -97,7 +121,7 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 				"Terragrunt's cache does not hold this version of it. Run `terragrunt init` in the unit's folder.")
 			return nil
 		}
-		t.keeps = func(path string) bool { return !t.listed(path, unitManifest) }
+		t.keeps = func(path string) bool { return !t.listed(path, unitManifest) && !e.isRegenerated(path) }
 	}
 	own := &filter{append(slices.Clip(include), ".tflint.hcl"), exclude}
 	t.copies = append(t.copies, copied{from: f.dir, to: m.Dir, manifest: unitManifest, filter: own})
@@ -115,10 +139,45 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 		t.written[filepath.Join(m.Dir, nullsFile)] = nulls
 		m.Generated[filepath.Join(m.Dir, nullsFile)] = source.Range{}
 	}
-	if entries, _ := t.ReadDir(m.Dir); !r.undecided && m.Unknown == nil && !hasConfiguration(f.ungenerated(m, entries)) {
+	entries, _ := t.ReadDir(m.Dir)
+	if !r.undecided && m.Unknown == nil && !hasConfiguration(f.ungenerated(m, entries)) {
 		r.abandon(at, "No module", "Neither the source nor the unit's folder has configuration files.")
 	}
+	if m.Source == "" {
+		e.noteLeftovers(m, entries)
+	}
 	return m
+}
+
+// isRegenerated reports whether a download has a file only because another version of the unit generates it.
+func (e *evaluation) isRegenerated(path string) bool {
+	if !slices.Contains(e.Regenerated, path) {
+		return false
+	}
+	text, _ := e.Files.ReadFile(path)
+	return isSigned(text) || filepath.Base(path) == nullsFile
+}
+
+// noteLeftovers finds the files in a download that no block generates any more. Terragrunt leaves them
+// there, so its plan here is not the one that it makes elsewhere.
+func (e *evaluation) noteLeftovers(m *Module, entries []source.Entry) {
+	for _, entry := range entries {
+		path := filepath.Join(m.Dir, entry.Name)
+		if _, generated := m.Generated[path]; generated || !isLoaded(entry) || m.Origin(path) != path {
+			continue
+		}
+		if text, _ := m.Files.ReadFile(path); isSigned(text) {
+			e.gaps[plan.Gap{
+				Subject: entry.Name, Reason: "is still in Terragrunt's cache, though no block generates it",
+				Remedy: "Run `terragrunt init --source-update` to plan as a new checkout would.",
+			}] = true
+		}
+	}
+}
+
+func isSigned(text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	return strings.HasSuffix(strings.TrimSpace(first), signature)
 }
 
 // ungenerated leaves out the generated files of a unit whose source is elsewhere. While one is being typed it
@@ -208,8 +267,7 @@ func (f *frame) generate(m *Module, t *tree, b fields) {
 		rule, _ = r.text(b.values["if_disabled"], "if_disabled")
 	}
 	old, err := t.ReadFile(path)
-	first, _, _ := strings.Cut(old, "\n")
-	signed := strings.HasSuffix(strings.TrimSpace(first), signature)
+	signed := isSigned(old)
 	// A download still has what an earlier run generated.
 	_, again := t.written[path]
 	leftOver := signed && !again && m.Source == "" && m.Origin(path) == path

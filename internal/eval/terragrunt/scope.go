@@ -171,7 +171,7 @@ func (f *frame) flagTexts() map[string]*value {
 			flags[b.label] = v.with(asText(v.Value))
 		}
 	}
-	for pair := range strings.SplitSeq(f.e.Env["TG_FEATURE"], ",") {
+	for pair := range strings.SplitSeq(f.e.option("TG_FEATURE"), ",") {
 		if name, text, ok := strings.Cut(pair, "="); ok {
 			flags[strings.TrimSpace(name)] = &value{Value: cty.StringVal(strings.TrimSpace(text))}
 		}

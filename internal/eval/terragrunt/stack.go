@@ -117,7 +117,7 @@ func (e *evaluation) copyComponent(c *component, r *report) bool {
 	if c.kind == "stack" {
 		wanted = filepath.Join(c.dir, StackFile)
 	}
-	a, err := parseAddress(redirect(text, e.Env["TG_SOURCE_MAP"]), c.in.dir)
+	a, err := parseAddress(redirect(text, e.option("TG_SOURCE_MAP")), c.in.dir)
 	if err != nil {
 		r.abandon(setting.at, "Invalid source", "It must be a path or a URL.")
 		return false

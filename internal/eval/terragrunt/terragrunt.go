@@ -11,6 +11,7 @@ package terragrunt
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,8 @@ type World struct {
 	Outputs func(dir string) cty.Value
 	// Call answers a function that runs a program or asks a service. If nil, every answer is missing.
 	Call func(Call) Answer
+	// Regenerated lists the paths at which the cache holds what another version of the unit generates, and not its source.
+	Regenerated []string
 }
 
 // A Call is one of run_cmd, sops_decrypt_file or a get_aws_ function.
@@ -80,6 +83,8 @@ type Unit struct {
 
 	// Module is nil if an error or an obstacle leaves it open what the CLI would be run on.
 	Module *Module
+	// Sketch is Module, or else as much of it as is known. It must not be planned.
+	Sketch *Module
 	// WorkDir is the module's folder, even if the source is not there. It is empty if that is not known,
 	// and the settings below may then be wrong.
 	WorkDir string
@@ -153,6 +158,7 @@ func (p *Parser) Evaluate(w World, dir string) *Unit {
 	u.Problems, u.Obstacles = source.Tidy(e.report.problems), source.Tidy(e.report.obstacles)
 	u.Gaps, u.Secrets, u.Stale = sortedGaps(e.gaps), slices.Clip(e.secrets), e.stale
 	u.Dependencies, u.Generated = slices.Clip(e.dependencies), e.generated[dir] != nil
+	u.Sketch = u.Module
 	if e.report.undecided {
 		u.Module = nil
 	}
@@ -164,10 +170,11 @@ func (p *Parser) Evaluate(w World, dir string) *Unit {
 func (u *Unit) evaluate() {
 	f := u.root
 	f.check()
+	f.checkConfigName()
 	u.variables = f.variables()
 	u.readArguments()
 	u.Backend = f.backend()
-	u.Binary = u.e.Env["TG_TF_PATH"]
+	u.Binary = u.e.option("TG_TF_PATH")
 	if u.Binary == "" {
 		u.Binary, _ = f.report.text(f.attribute("terraform_binary"), "terraform_binary")
 	}
@@ -191,14 +198,28 @@ func (u *Unit) evaluate() {
 
 // isShared reports whether a file named like a unit is one for others to include, or a template.
 func (f *frame) isShared() bool {
-	if f.lacksValues && f.report.failed() {
+	isAboutValues := func(p source.Problem) bool { return p.Range.File != nil && textAt(p.Range) == "values" }
+	if f.lacksValues && f.report.failed() && (f.report.undecided || slices.ContainsFunc(f.report.problems, isAboutValues)) {
 		return true
 	}
 	if len(f.file.root.children("include")) > 0 || f.setting("source") != nil || f.e.generated[f.dir] != nil {
 		return false
 	}
 	entries, _ := f.e.files.ReadDir(f.dir) // one that cannot be listed has no module either
-	return !hasConfiguration(entries)
+	return !hasConfiguration(entries) && !f.generatesModule(entries)
+}
+
+var managingBlock = regexp.MustCompile(`(?m)^\s*(resource|module)\s+"`)
+
+// generatesModule reports whether the file writes a module's blocks, and has no folder below whose units they may be for.
+func (f *frame) generatesModule(entries []source.Entry) bool {
+	isSubfolder := func(entry source.Entry) bool {
+		return entry.Kind == source.Folder && !strings.HasPrefix(entry.Name, ".")
+	}
+	return !slices.ContainsFunc(entries, isSubfolder) && slices.ContainsFunc(f.generators(), func(b fields) bool {
+		contents := bare(b.values["contents"])
+		return contents.IsKnown() && managingBlock.MatchString(contents.AsString())
+	})
 }
 
 // unitPath returns the file of the unit in a folder, whether it exists or not.
@@ -211,6 +232,12 @@ func (e *evaluation) unitPath(dir string) string {
 
 // IsUnitFile reports whether a file of this name makes its folder a unit.
 func IsUnitFile(name string) bool { return name == UnitFile || name == unitJSONFile }
+
+// IsCopy reports whether a path is one that Terragrunt writes for the unit in a folder, wherever its cache is.
+func IsCopy(path, unit string) bool {
+	steps := strings.Split(filepath.ToSlash(path), "/")
+	return slices.Contains(steps, digest(unit)) || slices.Contains(steps, StackDir)
+}
 
 // CacheOwner returns the folder in whose cache another lies, if it lies in one.
 func CacheOwner(dir string) (string, bool) {

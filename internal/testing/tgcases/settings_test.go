@@ -198,3 +198,27 @@ terraform {
 	}))
 	mustSay(t, r, "plan -affected -format=clear", 0, "terraform_data.extra", "terraform_data.new")
 }
+
+func TestTerragruntsOlderVariablesStillCount(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneValue+localApp+"feature \"size\" { default = \"small\" }\ninputs = { v = feature.size.value }\n")
+	for _, c := range []struct {
+		env, want string
+		exit      int
+	}{
+		{"TERRAGRUNT_FEATURE=size=large", `"large"`, 0},
+		{"TERRAGRUNT_SOURCE=../../modules//absent", "Source not found", 1},
+		{"TG_CONFIG=other.hcl", "TG_CONFIG names another file", 1},
+		{"TG_CONFIG=terragrunt.hcl", `"small"`, 0},
+	} {
+		r.Env = []string{c.env}
+		mustSay(t, r, "plan -format=clear live/app", c.exit, c.want)
+	}
+}
+
+func TestAUnitIsNotTakenForASharedFile(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneValue+localApp+"inputs = { v = try(values.v, 1), w = local.typo }\n"+
+		"-- live/generated/terragrunt.hcl --\n"+generating("main.tf", `resource "terraform_data" "generated" {}`))
+	mustSay(t, r, "plan -all -format=clear", 1, "app/terragrunt.hcl:7", "create terraform_data.generated")
+}

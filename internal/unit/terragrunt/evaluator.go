@@ -122,6 +122,9 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 	in.Engine.Files = e.copies.watch(u.Module, in.Files)
 
 	finish := finisher{unit: u, config: c, gaps: e.gaps, cycle: known.cycle}
+	if losesMarks(u, c) { // its secrets are not known until the end
+		in.Priority.Early = nil
+	}
 	if early := in.Priority.Early; early != nil {
 		in.Priority.Early = func(partial func() *plan.Plan) {
 			early(func() *plan.Plan {
@@ -134,9 +137,13 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 	if err != nil {
 		return evaluation, err
 	}
+	hidden, err := e.secrets.find(ctx, u, in, evaluation.Plan)
+	if err != nil {
+		return live.Evaluation{}, err
+	}
 	complete := finish
 	complete.gaps = slices.Concat(finish.gaps, e.copies.gaps())
-	evaluation.Plan = complete.plan(evaluation.Plan, e.secrets.join(evaluation.Plan.Secrets, u.Secrets))
+	evaluation.Plan = complete.plan(evaluation.Plan, hidden)
 
 	for _, d := range u.Dependencies {
 		if id := known.states[d.Dir]; d.Read && id != "" {
@@ -186,7 +193,9 @@ func (f finisher) plan(made *plan.Plan, hidden *secret.Set) *plan.Plan {
 		}
 	}
 	for i := range p.Problems {
-		p.Problems[i].Detail = hidden.Mask(p.Problems[i].Detail)
+		problem := &p.Problems[i]
+		problem.Summary, problem.Detail = hidden.Mask(problem.Summary), hidden.Mask(problem.Detail)
+		problem.Address = engine.MaskKeys(problem.Address, hidden)
 	}
 	p.Problems = source.Tidy(p.Problems)
 	return &p
@@ -211,21 +220,4 @@ func (f finisher) problem(p source.Problem) (moved source.Problem, shown bool) {
 	p.Detail, p.Range = fmt.Sprintf("%s:%d: %s", filepath.Base(p.Range.File.Path), line, p.Detail), block
 	// No block writes the file of null inputs, and one that no variable takes has its note.
 	return p, block.File != nil || p.Severity == source.Error
-}
-
-// secrets joins the unit's with the engine's. It gives the same set while neither changes, which spares views their work.
-type secrets struct {
-	own            []string
-	engine, joined *secret.Set
-}
-
-func (s *secrets) join(engine *secret.Set, own []string) *secret.Set {
-	if len(own) == 0 {
-		return engine
-	}
-	own = slices.Compact(slices.Sorted(slices.Values(own)))
-	if engine != s.engine || !slices.Equal(own, s.own) {
-		*s = secrets{own: own, engine: engine, joined: secret.Join(engine, secret.NewSet(own))}
-	}
-	return s.joined
 }

@@ -21,9 +21,12 @@ func splitFlags(arguments []tg.Argument) []target.Flag {
 	return target.SplitFlags(words)
 }
 
-func flagsOf(u *tg.Unit) (all flags) {
+func flagsOf(u *tg.Unit) flags { return flagsIn(u, u.WorkDir) }
+
+// flagsIn takes relative paths from a folder.
+func flagsIn(u *tg.Unit, dir string) (all flags) {
 	for _, f := range splitFlags(u.Arguments) {
-		why := all.Add(f, u.WorkDir)
+		why := all.Add(f, dir)
 		if f.Name == "state" {
 			why = target.NotReproduced
 		}

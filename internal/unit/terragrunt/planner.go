@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	tg "planls/internal/eval/terragrunt"
+	"planls/internal/explain/fix"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
@@ -55,6 +56,8 @@ type facts struct {
 	cycle []source.Problem
 	// excluded says that `terragrunt run --all` leaves the saved unit out.
 	excluded bool
+	// generated lists the files that the saved unit generates.
+	generated []string
 	// base returns the unit as it was before the user's edits.
 	base func() *tg.Unit
 }
@@ -62,6 +65,7 @@ type facts struct {
 // world returns one in which some states have planned outputs in place of the applied ones.
 func (f *facts) world(files source.FS, dir string, planned map[unit.StateID]cty.Value) tg.World {
 	w := worldOf(files, dir, f.env)
+	w.Regenerated = f.generated
 	w.Call = func(call tg.Call) tg.Answer {
 		if answer, known := f.answers[call.Key()]; known {
 			return answer
@@ -122,8 +126,9 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 	if err != nil {
 		return nil, err
 	}
-	// Fixes go by the folder of a module, which here is a copy's.
-	result.Fixer, result.NoRename = nil, "planls does not rename in a module that Terragrunt runs"
+	fixing := result.Fixer.Inputs
+	fixing.IsCopy = func(path string) bool { return tg.IsCopy(path, p.spec.ID.Dir) }
+	result.Fixer = fix.New(fixing)
 	result.Unused = p.facts.Load().excluded
 	result.State.Fetching = result.State.Fetching || p.commands.running()
 	result.State.Remote = result.State.Remote || len(p.commands.all) > 0
@@ -183,6 +188,9 @@ func (p *planner) gather(scope []string) {
 	}
 	u := p.saved.Evaluate(r.world(dir), dir)
 	next.cycle, next.excluded = p.saved.Cycle(r.world(dir), u), u.Excluded.File != nil
+	if u.Sketch != nil {
+		next.generated = slices.Collect(maps.Keys(u.Sketch.Generated))
+	}
 	next.answers = p.commands.sweep()
 	maps.DeleteFunc(p.upstreams, func(other string, u *upstream) bool {
 		if u.outputs == cty.NilVal {

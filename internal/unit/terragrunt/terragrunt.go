@@ -69,41 +69,6 @@ func worldOf(files source.FS, dir string, env environ.Env) tg.World {
 	return tg.World{Files: files, Env: env.Prefixed(""), Home: env.Home(), Repository: git.Top(dir)}
 }
 
-// A glance is a unit as its files alone show it.
-type glance struct {
-	*tg.Unit
-	// read lists the files that were read for it, free of links.
-	read []string
-}
-
-// notingFiles lists the files that are read through it.
-type notingFiles struct {
-	unit.Files
-	read []string
-}
-
-func (n *notingFiles) ReadFile(path string) (string, error) {
-	text, err := n.Files.ReadFile(path)
-	if err == nil && !strings.Contains(path, tg.CacheDir) {
-		n.read = append(n.read, n.Real(path))
-	}
-	return text, err
-}
-
-func look(parser *tg.Parser, files unit.Files, dir string, env environ.Env) glance {
-	noting := &notingFiles{Files: files}
-	u := parser.Evaluate(worldOf(noting, dir, env), dir)
-	if u.Module != nil {
-		for _, v := range flagsOf(u).Vars {
-			if v.File != "" {
-				noting.read = append(noting.read, files.Real(u.Module.Origin(v.File)))
-			}
-		}
-	}
-	slices.Sort(noting.read)
-	return glance{u, slices.Compact(slices.Clone(noting.read))}
-}
-
 // unitsIn returns the folder's own unit, and those that its stack generates.
 func unitsIn(site unit.Site, parser *tg.Parser) (all []glance) {
 	world := worldOf(site.Files, site.Dir, site.Env)
@@ -128,8 +93,10 @@ func (Kind) Survey(site unit.Site) unit.Folder {
 	for _, u := range unitsIn(site, &tg.Parser{}) {
 		folder.Role, folder.Units = unit.Stateful, append(folder.Units, u.Dir)
 		folder.Prepared = folder.Prepared || u.WorkDir != "" && live.Has(site, u.WorkDir)
-		folder.Calls, folder.Links = append(folder.Calls, u.Sources...), append(folder.Links, u.read...)
+		u.addTo(&folder)
 	}
+	slices.Sort(folder.Mentions)
+	folder.Mentions = slices.Compact(folder.Mentions)
 	return folder
 }
 
@@ -155,7 +122,7 @@ func discover(site unit.Site, parser *tg.Parser, id unit.ID, automatic bool) uni
 		seen = look(parser, site.Files, id.Dir, env)
 		return drivenBy(seen.Unit, site.Files)
 	})
-	found := unit.Found{ID: id, Automatic: automatic, DataDir: t.DataDir, States: statesOf(t), Files: seen.read}
+	found := unit.Found{ID: id, Automatic: automatic, DataDir: t.DataDir, States: statesOf(t), Files: slices.Concat(seen.read, seen.sought)}
 	for _, path := range t.Settings {
 		found.Files = append(found.Files, site.Files.Real(path))
 	}
@@ -165,13 +132,18 @@ func discover(site unit.Site, parser *tg.Parser, id unit.ID, automatic bool) uni
 	found.Links = linksOf(seen.Unit, func(dir string) unit.StateID {
 		return stateID(dir, environmentOf(site.Files, dir, site.Scope, id.Environment))
 	})
-	if seen.Module == nil {
-		return found
+	if t.Failed() { // a comparison with the base has to know whether the state may have become another
+		found.States = append(found.States, unit.StateID("terragrunt backend "+id.Dir+"@"+id.Environment+" "+seen.BackendDigest()))
 	}
-	for _, path := range target.AutomaticVarFiles(seen.Module.Files, seen.Module.Dir) {
-		found.Files = append(found.Files, site.Files.Real(seen.Module.Origin(path)))
+	if seen.HasUnknownPaths() || site.ReadsOutputs && (t.Failed() || seen.Module == nil) {
+		found.Links = append(found.Links, unit.Link{State: unit.AnyState})
 	}
-	if site.ReadsOutputs && !t.Failed() {
+	if m := seen.Sketch; m != nil {
+		for _, path := range append(target.AutomaticVarFiles(m.Files, m.Dir), filepath.Join(id.Dir, target.LockFile)) {
+			found.Files = append(found.Files, site.Files.Real(m.Origin(path)))
+		}
+	}
+	if site.ReadsOutputs && !t.Failed() && seen.Module != nil {
 		loaded := new(config.Loader).Load(seen.Module.Files, optionsOf(seen.Unit, live.Options(t)))
 		found.Links = append(found.Links, module.LinksWithoutState(seen.Module.Files, loaded)...)
 	}
