@@ -18,7 +18,7 @@ import (
 type Group struct {
 	// Parts begins with the unit in view, if there is one.
 	Parts []Part
-	// Incomplete, if set, says why there may be units that it lacks.
+	// Incomplete, if set, says why there may be units, or changes that await one, that it lacks.
 	Incomplete string
 }
 
@@ -131,7 +131,28 @@ func (m *Member) Around(shown *Snapshot, behind bool, paths ...string) Group {
 		}
 		g.addDownstream()
 	}
-	return g.finish(&inView{shown, behind})
+	group := g.finish(&inView{shown, behind})
+	group.Incomplete = cmp.Or(group.Incomplete, g.brokenUpstream())
+	return group
+}
+
+// brokenUpstream names a unit outside the group whose outputs it reads, at any depth, and that cannot say what they will be.
+func (g *gathering) brokenUpstream() string {
+	for queue := slices.Clone(g.members); len(queue) > 0; queue = queue[1:] {
+		for _, up := range queue[0].upstreams {
+			if g.seen[up.resolvedID()] || up.latest == nil || up.latest.State.Fetching {
+				continue
+			}
+			g.seen[up.resolvedID()], queue = true, append(queue, up)
+			switch shown, _ := up.latest.Shown(); {
+			case shown == nil:
+				return "reads from " + up.label().Name + ", which is not planned"
+			case shown.Failed():
+				return "reads from " + up.label().Name + ", which has errors"
+			}
+		}
+	}
+	return ""
 }
 
 // Neighbours is Around for an edit that planls proposes. It has all that is being planned, and every unit that
