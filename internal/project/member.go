@@ -9,6 +9,7 @@ import (
 
 	"planls/internal/project/index"
 	"planls/internal/unit"
+	"planls/internal/unit/backend"
 	"planls/internal/vfs"
 	"planls/internal/vfs/watch"
 )
@@ -228,6 +229,8 @@ func (g gate) Admits() bool {
 	m.refused = !m.admitted
 	return m.admitted
 }
+
+func (g gate) Pulls() *backend.Pulls { return &g.member.project.pulls }
 
 func (g gate) Enter(ctx context.Context) (leave func(), err error) {
 	m, p := g.member, g.member.project

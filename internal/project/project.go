@@ -69,6 +69,7 @@ type Project struct {
 	opts      Options
 	providers *pool.Shared
 	turns     *backend.Turns
+	pulls     backend.Pulls
 	// watcher is nil outside an editor.
 	watcher *watch.Watcher
 	// life ends with the project, and running counts the goroutines that it has started.
@@ -117,6 +118,8 @@ func New(opts Options) *Project {
 		p.watcher = watch.New()
 		p.running.Go(p.watch)
 		p.running.Go(p.watchTime)
+	} else {
+		p.pulls.Recent = time.Hour // a command's units all go by one reading of each state
 	}
 	return p
 }

@@ -15,6 +15,8 @@ type Gate interface {
 	Admits() bool
 	// Enter waits for a turn to run the CLI. Its only error is ctx's.
 	Enter(ctx context.Context) (leave func(), err error)
+	// Pulls returns the fetches that the unit shares with others, or nil.
+	Pulls() *Pulls
 }
 
 // Turns limits the fetches that are under way at once. It is safe for concurrent use.

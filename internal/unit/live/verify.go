@@ -153,6 +153,9 @@ type askedFor struct{ backend.Gate }
 
 func (askedFor) Admits() bool { return true }
 
+// Pulls shares none, since the state has to be the one that the CLI is about to find.
+func (askedFor) Pulls() *backend.Pulls { return nil }
+
 func newCheck(of *Planner, world unit.World, dialog unit.Dialog) *check {
 	c := &check{dialog: dialog, woken: make(chan struct{}, 1)}
 	spec := of.spec

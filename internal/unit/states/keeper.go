@@ -211,9 +211,9 @@ func (k *Keeper) Fetch(age time.Duration) {
 	if k.request == nil || k.pending != nil || k.fetcher.since(k.tried) < age {
 		return
 	}
-	request := *k.request
+	request, pulls, wanted := *k.request, k.fetcher.Gate.Pulls(), time.Now()
 	k.tried = k.fetcher.Now()
-	k.pending = Start(k.fetcher, func(ctx context.Context) (string, error) { return backend.Pull(ctx, request) })
+	k.pending = Start(k.fetcher, func(ctx context.Context) (string, error) { return pulls.Pull(ctx, request, wanted, age) })
 }
 
 // Receive takes the result of a fetch, and reports whether there was one.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -93,7 +92,7 @@ func relative(dir, path string) string {
 
 // NewPlanner implements unit.Kind.
 func (Kind) NewPlanner(spec unit.Spec) unit.Planner {
-	fetcher := &states.Fetcher{Gate: spec.Fetch, Wake: spec.Wake, Now: time.Now}
+	fetcher := &states.Fetcher{Gate: spec.Fetch, Wake: spec.Wake, Now: spec.Now}
 	p := &planner{
 		spec: spec, fetcher: fetcher, upstreams: map[string]*upstream{},
 		commands: commands{fetcher: fetcher, all: map[string]*command{}},
@@ -118,7 +117,7 @@ func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices
 
 // Plan implements unit.Planner.
 func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
-	if p.takeNews(world.News) || p.base != world.Base {
+	if p.takeNews(world) || p.base != world.Base {
 		p.base = world.Base
 		world.News |= unit.SetupChanged
 	}
@@ -140,16 +139,19 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 }
 
 // takeNews reports whether a command or a fetch has ended.
-func (p *planner) takeNews(news unit.News) bool {
-	received := p.commands.receive()
+func (p *planner) takeNews(world unit.World) bool {
+	news, received := world.News, p.commands.receive()
 	if news.Has(unit.Reload) {
 		p.commands.expire()
 	}
 	for _, u := range p.upstreams {
 		received = u.keeper.Receive() || received
-		if news.Has(unit.Reload) {
+		switch {
+		case news.Has(unit.Reload):
 			u.keeper.Fetch(0)
-		} else if news.Has(unit.Returned) {
+		case news.Has(unit.Returned) && world.Upstreams[u.id] != nil: // the user may have gone to apply it
+			u.keeper.Fetch(states.StaleAfterWithChanges)
+		case news.Has(unit.Returned):
 			u.keeper.Fetch(states.StaleAfter)
 		}
 	}
