@@ -25,7 +25,9 @@ const (
 	// soakSeeds is the number of different rounds. They recur, so that what they ask of providers
 	// is soon cached, while edits of tally give the server text that it has never seen.
 	soakSeeds = 8
-	tally     = `resource "terraform_data" "tally" { input = "edit 0" }
+	// mostCached is more questions than the cache of answers has room for.
+	mostCached = 4000
+	tally      = `resource "terraform_data" "tally" { input = "edit 0" }
 resource "framework_thing" "kept" { name = "kept" }
 `
 )
@@ -38,6 +40,8 @@ type soak struct {
 	versions  []generate.Files
 	onDisk    generate.Files
 	states    []string
+	// shared is the module that the other units call.
+	shared string
 
 	edits, swaps, switches, kills, questions int
 }
@@ -59,15 +63,19 @@ func TestSoak(t *testing.T) {
 			s.step(random)
 		}
 		s.settle(want)
+		if running := len(s.providers()); running > 2*s.mostProcesses() { // Those of half-typed provider blocks wait for a collection.
+			t.Errorf("%d providers are running after round %d", running, rounds)
+		}
 		if !measured && rounds >= 1 && time.Since(start) >= *soakFor/4 {
 			early, measured = s.footprint(), true
 		}
 	}
 	late := s.footprint()
-	t.Logf("%d rounds: %d edits, %d state swaps, %d branch switches, %d kills\nearly: %+v\nlate:  %+v", rounds, s.edits, s.swaps, s.switches, s.kills, early, late)
+	t.Logf("%d units, %d rounds: %d edits, %d state swaps, %d branch switches, %d kills\nearly: %+v\nlate:  %+v",
+		*soakUnits, rounds, s.edits, s.swaps, s.switches, s.kills, early, late)
 	// A process that has been killed is started again only when it is needed, and brings goroutines.
 	// Each new question leaves its answers in a cache, which has a cap of its own.
-	more, cachedKiB := max(late.processes-early.processes, 0), 2*(late.questions-early.questions)
+	more, cachedKiB := max(late.processes-early.processes, 0), 2*(min(late.questions, mostCached)-min(early.questions, mostCached))
 	if late.processes > s.mostProcesses() || late.goroutines > early.goroutines+10+25*more || late.heapKiB > early.heapKiB+cachedKiB+1024*(2+more) {
 		t.Errorf("the server has grown from %+v to %+v", early, late)
 	}
@@ -88,8 +96,11 @@ func newSoak(t *testing.T) *soak {
 		s.states = append(s.states, read(t, filepath.Join(s.dir, "terraform.tfstate")))
 	}
 	s.checkOut(s.versions[0])
-	s.Editor = lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: s.dir, Trusted: true, Status: true})
+	s.addUnits()
+	withStore := func(t testing.TB, extra ...string) []string { return lab.Env(t, append(extra, "PLANLS_STORE=")...) }
+	s.Editor = lsptest.Initialize(serveIn(t, withStore).connect(t), lsptest.Settings{Folder: s.dir, Trusted: true, Status: true})
 	s.Open(s.main, s.versions[0]["main.tf"])
+	s.Open(s.shared, sharedModule)
 	s.Open(filepath.Join(s.dir, "tally.tf"), tally)
 	return s
 }
@@ -98,7 +109,8 @@ func (s *soak) freshPlan() (text string) {
 	s.Run("fresh", func(t *testing.T) {
 		editor := lsptest.Initialize(serve(t).connect(t), lsptest.Settings{Folder: s.dir, Trusted: true})
 		editor.Open(s.main, read(t, s.main))
-		text = editor.PlanText(s.main)
+		editor.Open(s.shared, sharedModule)
+		text = s.plans(editor)
 	})
 	if !strings.Contains(text, "Plan: ") {
 		s.Fatalf("the plan to compare with has no changes:\n%s", text)
@@ -155,6 +167,8 @@ func (s *soak) step(random *rand.Rand) {
 				s.kills++
 			}
 		}
+	case n < 9:
+		s.editSharedModule(random)
 	case n < 16:
 		s.setText(filepath.Join(s.dir, "tally.tf"), strings.Replace(tally, "edit 0", fmt.Sprint("edit ", s.edits), 1))
 	default:
@@ -180,9 +194,10 @@ func (s *soak) settle(want string) {
 	s.putState(s.states[1])
 	s.setText(s.main, s.onDisk["main.tf"])
 	s.setText(filepath.Join(s.dir, "tally.tf"), tally)
+	s.setText(s.shared, sharedModule)
 	// A provider that was killed again and again is held back for a time, whose end is no event.
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		got := s.PlanText(s.main)
+		got := s.plans(s.Editor)
 		if got == want {
 			break
 		}
@@ -209,9 +224,9 @@ func (s *soak) providers() (pids []int) {
 }
 
 // mostProcesses allows one for each provider block, and for each of the two providers one for its
-// default configuration and one for none.
+// default configuration and one for none. The other units share one for each zone.
 func (s *soak) mostProcesses() int {
-	most := 4
+	most := 4 + soakZones
 	for _, text := range s.versions[0] {
 		most += strings.Count(text, `provider "`)
 	}
@@ -223,6 +238,7 @@ type footprint struct{ heapKiB, goroutines, processes, questions int }
 func (s *soak) footprint() footprint {
 	s.askProvider()
 	s.PlanText(s.main)
+	s.Forget()
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.GC() // the first only sets pooled objects aside
