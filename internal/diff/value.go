@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/marks"
+	"planls/internal/model/values"
 )
 
 // A value is one side of a comparison: a cty value or a decoded document, unpacked once. cty sorts a
@@ -87,7 +88,7 @@ func unpack(v cty.Value) *value {
 		}
 	default:
 		out.shape = sequence
-		for _, element := range v.Elements() {
+		for _, element := range values.Elements(v) {
 			out.items = append(out.items, unpack(element))
 		}
 	}

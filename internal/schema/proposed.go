@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/model/dialect"
+	"planls/internal/model/values"
 )
 
 // ProposedBy returns the new state that a provider is asked to plan from: the configuration, with
@@ -32,12 +33,12 @@ func (b *Block) merge(prior, config cty.Value, d dialect.Dialect) cty.Value {
 		return config
 	}
 	members := b.layout().members
-	values := make(map[string]cty.Value, len(members))
+	merged := make(map[string]cty.Value, len(members))
 	for i := range members {
 		m := &members[i]
-		values[m.name] = m.merge(m.field(prior), m.field(config), d)
+		merged[m.name] = m.merge(m.field(prior), m.field(config), d)
 	}
-	return cty.ObjectVal(values)
+	return cty.ObjectVal(merged)
 }
 
 func (m *member) merge(prior, config cty.Value, d dialect.Dialect) cty.Value {
@@ -91,9 +92,9 @@ func (m *member) merge(prior, config cty.Value, d dialect.Dialect) cty.Value {
 func (m *member) mergeSet(prior, config cty.Value, d dialect.Dialect) cty.Value {
 	var unused []cty.Value
 	if present(prior) {
-		unused = prior.AsValueSlice()
+		unused = slices.Clone(values.Elements(prior))
 	}
-	elements := config.AsValueSlice()
+	elements, changed := slices.Clone(values.Elements(config)), false
 	for i, element := range elements {
 		old := cty.NullVal(m.inner.Type())
 		if at := slices.IndexFunc(unused, func(candidate cty.Value) bool { return m.inner.explains(candidate, element) }); at >= 0 {
@@ -101,9 +102,13 @@ func (m *member) mergeSet(prior, config cty.Value, d dialect.Dialect) cty.Value 
 			unused = slices.Delete(unused, at, at+1)
 		}
 		elements[i] = m.inner.merge(old, element, d)
+		changed = changed || m.inner.has(dynamicType) || !values.IdenticalOfOneType(elements[i], element)
 	}
 	if m.inner.has(dynamicType) {
 		return m.conform(cty.TupleVal(elements), config)
+	}
+	if !changed { // A new set would have to be hashed and sorted.
+		return config
 	}
 	return cty.SetVal(elements)
 }

@@ -11,6 +11,7 @@ import (
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
+	"planls/internal/model/values"
 	"planls/internal/sys/sum"
 )
 
@@ -156,12 +157,15 @@ func (d *digester) elements(v cty.Value, in enclosingMarks) {
 	if in.secret {
 		d.secrets = secret.AppendMap(d.secrets, v)
 	}
-	keyed := ty.IsObjectType() || ty.IsMapType()
+	if !ty.IsObjectType() && !ty.IsMapType() {
+		for _, element := range values.Elements(v) {
+			d.value(element, in)
+		}
+		return
+	}
 	for it := v.ElementIterator(); it.Next(); {
 		key, element := it.Element()
-		if keyed {
-			d.in = d.in.Text(key.AsString())
-		}
+		d.in = d.in.Text(key.AsString())
 		d.value(element, in)
 	}
 }
@@ -210,22 +214,35 @@ func typeTag(ty cty.Type) byte {
 	}
 }
 
+// typeSums spares each absent block a walk over all that it could hold.
+var typeSums values.TypeMemo[sum.Sum]
+
 func appendType(in sum.Input, ty cty.Type) sum.Input {
+	switch {
+	case ty.IsObjectType():
+		return append(in, 'O').Add(typeSums.Of(ty, func() sum.Sum { return appendWholeType(nil, ty).Sum() }))
+	case ty.IsCollectionType():
+		return appendType(append(in, typeTag(ty)), ty.ElementType())
+	}
+	return appendWholeType(in, ty)
+}
+
+func appendWholeType(in sum.Input, ty cty.Type) sum.Input {
 	in = append(in, typeTag(ty))
 	switch {
 	case ty.IsObjectType():
 		attrs := ty.AttributeTypes()
 		in = in.Int(len(attrs))
 		for _, name := range slices.Sorted(maps.Keys(attrs)) {
-			in = appendType(in.Text(name), attrs[name])
+			in = appendWholeType(in.Text(name), attrs[name])
 		}
 	case ty.IsTupleType():
 		in = in.Int(ty.Length())
 		for _, element := range ty.TupleElementTypes() {
-			in = appendType(in, element)
+			in = appendWholeType(in, element)
 		}
 	case ty.IsCollectionType():
-		in = appendType(in, ty.ElementType())
+		in = appendWholeType(in, ty.ElementType())
 	default:
 		in = in.Text(ty.FriendlyName())
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
+	"planls/internal/model/values"
 	"planls/internal/provider"
 )
 
@@ -204,14 +206,18 @@ func (s *resourceEval) changedPaths(paths []cty.Path, before, after cty.Value) [
 // marksDiffer reports whether state would record other sensitive paths than it does. That alone is
 // an update.
 func (s *resourceEval) marksDiffer(prior *storedObject, after cty.Value) bool {
-	pathsOf := func(v cty.Value) cty.PathSet {
-		_, marked := v.UnmarkDeepWithPaths()
-		return cty.NewPathSet(marks.Paths(marked, marks.Sensitive)...)
+	pathsOf := func(v cty.Value) map[string]bool { // A cty.PathSet has one bucket for all elements of a map.
+		_, marked := values.UnmarkDeepWithPaths(v)
+		keys := map[string]bool{}
+		for _, path := range marks.Paths(marked, marks.Sensitive) {
+			keys[pathKey(path)] = true
+		}
+		return keys
 	}
 	if len(prior.sensitive) == 0 {
-		return after.ContainsMarked()
+		return values.ContainsMarked(after)
 	}
-	return !pathsOf(marks.Apply(prior.Value, marks.Sensitive, prior.sensitive)).Equal(pathsOf(after))
+	return !maps.Equal(pathsOf(marks.Apply(prior.Value, marks.Sensitive, prior.sensitive)), pathsOf(after))
 }
 
 // withSensitive marks the given paths of an unmarked object, and those that the schema calls sensitive.
@@ -231,9 +237,9 @@ func (s *resourceEval) finish(c *plan.Change) *result {
 	if s.unread != cty.NilVal {
 		return s.result(s.unread)
 	}
-	after, marked := c.After.UnmarkDeepWithPaths()
+	after, marked := values.UnmarkDeepWithPaths(c.After)
 	if s.dependentsView != cty.NilVal && c.Action.IsReplace() {
-		_, marked = s.dependentsView.UnmarkDeepWithPaths()
+		_, marked = values.UnmarkDeepWithPaths(s.dependentsView)
 	}
 	for _, m := range s.marked {
 		if hasGap(m.Marks) {
@@ -261,10 +267,10 @@ func (v *eval) commit(c *plan.Change) {
 	if c.Action == plan.Create {
 		c.Maybe = false
 	}
-	if c.Before.ContainsMarked() {
+	if values.ContainsMarked(c.Before) {
 		v.noteSecrets(c.Before)
 	}
-	if c.Action != plan.NoOp && c.Before.ContainsMarked() {
+	if c.Action != plan.NoOp && values.ContainsMarked(c.Before) {
 		v.cell.rotations = secret.Rotations(c.Before, c.After)
 	}
 	v.cell.printed = sync.OnceValue(func() []string { return printedTexts(c) })

@@ -10,6 +10,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/values"
 	"planls/internal/model/secret"
 	"planls/internal/model/state"
 )
@@ -146,6 +147,4 @@ func (e *env) deletedOutput(name string, stored state.Output) *plan.Output {
 }
 
 // equal reports whether two unmarked values are known to be equal.
-func equal(a, b cty.Value) bool {
-	return a.RawEquals(b) && a.IsWhollyKnown() || a.Equals(b).RawEquals(cty.True)
-}
+func equal(a, b cty.Value) bool { return values.Equal(a, b) }

@@ -11,6 +11,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/values"
 	"planls/internal/schema"
 	"planls/internal/sys/sum"
 )
@@ -309,7 +310,7 @@ func (s *resourceEval) decode() bool {
 	value = s.settleGaps(value)
 	s.digest = s.result(value).digest
 	s.noteArguments(block, value)
-	s.config, s.marked = value.UnmarkDeepWithPaths()
+	s.config, s.marked = values.UnmarkDeepWithPaths(value)
 	if !s.report(diags) {
 		return false
 	}

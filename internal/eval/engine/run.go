@@ -56,6 +56,8 @@ type cell struct {
 	stored bool
 	// read is what the provider said of a data source that was read live.
 	read *liveRead
+	// upgraded is the object in state as the provider decoded it, if it did so without a word.
+	upgraded upgrade
 	// volatile says that a provider failed in a way that may pass.
 	volatile bool
 	// deferral is the reason for which, in a stack, the change is put off.

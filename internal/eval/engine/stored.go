@@ -6,6 +6,7 @@ import (
 
 	"planls/internal/eval/moves"
 	"planls/internal/provider"
+	"planls/internal/sys/sum"
 )
 
 // A storedObject is an object that exists, under the provider's current schema.
@@ -13,6 +14,18 @@ type storedObject struct {
 	provider.Object
 	// sensitive lists the paths that state records as such.
 	sensitive []cty.Path
+}
+
+// An upgrade spares the next edit of an instance the decoding of its object, and the sorting of that object's sets.
+type upgrade struct {
+	object *storedObject
+	// from is the sum of the object in state, and by the serial of the provider that decoded it.
+	from sum.Sum
+	by   int
+}
+
+func (u upgrade) fits(o *moves.Object, p *configured) bool {
+	return u.object != nil && u.from == o.Sum && u.by == p.serial
 }
 
 // load has the provider decode an object of the state, converting it if it has moved from another
@@ -40,9 +53,15 @@ func (v *eval) load(o *moves.Object, p *configured) (*storedObject, error) {
 				" than the one installed.",
 		}})
 		return nil, nil
+	case v.previous != nil && v.previous.upgraded.fits(o, p):
+		v.cell.upgraded = v.previous.upgraded
+		return v.cell.upgraded.object, nil
 	default:
 		loaded.Object = provider.Object{Private: o.Private, IdentityJSON: o.IdentityJSON, IdentityVersion: o.IdentityVersion}
 		loaded.Value, verdict, err = p.Upgrade(v.ctx, typeName, stored)
+		if err == nil && len(verdict) == 0 {
+			v.cell.upgraded = upgrade{loaded, o.Sum, p.serial}
+		}
 	}
 	if err != nil || !v.reportProvider(verdict, nil) {
 		return nil, err

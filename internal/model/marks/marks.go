@@ -4,7 +4,11 @@
 // removes one of these must keep the rest.
 package marks
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/values"
+)
 
 // A Mark is a property of a value that spreads to whatever is computed from it.
 type Mark string
@@ -32,7 +36,7 @@ func Apply(v cty.Value, mark Mark, paths []cty.Path) cty.Value {
 	if len(paths) == 0 {
 		return v
 	}
-	return v.MarkWithPaths(At(mark, paths))
+	return values.MarkWithPaths(v, At(mark, paths))
 }
 
 // At returns a mark for each path, in the form that cty takes.

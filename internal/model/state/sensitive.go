@@ -1,6 +1,8 @@
 package state
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -14,21 +16,31 @@ func (o *Object) SensitiveValues() []cty.Value {
 		return nil
 	}
 	var values []cty.Value
+	// Thousands of paths may lead through one attribute, whose type is as long as its value.
+	unwrapped := map[string]cty.Value{}
 	for _, path := range o.Sensitive {
-		if value, found := follow(whole.Value, path); found {
+		if value, found := follow(whole.Value, path, unwrapped); found {
 			values = append(values, value)
 		}
 	}
 	return values
 }
 
-func follow(v cty.Value, path cty.Path) (cty.Value, bool) {
-	for i := range path {
+// follow remembers in unwrapped what it has found at each start of a path.
+func follow(v cty.Value, path cty.Path, unwrapped map[string]cty.Value) (cty.Value, bool) {
+	var start []byte
+	for i, step := range path {
+		start = fmt.Appendf(start, "%#v", step)
+		if known, found := unwrapped[string(start)]; found {
+			v = known
+			continue
+		}
 		part, diags := hcl.ApplyPath(v, path[i:i+1], nil)
 		if diags.HasErrors() {
 			return cty.NilVal, false
 		}
 		v = withoutType(part)
+		unwrapped[string(start)] = v
 	}
 	return v, true
 }

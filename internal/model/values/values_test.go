@@ -1,6 +1,7 @@
 package values
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -30,7 +31,7 @@ func TestASetIsSortedOnceAndForgottenWithIt(t *testing.T) {
 	}
 	for left := true; left; runtime.GC() {
 		left = false
-		for range sorted.Range {
+		for range sorted.known.Range {
 			left = true
 		}
 	}
@@ -65,6 +66,58 @@ func TestMarksAreFoundAsCtyFindsThem(t *testing.T) {
 	} {
 		if v := cty.ObjectVal(map[string]cty.Value{"a": cty.Zero, "b": inner}); ContainsMarked(v) != v.ContainsMarked() {
 			t.Errorf("ContainsMarked(%#v) differs from cty's", v)
+		}
+	}
+}
+
+// randomValue draws from so few values that two are often equal.
+func randomValue(random *rand.Rand, ty cty.Type) cty.Value {
+	some := func() (elements []cty.Value) {
+		for range 1 + random.IntN(2) {
+			elements = append(elements, randomValue(random, ty.ElementType()))
+		}
+		return elements
+	}
+	switch n := random.IntN(12); {
+	case n == 0:
+		return cty.NullVal(ty)
+	case n == 1:
+		return cty.UnknownVal(ty)
+	case ty == cty.Number: // A set's order does not tell the last two apart.
+		return []cty.Value{cty.NumberFloatVal(0.1), cty.MustParseNumberVal("0.1"), cty.NumberIntVal(1e12), cty.NumberIntVal(1e12 + 1)}[n%4]
+	case ty.IsListType():
+		return cty.ListVal(some())
+	case ty.IsSetType():
+		return cty.SetVal(some())
+	case ty.IsMapType():
+		return cty.MapVal(map[string]cty.Value{"ab"[n%2:]: some()[0]})
+	case ty.IsTupleType():
+		return cty.TupleVal([]cty.Value{randomValue(random, ty.TupleElementType(0))})
+	}
+	return cty.ObjectVal(map[string]cty.Value{"b": randomValue(random, ty.AttributeType("b"))})
+}
+
+func TestRandomValuesAreComparedAndMarkedAsCtyWould(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	object := func(ty cty.Type) cty.Type { return cty.Object(map[string]cty.Type{"b": ty}) }
+	tuple := func(ty cty.Type) cty.Type { return cty.Tuple([]cty.Type{ty}) }
+	for range 3000 {
+		ty := cty.Number
+		for range 1 + random.IntN(3) {
+			ty = []func(cty.Type) cty.Type{cty.List, cty.Set, cty.Map, object, tuple}[random.IntN(5)](ty)
+		}
+		a, b := randomValue(random, ty), randomValue(random, ty)
+		if want := a.RawEquals(b) && a.IsWhollyKnown() || a.Equals(b).RawEquals(cty.True); Equal(a, b) != want {
+			t.Fatalf("Equal(%#v, %#v) is not %t", a, b, want)
+		}
+		marked := []cty.PathValueMarks{{Path: cty.GetAttrPath("b"), Marks: cty.NewValueMarks("attribute")}}
+		for path := range cty.DeepValues(b) {
+			if random.IntN(3) == 0 {
+				marked = append(marked, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(len(path))})
+			}
+		}
+		if got, want := MarkWithPaths(a, marked), a.MarkWithPaths(marked); !got.RawEquals(want) {
+			t.Fatalf("%#v is marked as\n%#v, and by cty as\n%#v", a, got, want)
 		}
 	}
 }

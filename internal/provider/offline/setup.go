@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"planls/internal/model/values"
 	"planls/internal/provider"
 	"planls/internal/provider/wire"
 	"planls/internal/schema"
@@ -120,7 +121,7 @@ func mentions(v cty.Value, part string) int {
 		return 1
 	case v.CanIterateElements():
 		count := 0
-		for _, element := range v.Elements() {
+		for _, element := range values.Elements(v) {
 			count += mentions(element, part)
 		}
 		return count

@@ -21,7 +21,7 @@ const plainProvider = "provider \"aws\" {\n  region = \"eu-west-1\"\n}\n\n"
 
 // BenchmarkBigSets compares the processor time of the server and of the provider, over edits of one element of a set.
 func BenchmarkBigSets(b *testing.B) {
-	const edits = 10
+	edits := *reruns
 	lab.Provider(b, "hashicorp/aws")
 	env := newEnv(b)
 	for _, w := range []struct{ name, text string }{{"waf", webACL(10)}, {"security-group", securityGroup(200)}} {
@@ -34,8 +34,8 @@ func BenchmarkBigSets(b *testing.B) {
 			server, provider := -ticks(s.Process), -childTicks(s.Process)
 			took := median(edits, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
 			server, provider = server+ticks(s.Process), provider+childTicks(s.Process)
-			b.ReportMetric(float64(server)*10/edits, "server-cpu-ms")
-			b.ReportMetric(float64(provider)*10/edits, "provider-cpu-ms")
+			b.ReportMetric(float64(server)*10/float64(edits), "server-cpu-ms")
+			b.ReportMetric(float64(provider)*10/float64(edits), "provider-cpu-ms")
 			b.ReportMetric(100*float64(server)/float64(max(provider, 1)), "server-%")
 			reportAll(b, map[string]time.Duration{"one": took})
 		})

@@ -26,7 +26,7 @@ import (
 var (
 	cliLimit  = flag.Duration("cli-limit", 10*time.Minute, "stop a CLI after this long, and report a lower bound; 0 leaves the CLIs out")
 	only      = flag.String("only", "", "measure only these, of: one, entry, all, plan, again")
-	reruns    = flag.Int("reruns", 5, "how many times `planls plan` is run again")
+	reruns    = flag.Int("reruns", 5, "how many times a slow measure is repeated")
 	inProcess = flag.Bool("in-process", false, "run planls inside the benchmark, so that -cpuprofile and -memprofile see it")
 )
 
@@ -185,7 +185,7 @@ func (s *session) keystroke(original, header string) time.Duration {
 	begin := time.Now()
 	value := s.retype(original)
 	hover := s.Hover(s.path, header)
-	for strings.Contains(hover, "Stale") {
+	for (hover == "" || strings.Contains(hover, "Stale")) && time.Since(begin) < 5*time.Minute {
 		hover = s.Hover(s.path, header)
 	}
 	took := time.Since(begin)

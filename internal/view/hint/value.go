@@ -13,6 +13,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/values"
 	"planls/internal/model/source"
 	"planls/internal/schema"
 	"planls/internal/view/render"
@@ -50,7 +51,7 @@ func (v *View) isSecret(value cty.Value) bool {
 
 // gapsOf returns what a value rests on and planls lacks, in order.
 func gapsOf(value cty.Value) []plan.Gap {
-	if value == cty.NilVal || !value.ContainsMarked() {
+	if value == cty.NilVal || !values.ContainsMarked(value) {
 		return nil
 	}
 	var gaps []plan.Gap
