@@ -22,6 +22,8 @@ type Delta struct {
 	Paths []string
 	// deleted are those that only the base has.
 	deleted []string
+	// unchosenHead says that the base is HEAD, though nobody asked for that. Lone adds that there is no default branch.
+	unchosenHead, lone bool
 }
 
 // DeltaOf compares the repository that holds a folder with its base.
@@ -49,6 +51,9 @@ func (c *checkout) deltaFrom(base *git.Revision) (*Delta, error) {
 		return nil, err
 	}
 	d, disk := &Delta{Base: base}, vfs.NewDisk(vfs.Options{})
+	if info := c.info(); !info.Chosen && base.Commit() == c.repository.Head().Commit {
+		d.unchosenHead, d.lone = true, info.Name == "HEAD"
+	}
 	committed := base.Over(disk)
 	for _, path := range suspects {
 		before, errBefore := committed.ReadFile(path)
@@ -74,6 +79,12 @@ func (d *Delta) Touches(x *index.Index, u *index.Unit) bool {
 		isOwn := (u.Opaque || file.IsVarFile() && slices.Contains(d.deleted, path)) && vfs.Within(path, vfs.Real(u.ID.Dir))
 		return isOwn || u.CouldRead(file) || u.ReadsBelow(path)
 	})
+}
+
+// MayHideCommits reports whether HEAD is the base where the user more likely meant its commits to be reviewed: no
+// branch says where the work began, or nothing that is not committed reaches a unit.
+func (d *Delta) MayHideCommits(x *index.Index) bool {
+	return d.unchosenHead && (d.lone || !slices.ContainsFunc(x.Units, func(u *index.Unit) bool { return d.Touches(x, u) }))
 }
 
 // RemovedRoots lists the folders that had a state at the base, and are no unit now.

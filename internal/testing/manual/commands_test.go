@@ -89,6 +89,11 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 	home := t.TempDir()
 	dir = filepath.Join(home, "src", "infra")
 	path := []string{filepath.Dir(lab.Planls(t)), "/usr/bin", "/bin"}
+	if page == "review.md" {
+		lab.Check(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout(t), "examples", "repository"))))
+		lab.Commit(t, dir)
+		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
+	}
 	lab.Check(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(checkout(t), "examples"))))
 	if page == "pulumi.md" {
 		recorded := filepath.Join(checkout(t), "internal", "ingest", "pulumiplan", "testdata", "javascript")

@@ -171,7 +171,7 @@ func (r *Repository) Busy() bool {
 var ErrNoCommit = errors.New("git finds no commit here")
 
 // Base returns the commit that the work on HEAD starts from: its merge base with a revision or, given
-// none, with the default branch. Where there is no default branch, that is HEAD itself.
+// none, with the default branch. Where there is neither that nor a remote that may have one, it is HEAD itself.
 func (r *Repository) Base(revision string) (string, error) {
 	head := r.Head().Commit
 	switch {
@@ -182,12 +182,18 @@ func (r *Repository) Base(revision string) (string, error) {
 	}
 	if revision == "" {
 		revision = r.defaultBranch()
+		// CI fetches one branch, and to take that for its own base would hide all that it does.
+		if revision == "HEAD" && r.remote() != "" {
+			return "", fmt.Errorf("this clone has no default branch to compare HEAD with: %s, or name a base, as with -base", r.fetchAdvice())
+		}
 	}
 	if revision == "HEAD" {
 		return head, nil
 	}
 	other, err := r.Commit(revision)
-	if err != nil {
+	if err != nil && r.remote() != "" {
+		return "", fmt.Errorf("git knows no revision %q; if it is on the remote, %s", revision, r.fetchAdvice())
+	} else if err != nil {
 		return "", err
 	}
 	if base := r.line("merge-base", head, other); base != "" {
@@ -195,9 +201,30 @@ func (r *Repository) Base(revision string) (string, error) {
 	}
 	name := strings.TrimPrefix(strings.TrimPrefix(revision, "refs/remotes/"), "refs/heads/")
 	if r.Shallow() {
-		return "", fmt.Errorf("this shallow clone does not reach where HEAD left %s: run `git fetch --unshallow`", name)
+		return "", fmt.Errorf("this shallow clone does not reach where HEAD left %s: %s", name, r.fetchAdvice())
 	}
 	return "", fmt.Errorf("HEAD has no history in common with %s", name)
+}
+
+// remote returns origin, or else the first remote, or "" if there is none.
+func (r *Repository) remote() string {
+	names := strings.Fields(r.line("remote"))
+	if slices.Contains(names, "origin") {
+		return "origin"
+	}
+	return append(names, "")[0]
+}
+
+// fetchAdvice names all the branches, since a clone of one branch would otherwise fetch only that again.
+func (r *Repository) fetchAdvice() string {
+	command := "git fetch"
+	if r.Shallow() {
+		command += " --unshallow"
+	}
+	if remote := r.remote(); remote != "" {
+		command += fmt.Sprintf(" %s '+refs/heads/*:refs/remotes/%[1]s/*'", remote)
+	}
+	return "run `" + command + "`"
 }
 
 // defaultBranch returns the full name of a ref, or "HEAD" if there is no default branch.
