@@ -88,6 +88,12 @@ var echoes = map[string]string{
 	"tags_all": "tags", "terraform_labels": "labels", "effective_labels": "labels", "effective_annotations": "annotations",
 }
 
+// ChangesOnlyDefaults reports whether all that changes in an object is maps in which its provider merges defaults.
+func (n *Node) ChangesOnlyDefaults() bool {
+	isOther := func(child *Node) bool { return child.Changed() && echoes[child.Name] == "" }
+	return slices.ContainsFunc(n.Children, (*Node).Changed) && !slices.ContainsFunc(n.Children, isOther)
+}
+
 // isEcho reports whether a merged map of an object says nothing that its source does not.
 func isEcho(m member, before, after *value) bool {
 	source, merged := echoes[m.name]

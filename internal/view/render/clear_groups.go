@@ -12,7 +12,8 @@ import (
 	"planls/internal/model/secret"
 )
 
-// A group is the instances of one block that change in the same way, ready for any medium.
+// A group is the instances of one block that change in the same way, ready for any medium. Those that only
+// get other default tags may be of many blocks.
 type group struct {
 	changes []*plan.Change
 	verdict string
@@ -99,6 +100,10 @@ func groupUnitChanges(changes []unitChange, s style) []*group {
 			rows, _ = rowsOf(shown, tree, unbounded) // rows that were cut may look alike without being so
 		}
 		key := likenessOf(c, fmt.Sprint(g.verdict, shared), rows)
+		// One edit of a provider's default tags does the same to every block.
+		if c.Action == plan.Update && c.MovedFrom == nil && tree.ChangesOnlyDefaults() {
+			key.block = addr.Block{}
+		}
 		if first := seen[key]; first == nil {
 			seen[key] = g
 			groups = append(groups, g)
@@ -276,7 +281,19 @@ func (g *group) title() string {
 	if g.isOneAddress() {
 		return g.names[0]
 	}
-	return fmt.Sprintf("%s ×%d", g.changes[0].Addr.Block(), len(g.names))
+	if block := g.block(); block != "" {
+		return fmt.Sprintf("%s ×%d", block, len(g.names))
+	}
+	return count(len(g.names), "resource")
+}
+
+// block returns the name of the block that all the members are of, or "" if they are of several.
+func (g *group) block() string {
+	first := g.changes[0].Addr.Block()
+	if slices.ContainsFunc(g.changes, func(c *plan.Change) bool { return c.Addr.Block() != first }) {
+		return ""
+	}
+	return first.String()
 }
 
 // instances lists up to limit members of a group of several, by key alone where that is enough.
@@ -284,7 +301,7 @@ func (g *group) instances(limit int) string {
 	if g.isOneAddress() {
 		return ""
 	}
-	block := g.changes[0].Addr.Block().String()
+	block := g.block()
 	short := make([]string, len(g.names))
 	for i, name := range g.names {
 		short[i] = cmp.Or(strings.TrimSpace(strings.TrimPrefix(name, block)), name)
