@@ -160,6 +160,9 @@ func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.
 		if trial.Committed {
 			files = withInstalled(files, world.FirstRead, t)
 		}
+		if trial.Last {
+			defer p.trials.idle.Reset(0)
+		}
 		return p.trials.plan(ctx, frozen, files, plannedOutputs(trial.Upstreams))
 	}
 	result.Fixer = fix.New(fix.Inputs{
