@@ -76,6 +76,7 @@ func TestNoSecretIsShownOrKept(t *testing.T) {
 		c.command(line, 0)
 	}
 	c.formats(0)
+	t.Run("mcp", c.askAsAgent)
 
 	var log bytes.Buffer
 	serverIn, in := io.Pipe()

@@ -60,6 +60,7 @@ var commands = []command{
 	unitsCommand,
 	whyCommand,
 	serveCommand,
+	mcpCommand,
 	showCommand,
 	diffCommand,
 	doctorCommand,

@@ -30,7 +30,7 @@ type Delta struct {
 func (p *Project) DeltaOf(dir string) (*Delta, error) {
 	c := p.checkoutOf(dir)
 	if c == nil {
-		return nil, errNoRepository
+		return nil, ErrNoRepository
 	}
 	base, err := c.base()
 	if err != nil {
@@ -69,6 +69,26 @@ func (c *checkout) deltaFrom(base *git.Revision) (*Delta, error) {
 	slices.Sort(d.Paths)
 	d.Paths = slices.Compact(d.Paths)
 	return d, nil
+}
+
+// With returns a delta in which the files of some buffers differ too.
+func (d *Delta) With(buffers *vfs.Buffers) *Delta {
+	wider := &Delta{Base: d.Base, Paths: slices.Clone(d.Paths), deleted: d.deleted}
+	for _, buffer := range buffers.All() {
+		wider.Paths = append(wider.Paths, buffer.Real)
+	}
+	return wider
+}
+
+// Unreached lists the folders that have an edited source file which no unit is known to read.
+func (d *Delta) Unreached(x *index.Index) (dirs []string) {
+	for _, path := range d.Paths {
+		if file := x.File(path); file.IsSource() && len(x.Reaching(file)) == 0 && !slices.Contains(d.deleted, path) {
+			dirs = append(dirs, filepath.Dir(path))
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 // Touches reports whether a unit may read any of the files.
@@ -126,6 +146,11 @@ func Downstream(x *index.Index, units []*index.Unit) []*index.Unit {
 	})
 }
 
+// Upstream returns some units with all whose outputs they read, directly or not, in the index's order.
+func Upstream(x *index.Index, units []*index.Unit) []*index.Unit {
+	return closure(x, units, x.Upstreams)
+}
+
 func closure(x *index.Index, start []*index.Unit, next func(*index.Unit) []*index.Unit) []*index.Unit {
 	found := map[*index.Unit]bool{}
 	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
@@ -150,7 +175,7 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 		reached := slices.Clone(moved)
 		group, err := p.PlanUnits(ctx, func(x *index.Index) []*index.Unit {
 			// What lies upstream of a wanted unit is planned for its outputs, even if it is not shown.
-			candidates := closure(x, Where(x, wanted), x.Upstreams)
+			candidates := Upstream(x, Where(x, wanted))
 			if slices.ContainsFunc(candidates, (*index.Unit).ReadsAnyState) {
 				candidates = slices.Clone(x.Units)
 			}

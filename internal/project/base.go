@@ -180,7 +180,7 @@ func (b *baseFiles) Stamp(path string) string                    { return b.file
 func (p *Project) CheckBase(dir string) error {
 	c := p.checkoutOf(dir)
 	if c == nil {
-		return errNoRepository
+		return ErrNoRepository
 	}
 	_, err := c.base()
 	return err

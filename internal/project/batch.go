@@ -34,7 +34,7 @@ func (p *Project) PlanAt(ctx context.Context, id unit.ID, revision string) (*pla
 	}
 	c := p.checkoutOf(id.Dir)
 	if c == nil {
-		return nil, errNoRepository
+		return nil, ErrNoRepository
 	}
 	commit, err := c.repository.Commit(revision)
 	if err != nil {
@@ -43,7 +43,8 @@ func (p *Project) PlanAt(ctx context.Context, id unit.ID, revision string) (*pla
 	return s.Try(ctx, trialOf(c.repository.Revision(commit), nil))
 }
 
-var errNoRepository = errors.New("this folder is in no git repository, so there is no base to compare it with")
+// ErrNoRepository is the error of asking for the base of a folder that can have none.
+var ErrNoRepository = errors.New("this folder is in no git repository, so there is no base to compare it with")
 
 func trialOf(revision *git.Revision, upstreams map[unit.StateID]*unit.Upstream) unit.Trial {
 	return unit.Trial{Files: revision.Over(vfs.NewDisk(vfs.Options{})), Committed: true, Upstreams: upstreams}
@@ -75,6 +76,13 @@ func (p *Project) PlanUnits(ctx context.Context, pick func(*index.Index) []*inde
 		}
 	}
 	return group, nil
+}
+
+// Listed returns the group that the last PlanUnits planned, as it is now.
+func (p *Project) Listed() Group {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.listedGroup()
 }
 
 // countDone needs p.mu held, as does listedGroup.

@@ -204,7 +204,7 @@ func (m *Member) planBase(ctx context.Context, j baseJob) (*basePlan, error) {
 func (p *Project) ChooseBase(dir, revision string) error {
 	c := p.checkoutOf(dir)
 	if c == nil {
-		return errNoRepository
+		return ErrNoRepository
 	}
 	if err := c.choose(revision); err != nil {
 		return err
@@ -219,7 +219,15 @@ func (p *Project) ChooseBase(dir, revision string) error {
 func (p *Project) Revisions(dir string) ([]string, error) {
 	c := p.checkoutOf(dir)
 	if c == nil {
-		return nil, errNoRepository
+		return nil, ErrNoRepository
 	}
 	return c.repository.RecentNames(), nil
+}
+
+// BaseOf describes the base of a folder.
+func (p *Project) BaseOf(dir string) BaseInfo {
+	if p.CheckBase(dir) != nil {
+		return BaseInfo{}
+	}
+	return p.checkoutOf(dir).info()
 }

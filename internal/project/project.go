@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -193,6 +194,25 @@ func (p *Project) Recheck(news unit.News) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.recheck(news)
+}
+
+// Resume is for a client that tells of no edit. It replaces the buffers, and has every plan from now on see the
+// disk and the base as they are.
+func (p *Project) Resume(buffers *vfs.Buffers, news unit.News) {
+	p.awaitGit()
+	p.mu.Lock()
+	checkouts := slices.Collect(maps.Values(p.checkouts))
+	p.mu.Unlock()
+	for _, c := range checkouts {
+		c.refresh(watch.Changes{Unknown: true}) // every member is signalled below
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.buffers = buffers
+	for _, m := range p.members {
+		m.signal(news)
+	}
+	p.recheck(0)
 }
 
 // recheck is Recheck with p.mu held. With no news, a member that is out of view is planned again only if the disk differs.

@@ -39,6 +39,17 @@ func (s Scope) holds(u *index.Unit) bool {
 	return vfs.Within(u.ID.Dir, s.Dir) && (s.Environment == "" || u.ID.Environment == s.Environment)
 }
 
+// checkAny fails if the scope has no unit, since planning nothing in the wrong folder must not pass for a clean plan.
+func (s Scope) checkAny(x *index.Index) error {
+	switch {
+	case slices.ContainsFunc(x.Units, s.holds):
+		return nil
+	case s.Environment != "":
+		return fmt.Errorf("no unit at or below %s has the environment %q", s.Dir, s.Environment)
+	}
+	return fmt.Errorf("there is no unit at or below %s: a root has %s", s.Dir, signsOfAUnit)
+}
+
 // top returns the folder that is searched, since units outside the scope may call or feed those in it.
 func (s Scope) top() string {
 	if working := target.RootDir(s.WorkingDir); s.WorkingDir != "" && vfs.Within(s.Dir, working) && !target.IsShared(working) {
@@ -124,12 +135,8 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 	if err := scope.checkFiles(p, x); err != nil {
 		return Units{}, err
 	}
-	// Planning nothing in the wrong folder must not pass for a clean plan.
-	if !slices.ContainsFunc(x.Units, scope.holds) {
-		if scope.Environment != "" {
-			return Units{}, fmt.Errorf("no unit at or below %s has the environment %q", scope.Dir, scope.Environment)
-		}
-		return Units{}, fmt.Errorf("there is no unit at or below %s: a root has %s", scope.Dir, signsOfAUnit)
+	if err := scope.checkAny(x); err != nil {
+		return Units{}, err
 	}
 	var group project.Group
 	chosen := scope.chooser(x, delta)

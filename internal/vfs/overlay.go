@@ -68,13 +68,29 @@ func (o *Overlay) Stat(path string) (source.Kind, error) {
 	if _, open := o.buffers[a.real]; open && !o.unmodified[a.real] && errors.Is(a.err, fs.ErrNotExist) {
 		return source.Regular, nil
 	}
+	if o.impliesFolder(a) {
+		return source.Folder, nil
+	}
 	return a.kind, a.err
+}
+
+// impliesFolder reports whether an answer is of a path that is not on disk, but has a buffer with edits below it.
+func (o *Overlay) impliesFolder(a *answer) bool {
+	if !errors.Is(a.err, fs.ErrNotExist) {
+		return false
+	}
+	for buffer := range o.buffers {
+		if !o.unmodified[buffer] && buffer != a.real && Within(buffer, a.real) {
+			return true
+		}
+	}
+	return false
 }
 
 // ReadDir implements source.FS. The caller must not modify the result.
 func (o *Overlay) ReadDir(path string) ([]source.Entry, error) {
 	a := o.ask(question{readDir, path})
-	if a.err != nil {
+	if a.err != nil && !o.impliesFolder(a) {
 		return nil, a.err
 	}
 	entries := a.entries

@@ -9,5 +9,5 @@ export async function openExample(context: vscode.ExtensionContext): Promise<voi
   await vscode.workspace.fs.copy(vscode.Uri.joinPath(context.extensionUri, 'dist', 'example'), copy, { overwrite: true });
   const document = await vscode.workspace.openTextDocument(vscode.Uri.joinPath(copy, 'main.tf'));
   const value = document.getWordRangeAtPosition(document.positionAt(document.getText().indexOf('= "') + '= "'.length), /[^"]+/);
-  await vscode.window.showTextDocument(document, { viewColumn: vscode.ViewColumn.Beside, preview: false, selection: value });
+  await vscode.window.showTextDocument(document, { preview: false, selection: value });
 }

@@ -238,9 +238,9 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await w.palette('>Welcome: Open Walkthrough', /Open Walkthrough/);
     await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Get Started with planls' }).click();
     await w.page.locator('.getting-started-step').getByRole('button', { name: 'Open the Example' }).click();
-    await expect('the example', () => w.lines(w.group(1)), /"database" { «-\/\+ replace»/);
+    await expect('the example', w.hints, /"database" { «-\/\+ replace»/);
     await w.page.keyboard.type('2.0.0');
-    await expect('an edit of it', () => w.lines(w.group(1)), /default = "2.0.0"/);
+    await expect('an edit of it', w.hints, /«"shop:1.4.0" → "shop:2.0.0"»/);
   },
 
   'agents are offered the server': async (w) => {

@@ -30,10 +30,7 @@ func Story(t testing.TB) string {
 	random := lab.Provider(t, "hashicorp/random")
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	lab.Check(t, err)
-	files := map[string]string{"large/main.tf": largeCascade()}
-	for _, f := range txtar.Parse(story).Files {
-		files[f.Name] = string(f.Data)
-	}
+	files := storyFiles()
 	lab.Check(t, lab.WriteFiles(top, files))
 	lab.Run(t, dialect.Terraform, filepath.Join(top, "large"), "apply", "-auto-approve")
 
@@ -54,6 +51,25 @@ func Story(t testing.TB) string {
 	lab.Check(t, os.Mkdir(installed[0], 0o755))
 	lab.Check(t, os.WriteFile(filepath.Join(installed[0], filepath.Base(random)), []byte(wrapper), 0o755))
 	return top
+}
+
+func storyFiles() map[string]string {
+	files := map[string]string{"large/main.tf": largeCascade()}
+	for _, f := range txtar.Parse(story).Files {
+		files[f.Name] = string(f.Data)
+	}
+	return files
+}
+
+// Branch returns the branch/ of a Story, in which nothing else has been applied.
+func Branch(t testing.TB) string {
+	t.Helper()
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	lab.Check(t, err)
+	files, dir := storyFiles(), filepath.Join(top, "branch")
+	lab.Check(t, lab.WriteFiles(top, files))
+	makeBranch(t, dir, files)
+	return dir
 }
 
 func makeBranch(t testing.TB, dir string, files map[string]string) {

@@ -107,7 +107,12 @@ func (e *Extension) Drive(ctx context.Context, script string, args ...string) (o
 	if err := e.Package(ctx, Contents{Server: server}, vsix); err != nil {
 		return "", err
 	}
-	return e.run(ctx, env, "node", append([]string{filepath.Join("test", script), vsix, browser}, args...)...)
+	return e.Script(ctx, env, script, append([]string{vsix, browser}, args...)...)
+}
+
+// Script runs one of editors/vscode/test.
+func (e *Extension) Script(ctx context.Context, env []string, script string, args ...string) (output string, err error) {
+	return e.run(ctx, env, "node", append([]string{filepath.Join("test", script)}, args...)...)
 }
 
 // chromium finds the browser, which conda-forge does not have.

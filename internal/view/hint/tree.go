@@ -216,6 +216,17 @@ func countLeaves(e *Entry) (total, doubtful int) {
 	return total, doubtful
 }
 
+// CompareHarm orders leaves by the harm that overlooking one can do, the worst first. Outputs come last.
+func CompareHarm(a, b *Entry) int {
+	rank := func(e *Entry) int {
+		if e.Output != nil {
+			return weight(Keep)
+		}
+		return weight(e.Action)
+	}
+	return cmp.Compare(rank(a), rank(b))
+}
+
 // Leaves returns the entries of a tree that have no children, in order.
 func Leaves(tree []*Entry) []*Entry {
 	var leaves []*Entry
