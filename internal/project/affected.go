@@ -110,12 +110,16 @@ func (d *Delta) MayHideCommits(x *index.Index) bool {
 // RemovedRoots lists the folders that had a state at the base, and are no unit now.
 func (d *Delta) RemovedRoots(x *index.Index) (dirs []string) {
 	past, asked := d.past(x), map[string]bool{}
-	for _, path := range d.deleted {
+	for _, path := range slices.Concat(d.deleted, d.Paths) {
 		dir := filepath.Dir(path)
-		if x.File(path).IsSource() && !asked[dir] && len(x.In(dir)) == 0 {
-			asked[dir] = true
-			if past.HadState(dir) {
-				dirs = append(dirs, dir)
+		if !x.File(path).IsSource() || asked[dir] || len(x.In(dir)) > 0 {
+			continue
+		}
+		asked[dir] = true
+		for _, was := range past.StatefulUnits(dir) {
+			// An edit is enough to remove a unit that the folder generated.
+			if len(x.In(was)) == 0 && (was != dir || slices.Contains(d.deleted, path)) {
+				dirs = append(dirs, was)
 			}
 		}
 	}
@@ -131,8 +135,7 @@ func (d *Delta) past(x *index.Index) *index.Past {
 func (d *Delta) escapesComparison(x *index.Index, u *index.Unit) bool {
 	return slices.ContainsFunc(d.Paths, func(path string) bool {
 		file := x.File(path)
-		isSetting := u.Reads(file) && filepath.Ext(path) == ".hcl" && !file.IsSource()
-		return isSetting || u.ReadsBelow(path) || u.MayRead(file) && (!u.Reads(file) || !d.Base.IsReadable(path))
+		return u.HasSetting(file) || u.ReadsBelow(path) || u.MayRead(file) && (!u.MayEvaluate(file) || !d.Base.IsReadable(path))
 	})
 }
 

@@ -101,7 +101,9 @@ func (u *Unit) readExclude() {
 }
 
 // noteHooks reports the hooks that run in the module's folder before the CLI plans it.
-func (f *frame) noteHooks() {
+func (u *Unit) noteHooks() {
+	f := u.root
+	u.workspaceHooks = map[string][]string{}
 	before := []string{"terragrunt-read-config", "init-from-module", "init"}
 	for kind, commands := range map[string][]string{"before_hook": append(before, command), "after_hook": before} {
 		for _, b := range f.nested(kind) {
@@ -112,7 +114,33 @@ func (f *frame) noteHooks() {
 			if !listed.IsWhollyKnown() || slices.ContainsFunc(textsOf(bare(listed)), func(c string) bool { return slices.Contains(commands, c) }) {
 				f.report.note(b.at, "The hook is not run",
 					"Terragrunt runs it before the plan. If it changes the module's files or variables, the real plan differs from this one.")
+				if words := wordsOf(b.values["execute"]); slices.Contains(words, "workspace") {
+					u.workspaceHooks[b.label] = words
+				}
 			}
 		}
 	}
+}
+
+// wordsOf returns the known words of a command, and of any line that it gives to a shell.
+func wordsOf(command *value) (words []string) {
+	for _, part := range cty.DeepValues(bare(command)) {
+		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() {
+			words = append(words, strings.FieldsFunc(part.AsString(), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';|&", r) })...)
+		}
+	}
+	return words
+}
+
+// WorkspaceGaps returns one for each hook that may select another workspace than the one that is planned, and so another state.
+func (u *Unit) WorkspaceGaps(planned string) (gaps []plan.Gap) {
+	for label, words := range u.workspaceHooks {
+		if !slices.Contains(words, planned) && (slices.Contains(words, "select") || slices.Contains(words, "new")) {
+			gaps = append(gaps, plan.Gap{
+				Subject: "the hook " + label, Reason: "may select another workspace than " + planned,
+				Remedy: "Run `terragrunt plan` once, or name the workspace in .planls.hcl.",
+			})
+		}
+	}
+	return gaps
 }

@@ -99,6 +99,9 @@ type Unit struct {
 	// Binary is the CLI that the user names, if any.
 	Binary string
 
+	// workspaceHooks has the words of each hook that deals with workspaces before the plan, by its label.
+	workspaceHooks map[string][]string
+
 	Dependencies []Dependency
 	// Excluded is the exclude block that leaves the unit out of `run --all plan`, if one does.
 	Excluded source.Range
@@ -193,7 +196,7 @@ func (u *Unit) evaluate() {
 		u.Module = f.module(a, at, root, u.variables, u.Backend)
 	}
 	u.readExclude()
-	f.noteHooks()
+	u.noteHooks()
 }
 
 // isShared reports whether a file named like a unit is one for others to include, or a template.

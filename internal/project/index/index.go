@@ -11,7 +11,6 @@ import (
 
 	"planls/internal/unit"
 	"planls/internal/unit/kinds"
-	"planls/internal/unit/target"
 	"planls/internal/vfs"
 )
 
@@ -124,12 +123,6 @@ func (x *Index) File(resolved string) File {
 // IsSource reports whether every unit that has the file's folder as a module reads it.
 func (f File) IsSource() bool { return f.isSource }
 
-// IsSetting reports whether the file says how a unit is planned, and so is taken from the disk whatever the revision.
-func (f File) IsSetting() bool {
-	name := filepath.Base(f.path)
-	return name == target.SettingsFile || name == target.LockFile
-}
-
 // IsVarFile reports whether the file sets variables.
 func (f File) IsVarFile() bool { return isVarFile(f.path) }
 
@@ -148,9 +141,14 @@ func (u *Unit) Reads(f File) bool {
 	return !u.Opaque && (f.isSource && u.reads.modules[f.dir] || u.reads.links[f.path] || slices.Contains(u.Files, f.path))
 }
 
+// HasSetting reports whether a file says how the unit is planned, as its lock file does, and is no part of its configuration.
+func (u *Unit) HasSetting(f File) bool {
+	return u.Reads(f) && filepath.Ext(f.path) == ".hcl" && !f.isSource && !u.reads.links[f.path]
+}
+
 // MayEvaluate is Reads, and also holds for any configuration if only a plan can tell which the unit has.
 func (u *Unit) MayEvaluate(f File) bool {
-	return u.Reads(f) || u.reads.unresolved && (f.isSource || f.IsVarFile() || filepath.Ext(f.path) == ".hcl" && !f.IsSetting())
+	return u.Reads(f) || u.reads.unresolved && (f.isSource || f.IsVarFile() || filepath.Ext(f.path) == ".hcl")
 }
 
 // MayRead is MayEvaluate, and also holds for a file that a function or a provider may be given, which only a plan can tell.

@@ -38,8 +38,15 @@ func (p *Past) HadSameState(u *Unit) bool {
 	return slices.ContainsFunc(found, func(was unit.Found) bool { return was.ID == u.ID && slices.Equal(was.States, u.States) })
 }
 
-// HadState reports whether a folder was a root that had a state, or said where that was.
-func (p *Past) HadState(dir string) bool {
+// StatefulUnits lists the folders of the units that a folder had, if it was a root that had a state or said where that was.
+func (p *Past) StatefulUnits(dir string) []string {
 	kind := kinds.Of(p.files, dir)
-	return kind != nil && kind.Survey(p.index.siteOf(p.files, dir)).Role == unit.Stateful
+	if kind == nil {
+		return nil
+	}
+	was := folder{dir: dir, Folder: kind.Survey(p.index.siteOf(p.files, dir))}
+	if was.Role != unit.Stateful {
+		return nil
+	}
+	return was.unitDirs()
 }

@@ -140,3 +140,38 @@ func TestWhatIsGeneratedIntoADownloadIsNotItsSource(t *testing.T) {
 		t.Errorf("after the remedy, the plan is:\n%s", shown)
 	}
 }
+
+// Nothing has been applied, so the server is pending on the base.
+func TestAnEditOfASharedFileLeavesPendingChangesPending(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneValue+localApp+`inputs = { v = read_terragrunt_config("../env.hcl").locals.v }`)
+	rewrite(t, r, "live/root.hcl", "remote_state", "# This changes nothing.\nremote_state")
+	rewrite(t, r, "live/env.hcl", "locals", "# Nor does this.\nlocals")
+	mustSay(t, r, "plan -affected -format=clear -fail-on=create", 0, "No units")
+
+	const region = "terraform {\n  extra_arguments \"region\" {\n    commands = [\"plan\"]\n    env_vars = { AWS_REGION = \"x\" }\n  }\n}\n"
+	for _, edit := range [][3]string{
+		{"live/env.hcl", "inner", "other"},
+		{"live/root.hcl", "unit.tfstate", "other.tfstate"},
+		{"live/root.hcl", "# This", region + "# This"},
+	} {
+		rewrite(t, r, edit[0], edit[1], edit[2])
+		if got := affected(t, r); len(got) != 1 {
+			t.Errorf("%q affects %q", edit, got)
+		}
+		rewrite(t, r, edit[0], edit[2], edit[1])
+	}
+}
+
+func TestAUnitThatIsTakenOutOfAStackIsReported(t *testing.T) {
+	t.Parallel()
+	block := func(name string) string {
+		return fmt.Sprintf("unit %[1]q {\n  source = \"../units/app\"\n  path = %[1]q\n  values = { v = 1 }\n}\n", name)
+	}
+	r := committed(t, "-- units/app/main.tf --\nvariable \"v\" {}\n-- units/app/terragrunt.hcl --\ninputs = { v = values.v }\n"+
+		"-- live/terragrunt.stack.hcl --\n"+block("kept")+block("gone"))
+	rewrite(t, r, "live/terragrunt.stack.hcl", block("gone"), "")
+	if shown := succeed(t, r, "plan", "-affected"); !strings.Contains(shown, "stack/gone is gone") || strings.Contains(shown, "kept is gone") {
+		t.Errorf("the plan is:\n%s", shown)
+	}
+}

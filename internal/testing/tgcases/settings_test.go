@@ -222,3 +222,18 @@ func TestAUnitIsNotTakenForASharedFile(t *testing.T) {
 		"-- live/generated/terragrunt.hcl --\n"+generating("main.tf", `resource "terraform_data" "generated" {}`))
 	mustSay(t, r, "plan -all -format=clear", 1, "app/terragrunt.hcl:7", "create terraform_data.generated")
 }
+
+func TestAHookThatSelectsAWorkspaceLeavesTheStateInDoubt(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneValue+`terraform {
+  source = "../../modules//app"
+  before_hook "workspace" {
+    commands = ["plan"]
+    execute  = ["sh", "-c", "terraform workspace select prod || terraform workspace new prod"]
+  }
+}
+`)
+	mustSay(t, r, "plan -format=clear -fail-on=assumed live/app", 3, "may select another workspace than default")
+	r.Env = []string{"TF_WORKSPACE=prod"}
+	mustSay(t, r, "plan -format=clear -fail-on=assumed live/app", 0, "1 to add")
+}

@@ -121,7 +121,7 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 	in.Engine.Destroy = in.Engine.Destroy || asked.Destroy
 	in.Engine.Files = e.copies.watch(u.Module, in.Files)
 
-	finish := finisher{unit: u, config: c, gaps: e.gaps, cycle: known.cycle}
+	finish := finisher{unit: u, config: c, gaps: slices.Concat(e.gaps, u.WorkspaceGaps(in.Target.Workspace)), cycle: known.cycle}
 	if losesMarks(u, c) { // its secrets are not known until the end
 		in.Priority.Early = nil
 	}

@@ -6,6 +6,7 @@
 package terragrunt
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	tg "planls/internal/eval/terragrunt"
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
+	"planls/internal/sys/sum"
 	"planls/internal/unit"
 	"planls/internal/unit/live"
 	"planls/internal/unit/module"
@@ -132,8 +134,8 @@ func discover(site unit.Site, parser *tg.Parser, id unit.ID, automatic bool) uni
 	found.Links = linksOf(seen.Unit, func(dir string) unit.StateID {
 		return stateID(dir, environmentOf(site.Files, dir, site.Scope, id.Environment))
 	})
-	if t.Failed() { // a comparison with the base has to know whether the state may have become another
-		found.States = append(found.States, unit.StateID("terragrunt backend "+id.Dir+"@"+id.Environment+" "+seen.BackendDigest()))
+	if setup := setupOf(seen.Unit, t); setup != "" {
+		found.States = append(found.States, stateID(id.Dir, id.Environment+" "+setup))
 	}
 	if seen.HasUnknownPaths() || site.ReadsOutputs && (t.Failed() || seen.Module == nil) {
 		found.Links = append(found.Links, unit.Link{State: unit.AnyState})
@@ -148,6 +150,19 @@ func discover(site unit.Site, parser *tg.Parser, id unit.ID, automatic bool) uni
 		found.Links = append(found.Links, module.LinksWithoutState(seen.Module.Files, loaded)...)
 	}
 	return found
+}
+
+// setupOf returns a digest of what the base's plan takes from today's files, though they may have changed it, or "" if there is
+// none such. It goes into a further name of the state, so that the two plans are not compared if it differs.
+func setupOf(u *tg.Unit, t *target.Target) string {
+	backend := ""
+	if t.Failed() {
+		backend = u.BackendDigest()
+	}
+	if backend == "" && u.Binary == "" && len(u.Env) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", sum.Of(backend, u.Binary, fmt.Sprintf("%q", u.Env)))
 }
 
 // scopeOf returns the folders in which the settings of a unit may be, given those of another in the repository.
