@@ -43,7 +43,8 @@ func (n *notingFiles) ReadFile(path string) (string, error) {
 
 func (n *notingFiles) Stat(path string) (source.Kind, error) {
 	kind, err := n.Files.Stat(path)
-	if err != nil || kind != source.Folder {
+	// A dependency's file is only looked for, and an edit of it reaches the unit by way of outputs.
+	if err != nil || kind != source.Folder && !tg.IsUnitFile(filepath.Base(path)) {
 		n.sought = append(n.sought, path)
 	}
 	return kind, err
