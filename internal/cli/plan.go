@@ -104,6 +104,10 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 			return err
 		}
 		options.Choices = choices
+		if options.AssumeApplied && (*verifying || choices.State != "") {
+			return errors.New("-assume-applied reads no state, so it cannot be used with -state or -verify")
+		}
+		several.needsBase = options.AssumeApplied
 		scope := query.Scope{Dir: id.Dir, WorkingDir: p.Dir}
 		if files != nil {
 			scope = query.OfFiles(p.Dir, files)
@@ -179,6 +183,7 @@ func definePlanOptions(flags *flag.FlagSet, options *unit.Flags) {
 		options.Replace = append(options.Replace, instance)
 		return err
 	})
+	flags.BoolVar(&options.AssumeApplied, "assume-applied", false, "read no state, and plan against the one that the base would leave")
 	flags.BoolVar(&options.Destroy, "destroy", false, "plan to destroy everything")
 }
 

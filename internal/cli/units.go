@@ -27,15 +27,17 @@ state's worth of plan, such as a root module in one environment. It reads no sta
 type unitsFlags struct {
 	all, affected bool
 	base          string
+	// needsBase says that there can be no plan without one.
+	needsBase bool
 }
 
 func (u *unitsFlags) defineBase(flags *flag.FlagSet) {
 	flags.StringVar(&u.base, "base", "", "take the merge base with `REV` as the base (default: the default branch)")
 }
 
-// checkBase refuses a base that was named and cannot be had, rather than take another.
+// checkBase refuses a base that was named or is needed, and cannot be had, rather than take another.
 func (u *unitsFlags) checkBase(p *project.Project, dir string) error {
-	if u.base == "" {
+	if u.base == "" && !u.needsBase {
 		return nil
 	}
 	return p.CheckBase(dir)

@@ -23,7 +23,9 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 	var (
 		target  targetFlags
 		options unit.Flags
+		chosen  unitsFlags
 	)
+	chosen.defineBase(flags)
 	target.define(flags)
 	definePlanOptions(flags, &options)
 	asJSON := flags.Bool("json", false, "print as JSON, with the causes and effects as graphs")
@@ -39,8 +41,12 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 			return err
 		}
 		options.Choices = choices
-		planned := p.open(project.Options{Flags: options})
+		planned := p.open(project.Options{Flags: options, Base: chosen.base})
 		defer planned.Close()
+		chosen.needsBase = options.AssumeApplied
+		if err := chosen.checkBase(planned, id.Dir); err != nil {
+			return err
+		}
 		member := planned.View(id, nil)
 		snapshot, err := member.Settle(ctx)
 		if err != nil {

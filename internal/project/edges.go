@@ -184,9 +184,10 @@ func (m *Member) offerOutputs() {
 	}
 }
 
-// upstreamOf returns nil unless a plan, which may be nil, changes an output.
+// upstreamOf returns nil unless a plan, which may be nil, changes an output or has outputs that no real state has.
 func upstreamOf(id string, s *Snapshot, made *plan.Plan) *unit.Upstream {
-	if made == nil || !slices.ContainsFunc(made.Outputs, func(o *plan.Output) bool { return o.Action != plan.NoOp }) {
+	isNews := func(o *plan.Output) bool { return o.Action != plan.NoOp || plan.IfApplied(made.Gaps) != "" }
+	if made == nil || !slices.ContainsFunc(made.Outputs, isNews) {
 		return nil
 	}
 	return &unit.Upstream{ID: id, Applied: s.Applied, Plan: made}

@@ -76,6 +76,14 @@ func (s *Snapshot) EditorPath(planPath string) string {
 	return planPath
 }
 
+// IsAssumed reports whether the plan is against the state that the base would leave. The snapshot may be nil.
+func (s *Snapshot) IsAssumed() bool {
+	return s != nil && s.Plan != nil && plan.IfApplied(s.Plan.Gaps) != ""
+}
+
+// IsOutdated reports whether the state could not be read, and the plan, if any, is against an older one.
+func (s *Snapshot) IsOutdated() bool { return s.State.Failed && !s.IsAssumed() }
+
 // Shown returns the plan that views show, with its problems. It rests on other units' planned outputs, if any change.
 func (s *Snapshot) Shown() (*plan.Plan, []source.Problem) {
 	if s.Onward != nil {

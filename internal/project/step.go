@@ -163,7 +163,7 @@ func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
 	world := unit.World{
 		Files: files, Saved: w.inputs, Unsaved: func() bool { return w.unsaved(j.buffers, files) },
 		Base: w.currentBase(), FirstRead: w.inputs.AsFirstRead(), Scope: w.access.Scope, Workspaces: j.workspaces,
-		News: j.news, Upstreams: j.upstreams,
+		News: j.news, Upstreams: j.upstreams, BaseName: w.baseName,
 	}
 	if j.viewed && w.member.project.opts.Editor {
 		var stop func()
@@ -227,6 +227,17 @@ func (w *worker) prepare() {
 		spec.FindsUnits, spec.Siblings = true, m.siblings
 	}
 	w.kind, w.planner = kind, kind.NewPlanner(spec)
+}
+
+// baseName implements unit.World.BaseName.
+func (w *worker) baseName() string {
+	if w.checkout == nil {
+		return ""
+	}
+	if _, err := w.checkout.base(); err != nil {
+		return ""
+	}
+	return w.checkout.info().Name
 }
 
 // unsaved implements unit.World.Unsaved.

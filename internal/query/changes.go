@@ -56,7 +56,7 @@ func (q *Query) Change(id string) *Comparison {
 		switch {
 		case part.Unit.Behind:
 			c.After = fmt.Sprintf(doubt, "a newer plan is under way", c.After)
-		case part.Snapshot.State.Failed:
+		case part.Snapshot.IsOutdated():
 			c.After = fmt.Sprintf(doubt, "the state could not be read again", c.After)
 		case e.Certainty != plan.Planned:
 			c.After = fmt.Sprintf(doubt, e.Detail, c.After)

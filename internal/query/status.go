@@ -74,7 +74,7 @@ func (q *Query) Status(now time.Time) Status {
 	status.Brief, status.Summary = label+"  "+brief, render.Printable(summary)
 	destroys := func(u *plan.Unit) bool { return u.Plan != nil && destroysForCertain(u.Plan) }
 	switch u := q.first(); {
-	case s.State.Failed || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale && !s.Unsaved):
+	case s.IsOutdated() || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale && !s.Unsaved):
 		status.Level = "error" // but not before the text is saved, or the bar would flash as the user types
 	case slices.ContainsFunc(render.Counted(q.group.Units()), destroys), slices.ContainsFunc(q.group.Units(), isBrokenByOutput):
 		status.Level = "warning"
@@ -164,7 +164,7 @@ func verdictOf(part project.Part, now time.Time) (brief, summary string) {
 // shownPlan returns a unit's plan, marked stale if a newer one is due or its state is out of date.
 func shownPlan(part project.Part) *plan.Plan {
 	shown := *part.Unit.Plan
-	shown.Stale = shown.Stale || part.Unit.Behind || part.Snapshot.State.Failed
+	shown.Stale = shown.Stale || part.Unit.Behind || part.Snapshot.IsOutdated()
 	return &shown
 }
 
@@ -172,7 +172,7 @@ func shownPlan(part project.Part) *plan.Plan {
 func (q *Query) shownUnits() []*plan.Unit {
 	units := q.group.Units()
 	for i, part := range q.group.Parts {
-		if part.Unit.Plan != nil && part.Snapshot.State.Failed {
+		if part.Unit.Plan != nil && part.Snapshot.IsOutdated() {
 			stale := *part.Unit
 			stale.Plan, units[i] = shownPlan(part), &stale
 		}
@@ -199,10 +199,10 @@ func (q *Query) OtherBase() (title, revision string, offered bool) {
 	return "", "", false
 }
 
-// Unplanned counts the other units that have no plan, and that asking again might give one.
+// Unplanned counts the other units that lack their state, and that asking again might give it.
 func (q *Query) Unplanned() (n int) {
 	for _, part := range q.group.Parts[1:] {
-		if part.Unit.Plan == nil && part.Unit.NotPlanned != "" && part.Snapshot.State.Failed {
+		if (part.Unit.NotPlanned != "" && part.Unit.Plan == nil || part.Snapshot.IsAssumed()) && part.Snapshot.State.Failed {
 			n++
 		}
 	}

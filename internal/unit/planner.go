@@ -62,6 +62,8 @@ type Flags struct {
 	Targets []addr.Target
 	Replace []addr.Instance
 	Destroy bool
+	// AssumeApplied says that no state is read, and that the plan starts from the one that the base would leave.
+	AssumeApplied bool
 }
 
 // A World is the inputs of one plan.
@@ -73,6 +75,8 @@ type World struct {
 	Unsaved func() bool
 	// Base is the files that the user's work starts from. It is the same value until they change.
 	Base source.FS
+	// BaseName returns what the user calls the base, or "" if it is no revision. It may run git.
+	BaseName func() string
 	// FirstRead is the disk as it was first read, which is the base of what is never committed.
 	FirstRead source.FS
 	// Scope and Workspaces are as in Site.

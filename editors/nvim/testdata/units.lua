@@ -91,4 +91,13 @@ expect('the hint of a variable', hints, { '1: replaces 1 [PlanlsReplace]' })
 await_status('green  ±1$')
 vim.cmd('Planls plan')
 screen.await_text('"example.com" %-> "example.org"')
+
+-- A fresh clone with no credentials is planned as if main is applied.
+vim.cmd('silent only! | edit! clone/main.tf')
+await_status('no known changes %? · if main is applied')
+replace('postgres-16', 'postgres-17')
+expect('the hints with no state', hints, {
+  '1: ? -/+ replace · if main is applied [PlanlsReplace PlanlsAssumed]',
+  '2: forces replacement · was "postgres-16" [PlanlsReplace]',
+})
 print('all steps passed')

@@ -93,6 +93,14 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await w.command('planls: Show the Whole Plan');
     await expect('the plan', () => w.lines(w.group(1)), /"example.com" -> "example.org"/);
   },
+
+  'a fresh clone with no credentials is planned as if main is applied': async (w) => {
+    await w.command('View: Close Editors in Other Groups');
+    await w.palette('clone/main.tf', /^main.tf$/);
+    await expect('the status', w.status, /no known changes \? · if main is applied/);
+    await w.typeOver(2, 33, 1, '7');
+    await expect('the hints', w.hints, /"db" { «\? -\/\+ replace · if main is applied»\n.*«forces replacement · was "postgres-16"»/);
+  },
 };
 
 const viewport = { width: 1400, height: 800 };

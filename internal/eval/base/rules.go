@@ -36,7 +36,7 @@ func RootVariable(decl *config.Variable, given *config.Given, inStack bool) cty.
 	case given != nil && given.Failed:
 		return symbolic.Failed
 	case given != nil && !given.Undecided && (!inStack || !given.Value.IsNull()):
-		return accept(decl, givenValue(decl, given.Value))
+		return accept(decl, givenValue(decl, given))
 	case decl.Required() || given != nil && given.Undecided:
 		return symbolic.Named(decl.Name, cty.StringVal(conversion(decl.Type, decl.Defaults)))
 	default:
@@ -45,8 +45,8 @@ func RootVariable(decl *config.Variable, given *config.Given, inStack bool) cty.
 }
 
 // givenValue names each part that is missing from a given value, as a deployment's may be, by its gaps.
-func givenValue(decl *config.Variable, given cty.Value) cty.Value {
-	_, all := given.UnmarkDeep()
+func givenValue(decl *config.Variable, given *config.Given) cty.Value {
+	_, all := given.Value.UnmarkDeep()
 	var subjects []string
 	for mark := range all {
 		if gap, ok := mark.(plan.Gap); ok {
@@ -54,11 +54,11 @@ func givenValue(decl *config.Variable, given cty.Value) cty.Value {
 		}
 	}
 	slices.Sort(subjects)
-	return symbolic.Replace(given, func(at cty.Path, unknown cty.Value) cty.Value {
+	return symbolic.Replace(given.Value, func(at cty.Path, unknown cty.Value) cty.Value {
 		if len(subjects) == 0 {
 			return symbolic.Changing
 		}
-		symbol := symbolic.At(symbolic.Symbol(fmt.Sprint(decl.Name, subjects)), at)
+		symbol := symbolic.At(symbolic.Named(decl.Name, cty.StringVal(fmt.Sprint(subjects, given.Source))), at)
 		if unknown.Type() == cty.String {
 			return cty.StringVal(unknown.Range().StringPrefix() + symbol.AsString())
 		}

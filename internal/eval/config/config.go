@@ -58,6 +58,8 @@ type Input struct {
 	// Text, if set, is the string that the CLI would find in TF_VAR_, which may be unknown or marked too.
 	// Value is then what parsing it gives, and may be left out if there is no more to say than the text does.
 	Text cty.Value
+	// Source, for a value with a missing part, is text that changes with the expressions that give it.
+	Source string
 	// Failed says that there is no value, for an error that the caller reports.
 	Failed bool
 	// Stale says that the value comes from the last good text of a file that does not parse.

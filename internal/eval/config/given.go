@@ -25,6 +25,8 @@ type Given struct {
 	// Range is the expression in a var file, and nil for the other sources.
 	Range *hcl.Range
 	Expr  hcl.Expression
+	// Source is as in Input.
+	Source string
 	// Failed says that the value cannot be read, for a reason that is among the Config's problems.
 	Failed bool
 	// Stale says that the value comes from the last good text of a var file.
@@ -127,7 +129,7 @@ func (ld *load) inputs(root *Module) map[string]*Given {
 		case input.Value == cty.NilVal:
 			given = ld.parseMarked(v, input.Text)
 		}
-		given.Stale = input.Stale && !given.Failed
+		given.Stale, given.Source = input.Stale && !given.Failed, input.Source
 		values[name] = &given
 	}
 	return values

@@ -52,6 +52,9 @@ func (p *pass) assemble() *plan.Plan {
 		result.Stale = result.Stale || output.Certainty == plan.Stale
 	}
 	p.variables(result)
+	if p.Assume != nil {
+		result.Gaps = joinGaps(result.Gaps, p.Assume.Gap)
+	}
 	result.Secrets = p.engine.secrets.update(p)
 	for i := range problems {
 		problems[i].Summary, problems[i].Detail = result.Secrets.Mask(problems[i].Summary), result.Secrets.Mask(problems[i].Detail)
@@ -149,10 +152,7 @@ func (p *pass) outputs(stale map[*node]bool) []*plan.Output {
 	for name, stored := range p.State.Outputs {
 		declared := p.engine.graph.root.named["output."+name] != nil
 		if len(p.Targets) == 0 && !p.status.mayHideBlocks && (p.Destroy || !declared) {
-			outputs = append(outputs, &plan.Output{
-				Name: name, Action: plan.Delete, Before: stored.Value, After: cty.NullVal(cty.DynamicPseudoType),
-				Sensitive: stored.Sensitive,
-			})
+			outputs = append(outputs, p.deletedOutput(name, stored))
 		}
 	}
 	slices.SortFunc(outputs, func(a, b *plan.Output) int { return strings.Compare(a.Name, b.Name) })

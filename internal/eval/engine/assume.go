@@ -309,6 +309,9 @@ func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 
 // unreadable returns the value of an instance of which nothing is known but whether it changes.
 func (s *resourceEval) unreadable(gaps []plan.Gap, changes bool) *result {
+	if s.Assume != nil && s.addr.Resource.Mode == addr.Data {
+		return missing(gaps...).withSymbols(s.unreadLookup())
+	}
 	if changes || s.prior == nil {
 		return missing(gaps...)
 	}

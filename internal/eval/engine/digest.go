@@ -26,6 +26,8 @@ type digest struct {
 	unknown bool
 	// standIn says that some part is known only because state stands in for what is missing.
 	standIn bool
+	// secret says that some part is sensitive or ephemeral.
+	secret bool
 	// gzip says that some string looks like a gzip stream in base64. It is not passed on by include.
 	gzip bool
 }
@@ -35,6 +37,7 @@ func (d *digest) include(part digest) {
 	d.gaps = joinGaps(d.gaps, part.gaps...)
 	d.unknown = d.unknown || part.unknown
 	d.standIn = d.standIn || part.standIn
+	d.secret = d.secret || part.secret
 }
 
 // joinGaps returns the union of a sorted list and some more, sorted. It never changes its arguments.
@@ -136,7 +139,7 @@ func (d *digester) marks(set cty.ValueMarks) (secret, gap bool) {
 	_, sensitive := set[marks.Sensitive]
 	_, ephemeral := set[marks.Ephemeral]
 	d.in = appendGaps(append(d.in, 'm').Bool(sensitive).Bool(ephemeral), gaps)
-	d.gaps = joinGaps(d.gaps, gaps...)
+	d.gaps, d.secret = joinGaps(d.gaps, gaps...), d.secret || sensitive || ephemeral
 	return sensitive || ephemeral, len(gaps) > 0
 }
 

@@ -295,7 +295,7 @@ func (x *expansion) valueOf(instances *result) *result {
 		return missing(x.gaps...)
 	}
 	if x.standsIn && instances.status == ready {
-		return missing(x.gaps...).withSymbols(instances.symbolic())
+		return missing(x.gaps...).withSymbols(instances.withoutSecrets())
 	}
 	return instances
 }

@@ -294,14 +294,18 @@ func (v *eval) settled(value cty.Value, text sum.Sum, refs []*config.Ref) cty.Va
 
 // writtenArgument returns the symbolic value of an argument. Only what is known after apply is Changing in it.
 func (s *resourceEval) writtenArgument(name string) cty.Value {
-	written := s.versions().now.argument(name)
+	written, refs := s.versions().now.argument(name), s.withoutUndeclared(s.decl.RefsIn(name))
+	isEvaluated := s.config != cty.NilVal && s.config.Type().HasAttribute(name)
+	if isEvaluated && s.reading.secret && s.env.read(reading{}, refs, s.site).secret {
+		written = discreet(remark(s.config, s.marked).GetAttr(name), written)
+	}
 	if s.isPending(name) {
 		if !symbolic.IsUnsettled(written) {
 			return symbolic.Changing
 		}
 		return written
 	}
-	return s.settled(written, s.decl.SumOf(name), s.withoutUndeclared(s.decl.RefsIn(name)))
+	return s.settled(written, s.decl.SumOf(name), refs)
 }
 
 func (s *resourceEval) withoutUndeclared(refs []*config.Ref) []*config.Ref {

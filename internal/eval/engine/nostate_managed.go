@@ -66,7 +66,8 @@ func (s *resourceEval) planNew(config *standin.Value, name string) *result {
 		return r
 	}
 	object := s.adoptAnswer(c, nil, config, name)
-	if name != "" && s.node.source == addr.Builtin { // whose apply copies the one to the other
+	// The apply of a terraform_data copies its input, without the marks. That is no reason to show a secret.
+	if name != "" && s.node.source == addr.Builtin && !c.After.GetAttr("input").ContainsMarked() {
 		object = object.Copying("input", "output")
 	}
 	r = s.resultOf(c, object)

@@ -54,6 +54,15 @@ func (s *resourceEval) readAssuming() *result {
 	}))
 }
 
+// unreadLookup returns the symbol for a data source that has no evaluated body, as when its provider is not installed.
+func (s *resourceEval) unreadLookup() cty.Value {
+	arguments := map[string]cty.Value{"provider": cty.StringVal(s.decl.Provider.String())}
+	for _, name := range s.versions().now.names(nil) {
+		arguments[name] = s.writtenArgument(name)
+	}
+	return symbolic.Symbol("lookup "+s.addr.Resource.Type, cty.ObjectVal(arguments))
+}
+
 // readDocument returns the result of a data source that only puts its arguments into a document, with their stand-ins
 // in it. The plan can then show what an edit does to a policy. For any other data source it returns an empty object.
 func (s *resourceEval) readDocument(arguments *standin.Value) cty.Value {

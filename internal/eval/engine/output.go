@@ -10,9 +10,9 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
-	"planls/internal/model/values"
 	"planls/internal/model/secret"
 	"planls/internal/model/state"
+	"planls/internal/model/values"
 )
 
 func (r *run) output() {

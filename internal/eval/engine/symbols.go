@@ -54,6 +54,9 @@ func (v *eval) withSymbols(r *result, evaluate func() cty.Value) *result {
 	if r.status != ready || v.id.part == dryPart || len(r.gaps)+len(v.reading.gaps) == 0 {
 		return r
 	}
+	if v.Assume != nil && v.reading.secret {
+		return r.withSymbols(discreet(r.whole(), evaluate()))
+	}
 	return r.withSymbols(evaluate())
 }
 

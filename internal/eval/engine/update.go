@@ -204,7 +204,7 @@ func (p *pass) textOf(n *node) sum.Sum {
 		if given := p.Config.Given[n.label()]; given != nil {
 			in = in.Add(given.Sum)
 			if given.Sum == (sum.Sum{}) {
-				in = in.Add(valueResult(given.Value).sum)
+				in = in.Add(valueResult(given.Value).sum).Text(given.Source)
 			}
 		}
 	}

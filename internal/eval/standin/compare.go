@@ -128,7 +128,10 @@ func differSurely(now, was *Value) bool {
 	}
 	// The same stand-ins have other text around them.
 	a, b := now.sent.AsString(), was.sent.AsString()
-	return a != b && slices.Equal(spelled.FindAllString(a, -1), spelled.FindAllString(b, -1))
+	distinct := func(text string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(spelled.FindAllString(text, -1))))
+	}
+	return a != b && slices.Equal(distinct(a), distinct(b))
 }
 
 // isIdentity reports whether a value stands in for the id or the ARN of a managed object, which no other object has.

@@ -105,10 +105,20 @@ func takesSymbols(name string, args []cty.Value) bool {
 	case "format":
 		return isText(args[0]) && !HasSymbols(args[0]) && plainFormat.MatchString(args[0].AsString()) &&
 			!slices.ContainsFunc(args, isCollection)
+	case "flatten":
+		return len(args) == 1 && hasKnownNesting(args[0])
 	case "lookup":
 		args = args[:min(len(args), 2)] // the default is only passed on
 	}
 	return slices.Contains(rearranging, name) && !slices.ContainsFunc(args, isOpaque)
+}
+
+// hasKnownNesting reports whether it is known which parts of a value are sequences, and how long those are.
+func hasKnownNesting(v cty.Value) bool {
+	if !isCollection(v) || isKeyed(v) {
+		return !isSymbol(v)
+	}
+	return hasKnownKeys(v) && !slices.ContainsFunc(v.AsValueSlice(), func(part cty.Value) bool { return !hasKnownNesting(part) })
 }
 
 func (f frame) hasFunction(name string) bool {

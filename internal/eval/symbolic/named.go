@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/addr"
 )
 
 // A symbol may end in a label, which says how to spell it: a hyphen and then, in hex, the quote that goes
@@ -75,6 +77,37 @@ func Settle(v, symbol cty.Value) cty.Value {
 		return symbol
 	}
 	return mapElements(v, func(_, element cty.Value) cty.Value { return Settle(element, symbol) })
+}
+
+// Hide puts a symbol in place of the parts of a value at some paths, unless they are null or a symbol already.
+func Hide(v cty.Value, paths []cty.Path) cty.Value {
+	if len(paths) == 0 || v.IsNull() || isSymbol(v) {
+		return v
+	}
+	if !hasKnownKeys(v) || v.Type().IsSetType() {
+		return Symbol("hidden", v)
+	}
+	within := map[addr.Key][]cty.Path{}
+	for _, path := range paths {
+		if len(path) == 0 {
+			return Symbol("hidden", v)
+		}
+		var key addr.Key
+		switch step := path[0].(type) {
+		case cty.GetAttrStep:
+			key = addr.NameKey(step.Name)
+		case cty.IndexStep:
+			key, _ = addr.KeyOf(step.Key)
+		}
+		if isKeyed(v) != (key.Kind == addr.Named) { // as where one nested block is a list of one
+			return Symbol("hidden", v)
+		}
+		within[key] = append(within[key], path[1:])
+	}
+	return mapElements(v, func(key, element cty.Value) cty.Value {
+		plain, _ := addr.KeyOf(key)
+		return Hide(element, within[plain])
+	})
 }
 
 // IsUnsettled reports whether any part of a value is Changing or has Failed.

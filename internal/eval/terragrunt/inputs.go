@@ -206,10 +206,25 @@ func (u *Unit) inputs(names []string, keepMarks func(cty.Value) cty.Value) map[s
 		if v := u.variables.given(name); v != nil && !v.IsNull() { // a null is in a file of the module
 			input := encode(keepMarks(v.Value))
 			input.Failed, input.Stale = v.failed, u.Stale
+			if !v.IsWhollyKnown() {
+				input.Source = u.sourceOf(name)
+			}
 			inputs[name] = input
 		}
 	}
 	return inputs
+}
+
+// sourceOf returns the text of each expression that an input is computed from. Of a dependency, only its path counts.
+func (u *Unit) sourceOf(variable string) string {
+	var texts []string
+	_, definitions := u.Trace(variable)
+	for _, d := range definitions {
+		if !strings.HasPrefix(d.Name, "dependency.") || strings.HasSuffix(d.Name, ".config_path") {
+			texts = append(texts, strings.Fields(d.Text)...)
+		}
+	}
+	return strings.Join(texts, " ")
 }
 
 // Terragrunt keeps the CLI from taking a string within JSON for a template, unless it is escaped already.

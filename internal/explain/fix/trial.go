@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"planls/internal/eval/standin"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
@@ -70,6 +71,10 @@ func (o *offer) tryEach(first *Unit, d *draft, good func(*Unit, *plan.Plan) bool
 // planWith plans one unit with some edits. It returns nil if there are none, or they bring a new error.
 func (o *offer) planWith(u *Unit, edits []Edit) *plan.Plan {
 	if len(edits) == 0 || o.err != nil {
+		return nil
+	}
+	// What only stands in for a value of an assumed state would match in the trial, and nowhere else.
+	if slices.ContainsFunc(edits, func(e Edit) bool { return standin.In(e.Text) }) {
 		return nil
 	}
 	f, key := u.Fixer, o.fingerprint(edits)
@@ -166,6 +171,8 @@ func caveat(plans []*plan.Plan) string {
 	switch c := counts(plans...); {
 	case slices.ContainsFunc(plans, (*plan.Plan).Failed):
 		return " (errors remain)"
+	case len(plans) > 0 && plan.IfApplied(plans[0].Gaps) != "":
+		return " (" + plan.IfApplied(plans[0].Gaps) + ")"
 	case c.Assumed+c.Deferred > 0:
 		return " (assumed)"
 	default:

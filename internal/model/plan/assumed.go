@@ -7,7 +7,7 @@ import (
 
 const (
 	assumedSubject = "the state"
-	assumedReason  = "is taken to be as it is "
+	assumedReason  = "is what it will be "
 )
 
 // AssumedState returns the gap of a plan that is made against what a revision would leave, for want of the real state.

@@ -20,6 +20,7 @@ var units []byte
 
 // Units returns a repository with a shared module and an output that another root reads, all of which
 // real Terraform has applied. The backend of us/legacy refuses until there is a file logged-in at the top.
+// The folder clone is a fresh clone of another repository, which has an s3 backend.
 func Units(t testing.TB) string {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
@@ -53,5 +54,26 @@ func Units(t testing.TB) string {
 	lab.Check(t, lab.WriteFiles(top, map[string]string{
 		"us/legacy/backend.tf": fmt.Sprintf("terraform {\n  backend \"http\" { address = %q }\n}\n", backend.URL),
 	}))
+
+	origin := t.TempDir()
+	lab.Check(t, lab.WriteFiles(origin, map[string]string{"main.tf": withoutCredentials}))
+	lab.Commit(t, origin)
+	lab.Git(t, top, "clone", "-q", origin, "clone")
 	return top
 }
+
+// withoutCredentials is a root whose state nobody here can read.
+const withoutCredentials = `resource "terraform_data" "db" {
+  triggers_replace = "postgres-16"
+}
+
+terraform {
+  backend "s3" {
+    bucket                  = "states"
+    key                     = "shop.tfstate"
+    region                  = "eu-west-1"
+    skip_metadata_api_check = true
+    endpoints               = { s3 = "http://127.0.0.1:9", sts = "http://127.0.0.1:9" }
+  }
+}
+`

@@ -9,6 +9,7 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
+	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/provider/offline"
 	"planls/internal/provider/pool"
@@ -96,6 +97,8 @@ func (d *details) Task(command unit.Command) (unit.Task, error) {
 		return nil, errors.New("verifying runs a program, which needs a trusted folder")
 	case p.spec.Editor && d.result.Absent:
 		return nil, errors.New("there is no target to verify")
+	case d.result.Plan != nil && plan.IfApplied(d.result.Plan.Gaps) != "":
+		return nil, errors.New("there is no state to verify")
 	case p.kind.Unverifiable != "":
 		return nil, errors.New(p.kind.Unverifiable)
 	}

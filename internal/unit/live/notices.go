@@ -131,6 +131,9 @@ func (p *Planner) initNotice(info unit.StateInfo, made *plan.Plan, c *config.Con
 	default:
 		notice.Detail += "Run it, with any -backend-config that your team uses."
 	}
+	if noState && made != nil {
+		notice.Detail += "\n" + meanwhile(plan.IfApplied(made.Gaps))
+	}
 	if noState && !p.spec.Editor {
 		notice.Severity = source.Error
 	}

@@ -40,11 +40,11 @@ func outputsOf(upstream *unit.Upstream, chosen func(changedOutput) bool) cty.Val
 		}
 	}
 	for name, o := range upstream.Applied {
-		set(name, o.Value, o.Sensitive)
+		set(name, reopened(upstream, name, o.Value), o.Sensitive)
 	}
 	for _, o := range upstream.Plan.Outputs {
 		if o.Action != plan.NoOp && chosen(changedOutput{upstream, o}) {
-			set(o.Name, o.After, o.Sensitive)
+			set(o.Name, reopened(upstream, o.Name, o.After), o.Sensitive)
 		}
 	}
 	return cty.ObjectVal(values)
@@ -89,9 +89,9 @@ func (p *Planner) planOnward(ctx context.Context, world unit.World, f *frozen, o
 	}
 	// Its last good texts must be the unit's own, or a half-typed block would read as a difference.
 	p.onward.loader = f.parsed.Fork()
-	in := f.inputsFor(p.onward.load(Sources{world.Files, f.target, plannedOutputs(upstreams)}, f.options))
+	in := f.inputsFor(p.onward.load(Sources{world.Files, f.target, f.assumed.outputsUnder(plannedOutputs(upstreams))}, f.options))
 	in.Engine.Providers = providers
-	onward, err := p.onward.evaluator.Plan(ctx, in)
+	onward, err := f.evaluate(ctx, p.onward, in)
 	if err != nil {
 		return nil, err
 	}
@@ -225,12 +225,15 @@ func inherit(from []changedOutput) (h inherited) {
 	h.unsure = true
 	for _, one := range from {
 		h.awaits = slices.Concat(h.awaits, one.output.Awaits, []string{one.upstream.ID})
-		h.unsure = h.unsure && len(one.output.Gaps) > 0 && !one.output.After.IsWhollyKnown()
+		h.unsure = h.unsure && len(plan.OtherGaps(one.output.Gaps)) > 0 && !one.output.After.IsWhollyKnown()
 		h.secret = h.secret || one.output.Sensitive
-		if len(one.output.Gaps) > 0 {
+		if gaps := plan.OtherGaps(one.output.Gaps); len(gaps) > 0 {
 			h.gaps = append(h.gaps, plan.Gap{
-				Subject: "output." + one.output.Name + " of " + one.upstream.ID, Reason: "is assumed, since " + one.output.Gaps[0].String(),
+				Subject: "output." + one.output.Name + " of " + one.upstream.ID, Reason: "is assumed, since " + gaps[0].String(),
 			})
+		}
+		if at := slices.IndexFunc(one.output.Gaps, plan.Gap.IsAssumedState); at >= 0 {
+			h.gaps = append(h.gaps, one.output.Gaps[at])
 		}
 	}
 	slices.Sort(h.awaits)

@@ -25,6 +25,8 @@ type Planner struct {
 	// target is worked out from the saved files, and options are those that it implies.
 	target  *target.Target
 	options config.Options
+	// reusable says that, in an editor, the folder is a module for others to call or an example of one.
+	reusable bool
 	// stateIDs are the names of the target's state.
 	stateIDs  []unit.StateID
 	providers providers
@@ -46,6 +48,7 @@ type Planner struct {
 	own, onward *series
 	trials      *trials
 	baseline    baseline
+	assumer     assumer
 }
 
 // New returns a planner that has read nothing yet.
@@ -62,6 +65,7 @@ func New(kind Kind, spec unit.Spec) *Planner {
 // Shrink implements unit.Planner.
 func (p *Planner) Shrink() {
 	p.own, p.onward, p.baseline = newSeries(p.kind), nil, baseline{}
+	p.assumer.series = nil
 }
 
 // Close implements unit.Planner.
@@ -86,7 +90,8 @@ func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		NamesTarget: !t.Failed() && (t.Environment != "" || t.StatePath == ""),
 		Sketch:      t.Unbound, States: p.stateIDs, Workspaces: p.workspaces.Names(),
 	}
-	loaded := p.own.load(Sources{Files: world.Files, Target: t}, p.options)
+	from := p.premiseOf(world)
+	loaded := p.own.load(Sources{Files: world.Files, Target: t, Outputs: from.outputs}, p.options)
 	result.Fixer = fix.New(fix.Inputs{Config: loaded.config})
 	about := &details{planner: p, target: t, result: result, config: loaded.config, world: world, pool: p.providers.pool}
 	result.Details = about
@@ -96,7 +101,7 @@ func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		obstacles = driver.Obstacles()
 	}
 	switch {
-	case p.spec.Editor && t.Absent != "":
+	case p.spec.Editor && t.Absent != "" && from.base == "":
 		setup = []source.Problem{{Severity: source.Note, Summary: unit.SummaryNoTarget, Detail: t.Absent}}
 	case obstacles != nil:
 		setup = append(p.trustNotice(), obstacles...)
@@ -105,36 +110,49 @@ func (p *Planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 	case loaded.config.Empty() && !p.flags().Destroy:
 		setup = append(slices.Clone(loaded.config.Problems), p.emptyNotice())
 	default:
-		return result, p.planInto(ctx, result, world, loaded)
+		return result, p.planInto(ctx, result, world, loaded, from)
 	}
 	result.Problems, result.Printed = p.present(loaded.config, nil, setup)
 	return result, nil
 }
 
 // planInto fills in the result of a target that can be planned, if its state is there.
-func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.World, loaded loaded) error {
+func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.World, loaded loaded, from premise) error {
 	t := p.target
 	result.State = p.stateInfo()
-	setup := slices.Concat(p.trustNotice(), t.Problems, unusedSettings(t.Extras, loaded.config), p.state.Problems(t))
+	setup := slices.Concat(p.trustNotice(), p.targetProblems(), unusedSettings(t.Extras, loaded.config), p.stateProblems(from))
 	verdict := p.verifier.current(t, p.state)
 	frozen := p.freeze(world, verdict)
 	// They start while the state may still be on its way.
 	p.providers.prepare(frozen.inputs.State, loaded.config)
+	if from.base != "" {
+		if err := p.assume(ctx, world, frozen, from); err != nil {
+			return err
+		}
+		result.Sketch, verdict.facts = "", nil
+	} else {
+		p.assumer = assumer{}
+	}
 	if frozen.inputs.State == nil {
 		setup = append(setup, p.initNotice(result.State, nil, loaded.config)...)
+		if !p.spec.Editor {
+			setup = withOtherStates(setup)
+		}
 		result.Problems, result.Printed = p.present(loaded.config, nil, setup)
 		return nil
 	}
 
 	in := frozen.inputsFor(loaded)
-	in.Engine.Providers = p.providersFor(world)
+	if from.base == "" { // a made-up object is not for a provider that is connected
+		in.Engine.Providers = p.providersFor(world)
+	}
 	if world.Viewer != nil {
 		in.Priority, in.Report = priority(world.Viewer, *result, loaded.config.Source), world.Viewer.Report
 	}
 	if verdict.facts != nil { // the CLI's word may overrule the engine's
 		in.Priority.Early = nil
 	}
-	own, err := p.own.evaluator.Plan(ctx, in)
+	own, err := frozen.evaluate(ctx, p.own, in)
 	if err != nil {
 		return err
 	}
@@ -151,7 +169,7 @@ func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.
 	own.Plan, judged = verdict.apply(own.Plan, t, &result.State)
 	result.Plan = p.own.explain(own, in)
 	result.Reads, result.Links, result.Applied = own.Reads, own.Links, frozen.inputs.State.Outputs
-	result.Unused = t.MayBeUnused() && p.state.Good().Text == ""
+	result.Unused = t.MayBeUnused() && p.state.Good().Text == "" && from.base == ""
 	if own.Sketch != "" {
 		result.Sketch = own.Sketch
 	}

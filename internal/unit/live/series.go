@@ -43,7 +43,16 @@ func (s *series) load(sources Sources, options config.Options) loaded {
 
 // plan loads and evaluates some files. Outputs is as in Sources.
 func (s *series) plan(ctx context.Context, f *frozen, files source.FS, outputs map[unit.StateID]cty.Value) (Evaluation, error) {
-	return s.evaluator.Plan(ctx, f.inputsFor(s.load(Sources{files, f.target, outputs}, f.options)))
+	return f.evaluate(ctx, s, f.inputsFor(s.load(Sources{files, f.target, f.assumed.outputsUnder(outputs)}, f.options)))
+}
+
+// evaluate plans what a series has just loaded.
+func (f *frozen) evaluate(ctx context.Context, s *series, in Inputs) (Evaluation, error) {
+	evaluation, err := s.evaluator.Plan(ctx, in)
+	if err == nil && f.assumed != nil {
+		evaluation.Plan = f.assumed.finish(evaluation.Plan, in.Engine.Config)
+	}
+	return evaluation, err
 }
 
 const serverCaveat = "Variables kept on the server are not used, and would override the values that are given here."
@@ -54,6 +63,9 @@ func (s *series) explain(e Evaluation, in Inputs) *plan.Plan {
 	finished.Caveats = in.Target.Caveats
 	if in.Target.Backend.OnServer() && len(finished.Variables) > 0 { // one that has no value here is missing, and so labelled already
 		finished.Caveats = append(slices.Clip(finished.Caveats), serverCaveat)
+	}
+	if in.Engine.Assume != nil { // those of the target are about the real state
+		finished.Caveats = e.Plan.Caveats
 	}
 	finished.Causes = s.tracer.Trace(cause.Inputs{
 		Plan: &finished, Config: in.Engine.Config, Files: in.Engine.Files, State: e.State, Values: e.Values, Baseline: in.Engine.Baseline,
@@ -71,6 +83,8 @@ type frozen struct {
 	options config.Options
 	stored  states.Stored
 	inputs  engine.Inputs
+	// assumed is nil if the state is the real one.
+	assumed *assumed
 	// parsed has what the unit's own loader had parsed.
 	parsed *config.Loader
 }

@@ -73,14 +73,15 @@ func (p *Planner) retarget(world unit.World) {
 	for _, path := range t.Offered {
 		p.options.Offered = append(p.options.Offered, config.VariablesIn(p.spec.Setup, path)...)
 	}
-	if t.Failed() || p.spec.Editor && t.Absent != "" {
+	p.reusable = p.spec.Editor && t.IsReusable(p.spec.Setup, world.Scope)
+	if t.Failed() || p.spec.Editor && t.Absent != "" && !p.reusable {
 		p.stopFetching()
 		return
 	}
-	if trusted && (t.AwaitsWorkspaces || t.AsksWorkspaces && p.spec.FindsUnits) {
+	if trusted && !p.spec.Flags.AssumeApplied && (t.AwaitsWorkspaces || t.AsksWorkspaces && p.spec.FindsUnits) {
 		p.workspaces.Ask(states.RequestFor(p.spec.Setup, t, ""))
 	}
-	if t.AwaitsWorkspaces && p.workspaces.Pending() {
+	if p.spec.Flags.AssumeApplied || t.AwaitsWorkspaces && p.workspaces.Pending() {
 		p.state.Forget()
 	} else {
 		p.state.Follow(p.spec.Setup, t, trusted)
@@ -129,7 +130,7 @@ func (p *Planner) stopFetching() {
 // followLinks fetches the states that the saved files name, given the plan that has just been made.
 // Its only error is ctx's.
 func (p *Planner) followLinks(ctx context.Context, world unit.World, frozen *frozen) error {
-	if !p.mayRelink || p.spec.Untrusted != "" {
+	if !p.mayRelink || p.spec.Untrusted != "" || frozen.assumed != nil {
 		return nil
 	}
 	wanted := p.links.Wanted(p.own.evaluator.Asked(), frozen.inputs.State)

@@ -55,7 +55,7 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 			return c.Given[name] == nil || c.Given[name].Sum != sum.Sum{}
 		})
 	}
-	inputs := stacks.Inputs{Inputs: in.Engine, Priority: in.Priority, NoState: in.Stored.Text == ""}
+	inputs := stacks.Inputs{Inputs: in.Engine, Priority: in.Priority, NoState: in.Stored.Text == "" && in.Engine.Assume == nil}
 	inputs.Destroy = inputs.Destroy || values.Destroy
 	if in.Stored.Foreign {
 		inputs.Migration = &stacks.Mapping{Modules: t.Modules, Resources: t.Resources}

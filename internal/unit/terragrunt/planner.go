@@ -226,6 +226,9 @@ func (r *round) world(dir string) tg.World {
 		if r.refusal != nil {
 			return *r.refusal
 		}
+		if r.spec.Flags.AssumeApplied && call.Dir == "" {
+			return tg.Answer{Missing: plan.Gap{Reason: "needs credentials, which a plan with no state does without"}}
+		}
 		if !r.spec.Fetch.Admits() {
 			return tg.Answer{Missing: plan.Gap{Reason: "has not been run", Remedy: "Plan the unit to run it."}}
 		}
@@ -259,6 +262,11 @@ func (r *round) outputsOf(dir string) cty.Value {
 	t := resolve(worldOf(disk, dir, r.shell.env))
 	if t.Failed() {
 		t = resolve(r.world(dir))
+	}
+	if r.spec.Flags.AssumeApplied {
+		u.id = stateID(dir, t.Environment)
+		u.outputs = cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + name, Reason: "is not read", Remedy: "Plan both with -all."})
+		return u.outputs
 	}
 	if t.Failed() {
 		u.keeper.Forget()

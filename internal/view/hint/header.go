@@ -69,7 +69,7 @@ func hasUnknownInstances(r *plan.Resource) bool {
 
 func (t *tally) addUnknownInstances(r *plan.Resource) {
 	if t.gap == "" && len(r.Gaps) > 0 {
-		t.gap = r.Gaps[0].String()
+		t.gap = firstGap(r.Gaps)
 	}
 	if !slices.ContainsFunc(t.groups, func(g group) bool { return g.verdict == mayCreate }) {
 		t.groups = append(t.groups, group{verdict: mayCreate, action: Create, assumed: true})
@@ -82,7 +82,7 @@ func (t *tally) count(c *plan.Change) {
 		return
 	}
 	if t.gap == "" && len(c.Gaps) > 0 {
-		t.gap = c.Gaps[0].String()
+		t.gap = firstGap(c.Gaps)
 	}
 	if c.Certainty == plan.Deferred {
 		t.deferred = cmp.Or(t.deferred, "not planned until a later apply")
@@ -97,6 +97,9 @@ func (t *tally) count(c *plan.Change) {
 		t.groups = append(t.groups, one)
 	}
 }
+
+// firstGap says in a few words what something rests on. An assumed state comes before all else.
+func firstGap(gaps []plan.Gap) string { return cmp.Or(plan.IfApplied(gaps), gaps[0].String()) }
 
 // assumed also holds for a stale change that was assumed when it was fresh.
 func assumed(c *plan.Change) bool { return c.Certainty == plan.Assumed || c.Maybe || len(c.Gaps) > 0 }
@@ -242,7 +245,7 @@ func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {
 		detail = describe(tree, targetLength-len("~ update · "))
 	}
 	if len(o.Gaps) > 0 {
-		detail = v.plan.Secrets.Mask(o.Gaps[0].String())
+		detail = v.plan.Secrets.Mask(firstGap(o.Gaps))
 		if o.Action == plan.Update && tree.Kind == diff.Unknown {
 			verdict = "? may change"
 		}

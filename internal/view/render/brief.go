@@ -26,6 +26,9 @@ func Brief(p *plan.Plan) string {
 	if p.HasPending() && hasOwnChanges(p) {
 		parts = append(parts, "· "+PendingBrief(p))
 	}
+	if premise := plan.IfApplied(p.Gaps); premise != "" {
+		parts = append(parts, "· "+Printable(premise))
+	}
 	if p.Failed() {
 		parts = append(parts, "· errors")
 	}

@@ -54,7 +54,7 @@ func doubts(p *plan.Plan) []string {
 	}
 	for _, gap := range p.Gaps {
 		note := "Assumed: " + sentence(gap.String())
-		if names := resting[gap.Subject]; len(names) > 0 {
+		if names := resting[gap.Subject]; len(names) > 0 && !gap.IsAssumedState() { // on which all rests
 			note += " This affects " + some(names, 5) + "."
 		}
 		notes = append(notes, strings.TrimSpace(note+" "+gap.Remedy))

@@ -262,6 +262,8 @@ func certaintyNotes(certainty plan.Certainty, gaps []plan.Gap, secrets *secret.S
 	switch {
 	case certainty == plan.Planned:
 		return nil
+	case certainty == plan.Assumed && plan.IfApplied(gaps) != "":
+		return []string{"? " + plan.IfApplied(gaps)}
 	case certainty == plan.Assumed && len(gaps) > 0:
 		return []string{"? assumed, for want of " + secrets.Mask(some(subjects(gaps), 3))}
 	}

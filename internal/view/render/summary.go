@@ -23,7 +23,7 @@ func Summary(c plan.Counts, health Health) string {
 // PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
 func PlanSummary(p *plan.Plan) string {
 	health, pending := Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, pendingOutputs(p)
-	text := summarize(p.OwnCounts(), health, changedOutputs(p)-pending, len(p.Gaps))
+	text := summarize(p.OwnCounts(), health, changedOutputs(p)-pending, len(plan.OtherGaps(p.Gaps)))
 	if p.HasPending() {
 		text = withPending(text, summarize(p.Pending, Health{}, pending, 0), hasOwnChanges(p))
 	}
@@ -38,6 +38,9 @@ func PlanSummary(p *plan.Plan) string {
 	} else if p.Saved != nil && p.Saved.Incomplete && !p.Failed() && p.Counts.Deferred == 0 {
 		text += " · incomplete, as with -target"
 	}
+	if premise := plan.IfApplied(p.Gaps); premise != "" {
+		text = afterHead(InDoubt(text), premise)
+	}
 	if p.Overlay == nil {
 		return text
 	}
@@ -45,6 +48,11 @@ func PlanSummary(p *plan.Plan) string {
 		text += " · " + count(n, "declaration") + " edited since"
 	}
 	return "Saved plan " + Printable(p.Overlay.Name) + ": " + text
+}
+
+// afterHead makes some words the second part of a summary.
+func afterHead(summary, words string) string {
+	return strings.Join(slices.Insert(strings.Split(summary, " · "), 1, Printable(words)), " · ")
 }
 
 // withPending puts the head of the summary of what is pending after that of the work's own changes, or in its place.
