@@ -97,6 +97,8 @@ type Project struct {
 	checkouts map[string]*checkout
 	// unasked counts the members that have been let fetch though nobody asked for them.
 	unasked int
+	// typing is set from an edit that reaches a crowd of units until the next pause.
+	typing *time.Timer
 }
 
 // New returns a project that has read nothing yet. The caller must close it.
@@ -153,13 +155,18 @@ func (p *Project) Edit(buffers *vfs.Buffers, path string) {
 	before, _ := p.buffers.Get(path)
 	p.buffers = buffers
 	edited, _ := buffers.Get(path)
+	reached := 0
 	for _, m := range p.members {
 		// The last plan may have read the disk in place of an unmodified buffer.
 		reads := m.latest.readsReal(edited.Real) || before.Unmodified && m.disk != nil && m.disk.DependsOn(edited.Real)
 		// A plan under way may be reading the file for the first time.
 		if reads || m.cancel != nil || m.views > 0 && m.latest != nil && m.latest.Plan == nil {
 			m.signal(0)
+			reached++
 		}
+	}
+	if reached > crowd {
+		p.awaitPause()
 	}
 	p.dispatch()
 }

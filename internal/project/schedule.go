@@ -16,6 +16,30 @@ import (
 // maxKept is how many instances the members that are out of view may keep engines for, together.
 const maxKept = 20_000
 
+// A crowd of units cannot be planned between two keystrokes, and trying would only slow the unit in view. So
+// the others wait for a pause in the typing.
+const (
+	crowd = 8
+	pause = 200 * time.Millisecond
+)
+
+// awaitPause holds back the units out of view until it has not been called for a while.
+func (p *Project) awaitPause() {
+	if p.typing != nil {
+		p.typing.Stop()
+	}
+	var typing *time.Timer
+	typing = time.AfterFunc(pause, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.typing == typing {
+			p.typing = nil
+			p.dispatch()
+		}
+	})
+	p.typing = typing
+}
+
 // isNeeded reports whether the member's plan is shown, and isActive whether it is kept up to date.
 func (m *Member) isNeeded() bool { return m.views > 0 || m.reached }
 func (m *Member) isActive() bool { return m.isNeeded() || m.consulted > 0 }
@@ -26,7 +50,7 @@ func (p *Project) dispatch() {
 	if p.life.Err() != nil {
 		return
 	}
-	free, viewPending := max(2, runtime.GOMAXPROCS(0)), false
+	free, viewPending := max(2, runtime.GOMAXPROCS(0)), p.typing != nil
 	for _, m := range p.members {
 		switch {
 		case m.views > 0:

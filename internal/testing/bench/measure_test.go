@@ -185,7 +185,7 @@ func (s *session) keystroke(original, header string) time.Duration {
 	begin := time.Now()
 	value := s.retype(original)
 	hover := s.Hover(s.path, header)
-	for (hover == "" || strings.Contains(hover, "Stale")) && time.Since(begin) < 5*time.Minute {
+	for !strings.Contains(hover, value) && time.Since(begin) < time.Minute {
 		hover = s.Hover(s.path, header)
 	}
 	took := time.Since(begin)
