@@ -48,7 +48,7 @@ func TestAHiddenVariableHidesNoChangeInGit(t *testing.T) {
 
 		c.write(edited)
 		uncommitted := c.flagged(r.args)
-		r.judge(t, name, uncommitted, pending, &total)
+		r.judge(t, name, uncommitted, &total)
 		lab.Git(t, c.dir, "switch", "-q", "-c", "work")
 		lab.Commit(t, c.dir)
 		if d := cmp.Diff(uncommitted, c.flagged(r.args)); d != "" {

@@ -301,11 +301,10 @@ func hideAnInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingT
 		return
 	}
 
-	pending := flagged(r.plan(t, shared, hiding{base: r.before, files: r.before}))
-	r.judge(t, what, flagged(r.plan(t, shared, hidden)), pending, total)
+	r.judge(t, what, flagged(r.plan(t, shared, hidden)), total)
 
 	// What a failed apply, a taint or timestamp() leaves to do would follow from the hidden input as well.
-	if len(pending) > 0 {
+	if pending := flagged(r.plan(t, shared, hiding{base: r.before, files: r.before})); len(pending) > 0 {
 		return
 	}
 	total.count("cases without an edit")
@@ -315,20 +314,11 @@ func hideAnInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingT
 	}
 }
 
-// judge holds what is flagged without an input to the CLI's changes. Pending is what is flagged with that input and no edit.
-func (r *recording) judge(t *testing.T, what string, got, pending map[string]bool, total *hidingTally) {
+// judge holds what is flagged without an input to the CLI's changes.
+func (r *recording) judge(t *testing.T, what string, got map[string]bool, total *hidingTally) {
 	want := r.changed()
 	for address, block := range want {
-		_, isFlagged := got[address]
-		_, isPending := pending[address]
-		switch {
-		case isFlagged || got[block]:
-		case isPending && strings.Contains(address, "legacy_"):
-			// The legacy SDK stores some sets of blocks otherwise than they are configured, and so plans a change
-			// after every apply. Only the real value could show that.
-			total.count("perpetual changes that are missed")
-			t.Logf("without %s, the perpetual change of %s is missed", what, address)
-		default:
+		if _, isFlagged := got[address]; !isFlagged && !got[block] {
 			t.Errorf("without %s, the change of %s is missed", what, address)
 		}
 		total.count("changes")
@@ -342,8 +332,7 @@ func (r *recording) judge(t *testing.T, what string, got, pending map[string]boo
 		case maybe:
 			total.count("may, and does not")
 		case !changes:
-			total.count("will, and does not")
-			t.Logf("without %s, %s is said to change", what, address)
+			t.Errorf("without %s, %s is said to change", what, address)
 		}
 	}
 }
