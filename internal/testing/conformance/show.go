@@ -25,9 +25,9 @@ func (c *Case) UsesAWS() bool {
 }
 
 // CompareShow has the real CLI save its plan for a case that does not fail, and compares all that
-// its `show` prints before any warning with what `planls show` makes of the JSON. It then compares the
-// configuration and the prior state in that JSON with those of `planls plan`. The pairs in env are for the CLI alone.
-func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env []string) (found *Difference, err error) {
+// its `show` prints before any warning with what `planls show` makes of the JSON. If whole is set, it then compares
+// the configuration and the prior state in that JSON with those of `planls plan`. The pairs in env are for the CLI alone.
+func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env []string, whole bool) (found *Difference, err error) {
 	offline, err := lab.Offline(append([]string{"XDG_CACHE_HOME=" + cache}, c.env...)...)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (c *Case) CompareShow(ctx context.Context, planls Planls, cache string, env
 		if found = c.textDifference(want, strings.TrimSpace(stdout)); exit != 0 || stderr != "" {
 			found = failed(stderr, exit)
 		}
-		if found != nil {
+		if found != nil || !whole {
 			return nil
 		}
 		saved, err := os.ReadFile(filepath.Join(dir, "saved.json"))

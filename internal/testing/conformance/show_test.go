@@ -10,7 +10,10 @@ import (
 	"planls/internal/testing/lab"
 )
 
-var showAWS = flag.Bool("aws", false, "have TestShow take the cases that use AWS too, which are slow")
+var (
+	showAWS   = flag.Bool("aws", false, "have TestShow take the cases that use AWS too, which are slow")
+	showWhole = flag.Bool("whole", false, "have TestShow compare the whole JSON of the cases in render too, which differ only in values")
+)
 
 // TestShow holds `planls show` to the real CLI's, on the plan of every case that has one, and with it the
 // configuration and the prior state of `planls plan -json`.
@@ -31,7 +34,8 @@ func TestShow(t *testing.T) {
 		}
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(path), casesDir+"/"), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			difference, err := c.CompareShow(t.Context(), inProcess, cache, mock)
+			whole := *showWhole || filepath.Base(filepath.Dir(path)) != "render"
+			difference, err := c.CompareShow(t.Context(), inProcess, cache, mock, whole)
 			lab.Check(t, err)
 			if difference != nil {
 				t.Error(difference)

@@ -14,10 +14,9 @@ type run struct {
 	Tool struct {
 		Driver driver `json:"driver"`
 	} `json:"tool"`
-	Invocations []invocation      `json:"invocations"`
-	ColumnKind  string            `json:"columnKind"`
-	Results     []result          `json:"results"`
-	Properties  map[string]string `json:"properties"`
+	Invocations []invocation `json:"invocations"`
+	ColumnKind  string       `json:"columnKind"`
+	Results     []result     `json:"results"`
 }
 
 type driver struct {

@@ -50,7 +50,6 @@ func Write(w io.Writer, top string, units []*plan.Unit, problems []source.Proble
 	for _, f := range findingsOf(counted, problems) {
 		results = append(results, l.result(f))
 	}
-	var doubts []notification
 	for _, u := range counted {
 		if u.NotPlanned != "" {
 			text := strings.TrimSpace(u.Name + " is not planned: " + strings.TrimSuffix(u.NotPlanned, ".") + ". " + u.Remedy)
@@ -58,15 +57,13 @@ func Write(w io.Writer, top string, units []*plan.Unit, problems []source.Proble
 			results = append(results, result{Rule: ruleNotPlanned, Level: "error", Message: inert(render.Printable(text)), Locations: at})
 		}
 	}
-	for _, note := range render.UnitDoubts(counted) {
-		doubts = append(doubts, notification{"note", inert(note)})
+	var notes []notification
+	for _, note := range append([]string{render.UnitsSummary(units)}, render.UnitDoubts(counted)...) {
+		notes = append(notes, notification{"note", inert(note)})
 	}
 	failed := slices.ContainsFunc(results, func(r result) bool { return r.Rule == ruleError || r.Rule == ruleNotPlanned })
 
-	only := run{
-		ColumnKind: "unicodeCodePoints", Results: results, Invocations: []invocation{{!failed, doubts}},
-		Properties: map[string]string{"summary": render.UnitsSummary(units)},
-	}
+	only := run{ColumnKind: "unicodeCodePoints", Results: results, Invocations: []invocation{{!failed, notes}}}
 	only.Tool.Driver = driver{"planls", rules}
 	if err := json.NewEncoder(w).Encode(log{schemaURI, "2.1.0", []run{only}}); err != nil {
 		return fmt.Errorf("writing the plan as SARIF: %w", err)
