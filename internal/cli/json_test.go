@@ -70,7 +70,8 @@ func TestOtherToolsReadTheJSON(t *testing.T) {
 		t.Errorf("terraform-json reads the references %q", got)
 	}
 
-	opa := exec.CommandContext(t.Context(), lab.Need(t, lab.OPA), "eval", "--stdin-input", "--format=raw", "--data=policy.rego", "data.review.deny")
+	args := strings.Fields("eval --stdin-input --format=raw --data=policy.rego data.review.deny")
+	opa := exec.CommandContext(t.Context(), lab.Need(t, lab.OPA), args...)
 	opa.Dir, opa.Env, opa.Stdin = s.dir, s.env, strings.NewReader(printed)
 	denied, err := opa.CombinedOutput()
 	want := `["module.m runs true","terraform_data.a loses id-1","terraform_data.secret is set from the secret var.token"]` + "\n"
@@ -100,7 +101,8 @@ func TestTheJSONOfAnErroredPlanSaysWhy(t *testing.T) {
 	want := &planjson.Range{
 		Filename: "main.tf", Start: planjson.Position{Line: 2, Column: 41, Byte: 46}, End: planjson.Position{Line: 2, Column: 49, Byte: 54},
 	}
-	if found := doc.Planls.Diagnostics; !doc.Errored || len(found) != 1 || found[0].Severity != "error" || !cmp.Equal(found[0].Range, want) {
+	found := doc.Planls.Diagnostics
+	if !doc.Errored || len(found) != 1 || found[0].Severity != "error" || !cmp.Equal(found[0].Range, want) {
 		t.Errorf("errored is %t, with %s", doc.Errored, cmp.Diff(nil, found))
 	}
 	// Its object cannot be planned, and is in the state all the same.
@@ -161,7 +163,9 @@ func TestWhyAsJSON(t *testing.T) {
 }
 
 func TestDoctorAsJSON(t *testing.T) {
-	s := newShell(t, map[string]string{"main.tf": "variable \"v\" {}\noutput \"o\" { value = var.nope }\n", "terraform.tfstate": stored("v1", "")})
+	s := newShell(t, map[string]string{
+		"main.tf": "variable \"v\" {}\noutput \"o\" { value = var.nope }\n", "terraform.tfstate": stored("v1", ""),
+	})
 	var got struct {
 		Findings []struct {
 			Topic, Text string

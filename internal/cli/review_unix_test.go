@@ -44,7 +44,8 @@ func TestPreCommitRunsTheHook(t *testing.T) {
 	lab.Commit(t, hooks)
 	files := chain()
 	files["apart/other.tf"] = ""
-	files[".pre-commit-config.yaml"] = "repos:\n- repo: " + hooks + "\n  rev: " + lab.Git(t, hooks, "rev-parse", "HEAD") + "\n  hooks: [{id: planls}]\n"
+	revision := lab.Git(t, hooks, "rev-parse", "HEAD")
+	files[".pre-commit-config.yaml"] = "repos:\n- repo: " + hooks + "\n  rev: " + revision + "\n  hooks: [{id: planls}]\n"
 	s := newShell(t, files, "PRE_COMMIT_HOME="+t.TempDir())
 	s.replace("web/main.tf", "data.terraform_remote_state.up.outputs.id", `"pending"`)
 	lab.Commit(t, s.dir)

@@ -112,9 +112,10 @@ func TestSARIFOfManyUnits(t *testing.T) {
 }
 
 func TestSARIFKeepsAKeyAsText(t *testing.T) {
+	const key = `"index_key": "{0} [here](https://example.com)"`
 	s := newShell(t, map[string]string{
 		"main.tf":           "resource \"terraform_data\" \"a\" { for_each = {} }\n",
-		"terraform.tfstate": strings.Replace(stored("v1", ""), `"attributes"`, `"index_key": "{0} [here](https://example.com)", "attributes"`, 1),
+		"terraform.tfstate": strings.Replace(stored("v1", ""), `"attributes"`, key+`, "attributes"`, 1),
 	})
 	const address = `terraform_data.a["{{0}} [here\]\(https://example.com)"]`
 	s.wantSARIF("plan", 0,
@@ -128,7 +129,9 @@ func TestSARIFPutsADeletedBlockWhereItStood(t *testing.T) {
 		above     = "variable \"v\" {\n  default = 1\n}\n"
 		destroyed = " warning destroy: terraform_data.a will be destroyed: not in the configuration"
 	)
-	s := newShell(t, map[string]string{"main.tf": "locals {}\n", "db.tf": above + block + "locals {}\n", "terraform.tfstate": stored("v1", "")})
+	s := newShell(t, map[string]string{
+		"main.tf": "locals {}\n", "db.tf": above + block + "locals {}\n", "terraform.tfstate": stored("v1", ""),
+	})
 	lab.Commit(t, s.dir)
 	for text, place := range map[string]string{"\n\n" + above + "locals {}\n": "db.tf:6:1", above: "db.tf:3:1", "": "db.tf:1:1"} {
 		lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"db.tf": text}))

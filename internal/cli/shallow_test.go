@@ -13,7 +13,9 @@ import (
 
 // origin returns a repository whose branch work replaces an object, while main has moved on. Its URL allows a shallow clone.
 func origin(t *testing.T) (s shell, url string) {
-	s = newShell(t, map[string]string{"main.tf": `resource "terraform_data" "a" { triggers_replace = "v1" }`, "terraform.tfstate": stored("v1", "")})
+	s = newShell(t, map[string]string{
+		"main.tf": `resource "terraform_data" "a" { triggers_replace = "v1" }`, "terraform.tfstate": stored("v1", ""),
+	})
 	lab.Commit(t, s.dir)
 	lab.Git(t, s.dir, "switch", "-qc", "work")
 	s.replace("main.tf", "v1", "v2")
@@ -33,7 +35,9 @@ func TestACloneThatLacksTheBaseSaysWhatToFetch(t *testing.T) {
 		"every branch":    {"clone -q --depth=1 --no-single-branch --branch=work URL ."},
 		"one deep branch": {"clone -q --single-branch --branch=work URL ."},
 		"another remote":  {"clone -q --depth=1 --branch=work --origin=upstream URL ."},
-		"a pull request":  {"init -q", "remote add origin URL", "fetch -q --depth=1 origin +refs/pull/1/head:refs/remotes/pull/1/head", "checkout -q pull/1/head"},
+		"a pull request": {
+			"init -q", "remote add origin URL", "fetch -q --depth=1 origin +refs/pull/1/head:refs/remotes/pull/1", "checkout -q pull/1",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			clone := shell{t, t.TempDir(), s.env}

@@ -28,7 +28,8 @@ var histories = flag.Uint64("histories", 3, "how many seeds TestHistories takes"
 func TestHistories(t *testing.T) {
 	var own, pending, compared atomic.Int64
 	t.Cleanup(func() {
-		t.Logf("%d of %d histories were compared with a base, in %d own and %d pending changes", compared.Load(), *histories, own.Load(), pending.Load())
+		t.Logf("%d of %d histories were compared with a base, in %d own and %d pending changes",
+			compared.Load(), *histories, own.Load(), pending.Load())
 		if !t.Failed() && compared.Load() > 1 && (own.Load() == 0 || pending.Load() == 0) {
 			t.Error("these seeds lack one kind of change")
 		}
@@ -56,7 +57,8 @@ func TestHistories(t *testing.T) {
 
 			ownPart, pendingPart := got.Split()
 			ours, theirs := h.changesIn(ownPart), h.changesIn(pendingPart)
-			if lines := unshared(want.leaves(), append(ours.leaves(), theirs.leaves()...)); lines != nil || len(ours)+len(theirs) != len(want) {
+			lines := unshared(want.leaves(), append(ours.leaves(), theirs.leaves()...))
+			if lines != nil || len(ours)+len(theirs) != len(want) {
 				t.Fatalf("%d own and %d pending against %d: %s", len(ours), len(theirs), len(want), &Difference{Values, lines})
 			}
 			if ofBase == nil { // a CLI that fails does not say what the base would do
@@ -67,7 +69,7 @@ func TestHistories(t *testing.T) {
 				_, isPending := theirs[address]
 				lines := unshared(effectOf(ofBase, address), effectOf(want, address))
 				switch {
-				case encode(want[address]["actions"]) == `["no-op"]` && want[address]["previous_address"] == nil && want[address]["importing"] == nil:
+				case isIdle(want[address]):
 					if isPending {
 						t.Errorf("%s is pending, and nothing happens to it", address)
 					}
@@ -81,6 +83,10 @@ func TestHistories(t *testing.T) {
 			}
 		})
 	}
+}
+
+func isIdle(change map[string]any) bool {
+	return encode(change["actions"]) == `["no-op"]` && change["previous_address"] == nil && change["importing"] == nil
 }
 
 // effectOf lists what a plan does at an address, without its reasons.

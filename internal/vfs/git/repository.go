@@ -184,7 +184,7 @@ func (r *Repository) Base(revision string) (string, error) {
 		revision = r.defaultBranch()
 		// CI fetches one branch, and to take that for its own base would hide all that it does.
 		if revision == "HEAD" && r.remote() != "" {
-			return "", fmt.Errorf("this clone has no default branch to compare HEAD with: %s, or name a base, as with -base", r.fetchAdvice())
+			return "", fmt.Errorf("this clone has no default branch to compare with: %s, or name a base, as with -base", r.fetchAdvice())
 		}
 	}
 	if revision == "HEAD" {

@@ -12,7 +12,8 @@ import (
 )
 
 func tagged(name, tag, size string) string {
-	return fmt.Sprintf("update %q {\nbefore = { tags = { team = \"old\" }, size = 1 }\nafter = { tags = { team = %s }, size = %s }\n}\n", name, tag, size)
+	const before = `{ tags = { team = "old" }, size = 1 }`
+	return fmt.Sprintf("update %q {\nbefore = "+before+"\nafter = { tags = { team = %s }, size = %s }\n}\n", name, tag, size)
 }
 
 func TestWhatIsPendingIsFolded(t *testing.T) {
@@ -70,7 +71,8 @@ func TestACommentKeepsEveryDestroyWhenItMustCut(t *testing.T) {
 			t.Errorf("%s: a comment of %d bytes ends in %q", name, len(got), got[len(got)-120:])
 		}
 		for i := range all {
-			if !strings.Contains(got, fmt.Sprintf("replace** `own.r%d`", i)) || !strings.Contains(got, fmt.Sprintf("⚠ **- destroy** `pending.r%d`", i)) {
+			if !strings.Contains(got, fmt.Sprintf("replace** `own.r%d`", i)) ||
+				!strings.Contains(got, fmt.Sprintf("⚠ **- destroy** `pending.r%d`", i)) {
 				t.Errorf("%s: a destroy of number %d is left out", name, i)
 			}
 		}

@@ -42,7 +42,8 @@ func Diagnostics(dir string, problems []source.Problem) []planjson.Diagnostic {
 	all := make([]planjson.Diagnostic, len(problems))
 	for i, p := range problems {
 		all[i] = planjson.Diagnostic{
-			Severity: strings.ToLower(p.Severity.String()), Summary: p.Summary, Detail: p.Detail, Address: p.Address, Range: RangeOf(dir, p.Range),
+			Severity: strings.ToLower(p.Severity.String()), Summary: p.Summary, Detail: p.Detail, Address: p.Address,
+			Range: RangeOf(dir, p.Range),
 		}
 	}
 	return all
