@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/json"
 	"io"
 	"io/fs"
 	"maps"
@@ -71,7 +72,8 @@ func TestNoSecretIsShownOrKept(t *testing.T) {
 	c := newCanaryRun(t)
 	for _, line := range []string{
 		"plan -format=clear -destroy", "plan -format=clear -verify", "diff terraform.tfstate empty.tfstate", "diff terraform.tfstate next.tfstate",
-		"show -format=clear plan.json", "show -format=markdown plan.json", "why terraform_data.keyed", "why module.keyed", "why var.password",
+		"show -format=clear plan.json", "show -format=markdown plan.json", "why -json terraform_data.keyed",
+		"why terraform_data.keyed", "why module.keyed", "why var.password",
 	} {
 		c.command(line, 0)
 	}
@@ -188,9 +190,23 @@ func (c *canaryRun) command(line string, want int) {
 }
 
 func (c *canaryRun) formats(code int) {
-	for _, line := range []string{"plan", "plan -format=clear", "plan -format=markdown", "plan -format=annotated", "doctor", "why terraform_data.marked"} {
+	for _, line := range []string{
+		"plan", "plan -format=clear", "plan -format=markdown", "plan -format=annotated", "plan -format=sarif",
+		"doctor", "doctor -json", "why terraform_data.marked", "why -json terraform_data.marked",
+	} {
 		c.command(line, code)
 	}
+	if code == 0 {
+		return
+	}
+	// The rest of a JSON plan holds secrets, as the CLI's does.
+	var doc struct {
+		Planls struct{ Diagnostics json.RawMessage }
+	}
+	if c.decode("plan -json", code, &doc); !bytes.Contains(doc.Planls.Diagnostics, []byte("(sensitive value)")) {
+		c.Errorf("the diagnostics cannot have reached the secrets: %s", doc.Planls.Diagnostics)
+	}
+	c.search("the diagnostics of planls plan -json", string(doc.Planls.Diagnostics))
 }
 
 func (c *canaryRun) open(e *lsptest.Editor, names ...string) {

@@ -183,7 +183,8 @@ func TestDoctorAsJSON(t *testing.T) {
 			}
 		}
 	}
-	if lines != strings.Count(text, "\n") || got.Findings[0].Topic != "Next" || filepath.Base(got.Findings[1].Text) != filepath.Base(s.dir) {
+	if lines != strings.Count(text, "\n") || got.Findings[0].Topic != "Next" ||
+		filepath.Base(got.Findings[1].Text) != filepath.Base(s.dir) {
 		t.Errorf("got %+v for\n%s", got.Findings, text)
 	}
 	if len(got.Diagnostics) != 1 || got.Diagnostics[0].Range.Start.Line != 2 {

@@ -68,3 +68,15 @@ func TestACloneThatLacksTheBaseSaysWhatToFetch(t *testing.T) {
 		})
 	}
 }
+
+func TestHEADIsNeverTheBaseInSilence(t *testing.T) {
+	s, _ := origin(t)
+	s.want("plan -affected -fail-on=replace", 0, "No units", "Warning: The base is HEAD")
+	s.want("plan -affected -fail-on=replace -base=HEAD", 0, "No units", "")
+
+	lab.Git(t, s.dir, "switch", "-q", "work")
+	lab.Git(t, s.dir, "branch", "-m", "main", "trunk")
+	lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"notes.md": ""}))
+	s.want("plan -affected -fail-on=replace", 0, "No units", "Warning: The base is HEAD")
+	s.want("plan -affected -fail-on=replace -base=trunk", 3, "1 to destroy", "replace: terraform_data.a")
+}

@@ -97,6 +97,17 @@ func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []s
 	return problems
 }
 
+// headAsBase warns where a gate may pass only because no commit is compared with anything. Delta may be nil.
+func headAsBase(x *index.Index, delta *project.Delta) []source.Problem {
+	if delta == nil || !delta.MayHideCommits(x) {
+		return nil
+	}
+	return []source.Problem{{
+		Severity: source.Warning, Summary: "The base is HEAD, so only what is not committed counts",
+		Detail: "To review commits, name what they start from, as in -base=HEAD~1.",
+	}}
+}
+
 // ListUnits finds the units of a scope, with no plan. Without one, all that may be affected count as affected.
 func ListUnits(ctx context.Context, p *project.Project, scope Scope) (Units, error) {
 	x, delta, err := search(ctx, p, scope)
@@ -107,7 +118,8 @@ func ListUnits(ctx context.Context, p *project.Project, scope Scope) (Units, err
 	if delta != nil {
 		units = project.Downstream(x, project.Where(x, func(u *index.Unit) bool { return delta.Touches(x, u) }))
 	}
-	found, cycles := Units{Top: scope.top(), Problems: problemsOf(x, delta, scope)}, project.Cycles(x.Units, x.Upstreams)
+	found := Units{Top: scope.top(), Problems: append(problemsOf(x, delta, scope), headAsBase(x, delta)...)}
+	cycles := project.Cycles(x.Units, x.Upstreams)
 	for _, u := range units {
 		if !scope.holds(u) {
 			continue
@@ -148,7 +160,8 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 			err = p.MarkPending(ctx, delta, group)
 		}
 	}
-	return Units{scope.top(), group.Units(), append(problemsOf(x, delta, scope), scope.unreadFiles(x)...)}, err
+	problems := slices.Concat(problemsOf(x, delta, scope), headAsBase(x, delta), scope.unreadFiles(x))
+	return Units{scope.top(), group.Units(), problems}, err
 }
 
 // Alone returns a unit that was planned by itself, given what came of that.

@@ -19,7 +19,7 @@ func (b *Block) Written(body hcl.Body, describe func(hcl.Expression) any) map[st
 			written[m.name] = describe(argument.Expr)
 		case len(own) == 0:
 		case m.attr != nil:
-			written[m.name] = describe(blocksExpr{m, s.asBlocks[m.name], own})
+			written[m.name] = describe(blocksExpr{s.asBlocks[m.name], own})
 		default:
 			written[m.name] = m.written(own, describe)
 		}
@@ -47,15 +47,18 @@ func (m *member) written(blocks hcl.Blocks, describe func(hcl.Expression) any) a
 
 // A blocksExpr is an attribute that is written as blocks.
 type blocksExpr struct {
-	member  *member
 	content *Block
 	blocks  hcl.Blocks
 }
 
+// Value keeps the order of the blocks, even those of a set, as the CLIs do.
 func (e blocksExpr) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	d := &decoder{ctx: ctx}
-	value := d.attributeAsBlocks(e.member, e.content, e.blocks)
-	return value, d.diags
+	elements := make([]cty.Value, len(e.blocks))
+	for i, block := range e.blocks {
+		elements[i] = d.object(e.content, block.Body, !e.content.has(modernType))
+	}
+	return cty.TupleVal(elements), d.diags
 }
 
 func (e blocksExpr) Variables() (all []hcl.Traversal) {
