@@ -211,7 +211,12 @@ func TestOutputsFlowWithNoState(t *testing.T) {
 
 func TestTerragruntWithNoState(t *testing.T) {
 	s := cloned(t, map[string]string{
-		"net/terragrunt.hcl": `inputs = { range = "10" }`,
+		"net/terragrunt.hcl": `inputs = { range = "10" }
+			remote_state {
+			  backend  = "s3"
+			  generate = { path = "backend.tf", if_exists = "overwrite" }
+			  config   = { bucket = "states-${get_aws_account_id()}", key = "net", region = "eu-west-1" }
+			}`,
 		"net/main.tf": `variable "range" {}
 			resource "terraform_data" "a" { triggers_replace = var.range }
 			resource "terraform_data" "b" {}
@@ -293,6 +298,15 @@ func TestWhatEveryApplyChangesIsPending(t *testing.T) {
 	s.wantAssumed("")
 	s.replace("main.tf", "input = 1", "input = 2")
 	s.wantAssumed("", "terraform_data.a delete+create pending", "terraform_data.b update")
+}
+
+func TestAnUpgradeOfAProviderIsNotPassedOver(t *testing.T) {
+	s := newShell(t, map[string]string{"main.tf": network, ".gitignore": ".terraform/\n"})
+	lab.Check(t, lab.QuickInit(dialect.Terraform, s.dir))
+	s.replace(".terraform.lock.hcl", `version = "`, `version = "0.0.0-`)
+	lab.Commit(t, s.dir)
+	s.replace(".terraform.lock.hcl", "0.0.0-", "")
+	s.want("plan -assume-applied -affected", 0, "does otherwise than 0.0.0-", "var.unset")
 }
 
 func TestADataSourceWhoseProviderIsMissingIsTheSameOnBothSides(t *testing.T) {

@@ -203,7 +203,9 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 			}
 			// Without an upstream's outputs, nothing can be said of the units that read them.
 			withholds := base == nil || now.Failed()
-			if (entry == nil || wanted(entry) || withholds) && (base == nil || now.Differs(base) || escapes && now.DoesAnything()) {
+			// With no state, a caveat says that the work may do what neither plan shows.
+			unseen := part.Snapshot.IsAssumed() && len(now.Caveats) > 0
+			if (entry == nil || wanted(entry) || withholds) && (base == nil || now.Differs(base) || escapes && now.DoesAnything() || unseen) {
 				affected.Parts = append(affected.Parts, part)
 			}
 		}

@@ -49,6 +49,8 @@ type World struct {
 	Call func(Call) Answer
 	// Regenerated lists the paths at which the cache holds what another version of the unit generates, and not its source.
 	Regenerated []string
+	// WithoutBackend says that remote_state is to be passed over, for a plan that has no state.
+	WithoutBackend bool
 }
 
 // A Call is one of run_cmd, sops_decrypt_file or a get_aws_ function.
@@ -176,7 +178,9 @@ func (u *Unit) evaluate() {
 	f.checkConfigName()
 	u.variables = f.variables()
 	u.readArguments()
-	u.Backend = f.backend()
+	if !u.e.WithoutBackend {
+		u.Backend = f.backend()
+	}
 	u.Binary = u.e.option("TG_TF_PATH")
 	if u.Binary == "" {
 		u.Binary, _ = f.report.text(f.attribute("terraform_binary"), "terraform_binary")

@@ -56,7 +56,7 @@ func (p *Planner) lacksState() bool {
 		return false
 	case p.reusable: // its users have the states
 		return true
-	case t.Stack != nil && p.state.Good().Text == "":
+	case t.Unlocated != "", t.Stack != nil && p.state.Good().Text == "":
 		return true
 	}
 	return t.Absent == "" && p.state.Good().State == nil && (info.Failed || info.Uninitialised)
@@ -218,6 +218,9 @@ func (p *Planner) stateProblems(from premise) []source.Problem {
 		return nil
 	}
 	problems := p.state.Problems(p.target)
+	if p.target.Unlocated != "" {
+		problems = []source.Problem{p.target.UnlocatedProblem()}
+	}
 	for i := range problems {
 		if from.base != "" {
 			problems[i].Severity = max(problems[i].Severity, source.Warning)

@@ -81,7 +81,7 @@ func (p *Planner) retarget(world unit.World) {
 	if trusted && !p.spec.Flags.AssumeApplied && (t.AwaitsWorkspaces || t.AsksWorkspaces && p.spec.FindsUnits) {
 		p.workspaces.Ask(states.RequestFor(p.spec.Setup, t, ""))
 	}
-	if p.spec.Flags.AssumeApplied || t.AwaitsWorkspaces && p.workspaces.Pending() {
+	if p.spec.Flags.AssumeApplied || t.Unlocated != "" || t.AwaitsWorkspaces && p.workspaces.Pending() {
 		p.state.Forget()
 	} else {
 		p.state.Follow(p.spec.Setup, t, trusted)

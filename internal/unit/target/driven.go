@@ -119,6 +119,11 @@ func ResolveDriven(disk source.FS, dir string, scope []string, env environ.Env, 
 
 const unknownState = "Cannot tell which state to plan against"
 
+// UnlocatedProblem returns Unlocated as an error.
+func (t *Target) UnlocatedProblem() source.Problem {
+	return source.Problem{Summary: unknownState, Detail: t.Unlocated}
+}
+
 func (t *Target) resolveDriven(d Driven, chosen *environment, choices Choices) (err error) {
 	t.Env = t.Env.With(d.Env)
 	t.ModuleDir, t.WorkDir, t.DataDir = d.ModuleDir, d.WorkDir, dataDir(d.ModuleDir, t.Env)

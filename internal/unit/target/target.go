@@ -67,6 +67,8 @@ type Target struct {
 	Backend backend.Choice
 	// StatePath is the file that holds the state, or "" if the backend is remote.
 	StatePath string
+	// Unlocated, if set, says why it is not known where the state is. Only a plan with no state can then be made.
+	Unlocated string
 	// StateNamed says that the user named that file, in place of the backend's.
 	StateNamed bool
 	// Encryption is as in backend.Declared.

@@ -36,6 +36,8 @@ type planner struct {
 	texts sum.Sum
 	// base is the files that facts.base is of.
 	base source.FS
+	// baseName is unit.World.BaseName.
+	baseName func() string
 
 	// facts is what every evaluator of the unit goes by, on any goroutine.
 	facts atomic.Pointer[facts]
@@ -57,6 +59,8 @@ type facts struct {
 	excluded bool
 	// generated lists the files that the saved unit generates.
 	generated []string
+	// unlocated is as in target.Target.
+	unlocated string
 	// base returns the unit as it was before the user's edits.
 	base func() *tg.Unit
 }
@@ -64,7 +68,7 @@ type facts struct {
 // world returns one in which some states have planned outputs in place of the applied ones.
 func (f *facts) world(files source.FS, dir string, planned map[unit.StateID]cty.Value) tg.World {
 	w := worldOf(files, dir, f.env)
-	w.Regenerated = f.generated
+	w.Regenerated, w.WithoutBackend = f.generated, f.unlocated != ""
 	w.Call = func(call tg.Call) tg.Answer {
 		if answer, known := f.answers[call.Key()]; known {
 			return answer
@@ -110,13 +114,14 @@ func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices
 	u := p.saved.Evaluate(known.world(spec.Setup, dir, nil), dir)
 	t := target.ResolveDriven(spec.Setup, dir, scope, spec.Env, choices, func(environ.Env) target.Driven { return drivenBy(u, spec.Setup) })
 	if t.Driver != nil {
-		t.Driver.Run = verifyCommand(u, t.Dialect)
+		t.Driver.Run, t.Unlocated = verifyCommand(u, t.Dialect), known.unlocated
 	}
 	return t
 }
 
 // Plan implements unit.Planner.
 func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, error) {
+	p.baseName = world.BaseName
 	if p.takeNews(world) || p.base != world.Base {
 		p.base = world.Base
 		world.News |= unit.SetupChanged
@@ -189,6 +194,9 @@ func (p *planner) gather(scope []string) {
 		u.outputs = cty.NilVal
 	}
 	u := p.saved.Evaluate(r.world(dir), dir)
+	if other := r.withoutBackend(u); other != nil {
+		u, next.unlocated = other, firstOf(u.Obstacles)
+	}
 	next.cycle, next.excluded = p.saved.Cycle(r.world(dir), u), u.Excluded.File != nil
 	if u.Sketch != nil {
 		next.generated = slices.Collect(maps.Keys(u.Sketch.Generated))
@@ -205,6 +213,21 @@ func (p *planner) gather(scope []string) {
 	parser, base := p.saved.Fork(), p.base
 	next.base = sync.OnceValue(func() *tg.Unit { return parser.Evaluate(next.world(base, dir, nil), dir) })
 	p.facts.Store(next)
+}
+
+// withoutBackend returns the unit as it is planned with no state, if it may be and nothing else but its backend is unknown.
+// The name of a bucket often has the account in it, which only credentials can tell.
+func (r *round) withoutBackend(u *tg.Unit) *tg.Unit {
+	mayAssume := r.spec.Flags.AssumeApplied || r.spec.Editor
+	if u.Module != nil || u.Backend != nil || len(u.Obstacles) == 0 || !mayAssume || r.commands.running() || r.baseName() == "" {
+		return nil
+	}
+	w := r.world(u.Dir)
+	w.WithoutBackend = true
+	if other := r.saved.Evaluate(w, u.Dir); other.Module != nil {
+		return other
+	}
+	return nil
 }
 
 // fingerprint changes when one of the unit's Terragrunt files is saved. Commands are not run again for
