@@ -43,10 +43,7 @@ func (d *Disk) follow(path string) route {
 		next := filepath.Join(at, rest[0])
 		rest = rest[1:]
 		r.steps = append(r.steps, next)
-		if !d.fixed[next] || !exists(next) {
-			d.watch(&r, at)
-		}
-		info, err := os.Lstat(next)
+		info, err := d.step(&r, at, next)
 		if err != nil || links > maxLinks {
 			at = filepath.Join(next, filepath.Join(rest...))
 			break
@@ -76,9 +73,15 @@ func (d *Disk) follow(path string) route {
 	return r
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// step looks at a name in a folder, which it watches first unless the name is taken to stay.
+func (d *Disk) step(r *route, dir, path string) (os.FileInfo, error) {
+	if d.fixed[path] {
+		if info, err := os.Lstat(path); err == nil {
+			return info, nil
+		}
+	}
+	d.watch(r, dir)
+	return os.Lstat(path)
 }
 
 // split returns the top of a path's volume and the names below it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -146,7 +147,9 @@ func BenchmarkSharedModule(b *testing.B) {
 	b.ReportMetric(proportionalMegabytes(s.Process), "PSS-MB")
 	b.ReportMetric(float64(len(providersOf(s.Process))), "providers")
 	s.Quit()
-	took["all-floor"] = newFloor(b, r.roots[0], env).timeRoots(len(r.roots), 1, false)
+	calls := newFloor(b, r.roots[0], env)
+	calls.timeRoots(runtime.GOMAXPROCS(0), rootSize, false) // It starts the processes.
+	took["all-floor"] = calls.timeRoots(len(r.roots), 1, false)
 	b.ReportMetric(float64(took["in-view"])/float64(took["alone"]), "in-view/alone")
 	reportAll(b, took)
 }

@@ -69,8 +69,7 @@ func (g *Group) hovers(offset int) []memberHover {
 		if !kept {
 			continue
 		}
-		h := memberHover{member: m, hover: m.View.hoverAt(m.Path, own, func([]*plan.Resource) []string { return nil })}
-		all = append(all, h)
+		all = append(all, memberHover{member: m, hover: m.View.rememberedHover(m.Path, own)})
 	}
 	var deleted []*plan.Resource
 	for _, block := range g.holder.View.deletedBlocks(g.holder.Path) {
@@ -91,6 +90,23 @@ func (g *Group) hovers(offset int) []memberHover {
 	all = slices.DeleteFunc(all, func(h memberHover) bool { return h.at.File == nil && len(h.resources) == 0 })
 	slices.SortStableFunc(all, func(a, b memberHover) int { return cmp.Compare(weight(a.action), weight(b.action)) })
 	return all
+}
+
+type foundHover struct {
+	path   string
+	offset int
+	hover
+}
+
+// rememberedHover is for a unit that may be behind, and is then asked the same after each keystroke.
+func (v *View) rememberedHover(path string, offset int) hover {
+	last := v.hovered.Load()
+	if last == nil || last.path != path || last.offset != offset {
+		last = &foundHover{path, offset, v.hoverAt(path, offset, func([]*plan.Resource) []string { return nil })}
+		last.resources = slices.Clip(last.resources)
+		v.hovered.Store(last)
+	}
+	return last.hover
 }
 
 // changesHover shows the changes of the blocks in all the units, and why they happen in the worst.

@@ -143,6 +143,8 @@ type View struct {
 	found atomic.Pointer[foundFindings]
 	// hinted is the last answer of Hints to a Group.
 	hinted atomic.Pointer[foundHints]
+	// hovered is the same for hovers.
+	hovered atomic.Pointer[foundHover]
 }
 
 // Hints returns the hints of the declarations that touch a stretch of a file, in order. Its cost
