@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"planls/internal/cli"
@@ -16,6 +17,10 @@ func main() {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "planls:", err)
 		os.Exit(1)
+	}
+	// A plan that is made once keeps most of what it allocates, so collecting as often as a server does is wasted.
+	if len(os.Args) > 1 && os.Args[1] == "plan" && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(250)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

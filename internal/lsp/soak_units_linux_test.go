@@ -12,7 +12,7 @@ import (
 	"planls/internal/testing/lab"
 )
 
-var soakUnits = flag.Int("soak-units", 4, "how many units TestSoak's repository has, at least 2")
+var soakUnits = flag.Int("soak-units", 4, "how many units TestSoak's repository has, at least 4")
 
 const (
 	// soakZones is the number of different provider blocks among the other units.
@@ -76,8 +76,8 @@ func (s *soak) plans(editor *lsptest.Editor) string {
 	var others string
 	own := editor.PlanText(s.main)
 	editor.Call("planls/markdown", lsptest.Object{"uri": lsptest.URI(s.shared)}, &others)
-	if !strings.Contains(others, fmt.Sprintf("unit-%03d", *soakUnits-2)) {
-		s.Fatalf("the last unit is not among those of the shared module:\n%s", others)
+	if !strings.Contains(others, fmt.Sprintf(" %d units", *soakUnits-1)) {
+		s.Fatalf("the shared module does not reach every other unit:\n%s", others)
 	}
 	return own + others
 }

@@ -31,6 +31,7 @@ var aws = &Profile{
 		"region", "default_tags", "ignore_tags", "skip_region_validation", "skip_credentials_validation", "skip_requesting_account_id",
 	},
 	placeholders: awsPlaceholders,
+	toValidate:   withoutDefaultTags,
 	ambient: []setting{
 		awsRegion:  {name: "region", env: []string{"AWS_REGION", "AWS_DEFAULT_REGION"}, stored: storedAWSRegion, fallback: "us-east-1"},
 		awsAccount: {name: "account", configured: configuredAWSAccount, stored: storedAWSAccount, fallback: "000000000000"},
@@ -85,6 +86,20 @@ func awsPlaceholders(listener string, block *schema.Block) map[string]cty.Value 
 		arguments["endpoints"] = cty.SetVal([]cty.Value{urls})
 	}
 	return arguments
+}
+
+// withoutDefaultTags empties the map that is often a root's own. Each validation has the provider check
+// the schemas of all its resources, which takes twenty times as long as configuring it.
+func withoutDefaultTags(config cty.Value) cty.Value {
+	blocks := attribute(config, "default_tags")
+	if !blocks.Type().IsListType() || len(elements(blocks)) != 1 {
+		return config
+	}
+	block := elements(blocks)[0]
+	if tags := attribute(block, "tags"); tags.Type().Equals(cty.Map(cty.String)) && tags.IsKnown() {
+		return withAttribute(config, "default_tags", cty.ListVal([]cty.Value{withAttribute(block, "tags", cty.MapValEmpty(cty.String))}))
+	}
+	return config
 }
 
 var arnPattern = regexp.MustCompile(`^arn:[^:]*:[^:]*:([^:]*):(\d{12})?:`)

@@ -48,6 +48,8 @@ type Profile struct {
 	withhold []string
 	// placeholders gives arguments their made-up values. Those that the schema lacks are skipped.
 	placeholders func(listener string, block *schema.Block) map[string]cty.Value
+	// toValidate returns the configuration less the parts in which validation finds no fault, whatever they hold. It may be nil.
+	toValidate func(config cty.Value) cty.Value
 	// ambient lists the settings that a provider block may leave to its surroundings.
 	ambient []setting
 

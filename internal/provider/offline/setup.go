@@ -71,6 +71,16 @@ func (s *Setup) Config(listener string) wire.Typed {
 	return wire.Typed{Value: cty.ObjectVal(arguments), Type: s.block.Type()}
 }
 
+// ToValidate returns the configuration that the provider is to check. Setups that differ only in what it
+// never faults have the same, and so need only one call between them.
+func (s *Setup) ToValidate() wire.Typed {
+	config := s.Config(NoListener)
+	if s.profile.toValidate != nil {
+		config.Value = s.profile.toValidate(config.Value)
+	}
+	return config
+}
+
 // put sets an argument, if this version of the provider has one that the value fits.
 func (s *Setup) put(arguments map[string]cty.Value, name string, value cty.Value) {
 	if _, ok := arguments[name]; !ok {

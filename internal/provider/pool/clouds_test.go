@@ -273,14 +273,16 @@ func TestAProcessIsKeptForAUnitUntilItRests(t *testing.T) {
 	shared, opts := share(t, pool.Limits{}), folder(t, aws)
 	viewed := connect(t, shared.Open(opts), aws, `region = "eu-west-1"`)
 	var p *pool.Pool
-	for _, region := range []string{"us-east-1", "us-east-2", "us-west-1"} {
+	for _, root := range []string{"net", "app", "data"} {
 		p = shared.Open(opts)
-		wantText(t, connect(t, p, aws, fmt.Sprintf("region = %q", region)).plan("aws_vpc", cty.NilVal, vpc).Planned, "region", region)
+		c := connect(t, p, aws, fmt.Sprintf(`region = "us-east-1"; default_tags { tags = { root = %q } }`, root))
+		wantText(t, cty.ObjectVal(c.plan("aws_vpc", cty.NilVal, vpc).Planned.GetAttr("tags_all").AsValueMap()), "root", root)
 		p.Rest()
 	}
 	wantText(t, viewed.plan("aws_vpc", cty.NilVal, vpc).Planned, "region", "eu-west-1")
 	wantCalls(t, p, "Start", 2)
 	wantCalls(t, p, "ConfigureProvider", 4)
+	wantCalls(t, p, "ValidateProviderConfig", 2)
 }
 
 func TestUnitsTakeTurnsWhereThereIsRoomForOneProcess(t *testing.T) {

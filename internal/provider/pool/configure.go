@@ -45,7 +45,7 @@ func (h pluginProvider) configureOffline(ctx context.Context, config cty.Value) 
 		return c, nil, nil
 	}
 
-	reply, err := h.ask(ctx, s, question{Request: wire.ValidateProviderRequest(setup.Config(offline.NoListener))})
+	reply, err := h.ask(ctx, s, question{Request: wire.ValidateProviderRequest(setup.ToValidate())})
 	if err != nil {
 		return nil, nil, err
 	}
