@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"planls/internal/cli"
 	"planls/internal/mcp/mcptest"
 	"planls/internal/model/dialect"
 	"planls/internal/sys/environ"
@@ -49,6 +50,10 @@ func startAgent(b *testing.B, dir string, env environ.Env) *mcptest.Agent {
 	lab.Check(b, trust.Add(trust.Path(env), dir))
 	cmd := exec.Command(lab.Planls(b), "mcp", dir)
 	return mcptest.Start(b, func(in io.Reader, out io.Writer) {
+		if *inProcess {
+			cli.Run(b.Context(), cmd.Args[1:], cli.Process{Dir: dir, Env: env, Stdin: in, Stdout: out, Stderr: io.Discard})
+			return
+		}
 		cmd.Env, cmd.Stdin, cmd.Stdout = env, in, out
 		if err := cmd.Run(); err != nil {
 			b.Error(err)
