@@ -161,6 +161,32 @@ func TestAnAnswerIsShortAndSaysWhatItLeavesOut(t *testing.T) {
 	}
 }
 
+func TestAUnitWithNoStateIsPlannedAsIfTheBaseIsApplied(t *testing.T) {
+	r := newRepository(t)
+	const text = "terraform {\n  backend \"s3\" {}\n}\nresource \"terraform_data\" \"db\" { triggers_replace = 16 }\n"
+	r.write("live/remote/main.tf", text)
+	lab.Git(t, r.dir, "add", "-A")
+	lab.Git(t, r.dir, "commit", "-qm", "remote")
+	lab.Git(t, r.dir, "branch", "-f", "main", "work")
+	r.write("live/remote/main.tf", text+"# a comment\n")
+	r.want("plan", nil, `"summary":"No known changes · if main is applied`)
+	r.write("live/remote/main.tf", strings.Replace(text, "16", "17", 1))
+	r.want("plan", nil, `"summary":"1 to replace · if main is applied`, `"certainty":"assumed"`, "16 -", `"problems":[{`)
+	r.want("why", arguments{"address": "terraform_data.db"}, "16 → 17", "if main is applied")
+	r.write("live/remote/main.tf", strings.Replace(text, `"db"`, `"orders"`, 1))
+	r.want("fixes", nil, "Add a moved block")
+}
+
+func TestAFolderMayBecomeARepository(t *testing.T) {
+	r := newRepository(t)
+	lab.Check(t, os.RemoveAll(filepath.Join(r.dir, ".git")))
+	r.write("live/network/dev.tfvars", `cidr = "10.7.0.0/16"`)
+	r.want("plan", nil, `"summary":"2 to replace`, "There is no commit to compare with")
+	lab.Commit(t, r.dir)
+	r.want("plan", nil, calm, "The base is HEAD")
+	r.want("plan", arguments{"all": true}, `"summary":"Pending: 2 to replace`)
+}
+
 func TestBadQuestionsAreRefusedWithTheirCause(t *testing.T) {
 	r := newRepository(t)
 	r.want("plan", arguments{"units": []string{"live/ap"}}, "refused: ", `no unit "live/ap"`, "live/app")

@@ -73,7 +73,8 @@ func (c *checkout) deltaFrom(base *git.Revision) (*Delta, error) {
 
 // With returns a delta in which the files of some buffers differ too.
 func (d *Delta) With(buffers *vfs.Buffers) *Delta {
-	wider := &Delta{Base: d.Base, Paths: slices.Clone(d.Paths), deleted: d.deleted}
+	wider := new(*d)
+	wider.Paths = slices.Clone(d.Paths)
 	for _, buffer := range buffers.All() {
 		wider.Paths = append(wider.Paths, buffer.Real)
 	}

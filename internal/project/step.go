@@ -159,6 +159,9 @@ func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
 		j.news |= unit.SetupChanged
 		w.prepare()
 	}
+	if w.checkout == nil && w.access.Untrusted == "" && j.news != 0 { // the folder may have become a repository
+		w.checkout = w.member.project.checkoutOf(w.member.id.Dir)
+	}
 	files, kind := j.buffers.Over(w.inputs), w.kind.Name()
 	world := unit.World{
 		Files: files, Saved: w.inputs, Unsaved: func() bool { return w.unsaved(j.buffers, files) },
@@ -204,9 +207,6 @@ func (w *worker) prepare() {
 		forSetup, forInputs := opts, opts
 		forSetup.Limit, forInputs.KeepFirst = unit.StateLimit, true
 		w.setup, w.inputs, w.checkout = vfs.NewDisk(forSetup), vfs.NewDisk(forInputs), nil
-		if access.Untrusted == "" {
-			w.checkout = p.checkoutOf(m.id.Dir)
-		}
 	}
 
 	kind := m.kind

@@ -230,6 +230,9 @@ func (s *Session) planReached(ctx context.Context, buffers *vfs.Buffers, found *
 	found.group = s.project.Listed()
 	found.shown = found.group.Parts
 	found.addProblems(x, delta, s.scope)
+	if delta.MayHideCommits(x) {
+		found.notes = append(found.notes, "The base is HEAD, so only what is not committed counts. Name another to review commits.")
+	}
 	for _, dir := range delta.Unreached(x) {
 		if vfs.Within(dir, vfs.Real(s.scope.Dir)) && !found.readsIn(dir, buffers) {
 			note := "No unit is known to read the edited files in " + s.relative(dir) + ". A root has " + signsOfAUnit + "."

@@ -1,7 +1,13 @@
 -- What Neovim shows, for the scripts that nvim_test.go runs. Nothing here asks the server.
 local M = {}
 
-vim.o.columns = 130 -- so that hints fit whole
+-- With no screen, Neovim is 80 columns wide and cannot be resized. Its windows count double, so that hints fit whole.
+local getwininfo = vim.fn.getwininfo
+vim.fn.getwininfo = function(...)
+  return vim.tbl_map(function(info)
+    return vim.tbl_extend('force', info, { width = 2 * info.width })
+  end, getwininfo(...))
+end
 
 --- Waits until get returns want.
 function M.expect(what, get, want)
