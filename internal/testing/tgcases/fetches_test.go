@@ -21,6 +21,7 @@ import (
 type network struct {
 	name    atomic.Value
 	fetches atomic.Int64
+	refuses atomic.Bool
 }
 
 // readers returns a repository in which some units read a network's output. Its files say "green", and its state "blue".
@@ -29,6 +30,10 @@ func (n *network) readers(t *testing.T, names ...string) tgcases.Repository {
 	n.name.Store("blue")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		n.fetches.Add(1)
+		if n.refuses.Load() {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
 		fmt.Fprintf(w, `{"version": 4, "serial": 1, "lineage": "l", "outputs": {"name": {"value": %q, "type": "string"}}}`, n.name.Load())
 	}))
 	t.Cleanup(server.Close)
@@ -94,5 +99,14 @@ func TestAReaderCatchesUpWithAnUpstreamThatWasApplied(t *testing.T) {
 	lab.Check(t, err)
 	if got := s.Plan.Outputs[0].After.AsString(); got != "green" {
 		t.Errorf("once the network is applied, the app reads %q", got)
+	}
+
+	n.refuses.Store(true)
+	away.Store(int64(time.Hour))
+	p.Recheck(unit.Returned)
+	s, err = app.Settle(t.Context())
+	lab.Check(t, err)
+	if gaps := s.Plan.Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Reason, "could not be read again") {
+		t.Errorf("outputs that could not be fetched again are not in doubt: %v", gaps)
 	}
 }

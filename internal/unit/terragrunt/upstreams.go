@@ -31,6 +31,10 @@ func outputsIn(keeper *states.Keeper, t *target.Target, name string, trusted boo
 			if output.Sensitive {
 				outputs[name] = output.Value.Mark(marks.Sensitive)
 			}
+			if info.Failed {
+				gap.Reason, gap.Remedy = "could not be read again, so its last outputs stand in", firstOf(keeper.Problems(t))
+				outputs[name] = outputs[name].Mark(gap)
+			}
 		}
 		return cty.ObjectVal(outputs)
 	case info.Fetching:
