@@ -179,14 +179,13 @@ func BenchmarkVPCModule(b *testing.B) {
 	files["terraform.tfstate"] = appliedToMock(b, files)
 	files["offline_override.tf"] = offline
 
-	s := start(b, lab.Folder(b, dialect.Terraform, files), newEnv(b), "main.tf", vpcCall)
-	edit := func(original string) func() time.Duration {
-		return func() time.Duration { return s.keystroke(original, probeHeader) }
+	dir, env := lab.Folder(b, dialect.Terraform, files), newEnv(b)
+	took := timePlans(b, env, dir)
+	s := start(b, dir, env, "main.tf", vpcCall)
+	if started := providersOf(s.Process); len(started) > 0 && wanted("again") && !*inProcess {
+		b.Errorf("an unchanged root has started the processes %v", started)
 	}
-	took := map[string]time.Duration{"one": median(keystrokes, edit(oneValue))}
-	before, provider := ticks(s.Process), childTicks(s.Process)
-	took["tag"] = median(keystrokes/4, edit(allValue))
-	b.ReportMetric(100*float64(ticks(s.Process)-before)/float64(max(childTicks(s.Process)-provider, 1)), "tag-server-%")
+	took["one"], took["tag"] = s.typeOver(b, "one", oneValue, keystrokes), s.typeOver(b, "tag", allValue, keystrokes/4)
 	s.Quit()
 	b.ReportMetric(float64(strings.Count(files["terraform.tfstate"], `"schema_version"`)), "instances")
 	timeCLIs(b, files, took)

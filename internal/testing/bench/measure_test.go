@@ -72,6 +72,18 @@ func report(b *testing.B, name string, took time.Duration) {
 	b.ReportMetric(took.Seconds()*1000, name+"-ms")
 }
 
+// withCPU has run also report the mean processor time of its command, which a busy machine distorts far less.
+func withCPU(b *testing.B, name string, run func() time.Duration) func() time.Duration {
+	var used, runs int
+	return func() time.Duration {
+		before := reapedTicks()
+		took := run()
+		used, runs = used+reapedTicks()-before, runs+1
+		b.ReportMetric(float64(used)*10/float64(runs), name+"-cpu-ms")
+		return took
+	}
+}
+
 // reportAll adds to the times their ratios to the faster CLI and to the floors.
 func reportAll(b *testing.B, took map[string]time.Duration) {
 	b.ReportMetric(0, "ns/op")
@@ -93,7 +105,7 @@ func measureServer(b *testing.B, dir string, env []string, text string, size int
 	defer s.Quit()
 	calls, took := newFloor(b, dir, env), map[string]time.Duration{}
 	if wanted("one") {
-		took["one"] = median(keystrokes, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
+		took["one"] = s.typeOver(b, "one", oneValue, keystrokes)
 		took["one-floor"] = median(keystrokes, func() time.Duration { return calls.time(1, tags{"Note": oneValue}) })
 	}
 	if wanted("entry") && strings.Contains(text, entryValue) {
@@ -195,6 +207,15 @@ func (s *session) keystroke(original, header string) time.Duration {
 	return took
 }
 
+// typeOver returns the median of some keystrokes that the probe shows, and reports the server's processor time for one.
+func (s *session) typeOver(b *testing.B, name, original string, times int) time.Duration {
+	s.keystroke(original, probeHeader) // It may start the provider.
+	before := ticks(s.Process)
+	took := median(times, func() time.Duration { return s.keystroke(original, probeHeader) })
+	b.ReportMetric(float64(ticks(s.Process)-before)*10/float64(times), name+"-server-cpu-ms")
+	return took
+}
+
 // settle waits until the whole plan is current.
 func (s *session) settle() {
 	for {
@@ -212,6 +233,7 @@ func newEnv(t testing.TB) []string {
 // timePlans times `planls plan` when only the provider's schema is cached, and then again.
 func timePlans(b *testing.B, env []string, args ...string) map[string]time.Duration {
 	args = append([]string{"plan"}, args...)
+	lab.Planls(b) // so that building it is not counted
 	run := func() time.Duration {
 		var output strings.Builder
 		cmd := exec.Command(lab.Planls(b), args...)
@@ -230,14 +252,17 @@ func timePlans(b *testing.B, env []string, args ...string) map[string]time.Durat
 	}
 	took := map[string]time.Duration{}
 	if wanted("plan") {
-		took["plan"] = repeated(func() time.Duration {
+		if _, err := os.Stat(environ.Env(env).CacheDir()); err != nil {
+			run()
+		}
+		took["plan"] = repeated(withCPU(b, "plan", func() time.Duration {
 			lab.Check(b, os.RemoveAll(environ.Env(env).ConfigDir())) // Without its key, the store is empty.
 			return run()
-		})
+		}))
 	}
 	if wanted("again") {
 		run()
-		took["again"] = median(*reruns, run)
+		took["again"] = median(*reruns, withCPU(b, "again", run))
 	}
 	return took
 }
@@ -254,7 +279,7 @@ func timeCLIs(b *testing.B, files map[string]string, took map[string]time.Durati
 		dir := lab.Folder(b, d, files)
 		state := strings.ReplaceAll(files["terraform.tfstate"], dialect.Terraform.Registry(), d.Registry())
 		lab.Check(b, lab.WriteFiles(dir, map[string]string{"terraform.tfstate": state}))
-		took[d.Command()] = repeated(func() time.Duration { return runCLI(b, d, dir) })
+		took[d.Command()] = repeated(withCPU(b, d.Command(), func() time.Duration { return runCLI(b, d, dir) }))
 	}
 }
 

@@ -36,14 +36,20 @@ func megabytesIn(table, field string) float64 {
 }
 
 // ticks returns the CPU time that a process has used, in hundredths of a second.
-func ticks(pid int) int {
+func ticks(pid int) int { return statSum(pid, 11) }
+
+// reapedTicks returns the same for all the commands that the benchmark has run to their end, with their own children.
+func reapedTicks() int { return statSum(os.Getpid(), 13) }
+
+// statSum adds a time in user mode to the time in the kernel, which follows it.
+func statSum(pid, field int) int {
 	_, rest, _ := strings.Cut(procFile(pid, "stat"), ") ")
 	fields := strings.Fields(rest)
-	if len(fields) < 13 {
+	if len(fields) < field+2 {
 		return 0
 	}
-	user, _ := strconv.Atoi(fields[11])
-	system, _ := strconv.Atoi(fields[12])
+	user, _ := strconv.Atoi(fields[field])
+	system, _ := strconv.Atoi(fields[field+1])
 	return user + system
 }
 

@@ -113,9 +113,11 @@ func BenchmarkPlanAll(b *testing.B) {
 		roots := newRepository(b, d, sample).roots
 		runCLI(b, d, roots[0]) // to warm the file cache
 		var total time.Duration
+		before := reapedTicks()
 		for _, dir := range roots {
 			total += runCLI(b, d, dir)
 		}
+		b.ReportMetric(float64((reapedTicks()-before)*10*len(r.roots)/sample), d.Command()+"-cpu-ms")
 		took[d.Command()] = total * time.Duration(len(r.roots)) / time.Duration(sample)
 	}
 	reportAll(b, took)
@@ -124,16 +126,13 @@ func BenchmarkPlanAll(b *testing.B) {
 // BenchmarkSharedModule edits one resource of a module that all roots call, and that of a root that is alone.
 func BenchmarkSharedModule(b *testing.B) {
 	env, took := newEnv(b), map[string]time.Duration{}
-	keystroke := func(s *session) time.Duration {
-		return median(keystrokes, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
-	}
 	alone := newRepository(b, dialect.Terraform, 1).open(b, env)
-	took["alone"] = keystroke(alone)
+	took["alone"] = alone.typeOver(b, "alone", oneValue, keystrokes)
 	alone.Quit()
 
 	r := newRepository(b, dialect.Terraform, *editorRoots)
 	s := r.open(b, env)
-	took["in-view"] = keystroke(s)
+	took["in-view"] = s.typeOver(b, "in-view", oneValue, keystrokes)
 	s.PlanText(s.path)
 	took["all"] = median(3, func() time.Duration {
 		begin := time.Now()

@@ -25,7 +25,7 @@ import (
 var (
 	storeCases = flag.Int("store-cases", 5, "how many cases TestTheStoreNeverChangesAPlan takes")
 	storeFrom  = flag.String("store-from", casesDir, "the folder of recorded cases that it takes them from")
-	usesPlugin = regexp.MustCompile(`"planls/(framework|legacy)"`)
+	usesPlugin = regexp.MustCompile(`"planls/(framework|legacy)"|resource "aws_`)
 	planTime   = regexp.MustCompile(`"timestamp": ?"[^"]*"`)
 )
 
@@ -38,14 +38,15 @@ func (s store) in(env environ.Env) []string {
 
 func (s store) table() string { return filepath.Join(s.cache, "planls", "unchanged") }
 
-// storeCasePaths returns a seeded sample of the cases that use a test provider and have been applied.
+// storeCasePaths returns a seeded sample of the cases that have been applied, and use a test provider or, on request, AWS.
 func storeCasePaths(t *testing.T, count int) []string {
 	paths, err := conformance.Find(filepath.FromSlash(*storeFrom))
 	lab.Check(t, err)
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		text, err := os.ReadFile(path)
 		lab.Check(t, err)
-		return !usesPlugin.Match(text) || !strings.Contains(string(text), "-- want/state.json --")
+		slow := *storeFrom == casesDir && strings.Contains(string(text), `resource "aws_`)
+		return slow || !usesPlugin.Match(text) || !strings.Contains(string(text), "-- want/state.json --")
 	})
 	rand.New(rand.NewPCG(1, 0)).Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
 	return paths[:min(count, len(paths))]
