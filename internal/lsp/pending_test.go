@@ -29,9 +29,11 @@ func stateOf(outputs string, objects ...string) string {
 	var resources []string
 	for i := 0; i < len(objects); i += 2 {
 		resources = append(resources, fmt.Sprintf(`{"mode": "managed", "type": "terraform_data", "name": %q,
-			"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [{"attributes": {"id": "id"%s}}]}`, objects[i], objects[i+1]))
+			"provider": "provider[\"terraform.io/builtin/terraform\"]",
+			"instances": [{"attributes": {"id": "id"%s}}]}`, objects[i], objects[i+1]))
 	}
-	return fmt.Sprintf(`{"version": 4, "terraform_version": "1.15.5", "outputs": {%s}, "resources": [%s]}`, outputs, strings.Join(resources, ","))
+	return fmt.Sprintf(`{"version": 4, "terraform_version": "1.15.5", "outputs": {%s}, "resources": [%s]}`,
+		outputs, strings.Join(resources, ","))
 }
 
 // A branch is an editor in a repository whose main branch has changes that were never applied.
@@ -107,7 +109,8 @@ func TestWhatIsPendingIsToldFromTheWork(t *testing.T) {
 		t.Errorf("status = %+v", got)
 	}
 	shown := b.Diagnostics()[lsptest.URI(b.path)]
-	if len(shown) != 1 || shown[0].Severity != 2 || shown[0].Message != "terraform_data.gone will be destroyed: not in the configuration (pending)" {
+	const warning = "terraform_data.gone will be destroyed: not in the configuration (pending)"
+	if len(shown) != 1 || shown[0].Severity != 2 || shown[0].Message != warning {
 		t.Errorf("diagnostics = %+v", shown)
 	}
 
@@ -141,7 +144,9 @@ func TestWhatIsPendingIsToldFromTheWork(t *testing.T) {
 
 func TestTheBaseFollowsTheChoiceTheBranchAndTheState(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{"main.tf": `resource "terraform_data" "a" {}` + "\n", "terraform.tfstate": stateOf(""), ".gitignore": "*.tfstate\n"}
+	files := map[string]string{
+		"main.tf": `resource "terraform_data" "a" {}` + "\n", "terraform.tfstate": stateOf(""), ".gitignore": "*.tfstate\n",
+	}
 	b := openBranch(t, files, "main.tf")
 	b.Replace(b.path, "\n", "\n"+`resource "terraform_data" "b" {}`)
 	text, _ := b.Text(b.path)
@@ -192,6 +197,7 @@ func TestNothingIsPendingOnceTheSettingsAreEdited(t *testing.T) {
 		"terraform.tfstate": stateOf(""),
 	}, "main.tf")
 	b.wantHints("a clean tree", "* + create (pending)")
-	lab.Check(t, lab.WriteFiles(b.dir, map[string]string{".planls.hcl": strings.Replace(read(t, filepath.Join(b.dir, ".planls.hcl")), "1", "2", 1)}))
+	settings := strings.Replace(read(t, filepath.Join(b.dir, ".planls.hcl")), "1", "2", 1)
+	lab.Check(t, lab.WriteFiles(b.dir, map[string]string{".planls.hcl": settings}))
 	b.wantHints("other settings, which the base's plan has too", "+ create")
 }

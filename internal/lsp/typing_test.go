@@ -18,7 +18,8 @@ func TestTypingANewBlockRaisesNoAlarmUntilItIsSaved(t *testing.T) {
 	path := filepath.Join(dir, "main.tf")
 	editor.Open(path, start)
 	typed := start
-	for _, next := range []string{"resource", ` "terraform_data" "b" {`, "\n  count = 2\n  input = terraform_data", ".main", ".i", "\n}\n"} {
+	keys := []string{"resource", ` "terraform_data" "b" {`, "\n  count = 2\n  input = terraform_data", ".main", ".i", "\n}\n"}
+	for _, next := range keys {
 		editor.Replace(path, typed, typed+next)
 		typed += next
 		editor.PlanText(path)
@@ -29,7 +30,8 @@ func TestTypingANewBlockRaisesNoAlarmUntilItIsSaved(t *testing.T) {
 	awaitSummary(editor, "has errors")
 	isAlarm := func(m lsptest.Message) bool {
 		var status struct{ Roots []unitsStatus }
-		return m.Method == "planls/status" && json.Unmarshal(m.Params, &status) == nil && len(status.Roots) > 0 && status.Roots[0].Level == "error"
+		return m.Method == "planls/status" && json.Unmarshal(m.Params, &status) == nil &&
+			len(status.Roots) > 0 && status.Roots[0].Level == "error"
 	}
 	for _, m := range editor.Received() {
 		if isAlarm(m) {

@@ -79,7 +79,7 @@ type change struct {
 	At        string   `json:"at,omitempty" jsonschema:"path:line"`
 	Detail    string   `json:"detail,omitempty"`
 	Certainty string   `json:"certainty,omitempty" jsonschema:"assumed, deferred or stale; absent if the change is certain"`
-	Alters    bool     `json:"alters_pending,omitempty" jsonschema:"the base changes this object too, and the diff is only what this work adds"`
+	Alters    bool     `json:"alters_pending,omitempty" jsonschema:"the base changes it too, and the diff is only what this work adds"`
 	Diff      []string `json:"diff,omitempty"`
 }
 

@@ -84,7 +84,8 @@ func (s *Session) propose(ctx context.Context, places []leaf, buffers *vfs.Buffe
 		viewed.Leave(false)
 		for _, f := range fixes {
 			next := s.proposalOf(f, group)
-			if !slices.ContainsFunc(proposals, func(p Proposal) bool { return p.Title == next.Title && slices.Equal(p.Edits, next.Edits) }) {
+			isSame := func(p Proposal) bool { return p.Title == next.Title && slices.Equal(p.Edits, next.Edits) }
+			if !slices.ContainsFunc(proposals, isSame) {
 				proposals = append(proposals, next)
 			}
 		}

@@ -122,7 +122,8 @@ export class PlanView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     item.id = `${row.root} ${row.id} ${alone ? 'alone' : 'folded'}`;
     item.label = `${row.label} on ${this.base}`;
     item.collapsibleState = state(alone);
-    item.iconPath = loses(row) ? new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground')) : new vscode.ThemeIcon('history');
+    const warning = new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground'));
+    item.iconPath = loses(row) ? warning : new vscode.ThemeIcon('history');
     return item;
   }
 

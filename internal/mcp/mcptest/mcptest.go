@@ -29,7 +29,8 @@ func Start(t testing.TB, serve func(in io.Reader, out io.Writer)) *Agent {
 		serve(serverIn, serverOut)
 		_ = serverOut.Close() // a pipe's never fails
 	}()
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(context.Background(), &sdk.IOTransport{Reader: out, Writer: in}, nil)
+	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil)
+	session, err := client.Connect(context.Background(), &sdk.IOTransport{Reader: out, Writer: in}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,7 +39,8 @@ func TestOwnAndPendingChangesAddUpToThePlan(t *testing.T) {
 	doubtful := change("doubtful", plan.Update, small)
 	doubtful.Maybe = true
 	base := planOf(change("same", plan.DeleteThenCreate, small), change("altered", plan.Create, small), doubtful)
-	work := planOf(change("same", plan.DeleteThenCreate, small), change("altered", plan.Create, large), change("new", plan.Create, small), doubtful)
+	work := planOf(change("same", plan.DeleteThenCreate, small), change("altered", plan.Create, large),
+		change("new", plan.Create, small), doubtful)
 	base.Outputs = []*plan.Output{{Name: "a", Action: plan.Create, After: cty.True}, {Name: "b", Action: plan.Create, After: cty.True}}
 	work.Outputs = []*plan.Output{{Name: "a", Action: plan.Create, After: cty.True}, {Name: "b", Action: plan.Create, After: cty.False}}
 
@@ -55,7 +56,8 @@ func TestOwnAndPendingChangesAddUpToThePlan(t *testing.T) {
 		}
 	}
 	if len(own.Changes()) != 3 || len(pending.Changes()) != 1 || work.HasPending() {
-		t.Errorf("%d own and %d pending changes, and the unmarked plan has some: %t", len(own.Changes()), len(pending.Changes()), work.HasPending())
+		t.Errorf("%d own and %d pending changes, and the unmarked plan has some: %t",
+			len(own.Changes()), len(pending.Changes()), work.HasPending())
 	}
 }
 

@@ -142,7 +142,8 @@ func (v *View) dangers(r *plan.Resource) []Finding {
 				}
 			}
 			for _, pending := range []bool{false, true} {
-				if alike := slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return c.Pending != pending }); len(alike) > 0 {
+				alike := slices.DeleteFunc(slices.Clone(changes), func(c *plan.Change) bool { return c.Pending != pending })
+				if len(alike) > 0 {
 					findings = append(findings, v.danger(action, alike, r.Stale))
 				}
 			}

@@ -13,8 +13,8 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
-	"planls/internal/model/values"
 	"planls/internal/model/source"
+	"planls/internal/model/values"
 	"planls/internal/schema"
 	"planls/internal/view/render"
 )
