@@ -68,7 +68,26 @@ func originOf(planJSON string) []string {
 	if err := decode(planJSON, &doc); err != nil {
 		return []string{err.Error()}
 	}
+	dropCloudResults(doc["prior_state"])
 	return appendLeaves(appendLeaves(nil, "configuration", doc["configuration"]), "prior_state", doc["prior_state"])
+}
+
+// dropCloudResults takes the values out of AWS's data sources. The CLI reads them again, from a new mock with
+// other ids, while planls has them from the state.
+func dropCloudResults(part any) {
+	switch part := part.(type) {
+	case []any:
+		for _, element := range part {
+			dropCloudResults(element)
+		}
+	case map[string]any:
+		if name, _ := part["type"].(string); part["mode"] == "data" && strings.HasPrefix(name, "aws_") {
+			delete(part, "values")
+		}
+		for _, member := range part {
+			dropCloudResults(member)
+		}
+	}
 }
 
 // savePlan leaves the CLI's plan in saved.json, and returns it as the CLI prints it.
