@@ -309,14 +309,15 @@ func TestAnUpgradeOfAProviderIsNotPassedOver(t *testing.T) {
 	s.want("plan -assume-applied -affected", 0, "does otherwise than 0.0.0-", "var.unset")
 }
 
-func TestADataSourceWhoseProviderIsMissingIsTheSameOnBothSides(t *testing.T) {
-	s := cloned(t, map[string]string{"main.tf": `
+func TestWhereAProviderIsMissingOnlyAnEditShows(t *testing.T) {
+	s := cloned(t, map[string]string{"manifest.yaml": "one", "main.tf": `
 		data "absent_thing" "a" { name = "one" }
 		resource "absent_thing" "b" { from = data.absent_thing.a.id }
 		resource "terraform_data" "c" { for_each = absent_thing.b.parts }
-		resource "terraform_data" "d" { input = 1 }`})
-	s.replace("main.tf", "input = 1", "input = 2")
-	s.wantAssumed("", "terraform_data.d update")
+		resource "absent_thing" "d" { body = file("manifest.yaml") }`})
+	s.wantAssumed("")
+	s.replace("manifest.yaml", "one", "two")
+	s.wantAssumed("", "absent_thing.d update ?")
 	s.replace("main.tf", `"one"`, `"two"`)
 	s.want("plan -assume-applied", 0, "? may replace: absent_thing.b", "")
 }

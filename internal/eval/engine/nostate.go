@@ -207,11 +207,11 @@ func (s *resourceEval) ownAddress() string {
 	return s.Component.Addr.Qualify(s.addr.String())
 }
 
-// inputsOfText covers the block's text and the values that it reads, for an instance that has no evaluated body.
+// inputsOfText covers the block's text, and the values and the files that it reads, for an instance that has no evaluated body.
 func (s *resourceEval) inputsOfText() sum.Sum {
 	in := sum.Input{}.Add(s.env.read(reading{}, s.refs, s.site).sum)
 	for _, name := range symbolic.Names(config.Layers(s.decl.Body)...) {
-		in = in.Text(name).Add(s.decl.SumOf(name))
+		in = in.Text(name).Add(s.decl.SumOf(name)).Add(symbolic.Sum(s.versions().now.argument(name)))
 	}
 	return in.Sum()
 }

@@ -209,7 +209,9 @@ func (p *madeUpProvider) Plan(ctx context.Context, request provider.PlanRequest)
 	}
 	attrs := answer.Planned.AsValueMap()
 	for name, planned := range attrs {
-		if planned.RawEquals(noise.Planned.GetAttr(name)) && request.Config.GetAttr(name).RawEquals(unedited.Config.GetAttr(name)) {
+		// A real apply would have stored the zero that the legacy SDK now puts for a null.
+		isNoise := planned.RawEquals(noise.Planned.GetAttr(name)) || answer.LegacySDK && isBlank(planned) && isBlank(prior.GetAttr(name))
+		if isNoise && request.Config.GetAttr(name).RawEquals(unedited.Config.GetAttr(name)) {
 			attrs[name] = prior.GetAttr(name)
 		}
 	}

@@ -212,6 +212,12 @@ func isBlank(v cty.Value) bool {
 	return v.IsNull() || v.Type() == cty.Bool || v.Type() == cty.Number || v.CanIterateElements() && v.LengthInt() == 0
 }
 
+// isZero reports whether the legacy SDK takes a value for one that is not set.
+func isZero(v cty.Value) bool {
+	return v.IsKnown() && (v.IsNull() || v.CanIterateElements() && v.LengthInt() == 0 ||
+		v.RawEquals(cty.StringVal("")) || v.RawEquals(cty.False) || v.RawEquals(cty.Zero))
+}
+
 // A place is where a part of a value is.
 type place struct {
 	// name is its address if the object is being made up. It is empty if unknowns are to stay unknown.
@@ -355,6 +361,8 @@ func fromAnswer(v cty.Value, prior, config *Value, at place) *Value {
 	switch {
 	case prior != nil && v.RawEquals(prior.sent):
 		return prior
+	case prior != nil && prior.isStandIn() && isZero(prior.sent) && isZero(v): // the legacy SDK turns one into another
+		return prior
 	case config != nil && v.IsKnown() && v.RawEquals(config.sent):
 		return config
 	case v.IsNull():
@@ -374,7 +382,9 @@ func fromAnswer(v cty.Value, prior, config *Value, at place) *Value {
 	}
 	priorPart, configPart := prior.partsByKey(), config.partsByKey()
 	if v.Type().IsSetType() {
-		priorPart = prior.takeElements(func(element cty.Value, part *Value) bool { return element.RawEquals(part.sent) })
+		priorPart = prior.takeElements(func(element cty.Value, part *Value) bool {
+			return element.RawEquals(part.sent) || element.Type().IsObjectType() && resembles(element, part.sent)
+		})
 		configPart = config.takeElements(func(element cty.Value, part *Value) bool {
 			if element.Type().IsPrimitiveType() {
 				return element.RawEquals(part.sent) || !element.IsKnown() && part.kind != known

@@ -77,6 +77,16 @@ func TestWhatAProviderWouldComputeIsNeverShown(t *testing.T) {
 	}
 }
 
+func TestAZeroForAStandInIsNoRealValue(t *testing.T) {
+	options := func(record cty.Value) cty.Value {
+		return cty.ObjectVal(attrs{"options": cty.SetVal([]cty.Value{cty.ObjectVal(attrs{"domain": cty.StringVal("d"), "record": record})})})
+	}
+	object := standin.Planned(options(cty.UnknownVal(cty.String)), nil, nil, "t.a")
+	if updated := standin.Planned(options(cty.StringVal("")), object, nil, ""); !standin.Same(updated, object) {
+		t.Errorf("after an update: %#v", updated.Open())
+	}
+}
+
 // strict refuses an object unless its arn is one and its status is null.
 type strict struct{ provider.Configured }
 
