@@ -370,6 +370,30 @@ func TestAStandInShowsNoSecret(t *testing.T) {
 	}
 }
 
+func TestAUnitThatTheBaseLacksCreatesEverything(t *testing.T) {
+	s := cloned(t, map[string]string{})
+	const block = `resource "terraform_data" "a" {}`
+	lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"root/main.tf": block, "unit/main.tf": block, "unit/terragrunt.hcl": ""}))
+	for _, dir := range []string{"root", "unit"} {
+		s.wantAssumed(dir, "terraform_data.a create")
+		if _, out, _ := s.run(t.Context(), "plan -assume-applied "+dir); strings.Contains(out, "errors") {
+			t.Errorf("%s:\n%s", dir, out)
+		}
+	}
+}
+
+func TestASliceOfWhatIsMissingHasItsLength(t *testing.T) {
+	s := cloned(t, map[string]string{"main.tf": `
+		variable "zones" { type = list(string) }
+		locals { zones = slice(var.zones, 0, 3) }
+		resource "terraform_data" "subnet" {
+		  count            = length(local.zones)
+		  triggers_replace = local.zones[count.index]
+		}`})
+	s.replace("main.tf", "0, 3", "0, 2")
+	s.wantAssumed("", "terraform_data.subnet[2] delete")
+}
+
 func TestWhatTheBaseCannotPlanMayBeReplaced(t *testing.T) {
 	s := cloned(t, map[string]string{"main.tf": "resource \"terraform_data\" \"a\" { input = 1 + \"one\" }\n"})
 	s.replace("main.tf", `"one"`, "1")

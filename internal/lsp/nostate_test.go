@@ -107,6 +107,26 @@ resource "terraform_data" "queue" {
 	}
 }
 
+func TestAStackThatIsGivenNoStateSaysSo(t *testing.T) {
+	t.Parallel()
+	b := openBranch(t, map[string]string{
+		"main.tfcomponent.hcl": `required_providers {
+		  terraform = { source = "terraform.io/builtin/terraform" }
+		}
+		provider "terraform" "this" {}
+		component "net" {
+		  source    = "./part"
+		  providers = { terraform = provider.terraform.this }
+		}`,
+		"part/main.tf": oneBlock,
+	}, "main.tfcomponent.hcl")
+	awaitSummary(b.Editor, "No known changes · if main is applied")
+	b.PlanText(b.path)
+	if shown := b.Diagnostics()[lsptest.URI(b.path)]; len(shown) != 1 || !strings.Contains(shown[0].Message, "state is not given") {
+		t.Errorf("diagnostics = %+v", shown)
+	}
+}
+
 func TestARootThatWasNeverAppliedCreatesEverything(t *testing.T) {
 	t.Parallel()
 	b := openBranch(t, map[string]string{"main.tf": oneBlock, ".terraform/environment": "default"}, "main.tf")

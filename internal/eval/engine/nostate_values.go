@@ -162,7 +162,9 @@ func sliceFunctions(pure map[string]function.Function, called []string) map[stri
 	if !slices.Contains(called, "slice") {
 		return nil
 	}
-	anything := function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}
+	anything := function.Parameter{
+		Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true,
+	}
 	return map[string]function.Function{"slice": function.New(&function.Spec{
 		Params: slices.Repeat([]function.Parameter{anything}, 3),
 		Type:   function.StaticReturnType(cty.DynamicPseudoType),

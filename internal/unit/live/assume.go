@@ -136,7 +136,7 @@ func (a *assumer) apply(ctx context.Context, world unit.World, f frozen, kind Ki
 
 	made := applying
 	made.assumption = new(*applying.assumption)
-	made.assumption.Applying, made.assumption.Partial = false, evaluation.Plan.Failed()
+	made.assumption.Applying, made.assumption.Partial = false, evaluation.Plan.Failed() && isIn(world.Base, f.target)
 	made.caveats = upgrades(world, f.target)
 	if made.assumption.Partial {
 		made.caveats = append(made.caveats, baseFails)
@@ -151,6 +151,11 @@ func (a *assumer) apply(ctx context.Context, world unit.World, f frozen, kind Ki
 		made.recurring = evaluation.Plan
 	}
 	return &made, err
+}
+
+// isIn reports whether a revision has a unit at all. What init has left in its folder is hidden, and does not count.
+func isIn(revision source.FS, t *target.Target) bool {
+	return HasFile(revision, t.Dir, func(name string) bool { return !strings.HasPrefix(name, ".") })
 }
 
 // noObjects is the same pointer each time, as an engine wants.
@@ -213,13 +218,16 @@ func (a *assumed) finish(made *plan.Plan, c *config.Config) *plan.Plan {
 func (p *Planner) stateProblems(from premise) []source.Problem {
 	switch {
 	case p.spec.Flags.AssumeApplied && from.base == "":
-		return []source.Problem{{Summary: "There is no base", Detail: "A plan with no state needs a commit of a trusted git repository to start from."}}
+		return []source.Problem{{Summary: "There is no base", Detail: "A plan with no state needs a git commit to start from."}}
 	case p.spec.Flags.AssumeApplied, from.base != "" && p.reusable:
 		return nil
 	}
 	problems := p.state.Problems(p.target)
 	if p.target.Unlocated != "" {
 		problems = []source.Problem{p.target.UnlocatedProblem()}
+	} else if from.base != "" && problems == nil && p.target.Stack != nil {
+		detail := "Name it in " + target.SettingsFile + "."
+		problems = []source.Problem{{Severity: source.Note, Summary: "The stack's state is not given", Detail: detail}}
 	}
 	for i := range problems {
 		if from.base != "" {
@@ -264,11 +272,13 @@ func upgrades(world unit.World, t *target.Target) (caveats []string) {
 	return caveats
 }
 
+const otherStates = "\nWithout that state, use -assume-applied to plan against what the base would leave, or name a copy with -state."
+
 // withOtherStates tells a command that has no state how else it can plan.
 func withOtherStates(problems []source.Problem) []source.Problem {
 	at := slices.IndexFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error })
 	if at >= 0 {
-		problems[at].Detail += "\nWithout that state, use -assume-applied to plan against what the base would leave, or name a copy with -state."
+		problems[at].Detail += otherStates
 	}
 	return problems
 }
