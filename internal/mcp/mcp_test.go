@@ -82,7 +82,7 @@ const (
 // TestTheGuideHasRealAnswers makes each call of the guide, which is a line of its own before its answer.
 func TestTheGuideHasRealAnswers(t *testing.T) {
 	r := newRepository(t)
-	const path = "../../docs/agents.md"
+	const path = "../../docs/guides/agents.md"
 	guide, err := os.ReadFile(path)
 	lab.Check(t, err)
 	r.write(module, strings.ReplaceAll(strings.Replace(r.read(module), `"subnet" {`, `"private" {`, 1), "data.subnet", "data.private"))

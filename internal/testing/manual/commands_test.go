@@ -89,7 +89,7 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 	home := t.TempDir()
 	dir = filepath.Join(home, "src", "infra")
 	path := []string{filepath.Dir(lab.Planls(t)), "/usr/bin", "/bin"}
-	if page == "review.md" {
+	if page == "review.md" || page == "many-roots.md" {
 		lab.Check(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout(t), "examples", "repository"))))
 		lab.Commit(t, dir)
 		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
@@ -101,7 +101,7 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 		lab.Check(t, os.WriteFile(filepath.Join(home, "pulumi"), []byte("#!/bin/sh\ncat preview.json\n"), 0o755))
 		path = append(path, home)
 	}
-	if slices.Contains([]string{"README.md", "stacks.md", "terragrunt.md", "pulumi.md"}, page) { // these promise to need no Terraform
+	if slices.Contains([]string{"README.md", "first-plan.md", "stacks.md", "terragrunt.md", "pulumi.md"}, page) { // these promise to need no Terraform
 		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
 	}
 	path = append(path, filepath.Dir(lab.Need(t, lab.Terraform)))

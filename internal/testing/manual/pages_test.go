@@ -45,7 +45,7 @@ func read(t *testing.T, path string) page {
 
 func pages(t *testing.T) (all []page) {
 	top := checkout(t)
-	for _, pattern := range []string{"*.md", "docs/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/guides/*.md"} {
 		names, err := fs.Glob(os.DirFS(top), pattern)
 		if err != nil || len(names) == 0 {
 			t.Fatalf("no page matches %s (%v)", pattern, err)
