@@ -91,6 +91,8 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 	path := []string{filepath.Dir(lab.Planls(t)), "/usr/bin", "/bin"}
 	if page == "review.md" || page == "many-roots.md" {
 		lab.Check(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout(t), "examples", "repository"))))
+	}
+	if slices.Contains([]string{"review.md", "many-roots.md", "modules.md"}, page) {
 		lab.Commit(t, dir)
 		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
 	}
