@@ -91,12 +91,13 @@ func readersFolder(t *testing.T, page string) (dir string, env []string) {
 	path := []string{filepath.Dir(lab.Planls(t)), "/usr/bin", "/bin"}
 	if page == "review.md" || page == "many-roots.md" {
 		lab.Check(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout(t), "examples", "repository"))))
+	} else {
+		lab.Check(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(checkout(t), "examples"))))
 	}
-	if slices.Contains([]string{"review.md", "many-roots.md", "modules.md"}, page) {
+	if slices.Contains([]string{"review.md", "many-roots.md", "modules.md"}, page) { // these start from a commit
 		lab.Commit(t, dir)
 		return dir, lab.Env(t, "HOME="+home, "PATH="+strings.Join(path, ":"))
 	}
-	lab.Check(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(checkout(t), "examples"))))
 	if page == "pulumi.md" {
 		recorded := filepath.Join(checkout(t), "internal", "ingest", "pulumiplan", "testdata", "javascript")
 		lab.Check(t, os.CopyFS(dir, os.DirFS(recorded)))
