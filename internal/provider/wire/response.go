@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -125,7 +126,11 @@ func (r Response) Plan(object cty.Type) (provider.PlanResponse, error) {
 	plan := provider.PlanResponse{
 		Planned: planned, Private: m.child(3), LegacySDK: m.flag(5), Diagnostics: r.Diagnostics(), Deferral: r.Deferral(),
 	}
-	for path := range m.all(2) {
+	paths := slices.Collect(m.all(2))
+	if plan.LegacySDK { // It lists them in another order each time.
+		slices.SortFunc(paths, slices.Compare)
+	}
+	for _, path := range paths {
 		plan.RequiresReplace = append(plan.RequiresReplace, decodePath(path))
 	}
 	return plan, err
