@@ -12,7 +12,7 @@ import (
 	"planls/internal/testing/lab"
 )
 
-var soakUnits = flag.Int("soak-units", 4, "how many units TestSoak's repository has, at least 4")
+var soakUnits = flag.Int("soak-units", 10, "how many units TestSoak's repository has, at least 4")
 
 const (
 	// soakZones is the number of different provider blocks among the other units.

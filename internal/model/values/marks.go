@@ -41,7 +41,8 @@ func MarkWithPaths(v cty.Value, marked []cty.PathValueMarks) cty.Value {
 			own = []cty.ValueMarks{m.Marks}
 		}
 	}
-	if plain, had := v.Unmark(); len(below) > 0 && plain.IsKnown() && !plain.IsNull() && plain.CanIterateElements() && plain.LengthInt() > 0 {
+	plain, had := v.Unmark()
+	if len(below) > 0 && plain.IsKnown() && !plain.IsNull() && plain.CanIterateElements() && plain.LengthInt() > 0 {
 		v = markInside(plain, below).WithMarks(had)
 	}
 	return v.WithMarks(own...)

@@ -241,7 +241,8 @@ func TestAnAWSProcessForgetsItsLastConfiguration(t *testing.T) {
 			c := connect(t, p, aws, config)
 			all := []cty.Value{
 				c.plan("aws_vpc", cty.NilVal, vpc+`; tags = { Name = "a" }`).Planned, c.read(addr.Data, "aws_default_tags", ""),
-				c.read(addr.Data, "aws_partition", ""), c.read(addr.Data, "aws_region", ""), c.read(addr.Data, "aws_elb_service_account", `region = "us-east-1"`),
+				c.read(addr.Data, "aws_partition", ""), c.read(addr.Data, "aws_region", ""),
+				c.read(addr.Data, "aws_elb_service_account", `region = "us-east-1"`),
 			}
 			if rule := "aws_vpc_security_group_egress_rule"; c.schemas.Resource(addr.Managed, rule) != nil {
 				const text = `security_group_id = "sg-1"; ip_protocol = "-1"; cidr_ipv4 = "10.0.0.0/8"; tags = { Name = "a" }`

@@ -100,7 +100,8 @@ func TestAnswersAreKeptByTheProvidersContent(t *testing.T) {
 	install(t, unknown, "example/framework", "1.0.0", path)
 	unknown.CacheDir, unknown.KeyDir = first.CacheDir, first.KeyDir
 	for range 2 {
-		if _, calls := replan(t, unknown, "example/framework", "", "framework_thing", `name = "a"`, stored); calls["UpgradeResourceState"] != 1 {
+		_, calls := replan(t, unknown, "example/framework", "", "framework_thing", `name = "a"`, stored)
+		if calls["UpgradeResourceState"] != 1 {
 			t.Errorf("a provider that may read any file got the calls %v", calls)
 		}
 	}

@@ -67,5 +67,7 @@ func children(pid int) []int {
 
 // providersOf leaves out the children that are git.
 func providersOf(pid int) []int {
-	return slices.DeleteFunc(children(pid), func(child int) bool { return !strings.Contains(procFile(child, "cmdline"), "terraform-provider-") })
+	return slices.DeleteFunc(children(pid), func(child int) bool {
+		return !strings.Contains(procFile(child, "cmdline"), "terraform-provider-")
+	})
 }

@@ -79,7 +79,7 @@ func TestTheStoreNeverChangesAPlan(t *testing.T) {
 		c, err := conformance.Load(path)
 		lab.Check(t, err)
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
-		_, err = c.CompareUpTo(t.Context(), conformance.Values, func(ctx context.Context, dir string, env, args []string) (string, string, int) {
+		underEach := func(ctx context.Context, dir string, env, args []string) (string, string, int) {
 			stdout, stderr, exit := inProcess(ctx, dir, env, args)
 			same := func(condition string, s store) {
 				if got, want := whole(inProcess(ctx, dir, s.in(env), args)), whole(stdout, stderr, exit); got != want {
@@ -93,7 +93,8 @@ func TestTheStoreNeverChangesAPlan(t *testing.T) {
 			same("damaged", own)
 			same("foreign", store{own.cache, t.TempDir()})
 			return stdout, stderr, exit
-		}, own.cache)
+		}
+		_, err = c.CompareUpTo(t.Context(), conformance.Values, underEach, own.cache)
 		lab.Check(t, err)
 	}
 }
