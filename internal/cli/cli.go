@@ -11,11 +11,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
 
+	"planls/internal/model/source"
 	"planls/internal/sys/environ"
 	"planls/internal/unit/kinds"
 	"planls/internal/vfs"
@@ -188,12 +188,7 @@ func (c command) printHelp(w io.Writer, flags *flag.FlagSet) {
 }
 
 // path resolves a path that the user gave.
-func (p Process) path(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(p.Dir, path)
-}
+func (p Process) path(path string) string { return source.Resolve(p.Dir, path) }
 
 // folder returns the folder that the operands name, which is by default the working one.
 func (p Process) folder(operands []string) (string, error) {

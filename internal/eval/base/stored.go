@@ -3,6 +3,7 @@ package base
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -103,10 +104,5 @@ func (q query) storedKeys(in addr.Module, call *config.Call) []addr.Key {
 	for _, component := range q.in.Components {
 		note(component)
 	}
-	keys := make([]addr.Key, 0, len(found))
-	for key := range found {
-		keys = append(keys, key)
-	}
-	slices.SortFunc(keys, addr.Key.Compare)
-	return keys
+	return slices.SortedFunc(maps.Keys(found), addr.Key.Compare)
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/schema"
 )
 
 // A block is a top-level block, or one local value, in either syntax.
@@ -105,10 +107,7 @@ func (p *piece) members(body hcl.Body, iterators []string) []member {
 		add(name, text, scopedExpr{expr: attr.Expr, iterators: iterators})
 	}
 	for _, nested := range native.Blocks {
-		name := nested.Type
-		if name == "dynamic" && len(nested.Labels) == 1 {
-			name = nested.Labels[0]
-		}
+		name := schema.MadeType(nested.Type, nested.Labels)
 		add(name, nested.Type+" "+strings.Join(nested.Labels, " ")+" {\n")
 		for _, m := range p.nestedMembers(nested, iterators) {
 			add(name, m.name+" = "+m.text+"\n", m.exprs...)

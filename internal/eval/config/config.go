@@ -178,14 +178,12 @@ func (c *Config) Providers() []addr.Provider {
 	return slices.SortedFunc(maps.Keys(needed), func(a, b addr.Provider) int { return strings.Compare(a.String(), b.String()) })
 }
 
-// Dirs lists the folder of every loaded module, sorted.
-func (c *Config) Dirs() []string {
-	var dirs []string
-	for f := range c.places.users {
-		dirs = append(dirs, f.dir)
+// ModuleAt returns the module at a path, or nil if none is loaded there.
+func (c *Config) ModuleAt(path addr.Module) *Module {
+	if t := c.Root.Find(path); t != nil {
+		return t.Module
 	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
+	return nil
 }
 
 // Empty reports whether the root has no configuration file.

@@ -123,7 +123,8 @@ func tofuTwin(name string) string {
 	return strings.TrimSuffix(base, ".tf") + ".tofu" + name[len(base):]
 }
 
-func isOverride(path string) bool {
+// IsOverride reports whether a configuration file is merged into the others, by its name.
+func IsOverride(path string) bool {
 	name := strings.TrimSuffix(filepath.Base(path), ".json")
 	name = strings.TrimSuffix(name, filepath.Ext(name))
 	return name == "override" || strings.HasSuffix(name, "_override")
@@ -143,7 +144,7 @@ func assemble(at folder, files []*file, d dialect.Dialect, last *Module) *Module
 	for _, override := range []bool{false, true} {
 		for _, stale := range []bool{false, true} { // live text wins over the last good text
 			for _, f := range files {
-				if (!m.Stack && isOverride(f.Path)) == override {
+				if (!m.Stack && IsOverride(f.Path)) == override {
 					m.addFile(f, override, stale)
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"planls/internal/model/dialect"
+	"planls/internal/schema"
 )
 
 // overridden returns a block as a block of an override file changes it.
@@ -103,13 +104,14 @@ func allOptional(schema *hcl.BodySchema) *hcl.BodySchema {
 	return lenient
 }
 
-func mergeContent(schema *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl.BodyContent, hcl.Diagnostics) {
+func mergeContent(wanted *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl.BodyContent, hcl.Diagnostics) {
 	content := &hcl.BodyContent{Attributes: hcl.Attributes{}, MissingItemRange: base.MissingItemRange}
 	maps.Copy(content.Attributes, base.Attributes)
 	maps.Copy(content.Attributes, override.Attributes)
 	overriding := slices.Clone(override.Blocks)
 	for _, b := range base.Blocks {
-		i := slices.IndexFunc(overriding, func(other *hcl.Block) bool { return madeType(other) == madeType(b) })
+		made := schema.MadeType(b.Type, b.Labels)
+		i := slices.IndexFunc(overriding, func(other *hcl.Block) bool { return schema.MadeType(other.Type, other.Labels) == made })
 		switch {
 		case i < 0:
 			content.Blocks = append(content.Blocks, b)
@@ -121,19 +123,11 @@ func mergeContent(schema *hcl.BodySchema, base, override *hcl.BodyContent) (*hcl
 	}
 	content.Blocks = append(content.Blocks, overriding...)
 	var diags hcl.Diagnostics
-	for _, attr := range schema.Attributes {
+	for _, attr := range wanted.Attributes {
 		if attr.Required && content.Attributes[attr.Name] == nil {
 			diags = append(diags, errorAt(base.MissingItemRange, "Missing required argument",
 				"%q must be set.", attr.Name))
 		}
 	}
 	return content, diags
-}
-
-// madeType returns a block's type or, for a dynamic block, the type that it makes.
-func madeType(b *hcl.Block) string {
-	if b.Type == "dynamic" && len(b.Labels) == 1 {
-		return b.Labels[0]
-	}
-	return b.Type
 }

@@ -44,7 +44,7 @@ func (p *pass) assemble() *plan.Plan {
 		}
 		result.Gaps = joinGaps(result.Gaps, n.gaps...)
 	}
-	if !result.Stale && !slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error }) {
+	if !result.Stale && !source.HasErrors(problems) {
 		problems = append(problems, p.applyCycle(result.Counts)...)
 	}
 	for _, output := range result.Outputs {

@@ -10,6 +10,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/provider"
 	"planls/internal/sys/sum"
 )
@@ -93,10 +94,7 @@ func (s *resourceEval) readLive(paths []string, gaps []plan.Gap) *result {
 	from := appendGaps(sum.Input{}.Add(s.digest.sum).Int(s.provider.serial), gaps)
 	var upstream *writtenFile
 	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Config.Options.Dir, path)
-		}
-		from = from.Text(s.recordFile(readStamp, filepath.Clean(path)))
+		from = from.Text(s.recordFile(readStamp, source.Resolve(s.Config.Options.Dir, path)))
 		if file := s.node.writtenAt(filepath.Clean(path)); file != nil {
 			upstream = file
 			from = from.Add(file.sum)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -154,13 +153,7 @@ func (s *resourceEval) programFiles() []string {
 		return nil
 	}
 	arguments := s.config.AsValueMap()
-	absolute := func(dir, path string) string {
-		if filepath.IsAbs(path) {
-			return filepath.Clean(path)
-		}
-		return filepath.Join(dir, path)
-	}
-	dir := absolute(s.Config.Options.Dir, knownString(arguments["working_dir"]))
+	dir := source.Resolve(s.Config.Options.Dir, knownString(arguments["working_dir"]))
 	var paths []string
 	for _, name := range []string{"program", "query"} {
 		value := arguments[name]
@@ -172,7 +165,7 @@ func (s *resourceEval) programFiles() []string {
 			text := knownString(element)
 			for _, word := range append(strings.FieldsFunc(text, isShellSeparator), text) {
 				if word != "" && len(word) < maxPathLength && !strings.ContainsAny(word, "\n\x00") {
-					paths = append(paths, absolute(dir, word))
+					paths = append(paths, source.Resolve(dir, word))
 				}
 			}
 		}

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/source"
 	"planls/internal/provider"
 	"planls/internal/sys/sum"
 )
@@ -87,10 +87,7 @@ func (s *resourceEval) read(upstream *writtenFile) (value cty.Value, written *wr
 	}
 	value, file, verdict, err := writer.ReadAndWrite(s.ctx, s.addr.Resource.Mode, s.addr.Resource.Type, s.config, s.providerMeta(), input)
 	if file != nil {
-		path := filepath.Clean(file.Path)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Config.Options.Dir, path)
-		}
+		path := source.Resolve(s.Config.Options.Dir, file.Path)
 		written = &writtenFile{path, file.Content, file.Err, sum.Of(path, file.Content)}
 	}
 	return value, written, verdict, err

@@ -15,15 +15,8 @@ import (
 	"planls/internal/model/source"
 )
 
-func (h *Host) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(h.Dir, path)
-}
-
 func (h *Host) absPath(args []string) (string, error) {
-	return filepath.ToSlash(h.absolute(args[0])), nil
+	return filepath.ToSlash(source.Resolve(h.Dir, args[0])), nil
 }
 
 func (h *Host) pathExpand(args []string) (string, error) { return h.expandHome(args[0]) }
@@ -44,7 +37,7 @@ func (h *Host) expandHome(path string) (string, error) {
 // locate turns a path as the user wrote it into one for Files.
 func (h *Host) locate(path string) (string, error) {
 	path, err := h.expandHome(path)
-	return h.absolute(path), err
+	return source.Resolve(h.Dir, path), err
 }
 
 func (h *Host) read(path string) (string, error) {

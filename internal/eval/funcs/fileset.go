@@ -35,7 +35,7 @@ func (h *Host) fileSet() builtin {
 		}
 		names := make([]cty.Value, len(matches))
 		for i, match := range matches {
-			name, err := filepath.Rel(h.absolute(dir), match)
+			name, err := filepath.Rel(source.Resolve(h.Dir, dir), match)
 			if err != nil {
 				return cty.NilVal, err
 			}
@@ -51,7 +51,7 @@ func (h *Host) glob(pattern string) ([]string, error) {
 	if rest == "" || rest == "." || rest == ".." {
 		return nil, nil // a directory
 	}
-	tree := &globTree{files: h.Files, root: h.absolute(filepath.FromSlash(base))}
+	tree := &globTree{files: h.Files, root: source.Resolve(h.Dir, filepath.FromSlash(base))}
 	var matches []string
 	var err error
 	if h.Dialect.IsTofu() {

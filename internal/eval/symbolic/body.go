@@ -1,12 +1,13 @@
 package symbolic
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/schema"
 )
 
 // Argument returns the value of an argument, or of the nested blocks of one type, and null if there is
@@ -21,17 +22,15 @@ func (s Scope) Argument(bodies []hcl.Body, name string) cty.Value {
 	return cty.NullVal(cty.DynamicPseudoType)
 }
 
-// Names lists the arguments and the types of nested blocks in some bodies, sorted.
+// Names is schema.MemberNames with the types that the dynamic blocks of JSON make.
 func Names(bodies ...hcl.Body) []string {
-	var names []string
+	names := schema.MemberNames(bodies...)
 	for _, body := range bodies {
-		attrs, _ := body.JustAttributes() // it objects to nested blocks, and still lists the arguments
-		names = slices.AppendSeq(names, maps.Keys(attrs))
-		if native, ok := body.(*hclsyntax.Body); ok {
-			for _, b := range native.Blocks {
-				names = append(names, typeMadeBy(b))
-			}
-		} else if dynamic := attrs["dynamic"]; dynamic != nil {
+		if _, native := body.(*hclsyntax.Body); native {
+			continue
+		}
+		attrs, _ := body.JustAttributes()
+		if dynamic := attrs["dynamic"]; dynamic != nil {
 			pairs, _ := hcl.ExprMap(dynamic.Expr)
 			for _, pair := range pairs {
 				names = append(names, hcl.ExprAsKeyword(pair.Key))
@@ -40,13 +39,6 @@ func Names(bodies ...hcl.Body) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func typeMadeBy(b *hclsyntax.Block) string {
-	if b.Type == "dynamic" && len(b.Labels) == 1 {
-		return b.Labels[0]
-	}
-	return b.Type
 }
 
 func (f frame) argument(body hcl.Body, name string) cty.Value {
@@ -60,7 +52,7 @@ func (f frame) argument(body hcl.Body, name string) cty.Value {
 	}
 	var rows []cty.Value
 	for _, b := range native.Blocks {
-		if typeMadeBy(b) == name {
+		if schema.MadeType(b.Type, b.Labels) == name {
 			rows = append(rows, f.blockRows(b))
 		}
 	}
@@ -77,7 +69,7 @@ func (f frame) blockRows(b *hclsyntax.Block) cty.Value {
 		}
 		return cty.TupleVal([]cty.Value{cty.TupleVal([]cty.Value{cty.TupleVal(labels), f.object(b.Body)})})
 	}
-	iterator := typeMadeBy(b)
+	iterator := schema.MadeType(b.Type, b.Labels)
 	if attr := b.Body.Attributes["iterator"]; attr != nil {
 		iterator = hcl.ExprAsKeyword(attr.Expr)
 	}

@@ -13,6 +13,7 @@ import (
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
+	"planls/internal/model/source"
 )
 
 // Key returns a text that only equal calls share.
@@ -45,7 +46,7 @@ func (f *frame) runCommand(args []string) (cty.Value, error) {
 	}
 	call := Call{Function: "run_cmd", Dir: f.dir, Args: args[start:]}
 	if script := scriptOf(call.Args); script != "" {
-		call.Version = f.e.versionOf(absolute(f.dir, script))
+		call.Version = f.e.versionOf(source.Resolve(f.dir, script))
 	}
 	output, err := f.e.ask(call, "the command "+filepath.Base(args[start]))
 	if err != nil || !output.IsKnown() {
@@ -90,7 +91,7 @@ const decryption = "the decryption of "
 func IsDecryption(gap plan.Gap) bool { return strings.HasPrefix(gap.Subject, decryption) }
 
 func (f *frame) decrypt(args []string) (cty.Value, error) {
-	path := absolute(f.dir, args[0])
+	path := source.Resolve(f.dir, args[0])
 	if f.e.absent(path) {
 		return cty.NilVal, fmt.Errorf("there is no file %s", f.e.relative(path))
 	}

@@ -83,7 +83,7 @@ func (d *dependency) dir() string {
 	if path == nil || !path.IsKnown() || enabled != nil && (!enabled.IsKnown() || bare(enabled).False()) {
 		return ""
 	}
-	dir := absolute(d.in.dir, bare(path).AsString())
+	dir := source.Resolve(d.in.dir, bare(path).AsString())
 	if IsUnitFile(filepath.Base(dir)) {
 		return filepath.Dir(dir)
 	}
@@ -290,7 +290,7 @@ func (f *frame) checkDependencies() {
 			continue
 		}
 		for _, path := range textsOf(bare(v)) {
-			dir := absolute(f.dir, path)
+			dir := source.Resolve(f.dir, path)
 			if f.e.generate(dir, &report{e: f.e}) && f.e.absent(dir) {
 				f.report.fail(v.at, "Dependency not found", "There is no folder %s.", f.e.relative(dir))
 			} else {

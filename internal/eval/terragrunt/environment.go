@@ -23,7 +23,7 @@ func (w World) option(name string) string { return cmp.Or(w.Env[name], w.Env[old
 
 // checkConfigName stops a plan of the unit's file where Terragrunt is told to read another.
 func (f *frame) checkConfigName() {
-	if name := f.e.option("TG_CONFIG"); name != "" && absolute(f.dir, name) != f.path {
+	if name := f.e.option("TG_CONFIG"); name != "" && source.Resolve(f.dir, name) != f.path {
 		f.report.obstruct(source.Range{}, "TG_CONFIG names another file", "Terragrunt would read that, and planls reads only %s.",
 			filepath.Base(f.path))
 	}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -120,12 +118,7 @@ func (e *evaluation) absent(path string) bool {
 }
 
 // relative names a path for a message, as seen from the unit.
-func (e *evaluation) relative(path string) string {
-	if relative, err := filepath.Rel(e.dir, path); err == nil {
-		path = relative
-	}
-	return filepath.ToSlash(path)
-}
+func (e *evaluation) relative(path string) string { return source.Relative(e.dir, path) }
 
 // lack returns an unknown that stands for something missing.
 func (e *evaluation) lack(ty cty.Type, gap plan.Gap) cty.Value {
@@ -143,13 +136,6 @@ func (e *evaluation) release(v cty.Value) cty.Value {
 	return v
 }
 
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
 // A report gathers what is wrong with a file and those that it includes.
 type report struct {
 	e                   *evaluation
@@ -161,7 +147,7 @@ type report struct {
 }
 
 func (r *report) failed() bool {
-	return slices.ContainsFunc(r.problems, func(p source.Problem) bool { return p.Severity == source.Error })
+	return source.HasErrors(r.problems)
 }
 
 func (r *report) fail(at source.Range, summary, detail string, args ...any) {

@@ -178,7 +178,7 @@ func (f *frame) readFunction() function.Function {
 
 // configPath returns the file that a path names, which may be that of a unit's folder.
 func (f *frame) configPath(path string) string {
-	if path = absolute(f.dir, path); f.e.isFolder(path) {
+	if path = source.Resolve(f.dir, path); f.e.isFolder(path) {
 		return f.e.unitPath(path)
 	}
 	return path
@@ -186,11 +186,11 @@ func (f *frame) configPath(path string) string {
 
 // absPath goes by the folder in which Terragrunt is run.
 func absPath(f *frame, args []string) (string, error) {
-	return filepath.ToSlash(absolute(f.original, args[0])), nil
+	return filepath.ToSlash(source.Resolve(f.original, args[0])), nil
 }
 
 func markAsRead(f *frame, args []string) (string, error) {
-	_, _ = f.e.files.ReadFile(absolute(f.dir, args[0])) // whoever notes the unit's reads sees this one
+	_, _ = f.e.files.ReadFile(source.Resolve(f.dir, args[0])) // whoever notes the unit's reads sees this one
 	return args[0], nil
 }
 
@@ -232,7 +232,7 @@ func (f *frame) findAbove(args []string) (cty.Value, error) {
 		}
 		// What may not be looked at is taken for absent only beyond the repository, and given a fallback.
 		_, inRepository := within(dir, f.e.Repository)
-		if refusal, refused := asRefusal(err); refused && (inRepository || len(args) < 2) {
+		if refusal, refused := errors.AsType[source.Refusal](err); refused && (inRepository || len(args) < 2) {
 			return f.e.lack(cty.String, plan.Gap{Subject: f.e.relative(path), Reason: string(refusal)}), nil
 		}
 	}
@@ -311,9 +311,9 @@ func (f *frame) workingDir([]string) (cty.Value, error) {
 }
 
 func (f *frame) readVarFile(args []string) (cty.Value, error) {
-	path := absolute(f.dir, args[0])
+	path := source.Resolve(f.dir, args[0])
 	text, err := f.e.files.ReadFile(path)
-	if refusal, refused := asRefusal(err); refused {
+	if refusal, refused := errors.AsType[source.Refusal](err); refused {
 		return f.e.lack(cty.String, plan.Gap{Subject: f.e.relative(path), Reason: string(refusal)}), nil
 	}
 	if errors.Is(err, fs.ErrNotExist) {

@@ -3,6 +3,8 @@ package terragrunt
 import (
 	"cmp"
 	"slices"
+
+	"planls/internal/model/source"
 )
 
 // The strategies of a merge.
@@ -49,7 +51,7 @@ func (f *frame) include(b *block) *include {
 	if !ok {
 		return nil
 	}
-	parent := f.e.open(absolute(f.dir, path), unitShape, f.report, f.get(b, "path").at)
+	parent := f.e.open(source.Resolve(f.dir, path), unitShape, f.report, f.get(b, "path").at)
 	if parent == nil {
 		return nil
 	}

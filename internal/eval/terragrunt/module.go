@@ -2,6 +2,7 @@ package terragrunt
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -92,7 +93,7 @@ func (f *frame) cacheRoot(a address, r *report) string {
 	if downloads == "" {
 		downloads, _ = r.text(f.attribute("download_dir"), "download_dir")
 	}
-	return a.cacheRoot(absolute(f.dir, cmp.Or(downloads, CacheDir)), f.dir)
+	return a.cacheRoot(source.Resolve(f.dir, cmp.Or(downloads, CacheDir)), f.dir)
 }
 
 // module copies a source, which is written at some place, to a root. It returns nil if the source is not there.
@@ -194,7 +195,7 @@ func (f *frame) ungenerated(m *Module, entries []source.Entry) []source.Entry {
 
 func (f *frame) checkSource(dir string, at source.Range) bool {
 	_, err := f.e.files.ReadDir(dir)
-	if refusal, refused := asRefusal(err); refused {
+	if refusal, refused := errors.AsType[source.Refusal](err); refused {
 		f.report.obstruct(at, "Cannot read the source", "%s %s.", f.e.relative(dir), refusal)
 	} else if err != nil {
 		f.report.abandon(at, "Source not found", "There is no folder %s.", f.e.relative(dir))
@@ -257,7 +258,7 @@ func (f *frame) generate(m *Module, t *tree, b fields) {
 	if !ok {
 		return
 	}
-	path := absolute(m.Dir, name)
+	path := source.Resolve(m.Dir, name)
 	rule, _ := r.text(b.values["if_exists"], "if_exists")
 	if !slices.Contains([]string{"error", "skip", "overwrite", "overwrite_terragrunt"}, rule) && !r.undecided {
 		r.abandon(b.at, "Invalid if_exists", "It must be overwrite, overwrite_terragrunt, skip or error.")

@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -67,7 +68,7 @@ func (f *frame) variable(root string, paths [][]string) *value {
 }
 
 // wanted lists those of all names with which some path starts. An empty path wants every one.
-func wanted(paths [][]string, all func(yield func(string) bool)) (names []string) {
+func wanted(paths [][]string, all iter.Seq[string]) (names []string) {
 	for name := range all {
 		if slices.ContainsFunc(paths, func(path []string) bool { return len(path) == 0 || path[0] == name }) {
 			names = append(names, name)

@@ -8,6 +8,7 @@ import (
 
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
+	"planls/internal/model/source"
 )
 
 // readArguments applies the extra_arguments blocks, in order.
@@ -25,7 +26,7 @@ func (u *Unit) readArguments() {
 		u.Arguments = append(u.Arguments, r.arguments(b.values["arguments"], "arguments", "")...)
 		u.Arguments = append(u.Arguments, r.arguments(b.values["required_var_files"], "required_var_files", varFileFlag)...)
 		for _, file := range r.arguments(b.values["optional_var_files"], "optional_var_files", varFileFlag) {
-			if !u.e.absent(absolute(u.Dir, strings.TrimPrefix(file.Text, varFileFlag))) {
+			if !u.e.absent(source.Resolve(u.Dir, strings.TrimPrefix(file.Text, varFileFlag))) {
 				u.Arguments = append(u.Arguments, file)
 			}
 		}

@@ -104,8 +104,6 @@ func origin(files source.FS, path string) string {
 
 func notExist(path string) error { return &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} }
 
-func asRefusal(err error) (source.Refusal, bool) { return errors.AsType[source.Refusal](err) }
-
 func (t *tree) ReadFile(path string) (string, error) {
 	if text, ok := t.written[path]; ok {
 		return text, nil

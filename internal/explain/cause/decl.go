@@ -104,11 +104,11 @@ func (g *planTrace) sweep() {
 }
 
 func (g *planTrace) identify(id declID) identity {
-	now := identity{decl: declared(g.module(id.module), id.name), version: g.Values.Version(id.module, id.name)}
+	now := identity{decl: declared(g.Config.ModuleAt(id.module), id.name), version: g.Values.Version(id.module, id.name)}
 	switch decl := now.decl.(type) {
 	case *config.Variable:
 		if !id.module.IsRoot() {
-			now.caller = declared(g.module(id.module.Parent()), callName(id.module))
+			now.caller = declared(g.Config.ModuleAt(id.module.Parent()), callName(id.module))
 		} else if given := g.Config.Given[decl.Label]; given != nil {
 			now.given = given.Expr
 		}
@@ -155,23 +155,12 @@ func (u *declTrace) header() plan.Place {
 
 func (u *declTrace) address() string { return u.module.Qualify(u.name) }
 
-// module returns the module at a path, or nil if none is loaded there.
-func (g *planTrace) module(path addr.Module) *config.Module {
-	if t := g.Config.Root.Find(path); t != nil {
-		return t.Module
-	}
-	return nil
-}
-
 // baseline returns the module at a path as it was, or nil if that is not known.
 func (g *planTrace) baseline(path addr.Module) *config.Module {
-	if now := g.module(path); now != nil && !now.Stack && g.Baseline.Module(now) != nil {
+	if now := g.Config.ModuleAt(path); now != nil && !now.Stack && g.Baseline.Module(now) != nil {
 		return g.Baseline.Module(now)
 	}
-	if t := g.Baseline.Config().Root.Find(path); t != nil {
-		return t.Module
-	}
-	return nil
+	return g.Baseline.Config().ModuleAt(path)
 }
 
 func declared(m *config.Module, name string) config.Declaration {

@@ -34,7 +34,7 @@ func (g *planTrace) member(u *declTrace, name string, within plan.Place, find fu
 	case m.was != nil:
 		var c comparer
 		if text, ok := g.Config.Slicer(within.Module, within.Name, now.header); ok {
-			former := g.module(within.Module).NameIn(g.baseline(within.Module), within.Name)
+			former := g.Config.ModuleAt(within.Module).NameIn(g.baseline(within.Module), within.Name)
 			if old, ok := g.Baseline.Config().Slicer(within.Module, former, was.header); ok {
 				c = comparer{text, old}
 			}
@@ -66,7 +66,7 @@ func onAnotherLine(r, other hcl.Range) bool {
 func (g *planTrace) bodyMember(u *declTrace, name string) *member {
 	return g.member(u, name, u.header(), func(baseline bool) (memberSyntax, bool) {
 		m := g.version(u.module, baseline)
-		return syntaxOf(m, g.module(u.module).NameIn(m, u.name), name), m != nil
+		return syntaxOf(m, g.Config.ModuleAt(u.module).NameIn(m, u.name), name), m != nil
 	})
 }
 
@@ -74,7 +74,7 @@ func (g *planTrace) bodyMember(u *declTrace, name string) *member {
 func (g *planTrace) repetition(u *declTrace) *member {
 	return g.member(u, "count or for_each", u.header(), func(baseline bool) (memberSyntax, bool) {
 		m := g.version(u.module, baseline)
-		name := g.module(u.module).NameIn(m, u.name)
+		name := g.Config.ModuleAt(u.module).NameIn(m, u.name)
 		r := config.RepetitionOf(declared(m, name))
 		switch {
 		case r.Value == nil:
@@ -91,7 +91,7 @@ func (g *planTrace) version(path addr.Module, baseline bool) *config.Module {
 	if baseline {
 		return g.baseline(path)
 	}
-	return g.module(path)
+	return g.Config.ModuleAt(path)
 }
 
 // syntaxOf returns what a declaration says under a name. The module may be nil.

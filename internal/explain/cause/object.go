@@ -9,6 +9,7 @@ import (
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/schema"
 )
 
 // maxDemands is how many parts of one argument are traced one by one.
@@ -30,7 +31,7 @@ func (g *planTrace) object(u *declTrace, c *plan.Change) *plan.Cause {
 	case decl == nil:
 	case c.Action == plan.Create:
 		was := g.baseline(u.module)
-		cause.Added = was != nil && was.Decl(g.module(u.module).NameIn(was, u.name)) == nil
+		cause.Added = was != nil && was.Decl(g.Config.ModuleAt(u.module).NameIn(was, u.name)) == nil
 		if !cause.Added {
 			found = appendCause(nil, g.whyCreated(u, c))
 		}
@@ -257,7 +258,7 @@ func (g *planTrace) whyDeferred(u *declTrace, c *plan.Change) []*plan.Cause {
 	in := c.Addr.Module
 	var found []*plan.Cause
 	if c.Reason == plan.ReadBecauseConfigUnknown {
-		for _, name := range namesIn(g.module(u.module).Bodies(u.name)...) {
+		for _, name := range schema.MemberNames(g.Config.ModuleAt(u.module).Bodies(u.name)...) {
 			if p := (path{addr.NameKey(name)}); !isMeta(name) && isPending(c.After, p) {
 				if cause := g.argument(u, c, []path{p}, demand{pending: true}); cause != nil && (cause.Edited || cause.Source == nil) {
 					found = append(found, cause)

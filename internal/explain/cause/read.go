@@ -12,6 +12,7 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
+	"planls/internal/schema"
 )
 
 // maxSamples is how many evaluations of an expression a reading holds.
@@ -71,7 +72,7 @@ func (g *planTrace) termsToShow(u *declTrace, header source.Range, offset int) (
 		if holds(own) {
 			return nil, header
 		}
-		for _, name := range namesIn(g.module(u.module).Bodies(u.name)...) {
+		for _, name := range schema.MemberNames(g.Config.ModuleAt(u.module).Bodies(u.name)...) {
 			switch name {
 			case "count", "for_each":
 				members = append(members, g.repetition(u))

@@ -13,7 +13,7 @@ func (g *planTrace) isStack(in addr.Module) bool {
 	if !g.Config.Options.Stack {
 		return false
 	}
-	m := g.module(in)
+	m := g.Config.ModuleAt(in)
 	return m != nil && m.Stack
 }
 

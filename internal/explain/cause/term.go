@@ -2,7 +2,6 @@ package cause
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"planls/internal/eval/bounded"
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
+	"planls/internal/schema"
 )
 
 // A term is an expression or a nested block, in either syntax, reduced to how its value depends on
@@ -286,7 +286,7 @@ func syntaxIn(body hcl.Body, name string, bound []string) memberSyntax {
 	}
 	var w memberSyntax
 	for _, b := range native.Blocks {
-		if madeBy(b) != name {
+		if schema.MadeType(b.Type, b.Labels) != name {
 			continue
 		}
 		if w.term == nil {
@@ -298,14 +298,6 @@ func syntaxIn(body hcl.Body, name string, bound []string) memberSyntax {
 	return w
 }
 
-// madeBy returns a block's type or, for a dynamic block, the type that it makes.
-func madeBy(b *hclsyntax.Block) string {
-	if b.Type == "dynamic" && len(b.Labels) == 1 {
-		return b.Labels[0]
-	}
-	return b.Type
-}
-
 func blockTerm(b *hclsyntax.Block, bound []string) *term {
 	forEach := b.Body.Attributes["for_each"]
 	if b.Type != "dynamic" || forEach == nil || len(b.Body.Blocks) != 1 {
@@ -314,7 +306,7 @@ func blockTerm(b *hclsyntax.Block, bound []string) *term {
 		t.text = strings.Join(b.Labels, " ")
 		return t
 	}
-	t := &term{form: dynamic, at: b.Range(), name: madeBy(b)}
+	t := &term{form: dynamic, at: b.Range(), name: schema.MadeType(b.Type, b.Labels)}
 	if iterator := b.Body.Attributes["iterator"]; iterator != nil {
 		t.name = hcl.ExprAsKeyword(iterator.Expr)
 	}
@@ -324,26 +316,10 @@ func blockTerm(b *hclsyntax.Block, bound []string) *term {
 
 func bodyTerm(body hcl.Body, bound []string) *term {
 	t := &term{form: collection, at: body.MissingItemRange()}
-	for _, name := range namesIn(body) {
+	for _, name := range schema.MemberNames(body) {
 		if w := syntaxIn(body, name, bound); w.term != nil {
 			t.add(addr.NameKey(name), w.term)
 		}
 	}
 	return t
-}
-
-// namesIn lists the names of the arguments and nested blocks in bodies, sorted.
-func namesIn(bodies ...hcl.Body) []string {
-	var names []string
-	for _, body := range bodies {
-		attrs, _ := body.JustAttributes() // it objects to nested blocks, and still lists the arguments
-		names = slices.AppendSeq(names, maps.Keys(attrs))
-		if native, ok := body.(*hclsyntax.Body); ok {
-			for _, b := range native.Blocks {
-				names = append(names, madeBy(b))
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

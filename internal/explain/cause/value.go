@@ -8,6 +8,7 @@ import (
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/schema"
 )
 
 // value traces a part of a variable, a local value or an output, in an instance of its module.
@@ -105,7 +106,7 @@ func (g *planTrace) given(u *declTrace, label string, baseline bool) (memberSynt
 func (g *planTrace) outputs(from *declTrace, in addr.Module, label string, d demand) *plan.Cause {
 	u := g.use(from, in, addr.Step{Name: label}.Call())
 	call, ok := u.decl.(*config.Call)
-	called := g.module(in.Child(label, addr.Key{}))
+	called := g.Config.ModuleAt(in.Child(label, addr.Key{}))
 	if !ok || called == nil {
 		return nil
 	}
@@ -156,14 +157,14 @@ func appendCause(causes []*plan.Cause, c *plan.Cause) []*plan.Cause {
 
 // body traces all that a data source or a provider block says.
 func (g *planTrace) body(u *declTrace, at site, c *plan.Cause, d demand) *plan.Cause {
-	bodies := g.module(u.module).Bodies(u.name)
+	bodies := g.Config.ModuleAt(u.module).Bodies(u.name)
 	if was := g.baseline(u.module); was != nil {
 		bodies = append(bodies, was.Bodies(u.name)...)
 	}
 	c.At = u.header()
 	var found []*plan.Cause
 	var source *plan.Source
-	for _, name := range namesIn(bodies...) {
+	for _, name := range schema.MemberNames(bodies...) {
 		if isMeta(name) {
 			continue
 		}

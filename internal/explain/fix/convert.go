@@ -44,7 +44,7 @@ func (o *offer) conversions(found []finding) {
 			if shifted == (addr.Target{}) || !fixer.isOwn(holderOf(shifted)) {
 				continue
 			}
-			at := declaration{o.realPath(fixer.module(holderOf(shifted)).Dir()), declarationOf(shifted)}
+			at := declaration{o.realPath(fixer.Config.ModuleAt(holderOf(shifted)).Dir()), declarationOf(shifted)}
 			if finders[at] == nil || finders[at] == f.unit {
 				finders[at] = f.unit
 				o.conversion(f.unit, shifted)
@@ -182,7 +182,7 @@ func counted(b *hclsyntax.Block) hclsyntax.Expression {
 
 // listOf returns the list whose elements a block counts, by itself or through another such block.
 func (k *conversion) listOf(name string) (text string, expr hcl.Expression) {
-	for range len(k.Fixer.module(k.module).Decls) { // the counts may form a cycle
+	for range len(k.Fixer.Config.ModuleAt(k.module).Decls) { // the counts may form a cycle
 		s, b := k.block(k.module, name)
 		if b == nil || counted(b) == nil {
 			return text, expr
@@ -262,7 +262,7 @@ func fieldsOf(elements []cty.Value) []string {
 
 // isMember reports whether an address is that of a member, in any instance of the module.
 func (k *conversion) isMember(t addr.Target) bool {
-	return k.members[declarationOf(t)] && k.Fixer.module(holderOf(t)) == k.Fixer.module(k.module)
+	return k.members[declarationOf(t)] && k.Fixer.Config.ModuleAt(holderOf(t)) == k.Fixer.Config.ModuleAt(k.module)
 }
 
 // shifting returns the instances of the module in which a member has shifted.

@@ -91,7 +91,7 @@ func (f *Fixer) parse(file *source.File) *syntax {
 // files returns those of a module that can be edited.
 func (f *Fixer) files(module addr.Module) []*syntax {
 	var all []*syntax
-	for _, path := range f.module(module).Paths() {
+	for _, path := range f.Config.ModuleAt(module).Paths() {
 		if s := f.parse(f.Config.Source.File(path)); s != nil {
 			all = append(all, s)
 		}

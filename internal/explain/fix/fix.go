@@ -130,16 +130,8 @@ func (f *Fixer) changesAt(path string, from, to int) (own, caused []*plan.Change
 	return slices.DeleteFunc(own, unsure), slices.DeleteFunc(caused, unsure)
 }
 
-// module returns the module at a path, or nil if none is loaded there.
-func (f *Fixer) module(path addr.Module) *config.Module {
-	if t := f.Config.Root.Find(path); t != nil {
-		return t.Module
-	}
-	return nil
-}
-
 func (f *Fixer) declares(module addr.Module, name string) bool {
-	m := f.module(module)
+	m := f.Config.ModuleAt(module)
 	return m != nil && m.Decl(name) != nil
 }
 
@@ -150,7 +142,7 @@ func (f *Fixer) isInstalled(path string) bool {
 
 // isOwn reports whether a module is loaded and is the user's to edit.
 func (f *Fixer) isOwn(module addr.Module) bool {
-	m := f.module(module)
+	m := f.Config.ModuleAt(module)
 	return m != nil && (module.IsRoot() || !f.isInstalled(f.folderOf(m)))
 }
 

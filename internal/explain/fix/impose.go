@@ -53,7 +53,7 @@ func (f *Fixer) takesBack(edits []Edit) bool {
 func (f *Fixer) onlyRestores(trial *plan.Plan) bool {
 	for _, c := range trial.Changes() {
 		planned := cty.NullVal(cty.DynamicPseudoType)
-		if was := changeOf(f.Plan, c.Addr); was != nil {
+		if was := f.Plan.Change(c.Addr); was != nil {
 			planned = was.After
 		}
 		if !isMixOf(c.After, planned, c.Before) {

@@ -21,7 +21,7 @@ func (o *offer) lifecycle(found finding, all []finding) {
 	}
 	s, b := blockOf(changes[0])
 	if b == nil || slices.ContainsFunc(changes[1:], func(c *plan.Change) bool {
-		return c.Addr.Resource != changes[0].Addr.Resource || f.module(c.Addr.Module) != f.module(changes[0].Addr.Module)
+		return c.Addr.Resource != changes[0].Addr.Resource || f.Config.ModuleAt(c.Addr.Module) != f.Config.ModuleAt(changes[0].Addr.Module)
 	}) {
 		return
 	}
@@ -42,7 +42,7 @@ func (o *offer) lifecycle(found finding, all []finding) {
 		d := f.draft()
 		d.setLifecycle(s, b, "create_before_destroy", "true")
 		createsFirst := func(p *plan.Plan) bool {
-			c := changeOf(p, changes[0].Addr)
+			c := p.Change(changes[0].Addr)
 			return c != nil && c.Action == plan.CreateThenDelete
 		}
 		if trial := o.try(found.unit, d, createsFirst); trial != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 )
@@ -174,22 +173,11 @@ func (o *offer) misleads(u *Unit, trial *plan.Plan, moves []move) bool {
 // survives reports whether a trial keeps any object that a pair moves.
 func survives(trial *plan.Plan, p pair) bool {
 	for _, fresh := range p.to.changes {
-		if c := changeOf(trial, fresh.Addr); c != nil && c.MovedFrom != nil && !c.Action.Destroys() {
+		if c := trial.Change(fresh.Addr); c != nil && c.MovedFrom != nil && !c.Action.Destroys() {
 			return true
 		}
 	}
 	return false
-}
-
-func changeOf(p *plan.Plan, instance addr.Instance) *plan.Change {
-	r := p.Resource(instance.Block())
-	if r == nil {
-		return nil
-	}
-	if i, found := slices.BinarySearchFunc(r.Changes, &plan.Change{Addr: instance}, plan.CompareChanges); found {
-		return r.Changes[i]
-	}
-	return nil
 }
 
 func several(n int, noun string) string {

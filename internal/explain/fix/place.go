@@ -42,7 +42,7 @@ func (o *offer) hoist(moves []move) []move {
 	for i, m := range moves {
 		in := commonInstance(m.from, m.to)
 		if m.keyed && !in.IsRoot() && m.unit.Fixer.isOwn(in) {
-			folder := o.realPath(m.unit.Fixer.folderOf(m.unit.Fixer.module(in)))
+			folder := o.realPath(m.unit.Fixer.folderOf(m.unit.Fixer.Config.ModuleAt(in)))
 			hoisted[i].in, byFolder[folder] = in, append(byFolder[folder], i)
 		}
 	}

@@ -142,7 +142,7 @@ func (s *Shared) rename(ctx context.Context, offset int, label string) ([]Edit, 
 		}
 		texts := Apply(edits)
 		if old, isCall := strings.CutPrefix(holders[u].name, "module."); isCall {
-			maps.Copy(texts, u.Fixer.Config.InstalledAs(u.Fixer.module(holders[u].module), old, label))
+			maps.Copy(texts, u.Fixer.Config.InstalledAs(u.Fixer.Config.ModuleAt(holders[u].module), old, label))
 		}
 		if err := u.Fixer.tryName(ctx, texts); err != nil {
 			return nil, s.naming(u, err)
@@ -191,7 +191,7 @@ func (f *Fixer) checkName(r renaming, label string) error {
 	if f.declares(r.module, name) {
 		return fmt.Errorf("%s is already declared", name)
 	}
-	for _, path := range f.module(r.module).Paths() {
+	for _, path := range f.Config.ModuleAt(r.module).Paths() {
 		file := f.Config.Source.File(path)
 		switch {
 		case f.parse(file) != nil:
@@ -226,7 +226,7 @@ func (f *Fixer) tryName(ctx context.Context, texts map[string]string) error {
 // that is renamed. Any other is the history of another object, which some state may still need.
 func (f *Fixer) movedAway(r renaming, name string) (end string) {
 	next := map[string]string{}
-	for _, decl := range f.module(r.module).Decls {
+	for _, decl := range f.Config.ModuleAt(r.module).Decls {
 		if moved, ok := decl.(*config.Moved); ok {
 			next[moved.From.String()] = withKey(moved.To, addr.Key{}).String()
 		}
@@ -246,7 +246,7 @@ func (f *Fixer) movedAway(r renaming, name string) (end string) {
 // impliedMove returns the keys of the move that adding or removing count implies for a block, or else
 // equal ones. It is implied only while no moved block names the block, so a rename has to spell it out.
 func (f *Fixer) impliedMove(r renaming) (was, now addr.Key) {
-	if f.Plan == nil || slices.ContainsFunc(f.module(r.module).Decls, func(decl config.Declaration) bool {
+	if f.Plan == nil || slices.ContainsFunc(f.Config.ModuleAt(r.module).Decls, func(decl config.Declaration) bool {
 		moved, ok := decl.(*config.Moved)
 		return ok && holderOf(moved.From).IsRoot() && declarationOf(moved.From) == r.name
 	}) {
@@ -258,7 +258,7 @@ func (f *Fixer) impliedMove(r renaming) (was, now addr.Key) {
 		}
 		before := holdersOf(*c.MovedFrom)
 		for _, to := range holdersOf(c.Addr) {
-			if declarationOf(to) != r.name || f.module(holderOf(to)) != f.module(r.module) {
+			if declarationOf(to) != r.name || f.Config.ModuleAt(holderOf(to)) != f.Config.ModuleAt(r.module) {
 				continue
 			}
 			for _, key := range []addr.Key{{}, addr.IndexKey(0)} {
@@ -312,7 +312,7 @@ func (d *draft) renameImports(r renaming, label string) {
 			steps, in := namedSteps(to.Expr), addr.Root
 			for ; len(steps) >= 2; steps = steps[2:] {
 				kind, name := addr.StepName(steps[0]), addr.StepName(steps[1])
-				if kind+"."+name == r.name && d.module(in) == d.module(r.module) {
+				if kind+"."+name == r.name && d.Config.ModuleAt(in) == d.Config.ModuleAt(r.module) {
 					d.renameWord(s, steps[1].SourceRange(), label)
 				}
 				in = in.Child(name, addr.Key{})

@@ -147,7 +147,7 @@ func (o *offer) transfer(t *transfer) {
 			return u.Fixer.spares(p)
 		}
 		return u.Fixer.isHarmless(p) && !slices.ContainsFunc(t.objects, func(h handover) bool {
-			c := changeOf(p, h.fresh.Addr)
+			c := p.Change(h.fresh.Addr)
 			return c == nil || c.Importing == nil || !describes(c.After, h.gone.Before) || c.Certainty != plan.Planned && t.awaitsOther(h)
 		})
 	})

@@ -124,8 +124,7 @@ func (d DeferredChange) Why() string {
 // Failed reports whether the real CLI would refuse to plan. The blocks that the errors do not
 // touch are planned all the same.
 func (p *Plan) Failed() bool {
-	return p.Saved != nil && p.Saved.Errored ||
-		slices.ContainsFunc(p.Problems, func(problem source.Problem) bool { return problem.Severity == source.Error })
+	return p.Saved != nil && p.Saved.Errored || source.HasErrors(p.Problems)
 }
 
 // Resource returns the entry for a block, or nil.
@@ -135,6 +134,11 @@ func (p *Plan) Resource(block addr.Block) *Resource {
 		return nil
 	}
 	return p.Resources[i]
+}
+
+// Change returns the change of an instance's current object, or nil.
+func (p *Plan) Change(instance addr.Instance) *Change {
+	return p.Resource(instance.Block()).change(&Change{Addr: instance})
 }
 
 // Changes lists the change of every instance, no-ops included, in the order of a printed plan.

@@ -33,6 +33,11 @@ type Problem struct {
 	Pinned bool
 }
 
+// HasErrors reports whether any of some problems would make the real CLI refuse to plan.
+func HasErrors(problems []Problem) bool {
+	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Severity == Error })
+}
+
 // Tidy sorts problems by file and offset, in place, and keeps one of each that is said twice.
 func Tidy(problems []Problem) []Problem {
 	path := func(p Problem) string {

@@ -156,12 +156,6 @@ type moduleFile struct{ name, text string }
 
 func (f moduleFile) isJSON() bool { return strings.HasSuffix(f.name, ".json") }
 
-func (f moduleFile) isOverride() bool {
-	stem := strings.TrimSuffix(f.name, ".json")
-	stem = strings.TrimSuffix(stem, filepath.Ext(stem))
-	return stem == "override" || strings.HasSuffix(stem, "_override")
-}
-
 type parsedFile struct {
 	body     hcl.Body
 	problems hcl.Diagnostics
@@ -200,7 +194,7 @@ func readModule(disk source.FS, dir string, d dialect.Dialect) []moduleFile {
 		text, err := disk.ReadFile(filepath.Join(dir, entry.Name))
 		switch file := (moduleFile{entry.Name, text}); {
 		case err != nil:
-		case file.isOverride():
+		case config.IsOverride(file.name):
 			overrides = append(overrides, file)
 		default:
 			primary = append(primary, file)

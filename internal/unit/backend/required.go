@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
 
+	"planls/internal/eval/config"
 	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 )
@@ -31,7 +32,7 @@ func ReadRequiredVersion(disk source.FS, dir string, d dialect.Dialect) (all ver
 				found = append(found, constraints...)
 			}
 		}
-		if file.isOverride() && found != nil {
+		if config.IsOverride(file.name) && found != nil {
 			all = nil
 		}
 		all = append(all, found...)

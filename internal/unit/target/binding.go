@@ -3,10 +3,9 @@ package target
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
-	"planls/internal/eval/config"
 	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 	"planls/internal/unit/backend"
@@ -107,15 +106,10 @@ func localWorkspaces(disk source.FS, dir string, local backend.Settings) (names 
 
 // usesWorkspace reports whether a root's own files read the name of their workspace.
 func usesWorkspace(disk source.FS, dir string) bool {
-	entries, _ := disk.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e source.Entry) bool {
-		if !config.IsConfigFile(e.Name, dialect.OpenTofu) {
-			return false
-		}
-		text, _ := disk.ReadFile(filepath.Join(dir, e.Name))
-		return strings.Contains(text, "terraform.workspace") || strings.Contains(text, "tofu.workspace")
-	})
+	return anyFileMatches(disk, dir, workspaceReference)
 }
+
+var workspaceReference = regexp.MustCompile(`(terraform|tofu)\.workspace`)
 
 // describeBinding follows the search for the state. Named says that the user named its file.
 func (t *Target) describeBinding(all []*environment, chosen *environment, named bool) {
@@ -125,7 +119,7 @@ func (t *Target) describeBinding(all []*environment, chosen *environment, named 
 	hasOwnVars := func(e *environment) bool { return len(e.vars) > 0 && e.workspace != "" }
 	switch {
 	case chosen.bare && !chosen.bound() && !t.AwaitsWorkspaces:
-		t.report(source.Error, "Cannot tell which state to plan against", "There is no workspace "+chosen.name+".")
+		t.report(source.Error, unknownState, "There is no workspace "+chosen.name+".")
 	case chosen.bare && slices.ContainsFunc(all, hasOwnVars):
 		t.Unbound = "no var file is named after its workspace"
 	case chosen.name != "" && !t.ownsState && len(all) > 1:

@@ -198,7 +198,7 @@ func (d Driven) backendValues() (map[string]any, error) {
 			all[name] = value
 			continue
 		}
-		values, err := backend.ReadConfigFile(d.Files, absolute(d.ModuleDir, flag))
+		values, err := backend.ReadConfigFile(d.Files, source.Resolve(d.ModuleDir, flag))
 		if err != nil {
 			return nil, err
 		}
@@ -218,9 +218,9 @@ func (t *Target) PlanCommand() []string {
 // SourceOf returns the file that the CLI means by a path in one of its messages.
 func (t *Target) SourceOf(path string) string {
 	if t.Driver != nil {
-		return t.Driver.Origin(absolute(t.ModuleDir, path))
+		return t.Driver.Origin(source.Resolve(t.ModuleDir, path))
 	}
-	return absolute(t.Dir, path)
+	return source.Resolve(t.Dir, path)
 }
 
 // InstalledDir returns the folder that holds all that was fetched for the target, which no revision has.

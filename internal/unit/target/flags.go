@@ -57,7 +57,7 @@ func (all *PlanFlags) Add(f Flag, dir string) string {
 		}
 		all.Vars = append(all.Vars, config.VarArg{Name: name, Value: value})
 	case "var-file":
-		all.Vars = append(all.Vars, config.VarArg{File: absolute(dir, f.Value)})
+		all.Vars = append(all.Vars, config.VarArg{File: source.Resolve(dir, f.Value)})
 	case "target":
 		target, err := addr.ParseTarget(f.Value)
 		if err != nil {
@@ -73,7 +73,7 @@ func (all *PlanFlags) Add(f Flag, dir string) string {
 	case "destroy":
 		all.Destroy = f.Value != "false"
 	case "state":
-		all.State = absolute(dir, f.Value)
+		all.State = source.Resolve(dir, f.Value)
 	case "exclude", "exclude-file", "target-file", "refresh-only":
 		return NotReproduced
 	}

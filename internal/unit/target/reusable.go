@@ -19,10 +19,10 @@ func (t *Target) IsReusable(disk source.FS, scope []string) bool {
 		backend.ReadDeclared(disk, dir, t.Dialect).Type != "" {
 		return false
 	}
-	isShelf := func(folder string) bool {
+	holdsModules := func(folder string) bool {
 		return filepath.Base(folder) == "modules" || filepath.Base(folder) == "examples"
 	}
-	if slices.ContainsFunc(scope[:max(0, len(scope)-1)], isShelf) || !missing(disk, filepath.Join(dir, "examples")) {
+	if slices.ContainsFunc(scope[:max(0, len(scope)-1)], holdsModules) || !missing(disk, filepath.Join(dir, "examples")) {
 		return true
 	}
 	// This is the layout that the registries ask of a module. A root has values for its variables, or providers to configure.
@@ -31,18 +31,19 @@ func (t *Target) IsReusable(disk source.FS, scope []string) bool {
 			return false
 		}
 	}
-	return len(AutomaticVarFiles(disk, dir)) == 0 && !configuresProvider(disk, dir)
+	return len(AutomaticVarFiles(disk, dir)) == 0 && !anyFileMatches(disk, dir, providerBlock)
 }
 
-func configuresProvider(disk source.FS, dir string) bool {
+var providerBlock = regexp.MustCompile(`(?m)^\x{FEFF}?provider\s`)
+
+// anyFileMatches reports whether a pattern is found in one of a folder's own configuration files.
+func anyFileMatches(disk source.FS, dir string, pattern *regexp.Regexp) bool {
 	entries, _ := disk.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry source.Entry) bool {
 		if !config.IsConfigFile(entry.Name, dialect.OpenTofu) {
 			return false
 		}
 		text, _ := disk.ReadFile(filepath.Join(dir, entry.Name))
-		return providerBlock.MatchString(text)
+		return pattern.MatchString(text)
 	})
 }
-
-var providerBlock = regexp.MustCompile(`(?m)^\x{FEFF}?provider\s`)

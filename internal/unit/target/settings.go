@@ -218,7 +218,7 @@ func (r *settingsReader) backendItems(value cty.Value) (items []backendItem, err
 
 // path takes a relative path from the root, or from the settings file if only that finds something.
 func (r *settingsReader) path(text string) string {
-	fromRoot, fromFile := absolute(r.root, text), absolute(filepath.Dir(r.file.Path), text)
+	fromRoot, fromFile := source.Resolve(r.root, text), source.Resolve(filepath.Dir(r.file.Path), text)
 	if missing(r.disk, fromRoot) && !missing(r.disk, fromFile) {
 		return fromFile
 	}

@@ -225,7 +225,7 @@ func (t *Target) explainNoState(disk source.FS, named, declared bool) {
 }
 
 func dataDir(dir string, env environ.Env) string {
-	return absolute(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
+	return source.Resolve(dir, cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 }
 
 func selectedWorkspace(disk source.FS, dataDir string, env environ.Env) (string, error) {
@@ -241,7 +241,7 @@ func selectedWorkspace(disk source.FS, dataDir string, env environ.Env) (string,
 
 // Failed reports whether the target could not be worked out.
 func (t *Target) Failed() bool {
-	return slices.ContainsFunc(t.Problems, func(p source.Problem) bool { return p.Severity == source.Error })
+	return source.HasErrors(t.Problems)
 }
 
 // String names the target in one line, which holds no credential.
@@ -300,13 +300,6 @@ func sentence(err error) string {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
 	return text + "."
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 func isEmpty(disk source.FS, path string) bool {

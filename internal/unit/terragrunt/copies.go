@@ -53,7 +53,7 @@ func (w watchedFiles) Stamp(path string) string {
 	defer w.copies.mu.Unlock()
 	check, known := w.copies.last[path]
 	if !known || check.stamp != stamp {
-		check = copyCheck{stamp: stamp, outdated: w.differs(path), name: relative(w.module.Dir, path)}
+		check = copyCheck{stamp: stamp, outdated: w.differs(path), name: source.Relative(w.module.Dir, path)}
 	}
 	w.copies.now[path] = check
 	return stamp

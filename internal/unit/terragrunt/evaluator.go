@@ -210,7 +210,7 @@ func (f finisher) problem(p source.Problem) (moved source.Problem, shown bool) {
 	}
 	if set := settingOf(f.unit, f.config, p); set.File != nil {
 		line, _ := set.Position()
-		p.Detail += fmt.Sprintf("\nIt is set at %s:%d.", relative(f.unit.Dir, set.File.Path), line)
+		p.Detail += fmt.Sprintf("\nIt is set at %s:%d.", source.Relative(f.unit.Dir, set.File.Path), line)
 	}
 	block, generated := f.unit.Module.Generated[p.Range.File.Path]
 	if !generated {

@@ -65,7 +65,7 @@ func look(parser *tg.Parser, files unit.Files, dir string, env environ.Env) glan
 	world.Call = func(call tg.Call) tg.Answer {
 		if call.Dir != "" {
 			for _, name := range slices.Concat(call.Args, word.FindAllString(strings.Join(call.Args, " "), -1)) {
-				g.named = append(g.named, absolute(call.Dir, name))
+				g.named = append(g.named, source.Resolve(call.Dir, name))
 			}
 		}
 		return tg.Answer{Missing: plan.Gap{Reason: "has not been run"}}
@@ -83,13 +83,6 @@ func look(parser *tg.Parser, files unit.Files, dir string, env environ.Env) glan
 		return g.isCached(dir) || dir == g.Dir || slices.Contains(g.Sources, dir)
 	})
 	return g
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 func (g glance) isCached(path string) bool {
@@ -125,14 +118,14 @@ func (g glance) addTo(folder *unit.Folder) {
 	}
 	paths := g.PathsInInputs()
 	for _, match := range quotedPath.FindAllStringSubmatch(m.AddedText(), -1) {
-		if called := m.Origin(absolute(m.Dir, match[2])); match[1] != "" && g.isElsewhere(called) {
+		if called := m.Origin(source.Resolve(m.Dir, match[2])); match[1] != "" && g.isElsewhere(called) {
 			folder.Calls = append(folder.Calls, called)
 		} else {
 			paths = append(paths, match[2])
 		}
 	}
 	for _, path := range paths {
-		switch path = m.Origin(absolute(m.Dir, path)); {
+		switch path = m.Origin(source.Resolve(m.Dir, path)); {
 		case g.isElsewhere(path):
 			folder.Mentions = append(folder.Mentions, path)
 		case m.Source == "" && path != g.Dir && vfs.Within(path, g.repository):

@@ -3,7 +3,6 @@ package terragrunt
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -82,16 +81,9 @@ func (f *facts) world(files source.FS, dir string, planned map[unit.StateID]cty.
 		if outputs, known := f.outputs[other]; known {
 			return outputs
 		}
-		return cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + relative(dir, other), Reason: "is not read until the file is saved"})
+		return cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + source.Relative(dir, other), Reason: "is not read until the file is saved"})
 	}
 	return w
-}
-
-func relative(dir, path string) string {
-	if name, err := filepath.Rel(dir, path); err == nil {
-		path = name
-	}
-	return filepath.ToSlash(path)
 }
 
 // NewPlanner implements unit.Kind.
@@ -270,7 +262,7 @@ func (r *round) outputsOf(dir string) cty.Value {
 	if u.outputs != cty.NilVal {
 		return u.outputs
 	}
-	name, disk, trusted := relative(r.spec.ID.Dir, dir), r.spec.Setup, r.spec.Untrusted == ""
+	name, disk, trusted := source.Relative(r.spec.ID.Dir, dir), r.spec.Setup, r.spec.Untrusted == ""
 	u.outputs = cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + name, Reason: "depends on its own outputs"})
 
 	choices := target.Choices{Dialect: r.spec.Flags.Choices.Dialect}

@@ -73,19 +73,9 @@ func telling(leaves []leaf, c *plan.Change, cli, own *plan.Plan) []leaf {
 	return relevant
 }
 
-// changeOf returns the change of an instance's current object, or nil.
-func changeOf(p *plan.Plan, instance addr.Instance) *plan.Change {
-	if r := p.Resource(instance.Block()); r != nil {
-		if i, found := slices.BinarySearchFunc(r.Changes, &plan.Change{Addr: instance}, plan.CompareChanges); found {
-			return r.Changes[i]
-		}
-	}
-	return nil
-}
-
 // undoes reports whether a plan gives an attribute of an instance another value, and a known one.
 func undoes(p *plan.Plan, instance addr.Instance, attribute string) bool {
-	c := changeOf(p, instance)
+	c := p.Change(instance)
 	if c == nil || c.Action != plan.Update && !c.Action.IsReplace() {
 		return false
 	}
@@ -156,7 +146,7 @@ func (v *Verdict) driftProblems(p *plan.Plan, places places) []source.Problem {
 		block := d.addr.Block()
 		header := places.of(block.Module, block.Resource.String())
 		if len(d.leaves) == 0 {
-			add(d, header, " has been deleted", changeOf(p, d.addr) != nil)
+			add(d, header, " has been deleted", p.Change(d.addr) != nil)
 			continue
 		}
 		parts, known := outlines[block]

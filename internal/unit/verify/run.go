@@ -198,7 +198,7 @@ func (l *log) take(e event) {
 }
 
 func (l *log) refusal(failure *environ.Failure) *Refusal {
-	if !slices.ContainsFunc(l.problems, func(p source.Problem) bool { return p.Severity == source.Error }) {
+	if !source.HasErrors(l.problems) {
 		summary, detail, _ := strings.Cut(l.mask(failure.Error()), "\n")
 		l.problems = append(l.problems, source.Problem{Summary: summary, Detail: detail})
 	}

@@ -151,10 +151,7 @@ var mention = regexp.MustCompile(`([^\s"'()]+\.\w+)(?::|\(|",? line | line )(\d+
 // Mentioned returns the first line of the program that a message names, or the zero Range.
 func (p *Program) Mentioned(message string) source.Range {
 	for _, match := range mention.FindAllStringSubmatch(message, -1) {
-		path := filepath.Clean(strings.TrimPrefix(match[1], "file://"))
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(p.Dir, path)
-		}
+		path := source.Resolve(p.Dir, strings.TrimPrefix(match[1], "file://"))
 		if line, err := strconv.Atoi(match[2]); err == nil && p.files[path] != nil {
 			return lineAt(p.files[path], line)
 		}
