@@ -23,7 +23,7 @@ import (
 // Inputs are a plan with what it was made from.
 type Inputs struct {
 	Config *config.Config
-	// Plan is nil where there is nothing to plan against. The rest is then unset, and only Rename works.
+	// Plan is nil where there is nothing to plan against. The rest is then unset, and only a rename works.
 	Plan   *plan.Plan
 	Values cause.Values
 	// Base, if set, is the files as they were before the user's edits.
@@ -65,23 +65,6 @@ func New(in Inputs) *Fixer {
 	f.pairs = sync.OnceValue(func() pairing { return f.pair(f.Plan) })
 	return f
 }
-
-// At is Shared.At for a unit that shares no file.
-func (f *Fixer) At(ctx context.Context, path string, from, to int) ([]Fix, error) {
-	return f.alone(path).At(ctx, from, to)
-}
-
-// Renamable is Shared.Renamable for a unit that shares no file.
-func (f *Fixer) Renamable(path string, offset int) (source.Range, bool) {
-	return f.alone(path).Renamable(offset)
-}
-
-// Rename is Shared.Rename for a unit that shares no file.
-func (f *Fixer) Rename(ctx context.Context, path string, offset int, label string) ([]Edit, error) {
-	return f.alone(path).Rename(ctx, offset, label)
-}
-
-func (f *Fixer) alone(path string) *Shared { return Across([]Unit{{Fixer: f, Path: path}}) }
 
 // changesAt returns the changes of the blocks that stand or stood in a stretch, and those that an
 // edit there causes.
