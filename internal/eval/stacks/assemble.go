@@ -41,7 +41,7 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 			continue
 		}
 		parts, secrets = append(parts, part), append(secrets, part.from.Secrets)
-		public = append(public, p.instances[at].yield.Public()...)
+		public = append(public, p.instances[at].result.Public()...)
 		if !p.claims[at].Blocked {
 			result.Problems = append(result.Problems, problemsOf(component, part)...)
 		}
@@ -75,17 +75,17 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 	}
 
 	own := p.instances[c.Addr]
-	if component.Failed = c.Blocked && len(c.Gaps) == 0; own == nil || own.yield == nil || c.Blocked && !component.Failed {
+	if component.Failed = c.Blocked && len(c.Gaps) == 0; own == nil || own.result == nil || c.Blocked && !component.Failed {
 		if !component.Failed {
 			component.Counts.Assumed = len(p.prior.of(c.Addr).Objects)
 		}
 		return component, nil
 	}
-	from := own.yield.Plan
+	from := own.result.Plan
 	own.part.update(c.Addr, from, c.Stale || c.Blocked, component.Gaps)
 	component.Counts, component.Gaps = own.part.counts, joinGaps(component.Gaps, from.Gaps)
 	component.Failed, component.Stale = component.Failed || from.Failed(), own.part.stale || from.Stale
-	if component.Deferred == "" && own.yield.Unfinished() {
+	if component.Deferred == "" && own.result.Unfinished() {
 		component.Deferred = "something in it is not known until apply"
 		if i := slices.IndexFunc(from.Resources, isRootCause); i >= 0 {
 			r := from.Resources[i]

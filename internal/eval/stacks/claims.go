@@ -136,7 +136,7 @@ func (p *pass) planDepartures() {
 		visited[c.Addr] = true
 		for _, dependent := range p.dependentsOf(c.Addr) {
 			visit(dependent)
-			if own := p.instances[dependent.Addr]; c.Deferred == "" && !dependent.Blocked && own != nil && own.yield != nil && own.yield.Unfinished() {
+			if own := p.instances[dependent.Addr]; c.Deferred == "" && !dependent.Blocked && own != nil && own.result != nil && own.result.Unfinished() {
 				c.Deferred = dependent.Addr.String() + " depended on it, and is not fully planned"
 			}
 		}
@@ -156,7 +156,7 @@ func (p *pass) checkUnused() {
 	for _, c := range p.dry {
 		own := cmp.Or(last[c.Addr], &instance{})
 		if p.unused[c.Addr] = own; p.planWith(p.ctx, own, c, func() {}) != nil {
-			p.problems = append(p.problems, problemsOf(&plan.Component{Addr: c.Addr, At: p.headerOf(c)}, &part{from: own.yield.Plan})...)
+			p.problems = append(p.problems, problemsOf(&plan.Component{Addr: c.Addr, At: p.headerOf(c)}, &part{from: own.result.Plan})...)
 		}
 	}
 }

@@ -28,7 +28,8 @@ type Mapping struct {
 type migration struct {
 	from    *state.State
 	mapping Mapping
-	// targets goes with the objects, and refusals says of each block among them why it cannot take any.
+	// targets has the target of each of from.Objects, in their order. refusals has an entry for each block that
+	// a target is in, which is zero if the configuration has a place for its objects.
 	targets  []target
 	refusals map[addr.Block]refusal
 

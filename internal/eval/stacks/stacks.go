@@ -72,8 +72,8 @@ type Planner struct {
 type instance struct {
 	engine *engine.Engine
 	config *config.Config
-	// yield and record are those of the last plan that its engine finished.
-	yield  *engine.ComponentResult
+	// result and record are those of the last plan that its engine finished.
+	result *engine.ComponentResult
 	record *engine.Record
 	part   part
 }
@@ -86,7 +86,7 @@ type pass struct {
 	*Planner
 	Inputs
 	ctx context.Context
-	// claims holds the block's word on each instance that is in the plan.
+	// claims holds, for each instance that is in the plan, what its component or removed block says of it.
 	claims   map[addr.Module]*engine.Component
 	dry      []*engine.Component
 	problems []source.Problem
@@ -131,12 +131,12 @@ func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.C
 	own := p.instances[c.Addr]
 	p.mu.Unlock()
 
-	last := own.yield
-	yield := p.planWith(ctx, own, c, func() { p.tell(Progress{Component: c.Addr}) })
-	if yield != nil && yield != last {
-		p.tell(Progress{c.Addr, statusOf(yield), yield.Plan.Counts})
+	last := own.result
+	result := p.planWith(ctx, own, c, func() { p.tell(Progress{Component: c.Addr}) })
+	if result != nil && result != last {
+		p.tell(Progress{c.Addr, statusOf(result), result.Plan.Counts})
 	}
-	return yield
+	return result
 }
 
 func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component, started func()) *engine.ComponentResult {
@@ -150,19 +150,19 @@ func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component,
 		Outside: outsideOf(c.Addr, p.Outside), Getenv: p.Getenv, Home: p.Home, Time: p.Time, Destroy: c.Destroy, Component: c,
 		Assume: p.Assume,
 	}
-	yield, err := e.PlanComponent(ctx, in, engine.Priority{Done: p.Priority.Done}, started)
+	result, err := e.PlanComponent(ctx, in, engine.Priority{Done: p.Priority.Done}, started)
 	if own.engine = e; err != nil {
 		return nil
 	}
-	own.yield, own.record = yield, e.Record()
-	return yield
+	own.result, own.record = result, e.Record()
+	return result
 }
 
-func statusOf(y *engine.ComponentResult) Status {
+func statusOf(result *engine.ComponentResult) Status {
 	switch {
-	case y.Plan.Failed():
+	case result.Plan.Failed():
 		return Errored
-	case y.Unfinished():
+	case result.Unfinished():
 		return Deferred
 	default:
 		return Planned

@@ -33,7 +33,7 @@ func (e *evaluation) ask(call Call, subject string) (cty.Value, error) {
 		answer.Missing.Subject = subject
 		return e.lack(cty.String, answer.Missing), nil
 	}
-	e.discreet = true
+	e.readOutside = true
 	return cty.StringVal(answer.Text), answer.Err
 }
 
@@ -102,7 +102,7 @@ func (f *frame) decrypt(args []string) (cty.Value, error) {
 	}
 	text = text.Mark(marks.Sensitive)
 	if !text.IsKnown() {
-		f.e.met[marks.Sensitive] = struct{}{} // what state has in its place is secret too
+		f.e.missing[marks.Sensitive] = struct{}{} // what state has in its place is secret too
 	}
 	f.e.secrets = secret.Append(f.e.secrets, text)
 	return text, nil

@@ -80,22 +80,22 @@ func (d *dependency) get(name string) *value {
 // dir returns the folder of the other unit, or "" if the block is disabled or its path is not known.
 func (d *dependency) dir() string {
 	path, enabled := d.get("config_path"), d.get("enabled")
-	if path == nil || !path.IsKnown() || enabled != nil && (!enabled.IsKnown() || bare(enabled).False()) {
+	if path == nil || !path.IsKnown() || enabled != nil && (!enabled.IsKnown() || unmarked(enabled).False()) {
 		return ""
 	}
-	dir := source.Resolve(d.in.dir, bare(path).AsString())
+	dir := source.Resolve(d.in.dir, unmarked(path).AsString())
 	if IsUnitFile(filepath.Base(dir)) {
 		return filepath.Dir(dir)
 	}
 	return dir
 }
 
-func bare(v *value) cty.Value {
-	unmarked, _ := v.UnmarkDeep()
-	return unmarked
+func unmarked(v *value) cty.Value {
+	plain, _ := v.UnmarkDeep()
+	return plain
 }
 
-func isTrue(v *value) bool { return v != nil && bare(v).RawEquals(cty.True) }
+func isTrue(v *value) bool { return v != nil && unmarked(v).RawEquals(cty.True) }
 
 // variable returns dependency.NAME.
 func (d *dependency) variable() *value {
@@ -176,7 +176,9 @@ func (e *evaluation) outputsOf(dir string) cty.Value {
 		maps.DeleteFunc(members, func(_ string, v cty.Value) bool { return v.IsNull() }) // state keeps none
 		outputs = cty.ObjectVal(members)
 	}
-	e.secrets, e.discreet, e.outputs[dir] = secret.Append(e.secrets, outputs), true, outputs
+	e.secrets = secret.Append(e.secrets, outputs)
+	e.readOutside = true
+	e.outputs[dir] = outputs
 	return outputs
 }
 
@@ -184,7 +186,7 @@ func (d *dependency) allowsMocks() bool {
 	var commands []string
 	for _, b := range d.blocks {
 		if v := b.in.get(b.block, allowedCommands); v != nil && v.IsWhollyKnown() {
-			commands = append(commands, textsOf(bare(v))...)
+			commands = append(commands, textsOf(unmarked(v))...)
 		}
 	}
 	return len(commands) == 0 || slices.Contains(commands, command)
@@ -261,7 +263,7 @@ func (d *dependency) withMocks(outputs cty.Value, dir string) *value {
 func (d *dependency) strategy() string {
 	b := d.blocks[len(d.blocks)-1]
 	if v := b.in.get(b.block, mergeStrategy); v != nil && v.IsKnown() {
-		return bare(v).AsString()
+		return unmarked(v).AsString()
 	}
 	if isTrue(b.in.get(b.block, mergeWithState)) {
 		return shallow
@@ -289,7 +291,7 @@ func (f *frame) checkDependencies() {
 		if !v.IsWhollyKnown() || f != f.e.root {
 			continue
 		}
-		for _, path := range textsOf(bare(v)) {
+		for _, path := range textsOf(unmarked(v)) {
 			dir := source.Resolve(f.dir, path)
 			if f.e.generate(dir, &report{e: f.e}) && f.e.absent(dir) {
 				f.report.fail(v.at, "Dependency not found", "There is no folder %s.", f.e.relative(dir))

@@ -37,11 +37,11 @@ type evaluation struct {
 	answers      map[string]Answer
 	outputs      map[string]cty.Value
 
-	// met holds the marks of what the expression in hand has found missing.
-	met cty.ValueMarks
-	// discreet says that a value from outside the files was read, which an error might quote.
-	discreet bool
-	stale    bool
+	// missing holds the marks of what the expression in hand has found missing.
+	missing cty.ValueMarks
+	// readOutside says that a value from outside the files was read, which an error must not quote.
+	readOutside bool
+	stale       bool
 
 	dependencies []Dependency
 	gaps         map[plan.Gap]bool
@@ -50,7 +50,7 @@ type evaluation struct {
 
 func newEvaluation(p *Parser, w World, dir string) *evaluation {
 	e := &evaluation{
-		World: w, parser: p, dir: dir, files: w.Files, met: cty.ValueMarks{},
+		World: w, parser: p, dir: dir, files: w.Files, missing: cty.ValueMarks{},
 		read: map[readKey]*readFile{}, stacks: map[string][]*component{}, generated: map[string]*component{},
 		stackReports: map[string]*report{},
 		answers:      map[string]Answer{}, outputs: map[string]cty.Value{}, gaps: map[plan.Gap]bool{},
@@ -122,7 +122,7 @@ func (e *evaluation) relative(path string) string { return source.Relative(e.dir
 
 // lack returns an unknown that stands for something missing.
 func (e *evaluation) lack(ty cty.Type, gap plan.Gap) cty.Value {
-	e.met[gap] = struct{}{}
+	e.missing[gap] = struct{}{}
 	return cty.UnknownVal(ty).Mark(gap)
 }
 

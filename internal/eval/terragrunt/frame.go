@@ -56,7 +56,7 @@ func newFrame(e *evaluation, parsed *file, path string, r *report) *frame {
 	}
 }
 
-// A lazy is computed once. While that goes on, it is its zero value.
+// A lazy is a value that is computed on first use. A call of get from within that computation gives the zero value.
 type lazy[T any] struct {
 	begun bool
 	value T
@@ -217,9 +217,9 @@ func (f *frame) evaluate(expr hcl.Expression, r *report) *value {
 	if !ok {
 		return failure(at)
 	}
-	outer := f.e.met
-	f.e.met = cty.ValueMarks{}
-	defer func() { f.e.met = outer }()
+	outer := f.e.missing
+	f.e.missing = cty.ValueMarks{}
+	defer func() { f.e.missing = outer }()
 
 	scope := f.functionScope().NewChild()
 	scope.Variables = variables
@@ -233,9 +233,9 @@ func (f *frame) evaluate(expr hcl.Expression, r *report) *value {
 	if !result.IsWhollyKnown() {
 		// Some operations of HCL drop the marks of an unknown.
 		for _, traversal := range expr.Variables() {
-			maps.Copy(f.e.met, gapMarksAlong(traversal, scope))
+			maps.Copy(f.e.missing, gapMarksAlong(traversal, scope))
 		}
-		result = markUnknowns(result, f.e.met)
+		result = markUnknowns(result, f.e.missing)
 	}
 	return &value{Value: result, at: at}
 }
@@ -266,7 +266,7 @@ func (f *frame) reportDiagnostic(diag *hcl.Diagnostic, r *report) {
 			r.problems = append(r.problems, inner.problems...)
 		}
 	}
-	if f.e.discreet && (!isCall || ownFunctions[call.CalledFunctionName()] == nil) {
+	if f.e.readOutside && (!isCall || ownFunctions[call.CalledFunctionName()] == nil) {
 		one := hcl.Diagnostics{diag}
 		bounded.Withhold(one)
 		diag = one[0]

@@ -247,7 +247,7 @@ func (f *frame) findAbove(args []string) (cty.Value, error) {
 
 func (f *frame) getEnv(args []string) (cty.Value, error) {
 	text, set := f.e.Env[args[0]]
-	f.e.discreet = f.e.discreet || set
+	f.e.readOutside = f.e.readOutside || set
 	switch {
 	case args[0] == "":
 		return cty.NilVal, errors.New("the name is empty")

@@ -114,7 +114,7 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 		if !f.checkSource(m.Source, at) {
 			return nil
 		}
-		t.copies = []copied{{from: a.folder(), to: root, manifest: sourceManifest, filter: &filter{include, exclude}}}
+		t.copies = []folderCopy{{from: a.folder(), to: root, manifest: sourceManifest, filter: &filter{include, exclude}}}
 		t.keeps = func(path string) bool { return isLeftByCLI(path, m.Dir) }
 	} else {
 		if version, _ := e.files.ReadFile(filepath.Join(root, versionFile)); version != a.version() || !e.isFolder(m.Dir) {
@@ -125,7 +125,7 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 		t.keeps = func(path string) bool { return !t.listed(path, unitManifest) && !e.isRegenerated(path) }
 	}
 	own := &filter{append(slices.Clip(include), ".tflint.hcl"), exclude}
-	t.copies = append(t.copies, copied{from: f.dir, to: m.Dir, manifest: unitManifest, filter: own})
+	t.copies = append(t.copies, folderCopy{from: f.dir, to: m.Dir, manifest: unitManifest, filter: own})
 	m.Files = t
 
 	for _, b := range f.generators() {

@@ -60,7 +60,7 @@ func (f *frame) readsUnknownPath(expr hcl.Expression) (found bool) {
 func (u *Unit) PathsInInputs() (paths []string) {
 	for _, set := range []map[string]*value{u.variables.named, u.variables.environment} {
 		for _, v := range set {
-			for _, part := range cty.DeepValues(bare(v)) {
+			for _, part := range cty.DeepValues(unmarked(v)) {
 				if part.Type() != cty.String || !part.IsKnown() || part.IsNull() {
 					continue
 				}
@@ -104,5 +104,5 @@ func knownParts(v *value) cty.Value {
 	if v == nil {
 		return cty.NilVal
 	}
-	return bare(v)
+	return unmarked(v)
 }

@@ -87,7 +87,7 @@ func (u *Unit) readExclude() {
 		u.e.gaps[plan.Gap{Subject: "the exclude block", Reason: "may leave the unit out", Remedy: whyUnknown(b.values["if"].Value)}] = true
 		return
 	}
-	listed := slices.ContainsFunc(textsOf(bare(b.values["actions"])), func(action string) bool {
+	listed := slices.ContainsFunc(textsOf(unmarked(b.values["actions"])), func(action string) bool {
 		return action == "all" || action == "all_except_output" || strings.EqualFold(action, command)
 	})
 	switch {
@@ -109,10 +109,10 @@ func (u *Unit) noteHooks() {
 	for kind, commands := range map[string][]string{"before_hook": append(before, command), "after_hook": before} {
 		for _, b := range f.nested(kind) {
 			listed, condition := b.values["commands"], b.values["if"]
-			if condition != nil && bare(condition).RawEquals(cty.False) {
+			if condition != nil && unmarked(condition).RawEquals(cty.False) {
 				continue
 			}
-			if !listed.IsWhollyKnown() || slices.ContainsFunc(textsOf(bare(listed)), func(c string) bool { return slices.Contains(commands, c) }) {
+			if !listed.IsWhollyKnown() || slices.ContainsFunc(textsOf(unmarked(listed)), func(c string) bool { return slices.Contains(commands, c) }) {
 				f.report.note(b.at, "The hook is not run",
 					"Terragrunt runs it before the plan. If it changes the module's files or variables, the real plan differs from this one.")
 				if words := wordsOf(b.values["execute"]); slices.Contains(words, "workspace") {
@@ -125,7 +125,7 @@ func (u *Unit) noteHooks() {
 
 // wordsOf returns the known words of a command, and of any line that it gives to a shell.
 func wordsOf(command *value) (words []string) {
-	for _, part := range cty.DeepValues(bare(command)) {
+	for _, part := range cty.DeepValues(unmarked(command)) {
 		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() {
 			words = append(words, strings.FieldsFunc(part.AsString(), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';|&", r) })...)
 		}

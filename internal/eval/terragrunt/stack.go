@@ -131,7 +131,7 @@ func (e *evaluation) copyComponent(c *component, r *report) bool {
 		return false
 	}
 	if e.generated[c.dir] == nil {
-		t := &tree{FS: e.files, root: c.dir, copies: []copied{{from: from, to: c.dir, manifest: stackManifest}}}
+		t := &tree{FS: e.files, root: c.dir, copies: []folderCopy{{from: from, to: c.dir, manifest: stackManifest}}}
 		t.keeps = func(path string) bool {
 			return !t.listed(path, stackManifest) && !slices.Contains([]string{UnitFile, StackFile, valuesFile}, filepath.Base(path))
 		}

@@ -224,7 +224,7 @@ func (f *frame) generatesModule(entries []source.Entry) bool {
 		return entry.Kind == source.Folder && !strings.HasPrefix(entry.Name, ".")
 	}
 	return !slices.ContainsFunc(entries, isSubfolder) && slices.ContainsFunc(f.generators(), func(b fields) bool {
-		contents := bare(b.values["contents"])
+		contents := unmarked(b.values["contents"])
 		return contents.IsKnown() && managingBlock.MatchString(contents.AsString())
 	})
 }

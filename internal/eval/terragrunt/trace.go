@@ -163,7 +163,7 @@ func (t *tracer) call(call *hclsyntax.FunctionCallExpr, l lead) bool {
 
 // quietly returns the unmarked value of an expression, which is unknown after an error.
 func (f *frame) quietly(expr hcl.Expression) cty.Value {
-	return bare(f.evaluate(expr, &report{e: f.e}))
+	return unmarked(f.evaluate(expr, &report{e: f.e}))
 }
 
 func (t *tracer) reference(traversal hcl.Traversal, l lead) {

@@ -20,7 +20,7 @@ type tree struct {
 	source.FS
 	root string
 	// copies are in order, so the last wins.
-	copies []copied
+	copies []folderCopy
 	// written and removed are by path, and come after the copies.
 	written map[string]string
 	removed map[string]bool
@@ -28,8 +28,8 @@ type tree struct {
 	keeps func(path string) bool
 }
 
-// A copied is one folder that is copied to another.
-type copied struct {
+// A folderCopy is one folder that is copied to another.
+type folderCopy struct {
 	from, to string
 	// manifest is the file that Terragrunt adds to each folder of the copy.
 	manifest string
@@ -46,7 +46,7 @@ func within(path, dir string) (string, bool) {
 }
 
 // original returns what would be copied to a path, if it exists.
-func (c copied) original(base source.FS, path string) (string, bool) {
+func (c folderCopy) original(base source.FS, path string) (string, bool) {
 	relative, ok := within(path, c.to)
 	if !ok {
 		return "", false
@@ -76,7 +76,7 @@ func (t *tree) find(path string) (string, bool) {
 }
 
 func (t *tree) isManifest(path string) bool {
-	return slices.ContainsFunc(t.copies, func(c copied) bool {
+	return slices.ContainsFunc(t.copies, func(c folderCopy) bool {
 		if filepath.Base(path) != c.manifest {
 			return false
 		}
@@ -169,7 +169,7 @@ func (t *tree) ReadDir(dir string) ([]source.Entry, error) {
 }
 
 // list adds what the copy puts in a folder.
-func (c copied) list(base source.FS, dir string, kinds map[string]source.Kind) error {
+func (c folderCopy) list(base source.FS, dir string, kinds map[string]source.Kind) error {
 	from, ok := c.original(base, dir)
 	if !ok {
 		return nil

@@ -52,10 +52,11 @@ type Fixer struct {
 	Inputs
 	pairs func() pairing
 
-	mu sync.Mutex
+	mu sync.Mutex // guards trials and parsed
 	// trials holds the plan of each set of edits that has been tried, since an editor asks again at
 	// every move of the cursor.
 	trials map[string]*plan.Plan
+	// parsed holds the syntax of each file that was asked for. Files are immutable, so no entry goes out of date.
 	parsed map[*source.File]*syntax
 }
 

@@ -68,8 +68,9 @@ type Shared struct {
 	// units starts with the one in view.
 	units   []*Unit
 	secrets func() *secret.Set
-	// real holds each path with its links resolved, by which two units' names for one file are matched.
-	real sync.Map
+	// realPaths maps a path to the same with its links resolved, by which two units' names for one file are
+	// matched. Entries are never dropped, since a Shared serves one request.
+	realPaths sync.Map
 }
 
 // Across takes the unit in view, and then every other that reads any file which that one reads. A block
@@ -158,7 +159,7 @@ func (s *Shared) realPath(path string) string {
 	if len(s.units) == 1 {
 		return path
 	}
-	if known, ok := s.real.Load(path); ok {
+	if known, ok := s.realPaths.Load(path); ok {
 		resolved, _ := known.(string)
 		return resolved
 	}
@@ -169,7 +170,7 @@ func (s *Shared) realPath(path string) string {
 			resolved = filepath.Join(s.realPath(dir), filepath.Base(path))
 		}
 	}
-	s.real.Store(path, resolved)
+	s.realPaths.Store(path, resolved)
 	return resolved
 }
 

@@ -111,7 +111,7 @@ func (k *Keeper) Follow(disk *vfs.Disk, t *target.Target, trusted bool) {
 		}
 		return
 	}
-	sealed := ""
+	sealed := "" // the text of a local state that is encrypted
 	if t.StatePath != "" {
 		text, err := ReadFile(disk, t.StatePath, k.good)
 		if err == nil && !t.StateNamed && hasByteOrderMark(text) { // a file that is named may be an export, which no CLI reads

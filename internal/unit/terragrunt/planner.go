@@ -33,7 +33,7 @@ type planner struct {
 	upstreams map[string]*upstream
 	// texts fingerprints the saved files for which the commands were run.
 	texts sum.Sum
-	// base is the files that facts.base is of.
+	// base is the files from which facts.base evaluates the unit.
 	base source.FS
 	// baseName is unit.World.BaseName.
 	baseName func() string
@@ -58,7 +58,7 @@ type facts struct {
 	excluded bool
 	// generated lists the files that the saved unit generates.
 	generated []string
-	// unlocated is as in target.Target.
+	// unlocated, if set, says why it is not known where the state is, so that the unit is planned without its backend.
 	unlocated string
 	// base returns the unit as it was before the user's edits.
 	base func() *tg.Unit
@@ -187,7 +187,7 @@ func (p *planner) gather(scope []string) {
 	}
 	u := p.saved.Evaluate(r.world(dir), dir)
 	if other := r.withoutBackend(u); other != nil {
-		u, next.unlocated = other, firstOf(u.Obstacles)
+		u, next.unlocated = other, firstError(u.Obstacles)
 	}
 	next.cycle, next.excluded = p.saved.Cycle(r.world(dir), u), u.Excluded.File != nil
 	if u.Sketch != nil {

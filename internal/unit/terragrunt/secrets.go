@@ -33,7 +33,8 @@ type secrets struct {
 	// former holds, for each resource of that plan, what state has where a secret now goes.
 	former map[*plan.Resource][]string
 
-	// joined is made of the other three. It stays the same set while they do, which spares views their work.
+	// joined is the union of own, engine and derived. It is made again only when one of them changes, since
+	// views keep their work for as long as the set is the same.
 	own                     []string
 	engine, derived, joined *secret.Set
 }

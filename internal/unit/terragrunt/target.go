@@ -41,13 +41,13 @@ func drivenBy(u *tg.Unit, disk source.FS) target.Driven {
 		d.Absent = notAUnit
 	}
 	if u.Shared || u.WorkDir == "" || u.Module == nil && u.Backend == nil {
-		d.Unknown = firstOf(obstaclesOf(u))
+		d.Unknown = firstError(obstaclesOf(u))
 		return d
 	}
 	if m := u.Module; m != nil {
 		d.Files = m.Files
 		if len(m.Unknown) > 0 && u.Backend == nil && backend.ReadDeclared(m.Files, m.Dir, dialect.OpenTofu).Type == "" {
-			d.Unknown = firstOf(m.Unknown) // it may hold the backend
+			d.Unknown = firstError(m.Unknown) // it may hold the backend
 		}
 	}
 	d.WorkDir = u.WorkDir
@@ -92,8 +92,8 @@ func exists(disk source.FS, path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// firstOf returns the first error among some problems, as sentences.
-func firstOf(problems []source.Problem) string {
+// firstError returns the first error among some problems, as sentences.
+func firstError(problems []source.Problem) string {
 	for _, p := range problems {
 		if p.Severity == source.Error {
 			return strings.TrimSpace(p.Summary + ". " + p.Detail)

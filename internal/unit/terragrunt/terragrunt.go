@@ -72,18 +72,18 @@ func worldOf(files source.FS, dir string, env environ.Env) tg.World {
 }
 
 // unitsIn returns the folder's own unit, and those that its stack generates.
-func unitsIn(site unit.Site, parser *tg.Parser) (all []glance) {
+func unitsIn(site unit.Site, parser *tg.Parser) (all []survey) {
 	world := worldOf(site.Files, site.Dir, site.Env)
 	if parser.IsGenerated(world, site.Dir) { // its stack lists it
 		return nil
 	}
 	if live.HasFile(site.Files, site.Dir, tg.IsUnitFile) {
-		if own := look(parser, site.Files, site.Dir, site.Env); !own.Shared {
+		if own := surveyUnit(parser, site.Files, site.Dir, site.Env); !own.Shared {
 			all = append(all, own)
 		}
 	}
 	for _, dir := range parser.Generated(world, site.Dir) {
-		all = append(all, look(parser, site.Files, dir, site.Env))
+		all = append(all, surveyUnit(parser, site.Files, dir, site.Env))
 	}
 	return all
 }
@@ -118,10 +118,10 @@ func (Kind) Discover(site unit.Site) (all []unit.Found) {
 }
 
 func discover(site unit.Site, parser *tg.Parser, id unit.ID, automatic bool) unit.Found {
-	var seen glance
+	var seen survey
 	choices := target.Choices{Environment: id.Environment}
 	t := target.ResolveDriven(site.Files, id.Dir, scopeOf(id.Dir, site.Scope), site.Env, choices, func(env environ.Env) target.Driven {
-		seen = look(parser, site.Files, id.Dir, env)
+		seen = surveyUnit(parser, site.Files, id.Dir, env)
 		return drivenBy(seen.Unit, site.Files)
 	})
 	found := unit.Found{ID: id, Automatic: automatic, DataDir: t.DataDir, States: statesOf(t), Files: slices.Concat(seen.read, seen.sought)}

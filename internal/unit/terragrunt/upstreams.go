@@ -23,7 +23,7 @@ func outputsIn(keeper *states.Keeper, t *target.Target, name string, trusted boo
 	gap := plan.Gap{Subject: "the state of " + name}
 	switch info := keeper.Info(); {
 	case t.Failed():
-		gap.Reason, gap.Remedy = "cannot be found", firstOf(t.Problems)
+		gap.Reason, gap.Remedy = "cannot be found", firstError(t.Problems)
 	case keeper.Good().State != nil:
 		outputs := map[string]cty.Value{}
 		for name, output := range keeper.Good().State.Outputs {
@@ -32,7 +32,7 @@ func outputsIn(keeper *states.Keeper, t *target.Target, name string, trusted boo
 				outputs[name] = output.Value.Mark(marks.Sensitive)
 			}
 			if info.Failed {
-				gap.Reason, gap.Remedy = "could not be read again, so its last outputs stand in", firstOf(keeper.Problems(t))
+				gap.Reason, gap.Remedy = "could not be read again, so its last outputs stand in", firstError(keeper.Problems(t))
 				outputs[name] = outputs[name].Mark(gap)
 			}
 		}
@@ -44,7 +44,7 @@ func outputsIn(keeper *states.Keeper, t *target.Target, name string, trusted boo
 	case !trusted:
 		gap.Reason, gap.Remedy = "is not fetched in a folder that is not trusted", "Run `planls trust`."
 	default:
-		gap.Reason, gap.Remedy = "could not be read", firstOf(keeper.Problems(t))
+		gap.Reason, gap.Remedy = "could not be read", firstError(keeper.Problems(t))
 	}
 	return cty.DynamicVal.Mark(gap)
 }

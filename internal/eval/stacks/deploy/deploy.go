@@ -126,8 +126,8 @@ func parse(now *source.File, last *file) *file {
 		var content *hcl.BodyContent
 		var rest hcl.Body
 		if content, rest, f.diags = parsed.Body.PartialContent(fileSchema); !f.diags.HasErrors() {
-			_, strangers := rest.Content(unreadSchema)
-			f.good, f.blocks, f.parsed, f.diags = now.Text, content.Blocks, true, asWarnings(strangers)
+			_, unexpected := rest.Content(unreadSchema)
+			f.good, f.blocks, f.parsed, f.diags = now.Text, content.Blocks, true, asWarnings(unexpected)
 			return f
 		}
 	}

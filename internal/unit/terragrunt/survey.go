@@ -14,8 +14,8 @@ import (
 	"planls/internal/vfs"
 )
 
-// A glance is a unit as its files alone show it.
-type glance struct {
+// A survey is a unit as its files alone show it, with no command run and no state read.
+type survey struct {
 	*tg.Unit
 	repository string
 	// read lists the files that were read for it, and sought those that were looked for, since it matters
@@ -25,74 +25,74 @@ type glance struct {
 	listed, named []string
 }
 
-// notingFiles lists what is asked of it.
-type notingFiles struct {
+// recordingFiles lists what is asked of it.
+type recordingFiles struct {
 	unit.Files
 	read, sought, listed []string
 }
 
-func (n *notingFiles) ReadFile(path string) (string, error) {
-	text, err := n.Files.ReadFile(path)
+func (r *recordingFiles) ReadFile(path string) (string, error) {
+	text, err := r.Files.ReadFile(path)
 	if err == nil {
-		n.read = append(n.read, path)
+		r.read = append(r.read, path)
 	} else {
-		n.sought = append(n.sought, path)
+		r.sought = append(r.sought, path)
 	}
 	return text, err
 }
 
-func (n *notingFiles) Stat(path string) (source.Kind, error) {
-	kind, err := n.Files.Stat(path)
+func (r *recordingFiles) Stat(path string) (source.Kind, error) {
+	kind, err := r.Files.Stat(path)
 	// A dependency's file is only looked for, and an edit of it reaches the unit by way of outputs.
 	if err != nil || kind != source.Folder && !tg.IsUnitFile(filepath.Base(path)) {
-		n.sought = append(n.sought, path)
+		r.sought = append(r.sought, path)
 	}
 	return kind, err
 }
 
-func (n *notingFiles) ReadDir(path string) ([]source.Entry, error) {
-	n.listed = append(n.listed, path)
-	return n.Files.ReadDir(path)
+func (r *recordingFiles) ReadDir(path string) ([]source.Entry, error) {
+	r.listed = append(r.listed, path)
+	return r.Files.ReadDir(path)
 }
 
 // word matches one of a command line, or of the line that it gives to a shell.
 var word = regexp.MustCompile(`[^\s"'=;|<>()]+`)
 
-func look(parser *tg.Parser, files unit.Files, dir string, env environ.Env) glance {
-	noting := &notingFiles{Files: files}
-	world := worldOf(noting, dir, env)
-	g := glance{repository: world.Repository}
+func surveyUnit(parser *tg.Parser, files unit.Files, dir string, env environ.Env) survey {
+	recording := &recordingFiles{Files: files}
+	world := worldOf(recording, dir, env)
+	s := survey{repository: world.Repository}
 	world.Call = func(call tg.Call) tg.Answer {
 		if call.Dir != "" {
 			for _, name := range slices.Concat(call.Args, word.FindAllString(strings.Join(call.Args, " "), -1)) {
-				g.named = append(g.named, source.Resolve(call.Dir, name))
+				s.named = append(s.named, source.Resolve(call.Dir, name))
 			}
 		}
 		return tg.Answer{Missing: plan.Gap{Reason: "has not been run"}}
 	}
-	g.Unit = parser.Evaluate(world, dir)
-	if m := g.Sketch; m != nil {
-		for _, v := range flagsIn(g.Unit, m.Dir).Vars {
+	s.Unit = parser.Evaluate(world, dir)
+	if m := s.Sketch; m != nil {
+		for _, v := range flagsIn(s.Unit, m.Dir).Vars {
 			if v.File != "" {
-				noting.read = append(noting.read, m.Origin(v.File))
+				recording.read = append(recording.read, m.Origin(v.File))
 			}
 		}
 	}
-	g.read, g.sought = g.resolved(files, noting.read), g.resolved(files, noting.sought)
-	g.listed = slices.DeleteFunc(slices.Clone(noting.listed), func(dir string) bool {
-		return g.isCached(dir) || dir == g.Dir || slices.Contains(g.Sources, dir)
+	s.read, s.sought = s.resolved(files, recording.read), s.resolved(files, recording.sought)
+	s.listed = slices.DeleteFunc(slices.Clone(recording.listed), func(dir string) bool {
+		return s.isCached(dir) || dir == s.Dir || slices.Contains(s.Sources, dir)
 	})
-	return g
+	return s
 }
 
-func (g glance) isCached(path string) bool {
-	return strings.Contains(path, tg.CacheDir) || g.Sketch != nil && vfs.Within(path, g.Sketch.Root)
+func (s survey) isCached(path string) bool {
+	return strings.Contains(path, tg.CacheDir) || s.Sketch != nil && vfs.Within(path, s.Sketch.Root)
 }
 
 // resolved returns those of some paths that are the user's, free of links.
-func (g glance) resolved(files unit.Files, paths []string) (found []string) {
+func (s survey) resolved(files unit.Files, paths []string) (found []string) {
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if !g.isCached(path) {
+		if !s.isCached(path) {
 			found = append(found, files.Real(path))
 		}
 	}
@@ -103,22 +103,22 @@ func (g glance) resolved(files unit.Files, paths []string) (found []string) {
 var quotedPath = regexp.MustCompile(`(\bsource\s*=\s*)?"((?:[A-Za-z]:|\.\.?)?/[^"$*\n]*)`)
 
 // addTo adds to a folder all that the unit may read. The survey of a local source says what that reads by itself.
-func (g glance) addTo(folder *unit.Folder) {
-	folder.Calls, folder.Links = append(folder.Calls, g.Sources...), append(folder.Links, g.read...)
-	folder.Mentions = append(folder.Mentions, g.listed...)
-	folder.Unresolved = folder.Unresolved || g.HasUnknownPaths()
-	for _, path := range g.named {
-		if g.isElsewhere(path) {
+func (s survey) addTo(folder *unit.Folder) {
+	folder.Calls, folder.Links = append(folder.Calls, s.Sources...), append(folder.Links, s.read...)
+	folder.Mentions = append(folder.Mentions, s.listed...)
+	folder.Unresolved = folder.Unresolved || s.HasUnknownPaths()
+	for _, path := range s.named {
+		if s.isElsewhere(path) {
 			folder.Mentions = append(folder.Mentions, path)
 		}
 	}
-	m := g.Sketch
+	m := s.Sketch
 	if m == nil {
 		return
 	}
-	paths := g.PathsInInputs()
+	paths := s.PathsInInputs()
 	for _, match := range quotedPath.FindAllStringSubmatch(m.AddedText(), -1) {
-		if called := m.Origin(source.Resolve(m.Dir, match[2])); match[1] != "" && g.isElsewhere(called) {
+		if called := m.Origin(source.Resolve(m.Dir, match[2])); match[1] != "" && s.isElsewhere(called) {
 			folder.Calls = append(folder.Calls, called)
 		} else {
 			paths = append(paths, match[2])
@@ -126,15 +126,15 @@ func (g glance) addTo(folder *unit.Folder) {
 	}
 	for _, path := range paths {
 		switch path = m.Origin(source.Resolve(m.Dir, path)); {
-		case g.isElsewhere(path):
+		case s.isElsewhere(path):
 			folder.Mentions = append(folder.Mentions, path)
-		case m.Source == "" && path != g.Dir && vfs.Within(path, g.repository):
+		case m.Source == "" && path != s.Dir && vfs.Within(path, s.repository):
 			folder.ComputesPaths = true // a download is given a folder above the unit, and is not searched
 		}
 	}
 }
 
 // isElsewhere reports whether a path is in the repository, and neither the unit's folder nor one above it.
-func (g glance) isElsewhere(path string) bool {
-	return g.repository != "" && vfs.Within(path, g.repository) && !vfs.Within(g.Dir, path) && !g.isCached(path)
+func (s survey) isElsewhere(path string) bool {
+	return s.repository != "" && vfs.Within(path, s.repository) && !vfs.Within(s.Dir, path) && !s.isCached(path)
 }
