@@ -135,7 +135,8 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		}
 		// The CLI's plan rests on a refresh, and so on another state than a plan of the base would.
 		if made.Plan != nil && several.base != "" && !*verifying {
-			if made.Plan, err = query.WithPending(ctx, planned, member, scope); err != nil {
+			made.Plan, err = query.WithPending(ctx, planned, member, scope)
+			if err != nil {
 				return err
 			}
 		}

@@ -55,17 +55,21 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	if r.platforms, err = choose(flag.Args()); err != nil {
+	r.platforms, err = choose(flag.Args())
+	if err != nil {
 		return err
 	}
-	if r.checkout, err = lab.Checkout(); err != nil {
+	r.checkout, err = lab.Checkout()
+	if err != nil {
 		return err
 	}
-	if r.out, err = filepath.Abs(r.out); err != nil {
+	r.out, err = filepath.Abs(r.out)
+	if err != nil {
 		return err
 	}
 	if *vsix {
-		if r.extension, err = editors.InstallExtension(ctx); err != nil {
+		r.extension, err = editors.InstallExtension(ctx)
+		if err != nil {
 			return fmt.Errorf("%w\nWith -vsix=false, only Go is needed", err)
 		}
 	}

@@ -76,7 +76,8 @@ func (l *Loop) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		ctx.Variables = map[string]cty.Value{budgetName: cty.CapsuleVal(budgetType, b)}
 	}
 	defer func(around float64) { b.product = around }(b.product)
-	if b.enter(lengthOf(collection)); b.err == nil {
+	b.enter(lengthOf(collection))
+	if b.err == nil {
 		loop, built := *original, &size{}
 		loop.CollExpr = &hclsyntax.LiteralValueExpr{Val: collection, SrcRange: original.CollExpr.Range()}
 		loop.KeyExpr, loop.ValExpr, loop.CondExpr = b.step(loop.KeyExpr, built), b.step(loop.ValExpr, built), b.step(loop.CondExpr, nil)
@@ -102,7 +103,8 @@ func lengthOf(collection cty.Value) int {
 
 func (b *budget) enter(length int) {
 	b.steps += length
-	if b.product *= float64(max(length, 1)); b.err == nil && (b.steps > maxSteps || b.product >= maxProduct) {
+	b.product *= float64(max(length, 1))
+	if b.err == nil && (b.steps > maxSteps || b.product >= maxProduct) {
 		b.err = errManySteps
 	}
 }

@@ -87,7 +87,8 @@ func (s *size) addContent(v cty.Value) error {
 	v, _ = v.Unmark()
 	switch {
 	case v.Type() == cty.String:
-		if s.text += len(v.AsString()); len(v.AsString()) > maxString {
+		s.text += len(v.AsString())
+		if len(v.AsString()) > maxString {
 			return errLongString
 		}
 		return nil

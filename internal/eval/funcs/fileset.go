@@ -87,7 +87,8 @@ type globTree struct {
 }
 
 func (t *globTree) admits(name string) bool {
-	if t.lookups++; t.lookups > maxLookups || strings.Count(name, "/") >= maxLevels {
+	t.lookups++
+	if t.lookups > maxLookups || strings.Count(name, "/") >= maxLevels {
 		t.refusal = errLongSearch
 	}
 	return t.refusal == nil

@@ -202,7 +202,8 @@ func (s *site) evaluate(expr hcl.Expression, vars cty.Value, inline, secret bool
 	if inner.renders == nil {
 		inner.renders = new(int)
 	}
-	if *inner.renders++; *inner.renders > maxRenders {
+	*inner.renders++
+	if *inner.renders > maxRenders {
 		return cty.NilVal, errManyRenders
 	}
 	if inner.depth > maxDepth {

@@ -157,7 +157,8 @@ func (w world) take(module addr.Module, resource addr.Resource, match func(*Obje
 			left = append(left, o)
 		}
 	}
-	if w[module][resource] = left; len(left) == 0 {
+	w[module][resource] = left
+	if len(left) == 0 {
 		delete(w[module], resource)
 	}
 	if len(w[module]) == 0 {

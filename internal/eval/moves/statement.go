@@ -65,7 +65,8 @@ func Collect(cfg *config.Config, unmoved *Layout) Statements {
 		}
 	})
 	result := Statements{written: explicit}
-	if result.list, result.cycle = ordered(list); result.cycle != nil {
+	result.list, result.cycle = ordered(list)
+	if result.cycle != nil {
 		result.list = nil
 	}
 	var in sum.Input

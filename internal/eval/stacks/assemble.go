@@ -37,7 +37,8 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 		component, part := p.describe(p.claims[at])
 		result.Stack.Components = append(result.Stack.Components, component)
 		result.Gaps, result.Stale = joinGaps(result.Gaps, component.Gaps), result.Stale || component.Stale
-		if result.Counts.Add(component.Counts); part == nil {
+		result.Counts.Add(component.Counts)
+		if part == nil {
 			continue
 		}
 		parts, secrets = append(parts, part), append(secrets, part.from.Secrets)
@@ -75,7 +76,8 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 	}
 
 	own := p.instances[c.Addr]
-	if component.Failed = c.Blocked && len(c.Gaps) == 0; own == nil || own.result == nil || c.Blocked && !component.Failed {
+	component.Failed = c.Blocked && len(c.Gaps) == 0
+	if own == nil || own.result == nil || c.Blocked && !component.Failed {
 		if !component.Failed {
 			component.Counts.Assumed = len(p.prior.of(c.Addr).Objects)
 		}
@@ -89,7 +91,8 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 		component.Deferred = "something in it is not known until apply"
 		if i := slices.IndexFunc(from.Resources, isRootCause); i >= 0 {
 			r := from.Resources[i]
-			if component.Deferred = r.Deferred; !strings.Contains(r.Deferred, r.Block.Resource.String()) {
+			component.Deferred = r.Deferred
+			if !strings.Contains(r.Deferred, r.Block.Resource.String()) {
 				component.Deferred = r.Block.String() + " is deferred, since " + r.Deferred
 			}
 		}
@@ -105,7 +108,8 @@ func isRootCause(r *plan.Resource) bool {
 func problemsOf(component *plan.Component, part *part) []source.Problem {
 	problems := slices.Clone(part.from.Problems)
 	for i, problem := range problems {
-		if problems[i].Address = strings.TrimSuffix(component.Addr.Qualify(problem.Address), "."); problem.Range.File == nil {
+		problems[i].Address = strings.TrimSuffix(component.Addr.Qualify(problem.Address), ".")
+		if problem.Range.File == nil {
 			problems[i].Range = component.At
 		}
 	}

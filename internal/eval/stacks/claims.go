@@ -155,7 +155,8 @@ func (p *pass) checkUnused() {
 	p.unused = map[addr.Module]*instance{}
 	for _, c := range p.dry {
 		own := cmp.Or(last[c.Addr], &instance{})
-		if p.unused[c.Addr] = own; p.planWith(p.ctx, own, c, func() {}) != nil {
+		p.unused[c.Addr] = own
+		if p.planWith(p.ctx, own, c, func() {}) != nil {
 			p.problems = append(p.problems, problemsOf(&plan.Component{Addr: c.Addr, At: p.headerOf(c)}, &part{from: own.result.Plan})...)
 		}
 	}

@@ -53,7 +53,8 @@ func (m *migration) apply(from *state.State, mapping Mapping, cfg *config.Config
 		*m = migration{from: from, mapping: mapping, refusals: map[addr.Block]refusal{}}
 		for _, o := range from.Objects {
 			t := mapping.targetOf(o.Addr)
-			if m.targets = append(m.targets, t); t.why == "" {
+			m.targets = append(m.targets, t)
+			if t.why == "" {
 				m.refusals[t.at.Block()] = refusal{}
 			}
 		}

@@ -54,7 +54,8 @@ func (p *part) place(at addr.Module, r *plan.Resource, last pair) *plan.Resource
 		Gaps: r.Gaps, Incomplete: r.Incomplete, Stale: r.Stale || p.stale, Counts: r.Counts,
 	}
 	for i, c := range r.Changes {
-		if placed.Changes[i] = known[c]; known[c] == nil {
+		placed.Changes[i] = known[c]
+		if known[c] == nil {
 			placed.Changes[i] = p.placeChange(at, c)
 		}
 		if len(c.Gaps) == 0 && len(p.gaps) > 0 {
@@ -73,10 +74,12 @@ func (p *part) place(at addr.Module, r *plan.Resource, last pair) *plan.Resource
 
 func (p *part) placeChange(at addr.Module, original *plan.Change) *plan.Change {
 	c := *original
-	if c.Addr = instanceIn(at, c.Addr); c.MovedFrom != nil {
+	c.Addr = instanceIn(at, c.Addr)
+	if c.MovedFrom != nil {
 		c.MovedFrom = new(instanceIn(at, *c.MovedFrom))
 	}
-	switch c.Gaps = joinGaps(c.Gaps, p.gaps); {
+	c.Gaps = joinGaps(c.Gaps, p.gaps)
+	switch {
 	case p.stale && c.Certainty != plan.Deferred:
 		c.Certainty = plan.Stale
 	case len(c.Gaps) > 0 && c.Certainty == plan.Planned:

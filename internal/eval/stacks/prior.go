@@ -41,7 +41,8 @@ func (p *prior) of(component addr.Module) *state.State {
 
 func (p *prior) update(in Inputs) {
 	whole := in.State
-	if p.unclaimed, p.problems = nil, nil; in.Migration != nil {
+	p.unclaimed, p.problems = nil, nil
+	if in.Migration != nil {
 		whole, p.unclaimed, p.problems = p.migration.apply(in.State, *in.Migration, in.Config)
 	}
 	if whole == p.whole {

@@ -110,7 +110,8 @@ func (pl *Planner) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 	}
 	p.settleClaims()
 	p.planDepartures()
-	if p.checkUnused(); ctx.Err() != nil {
+	p.checkUnused()
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	for at := range p.instances {
@@ -141,7 +142,8 @@ func (p *pass) planComponent(ctx context.Context, c *engine.Component) *engine.C
 
 func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component, started func()) *engine.ComponentResult {
 	e := own.engine
-	if own.engine = nil; e == nil { // an engine that panics is not used again
+	own.engine = nil // until it returns, so that one that panics is not used again
+	if e == nil {
 		e = engine.New()
 	}
 	own.config = p.Config.Component(c.Tree, own.config)
@@ -151,7 +153,8 @@ func (p *pass) planWith(ctx context.Context, own *instance, c *engine.Component,
 		Assume: p.Assume,
 	}
 	result, err := e.PlanComponent(ctx, in, engine.Priority{Done: p.Priority.Done}, started)
-	if own.engine = e; err != nil {
+	own.engine = e
+	if err != nil {
 		return nil
 	}
 	own.result, own.record = result, e.Record()
@@ -184,7 +187,8 @@ func outsideOf(component addr.Module, outside func(engine.Question) engine.Answe
 }
 
 func qualified(component addr.Module, q engine.Question) engine.Question {
-	if q.Address = component.Qualify(q.Address); q.Topic == engine.StandIn {
+	q.Address = component.Qualify(q.Address)
+	if q.Topic == engine.StandIn {
 		q.Detail = component.Static().Qualify(q.Detail)
 	}
 	return q

@@ -121,14 +121,17 @@ func addObject(s *state.State, key string, e *entry) (err error) {
 		return errors.New("its value_json is not a JSON object")
 	}
 	if e.SchemaVersion != "" {
-		if o.SchemaVersion, err = strconv.ParseInt(string(e.SchemaVersion), 10, 64); err != nil {
+		o.SchemaVersion, err = strconv.ParseInt(string(e.SchemaVersion), 10, 64)
+		if err != nil {
 			return errors.New("its schema_version is not a whole number")
 		}
 	}
-	if o.Provider, err = addr.ParseProviderConfig(e.ProviderConfigAddr); err != nil {
+	o.Provider, err = addr.ParseProviderConfig(e.ProviderConfigAddr)
+	if err != nil {
 		return err
 	}
-	if o.Sensitive, err = e.paths(); err != nil {
+	o.Sensitive, err = e.paths()
+	if err != nil {
 		return err
 	}
 	content, _ := json.Marshal(e) // it was JSON a moment ago
@@ -159,10 +162,12 @@ func addComponent(s *state.State, key string, e *entry) error {
 		return err
 	}
 	c := &state.Component{}
-	if c.Inputs, err = decodeAll(e.InputVariables); err != nil {
+	c.Inputs, err = decodeAll(e.InputVariables)
+	if err != nil {
 		return err
 	}
-	if c.Outputs, err = decodeAll(e.OutputValues); err != nil {
+	c.Outputs, err = decodeAll(e.OutputValues)
+	if err != nil {
 		return err
 	}
 	for _, text := range e.DependentAddrs {
@@ -253,7 +258,8 @@ func JoinStates(states map[string]*state.State) (*state.State, error) {
 		}
 		c := &state.Component{Outputs: map[string]cty.Value{}}
 		for name, output := range states[name].Outputs {
-			if c.Outputs[name] = output.Value; output.Sensitive {
+			c.Outputs[name] = output.Value
+			if output.Sensitive {
 				c.Outputs[name] = output.Value.Mark(marks.Sensitive)
 			}
 		}

@@ -62,17 +62,20 @@ func (f *frame) backend() *Backend {
 		return nil
 	}
 	backend := &Backend{Type: kind, At: b.at}
-	if backend.Config, ok = r.members(b.values["config"], "the backend's config", bootstrapKeys[kind]); !ok {
+	backend.Config, ok = r.members(b.values["config"], "the backend's config", bootstrapKeys[kind])
+	if !ok {
 		return nil
 	}
 	if table, old := backend.Config["lock_table"]; old && kind == "s3" {
 		backend.Config["dynamodb_table"] = table
 		delete(backend.Config, "lock_table")
 	}
-	if backend.encryption, ok = r.members(b.values["encryption"], "the state's encryption", nil); !ok {
+	backend.encryption, ok = r.members(b.values["encryption"], "the state's encryption", nil)
+	if !ok {
 		return nil
 	}
-	if backend.file, ok = r.need(b.values["generate"], "the backend's file"); !ok {
+	backend.file, ok = r.need(b.values["generate"], "the backend's file")
+	if !ok {
 		return nil
 	}
 	return backend

@@ -64,7 +64,8 @@ func (o *offer) conversion(u *Unit, shifted addr.Target) {
 	for _, k.field = range fields {
 		// If another block of the list cannot be converted, this one still may.
 		for _, together := range []bool{true, false} {
-			if k.gather(declarationOf(shifted), together); o.convert(k, len(fields) == 1) {
+			k.gather(declarationOf(shifted), together)
+			if o.convert(k, len(fields) == 1) {
 				break
 			}
 		}
@@ -244,7 +245,8 @@ func fieldsOf(elements []cty.Value) []string {
 		}
 	}
 	for _, element := range elements {
-		if note("", element); !element.IsNull() && (element.Type().IsObjectType() || element.Type().IsMapType()) {
+		note("", element)
+		if !element.IsNull() && (element.Type().IsObjectType() || element.Type().IsMapType()) {
 			for field, name := range element.AsValueMap() {
 				if hclsyntax.ValidIdentifier(field) {
 					note(field, name)
@@ -330,7 +332,8 @@ func (o *offer) movesFor(k *conversion, d *draft, isFinder bool) (moves []move, 
 			if !isFinder && !shifting[in] {
 				key, found = k.keyAt(lists[in], keyOf(from))
 			}
-			if seen[from] = true; found {
+			seen[from] = true
+			if found {
 				moves = append(moves, move{unit: k.unit, from: from, to: withKey(from, key), keyed: true})
 			}
 		}

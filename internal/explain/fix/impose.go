@@ -41,7 +41,9 @@ func (f *Fixer) takesBack(edits []Edit) bool {
 			untouched[compact(line)]++
 		}
 		for line := range strings.Lines(text) {
-			if untouched[compact(line)]--; untouched[compact(line)] < 0 && !known[compact(line)] {
+			line = compact(line)
+			untouched[line]--
+			if untouched[line] < 0 && !known[line] {
 				return false
 			}
 		}

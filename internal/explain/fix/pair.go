@@ -131,7 +131,8 @@ func (m *pairer) stage(by reach, holders func(*plan.Change) []addr.Target) {
 	take := func(p pair) {
 		for name, c := range p.from.changes {
 			// What is created without a twin may still come from elsewhere.
-			if taken[c] = true; p.to.changes[name] != nil {
+			taken[c] = true
+			if p.to.changes[name] != nil {
 				taken[p.to.changes[name]] = true
 			}
 		}
@@ -142,7 +143,8 @@ func (m *pairer) stage(by reach, holders func(*plan.Change) []addr.Target) {
 			break
 		}
 		for _, p := range best {
-			if p.leftOver = round > 0; !isTaken(p) {
+			p.leftOver = round > 0
+			if !isTaken(p) {
 				m.sure = append(m.sure, p)
 				take(p)
 			}

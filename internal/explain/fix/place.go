@@ -137,7 +137,8 @@ func (o *offer) addMoves(d *draft, moves []move) int {
 		}
 		at := spot{o.realPath(s.Path), m.near()}
 		if id := (block{at.file, m.text()}); !written[id] { // a module may be called twice
-			if written[id] = true; groups[at] == nil {
+			written[id] = true
+			if groups[at] == nil {
 				spots = append(spots, at)
 			}
 			groups[at] = append(groups[at], m)

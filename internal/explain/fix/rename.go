@@ -117,7 +117,8 @@ func (s *Shared) rename(ctx context.Context, offset int, label string) ([]Edit, 
 		if r.isManaged() {
 			part.dropMovesFrom(r.module, r.renamed(label))
 		}
-		if s.merge(d, part); was == now {
+		s.merge(d, part)
+		if was == now {
 			was, now = u.Fixer.impliedMove(r)
 		}
 	}

@@ -154,7 +154,8 @@ func (d *draft) replaceConstant(at source.Range, value, with cty.Value) bool {
 		return false
 	}
 	part := d.draft()
-	if part.patch(s, found[0], with); !part.failed {
+	part.patch(s, found[0], with)
+	if !part.failed {
 		d.edits = append(d.edits, part.edits...)
 	}
 	return !part.failed

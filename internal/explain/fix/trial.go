@@ -187,7 +187,8 @@ func newError(before, trial *plan.Plan) *source.Problem {
 		known[p.Summary]++
 	}
 	for _, p := range trial.Problems {
-		if known[p.Summary]--; p.Severity == source.Error && known[p.Summary] < 0 {
+		known[p.Summary]--
+		if p.Severity == source.Error && known[p.Summary] < 0 {
 			return &p
 		}
 	}

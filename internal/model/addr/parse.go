@@ -81,10 +81,12 @@ func ParseProviderConfig(text string) (ProviderConfig, error) {
 			return ProviderConfig{}, errors.New("the provider has no source address; it was written by Terraform 0.12 or earlier")
 		}
 		config := ProviderConfig{Module: module, Alias: s.name()}
-		if config.Provider, err = ParseProvider(source.Name, dialect.Terraform.Registry()); err != nil {
+		config.Provider, err = ParseProvider(source.Name, dialect.Terraform.Registry())
+		if err != nil {
 			return ProviderConfig{}, err
 		}
-		if config.Key, err = s.key(); err != nil {
+		config.Key, err = s.key()
+		if err != nil {
 			return ProviderConfig{}, err
 		}
 		return config, s.end()
@@ -99,7 +101,8 @@ func TargetOf(traversal hcl.Traversal) (Target, error) {
 		return Target{Module: module}, err
 	}
 	t := Target{Module: module}
-	switch t.Resource.Type = s.name(); t.Resource.Type {
+	t.Resource.Type = s.name()
+	switch t.Resource.Type {
 	case "data":
 		t.Resource = Resource{Mode: Data, Type: s.name()}
 	case "ephemeral":
@@ -107,10 +110,12 @@ func TargetOf(traversal hcl.Traversal) (Target, error) {
 	case "resource":
 		t.Resource.Type = s.name()
 	}
-	if t.Resource.Name = s.name(); t.Resource.Name == "" {
+	t.Resource.Name = s.name()
+	if t.Resource.Name == "" {
 		return Target{}, errors.New("a resource's address has a type and a name")
 	}
-	if t.Key, err = s.key(); err != nil {
+	t.Key, err = s.key()
+	if err != nil {
 		return Target{}, err
 	}
 	return t, s.end()

@@ -117,26 +117,31 @@ func (r *reader) address(stored *storedResource) (addr.Instance, error) {
 }
 
 func (r *reader) fill(o *Object, stored *storedObject, provider string) (err error) {
-	if o.Addr.Key, err = readKey(stored.IndexKey); err != nil {
+	o.Addr.Key, err = readKey(stored.IndexKey)
+	if err != nil {
 		return err
 	}
 	if provider = cmp.Or(stored.Provider, provider); provider == "" {
 		return errors.New("it names no provider")
 	}
-	if o.Provider, err = remember(r.providers, provider, addr.ParseProviderConfig); err != nil {
+	o.Provider, err = remember(r.providers, provider, addr.ParseProviderConfig)
+	if err != nil {
 		return err
 	}
-	if o.Sensitive, err = remember(r.paths, string(stored.Sensitive), readPaths); err != nil {
+	o.Sensitive, err = remember(r.paths, string(stored.Sensitive), readPaths)
+	if err != nil {
 		return err
 	}
-	if o.Tainted = stored.Status == "tainted"; !o.Tainted && stored.Status != "" {
+	o.Tainted = stored.Status == "tainted"
+	if !o.Tainted && stored.Status != "" {
 		return fmt.Errorf("unknown status %q", stored.Status)
 	}
 	switch stored.Attributes.Kind() {
 	case '{':
 		o.JSON = compact(stored.Attributes)
 	case 0, 'n':
-		if o.Flat = stored.Flat; o.Flat == nil {
+		o.Flat = stored.Flat
+		if o.Flat == nil {
 			o.JSON = []byte("{}")
 		}
 	default:

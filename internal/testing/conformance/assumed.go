@@ -75,7 +75,8 @@ func (c *Case) CompareAssuming(ctx context.Context, planls Planls, cache string,
 			}
 			found.Flagged = unedited.doing(func(string) bool { return true })
 			if found.LeftOut == "" && c.applyFails {
-				if leftOver, found.LeftOut, err = c.planUnedited(dir, plan); err != nil {
+				leftOver, found.LeftOut, err = c.planUnedited(dir, plan)
+				if err != nil {
 					return err
 				}
 			}

@@ -20,7 +20,8 @@ func StartMoto() (env []string, stop func(), err error) {
 		return nil, nil, err
 	}
 	cmd := exec.Command(path, "--host", "127.0.0.1", "--port", "0")
-	if cmd.Env, err = Offline("MOTO_IAM_LOAD_MANAGED_POLICIES=true"); err != nil {
+	cmd.Env, err = Offline("MOTO_IAM_LOAD_MANAGED_POLICIES=true")
+	if err != nil {
 		return nil, nil, err
 	}
 	log, err := cmd.StderrPipe()

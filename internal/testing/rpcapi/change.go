@@ -128,7 +128,8 @@ func (w wireResource) addTo(ctx context.Context, p *Plan, types resourceTypes, d
 		Component: w.Addr.Component, Address: w.Addr.Resource, Deposed: w.Addr.Deposed,
 		Reason: spellReason(w.Reason), ReplacePaths: decodePaths(w.ReplacePaths), Deferred: deferred,
 	}
-	if r.Change, err = w.decode(t); err != nil {
+	r.Change, err = w.decode(t)
+	if err != nil {
 		return fmt.Errorf("%s of %s: %w", r.Address, r.Component, err)
 	}
 	if w.Moved != nil {

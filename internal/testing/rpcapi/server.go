@@ -64,7 +64,8 @@ func Start(ctx context.Context) (_ *Server, err error) {
 		return nil, err
 	}
 	s := &Server{cmd: exec.Command(path, "rpcapi")}
-	if s.scratch, err = os.MkdirTemp("", "rpcapi"); err != nil {
+	s.scratch, err = os.MkdirTemp("", "rpcapi")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -72,14 +73,16 @@ func Start(ctx context.Context) (_ *Server, err error) {
 			err = errors.Join(s.explain(err), s.Close())
 		}
 	}()
-	if s.cmd.Env, err = lab.Offline(append([]string{"TMPDIR=" + s.scratch, "GOGC=400"}, handshake...)...); err != nil {
+	s.cmd.Env, err = lab.Offline(append([]string{"TMPDIR=" + s.scratch, "GOGC=400"}, handshake...)...)
+	if err != nil {
 		return nil, err
 	}
 	socket, err := s.launch()
 	if err != nil {
 		return nil, err
 	}
-	if s.conn, err = grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials())); err != nil {
+	s.conn, err = grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
 		return nil, err
 	}
 	if err := s.describe(ctx); err != nil {
@@ -165,7 +168,8 @@ func (s *Server) describe(ctx context.Context) error {
 			}
 		}
 	}
-	if s.files, err = protodesc.NewFiles(&set); err != nil {
+	s.files, err = protodesc.NewFiles(&set)
+	if err != nil {
 		return err
 	}
 	s.types = dynamicpb.NewTypes(s.files)

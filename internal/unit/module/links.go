@@ -119,7 +119,8 @@ func readersOf(record *engine.Record, block addr.Block, decl *config.Resource, d
 				arguments[name], _ = value.UnmarkDeep()
 			}
 			r := reader{instance: addr.Instance{Module: in, Resource: decl.Addr, Key: key}, defaults: membersOf(arguments["defaults"])}
-			if r.state = unit.StateID(identityOf(decl.Addr.Type, arguments, dir)); r.state != "" {
+			r.state = unit.StateID(identityOf(decl.Addr.Type, arguments, dir))
+			if r.state != "" {
 				all = append(all, r)
 			}
 		}

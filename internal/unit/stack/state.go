@@ -21,7 +21,8 @@ func readState(disk *vfs.Disk, t *target.Target, last states.Stored) (next state
 		return readComponents(disk, parts, last)
 	}
 	if t.StatePath != "" {
-		if next.Text, err = states.ReadFile(disk, t.StatePath, last); err != nil {
+		next.Text, err = states.ReadFile(disk, t.StatePath, last)
+		if err != nil {
 			return next, t.StatePath, err
 		}
 		next.AsOf = disk.ModTime(t.StatePath)

@@ -64,10 +64,16 @@ func DeclaredEnvironments(disk source.FS, dir string, scope []string) (automatic
 
 func startDriven(disk source.FS, dir string, scope []string, env environ.Env) (*Target, []*environment) {
 	t := &Target{Dir: dir, ModuleDir: dir, WorkDir: dir, DataDir: dataDir(dir, env), Env: env}
-	if !slices.ContainsFunc(scope, func(folder string) bool {
-		t.Settings = append(t.Settings, filepath.Join(folder, SettingsFile))
-		return !missing(disk, filepath.Join(folder, SettingsFile))
-	}) {
+	found := false
+	for _, folder := range scope {
+		path := filepath.Join(folder, SettingsFile)
+		t.Settings = append(t.Settings, path)
+		found = !missing(disk, path)
+		if found {
+			break
+		}
+	}
+	if !found {
 		return t, nil
 	}
 	var all []*environment
@@ -130,7 +136,8 @@ func (t *Target) resolveDriven(d Driven, chosen *environment, choices Choices) (
 	t.followEnvFlags()
 	t.Workspace = chosen.workspace
 	if t.Workspace == "" {
-		if t.Workspace, err = selectedWorkspace(d.Files, t.DataDir, t.Env); err != nil {
+		t.Workspace, err = selectedWorkspace(d.Files, t.DataDir, t.Env)
+		if err != nil {
 			return err
 		}
 	}
@@ -184,7 +191,8 @@ func (t *Target) locateDrivenState(d Driven, declared backend.Declared, chosen *
 			fmt.Sprintf("The plan uses the state that the files name now. Run `%s` with -migrate-state or -reconfigure.", t.InitCommand()))
 		recorded = backend.Recorded{}
 	}
-	if t.Backend, err = backend.Choose(declared, recorded, extra); err == nil && t.Backend.Type == "local" {
+	t.Backend, err = backend.Choose(declared, recorded, extra)
+	if err == nil && t.Backend.Type == "local" {
 		t.StatePath = d.Origin(t.Backend.LocalPath(d.ModuleDir, t.Workspace))
 	}
 	return err

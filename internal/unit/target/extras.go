@@ -49,7 +49,8 @@ func (r *settingsReader) readExtras(content *hcl.BodyContent) Extras {
 	if attribute := content.Attributes["connect"]; attribute != nil {
 		if value, ok := r.evaluate(attribute); ok {
 			names, err := asStrings(value)
-			if x.Connect = append([]string{}, names...); err != nil {
+			x.Connect = append([]string{}, names...)
+			if err != nil {
 				r.fail(attribute.Expr.Range(), "Invalid value for connect", sentence(err))
 			}
 			for _, name := range names {

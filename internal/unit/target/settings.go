@@ -60,7 +60,8 @@ func (e *environment) backendValues(disk source.FS) (map[string]any, error) {
 	for _, item := range e.backendConfig {
 		if item.file != "" {
 			var err error
-			if item.values, err = backend.ReadConfigFile(disk, item.file); err != nil {
+			item.values, err = backend.ReadConfigFile(disk, item.file)
+			if err != nil {
 				return nil, err
 			}
 		}

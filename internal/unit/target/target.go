@@ -131,8 +131,10 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 	t.Vars = slices.Concat(chosen.vars, choices.Vars)
 	t.DataDir = dataDir(t.Dir, t.Env)
 	t.followEnvFlags()
-	if t.Workspace = chosen.workspace; t.Workspace == "" {
-		if t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env); err != nil {
+	t.Workspace = chosen.workspace
+	if t.Workspace == "" {
+		t.Workspace, err = selectedWorkspace(disk, t.DataDir, t.Env)
+		if err != nil {
 			return err
 		}
 		t.Workspace = workspaceOf(chosen, all, t.Workspace)
@@ -205,7 +207,8 @@ func (t *Target) locateState(disk source.FS, named string, chosen *environment) 
 	if err != nil {
 		return false, err
 	}
-	if t.Backend, err = backend.Choose(declared, recorded, extra); t.Backend.Type == "local" {
+	t.Backend, err = backend.Choose(declared, recorded, extra)
+	if t.Backend.Type == "local" {
 		t.StatePath = t.Backend.LocalPath(t.Dir, t.Workspace)
 	}
 	return declared.Type != "", err

@@ -49,7 +49,8 @@ func Learn(ctx context.Context, text []byte, from *state.State, own *plan.Plan, 
 		return nil, err
 	}
 	f := &Facts{State: new(*from), read: map[string]bool{}, imported: map[string]cty.Value{}, stamp: fmt.Sprintf("%x", sum.Of(string(text)))}
-	if f.Plan, err = doc.Plan(ctx, d, providers); err != nil {
+	f.Plan, err = doc.Plan(ctx, d, providers)
+	if err != nil {
 		return nil, err
 	}
 	prior, err := priorObjects(text)
@@ -115,10 +116,12 @@ func dataSources(ctx context.Context, prior []priorObject, d dialect.Dialect, pr
 			continue
 		}
 		c := &plan.Change{Action: plan.Read, SchemaVersion: r.SchemaVersion, After: untyped.Value(r.Values, nil, r.Sensitive)}
-		if c.Addr, err = addr.ParseInstance(r.Address); err != nil {
+		c.Addr, err = addr.ParseInstance(r.Address)
+		if err != nil {
 			return nil, err
 		}
-		if c.Provider, err = addr.ParseProvider(r.Provider, d.Registry()); err != nil {
+		c.Provider, err = addr.ParseProvider(r.Provider, d.Registry())
+		if err != nil {
 			return nil, err
 		}
 		c.Schema = schemas.Describe(ctx, c.Provider, c.Addr.Resource, nil, r.Values, nil).Block

@@ -60,7 +60,8 @@ func (o *Overlay) ruleResources(p *plan.Plan) (settled []plan.Gap) {
 		if !known {
 			holds = sameResult(own, ruling.own) && textOf(p, own.Block) == ruling.text
 		}
-		if o.holds[own] = holds; holds {
+		o.holds[own] = holds
+		if holds {
 			p.Resources[i], settled = ruling.final, append(settled, own.Gaps...)
 		}
 	}

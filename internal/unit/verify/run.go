@@ -168,7 +168,8 @@ func (l *log) Write(data []byte) (int, error) {
 			return len(data), nil
 		}
 		var e event
-		if l.partial = rest; json.Unmarshal(line, &e) == nil {
+		l.partial = rest
+		if json.Unmarshal(line, &e) == nil {
 			l.take(e)
 		}
 	}
@@ -177,7 +178,8 @@ func (l *log) Write(data []byte) (int, error) {
 func (l *log) take(e event) {
 	switch d := e.Diagnostic; e.Type {
 	case "refresh_complete", "apply_complete": // in a plan, the second is the read of a data source
-		if l.done++; l.Progress != nil {
+		l.done++
+		if l.Progress != nil {
 			l.Progress(l.done)
 		}
 	case "diagnostic":

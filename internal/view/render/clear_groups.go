@@ -135,7 +135,8 @@ type likeness struct {
 func likenessOf(c *plan.Change, heading string, rows []row) likeness {
 	var text strings.Builder
 	for _, r := range rows {
-		if r.text = cmp.Or(r.vague, r.text); !leaves(c) {
+		if !leaves(c) {
+			r.text = cmp.Or(r.vague, r.text)
 			text.WriteString(marker(r.op) + r.String() + "\n")
 		}
 	}

@@ -129,7 +129,8 @@ func (w *cliWriter) legend(changes []*plan.Change) {
 	for _, c := range changes {
 		used[c.Action] = true
 	}
-	if delete(used, plan.NoOp); len(used) == 0 {
+	delete(used, plan.NoOp)
+	if len(used) == 0 {
 		return
 	}
 	w.put("\n")

@@ -125,7 +125,8 @@ func parse(now *source.File, last *file) *file {
 	if !f.diags.HasErrors() {
 		var content *hcl.BodyContent
 		var rest hcl.Body
-		if content, rest, f.diags = parsed.Body.PartialContent(fileSchema); !f.diags.HasErrors() {
+		content, rest, f.diags = parsed.Body.PartialContent(fileSchema)
+		if !f.diags.HasErrors() {
 			_, unexpected := rest.Content(unreadSchema)
 			f.good, f.blocks, f.parsed, f.diags = now.Text, content.Blocks, true, asWarnings(unexpected)
 			return f

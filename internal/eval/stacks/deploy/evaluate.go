@@ -169,7 +169,9 @@ func (e *evaluation) evaluate(expr hcl.Expression) result {
 	scope.Variables = names.values()
 	value, diags := expr.Value(scope)
 	bounded.Withhold(diags) // only the stack's files say which inputs are sensitive
-	if e.diags, r.failed = append(e.diags, diags...), diags.HasErrors(); !r.failed {
+	e.diags = append(e.diags, diags...)
+	r.failed = diags.HasErrors()
+	if !r.failed {
 		r.value = markUnknowns(value, r.marks)
 	}
 	return r
