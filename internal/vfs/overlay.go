@@ -123,7 +123,9 @@ func (o *Overlay) Unsaved(disk *Disk) bool {
 
 // WithEntry adds an entry to a listing that has none of its name. It leaves the given slice as it is.
 func WithEntry(entries []source.Entry, entry source.Entry) []source.Entry {
-	at, found := slices.BinarySearchFunc(entries, entry.Name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
+	at, found := slices.BinarySearchFunc(entries, entry.Name, func(e source.Entry, name string) int {
+		return strings.Compare(e.Name, name)
+	})
 	if found {
 		return entries
 	}

@@ -27,7 +27,8 @@ func buildFor(ctx context.Context, checkout string, p platform, dir string) (bui
 		b.program += ".exe"
 	}
 	env := []string{"GOOS=" + p.os, "GOARCH=" + p.arch, "CGO_ENABLED=0"}
-	if _, err := output(ctx, checkout, env, "go", "build", "-buildvcs=true", "-trimpath", "-ldflags=-s -w", "-o", b.program, "./cmd/planls"); err != nil {
+	_, err := output(ctx, checkout, env, "go", "build", "-buildvcs=true", "-trimpath", "-ldflags=-s -w", "-o", b.program, "./cmd/planls")
+	if err != nil {
 		return b, err
 	}
 	info, err := buildinfo.ReadFile(b.program)

@@ -34,7 +34,8 @@ func Refusal(err error, at *hcl.Range) *hcl.Diagnostic {
 // nothing else of an operator's error.
 func Refused(diags hcl.Diagnostics) error {
 	for _, diag := range diags {
-		if _, reason, found := strings.Cut(diag.Detail, ErrLimit.Error()+": "); found && (diag.Summary == summary || diag.Summary == "Operation failed") {
+		_, reason, found := strings.Cut(diag.Detail, ErrLimit.Error()+": ")
+		if found && (diag.Summary == summary || diag.Summary == "Operation failed") {
 			return overLimit("%s", strings.TrimSuffix(reason, "."))
 		}
 	}
@@ -89,7 +90,9 @@ func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expressio
 
 type reader[T any] func(text []byte, name string, start hcl.Pos) (T, hcl.Diagnostics)
 
-func parseAlone(text []byte, name string, start hcl.Pos, lex reader[hclsyntax.Tokens], parse reader[hclsyntax.Expression]) (hclsyntax.Expression, hcl.Diagnostics) {
+func parseAlone(
+	text []byte, name string, start hcl.Pos, lex reader[hclsyntax.Tokens], parse reader[hclsyntax.Expression],
+) (hclsyntax.Expression, hcl.Diagnostics) {
 	refusals := checkNesting(text, name, start, lex)
 	if refusals == nil {
 		expr, diags := parse(text, name, start)

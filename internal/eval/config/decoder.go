@@ -292,7 +292,8 @@ func (d *decoder) use(ref *Ref, r reach) {
 	case ToTerraform:
 		attributes("workspace", "applying")
 		if ref.Words[0] == "tofu" && !d.dialect.Accepts(dialect.TofuFiles) {
-			d.fail(ref.Range, "Reference to undeclared resource", "%s does not have %s.%s", d.dialect, ref.Name, arrival(d.dialect, dialect.TofuFiles))
+			d.fail(ref.Range, "Reference to undeclared resource",
+				"%s does not have %s.%s", d.dialect, ref.Name, arrival(d.dialect, dialect.TofuFiles))
 		}
 	default:
 		d.shape = d.shape.Text(ref.Name)

@@ -212,8 +212,8 @@ func bareKey(key hcl.Expression) hcl.Expression {
 func (d *decoder) call() *Call {
 	c := &Call{Label: d.Labels[0], Providers: map[string]ProviderRef{}, Arguments: map[string]*Argument{}}
 	d.begin(&c.Decl, "module."+c.Label)
-	content, body, _ := d.partial("source!", "version", "count", "for_each", "depends_on", "providers", d.since(dialect.Enabled, "lifecycle{}"),
-		d.since(dialect.IgnoreNestedDeprecations, "ignore_nested_deprecations"))
+	content, body, _ := d.partial("source!", "version", "count", "for_each", "depends_on", "providers",
+		d.since(dialect.Enabled, "lifecycle{}"), d.since(dialect.IgnoreNestedDeprecations, "ignore_nested_deprecations"))
 	d.constant(content, "ignore_nested_deprecations", &c.IgnoreNestedDeprecations)
 	c.Source = d.expr(content.Attributes["source"], reach{})
 	c.Version = d.expr(content.Attributes["version"], reach{})

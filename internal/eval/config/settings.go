@@ -155,7 +155,9 @@ func (d *decoder) requiredProviders(s *Settings, b *hcl.Block) {
 						d.fail(alias.SourceRange(), "Invalid configuration_aliases value",
 							"An alias here is %s, a dot and a name.", attr.Name)
 					} else if len(alias) == 2 {
-						s.Aliases = append(s.Aliases, ProviderRef{Name: attr.Name, Alias: addr.StepName(alias[1]), Range: alias.SourceRange()})
+						s.Aliases = append(s.Aliases, ProviderRef{
+							Name: attr.Name, Alias: addr.StepName(alias[1]), Range: alias.SourceRange(),
+						})
 					}
 				}
 			default:

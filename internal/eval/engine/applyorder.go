@@ -54,7 +54,9 @@ type orderMemo struct {
 // applyCycle returns the error for a plan that cannot be put in order. It is for a plan with no other error.
 func (p *pass) applyCycle(counts plan.Counts) []source.Problem {
 	g, memo := p.engine.graph, &p.engine.order
-	mayAwaitCheck := counts.Read > 0 && slices.ContainsFunc(g.reporting, func(n *node) bool { return n.isCheckRead() && !n.module.IsRoot() })
+	mayAwaitCheck := counts.Read > 0 && slices.ContainsFunc(g.reporting, func(n *node) bool {
+		return n.isCheckRead() && !n.module.IsRoot()
+	})
 	if p.isStack() || counts.Delete+counts.Replace+counts.Forget == 0 && !mayAwaitCheck {
 		return nil
 	}
@@ -76,7 +78,8 @@ func (n *node) isCheckRead() bool { return n.resource() != nil && n.resource().C
 func (p *pass) describeCycle(cycle []*step) source.Problem {
 	advice := "Apply the edit in two parts, with the destroys first, or do without create_before_destroy."
 	if slices.ContainsFunc(cycle, func(s *step) bool { return s.change != nil && s.node.isCheckRead() }) {
-		advice = "The data source of a check is read after all other changes. Refer to an output of its module, and not to the whole module."
+		advice = "The data source of a check is read after all other changes. " +
+			"Refer to an output of its module, and not to the whole module."
 	}
 	problem := source.Problem{Detail: "Each of these changes has to be applied after the next, and the last after the first. " + advice}
 	var names []string

@@ -35,7 +35,8 @@ func (p *pass) assemble() *plan.Plan {
 		result.Counts.Add(r.Counts)
 	}
 	result.Outputs = p.outputs(stale)
-	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.wiringProblems(), p.refactoringProblems(), p.targetProblems(), p.lockProblems())
+	problems := slices.Concat(p.Config.Problems, p.graphProblems(), p.wiringProblems(),
+		p.refactoringProblems(), p.targetProblems(), p.lockProblems())
 	for _, n := range p.engine.graph.all {
 		for _, diag := range n.diags {
 			if !n.silences(diag) {

@@ -30,7 +30,8 @@ func (s *resourceEval) isCertain(c *plan.Change, prior cty.Value) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.ReplacePaths, func(path cty.Path) bool {
-		return s.surelyDiffers(path, prior, planned) || slices.ContainsFunc(contradicted, func(at cty.Path) bool { return at.HasPrefix(path) })
+		return s.surelyDiffers(path, prior, planned) ||
+			slices.ContainsFunc(contradicted, func(at cty.Path) bool { return at.HasPrefix(path) })
 	})
 }
 

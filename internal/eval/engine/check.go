@@ -157,7 +157,8 @@ func (r *run) selfReference(ref *config.Ref) {
 func (r *run) checkResourceRef(target *node, ref *config.Ref) {
 	decl, _ := target.decl.(*config.Resource)
 	if decl.Check != "" && decl.Check != r.node.name {
-		r.reportRef(ref, errorAt(ref.Range, "Reference to scoped resource", "%s belongs to %s, and can be used only there.", ref.Name, decl.Check))
+		r.reportRef(ref, errorAt(ref.Range, "Reference to scoped resource",
+			"%s belongs to %s, and can be used only there.", ref.Name, decl.Check))
 		return
 	}
 	rest := ref.Rest

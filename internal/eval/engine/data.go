@@ -31,7 +31,8 @@ func (s *resourceEval) planRead() *result {
 		return planned
 	}
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
-		if local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config); local && s.canReadFiles(paths) {
+		local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
+		if local && s.canReadFiles(paths) {
 			return s.readLive(paths, joinGaps(gaps, s.provider.gaps...))
 		}
 	}

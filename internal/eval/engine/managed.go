@@ -288,5 +288,6 @@ func (v *eval) permitted(c *plan.Change) bool {
 }
 
 func (v *eval) refuseDestroy(at addr.Instance) *result {
-	return v.fail(v.node.resource().Header, "Instance cannot be destroyed", "The plan would destroy %s, but it has lifecycle.prevent_destroy.", at)
+	return v.fail(v.node.resource().Header, "Instance cannot be destroyed",
+		"The plan would destroy %s, but it has lifecycle.prevent_destroy.", at)
 }

@@ -135,7 +135,8 @@ type reference struct {
 
 var referenceType = decodedType("reference", func(expr hcl.Expression, scope *hcl.EvalContext) (reference, hcl.Diagnostics) {
 	if !isReference(expr) {
-		return reference{cty.DynamicVal, errors.New("must be a direct reference to a string that is defined elsewhere, such as a local value")}, nil
+		err := errors.New("must be a direct reference to a string that is defined elsewhere, such as a local value")
+		return reference{cty.DynamicVal, err}, nil
 	}
 	v, diags := expr.Value(scope)
 	if diags.HasErrors() {

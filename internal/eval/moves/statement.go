@@ -85,7 +85,9 @@ func implied(t *config.Tree, decl config.Declaration, unmoved *Layout, d dialect
 		kind := decl.Repetition.Kind
 		g := unmoved.Groups[addr.Block{Module: t.Path, Resource: decl.Addr}]
 		if kind != addr.Named && g != nil && g.firstKeys[1-kind] {
-			return newStatement(t.Path, addr.Target{Resource: decl.Addr, Key: keys[1-kind]}, addr.Target{Resource: decl.Addr, Key: keys[kind]}, "")
+			from := addr.Target{Resource: decl.Addr, Key: keys[1-kind]}
+			to := addr.Target{Resource: decl.Addr, Key: keys[kind]}
+			return newStatement(t.Path, from, to, "")
 		}
 	case *config.Call:
 		if kind := decl.Repetition.Kind; kind != addr.Named && d.Has(dialect.ImpliedModuleMoves) {

@@ -18,7 +18,9 @@ const StateSubject = "the stack's state"
 
 // noState is what a plan rests on when it is given none.
 func (p *pass) noState() []plan.Gap {
-	gap := plan.Gap{Subject: StateSubject, Reason: "is not given, so everything is taken to be new", Remedy: "Give it with -state, or in .planls.hcl."}
+	gap := plan.Gap{
+		Subject: StateSubject, Reason: "is not given, so everything is taken to be new", Remedy: "Give it with -state, or in .planls.hcl.",
+	}
 	if p.Destroy {
 		gap.Reason = "is not given, so this plan to destroy everything finds nothing"
 	}
@@ -125,7 +127,8 @@ func problemsOf(component *plan.Component, part *part) []source.Problem {
 		}
 	}
 	return append(problems, source.Problem{
-		Severity: source.Warning, Summary: "Some objects will no longer be managed by Terraform", Range: component.At, Address: component.Addr.String(),
+		Severity: source.Warning, Summary: "Some objects will no longer be managed by Terraform",
+		Range: component.At, Address: component.Addr.String(),
 		Detail: "These are dropped from state, and not destroyed: " + listed(forgotten) + ".",
 	})
 }

@@ -99,8 +99,10 @@ func (p *pass) claimTheRest() {
 			}
 		case stored && len(p.prior.of(at).Objects) > 0:
 			p.problems = append(p.problems, source.Problem{
-				Summary: "Unclaimed component instance", Address: at.String(), Range: p.Config.Source.Anchor(at.Parent().Static(), at.Last().Name),
-				Detail: "State has objects in " + at.String() + ", which no block declares. Declare it again, or add a removed block to destroy or forget them.",
+				Summary: "Unclaimed component instance", Address: at.String(),
+				Range: p.Config.Source.Anchor(at.Parent().Static(), at.Last().Name),
+				Detail: "State has objects in " + at.String() + ", which no block declares. " +
+					"Declare it again, or add a removed block to destroy or forget them.",
 			})
 		}
 	}
@@ -114,7 +116,9 @@ func matches(pattern, instance addr.Module) bool {
 }
 
 func (p *pass) fail(c *engine.Component, summary, format string, args ...any) {
-	p.problems = append(p.problems, source.Problem{Summary: summary, Detail: fmt.Sprintf(format, args...), Range: p.headerOf(c), Address: c.Addr.String()})
+	p.problems = append(p.problems, source.Problem{
+		Summary: summary, Detail: fmt.Sprintf(format, args...), Range: p.headerOf(c), Address: c.Addr.String(),
+	})
 }
 
 // headerOf returns the block that claims an instance, or where that stood.
@@ -136,7 +140,8 @@ func (p *pass) planDepartures() {
 		visited[c.Addr] = true
 		for _, dependent := range p.dependentsOf(c.Addr) {
 			visit(dependent)
-			if own := p.instances[dependent.Addr]; c.Deferred == "" && !dependent.Blocked && own != nil && own.result != nil && own.result.Unfinished() {
+			own := p.instances[dependent.Addr]
+			if c.Deferred == "" && !dependent.Blocked && own != nil && own.result != nil && own.result.Unfinished() {
 				c.Deferred = dependent.Addr.String() + " depended on it, and is not fully planned"
 			}
 		}

@@ -87,21 +87,26 @@ func (m *migration) move() {
 			t.refusal = refusal{"Two objects mapped to one address", fmt.Sprintf("%s goes to %s too", other, t.at)}
 		}
 		if t.why != "" {
-			m.unclaimed, refused[t.refusal] = append(m.unclaimed, plan.Unclaimed{Addr: o.Addr, Why: t.why}), append(refused[t.refusal], o.Addr.String())
+			m.unclaimed = append(m.unclaimed, plan.Unclaimed{Addr: o.Addr, Why: t.why})
+			refused[t.refusal] = append(refused[t.refusal], o.Addr.String())
 			continue
 		}
-		taken[slot{t.at, o.Deposed}], m.result.Objects = o.Addr, append(m.result.Objects, movedTo(o, t.at))
+		taken[slot{t.at, o.Deposed}] = o.Addr
+		m.result.Objects = append(m.result.Objects, movedTo(o, t.at))
 	}
 	slices.SortFunc(m.unclaimed, func(a, b plan.Unclaimed) int { return cmp.Or(a.Addr.Compare(b.Addr), cmp.Compare(a.Why, b.Why)) })
 	m.unclaimed = slices.Compact(m.unclaimed)
 	for r, addresses := range refused {
-		m.problems = append(m.problems, source.Problem{Summary: r.summary, Detail: "The migration would leave out " + listed(slices.Compact(addresses)) + ", since " + r.why + "."})
+		m.problems = append(m.problems, source.Problem{
+			Summary: r.summary, Detail: "The migration would leave out " + listed(slices.Compact(addresses)) + ", since " + r.why + ".",
+		})
 	}
 }
 
 func (m Mapping) targetOf(from addr.Instance) target {
 	invalid := func(text string) target {
-		return target{refusal: refusal{"Invalid component instance", fmt.Sprintf("%q is not a component of the root stack, nor a resource in one", text)}}
+		why := fmt.Sprintf("%q is not a component of the root stack, nor a resource in one", text)
+		return target{refusal: refusal{"Invalid component instance", why}}
 	}
 	if text, mapped := m.Resources[from.String()]; mapped {
 		to, err := addr.ParseStackTarget(withPrefix(text))

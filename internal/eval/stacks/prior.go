@@ -94,6 +94,7 @@ func (p *prior) misfit() []source.Problem {
 	}
 	return []source.Problem{{
 		Summary: "This is not the state of a stack",
-		Detail:  fmt.Sprintf("%s belongs to no component. Give the state as that of one component, or preview its migration.", outside[0].Addr),
+		Detail: fmt.Sprintf("%s belongs to no component. Give the state as that of one component, or preview its migration.",
+			outside[0].Addr),
 	}}
 }

@@ -28,7 +28,10 @@ type Record struct {
 func (pl *Planner) Record() *Record { return pl.record }
 
 func (p *pass) keepRecord() {
-	r := &Record{State: p.prior.whole, stack: p.stack.Record(), instances: map[addr.Module]*engine.Record{}, blocks: map[addr.Module][]*engine.Record{}}
+	r := &Record{
+		State: p.prior.whole, stack: p.stack.Record(),
+		instances: map[addr.Module]*engine.Record{}, blocks: map[addr.Module][]*engine.Record{},
+	}
 	for _, at := range slices.SortedFunc(maps.Keys(p.instances), addr.Module.Compare) {
 		if own := p.instances[at].record; own != nil {
 			r.instances[at], r.blocks[at.Static()] = own, append(r.blocks[at.Static()], own)

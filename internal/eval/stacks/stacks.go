@@ -97,7 +97,9 @@ type pass struct {
 func (pl *Planner) Plan(ctx context.Context, in Inputs) (*plan.Plan, error) {
 	p := &pass{Planner: pl, Inputs: in, ctx: ctx, claims: map[addr.Module]*engine.Component{}}
 	if len(in.Targets)+len(in.Replace) > 0 {
-		p.problems = append(p.problems, source.Problem{Summary: "Unsupported flag", Detail: "A stack is always planned whole, so -target and -replace do not apply."})
+		p.problems = append(p.problems, source.Problem{
+			Summary: "Unsupported flag", Detail: "A stack is always planned whole, so -target and -replace do not apply.",
+		})
 	}
 	p.prior.update(in)
 

@@ -79,8 +79,13 @@ func ParseState(data []byte) (*state.State, error) {
 	return s, nil
 }
 
+// entryKinds has the reader of each kind of entry, by the first four letters of its key.
+var entryKinds = map[string]func(*state.State, string, *entry) error{
+	"RSRC": addObject, "CMPT": addComponent, "OTPT": addOutput, "VRBL": addVariable,
+}
+
 func addEntry(s *state.State, key string, raw json.RawMessage) error {
-	add := map[string]func(*state.State, string, *entry) error{"RSRC": addObject, "CMPT": addComponent, "OTPT": addOutput, "VRBL": addVariable}[key[:min(4, len(key))]]
+	add := entryKinds[key[:min(4, len(key))]]
 	if add == nil {
 		return errors.New("planls does not know this kind of entry")
 	}

@@ -110,8 +110,9 @@ func (f *frame) decrypt(args []string) (cty.Value, error) {
 
 func (f *frame) askAWS(function string) (cty.Value, error) {
 	assumesRole := f.e.option("TG_IAM_ASSUME_ROLE") != ""
+	setsRole := func(layer *frame) bool { return layer.file.root.attributes["iam_role"] != nil }
 	for _, top := range []*frame{f.top(), f.e.root} {
-		if top != nil && slices.ContainsFunc(top.layers(), func(layer *frame) bool { return layer.file.root.attributes["iam_role"] != nil }) {
+		if top != nil && slices.ContainsFunc(top.layers(), setsRole) {
 			assumesRole = true
 		}
 	}

@@ -213,7 +213,7 @@ func (d *dependency) mocks(why string) *value {
 	}
 	gap := plan.Gap{Subject: "dependency." + d.label, Reason: why + ", so mock_outputs stand in"}
 	return all.with(transform(all.Value, func(part cty.Value) cty.Value {
-		if unmarked, _ := part.Unmark(); isMapping(part) && unmarked.IsKnown() && !unmarked.IsNull() && unmarked.LengthInt() > 0 {
+		if plain, _ := part.Unmark(); isMapping(part) && plain.IsKnown() && !plain.IsNull() && plain.LengthInt() > 0 {
 			return part // a merge may take only some of its members
 		}
 		return part.Mark(gap)
@@ -231,7 +231,8 @@ func (d *dependency) withMocks(outputs cty.Value, dir string) *value {
 			return mocks
 		}
 		d.in.report.fail(d.at(), "The dependency has no outputs",
-			"Apply %s first, or give mock_outputs that are allowed for plan. If it has none to give, set skip_outputs.", d.in.e.relative(dir))
+			"Apply %s first, or give mock_outputs that are allowed for plan. If it has none to give, set skip_outputs.",
+			d.in.e.relative(dir))
 		return failure(d.at())
 	}
 	strategy := d.strategy()

@@ -155,7 +155,9 @@ func (r *report) fail(at source.Range, summary, detail string, args ...any) {
 }
 
 func (r *report) note(at source.Range, summary, detail string, args ...any) {
-	r.problems = append(r.problems, source.Problem{Severity: source.Note, Summary: summary, Detail: fmt.Sprintf(detail, args...), Range: at})
+	r.problems = append(r.problems, source.Problem{
+		Severity: source.Note, Summary: summary, Detail: fmt.Sprintf(detail, args...), Range: at,
+	})
 }
 
 // abandon reports an error after which nothing can be planned.

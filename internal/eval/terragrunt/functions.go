@@ -71,7 +71,7 @@ func init() {
 		"get_original_terragrunt_dir":    fact(func(f *frame) string { return f.original }),
 		"get_parent_terragrunt_dir":      text(0, 1, (*frame).parentDir),
 		"get_path_from_repo_root":        text(0, 0, fromRepository(filepath.Rel)),
-		"get_path_to_repo_root":          text(0, 0, fromRepository(func(top, dir string) (string, error) { return filepath.Rel(dir, top) })),
+		"get_path_to_repo_root":          text(0, 0, fromRepository(pathUp)),
 		"get_platform":                   fact(func(*frame) string { return runtime.GOOS }),
 		"get_repo_root":                  text(0, 0, fromRepository(func(top, _ string) (string, error) { return top, nil })),
 		"get_terraform_cli_args":         words(command),
@@ -328,3 +328,6 @@ func (f *frame) readVarFile(args []string) (cty.Value, error) {
 	}
 	return asText(all), nil
 }
+
+// pathUp returns the path from a folder up to the top of its repository.
+func pathUp(top, dir string) (string, error) { return filepath.Rel(dir, top) }

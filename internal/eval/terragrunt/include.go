@@ -56,7 +56,8 @@ func (f *frame) include(b *block) *include {
 		return nil
 	}
 	parent.dir, parent.original, parent.child = f.dir, f.original, f
-	return &include{label: b.label, strategy: cmp.Or(strategy, shallow), exposed: f.report.flag(f.get(b, "expose"), "expose"), frame: parent}
+	exposed := f.report.flag(f.get(b, "expose"), "expose")
+	return &include{label: b.label, strategy: cmp.Or(strategy, shallow), exposed: exposed, frame: parent}
 }
 
 // merged returns the includes that are merged into the file, the strongest first.

@@ -132,7 +132,8 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 		f.generate(m, t, b)
 	}
 	if backend != nil && backend.Generated() {
-		b := r.fieldsOf(&value{Value: backend.file, at: backend.At}, "", &shape{attributes: generateShape.attributes, required: []string{"path"}})
+		fileShape := &shape{attributes: generateShape.attributes, required: []string{"path"}}
+		b := r.fieldsOf(&value{Value: backend.file, at: backend.At}, "", fileShape)
 		b.values["contents"] = &value{Value: cty.StringVal(backend.text())}
 		f.generate(m, t, b)
 	}
@@ -275,7 +276,8 @@ func (f *frame) generate(m *Module, t *tree, b fields) {
 
 	switch exists := err == nil && !leftOver; {
 	case exists && (rule == "error" || strings.HasSuffix(rule, "_terragrunt") && !signed):
-		r.abandon(b.at, "The generated file exists", "The module already has %s, and %q does not allow this block to replace it.", name, rule)
+		r.abandon(b.at, "The generated file exists",
+			"The module already has %s, and %q does not allow this block to replace it.", name, rule)
 	case disabled && strings.HasPrefix(rule, "remove"):
 		t.removed[path] = true
 	case disabled || exists && rule == "skip":

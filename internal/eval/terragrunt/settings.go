@@ -112,9 +112,11 @@ func (u *Unit) noteHooks() {
 			if condition != nil && unmarked(condition).RawEquals(cty.False) {
 				continue
 			}
-			if !listed.IsWhollyKnown() || slices.ContainsFunc(textsOf(unmarked(listed)), func(c string) bool { return slices.Contains(commands, c) }) {
+			precedesPlan := func(c string) bool { return slices.Contains(commands, c) }
+			if !listed.IsWhollyKnown() || slices.ContainsFunc(textsOf(unmarked(listed)), precedesPlan) {
 				f.report.note(b.at, "The hook is not run",
-					"Terragrunt runs it before the plan. If it changes the module's files or variables, the real plan differs from this one.")
+					"Terragrunt runs it before the plan. "+
+						"If it changes the module's files or variables, the real plan differs from this one.")
 				if words := wordsOf(b.values["execute"]); slices.Contains(words, "workspace") {
 					u.workspaceHooks[b.label] = words
 				}
@@ -125,9 +127,10 @@ func (u *Unit) noteHooks() {
 
 // wordsOf returns the known words of a command, and of any line that it gives to a shell.
 func wordsOf(command *value) (words []string) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';|&", r) }
 	for _, part := range cty.DeepValues(unmarked(command)) {
 		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() {
-			words = append(words, strings.FieldsFunc(part.AsString(), func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';|&", r) })...)
+			words = append(words, strings.FieldsFunc(part.AsString(), isSeparator)...)
 		}
 	}
 	return words

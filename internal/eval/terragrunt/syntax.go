@@ -162,7 +162,8 @@ func (s *shape) decode(body hcl.Body) (b *block, diags hcl.Diagnostics) {
 		child.kind, child.label, child.header = found.Type, strings.Join(found.Labels, ""), found.DefRange
 		twice := slices.ContainsFunc(b.children(child.kind), func(other *block) bool { return other.label == child.label })
 		if twice && !mayRepeat(child) {
-			diags = append(diags, errorAt(child.header, "Duplicate block", "There is another %s block%s in this file.", child.kind, named(child)))
+			diags = append(diags, errorAt(child.header, "Duplicate block",
+				"There is another %s block%s in this file.", child.kind, named(child)))
 		}
 		b.blocks = append(b.blocks, child)
 	}

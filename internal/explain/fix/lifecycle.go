@@ -27,7 +27,8 @@ func (o *offer) lifecycle(found finding, all []finding) {
 	}
 	var ignored []string
 	for _, argument := range f.forcing(changes) {
-		if name := strings.FieldsFunc(argument.Name, func(r rune) bool { return r == '.' || r == '[' })[0]; !slices.Contains(ignored, name) {
+		name := strings.FieldsFunc(argument.Name, func(r rune) bool { return r == '.' || r == '[' })[0]
+		if !slices.Contains(ignored, name) {
 			ignored = append(ignored, name)
 		}
 	}

@@ -46,7 +46,8 @@ func sameChange(a, b *Change) bool {
 		return a.idle() == b.idle()
 	}
 	sameOrigin := a.MovedFrom == b.MovedFrom || a.MovedFrom != nil && b.MovedFrom != nil && *a.MovedFrom == *b.MovedFrom
-	return a.Action == b.Action && a.Maybe == b.Maybe && sameOrigin && (a.Importing == nil) == (b.Importing == nil) && sameValue(a.After, b.After)
+	sameImport := (a.Importing == nil) == (b.Importing == nil)
+	return a.Action == b.Action && a.Maybe == b.Maybe && sameOrigin && sameImport && sameValue(a.After, b.After)
 }
 
 func sameValue(a, b cty.Value) bool {

@@ -71,7 +71,9 @@ func (l *Ledger) Set() *Set {
 		printers := e.upstream()
 		isPublic := func(text string) bool {
 			// An old dependency may run against a new one, and then does not tell which is the copy.
-			return slices.ContainsFunc(printers, func(other *entry) bool { return other.prints(text) && !slices.Contains(other.upstream(), e) })
+			return slices.ContainsFunc(printers, func(other *entry) bool {
+				return other.prints(text) && !slices.Contains(other.upstream(), e)
+			})
 		}
 		slices.Sort(e.held)
 		all = append(all, slices.DeleteFunc(slices.Compact(slices.Clone(e.held)), isPublic)...)

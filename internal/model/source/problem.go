@@ -62,5 +62,6 @@ func (p Problem) SameAs(other Problem) bool {
 		}
 		return [2]string{r.File.Path, r.File.Text[r.Start:r.End]}
 	}
-	return p.Severity == other.Severity && p.Summary == other.Summary && p.Address == other.Address && subject(p.Range) == subject(other.Range)
+	return p.Severity == other.Severity && p.Summary == other.Summary && p.Address == other.Address &&
+		subject(p.Range) == subject(other.Range)
 }

@@ -63,7 +63,10 @@ func Parse(data []byte) (*State, error) {
 	if err := doc.identify(doc.Version); err != nil {
 		return nil, err
 	}
-	s := &State{TerraformVersion: doc.TerraformVersion, Lineage: doc.Lineage, Serial: doc.Serial, Outputs: make(map[string]Output, len(doc.Outputs))}
+	s := &State{
+		TerraformVersion: doc.TerraformVersion, Lineage: doc.Lineage, Serial: doc.Serial,
+		Outputs: make(map[string]Output, len(doc.Outputs)),
+	}
 	for name, stored := range doc.Outputs {
 		value, ok := typedValue(stored.Value, stored.Type)
 		if !ok {
@@ -125,7 +128,8 @@ func explain(data []byte, err error) error {
 		return err
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("the state is malformed: %q, on line %d, has the wrong type or form", semantic.JSONPointer, line(semantic.ByteOffset))
+		return fmt.Errorf("the state is malformed: %q, on line %d, has the wrong type or form",
+			semantic.JSONPointer, line(semantic.ByteOffset))
 	}
 	return errors.New("the state is malformed")
 }

@@ -288,7 +288,9 @@ func (g *generator) configureProviders(root *module) {
 	for _, provider := range g.providers {
 		for _, alias := range []string{"", "other"} {
 			if g.chance(map[string]int{"": 50, "other": 25}[alias]) {
-				g.configs = append(g.configs, &providerConfig{provider, alias, s.expr(map[string]kind{framework: str, legacy: mapping}[provider], 0)})
+				g.configs = append(g.configs, &providerConfig{
+					provider, alias, s.expr(map[string]kind{framework: str, legacy: mapping}[provider], 0),
+				})
 			}
 		}
 		if g.dialect.Has(dialect.ProviderForEach) && g.chance(30) {

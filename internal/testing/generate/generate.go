@@ -119,7 +119,9 @@ func newGenerator(seed uint64, d dialect.Dialect, nested bool) *generator {
 		series = 1
 	}
 	g := &generator{random: rand.New(rand.NewPCG(seed, series)), dialect: d, nested: nested}
-	g.providers = pick(g, [][]string{nil, {framework}, {framework}, {framework}, {legacy}, {legacy}, {framework, legacy}, {framework, legacy}})
+	g.providers = pick(g, [][]string{
+		nil, {framework}, {framework}, {framework}, {legacy}, {legacy}, {framework, legacy}, {framework, legacy},
+	})
 	g.root = g.newModule(0)
 	return g
 }

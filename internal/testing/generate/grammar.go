@@ -41,9 +41,12 @@ var literals = map[kind][]string{
 	"key":     {`"a"`, `"a"`, `"b"`, `"b"`, `"c"`, `"two words"`, `"10"`},
 
 	// Arguments of the test providers.
-	"name":     {`"n"`, `"m"`, `"o"`, `"p"`, `"n-${<str>}"`},
-	"text":     {`<str>`, `<str>`, `<str>`, `<str>`, `<heredoc>`, `<json>`},
-	"json":     {`jsonencode(<object>)`, `jsonencode(<object>)`, `jsonencode(<tuple>)`, `jsonencode({ Statement = [{ Action = <list>, Sid = <str> }] })`},
+	"name": {`"n"`, `"m"`, `"o"`, `"p"`, `"n-${<str>}"`},
+	"text": {`<str>`, `<str>`, `<str>`, `<str>`, `<heredoc>`, `<json>`},
+	"json": {
+		`jsonencode(<object>)`, `jsonencode(<object>)`, `jsonencode(<tuple>)`,
+		`jsonencode({ Statement = [{ Action = <list>, Sid = <str> }] })`,
+	},
 	"policy":   {`<json>`, `"{\"a\":1,\"b\":2}"`, `"{ \"b\": 2, \"a\": 1 }"`},
 	"caseless": {`"web"`, `"Web"`, `"WEB"`, `"db"`},
 	"size":     {`<num>`, `<num>`, `<num>`, `<num>`, `"7"`, `2000`},
@@ -62,14 +65,18 @@ var sequences = map[kind]shape{
 	"tuple":      {"[", ", ", "]", []string{`<any>`, `<object>`, `<str>`}, false, 4},
 	mapping:      stringMap,
 	"mapLiteral": stringMap,
-	"object":     {"{ ", ", ", " }", []string{`id = <any>`, `name = <str>`, `a = <any>`, `b = <any>`, `tags = <map>`, `"x y" = <list>`}, true, 4},
+	"object": {"{ ", ", ", " }", []string{
+		`id = <any>`, `name = <str>`, `a = <any>`, `b = <any>`, `tags = <map>`, `"x y" = <list>`,
+	}, true, 4},
 	settings: {"{ ", ", ", " }", []string{`label = <str>`, `label = null`, `size = <num>`, `tags = <map>`, `note = <str>`,
 		`inner = { mode = <str> }`, `inner = { zones = <list> }`}, true, 4},
 	"heredoc": {"<<-EOT\n  top\n  ", "\n  ", "\n  bottom\nEOT", []string{`plain`, `  indented`, `another line`, `value: ${<str>}`,
 		`size: ${<num>}`, `%{for s in <list>}[${s}]%{endfor}`}, false, 6},
 
-	"item":      {"{ ", ", ", " }", itemFields, true, 3},
-	"richItem":  {"{ ", ", ", " }", append([]string{`secret = <str>`, `mode = <str>`, `writeOnly| password_wo = <password>`}, itemFields...), true, 3},
+	"item": {"{ ", ", ", " }", itemFields, true, 3},
+	"richItem": {"{ ", ", ", " }", append([]string{
+		`secret = <str>`, `mode = <str>`, `writeOnly| password_wo = <password>`,
+	}, itemFields...), true, 3},
 	"items":     {"[", ", ", "]", []string{`<item>`}, false, 3},
 	"richItems": {"[", ", ", "]", []string{`<richItem>`}, false, 3},
 	"itemMap":   {"{ ", ", ", " }", []string{`a = <richItem>`, `b = <richItem>`, `"x y" = <richItem>`}, true, 3},
@@ -77,7 +84,9 @@ var sequences = map[kind]shape{
 }
 
 var (
-	stringMap  = shape{"{ ", ", ", " }", []string{`a = <str>`, `a = <str>`, `b = <str>`, `c = <str>`, `Name = <str>`, `"x y" = <str>`}, true, 4}
+	stringMap = shape{"{ ", ", ", " }", []string{
+		`a = <str>`, `a = <str>`, `b = <str>`, `c = <str>`, `Name = <str>`, `"x y" = <str>`,
+	}, true, 4}
 	itemFields = []string{`key = <str>`, `key = <str>`, `key = <str>`, `size = <num>`, `size = null`, `pinned = <str>`}
 )
 
@@ -98,7 +107,8 @@ var computed = map[kind][]string{
 	},
 	num: {
 		`(<num> + <num>)`, `(<num> * 2)`, `(<num> % 3)`, `floor(<num> / 2)`, `abs(<num> - <num>)`, `max(<num>, <num>)`,
-		`length(<list>)`, `length(<map>)`, `length(<str>)`, `sum([<num>, 1])`, `(<bool> ? <num> : <num>)`, `try(tonumber(regex("^[0-9]{1,2}$", <str>)), 7)`,
+		`length(<list>)`, `length(<map>)`, `length(<str>)`, `sum([<num>, 1])`, `(<bool> ? <num> : <num>)`,
+		`try(tonumber(regex("^[0-9]{1,2}$", <str>)), 7)`,
 		`secret| sensitive(<num>)`,
 	},
 	boolean: {
@@ -157,7 +167,8 @@ var faults = []string{
 	`resource "terraform_data" "%[1]s" { input = each.key }`,
 	`resource "terraform_data" "%[1]s" { input = terraform_data.%[1]s.id }`,
 	"locals {\n%[1]s_a = local.%[1]s_b\n%[1]s_b = local.%[1]s_a\n}",
-	"resource \"terraform_data\" \"%[1]s\" {\nlifecycle {\nprecondition {\ncondition = path.module == \"\"\nerror_message = \"No.\"\n}\n}\n}",
+	"resource \"terraform_data\" \"%[1]s\" {\nlifecycle {\n" +
+		"precondition {\ncondition = path.module == \"\"\nerror_message = \"No.\"\n}\n}\n}",
 	`function| output "%[1]s" { value = provider::framework::twice("error") }`,
 	"framework| resource \"framework_thing\" \"%[1]s\" {\nname = \"n\"\nsize = -1\n}",
 	"framework| resource \"framework_nest\" \"%[1]s\" {\nname = \"n\"\nlist_block {\nsize = -1\n}\n}",

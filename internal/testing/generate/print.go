@@ -101,7 +101,8 @@ func (d *decl) print(w *strings.Builder, m *module) {
 			w.WriteString("sensitive = true\n")
 		}
 	case check:
-		fmt.Fprintf(w, "check %q {\nassert {\ncondition = %s && path.module != \"\"\nerror_message = \"Only a warning.\"\n}\n", d.name, d.value)
+		fmt.Fprintf(w, "check %q {\nassert {\ncondition = %s && path.module != \"\"\nerror_message = \"Only a warning.\"\n}\n",
+			d.name, d.value)
 	case call:
 		up := map[bool]string{true: "./modules/", false: "../"}[m.depth == 0]
 		fmt.Fprintf(w, "module %q {\nsource = %q\n", d.name, up+d.child.name)

@@ -40,8 +40,10 @@ var (
 	legacyInner       = []blockSpec{{name: "inner", most: 2, body: bodySpec{args: legacyItem}}}
 	timeouts          = []blockSpec{{name: "timeouts", most: 1, body: bodySpec{args: []argSpec{{"create", "duration", 80}}}}}
 
-	thingArgs = []argSpec{{"name", "name", 100}, {"text", "text", 60}, {"size", "size", 30}, {"ratio", "fraction", 15}, {"flag", boolean, 20},
-		{"list", list, 30}, {"set", list, 30}, {"tags", "tags", 40}, {"picked", str, 12}, {"secret", str, 15}, {"password_wo", "password", 12}}
+	thingArgs = []argSpec{{"name", "name", 100}, {"text", "text", 60}, {"size", "size", 30},
+		{"ratio", "fraction", 15}, {"flag", boolean, 20},
+		{"list", list, 30}, {"set", list, 30}, {"tags", "tags", 40},
+		{"picked", str, 12}, {"secret", str, 15}, {"password_wo", "password", 12}}
 	thingExports = []export{{"%s.id", str, open, nil}, {"%s.revision", str, open, nil}, {"%s.token", str, secret, nil},
 		{"%s.name", str, secret, nil}, {"%s.tags", anything, secret, nil}, {"%s", anything, secret, nil}}
 	thingIgnorable = []string{"name", "text", "size", "list", "set", "tags", `tags["a"]`, "tags.Name", "picked", "secret"}
@@ -63,7 +65,9 @@ var frameworkThing = &typeSpec{
 
 var legacyThing = &typeSpec{
 	name: "legacy_thing", provider: legacy,
-	body:      bodySpec{append([]argSpec{{"zones", list, 15}, {"policy", "policy", 25}, {"caseless", "caseless", 15}}, thingArgs...), timeouts},
+	body: bodySpec{append([]argSpec{
+		{"zones", list, 15}, {"policy", "policy", 25}, {"caseless", "caseless", 15},
+	}, thingArgs...), timeouts},
 	exports:   append([]export{{"%s.tags_all", anything, open, nil}}, thingExports...),
 	ignorable: append([]string{"zones", "policy"}, thingIgnorable...),
 }
@@ -71,10 +75,12 @@ var legacyThing = &typeSpec{
 var frameworkNest = &typeSpec{
 	name: "framework_nest", provider: framework,
 	body: bodySpec{
-		[]argSpec{{"name", "name", 100}, {"one", "richItem", 30}, {"list", "richItems", 30}, {"set", "items", 30}, {"map", "itemMap", 30}, {"hidden", "items", 12}},
+		[]argSpec{{"name", "name", 100}, {"one", "richItem", 30}, {"list", "richItems", 30},
+			{"set", "items", 30}, {"map", "itemMap", 30}, {"hidden", "items", 12}},
 		[]blockSpec{
 			{name: "one_block", most: 1, body: bodySpec{args: frameworkRichItem}},
-			{name: "list_block", most: 3, body: bodySpec{frameworkRichItem, []blockSpec{{name: "inner", most: 2, body: bodySpec{args: frameworkItem}}}}},
+			{name: "list_block", most: 3, body: bodySpec{frameworkRichItem,
+				[]blockSpec{{name: "inner", most: 2, body: bodySpec{args: frameworkItem}}}}},
 			{name: "set_block", most: 2, body: bodySpec{args: append([]argSpec{{"secret", str, 15}}, frameworkItem...)}},
 			{name: "map_block", most: 2, labelled: true, body: bodySpec{args: frameworkItem}},
 			{name: "group_block", most: 1, body: bodySpec{args: frameworkItem[:1]}},

@@ -70,7 +70,8 @@ func (g *generator) rename(file, name string) bool {
 }
 
 func (g *generator) convertByHand() bool {
-	return g.replace(serviceFile, `count = length`, "for_each = toset") && g.replace(serviceFile, `var\.members\[count\.index\]`, "each.key")
+	return g.replace(serviceFile, `count = length`, "for_each = toset") &&
+		g.replace(serviceFile, `var\.members\[count\.index\]`, "each.key")
 }
 
 func (g *generator) cutAndPaste() bool {

@@ -86,7 +86,8 @@ func (s *Stack) openProviders(ctx context.Context, cache string) error {
 		Locks string `json:"dependency_locks_handle"`
 		Cache string `json:"provider_cache_handle"`
 	}
-	if err := s.server.call(ctx, dependenciesService+".CreateDependencyLocks", &opened, object{"provider_selections": selections}); err != nil {
+	request := object{"provider_selections": selections}
+	if err := s.server.call(ctx, dependenciesService+".CreateDependencyLocks", &opened, request); err != nil {
 		return err
 	}
 	err = s.server.call(ctx, dependenciesService+".OpenProviderPluginCache", &opened, object{"cache_dir": cache})
@@ -180,7 +181,9 @@ func (s *Stack) Apply(ctx context.Context, state State, p *Plan) (State, Diagnos
 	if err := s.server.call(ctx, stacksService+".OpenPlan", &opened, items...); err != nil {
 		return nil, nil, err
 	}
-	events, err := s.run(ctx, "ApplyStackChanges", object{"stack_config_handle": s.config, "plan_handle": opened.Plan, "input_values": p.inputs})
+	events, err := s.run(ctx, "ApplyStackChanges", object{
+		"stack_config_handle": s.config, "plan_handle": opened.Plan, "input_values": p.inputs,
+	})
 	next, diagnostics := fold(state, events)
 	return next, diagnostics, err
 }
@@ -197,7 +200,8 @@ func (s *Stack) Migrate(ctx context.Context, stateFile []byte, mapping Mapping) 
 		State       string `json:"state_handle"`
 		Diagnostics Diagnostics
 	}
-	if err := s.server.call(ctx, stacksService+".OpenTerraformState", &opened, object{"raw": stateFile}); err != nil || opened.Diagnostics.Err() != nil {
+	if err := s.server.call(ctx, stacksService+".OpenTerraformState", &opened, object{"raw": stateFile}); err != nil ||
+		opened.Diagnostics.Err() != nil {
 		return nil, opened.Diagnostics, err
 	}
 	events, err := s.run(ctx, "MigrateTerraformState", object{"config_handle": s.config, "state_handle": opened.State, "simple": mapping})

@@ -50,7 +50,8 @@ func answerOf(p *rpcapi.Plan) answer {
 	}
 	for _, r := range p.Resources {
 		e := entryOf(r.Change)
-		e.Deferred, e.Reason, e.ReplacePaths, e.MovedFrom, e.ImportID = r.Deferred, r.Reason, spellPaths(r.ReplacePaths), r.MovedFrom, r.ImportID
+		e.Deferred, e.Reason, e.ReplacePaths = r.Deferred, r.Reason, spellPaths(r.ReplacePaths)
+		e.MovedFrom, e.ImportID = r.MovedFrom, r.ImportID
 		if r.Importing && r.ImportID == "" {
 			e.ImportID = unknown
 		}

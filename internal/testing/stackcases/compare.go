@@ -60,7 +60,9 @@ func (c *Case) differences(dir string, p *plan.Plan, problems []source.Problem) 
 		g, found := got[key]
 		// Of a new object that replaces an old one, Terraform marks only what the configuration does, and not the schema.
 		if len(w.Actions) == 2 {
-			g.AfterSensitive = slices.DeleteFunc(g.AfterSensitive, func(path string) bool { return !slices.Contains(w.AfterSensitive, path) })
+			g.AfterSensitive = slices.DeleteFunc(g.AfterSensitive, func(path string) bool {
+				return !slices.Contains(w.AfterSensitive, path)
+			})
 		}
 		if wanted && encode(w) != encode(g) {
 			lines = append(lines, "- "+key+" "+encode(w))
@@ -85,7 +87,8 @@ func reports(dir string, p source.Problem, key string) bool {
 		p.Summary = theirs
 	}
 	return p.Severity != source.Note &&
-		(strings.HasPrefix(key, diagnosticKey(isError, place(dir, p), "")) && p.Range.File != nil || key == diagnosticKey(isError, "", p.Summary))
+		(strings.HasPrefix(key, diagnosticKey(isError, place(dir, p), "")) && p.Range.File != nil ||
+			key == diagnosticKey(isError, "", p.Summary))
 }
 
 func place(dir string, p source.Problem) string {
@@ -118,7 +121,9 @@ func asTerraform(p *plan.Plan) *rpcapi.Plan {
 			}
 			return valueOf(v)
 		}
-		out.Outputs = append(out.Outputs, rpcapi.Output{Name: o.Name, Change: rpcapi.Change{Actions: o.Action.Steps(), Before: mark(o.Before), After: mark(o.After)}})
+		out.Outputs = append(out.Outputs, rpcapi.Output{
+			Name: o.Name, Change: rpcapi.Change{Actions: o.Action.Steps(), Before: mark(o.Before), After: mark(o.After)},
+		})
 	}
 	return out
 }

@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	credentialName = regexp.MustCompile(`(?i)secret|passw|passphrase|token|credentials|conn_str|(access|private|encryption|customer)_key|authorization`)
+	credentialName = regexp.MustCompile(`(?i)secret|passw|passphrase|token|credentials|conn_str|` +
+		`(access|private|encryption|customer)_key|authorization`)
 	// quotedSource is the excerpt of the private folder's files with which the CLI places an error.
 	quotedSource = regexp.MustCompile(`(?m)^(  on .* line \d+.*:| +\d+: .*| +[│├].*)\n?`)
 	urlPassword  = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s@]+@`)

@@ -131,7 +131,8 @@ func Choose(declared Declared, recorded Recorded, extra map[string]any) (Choice,
 	case declared.Type == "":
 		return Choice{}, errors.New("backend_config is set, and the configuration declares no backend")
 	case declared.Partial:
-		return Choice{}, fmt.Errorf("the %s backend has arguments that are not constants, so the folder must be initialised with them first", declared.Type)
+		return Choice{}, fmt.Errorf("the %s backend has arguments that are not constants, "+
+			"so the folder must be initialised with them first", declared.Type)
 	}
 	// The record is for another environment, so none of it applies: a leftover bucket or key would
 	// name the wrong state.
@@ -159,10 +160,15 @@ func (s Settings) LocalPath(dir, workspace string) string {
 	return filepath.Join(setting("workspace_dir", "terraform.tfstate.d"), workspace, "terraform.tfstate")
 }
 
+// labelArguments are the arguments of any backend that say where its state is, from the outside in.
+var labelArguments = []string{
+	"organization", "bucket", "storage_account_name", "container_name", "prefix", "key", "path", "schema_name", "secret_suffix",
+}
+
 // Label names the state for people, by those arguments that hold no credential.
 func (s Settings) Label() string {
 	var parts []string
-	for _, name := range []string{"organization", "bucket", "storage_account_name", "container_name", "prefix", "key", "path", "schema_name", "secret_suffix"} {
+	for _, name := range labelArguments {
 		if part, _ := s.Values[name].(string); part != "" {
 			parts = append(parts, part)
 		}

@@ -129,7 +129,9 @@ func readersOf(record *engine.Record, block addr.Block, decl *config.Resource, d
 }
 
 // placeArguments have a default, so that one which is not known must not pass for one that is not set.
-var placeArguments = []string{"path", "workspace_dir", "workspace_key_prefix", "prefix", "workspaces", "schema_name", "namespace", "address"}
+var placeArguments = []string{
+	"path", "workspace_dir", "workspace_key_prefix", "prefix", "workspaces", "schema_name", "namespace", "address",
+}
 
 // identityOf returns the identity of the state that a reader's arguments name, or "" if that is not known.
 func identityOf(typeName string, arguments map[string]cty.Value, dir string) string {

@@ -31,7 +31,8 @@ type details struct {
 
 func (d *details) Caption(now time.Time) unit.Caption {
 	c := unit.Caption{
-		Label: d.stack, Target: "the selected stack", Ages: !d.started.IsZero(), Brief: "no preview", Summary: "No preview yet", Previews: true,
+		Label: d.stack, Target: "the selected stack", Ages: !d.started.IsZero(),
+		Brief: "no preview", Summary: "No preview yet", Previews: true,
 	}
 	if loaded := d.planner.loaded; loaded != nil {
 		c.Label, c.Target, c.Lens = "saved plan", "saved plan "+loaded.name, closing
@@ -66,7 +67,9 @@ func (d *details) Offers() []unit.Offer {
 	}
 	for _, name := range d.result.Environments {
 		if name != cmp.Or(d.result.ID.Environment, d.stack) {
-			offers = append(offers, unit.Offer{Title: "select the stack " + name, Command: unit.CommandSelectEnvironment, Arguments: []string{name}})
+			offers = append(offers, unit.Offer{
+				Title: "select the stack " + name, Command: unit.CommandSelectEnvironment, Arguments: []string{name},
+			})
 		}
 	}
 	return offers
@@ -84,7 +87,8 @@ func (d *details) Task(command unit.Command) (unit.Task, error) {
 	case command != unit.CommandPreview:
 		return nil, errors.New("a Pulumi project has nothing to verify; run a preview")
 	case p.spec.Untrusted != "":
-		return nil, fmt.Errorf("a preview runs the program, and this folder is not trusted; to allow it, run `planls trust` in %s", p.spec.Untrusted)
+		return nil, fmt.Errorf("a preview runs the program, and this folder is not trusted; to allow it, run `planls trust` in %s",
+			p.spec.Untrusted)
 	}
 	return func(ctx context.Context, _ unit.Dialog) (*unit.Outcome, error) {
 		return &unit.Outcome{}, p.runner.run(ctx, p.spec)

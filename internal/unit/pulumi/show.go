@@ -17,7 +17,8 @@ func Wrote(data []byte) bool { return pulumiplan.Detect(data) }
 // Show interprets what Pulumi wrote, in the project at or above the working folder if there is one.
 func Show(_ context.Context, file unit.PlanFile) (*plan.Plan, error) {
 	if file.WantsTerraformForm {
-		return nil, fmt.Errorf("%s is from Pulumi, and has no form in Terraform's formats; use -format=clear, annotated or markdown", file.Name)
+		return nil, fmt.Errorf("%s is from Pulumi, and has no form in Terraform's formats; use -format=clear, annotated or markdown",
+			file.Name)
 	}
 	doc, err := pulumiplan.Parse(file.Data)
 	if err != nil {

@@ -43,7 +43,8 @@ func Read(ctx context.Context, path string, over Source) (unit.Kind, error) {
 		return nil, err
 	}
 	providers := over.Providers.Open(pool.Options{
-		Dir: t.WorkDir, LockDir: t.Dir, DataDir: t.DataDir, CacheDir: t.Env.CacheDir(), Trusted: over.Trusted, Dialect: doc.Dialect(), Env: t.Env,
+		Dir: t.WorkDir, LockDir: t.Dir, DataDir: t.DataDir, CacheDir: t.Env.CacheDir(),
+		Trusted: over.Trusted, Dialect: doc.Dialect(), Env: t.Env,
 	})
 	defer providers.Close()
 	read, err := doc.Plan(ctx, doc.Dialect(), providers)

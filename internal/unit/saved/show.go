@@ -51,7 +51,8 @@ func asJSON(ctx context.Context, file unit.PlanFile) ([]byte, error) {
 	}
 	data, err := showJSON(ctx, file.Env, file.Dir, nil, file.Path, clis...)
 	if err != nil {
-		return nil, fmt.Errorf("%s is a binary plan, which only the CLI that made it can read, in its initialised folder:\n%w", file.Name, err)
+		return nil, fmt.Errorf("%s is a binary plan, which only the CLI that made it can read, in its initialised folder:\n%w",
+			file.Name, err)
 	}
 	return data, nil
 }

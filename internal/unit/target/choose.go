@@ -117,7 +117,8 @@ func (t *Target) checkBinding(all []*environment, chosen *environment, choices C
 	case slices.ContainsFunc(stateOf, func(name string) bool { return slices.Contains(inUse, name) }):
 	case len(stateOf) > 0 && len(inUse) > 0:
 		t.qualify(source.Warning, "The variables and the state may be of different environments", fmt.Sprintf(
-			"The variables are those of %q, but the state (%s) looks like that of %q. Bind each environment to its workspace or backend_config in %s.",
+			"The variables are those of %q, but the state (%s) looks like that of %q. "+
+				"Bind each environment to its workspace or backend_config in %s.",
 			inUse[0], t, stateOf[0], SettingsFile))
 	case len(inUse) > 0 || len(given) > 0:
 	case len(stateOf) > 0 && (all[0].declared || len(find(all, stateOf[0]).vars) > 0):
@@ -136,8 +137,9 @@ func (t *Target) environmentsOfState(all []*environment) (names []string) {
 			return []string{e.name}
 		}
 	}
+	isSeparator := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
 	words := func(text string) string {
-		return " " + strings.Join(strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }), " ") + " "
+		return " " + strings.Join(strings.FieldsFunc(text, isSeparator), " ") + " "
 	}
 	place := t.Backend.Label()
 	if t.StatePath != "" {

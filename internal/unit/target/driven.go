@@ -103,7 +103,8 @@ func ResolveDriven(disk source.FS, dir string, scope []string, env environ.Env, 
 			fmt.Sprintf("%s declares %s. Select one in the editor, or with -env.", SettingsFile, strings.Join(t.Environments, ", ")))
 	}
 	if chosen == nil {
-		t.report(source.Error, unknownState, fmt.Sprintf("There is no environment %q: declare it in %s.", choices.Environment, SettingsFile))
+		t.report(source.Error, unknownState,
+			fmt.Sprintf("There is no environment %q: declare it in %s.", choices.Environment, SettingsFile))
 		return t
 	}
 	t.Environment, t.Wrapper, t.Extras = chosen.name, chosen.command, t.under(chosen.extras)

@@ -64,7 +64,8 @@ func (r *settingsReader) readExtras(content *hcl.BodyContent) Extras {
 			instance, err = addr.Instance(inStack), nil
 		}
 		if err != nil || instance.Resource.Mode != addr.Data {
-			r.fail(block.LabelRanges[0], "Invalid stand-in", `It needs the address of a data source, such as "data.aws_ami.base" or "module.net.data.aws_vpc.main".`)
+			r.fail(block.LabelRanges[0], "Invalid stand-in",
+				`It needs the address of a data source, such as "data.aws_ami.base" or "module.net.data.aws_vpc.main".`)
 			continue
 		}
 		if _, repeated := x.StandIns[instance.String()]; repeated {

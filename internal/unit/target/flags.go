@@ -28,7 +28,9 @@ type Flag struct {
 	Word        int
 }
 
-var takesValue = []string{"var", "var-file", "target", "replace", "exclude", "state", "backend-config", "out", "parallelism", "lock-timeout"}
+var takesValue = []string{
+	"var", "var-file", "target", "replace", "exclude", "state", "backend-config", "out", "parallelism", "lock-timeout",
+}
 
 // SplitFlags pairs each flag with its value, whether that follows an equals sign or is the next argument.
 func SplitFlags(words []string) (all []Flag) {

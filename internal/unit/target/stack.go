@@ -164,7 +164,7 @@ func (e *environment) readMigration(value cty.Value) error {
 			return errors.New(`the address of a module or a resource must map to one in the stack, as "module.net" = "component.network"`)
 		case !from.IsModule():
 			e.migratedResources[from.String()] = to.String()
-		case from.Module.Depth() != 1 || from.Module != from.Module.Static() || !to.IsModule() || to.Module.Depth() != 1 || !to.Module.Last().IsComponent() || to.Module != to.Module.Static():
+		case !isPlainCall(from.Module) || !to.IsModule() || !isPlainCall(to.Module) || !to.Module.Last().IsComponent():
 			return errors.New("a module of the root maps to a component of the stack, both without keys")
 		default:
 			e.migratedModules[from.Module.Last().Name] = strings.TrimPrefix(to.Module.Last().Name, addr.ComponentStep(""))
@@ -207,3 +207,6 @@ func (t *Target) StateParts() map[string]string {
 	}
 	return t.Stack.ComponentStates
 }
+
+// isPlainCall reports whether an address is that of a call in the root, with no key.
+func isPlainCall(m addr.Module) bool { return m.Depth() == 1 && m == m.Static() }

@@ -167,7 +167,8 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		return nil
 	case t.Backend.Caveat != "":
 		t.qualify(source.Warning, "The backend differs from what init recorded", fmt.Sprintf(
-			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.", t.Backend.Caveat, t.Dialect.Command()))
+			"%s The plan uses the state that init recorded. If that is out of date, run `%s init` again.",
+			t.Backend.Caveat, t.Dialect.Command()))
 	}
 	if t.Backend.OnServer() && t.Backend.Initialised {
 		t.report(source.Note, "Variables kept on the server are not used",
@@ -182,7 +183,8 @@ func (t *Target) resolve(disk source.FS, all []*environment, choices Choices) er
 		}
 		t.explainNoState(disk, named != "", declared || chosen.ownsRoot)
 	} else if named != "" && isEmpty(disk, named) { // as a failed `state pull > FILE` leaves it
-		t.qualify(source.Warning, "The state file is empty", t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
+		t.qualify(source.Warning, "The state file is empty",
+			t.Relative(named)+" holds no state. If it was exported, the export may have failed.")
 	}
 	if t.StatePath != "" || t.Backend.CanOpen() { // before init, it is too early to say whose state this is
 		t.checkBinding(all, chosen, choices)
@@ -220,7 +222,8 @@ func (t *Target) explainNoState(disk source.FS, named, declared bool) {
 	case named:
 		t.qualify(source.Warning, "The state file does not exist", t.StatePath+" is not there, so the plan creates everything.")
 	case t.Workspace != backend.DefaultWorkspace && missing(disk, filepath.Dir(t.StatePath)):
-		t.qualify(source.Warning, "The workspace does not exist", fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
+		t.qualify(source.Warning, "The workspace does not exist",
+			fmt.Sprintf("There is no workspace %q, so the plan creates everything.", t.Workspace))
 	case !declared && missing(disk, t.DataDir):
 		t.Absent = "This folder has no backend, no state and no .terraform, so it may be a library module. " +
 			"Run init here, open a root that calls it, or name a target in " + SettingsFile + "."

@@ -135,7 +135,9 @@ func (s shell) answer(ctx context.Context, call tg.Call) tg.Answer {
 	lines := strings.Split(strings.TrimSpace(backend.Discreet(err.Error(), backend.Settings{}, s.env)), "\n")
 	why := strings.TrimSuffix(lines[len(lines)-1], ".")
 	if _, err := os.Stat(filepath.Join(dir, tg.UnitFile)); err != nil && strings.Contains(dir, tg.StackDir) {
-		return tg.Answer{Missing: plan.Gap{Reason: "may need the unit's files", Remedy: "Run `terragrunt stack generate`, and reload the state."}}
+		return tg.Answer{Missing: plan.Gap{
+			Reason: "may need the unit's files", Remedy: "Run `terragrunt stack generate`, and reload the state.",
+		}}
 	}
 	if call.Function == "run_cmd" && hasFailed(err) {
 		return tg.Answer{Err: errors.New(why)}

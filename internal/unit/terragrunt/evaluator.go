@@ -49,7 +49,8 @@ func (e *evaluator) Prepare(sources live.Sources, options config.Options) (sourc
 	if e.obstacles != nil && len(sources.Outputs) > 0 {
 		// A provider block that is generated from an id to come cannot be written yet.
 		e.gaps = []plan.Gap{{
-			Subject: "the effect of its dependencies' changes", Reason: "is not known until they are applied", Remedy: firstError(e.obstacles),
+			Subject: "the effect of its dependencies' changes", Reason: "is not known until they are applied",
+			Remedy: firstError(e.obstacles),
 		}}
 		e.unit = e.parser.Evaluate(e.facts.world(sources.Files, dir, nil), dir)
 		e.obstacles = obstaclesOf(e.unit)

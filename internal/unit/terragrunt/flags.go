@@ -31,7 +31,9 @@ func flagsIn(u *tg.Unit, dir string) (all flags) {
 			why = target.NotReproduced
 		}
 		if why != "" {
-			all.problems = append(all.problems, source.Problem{Summary: "Cannot follow -" + f.Name, Detail: why, Range: u.Arguments[f.Word].At})
+			all.problems = append(all.problems, source.Problem{
+				Summary: "Cannot follow -" + f.Name, Detail: why, Range: u.Arguments[f.Word].At,
+			})
 		}
 	}
 	return all

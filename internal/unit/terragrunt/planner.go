@@ -81,7 +81,8 @@ func (f *facts) world(files source.FS, dir string, planned map[unit.StateID]cty.
 		if outputs, known := f.outputs[other]; known {
 			return outputs
 		}
-		return cty.DynamicVal.Mark(plan.Gap{Subject: "the state of " + source.Relative(dir, other), Reason: "is not read until the file is saved"})
+		gap := plan.Gap{Subject: "the state of " + source.Relative(dir, other), Reason: "is not read until the file is saved"}
+		return cty.DynamicVal.Mark(gap)
 	}
 	return w
 }

@@ -60,10 +60,12 @@ func telling(leaves []leaf, c *plan.Change, cli, own *plan.Plan) []leaf {
 	}
 	var written, relevant []leaf
 	for _, l := range leaves {
-		switch attribute := cty.GetAttrPath(l.steps[0]); {
+		attribute := cty.GetAttrPath(l.steps[0])
+		covers := func(path cty.Path) bool { return len(path) == 0 || path.HasPrefix(attribute) }
+		switch {
 		case len(named(parts, l.steps[0])) > 0:
 			written = append(written, l)
-		case undoes(cli, c.Addr, l.steps[0]) || slices.ContainsFunc(cli.Saved.Relevant[c.Addr], func(path cty.Path) bool { return len(path) == 0 || path.HasPrefix(attribute) }):
+		case undoes(cli, c.Addr, l.steps[0]) || slices.ContainsFunc(cli.Saved.Relevant[c.Addr], covers):
 			relevant = append(relevant, l)
 		}
 	}
@@ -162,7 +164,10 @@ func (v *Verdict) driftProblems(p *plan.Plan, places places) []source.Problem {
 	}
 	problems := make([]source.Problem, len(all))
 	for i, f := range all {
-		problems[i] = source.Problem{Severity: source.Note, Summary: fmt.Sprintf("Changed outside %s: %s", v.Plan.Dialect, f.lines[0]), Range: f.at, Detail: listed(f.lines[1:])}
+		problems[i] = source.Problem{
+			Severity: source.Note, Summary: fmt.Sprintf("Changed outside %s: %s", v.Plan.Dialect, f.lines[0]),
+			Range: f.at, Detail: listed(f.lines[1:]),
+		}
 		if f.undone {
 			problems[i].Severity = source.Warning
 		}

@@ -48,7 +48,9 @@ func Learn(ctx context.Context, text []byte, from *state.State, own *plan.Plan, 
 	if err != nil {
 		return nil, err
 	}
-	f := &Facts{State: new(*from), read: map[string]bool{}, imported: map[string]cty.Value{}, stamp: fmt.Sprintf("%x", sum.Of(string(text)))}
+	f := &Facts{
+		State: new(*from), read: map[string]bool{}, imported: map[string]cty.Value{}, stamp: fmt.Sprintf("%x", sum.Of(string(text))),
+	}
 	f.Plan, err = doc.Plan(ctx, d, providers)
 	if err != nil {
 		return nil, err

@@ -72,7 +72,9 @@ func (o *Overlay) ruleOutputs(p *plan.Plan) (settled []plan.Gap) {
 	p.Outputs = slices.Clone(p.Outputs)
 	for i, own := range p.Outputs {
 		pair, ruled := o.outputs[own.Name]
-		if then := pair[0]; ruled && own.Action == then.Action && own.Certainty == then.Certainty && own.Sensitive == then.Sensitive && same(own.After, then.After) {
+		then := pair[0]
+		if ruled && own.Action == then.Action && own.Certainty == then.Certainty && own.Sensitive == then.Sensitive &&
+			same(own.After, then.After) {
 			p.Outputs[i], settled = pair[1], append(settled, own.Gaps...)
 		}
 	}

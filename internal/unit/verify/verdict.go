@@ -242,7 +242,8 @@ func (v *Verdict) Overrule(problems []source.Problem) []source.Problem {
 	for i, p := range problems {
 		if slices.ContainsFunc(v.overruled, func(old source.Problem) bool { return sameProblem(old, p) }) {
 			problems[i].Severity = source.Warning
-			problems[i].Detail = strings.TrimSpace(fmt.Sprintf("%s\n%s found no such error at the last verify. Go by %[2]s.", p.Detail, v.Plan.Dialect))
+			detail := fmt.Sprintf("%s\n%s found no such error at the last verify. Go by %[2]s.", p.Detail, v.Plan.Dialect)
+			problems[i].Detail = strings.TrimSpace(detail)
 		}
 	}
 	return problems
@@ -255,7 +256,8 @@ func sameProblem(a, b source.Problem) bool {
 		}
 		return r.File.Text[r.Start:r.End]
 	}
-	return a.Severity == b.Severity && a.Summary == b.Summary && a.Detail == b.Detail && a.Address == b.Address && text(a.Range) == text(b.Range)
+	return a.Severity == b.Severity && a.Summary == b.Summary && a.Detail == b.Detail && a.Address == b.Address &&
+		text(a.Range) == text(b.Range)
 }
 
 func listed(lines []string) string {

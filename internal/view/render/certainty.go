@@ -10,7 +10,8 @@ import (
 
 // inDoubt reports whether the real CLI's plan could differ for a reason that planls knows of.
 func inDoubt(p *plan.Plan) bool {
-	return p.Stale || len(p.Gaps)+len(p.Caveats) > 0 || p.Counts.Assumed > 0 || p.Counts.Deferred > 0 || p.Preview != nil && p.Saved.Incomplete
+	return p.Stale || len(p.Gaps)+len(p.Caveats) > 0 || p.Counts.Assumed > 0 || p.Counts.Deferred > 0 ||
+		p.Preview != nil && p.Saved.Incomplete
 }
 
 // doubts returns a sentence or two on each thing that makes a plan less than certain.

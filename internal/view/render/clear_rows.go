@@ -266,7 +266,8 @@ func (l *layout) container(n *diff.Node, s slot, call, endCall string) {
 		head = s.path + " "
 	}
 	whole := n.Op == diff.Add || n.Op == diff.Remove
-	if short := (&layout{width: shortWidth}).oneLine(n); whole && !strings.Contains(short, "…") && !n.Forcing() && (n.Kind != diff.Block || len(n.Children) == 0) {
+	short := (&layout{width: shortWidth}).oneLine(n)
+	if whole && !strings.Contains(short, "…") && !n.Forcing() && (n.Kind != diff.Block || len(n.Children) == 0) {
 		l.add(n.Op, s.depth, head+call+short+endCall, s.remark())
 		return
 	}

@@ -13,7 +13,8 @@ func Comparison(w io.Writer, c *plan.Comparison, opts Options) error {
 	out := clearWriter{palette: opts.palette()}
 	out.section(section{"Real differences", groupChanges(c.Real, c.Secrets, stateStyle(unbounded))})
 	for _, remark := range c.Remarks {
-		out.WriteString(out.paint(out.yellow, "~ changed") + " " + out.paint(out.bold, Printable(maskedAddress(remark.Addr, c.Secrets).String())) + "\n")
+		address := Printable(maskedAddress(remark.Addr, c.Secrets).String())
+		out.WriteString(out.paint(out.yellow, "~ changed") + " " + out.paint(out.bold, address) + "\n")
 		out.rows([]row{{op: diff.Update, text: Printable(remark.Text)}})
 	}
 	var rows []row
@@ -21,7 +22,8 @@ func Comparison(w io.Writer, c *plan.Comparison, opts Options) error {
 		rows = append(rows, outputRows(o, c.Secrets, unbounded)...)
 	}
 	out.outputs(rows)
-	out.section(section{"Noise from the legacy SDK, which does not tell null from empty or zero", groupChanges(c.Noise, c.Secrets, stateStyle(unbounded))})
+	noise := groupChanges(c.Noise, c.Secrets, stateStyle(unbounded))
+	out.section(section{"Noise from the legacy SDK, which does not tell null from empty or zero", noise})
 
 	parts := []string{"No real differences"}
 	if c.Differs() {

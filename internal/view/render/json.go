@@ -37,7 +37,8 @@ func JSON(w io.Writer, p *plan.Plan) error {
 		doc.Variables[name] = planjson.Variable{Value: knownPart(v)}
 	}
 	for _, o := range p.Opened {
-		change := resourceChange(&plan.Change{Addr: o.Addr, Provider: o.Provider, Before: cty.NullVal(cty.EmptyObject), After: cty.NullVal(cty.EmptyObject)})
+		null := cty.NullVal(cty.EmptyObject)
+		change := resourceChange(&plan.Change{Addr: o.Addr, Provider: o.Provider, Before: null, After: null})
 		change.Change.Actions = []string{"open"}
 		doc.ResourceChanges = append(doc.ResourceChanges, change)
 	}

@@ -48,7 +48,9 @@ func (o opener) object(v cty.Value, attributes map[string]*schema.Attribute, blo
 	return cty.ObjectVal(members)
 }
 
-func (o opener) nested(v cty.Value, nesting schema.Nesting, attributes map[string]*schema.Attribute, blocks map[string]*schema.NestedBlock, at cty.Path) cty.Value {
+func (o opener) nested(
+	v cty.Value, nesting schema.Nesting, attributes map[string]*schema.Attribute, blocks map[string]*schema.NestedBlock, at cty.Path,
+) cty.Value {
 	if slices.ContainsFunc(o, at.Equals) {
 		v, _ = v.Unmark()
 	}

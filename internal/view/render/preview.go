@@ -30,7 +30,8 @@ var bridgedNames = map[string]string{
 	"aws_rds_instance": "aws_db_instance", "aws_rds_snapshot": "aws_db_snapshot", "aws_rds_cluster_snapshot": "aws_db_cluster_snapshot",
 	"aws_s3_bucket_v2": "aws_s3_bucket", "azurerm_keyvault_key_vault": "azurerm_key_vault", "azurerm_keyvault_key": "azurerm_key_vault_key",
 	"azurerm_compute_managed_disk": "azurerm_managed_disk", "google_secretmanager_secret": "google_secret_manager_secret",
-	"kubernetes_core_persistent_volume": "kubernetes_persistent_volume", "kubernetes_core_persistent_volume_claim": "kubernetes_persistent_volume_claim",
+	"kubernetes_core_persistent_volume":       "kubernetes_persistent_volume",
+	"kubernetes_core_persistent_volume_claim": "kubernetes_persistent_volume_claim",
 }
 
 // terraformType guesses the type that a Pulumi type such as aws:s3/bucket:Bucket is bridged from. It

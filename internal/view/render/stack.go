@@ -90,7 +90,8 @@ const maxComponents = 40
 func ComponentList(p *plan.Plan, components []*plan.Component) string {
 	var out strings.Builder
 	for _, row := range componentRows(p, components[:min(len(components), maxComponents)]) {
-		out.WriteString("- " + code(shorten(row[0], commentBounds.width)) + " " + EscapeMarkdown(shorten(row[1], commentBounds.width)) + "\n")
+		name, text := shorten(row[0], commentBounds.width), shorten(row[1], commentBounds.width)
+		out.WriteString("- " + code(name) + " " + EscapeMarkdown(text) + "\n")
 	}
 	if len(components) > maxComponents {
 		fmt.Fprintf(&out, "- … and %d more\n", len(components)-maxComponents)
@@ -139,7 +140,9 @@ func migrationNotes(p *plan.Plan) []string {
 	if p.Stack == nil || !p.Stack.Migration {
 		return nil
 	}
-	notes := []string{"Migration preview: the state is an ordinary one, and this is the plan that would follow its migration. Nothing is written."}
+	notes := []string{
+		"Migration preview: the state is an ordinary one, and this is the plan that would follow its migration. Nothing is written.",
+	}
 	for _, u := range p.Stack.Unclaimed {
 		notes = append(notes, p.Secrets.Mask(fmt.Sprintf("Unclaimed: %s: %s", maskedAddress(u.Addr, p.Secrets), sentence(u.Why))))
 	}

@@ -81,7 +81,8 @@ func (w *cliWriter) plan(p *plan.Plan) {
 		w.put("\nChanges to Outputs:\n", outputs)
 		if len(changes) == 0 && !p.Failed() && p.Counts.Deferred == 0 {
 			w.put("\n")
-			w.prose("You can apply this plan to save these new output values to the %s state, without changing any real infrastructure.", w.dialect)
+			w.prose("You can apply this plan to save these new output values to the %s state, without changing any real infrastructure.",
+				w.dialect)
 		}
 	}
 }
@@ -101,13 +102,15 @@ func (w *cliWriter) nothing(p *plan.Plan, drifted bool) {
 	case refreshOnly && drifted:
 	case refreshOnly:
 		verdict("Your infrastructure still matches the configuration.")
-		w.prose("%s has checked that the real remote objects still match the result of your most recent changes, and found no differences.", w.dialect)
+		w.prose("%s has checked that the real remote objects still match the result of your most recent changes, and found no differences.",
+			w.dialect)
 	case p.Destroy:
 		verdict("No objects need to be destroyed.")
 		w.prose("Either you have not created any objects yet or the existing objects were already deleted outside of %s.", w.dialect)
 	default:
 		verdict("Your infrastructure matches the configuration.")
-		w.prose("%s has compared your real infrastructure against your configuration and found no differences, so no changes are needed.", w.dialect)
+		w.prose("%s has compared your real infrastructure against your configuration and found no differences, so no changes are needed.",
+			w.dialect)
 	}
 }
 
@@ -134,7 +137,8 @@ func (w *cliWriter) legend(changes []*plan.Change) {
 		return
 	}
 	w.put("\n")
-	w.prose("%s used the selected providers to generate the following execution plan. Resource actions are indicated with the following symbols:", w.dialect)
+	w.prose("%s used the selected providers to generate the following execution plan. "+
+		"Resource actions are indicated with the following symbols:", w.dialect)
 	entry := func(action plan.Action, meaning string) {
 		if used[action] {
 			w.put(w.symbol(action), " ", meaning, w.reset, "\n")

@@ -24,12 +24,15 @@ func (w *cliWriter) drift(p *plan.Plan, planChanges bool) bool {
 	if out.Len() == 0 {
 		return false
 	}
-	w.put(w.reset, "\n", w.bold, w.cyan, "Note:", w.reset, w.bold, " Objects have changed outside of ", w.dialect.String(), "\n", w.reset, "\n")
-	w.prose(`%s detected the following changes made outside of %[1]s since the last "%s apply" which may have affected this plan:`, w.dialect, w.dialect.Command())
+	w.put(w.reset, "\n", w.bold, w.cyan, "Note:", w.reset, w.bold,
+		" Objects have changed outside of ", w.dialect.String(), "\n", w.reset, "\n")
+	w.prose(`%s detected the following changes made outside of %[1]s since the last "%s apply" which may have affected this plan:`,
+		w.dialect, w.dialect.Command())
 	w.put(out.String(), "\n\n")
 	if p.Saved.RefreshOnly {
-		w.prose("This is a refresh-only plan, so %s will not take any actions to undo these. If you were expecting these changes then you can apply "+
-			"this plan to record the updated values in the %[1]s state without changing any remote objects.", w.dialect)
+		w.prose("This is a refresh-only plan, so %s will not take any actions to undo these. "+
+			"If you were expecting these changes then you can apply this plan to record the updated values "+
+			"in the %[1]s state without changing any remote objects.", w.dialect)
 	} else {
 		w.prose("Unless you have made equivalent changes to your configuration, or ignored the relevant attributes using ignore_changes, " +
 			"the following plan may include actions to undo or respond to these changes.")
@@ -61,7 +64,8 @@ func (w *cliWriter) deferredChanges(p *plan.Plan, more bool) {
 	if !hasDeferredChanges(p) {
 		return
 	}
-	w.put("\n", w.bold, w.cyan, "Note:", w.reset, w.bold, " This is a partial plan, parts can only be known in the next plan / apply cycle.", w.reset, "\n")
+	w.put("\n", w.bold, w.cyan, "Note:", w.reset, w.bold,
+		" This is a partial plan, parts can only be known in the next plan / apply cycle.", w.reset, "\n")
 	for _, d := range printedDeferred(p) {
 		heading := w.paint(w.bold, "  # "+d.Address) + " was deferred\n  # (because " + d.Why() + ")\n"
 		w.resource(d.Change, heading, diff.Exact(d.Change, w.dialect))

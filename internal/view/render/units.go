@@ -53,7 +53,8 @@ func UnitTable(units []*plan.Unit, opts Options) string {
 	}
 	out.WriteString("\n")
 	for _, failure := range gather(counted, whyNotPlanned) {
-		out.WriteString(colors.paint(colors.yellow, "Not planned:") + " " + strings.Join(failure.units, ", ") + "\n  " + failure.text + "\n\n")
+		out.WriteString(colors.paint(colors.yellow, "Not planned:") + " " + strings.Join(failure.units, ", ") + "\n")
+		out.WriteString("  " + failure.text + "\n\n")
 	}
 	return out.String()
 }

@@ -152,7 +152,8 @@ func (s *Set) add(f *file) {
 	for _, diag := range f.diags {
 		at := cmp.Or(diag.Subject, &hcl.Range{})
 		s.Problems = append(s.Problems, source.Problem{
-			Severity: severityOf(diag), Summary: diag.Summary, Detail: diag.Detail, Range: source.Range{File: f.now, Start: at.Start.Byte, End: at.End.Byte},
+			Severity: severityOf(diag), Summary: diag.Summary, Detail: diag.Detail,
+			Range: source.Range{File: f.now, Start: at.Start.Byte, End: at.End.Byte},
 		})
 	}
 	for _, block := range f.blocks {
@@ -173,7 +174,9 @@ func (s *Set) addDeployment(block *hcl.Block) {
 	if name := block.Labels[0]; name == "" || s.Deployment(name) != nil {
 		diags = append(diags, errorAt(block.DefRange, "Invalid deployment name", "Each deployment needs a name of its own."))
 	} else {
-		s.Deployments = append(s.Deployments, &Deployment{name, s.locate(block.DefRange), content.Attributes["inputs"], content.Attributes["destroy"]})
+		s.Deployments = append(s.Deployments, &Deployment{
+			Name: name, Header: s.locate(block.DefRange), inputs: content.Attributes["inputs"], destroy: content.Attributes["destroy"],
+		})
 	}
 	s.Problems = append(s.Problems, s.problems(diags)...)
 }

@@ -55,7 +55,8 @@ func (s *Set) Evaluate(fs source.FS, name string, variables []string) Values {
 	case d == nil:
 		e.setAll(result{failed: true})
 		if !s.lost {
-			e.diags = append(e.diags, errorAt(hcl.Range{}, "The deployment is gone", "No block is named %q now. Save the file to plan another.", name))
+			e.diags = append(e.diags, errorAt(hcl.Range{}, "The deployment is gone",
+				"No block is named %q now. Save the file to plan another.", name))
 		}
 	case d.inputs != nil:
 		e.inputs(d.inputs.Expr)
@@ -147,7 +148,8 @@ func (e *evaluation) destroy(attribute *hcl.Attribute) {
 	switch {
 	case r.failed:
 	case err != nil || !flag.IsKnown() || flag.IsMarked():
-		e.diags = append(e.diags, errorAt(attribute.Expr.Range(), "Invalid value for destroy", "It must be true or false, and known without HCP Terraform."))
+		e.diags = append(e.diags, errorAt(attribute.Expr.Range(), "Invalid value for destroy",
+			"It must be true or false, and known without HCP Terraform."))
 	default:
 		e.Destroy = flag.RawEquals(cty.True)
 	}
@@ -209,7 +211,8 @@ func (e *evaluation) resolve(traversal hcl.Traversal) (words []string, r result)
 		return words, r
 	case e.lost: // it may be in the file that does not parse
 	case root == "local" || isOutside:
-		e.diags = append(e.diags, errorAt(traversal.SourceRange(), "Reference to undeclared object", "No deployment file declares %s.", name))
+		e.diags = append(e.diags, errorAt(traversal.SourceRange(), "Reference to undeclared object",
+			"No deployment file declares %s.", name))
 	default:
 		e.diags = append(e.diags, errorAt(traversal.SourceRange(), "Invalid reference",
 			"A deployment has local.NAME, store.TYPE.NAME, identity_token.NAME and upstream_input.NAME, but no %s.", name))
