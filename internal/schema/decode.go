@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/dynblock"
@@ -161,6 +162,10 @@ func (d *decoder) attributeAsBlocks(m *member, content *Block, blocks hcl.Blocks
 		elements[i] = d.object(content, block.Body, !content.has(modernType))
 		spread = append(spread, insensitive(forEachMarks(block)))
 	}
+	// The CLI would know a for_each that is only missing here, and might make any number of elements.
+	if slices.ContainsFunc(blocks, hasMissingForEach) {
+		return unknownOf(m, elements, spread)
+	}
 	return d.collect(m, content, blocks, elements).WithMarks(spread...)
 }
 
@@ -171,7 +176,6 @@ func (d *decoder) blocks(m *member, kind *NestedBlock, blocks hcl.Blocks, missin
 	}
 	elements := make([]cty.Value, len(blocks))
 	var spread []cty.ValueMarks
-	known := true
 	for i, block := range blocks {
 		found := forEachMarks(block)
 		spread = append(spread, insensitive(found))
@@ -179,17 +183,9 @@ func (d *decoder) blocks(m *member, kind *NestedBlock, blocks hcl.Blocks, missin
 		if !legacy {
 			elements[i] = elements[i].WithMarks(found)
 		}
-		if body, ok := block.Body.(hcldec.UnknownBody); ok && body.Unknown() {
-			known = false
-		}
 	}
-	if !known {
-		// The other blocks are lost in the unknown value, but it still rests on them.
-		for _, element := range elements {
-			_, found := element.UnmarkDeep()
-			spread = append(spread, insensitive(found))
-		}
-		return cty.UnknownVal(m.typ).WithMarks(spread...)
+	if slices.ContainsFunc(blocks, hasUnknownForEach) {
+		return unknownOf(m, elements, spread)
 	}
 	switch {
 	case m.nesting == Map:
@@ -250,6 +246,30 @@ func (d *decoder) collect(m *member, content *Block, blocks hcl.Blocks, elements
 	default:
 		return cty.ListVal(elements)
 	}
+}
+
+// unknownOf returns the value of blocks whose number is not known. The elements are lost in it, but it still rests on them.
+func unknownOf(m *member, elements []cty.Value, spread []cty.ValueMarks) cty.Value {
+	for _, element := range elements {
+		_, found := element.UnmarkDeep()
+		spread = append(spread, insensitive(found))
+	}
+	return cty.UnknownVal(m.typ).WithMarks(spread...)
+}
+
+func hasUnknownForEach(block *hcl.Block) bool {
+	body, ok := block.Body.(hcldec.UnknownBody)
+	return ok && body.Unknown()
+}
+
+// hasMissingForEach goes by the marks that are not the language's, which only what rests on a missing input has.
+func hasMissingForEach(block *hcl.Block) bool {
+	for mark := range forEachMarks(block) {
+		if _, ofLanguage := mark.(marks.Mark); !ofLanguage {
+			return hasUnknownForEach(block)
+		}
+	}
+	return false
 }
 
 // forEachMarks returns the marks of the for_each that made block, if one did.
