@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/query"
 	"planls/internal/view/render"
 )
@@ -28,7 +29,7 @@ func (e *exitFlags) define(flags *flag.FlagSet) {
 
 // verdict returns the exit code of some units, and says what the gate stops at. A unit alone has no name.
 func (e *exitFlags) verdict(p Process, units []*plan.Unit) error {
-	if slices.ContainsFunc(units, func(u *plan.Unit) bool { return u.Plan == nil || u.NotPlanned != "" || query.HasError(u.Problems) }) {
+	if slices.ContainsFunc(units, func(u *plan.Unit) bool { return u.Plan == nil || u.NotPlanned != "" || source.HasErrors(u.Problems) }) {
 		return exitFailed
 	}
 	var stops []string

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"planls/internal/eval/config"
+	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/query"
 	"planls/internal/unit"
@@ -86,7 +87,7 @@ func (p Process) reportGaps(found query.Units, noColor bool) error {
 	if err := render.Problems(p.Stderr, p.Dir, found.Problems, p.style(p.Stderr, noColor)); err != nil {
 		return err
 	}
-	if query.HasError(found.Problems) {
+	if source.HasErrors(found.Problems) {
 		return exitFailed
 	}
 	return nil

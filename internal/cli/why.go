@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 
+	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/query"
 	"planls/internal/unit"
@@ -63,7 +64,7 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		if *asJSON {
 			explain = q.ExplainAsJSON
 		}
-		if err := explain(p.Stdout, address); err != nil || !query.HasError(snapshot.Problems) {
+		if err := explain(p.Stdout, address); err != nil || !source.HasErrors(snapshot.Problems) {
 			return err
 		}
 		return exitFailed

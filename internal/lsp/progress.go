@@ -66,9 +66,7 @@ func (s *server) activity() (activity, detail string) {
 func (s *server) reportProgress(p *progress) {
 	activity, detail := s.activity()
 	message := strings.TrimSuffix(activity+": "+render.Printable(detail), ": ")
-	send := func(value map[string]string) {
-		_ = s.conn.Notify(s.ctx, protocol.MethodProgress, &protocol.ProgressParams{Token: p.token(), Value: jsonValue(value)}) // a failed write ends the server
-	}
+	send := func(value map[string]string) { s.sendProgress(p.token(), value) }
 	if activity == planning || activity == planningOthers {
 		s.updates.progress.raise() // the wait in activity paces these
 	}
@@ -89,9 +87,20 @@ func (s *server) reportProgress(p *progress) {
 	p.reports++
 	ctx, cancel := context.WithTimeout(s.ctx, replyWait)
 	defer cancel()
-	if _, err := s.conn.Call(ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: p.token()}, nil); err == nil {
+	if s.createProgress(ctx, p.token()) == nil {
 		p.activity, p.message = activity, activity
 		s.updates.progress.raise() // for the detail
 		send(map[string]string{"kind": "begin", "title": "planls", "message": activity})
 	}
+}
+
+// createProgress asks the client to accept reports under a token.
+func (s *server) createProgress(ctx context.Context, token protocol.ProgressToken) error {
+	_, err := s.conn.Call(ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: token}, nil)
+	return err
+}
+
+// sendProgress returns no error, since a failed write ends the server.
+func (s *server) sendProgress(token protocol.ProgressToken, value any) {
+	_ = s.conn.Notify(s.ctx, protocol.MethodProgress, &protocol.ProgressParams{Token: token, Value: jsonValue(value)})
 }

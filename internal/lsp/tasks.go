@@ -103,10 +103,8 @@ func (s *server) beginProgress(ctx context.Context, token, title string) (report
 	if !s.client.showsProgress {
 		return nil, func() {}
 	}
-	send := func(value map[string]any) {
-		_ = s.conn.Notify(s.ctx, protocol.MethodProgress, &protocol.ProgressParams{Token: protocol.String(token), Value: jsonValue(value)}) // a failed write ends the server
-	}
-	if _, err := s.conn.Call(ctx, protocol.MethodWindowWorkDoneProgressCreate, &protocol.WorkDoneProgressCreateParams{Token: protocol.String(token)}, nil); err != nil {
+	send := func(value map[string]any) { s.sendProgress(protocol.String(token), value) }
+	if err := s.createProgress(ctx, protocol.String(token)); err != nil {
 		return nil, func() {}
 	}
 	send(map[string]any{"kind": "begin", "title": "planls: " + title, "cancellable": true})

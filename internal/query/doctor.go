@@ -139,7 +139,7 @@ func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Sco
 		}
 		r.Findings = append(r.Findings, finding)
 	}
-	r.Next, r.Fails = first.text, first.fails() || HasError(r.Problems)
+	r.Next, r.Fails = first.text, first.fails() || source.HasErrors(r.Problems)
 	return true, nil
 }
 
@@ -157,7 +157,7 @@ func (r *Report) examine(s *project.Snapshot) {
 		}
 	}
 	next := nextStep(s.Plan, s.Plan == nil, s.Problems, s.Untrusted)
-	r.Next, r.Fails = next.text, next.fails() || HasError(r.Problems)
+	r.Next, r.Fails = next.text, next.fails() || source.HasErrors(r.Problems)
 	r.Problems = slices.DeleteFunc(slices.Concat(s.Problems, r.Problems), func(p source.Problem) bool {
 		says := func(f unit.Finding) bool { return strings.Contains(f.Text, p.Summary) }
 		return p.Summary == unit.SummaryUntrusted || p.Severity == source.Note && slices.ContainsFunc(r.Findings, says)

@@ -40,7 +40,7 @@ func nextStep(p *plan.Plan, notPlanned bool, problems []source.Problem, untruste
 		gaps = p.Gaps
 	}
 	lacking := slices.IndexFunc(gaps, func(gap plan.Gap) bool { return gap.Setup })
-	if untrusted != "" && (lacking >= 0 || p == nil && !HasError(problems)) {
+	if untrusted != "" && (lacking >= 0 || p == nil && !source.HasErrors(problems)) {
 		return step{needsTrust, trustRemedy(untrusted)}
 	}
 	for _, problem := range problems {

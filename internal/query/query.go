@@ -7,7 +7,6 @@ package query
 
 import (
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"planls/internal/model/plan"
@@ -139,13 +138,8 @@ func (q *Query) Findings() []hint.Finding {
 	for i, f := range findings {
 		named[i] = f
 		if f.At.File != nil && !vfs.Within(f.At.File.Path, q.dir()) {
-			named[i].Message = afterHeadline(f.Message, " (in "+render.Printable(filepath.Base(q.dir()))+")")
+			named[i].Message = render.AfterHeadline(f.Message, " (in "+render.Printable(filepath.Base(q.dir()))+")")
 		}
 	}
 	return named
-}
-
-func afterHeadline(message, text string) string {
-	headline, rest, _ := strings.Cut(message, "\n")
-	return strings.TrimSuffix(headline+text+"\n"+rest, "\n")
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/project/index"
 	"planls/internal/sys/environ"
@@ -133,10 +134,7 @@ type survey struct {
 func (s *Session) buffersOf(q Question) (*vfs.Buffers, error) {
 	buffers := &vfs.Buffers{}
 	for _, name := range slices.Sorted(maps.Keys(q.Files)) {
-		path := filepath.Clean(name)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Top(), path)
-		}
+		path := source.Resolve(s.Top(), name)
 		if !vfs.Within(vfs.Real(path), vfs.Real(s.Top())) {
 			return nil, fmt.Errorf("%s is outside %s", name, s.Top())
 		}

@@ -74,7 +74,7 @@ func (q *Query) Status(now time.Time) Status {
 	status.Brief, status.Summary = label+"  "+brief, render.Printable(summary)
 	destroys := func(u *plan.Unit) bool { return u.Plan != nil && destroysForCertain(u.Plan) }
 	switch u := q.first(); {
-	case s.IsOutdated() || HasError(u.Problems) && (u.Plan == nil || !u.Plan.Stale && !s.Unsaved):
+	case s.IsOutdated() || source.HasErrors(u.Problems) && (u.Plan == nil || !u.Plan.Stale && !s.Unsaved):
 		status.Level = "error" // but not before the text is saved, or the bar would flash as the user types
 	case slices.ContainsFunc(render.Counted(q.group.Units()), destroys), slices.ContainsFunc(q.group.Units(), isBrokenByOutput):
 		status.Level = "warning"
@@ -94,11 +94,6 @@ const firstPlan = "Making the first plan"
 
 // ShowsSaved reports whether the plan in view is one that the user has loaded.
 func (q *Query) ShowsSaved() bool { return q.first().Plan != nil && q.first().Plan.Overlay != nil }
-
-// HasError reports whether any of some problems is an error.
-func HasError(problems []source.Problem) bool {
-	return slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error })
-}
 
 func isBrokenByOutput(u *plan.Unit) bool {
 	return u.NotPlanned == "" && slices.ContainsFunc(u.Effects, func(e plan.Effect) bool { return len(e.Errors) > 0 })
@@ -134,7 +129,7 @@ func (q *Query) qualified(summary string) string {
 	if q.group.Incomplete == "" || q.first().Plan == nil || q.ShowsSaved() {
 		return summary
 	}
-	return render.InDoubt(summary) + " · " + q.group.Incomplete
+	return render.Hedged(summary) + " · " + q.group.Incomplete
 }
 
 // verdictOf is verdict for one unit.

@@ -171,7 +171,7 @@ func Alone(member *project.Member, snapshot *project.Snapshot, made *unit.Outcom
 	found.Units = []*plan.Unit{{
 		ID: label.ID, Name: label.Name, Dir: filepath.ToSlash(dir), DataDir: snapshot.DataDir, Plan: made.Plan, Problems: made.Problems,
 	}}
-	if made.Plan == nil && !HasError(made.Problems) {
+	if made.Plan == nil && !source.HasErrors(made.Problems) {
 		found.Units[0].NotPlanned = "there is no plan"
 	}
 	return found

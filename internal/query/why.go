@@ -8,6 +8,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
 )
@@ -36,7 +37,7 @@ func (q *Query) Explain(address string) (string, error) {
 	if found := q.Why(address); found != nil {
 		return found.Text, nil
 	}
-	return whyNot(u.Plan, subject, HasError(u.Problems))
+	return whyNot(u.Plan, subject, source.HasErrors(u.Problems))
 }
 
 // ExplainAsText writes what Explain says.

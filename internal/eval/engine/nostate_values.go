@@ -90,10 +90,7 @@ func (s *resourceEval) canReadFiles(paths []string) bool {
 		return true
 	}
 	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Config.Options.Dir, path)
-		}
-		path = filepath.Clean(path)
+		path = source.Resolve(s.Config.Options.Dir, path)
 		if s.node.source == addr.Builtin { // a state is seldom committed, so the one on disk does for both sides
 			s.recordFile(readFileKind, path)
 			if _, err := s.Assume.Disk.Stat(path); err != nil {

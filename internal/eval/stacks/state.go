@@ -263,10 +263,7 @@ func JoinStates(states map[string]*state.State) (*state.State, error) {
 		}
 		c := &state.Component{Outputs: map[string]cty.Value{}}
 		for name, output := range states[name].Outputs {
-			c.Outputs[name] = output.Value
-			if output.Sensitive {
-				c.Outputs[name] = output.Value.Mark(marks.Sensitive)
-			}
+			c.Outputs[name] = output.Marked()
 		}
 		for _, o := range states[name].Objects {
 			joined.Objects = append(joined.Objects, movedTo(o, instanceIn(at, o.Addr)))

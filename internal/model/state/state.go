@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/marks"
 )
 
 // A State is one immutable version of a state. The zero State is that of a root never applied.
@@ -37,6 +38,14 @@ type Component struct {
 type Output struct {
 	Value     cty.Value
 	Sensitive bool
+}
+
+// Marked returns the value, with a mark if the output is sensitive.
+func (o Output) Marked() cty.Value {
+	if o.Sensitive {
+		return o.Value.Mark(marks.Sensitive)
+	}
+	return o.Value
 }
 
 // An Object is the current object of a resource instance, or a deposed one.

@@ -15,7 +15,6 @@ import (
 
 	"planls/internal/eval/engine"
 	"planls/internal/model/addr"
-	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/model/state"
@@ -152,10 +151,7 @@ func pullOutputs(ctx context.Context, request backend.Request) (engine.Answer, e
 	}
 	outputs := map[string]cty.Value{}
 	for name, output := range pulled.Outputs {
-		outputs[name] = output.Value
-		if output.Sensitive {
-			outputs[name] = output.Value.Mark(marks.Sensitive)
-		}
+		outputs[name] = output.Marked()
 	}
 	return engine.Answer{Stamp: fmt.Sprintf("%x", sum.Of(text)), Value: cty.ObjectVal(outputs)}, nil
 }

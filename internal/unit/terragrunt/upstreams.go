@@ -3,7 +3,6 @@ package terragrunt
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/unit"
 	"planls/internal/unit/states"
@@ -27,10 +26,7 @@ func outputsIn(keeper *states.Keeper, t *target.Target, name string, trusted boo
 	case keeper.Good().State != nil:
 		outputs := map[string]cty.Value{}
 		for name, output := range keeper.Good().State.Outputs {
-			outputs[name] = output.Value
-			if output.Sensitive {
-				outputs[name] = output.Value.Mark(marks.Sensitive)
-			}
+			outputs[name] = output.Marked()
 			if info.Failed {
 				gap.Reason, gap.Remedy = "could not be read again, so its last outputs stand in", firstError(keeper.Problems(t))
 				outputs[name] = outputs[name].Mark(gap)

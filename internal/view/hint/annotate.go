@@ -29,7 +29,7 @@ func Annotate(w io.Writer, p *plan.Plan, color bool) error {
 	v := new(Cache).View(p)
 	for _, file := range v.files() {
 		hints := v.Hints(file.Path, 0, len(file.Text))
-		_, _ = out.WriteString(annotated(relative(p.Dir, file.Path), file, hints, []*plan.Plan{p}, color))
+		_, _ = out.WriteString(annotated(source.Relative(p.Dir, file.Path), file, hints, []*plan.Plan{p}, color))
 	}
 	_, _ = out.WriteString(paint(color, "1", render.PlanSummary(p)) + "\n")
 	for _, gap := range p.Gaps {
@@ -61,15 +61,6 @@ func paint(color bool, code, text string) string {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-// relative returns a path from a folder, with slashes.
-func relative(dir, path string) string {
-	name, err := filepath.Rel(dir, path)
-	if err != nil {
-		name = path
-	}
-	return filepath.ToSlash(name)
 }
 
 // files returns the files that may have a hint: the root's first, then the modules', each by path.

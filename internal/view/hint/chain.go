@@ -347,7 +347,7 @@ func (t *chainWriter) position(at source.Range) string {
 		return ""
 	}
 	line, _ := at.Position()
-	return fmt.Sprintf("%s:%d", render.Printable(relative(t.dir, at.File.Path)), line)
+	return fmt.Sprintf("%s:%d", render.Printable(source.Relative(t.dir, at.File.Path)), line)
 }
 
 // explainChanges tells the chain of each change, but only once for instances of one block that have

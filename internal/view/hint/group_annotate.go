@@ -70,7 +70,7 @@ func annotatedShared(first Member, file *source.File, members []Member, units []
 	if len(plans) == 0 || g.File() == nil {
 		return ""
 	}
-	title := path.Join(first.Unit.Dir, relative(first.Unit.Plan.Dir, file.Path))
+	title := path.Join(first.Unit.Dir, source.Relative(first.Unit.Plan.Dir, file.Path))
 	if !g.shared() {
 		title += " · " + first.Unit.Name
 	}

@@ -89,7 +89,7 @@ func (g *Group) findingsOf(m *member) []Finding {
 // withAwaitedError says of an error that it comes only once a unit is applied, and adds it if it is not there.
 func withAwaitedError(findings []Finding, f Finding, upstream string) []Finding {
 	plain := f.Message
-	f.Message = afterHeadline(plain, ", "+render.OnceApplied([]string{upstream}))
+	f.Message = render.AfterHeadline(plain, ", "+render.OnceApplied([]string{upstream}))
 	f.awaited = true
 	i := slices.IndexFunc(findings, func(other Finding) bool {
 		return other.At == f.At && (other.Message == plain || other.Message == f.Message)
@@ -101,20 +101,15 @@ func withAwaitedError(findings []Finding, f Finding, upstream string) []Finding 
 	return findings
 }
 
-func afterHeadline(message, text string) string {
-	headline, rest, _ := strings.Cut(message, "\n")
-	return strings.TrimSuffix(headline+text+"\n"+rest, "\n")
-}
-
 // withUnits completes the first line of a finding.
 func (g *Group) withUnits(f *sharedFinding) Finding {
 	headline, _, _ := strings.Cut(f.Message, "\n")
 	current := slices.ContainsFunc(f.members, func(m *member) bool { return !m.Unit.Behind })
 	if !current && !strings.HasSuffix(headline, "(stale)") {
-		f.Message = afterHeadline(f.Message, " (stale)")
+		f.Message = render.AfterHeadline(f.Message, " (stale)")
 	}
 	if len(f.members) > 1 || len(g.members) > 1 && !g.owns(f.members[0], f.At) {
-		f.Message = afterHeadline(f.Message, " (in "+nameList(f.members)+")")
+		f.Message = render.AfterHeadline(f.Message, " (in "+nameList(f.members)+")")
 	}
 	return f.Finding
 }

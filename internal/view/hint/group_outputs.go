@@ -280,7 +280,7 @@ func (g *Group) readersHover(owner *member, outputs []*plan.Output) string {
 		for _, use := range g.uses(id) {
 			if use.At.File != nil {
 				line, _ := use.At.Position()
-				places = appendNew(places, fmt.Sprintf("%s:%d", relative(owner.View.plan.Dir, use.At.File.Path), line))
+				places = appendNew(places, fmt.Sprintf("%s:%d", source.Relative(owner.View.plan.Dir, use.At.File.Path), line))
 			}
 		}
 	}

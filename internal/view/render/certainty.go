@@ -14,8 +14,8 @@ func inDoubt(p *plan.Plan) bool {
 		p.Preview != nil && p.Saved.Incomplete
 }
 
-// doubts returns a sentence or two on each thing that makes a plan less than certain.
-func doubts(p *plan.Plan) []string {
+// Doubts returns a masked sentence or two on each thing that makes a plan less than certain.
+func Doubts(p *plan.Plan) []string {
 	notes := slices.Concat(p.Caveats, migrationNotes(p))
 	if p.Overlay != nil {
 		notes = append(notes, overlayNote(p.Overlay))

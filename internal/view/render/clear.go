@@ -21,7 +21,7 @@ func Clear(w io.Writer, whole *plan.Plan, opts Options) error {
 		out.WriteString(table + "\n")
 	}
 	out.backlog(pending)
-	for _, note := range doubts(p) {
+	for _, note := range Doubts(p) {
 		out.WriteString(Printable(note) + "\n")
 	}
 	out.WriteString(out.paint(out.bold, PlanSummary(whole)) + "\n")

@@ -28,6 +28,3 @@ func firstLines(rows []row, most int) (lines []string) {
 	}
 	return lines
 }
-
-// Doubts returns a masked sentence or two on each thing that makes a plan less than certain.
-func Doubts(p *plan.Plan) []string { return doubts(p) }

@@ -56,7 +56,7 @@ func markdown(w io.Writer, suffix string, whole *plan.Plan) error {
 	if components := componentSection(p); components != "" {
 		parts = append(parts, part{head: components})
 	}
-	opening := fmt.Sprintf("### %s%s\n\n%s", EscapeMarkdown(PlanSummary(whole)), suffix, bullets(doubts(p)))
+	opening := fmt.Sprintf("### %s%s\n\n%s", EscapeMarkdown(PlanSummary(whole)), suffix, bullets(Doubts(p)))
 	_, err := io.WriteString(w, comment(opening, append(parts, pending.markdown()...)))
 	return err
 }

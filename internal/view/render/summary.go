@@ -28,18 +28,18 @@ func PlanSummary(p *plan.Plan) string {
 		text = withPending(text, summarize(p.Pending, Health{}, pending, 0), hasOwnChanges(p))
 	}
 	if n := len(p.Caveats); n > 0 {
-		text = strings.Replace(text, "No changes", "No known changes", 1) + " · " + count(n, "caveat")
+		text = Hedged(text) + " · " + count(n, "caveat")
 	}
 	if n := len(invocations(p)); n > 0 {
 		text = strings.TrimPrefix(text+" · ", "No changes · ") + count(n, "action") + " to invoke"
 	}
 	if p.Preview != nil && p.Saved.Incomplete && !p.Failed() {
-		text = strings.Replace(text, "No changes", "No known changes", 1) + " · incomplete"
+		text = Hedged(text) + " · incomplete"
 	} else if p.Saved != nil && p.Saved.Incomplete && !p.Failed() && p.Counts.Deferred == 0 {
 		text += " · incomplete, as with -target"
 	}
 	if premise := plan.IfApplied(p.Gaps); premise != "" {
-		text = afterHead(InDoubt(text), premise)
+		text = afterHead(Hedged(text), premise)
 	}
 	if p.Overlay == nil {
 		return text

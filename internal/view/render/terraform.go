@@ -21,7 +21,7 @@ func Terraform(w io.Writer, p *plan.Plan, opts Options) error {
 	if table := componentTable(p, out.palette); table != "" {
 		out.put("\n", table)
 	}
-	if notes := doubts(p); len(notes) > 0 {
+	if notes := Doubts(p); len(notes) > 0 {
 		out.put("\n")
 		for _, note := range notes {
 			out.put(Printable(note), "\n")

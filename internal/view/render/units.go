@@ -207,7 +207,7 @@ func clearUnits(whole []*plan.Unit, opts Options) string {
 
 // UnitDoubts returns a line on each thing that makes the plans of counted units less than certain, with their names.
 func UnitDoubts(counted []*plan.Unit) (lines []string) {
-	for _, note := range gatherPlans(counted, doubts) {
+	for _, note := range gatherPlans(counted, Doubts) {
 		lines = append(lines, some(note.units, maxNames)+": "+Printable(note.text))
 	}
 	return lines

@@ -78,7 +78,7 @@ func markdownNotes(counted []*plan.Unit) string {
 			return nil
 		}
 		return []string{"Not planned: " + whyNotPlanned(u)[0]}
-	}), gatherPlans(counted, errorNotes), gatherPlans(counted, doubts))
+	}), gatherPlans(counted, errorNotes), gatherPlans(counted, Doubts))
 	var out strings.Builder
 	for i, note := range notes {
 		item := "- " + codeList(note.units, maxNames) + ": " + EscapeMarkdown(shorten(note.text, width)) + "\n"

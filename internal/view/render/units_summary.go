@@ -80,7 +80,7 @@ func (t total) summary() string {
 	}
 	parts := strings.Split(PlanSummary(t.sum), " · ")
 	if t.planned() < len(t.units) {
-		parts[0] = strings.Replace(parts[0], "No changes", "No known changes", 1)
+		parts[0] = Hedged(parts[0])
 	}
 	parts[0] += t.where()
 	if n := len(t.changing); 0 < n && n <= 2 && n < len(t.units) {

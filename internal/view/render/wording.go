@@ -17,8 +17,8 @@ func SavedNeedsAttention(p *plan.Plan) bool {
 	return HasChanges(p) || p.Saved.RefreshOnly || p.Preview != nil && p.Saved.Incomplete || len(p.Gaps)+p.Counts.Deferred > 0
 }
 
-// InDoubt rewords a summary for where there may be more than it covers.
-func InDoubt(summary string) string {
+// Hedged returns a summary as it is worded where there may be more than it covers.
+func Hedged(summary string) string {
 	return strings.Replace(summary, "No changes", "No known changes", 1)
 }
 
@@ -31,4 +31,10 @@ func Suggestion(prefix, given string, names []string) string {
 		}
 	}
 	return ""
+}
+
+// AfterHeadline adds some text at the end of a message's first line.
+func AfterHeadline(message, text string) string {
+	headline, rest, _ := strings.Cut(message, "\n")
+	return strings.TrimSuffix(headline+text+"\n"+rest, "\n")
 }
