@@ -3,10 +3,8 @@ package project
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"planls/internal/model/plan"
 	"planls/internal/project/index"
 	"planls/internal/unit"
 	"planls/internal/vfs"
@@ -18,29 +16,6 @@ import (
 // Plan plans one unit, and keeps it in view. Its only error is ctx's.
 func (p *Project) Plan(ctx context.Context, id unit.ID) (*Snapshot, error) {
 	return p.View(id, nil).Settle(ctx)
-}
-
-// PlanAt returns the plan that a unit has against its present state, with the files of a git revision. Given
-// none, it takes the work tree.
-func (p *Project) PlanAt(ctx context.Context, id unit.ID, revision string) (*plan.Plan, error) {
-	s, err := p.Plan(ctx, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case s.Plan == nil || revision != "" && s.Try == nil:
-		return nil, fmt.Errorf("%s has no plan", id.Dir)
-	case revision == "":
-		return s.Plan, nil
-	}
-	c := p.checkoutOf(id.Dir)
-	if c == nil {
-		return nil, ErrNoRepository
-	}
-	commit, err := c.repository.Commit(revision)
-	if err != nil {
-		return nil, err
-	}
-	return s.Try(ctx, trialOf(c.repository.Revision(commit), nil))
 }
 
 // ErrNoRepository is the error of asking for the base of a folder that can have none.

@@ -77,10 +77,7 @@ func (x *Index) In(dir string) []*Unit {
 	return x.Units[from:to]
 }
 
-// Keepers lists the units whose state has a name, and Readers those that read it.
-func (x *Index) Keepers(state unit.StateID) []*Unit { return x.keepers[state] }
-
-// Readers is described with Keepers.
+// Readers lists the units that read a state.
 func (x *Index) Readers(state unit.StateID) []*Unit { return x.readers[state] }
 
 // Upstreams lists the other units whose outputs a unit reads.

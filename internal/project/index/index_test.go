@@ -160,7 +160,7 @@ func TestEdgesBetweenUnits(t *testing.T) {
 	x := build(t, b, nil)
 	got := map[string][]string{}
 	for _, link := range x.Units[0].Links {
-		upstream := ids(x, x.Keepers(link.State))
+		upstream := ids(x, x.keepers[link.State])
 		if link.State == unit.AnyState {
 			upstream = "any"
 		}

@@ -15,12 +15,8 @@ type Health struct {
 	Verified bool
 }
 
-// Summary returns a tally as one line. It says "No changes" only when nothing is in doubt.
-func Summary(c plan.Counts, health Health) string {
-	return summarize(c, health, 0, 0)
-}
-
-// PlanSummary is Summary for a whole plan, whose outputs and missing inputs count too.
+// PlanSummary returns a plan's tally as one line, in which outputs and missing inputs count too. It says
+// "No changes" only when nothing is in doubt.
 func PlanSummary(p *plan.Plan) string {
 	health, pending := Health{Stale: p.Stale, Failed: p.Failed(), Verified: p.Verified}, pendingOutputs(p)
 	text := summarize(p.OwnCounts(), health, changedOutputs(p)-pending, len(plan.OtherGaps(p.Gaps)))
