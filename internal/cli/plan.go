@@ -74,7 +74,7 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 	output.define(flags)
 	definePlanOptions(flags, &options)
 	exit.define(flags)
-	defineHabits(flags)
+	defineRedundantFlags(flags)
 	verifying := flags.Bool("verify", false, "run the real CLI with a refresh, print its plan, and report drift and any disagreement")
 
 	var several unitsFlags
@@ -188,8 +188,8 @@ func definePlanOptions(flags *flag.FlagSet, options *unit.Flags) {
 	flags.BoolVar(&options.Destroy, "destroy", false, "plan to destroy everything")
 }
 
-// defineHabits accepts those of Terraform's flags that say what planls does anyway, so that a command line can be reused.
-func defineHabits(flags *flag.FlagSet) {
+// defineRedundantFlags accepts those of Terraform's flags that say what planls does anyway, so that a command line can be reused.
+func defineRedundantFlags(flags *flag.FlagSet) {
 	for name, why := range map[string]string{
 		"refresh": "planls never refreshes, and -verify has the real CLI do so",
 		"lock":    "planls never locks",

@@ -78,12 +78,12 @@ func defineUnits(flags *flag.FlagSet, p Process) action {
 		if err := render.UnitList(p.Stdout, found.Units, *asJSON); err != nil {
 			return err
 		}
-		return p.reportGaps(found, false)
+		return p.reportListProblems(found, false)
 	}
 }
 
-// reportGaps prints what is wrong with a list of units as a whole, and fails if it may lack some.
-func (p Process) reportGaps(found query.Units, noColor bool) error {
+// reportListProblems prints what is wrong with a list of units as a whole, and fails if it may lack some.
+func (p Process) reportListProblems(found query.Units, noColor bool) error {
 	if err := render.Problems(p.Stderr, p.Dir, found.Problems, p.style(p.Stderr, noColor)); err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (p Process) planUnits(
 	if err := render.UnitProblems(p.Stderr, p.Dir, found.Units, p.style(p.Stderr, output.noColor)); err != nil {
 		return err
 	}
-	if err := p.reportGaps(found, output.noColor); err != nil {
+	if err := p.reportListProblems(found, output.noColor); err != nil {
 		return err
 	}
 	return exit.verdict(p, found.Units)

@@ -90,7 +90,7 @@ func (s *Session) review(found *survey, most bounds) *Review {
 		r.Summary = render.UnitsSummary(units)
 	}
 	for _, u := range render.WorstFirst(render.Counted(units)) {
-		if u.Plan == nil || !render.IsCalm(u.Plan) {
+		if u.Plan == nil || !render.SurelyDoesNothing(u.Plan) {
 			r.Units = append(r.Units, UnitSummary{render.Printable(u.ID), unitSummary(u)})
 		}
 	}

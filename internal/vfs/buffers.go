@@ -33,11 +33,11 @@ type Buffer struct {
 func IsSaved(path, text string) bool {
 	// Every keystroke asks, and the size settles it for most.
 	longest := len("\ufeff") + len(text) + len("\r\n")
-	if info, err := os.Stat(path); err != nil || info.Size() < int64(len(bare(text))) || info.Size() > int64(longest) {
+	if info, err := os.Stat(path); err != nil || info.Size() < int64(len(trimmed(text))) || info.Size() > int64(longest) {
 		return false
 	}
 	saved, err := NewDisk(Options{}).ReadFile(path)
-	return err == nil && bare(saved) == bare(text)
+	return err == nil && trimmed(saved) == trimmed(text)
 }
 
 func (b *Buffers) clone() *Buffers {
@@ -101,8 +101,10 @@ func (b *Buffers) Unsaved(disk *Disk, resolved, path string) bool {
 		return false
 	}
 	saved, err := disk.ReadFile(path)
-	return err != nil || bare(saved) != bare(text)
+	return err != nil || trimmed(saved) != trimmed(text)
 }
 
-// bare leaves out what editors differ on: they drop a byte order mark, and may add a last newline.
-func bare(text string) string { return strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n") }
+// trimmed leaves out what editors differ on: they drop a byte order mark, and may add a last newline.
+func trimmed(text string) string {
+	return strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n")
+}

@@ -50,7 +50,7 @@ func (o *Overlay) With(texts map[string]string) *Overlay {
 func (o *Overlay) ReadFile(path string) (string, error) {
 	a := o.ask(question{readFile, path})
 	text, open := o.buffers[a.real]
-	outdated := o.unmodified[a.real] && (errors.Is(a.err, fs.ErrNotExist) || a.err == nil && bare(a.text) != bare(text))
+	outdated := o.unmodified[a.real] && (errors.Is(a.err, fs.ErrNotExist) || a.err == nil && trimmed(a.text) != trimmed(text))
 	if !open || outdated || errors.Is(a.err, ErrOutside) {
 		return a.text, a.err
 	}

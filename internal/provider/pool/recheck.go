@@ -35,7 +35,8 @@ func dependsOnTime(prior cty.Value) bool {
 	return false
 }
 
-// namesSeen spares each plan a match for every attribute. Providers have only so many names.
+// namesSeen holds the verdict on each attribute's name, which spares each plan a match for every attribute.
+// A verdict rests on the name alone and providers have only so many, so none is ever dropped.
 var namesSeen sync.Map
 
 func mentionsTime(name string) bool {

@@ -21,30 +21,30 @@ type Gate interface {
 
 // Turns limits the fetches that are under way at once. It is safe for concurrent use.
 type Turns struct {
-	// behind has one place fewer than all, so that what the user is waiting for finds one free.
-	all, behind *semaphore.Weighted
+	// background has one place fewer than all, so that what the user is waiting for finds one free.
+	all, background *semaphore.Weighted
 }
 
 // NewTurns returns turns of which none is taken.
 func NewTurns() *Turns {
-	return &Turns{all: semaphore.NewWeighted(maxFetches), behind: semaphore.NewWeighted(maxFetches - 1)}
+	return &Turns{all: semaphore.NewWeighted(maxFetches), background: semaphore.NewWeighted(maxFetches - 1)}
 }
 
 // Enter is Gate.Enter. Awaited says that the user is waiting for this fetch.
 func (t *Turns) Enter(ctx context.Context, awaited bool) (leave func(), err error) {
-	var behind int64
+	var background int64
 	if !awaited {
-		behind = 1
-		if err := t.behind.Acquire(ctx, behind); err != nil {
+		background = 1
+		if err := t.background.Acquire(ctx, background); err != nil {
 			return nil, err
 		}
 	}
 	if err := t.all.Acquire(ctx, 1); err != nil {
-		t.behind.Release(behind)
+		t.background.Release(background)
 		return nil, err
 	}
 	return func() {
 		t.all.Release(1)
-		t.behind.Release(behind)
+		t.background.Release(background)
 	}, nil
 }

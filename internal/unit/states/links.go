@@ -56,23 +56,23 @@ type linkPlace struct {
 func NewLinks(fetcher *Fetcher) *Links { return &Links{fetcher: fetcher, links: Wanted{}} }
 
 // Retarget forgets what was fetched with other credentials.
-func (k *Links) Retarget(t *target.Target) {
-	if base := (backend.Request{Dir: t.WorkDir, Dialect: t.Dialect, Env: t.Env, Wrapper: t.Wrapper}); !reflect.DeepEqual(base, k.base) {
-		k.Follow(nil)
-		k.base = base
+func (ls *Links) Retarget(t *target.Target) {
+	if base := (backend.Request{Dir: t.WorkDir, Dialect: t.Dialect, Env: t.Env, Wrapper: t.Wrapper}); !reflect.DeepEqual(base, ls.base) {
+		ls.Follow(nil)
+		ls.base = base
 	}
 }
 
 // Wanted picks the states that may be fetched from among what a plan asked. Merely opening most
 // backends creates the state that is named, so those must be known from stored to have been read.
-func (k *Links) Wanted(asked map[engine.Question]addr.Block, stored *state.State) Wanted {
+func (ls *Links) Wanted(asked map[engine.Question]addr.Block, stored *state.State) Wanted {
 	wanted := Wanted{}
 	for q, block := range asked {
 		var place linkPlace
 		if q.Topic != engine.RemoteState || json.Unmarshal([]byte(q.Detail), &place) != nil {
 			continue
 		}
-		l := &link{request: k.base, block: block}
+		l := &link{request: ls.base, block: block}
 		l.request.Workspace = cmp.Or(place.Workspace, backend.DefaultWorkspace)
 		l.request.Backend.Settings = backend.NewSettings(place.Backend, place.Config)
 		l.request.Backend.Initialised = wasRead(place, stored)
@@ -96,9 +96,9 @@ func wasRead(place linkPlace, stored *state.State) bool {
 }
 
 // Lacks reports whether following would start a fetch.
-func (k *Links) Lacks(wanted Wanted) bool {
+func (ls *Links) Lacks(wanted Wanted) bool {
 	for key := range wanted {
-		if k.links[key] == nil {
+		if ls.links[key] == nil {
 			return true
 		}
 	}
@@ -106,35 +106,35 @@ func (k *Links) Lacks(wanted Wanted) bool {
 }
 
 // Follow starts to fetch the states that are new, and forgets those that are no longer wanted.
-func (k *Links) Follow(wanted Wanted) {
-	maps.DeleteFunc(k.links, func(key string, l *link) bool {
+func (ls *Links) Follow(wanted Wanted) {
+	maps.DeleteFunc(ls.links, func(key string, l *link) bool {
 		if wanted[key] == nil && l.pending != nil {
 			l.pending.Cancel()
 		}
 		return wanted[key] == nil
 	})
 	for key, l := range wanted {
-		if known := k.links[key]; known != nil {
+		if known := ls.links[key]; known != nil {
 			known.block = l.block
 		} else {
-			k.links[key] = l
-			k.start(l)
+			ls.links[key] = l
+			ls.start(l)
 		}
 	}
 }
 
 // Fetch fetches again each state that was last tried at least so long ago.
-func (k *Links) Fetch(age time.Duration) {
-	for _, l := range k.links {
-		if l.pending == nil && k.fetcher.since(l.tried) >= age {
-			k.start(l)
+func (ls *Links) Fetch(age time.Duration) {
+	for _, l := range ls.links {
+		if l.pending == nil && ls.fetcher.since(l.tried) >= age {
+			ls.start(l)
 		}
 	}
 }
 
-func (k *Links) start(l *link) {
-	l.tried = k.fetcher.Now()
-	l.pending = Start(k.fetcher, func(ctx context.Context) (engine.Answer, error) { return pullOutputs(ctx, l.request) })
+func (ls *Links) start(l *link) {
+	l.tried = ls.fetcher.Now()
+	l.pending = Start(ls.fetcher, func(ctx context.Context) (engine.Answer, error) { return pullOutputs(ctx, l.request) })
 }
 
 func pullOutputs(ctx context.Context, request backend.Request) (engine.Answer, error) {
@@ -157,8 +157,8 @@ func pullOutputs(ctx context.Context, request backend.Request) (engine.Answer, e
 }
 
 // Receive takes the results of the fetches that have ended, and reports whether there was one.
-func (k *Links) Receive() (received bool) {
-	for _, l := range k.links {
+func (ls *Links) Receive() (received bool) {
+	for _, l := range ls.links {
 		if l.pending == nil || !l.pending.Done() {
 			continue
 		}
@@ -172,29 +172,29 @@ func (k *Links) Receive() (received bool) {
 }
 
 // Answers returns the outputs that have been fetched so far, by the detail of the engine's question.
-func (k *Links) Answers() map[string]engine.Answer {
-	if len(k.links) == 0 {
+func (ls *Links) Answers() map[string]engine.Answer {
+	if len(ls.links) == 0 {
 		return nil
 	}
-	answers := make(map[string]engine.Answer, len(k.links))
-	for detail, l := range k.links {
+	answers := make(map[string]engine.Answer, len(ls.links))
+	for detail, l := range ls.links {
 		answers[detail] = l.answer
 	}
 	return answers
 }
 
 // Describe adds to the description of a unit's own state what its links mean for it.
-func (k *Links) Describe(info *unit.StateInfo) {
-	for _, l := range k.links {
+func (ls *Links) Describe(info *unit.StateInfo) {
+	for _, l := range ls.links {
 		info.Remote = true
 		info.Fetching = info.Fetching || l.pending != nil
 	}
 }
 
 // Problems gives one message however many fetches failed, since one expired login fails them all.
-func (k *Links) Problems(p *plan.Plan) []source.Problem {
+func (ls *Links) Problems(p *plan.Plan) []source.Problem {
 	var failed []*link
-	for _, l := range k.links {
+	for _, l := range ls.links {
 		if l.err != nil {
 			failed = append(failed, l)
 		}

@@ -20,7 +20,7 @@ func (g *Group) Tree() []*Entry {
 	}
 	var top []*Entry
 	for _, u := range render.WorstFirst(counted) {
-		if u.Plan == nil || !render.IsCalm(u.Plan) {
+		if u.Plan == nil || !render.SurelyDoesNothing(u.Plan) {
 			top = append(top, g.byID[u.ID].entry(u.Plan))
 		}
 	}

@@ -49,14 +49,14 @@ const pendingNote = "*Pending: the plan of the base has this too.*"
 
 // pendingHover goes before the hover of some changes, and says how they stand to the base's plan.
 func (v *View) pendingHover(changes []*plan.Change) string {
-	var s standing
+	var s pendingCounts
 	alterations := s.add(changes)
 	return s.hover(render.Hover(v.plan, alterations))
 }
 
 // pendingUnitsHover is pendingHover for several units.
 func pendingUnitsHover(units []render.UnitChanges) string {
-	var s standing
+	var s pendingCounts
 	var altered []render.UnitChanges
 	for _, u := range units {
 		altered = append(altered, render.UnitChanges{Unit: u.Unit, Changes: s.add(u.Changes)})
@@ -64,11 +64,11 @@ func pendingUnitsHover(units []render.UnitChanges) string {
 	return s.hover(render.UnitsHover(altered))
 }
 
-// A standing counts changes by how they stand to the base's plan.
-type standing struct{ all, pending, altered int }
+// pendingCounts counts some changes, those that the base's plan has too, and those that it has in another form.
+type pendingCounts struct{ all, pending, altered int }
 
 // add counts some changes, and returns the alterations among them.
-func (s *standing) add(changes []*plan.Change) (alterations []*plan.Change) {
+func (s *pendingCounts) add(changes []*plan.Change) (alterations []*plan.Change) {
 	for _, c := range changes {
 		if render.Verdict(c) == "" {
 			continue
@@ -85,7 +85,7 @@ func (s *standing) add(changes []*plan.Change) (alterations []*plan.Change) {
 }
 
 // hover is given the Markdown of the alterations.
-func (s *standing) hover(alterations string) string {
+func (s *pendingCounts) hover(alterations string) string {
 	switch {
 	case s.altered > 0:
 		return paragraphs("*What this work alters in a pending change:*", alterations, "*With what is pending:*")

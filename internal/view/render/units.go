@@ -118,7 +118,7 @@ func terraformUnits(counted []*plan.Unit, opts Options) string {
 	colors := opts.palette()
 	var out strings.Builder
 	for _, shared := range gatherPlans(WorstFirst(counted), func(p *plan.Plan) []string {
-		if IsCalm(p) {
+		if SurelyDoesNothing(p) {
 			return nil // the table has said so
 		}
 		var text strings.Builder

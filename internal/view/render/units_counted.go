@@ -140,8 +140,8 @@ func OnceApplied(awaits []string) string {
 	return "once " + Printable(some(awaits, 3)) + " are applied"
 }
 
-// IsCalm reports whether a plan is certain to do nothing.
-func IsCalm(p *plan.Plan) bool { return !HasChanges(p) && !inDoubt(p) && !p.Failed() }
+// SurelyDoesNothing reports whether a plan is certain to do nothing.
+func SurelyDoesNothing(p *plan.Plan) bool { return !HasChanges(p) && !inDoubt(p) && !p.Failed() }
 
 // WorstFirst returns counted units in order of the harm that overlooking one can do.
 func WorstFirst(counted []*plan.Unit) []*plan.Unit {

@@ -19,8 +19,9 @@ type total struct {
 	// sum has the counts, outputs, gaps, problems and actions of all the plans.
 	sum *plan.Plan
 	// changing names the units that have a change. If any has one that is not pending, it names only those.
-	changing            []string
-	notPlanned, pending int
+	changing []string
+	// notPlanned counts the units that can have no plan, and underWay those whose first is being made.
+	notPlanned, underWay int
 }
 
 func totalOf(counted []*plan.Unit) total {
@@ -30,7 +31,7 @@ func totalOf(counted []*plan.Unit) total {
 		case u.NotPlanned != "":
 			t.notPlanned++
 		case u.Plan == nil:
-			t.pending++
+			t.underWay++
 		default:
 			t.add(u)
 		}
@@ -63,7 +64,7 @@ func (t *total) add(u *plan.Unit) {
 	}
 }
 
-func (t total) planned() int { return len(t.units) - t.notPlanned - t.pending }
+func (t total) planned() int { return len(t.units) - t.notPlanned - t.underWay }
 
 func (t total) summary() string {
 	switch {
@@ -71,7 +72,7 @@ func (t total) summary() string {
 		return "No units"
 	case len(t.units) == 1 && t.notPlanned == 1:
 		return "Not planned: " + Printable(t.units[0].NotPlanned)
-	case len(t.units) == 1 && t.pending == 1:
+	case len(t.units) == 1 && t.underWay == 1:
 		return "No result yet"
 	case len(t.units) == 1:
 		return PlanSummary(t.units[0].Plan)
@@ -95,7 +96,7 @@ func (t total) brief() string {
 		return "no units"
 	case len(t.units) == 1 && t.notPlanned == 1:
 		return "not planned"
-	case len(t.units) == 1 && t.pending == 1:
+	case len(t.units) == 1 && t.underWay == 1:
 		return "planning"
 	case len(t.units) == 1:
 		return Brief(t.units[0].Plan)
@@ -127,8 +128,8 @@ func (t total) missing() []string {
 	if t.notPlanned > 0 {
 		parts = append(parts, fmt.Sprint(t.notPlanned, " not planned"))
 	}
-	if t.pending > 0 {
-		parts = append(parts, fmt.Sprint(t.pending, " being planned"))
+	if t.underWay > 0 {
+		parts = append(parts, fmt.Sprint(t.underWay, " being planned"))
 	}
 	return parts
 }
