@@ -184,6 +184,7 @@ func TestNoStateIsFetchedForAPlanThatAssumesIt(t *testing.T) {
 	}
 	s.want("plan", 1, "", "use -assume-applied to plan against what the base would leave, or name a copy with -state")
 	s.want("plan -assume-applied -verify", 1, "", "cannot be used with -state or -verify")
+	s.want("why -assume-applied -state=copy.tfstate terraform_data.a", 1, "", "cannot be used with -state")
 	lab.Check(t, os.RemoveAll(filepath.Join(s.dir, ".git")))
 	s.want("plan -assume-applied", 1, "", "in no git repository")
 }

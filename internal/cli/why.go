@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"flag"
 
 	"planls/internal/model/source"
@@ -40,6 +41,9 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		id, choices, err := target.resolve(p, operands[1:])
 		if err != nil {
 			return err
+		}
+		if options.AssumeApplied && choices.State != "" {
+			return errors.New("-assume-applied reads no state, so it cannot be used with -state")
 		}
 		options.Choices = choices
 		planned := p.open(project.Options{Flags: options, Base: chosen.base})
