@@ -107,14 +107,16 @@ func bothText(before, after *value) bool { return before.shape == text && after.
 func (c clearer) encoded(op Op, before, after *value, old, now payload) *Node {
 	inner := clearer{secrets: c.secrets, decoded: c.decoded + 1}
 	n := wrap(Encoded, op, inner.compare(old.content, now.content, form{}, flags{}))
-	if n.Encoding = now.encoding; op == Remove {
+	n.Encoding = now.encoding
+	if op == Remove {
 		n.Encoding = old.encoding
 	}
 	if op != Update || n.Children[0].Op != Keep {
 		return n
 	}
 	a, b := before.leaf.AsString(), after.leaf.AsString()
-	switch n.Note = spacingNote(a, b); {
+	n.Note = spacingNote(a, b)
+	switch {
 	case n.Note != "":
 	case old.isPacked():
 		n.Note = "encoding only"

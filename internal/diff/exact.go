@@ -164,7 +164,8 @@ func (e exact) withoutBlank(v *value) *value {
 // made without asking the provider, so this is how Terraform guesses.
 func couldBeLegacy(f form) bool {
 	for _, a := range f.attributes {
-		if a.Nested != nil || a.Type.HasDynamicTypes() || a.Type.IsTupleType() || a.Type.IsMapType() && !a.Type.ElementType().IsPrimitiveType() {
+		if a.Nested != nil || a.Type.HasDynamicTypes() || a.Type.IsTupleType() ||
+			a.Type.IsMapType() && !a.Type.ElementType().IsPrimitiveType() {
 			return false
 		}
 	}

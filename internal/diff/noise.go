@@ -105,6 +105,7 @@ func isEcho(m member, before, after *value) bool {
 		return sourceNow.partial
 	}
 	return sourceOld.sum != sourceNow.sum && !slices.ContainsFunc(allKeys(old, now), func(key string) bool {
-		return old.get(key).sum != now.get(key).sum && (old.get(key).sum != sourceOld.get(key).sum || now.get(key).sum != sourceNow.get(key).sum)
+		was, is := old.get(key).sum, now.get(key).sum
+		return was != is && (was != sourceOld.get(key).sum || is != sourceNow.get(key).sum)
 	})
 }

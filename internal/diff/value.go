@@ -70,7 +70,8 @@ func unpack(v cty.Value) *value {
 	}
 	out := &value{sensitive: v.HasMark(marks.Sensitive), leaf: nullLeaf}
 	v, _ = v.Unmark()
-	switch out.ty = v.Type(); {
+	out.ty = v.Type()
+	switch {
 	case !v.IsKnown():
 		out.shape = unknown
 	case v.IsNull():

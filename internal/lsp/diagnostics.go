@@ -110,7 +110,9 @@ func (s *server) collectDiagnostics() map[string][]diagnostic {
 		for _, step := range f.Related {
 			if step.At.File != nil && s.client.showsRelated {
 				file, at := place(step.At)
-				related = append(related, protocol.DiagnosticRelatedInformation{Location: protocol.Location{URI: uri.URI(file), Range: at}, Message: step.Text})
+				related = append(related, protocol.DiagnosticRelatedInformation{
+					Location: protocol.Location{URI: uri.URI(file), Range: at}, Message: step.Text,
+				})
 			}
 		}
 		file, at := place(f.At)

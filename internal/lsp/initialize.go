@@ -38,7 +38,8 @@ func (s *server) initialize(raw []byte) (any, error) {
 	if options["trusted"] != nil && !isBool {
 		return nil, invalidParams("initializationOptions.trusted must be true or false")
 	}
-	if s.previewOnSave, isBool = options["previewOnSave"].(bool); options["previewOnSave"] != nil && !isBool {
+	s.previewOnSave, isBool = options["previewOnSave"].(bool)
+	if options["previewOnSave"] != nil && !isBool {
 		return nil, invalidParams("initializationOptions.previewOnSave must be true or false")
 	}
 
@@ -87,7 +88,9 @@ func (s *server) initialize(raw []byte) (any, error) {
 			RenameProvider:         renaming,
 			ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(commands))},
 			Workspace: &protocol.WorkspaceOptions{
-				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
+				WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
+					Supported: new(true), ChangeNotifications: protocol.Boolean(true),
+				},
 			},
 		},
 	}, nil

@@ -273,6 +273,8 @@ func unlinked(message string) string { return strings.ReplaceAll(message, "](", 
 func (s *server) warn(message string) {
 	s.log.Warn(message)
 	go func() {
-		_ = s.conn.Notify(s.ctx, protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: "planls: " + unlinked(message)})
+		_ = s.conn.Notify(s.ctx, protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{
+			Type: protocol.MessageTypeWarning, Message: "planls: " + unlinked(message),
+		})
 	}()
 }

@@ -30,7 +30,9 @@ type updates struct {
 }
 
 func newUpdates() *updates {
-	return &updates{diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1), status: make(signal, 1)}
+	return &updates{
+		diagnostics: make(signal, 1), hints: make(signal, 1), lenses: make(signal, 1), progress: make(signal, 1), status: make(signal, 1),
+	}
 }
 
 // inAMinute has what gives the age of the state refreshed. Asking again does not put that off.

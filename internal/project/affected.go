@@ -172,7 +172,9 @@ func Where(x *index.Index, holds func(*index.Unit) bool) []*index.Unit {
 
 // PlanAffected plans the wanted units whose plans differ from the base's. One that the files touch and that
 // cannot be planned is among them. Progress is as for PlanUnits.
-func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index.Unit) bool, progress func(done, total int)) (Group, error) {
+func (p *Project) PlanAffected(
+	ctx context.Context, d *Delta, wanted func(*index.Unit) bool, progress func(done, total int),
+) (Group, error) {
 	// The readers of these states are planned too, since their outputs are to be others than at the base.
 	var moved []unit.StateID
 	for {
@@ -186,7 +188,9 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 			readsMoved := func(l unit.Link) bool {
 				return slices.Contains(reached, l.State) || l.State == unit.AnyState && len(reached) > 0
 			}
-			return slices.DeleteFunc(candidates, func(u *index.Unit) bool { return !d.Touches(x, u) && !slices.ContainsFunc(u.Links, readsMoved) })
+			return slices.DeleteFunc(candidates, func(u *index.Unit) bool {
+				return !d.Touches(x, u) && !slices.ContainsFunc(u.Links, readsMoved)
+			})
 		}, progress)
 		if err != nil {
 			return Group{}, err
@@ -199,14 +203,16 @@ func (p *Project) PlanAffected(ctx context.Context, d *Delta, wanted func(*index
 		affected := Group{Incomplete: group.Incomplete}
 		for i, part := range group.Parts {
 			now, base, escapes, entry := part.Unit.Plan, compared[i].base, compared[i].escapes, x.Unit(part.Member.id)
-			if base != nil && (len(now.OutputsBeyond(base))+len(base.OutputsBeyond(now)) > 0 || escapes && upstreamOf("", part.Snapshot, now) != nil) {
+			if base != nil && (len(now.OutputsBeyond(base))+len(base.OutputsBeyond(now)) > 0 ||
+				escapes && upstreamOf("", part.Snapshot, now) != nil) {
 				moved = append(moved, part.Snapshot.States...)
 			}
 			// Without an upstream's outputs, nothing can be said of the units that read them.
 			withholds := base == nil || now.Failed()
 			// With no state, a caveat says that the work may do what neither plan shows.
 			unseen := part.Snapshot.IsAssumed() && len(now.Caveats) > 0
-			if (entry == nil || wanted(entry) || withholds) && (base == nil || now.Differs(base) || escapes && now.DoesAnything() || unseen) {
+			isShown := entry == nil || wanted(entry) || withholds
+			if isShown && (base == nil || now.Differs(base) || escapes && now.DoesAnything() || unseen) {
 				affected.Parts = append(affected.Parts, part)
 			}
 		}

@@ -87,7 +87,8 @@ func (p *Project) listedGroup() Group {
 		}
 		g.add(m)
 	}
-	for _, m := range slices.SortedFunc(slices.Values(p.members), func(a, b *Member) int { return a.resolvedID().Compare(b.resolvedID()) }) {
+	byID := func(a, b *Member) int { return a.resolvedID().Compare(b.resolvedID()) }
+	for _, m := range slices.SortedFunc(slices.Values(p.members), byID) {
 		if m.reached {
 			place(m)
 		}

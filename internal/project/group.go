@@ -336,7 +336,8 @@ func explainAbsence(u *plan.Unit, s *Snapshot, chosen bool) {
 		// A warning never keeps a plan from being made, so an error or a note is the reason.
 		reason := s.Problems[0]
 		for _, problem := range s.Problems {
-			if problem.Severity == source.Error && reason.Severity != source.Error || problem.Severity == source.Note && reason.Severity == source.Warning {
+			if problem.Severity == source.Error && reason.Severity != source.Error ||
+				problem.Severity == source.Note && reason.Severity == source.Warning {
 				reason = problem
 			}
 		}

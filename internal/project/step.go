@@ -280,7 +280,8 @@ func (w *worker) survive(cause any, buffers *vfs.Buffers) *Snapshot {
 	// The panic's own text may quote a sensitive value.
 	m.project.opts.Log.Error("planning panicked", "root", m.id.Dir, "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
 	problem := source.Problem{
-		Summary: "Internal error in planls", Detail: "Planning failed, and starts afresh on the next change. The server's log has the details.",
+		Summary: "Internal error in planls",
+		Detail:  "Planning failed, and starts afresh on the next change. The server's log has the details.",
 	}
 	result := &unit.Result{ID: m.id, Problems: []source.Problem{problem}, Printed: []source.Problem{problem}, Details: unit.NoDetails{}}
 	// An editor shows a problem only in a file.

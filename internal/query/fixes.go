@@ -92,7 +92,8 @@ func (q *Query) Rename(ctx context.Context, text string, offset int, name string
 	}
 	edits, err = fixer.Rename(ctx, offset, name)
 	if units := fixer.Unchecked(edits); units != "" {
-		warning = "the rename is not checked in " + render.Printable(units) + ", for want of a plan without errors. Plan there before you apply."
+		warning = "the rename is not checked in " + render.Printable(units) +
+			", for want of a plan without errors. Plan there before you apply."
 	}
 	return edits, warning, err
 }

@@ -90,7 +90,8 @@ func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []s
 		if vfs.Within(dir, scope.Dir) {
 			problems = append(problems, source.Problem{
 				Severity: source.Warning, Summary: "The root " + x.Label(unit.ID{Dir: dir}).ID + " is gone",
-				Detail: "Removing a root destroys nothing. Unless it has moved or was destroyed first, no plan covers what its state holds.",
+				Detail: "Removing a root destroys nothing. " +
+					"Unless it has moved or was destroyed first, no plan covers what its state holds.",
 			})
 		}
 	}

@@ -207,7 +207,8 @@ func (w *Workspace) environmentOf(path, dir string) string {
 	}
 	buffer, _ := w.buffers.Get(path)
 	file := x.File(buffer.Real)
-	if selected := x.Unit(unit.ID{Dir: dir, Environment: w.environments[dir]}); !file.IsVarFile() || selected != nil && selected.Reads(file) {
+	selected := x.Unit(unit.ID{Dir: dir, Environment: w.environments[dir]})
+	if !file.IsVarFile() || selected != nil && selected.Reads(file) {
 		return ""
 	}
 	readers := slices.DeleteFunc(slices.Clone(x.In(dir)), func(u *index.Unit) bool { return !u.Reads(file) })

@@ -237,7 +237,8 @@ func (s *resourceEval) plannedResult(r *result, planned cty.Value) *result {
 		delete(m.Marks, marks.Sensitive)
 	}
 	whole, own := r.whole().UnmarkDeepWithPaths()
-	return s.result(remark(whole, slices.Concat(own, marked))).withSymbols(symbolic.Replace(whole, func(at cty.Path, _ cty.Value) cty.Value {
+	remarked := s.result(remark(whole, slices.Concat(own, marked)))
+	return remarked.withSymbols(symbolic.Replace(whole, func(at cty.Path, _ cty.Value) cty.Value {
 		part, _ := valueAt(planned, at)
 		if part == cty.NilVal || !hasGap(part.Marks()) {
 			return symbolic.Changing

@@ -67,7 +67,8 @@ func (c *Conn) read(in *bufio.Reader) {
 			go func() { _ = c.write(Frame(`{"jsonrpc":"2.0","id":` + string(message.ID) + `,"result":null}`)) }()
 		}
 		c.mu.Lock()
-		if c.ended = err; err == nil {
+		c.ended = err
+		if err == nil {
 			c.received = append(c.received, message)
 		}
 		close(c.changed)

@@ -135,7 +135,9 @@ func (e *Editor) Open(path, text string) {
 	e.t.Helper()
 	e.buffers[path] = text
 	e.version++
-	e.Notify("textDocument/didOpen", Object{"textDocument": Object{"uri": URI(path), "languageId": "terraform", "version": e.version, "text": text}})
+	e.Notify("textDocument/didOpen", Object{
+		"textDocument": Object{"uri": URI(path), "languageId": "terraform", "version": e.version, "text": text},
+	})
 }
 
 // Close closes a buffer without saving it.
@@ -152,7 +154,9 @@ func (e *Editor) Replace(path, old, with string) {
 	change := Object{"range": Range{e.position(text, start), e.position(text, start+len(old))}, "text": with}
 	e.buffers[path] = text[:start] + with + text[start+len(old):]
 	e.version++
-	e.Notify("textDocument/didChange", Object{"textDocument": Object{"uri": URI(path), "version": e.version}, "contentChanges": []Object{change}})
+	e.Notify("textDocument/didChange", Object{
+		"textDocument": Object{"uri": URI(path), "version": e.version}, "contentChanges": []Object{change},
+	})
 }
 
 func (e *Editor) find(path, text string) int {
@@ -254,7 +258,8 @@ func (e *Editor) Diagnostics() map[string][]Diagnostic {
 			Diagnostics []Diagnostic
 		}
 		e.Decode(message.Params, &params)
-		if shown[params.URI] = params.Diagnostics; len(params.Diagnostics) == 0 {
+		shown[params.URI] = params.Diagnostics
+		if len(params.Diagnostics) == 0 {
 			delete(shown, params.URI)
 		}
 	}

@@ -217,5 +217,7 @@ func (u *Unit) SharesFiles(other *Unit) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(u.Files, func(file string) bool { return filepath.Ext(file) != ".hcl" && slices.Contains(other.Files, file) })
+	return slices.ContainsFunc(u.Files, func(file string) bool {
+		return filepath.Ext(file) != ".hcl" && slices.Contains(other.Files, file)
+	})
 }

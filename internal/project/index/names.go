@@ -27,7 +27,8 @@ type names struct {
 func namesOf(x *Index) names {
 	n := names{labels: map[unit.ID]Label{}, tails: map[string]int{}, origins: map[string]string{}}
 	for _, top := range x.Tops {
-		if n.origins[top] = git.Top(top); n.origins[top] == "" {
+		n.origins[top] = git.Top(top)
+		if n.origins[top] == "" {
 			n.origins[top] = top
 		}
 	}

@@ -43,7 +43,8 @@ func (s Search) Find(path string) []string {
 			continue
 		}
 		// A folder is of one kind, so the source of another that lies in it belongs to no unit.
-		if owner := kinds.Of(site.Files, home); owner != nil && owner.Name() != kind.Name() && kind.Survey(f.site(site.Files, home)).Opaque {
+		owner := kinds.Of(site.Files, home)
+		if owner != nil && owner.Name() != kind.Name() && kind.Survey(f.site(site.Files, home)).Opaque {
 			return nil
 		}
 		return s.newFinder(home).roots()

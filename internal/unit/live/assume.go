@@ -142,7 +142,8 @@ func (a *assumer) apply(ctx context.Context, world unit.World, f frozen, kind Ki
 		made.caveats = append(made.caveats, baseFails)
 	}
 	var recurs bool
-	if made.state, recurs = engine.Applied(evaluation.Plan); !recurs {
+	made.state, recurs = engine.Applied(evaluation.Plan)
+	if !recurs {
 		return &made, nil
 	}
 	f.restOn(&made)
@@ -265,7 +266,8 @@ func upgrades(world unit.World, t *target.Target) (caveats []string) {
 	before := versionsIn(world.Base)
 	for provider, now := range versionsIn(world.Saved) {
 		if was := before[provider]; was != "" && was != now {
-			caveats = append(caveats, fmt.Sprintf("Only the real state can show what %s %s does otherwise than %s.", provider.Short(), now, was))
+			caveats = append(caveats, fmt.Sprintf("Only the real state can show what %s %s does otherwise than %s.",
+				provider.Short(), now, was))
 		}
 	}
 	slices.Sort(caveats)

@@ -79,7 +79,9 @@ func (d *details) Offers() (offers []unit.Offer) {
 	}
 	for _, name := range r.Environments {
 		if name != r.ID.Environment {
-			offers = append(offers, unit.Offer{Title: "plan the environment " + name, Command: unit.CommandSelectEnvironment, Arguments: []string{name}})
+			offers = append(offers, unit.Offer{
+				Title: "plan the environment " + name, Command: unit.CommandSelectEnvironment, Arguments: []string{name},
+			})
 		}
 	}
 	if _, err := d.Task(unit.CommandVerify); err == nil && r.Plan != nil && !r.State.Failed && !r.State.Verifying {

@@ -23,7 +23,9 @@ const maxListed = 5
 
 // present returns problems as an editor or a command has them, and as a terminal shows them. The notices
 // are for an editor alone.
-func (p *Planner) present(c *config.Config, made *plan.Plan, problems []source.Problem, notices ...source.Problem) (shown, printed []source.Problem) {
+func (p *Planner) present(
+	c *config.Config, made *plan.Plan, problems []source.Problem, notices ...source.Problem,
+) (shown, printed []source.Problem) {
 	printed = append(slices.Clip(problems), unsetVariables(made)...)
 	if !p.spec.Editor {
 		return printed, printed
@@ -79,7 +81,8 @@ func (p *Planner) outdatedModules(c *config.Config) (notes []source.Problem) {
 			call, _ := c.Source.Find(tree.Path, child.Path.Last().Call())
 			notes = append(notes, source.Problem{
 				Severity: source.Note, Range: call.Header, Summary: child.Path.String() + " " + child.Uninstalled,
-				Detail: fmt.Sprintf("Run `%s init` to see what it would change. Until then, what rests on it is assumed.", p.target.Dialect.Command()),
+				Detail: fmt.Sprintf("Run `%s init` to see what it would change. Until then, what rests on it is assumed.",
+					p.target.Dialect.Command()),
 			})
 		}
 	})
@@ -158,7 +161,9 @@ func unsetVariables(p *plan.Plan) (notes []source.Problem) {
 	for _, gap := range p.Gaps {
 		if strings.HasPrefix(gap.Subject, "var.") {
 			declaration, _ := p.Source.Find(addr.Root, gap.Subject)
-			notes = append(notes, source.Problem{Severity: source.Note, Summary: gap.String(), Detail: gap.Remedy, Range: declaration.Header})
+			notes = append(notes, source.Problem{
+				Severity: source.Note, Summary: gap.String(), Detail: gap.Remedy, Range: declaration.Header,
+			})
 		}
 	}
 	return notes
@@ -186,7 +191,7 @@ func unusedSettings(x target.Extras, c *config.Config) (problems []source.Proble
 	}
 	for name := range x.StandIns {
 		instance, _ := addr.ParseInstance(name) // it was printed from one
-		if tree := c.Root.Find(instance.Module.Static()); tree == nil || tree.Module == nil || tree.Module.Decl(instance.Resource.String()) == nil {
+		if m := c.ModuleAt(instance.Module.Static()); m == nil || m.Decl(instance.Resource.String()) == nil {
 			warn(name, "Unused stand-in", "data source")
 		}
 	}

@@ -76,7 +76,9 @@ func changedOutputs(upstreams map[unit.StateID]*unit.Upstream) (changed []change
 
 // planOnward plans the unit again with the planned outputs of those that it reads, given its own plan and
 // the providers that made it. It returns nil if none of those outputs changes. Its only error is ctx's.
-func (p *Planner) planOnward(ctx context.Context, world unit.World, f *frozen, own Evaluation, providers provider.Set) (*unit.Onward, error) {
+func (p *Planner) planOnward(
+	ctx context.Context, world unit.World, f *frozen, own Evaluation, providers provider.Set,
+) (*unit.Onward, error) {
 	upstreams := maps.Clone(world.Upstreams)
 	maps.DeleteFunc(upstreams, func(id unit.StateID, _ *unit.Upstream) bool { return !slices.Contains(own.Reads, id) })
 	changed := changedOutputs(upstreams)

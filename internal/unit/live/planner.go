@@ -202,7 +202,9 @@ func (p *Planner) planInto(ctx context.Context, result *unit.Result, world unit.
 	return err
 }
 
-func tryTexts(try func(context.Context, unit.Trial) (*plan.Plan, error), files *vfs.Overlay) func(context.Context, map[string]string) (*plan.Plan, error) {
+func tryTexts(
+	try func(context.Context, unit.Trial) (*plan.Plan, error), files *vfs.Overlay,
+) func(context.Context, map[string]string) (*plan.Plan, error) {
 	return func(ctx context.Context, texts map[string]string) (*plan.Plan, error) {
 		return try(ctx, unit.Trial{Files: files.With(texts)})
 	}

@@ -35,7 +35,8 @@ func (c *check) sameTemplates() error {
 }
 
 func (c *check) filesChanged() error {
-	return fmt.Errorf("the files changed while %s was reading them, so the plans cannot be compared; verify again", c.planner.target.Dialect)
+	return fmt.Errorf("the files changed while %s was reading them, so the plans cannot be compared; verify again",
+		c.planner.target.Dialect)
 }
 
 // configuration returns what loading the configuration reads.

@@ -98,7 +98,8 @@ func (v verdict) apply(made *plan.Plan, t *target.Target, info *unit.StateInfo) 
 	for _, p := range v.refused {
 		file := made.Source.File(p.Range.File.Path)
 		overlaps := func(own source.Problem) bool {
-			return own.Severity == source.Error && own.Range.File == file && own.Range.Start <= p.Range.End && p.Range.Start <= own.Range.End
+			return own.Severity == source.Error && own.Range.File == file &&
+				own.Range.Start <= p.Range.End && p.Range.Start <= own.Range.End
 		}
 		if file != nil && file.Text == p.Range.File.Text && !slices.ContainsFunc(made.Problems, overlaps) {
 			p.Range.File = file

@@ -51,7 +51,8 @@ func (g *Group) Hover(offset int) (markdown string, at source.Range) {
 	for _, b := range readers[:min(len(readers), hoverTexts)] {
 		markdown = paragraphs(markdown, b.text)
 	}
-	if g.shared() && (markdown != "" || offset == 0 || slices.ContainsFunc(hovers, func(h memberHover) bool { return len(h.resources) > 0 })) {
+	hasResources := func(h memberHover) bool { return len(h.resources) > 0 }
+	if g.shared() && (markdown != "" || offset == 0 || slices.ContainsFunc(hovers, hasResources)) {
 		markdown = paragraphs(markdown, lackingHover(g.readers))
 		at = cmp.Or(at, source.Range{File: g.File()})
 	}

@@ -361,7 +361,8 @@ func (r *reach) steps(limit int) []Step {
 					continue
 				}
 				text := withDoubt(render.Verdict(c), assumed(c)) + " " + m.View.address(c.Addr) + " in " + m.name
-				steps = append(steps, Step{At: m.View.anchor(c.Addr.Module.Static(), c.Addr.Resource.String()), Text: render.Printable(text)})
+				at := m.View.anchor(c.Addr.Module.Static(), c.Addr.Resource.String())
+				steps = append(steps, Step{At: at, Text: render.Printable(text)})
 			}
 		}
 	}
