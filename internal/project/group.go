@@ -53,24 +53,30 @@ func (g Group) Units() []*plan.Unit {
 type gathering struct {
 	project *Project
 	members []*Member
+	// viewed lists the project's members that are in view, which are few however many the rest are.
+	viewed []*Member
 	// downstream holds those that are reached only through outputs.
 	downstream map[*Member]bool
 	seen       map[unit.ID]bool
 }
 
 func (p *Project) newGathering() *gathering {
-	return &gathering{project: p, downstream: map[*Member]bool{}, seen: map[unit.ID]bool{}}
+	viewed := slices.DeleteFunc(slices.Clone(p.members), func(m *Member) bool { return m.views == 0 })
+	return &gathering{project: p, viewed: viewed, downstream: map[*Member]bool{}, seen: make(map[unit.ID]bool, len(p.members))}
 }
 
 // add reports whether the member is a unit that the group lacked.
 func (g *gathering) add(m *Member) bool {
 	id := m.resolvedID()
+	if g.seen[id] {
+		return false
+	}
 	// Where environments share a state, the one that the user has selected speaks for it.
 	isSelectedFor := func(other *Member) bool {
-		return other.views > 0 && other.id.Dir == id.Dir && len(m.states()) > 0 && slices.Equal(other.states(), m.states())
+		return other.id.Dir == id.Dir && len(m.states()) > 0 && slices.Equal(other.states(), m.states()) && slices.Contains(g.members, other)
 	}
-	unused := m.latest != nil && m.latest.Unused || m.hasItsState() && slices.ContainsFunc(g.members, isSelectedFor)
-	if g.seen[id] || m.views == 0 && unused {
+	unused := m.latest != nil && m.latest.Unused || m.hasItsState() && slices.ContainsFunc(g.viewed, isSelectedFor)
+	if m.views == 0 && unused {
 		return false
 	}
 	g.seen[id], g.members = true, append(g.members, m)
