@@ -63,7 +63,7 @@ func (w *sideWriter) value(n *diff.Node, depth int, head, tail string, notes []s
 	switch {
 	case n.Kind == diff.Hidden && n.Op == diff.Update && n.Inner != diff.Keep && w.side == newSide:
 		w.line(depth, head+sensitiveText+tail, append(notes, "changes")) // or the sides would look equal
-	case n.Kind == diff.Unknown && w.side == oldSide:
+	case n.Kind == diff.Unknown && w.side == oldSide && n.Op != diff.Remove:
 		w.value(n.Children[0], depth, head, tail, notes)
 	case n.Kind == diff.Retyped:
 		w.value(n.Children[0], depth, head, tail, notes)
