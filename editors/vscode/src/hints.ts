@@ -38,6 +38,7 @@ export class Hints implements vscode.Disposable {
       // No event says that an editor is resized, so its width is taken again at the user's next move.
       vscode.window.onDidChangeTextEditorSelection(({ kind }) => kind === vscode.TextEditorSelectionChangeKind.Mouse && this.refresh()),
       vscode.window.onDidChangeActiveTextEditor(this.refresh),
+      vscode.window.tabGroups.onDidChangeTabGroups(this.refresh),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (isPlanned(document)) {
           this.refresh();

@@ -79,7 +79,7 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await w.command('View: Close Editors in Other Groups');
     await w.typeOver(9, 15, 0, 's');
     await expect('the hints', w.hints, /«- remove output.subnet · breaks the plan in us\/prod»/);
-    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /2 outputs .* errors/);
+    await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /^~1 in 1 of 2 units · errors/);
     await w.command('View: Focus Problems (Errors, Warnings, Infos)');
     await expect('the problems', () => texts(w.page.locator('.markers-panel .monaco-list-row')), /output.subnet is removed, but it is read by us\/prod/);
   },
