@@ -164,7 +164,8 @@ func (s *resourceEval) objectOf(c *plan.Change, made *madeUp) *state.Object {
 		if encoded, err := ctyjson.Marshal(made.object.Sent(), c.Schema.Type()); err == nil {
 			o.JSON = encoded
 		}
-		if identity := s.node.plugin.loaded().schema.Identity(s.addr.Resource.Type); identity != nil && c.LegacySDK {
+		hasIdentities := s.Config.Options.Dialect.Has(dialect.ImportIdentity)
+		if identity := s.node.plugin.loaded().schema.Identity(s.addr.Resource.Type); identity != nil && c.LegacySDK && hasIdentities {
 			o.IdentityJSON, o.IdentityVersion = madeUpIdentity(identity.Block), identity.Version
 		}
 		in = in.Int(s.provider.serial)

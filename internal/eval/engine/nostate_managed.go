@@ -85,9 +85,10 @@ func (s *resourceEval) planAgainst(made *madeUp, config *standin.Value) *result 
 	gaps, fileEdited, keysInDoubt := s.configGaps(), s.readsEditedFile(), s.maybe
 	s.maybe = s.maybe || len(difference.Doubts) > 0
 	s.config, s.marked = config.Sent(), marks.At(marks.Sensitive, marks.Paths(s.marked, marks.Sensitive))
-	if s.provider.Configured != nil {
+	asked := &madeUpProvider{Configured: s.provider.Configured, instance: s, made: made, config: config, difference: difference}
+	if asked.Configured != nil {
 		s.provider = new(*s.provider)
-		s.provider.Configured = &madeUpProvider{s.provider.Configured, s, made, config, difference}
+		s.provider.Configured = asked
 	}
 
 	r := s.planManaged()
@@ -98,7 +99,8 @@ func (s *resourceEval) planAgainst(made *madeUp, config *standin.Value) *result 
 	if len(difference.Doubts) > 0 {
 		c.Maybe = keysInDoubt || c.MayReplace || !isSure(c, difference)
 	}
-	if fileEdited && c.Action == plan.NoOp {
+	// With no answer, only the attributes have been compared, which overlooks one that is now null.
+	if c.Action == plan.NoOp && (fileEdited || !asked.answered && s.isEditedSince(made)) {
 		c.Action, c.Maybe, c.MayReplace = plan.Update, true, true
 	}
 	if s.prior.Addr.Resource.Type != s.addr.Resource.Type {
@@ -118,6 +120,13 @@ func (s *resourceEval) planAgainst(made *madeUp, config *standin.Value) *result 
 		return failure
 	}
 	return s.resultOf(c, object)
+}
+
+// isEditedSince reports whether the body that is sent differs from the one that an object was made from, in what is not ignored.
+func (s *resourceEval) isEditedSince(made *madeUp) bool {
+	prior := made.object.Sent()
+	return s.prior.Addr.Resource.Type == s.addr.Resource.Type &&
+		!s.ignoreChanges(prior, s.config, true).RawEquals(s.ignoreChanges(prior, made.config.Sent(), true))
 }
 
 // isSure reports whether a change's action is taken whatever the stand-ins stand for.
@@ -169,6 +178,8 @@ type madeUpProvider struct {
 	made       *madeUp
 	config     *standin.Value
 	difference standin.Difference
+	// answered says that it has planned the object.
+	answered bool
 }
 
 func (p *madeUpProvider) Upgrade(context.Context, string, provider.Stored) (cty.Value, provider.Diagnostics, error) {
@@ -176,13 +187,19 @@ func (p *madeUpProvider) Upgrade(context.Context, string, provider.Stored) (cty.
 }
 
 func (p *madeUpProvider) Plan(ctx context.Context, request provider.PlanRequest) (provider.PlanResponse, error) {
+	answer, err := p.plan(ctx, request)
+	p.answered = err == nil && !answer.Diagnostics.HasErrors()
+	return answer, err
+}
+
+func (p *madeUpProvider) plan(ctx context.Context, request provider.PlanRequest) (provider.PlanResponse, error) {
 	s, prior := p.instance, request.Prior.Value
 	if prior.IsNull() { // a new object needs no stand-in
 		request.Config = p.config.Open()
 		request.Proposed = s.proposed(prior, request.Config)
 		return p.Configured.Plan(ctx, request)
 	}
-	answer, err := standin.Plan(ctx, p.Configured, request)
+	answer, err := standin.Plan(ctx, p.Configured, request, p.made.object)
 	refused := answer.Diagnostics.HasErrors()
 	if err != nil || !refused && answer.Planned.RawEquals(prior) || s.prior.Addr.Resource.Type != s.addr.Resource.Type {
 		return answer, err
@@ -197,7 +214,7 @@ func (p *madeUpProvider) Plan(ctx context.Context, request provider.PlanRequest)
 	unedited.Proposed = s.proposed(prior, unedited.Config)
 	var noise provider.PlanResponse
 	if p.made.provider != nil {
-		noise, err = standin.Plan(ctx, p.made.provider, unedited)
+		noise, err = standin.Plan(ctx, p.made.provider, unedited, p.made.object)
 	}
 	switch {
 	case err != nil:

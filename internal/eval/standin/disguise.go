@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,9 +31,58 @@ var disguises = []func(n uint32) cty.Value{
 	func(uint32) cty.Value { return cty.NullVal(cty.String) },
 }
 
-// Plan asks a provider to plan an object with stand-ins. Where it refuses one for its form, it is asked again with
-// another form. The answer has the stand-ins as they were given.
-func Plan(ctx context.Context, p provider.Configured, request provider.PlanRequest) (provider.PlanResponse, error) {
+// Plan asks a provider to plan from a made-up object, and asks again with other stand-ins if it refuses those.
+// The answer has them as the object does.
+func Plan(ctx context.Context, p provider.Configured, request provider.PlanRequest, object *Value) (provider.PlanResponse, error) {
+	answer, err := planDisguised(ctx, p, request)
+	if err != nil || !answer.Diagnostics.HasErrors() {
+		return answer, err
+	}
+	// A provider may take what it would have computed for something that the user has set, and find that it conflicts with the rest.
+	zeros := zerosFor(object, request.Config)
+	if len(zeros) == 0 {
+		return answer, nil
+	}
+	prior := request.Prior.Value
+	request.Prior.Value, request.Proposed = withAttributes(prior, zeros), withAttributes(request.Proposed, zeros)
+	second, err := planDisguised(ctx, p, request)
+	if err != nil || second.Diagnostics.HasErrors() {
+		return second, err
+	}
+	kept := map[string]cty.Value{}
+	for name := range zeros {
+		if isZero(second.Planned.GetAttr(name)) {
+			kept[name] = prior.GetAttr(name)
+		}
+	}
+	second.Planned = withAttributes(second.Planned, kept)
+	return second, nil
+}
+
+// zerosFor returns a zero for each computed string or number of an object, but for those that identify it or are now configured.
+func zerosFor(object *Value, config cty.Value) map[string]cty.Value {
+	zeros := map[string]cty.Value{}
+	keys, parts := object.elements()
+	for i, part := range parts {
+		switch name := keys[i].AsString(); {
+		case part.kind != computed || part.isIdentity() || !config.GetAttr(name).IsNull():
+		case part.open.Type() == cty.String:
+			zeros[name] = cty.StringVal("")
+		case part.open.Type() == cty.Number:
+			zeros[name] = cty.Zero
+		}
+	}
+	return zeros
+}
+
+func withAttributes(object cty.Value, others map[string]cty.Value) cty.Value {
+	attrs := object.AsValueMap()
+	maps.Copy(attrs, others)
+	return cty.ObjectVal(attrs)
+}
+
+// planDisguised gives another form to each stand-in that the provider refuses for its form, and takes that off the answer.
+func planDisguised(ctx context.Context, p provider.Configured, request provider.PlanRequest) (provider.PlanResponse, error) {
 	worn := map[string]int{} // by a stand-in's text, one more than the index of its disguise
 	for refusals := 0; ; refusals++ {
 		disguised := request

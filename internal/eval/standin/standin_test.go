@@ -87,27 +87,30 @@ func TestAZeroForAStandInIsNoRealValue(t *testing.T) {
 	}
 }
 
-// strict refuses an object unless its arn is one and its status is null.
+// strict refuses an object unless its arn is one, and it has no status and no scope. Of the last it does not say where.
 type strict struct{ provider.Configured }
 
 func (strict) Plan(_ context.Context, request provider.PlanRequest) (provider.PlanResponse, error) {
-	refusal := func(name string) provider.PlanResponse {
-		return provider.PlanResponse{Diagnostics: provider.Diagnostics{{Summary: "Invalid", Path: cty.GetAttrPath(name)}}}
+	refusal := func(at cty.Path) provider.PlanResponse {
+		return provider.PlanResponse{Diagnostics: provider.Diagnostics{{Summary: "Invalid", Path: at}}}
 	}
 	switch prior := request.Prior.Value; {
 	case !strings.HasPrefix(prior.GetAttr("arn").AsString(), "arn:"):
-		return refusal("arn"), nil
-	case !prior.GetAttr("status").IsNull():
-		return refusal("status"), nil
+		return refusal(cty.GetAttrPath("arn")), nil
+	case !prior.GetAttr("status").IsNull() && prior.GetAttr("status").AsString() != "":
+		return refusal(cty.GetAttrPath("status")), nil
+	case prior.GetAttr("scope").AsString() != "":
+		return refusal(nil), nil
 	}
 	return provider.PlanResponse{Planned: request.Proposed}, nil
 }
 
-func TestAStandInIsDisguisedForAProviderThatRefusesIt(t *testing.T) {
+func TestAProviderThatRefusesStandInsGetsOthers(t *testing.T) {
 	text := cty.UnknownVal(cty.String)
-	prior := standin.Planned(cty.ObjectVal(attrs{"arn": text, "status": text}), nil, nil, "t.a").Sent()
-	request := provider.PlanRequest{Prior: provider.Object{Value: prior}, Config: cty.EmptyObjectVal, Proposed: prior}
-	answer, err := standin.Plan(t.Context(), strict{}, request)
+	object := standin.Planned(cty.ObjectVal(attrs{"arn": text, "status": text, "scope": text}), nil, nil, "t.a")
+	prior := object.Sent()
+	request := provider.PlanRequest{Prior: provider.Object{Value: prior}, Config: cty.UnknownAsNull(object.Open()), Proposed: prior}
+	answer, err := standin.Plan(t.Context(), strict{}, request, object)
 	if err != nil || answer.Diagnostics.HasErrors() || !answer.Planned.RawEquals(prior) {
 		t.Errorf("got %#v, %v, %v", answer.Planned, answer.Diagnostics, err)
 	}
