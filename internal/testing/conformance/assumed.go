@@ -179,8 +179,10 @@ func (c *Case) judgeAssumed(found *Assumed, got, leftOver changes, failure strin
 	for _, address := range slices.Sorted(maps.Keys(want)) {
 		destroys := func(c changes, address string) bool { return strings.Contains(encode(c[address]["actions"]), "delete") }
 		stored, _ := want[address]["previous_address"].(string)
+		covers := func(other string) bool { return destroys(got, other) && standsFor(other, address) }
 		switch {
-		case !destroys(want, address) || destroys(got, address) || strings.HasPrefix(address, "output."):
+		case !destroys(want, address) || strings.HasPrefix(address, "output."):
+		case slices.ContainsFunc(slices.Collect(maps.Keys(got)), covers):
 		case destroys(leftOver, cmp.Or(stored, address)):
 			found.Recurring = append(found.Recurring, address)
 		default:
@@ -188,6 +190,17 @@ func (c *Case) judgeAssumed(found *Assumed, got, leftOver changes, failure strin
 		}
 	}
 	return nil
+}
+
+var standInKey = regexp.MustCompile(`\["[^"]*\(stand-in[^"]*"\]`)
+
+// standsFor reports whether an assumed address is the recorded one, where a key that is a stand-in stands for any.
+func standsFor(assumed, recorded string) bool {
+	parts := standInKey.Split(assumed, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	return regexp.MustCompile("^" + strings.Join(parts, `\["[^"]*"\]`) + "$").MatchString(recorded)
 }
 
 // doing gives a line to each address that has something done to it, if its actions are among those wanted.
@@ -198,7 +211,7 @@ func (c changes) doing(wanted func(actions string) bool) (lines []string) {
 		case !wanted(actions):
 		case from != nil:
 			lines = append(lines, fmt.Sprintf("%s = %s from %s", address, actions, from))
-		case actions != `["no-op"]`:
+		case actions != `["no-op"]` && actions != `["open"]`: // OpenTofu lists the ephemeral resources that it opens
 			lines = append(lines, address+" = "+actions)
 		}
 	}
