@@ -264,7 +264,7 @@ func fieldsOf(elements []cty.Value) []string {
 
 // isMember reports whether an address is that of a member, in any instance of the module.
 func (k *conversion) isMember(t addr.Target) bool {
-	return k.members[declarationOf(t)] && k.Fixer.Config.ModuleAt(holderOf(t)) == k.Fixer.Config.ModuleAt(k.module)
+	return k.members[declarationOf(t)] && k.Config.ModuleAt(holderOf(t)) == k.Config.ModuleAt(k.module)
 }
 
 // shifting returns the instances of the module in which a member has shifted.
