@@ -32,7 +32,15 @@ func BenchmarkBigSets(b *testing.B) {
 			defer s.Quit()
 			s.keystroke(oneValue, probeHeader) // It may start the provider.
 			server, provider := -ticks(s.Process), -childTicks(s.Process)
-			took := median(edits, func() time.Duration { return s.keystroke(oneValue, probeHeader) })
+			took := median(edits, func() time.Duration {
+				begin := time.Now()
+				value := s.retype(oneValue)
+				s.settle() // Each hover that came too early would draw the last plan again.
+				if hover := s.Hover(s.path, probeHeader); !strings.Contains(hover, value) {
+					b.Fatalf("the hover lacks %s:\n%.2000s", value, hover)
+				}
+				return time.Since(begin)
+			})
 			server, provider = server+ticks(s.Process), provider+childTicks(s.Process)
 			b.ReportMetric(float64(server)*10/float64(edits), "server-cpu-ms")
 			b.ReportMetric(float64(provider)*10/float64(edits), "provider-cpu-ms")
