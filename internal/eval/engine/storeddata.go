@@ -2,8 +2,6 @@ package engine
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -11,7 +9,6 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
-	"planls/internal/model/source"
 	"planls/internal/model/state"
 	"planls/internal/schema"
 )
@@ -145,56 +142,6 @@ func onlyResults(block *schema.Block) bool {
 		}
 	}
 	return true
-}
-
-// programFiles lists the paths that the program of an external data source may name, in its command or its query.
-func (s *resourceEval) programFiles() []string {
-	if s.addr.Resource.Type != "external" {
-		return nil
-	}
-	arguments := s.config.AsValueMap()
-	dir := source.Resolve(s.Config.Options.Dir, knownString(arguments["working_dir"]))
-	var paths []string
-	for _, name := range []string{"program", "query"} {
-		value := arguments[name]
-		if value == cty.NilVal || !value.IsKnown() || !value.CanIterateElements() || value.IsNull() {
-			continue
-		}
-		for _, element := range value.Elements() {
-			// A shell's command line may name one among other words.
-			text := knownString(element)
-			for _, word := range append(strings.FieldsFunc(text, isShellSeparator), text) {
-				if word != "" && len(word) < maxPathLength && !strings.ContainsAny(word, "\n\x00") {
-					paths = append(paths, source.Resolve(dir, word))
-				}
-			}
-		}
-	}
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !s.isInBaseline(path) })
-}
-
-const maxPathLength = 1024
-
-func isShellSeparator(r rune) bool {
-	return unicode.IsSpace(r) || strings.ContainsRune(`"';|&<>()=`, r)
-}
-
-// isInBaseline reports whether the baseline has a file, which an interpreter's is not.
-func (s *resourceEval) isInBaseline(path string) bool {
-	if s.Baseline == nil {
-		return false
-	}
-	s.useBase()
-	kind, err := s.Baseline.Files().Stat(path)
-	return err == nil && kind == source.Regular
-}
-
-func (s *resourceEval) isProgramEdited() bool {
-	return slices.ContainsFunc(s.programFiles(), func(path string) bool {
-		was, err := s.Baseline.Files().ReadFile(path)
-		return err == nil && was != s.recordFile(readContent, path)
-	})
 }
 
 // findSameLookup looks for the result of another data source that, in the baseline, asks the same
