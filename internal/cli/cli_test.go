@@ -222,4 +222,5 @@ func TestReplaceWithoutAKeyWarns(t *testing.T) {
 	s := newShell(t, map[string]string{"main.tf": `resource "terraform_data" "a" { count = 1 }`})
 	s.want("plan -replace=terraform_data.a", 0, "1 to add", "until you add an instance's key")
 	s.want("plan -replace=terraform_data.a[0]", 0, "1 to add", "")
+	s.want("why -destroy -replace=terraform_data.a[0] terraform_data.a", 1, "", "cannot be used together")
 }

@@ -86,8 +86,8 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		if err := output.check(); err != nil {
 			return err
 		}
-		if options.Destroy && len(options.Replace) > 0 {
-			return errors.New("-destroy and -replace cannot be used together")
+		if err := checkPlanOptions(options); err != nil {
+			return err
 		}
 		files, err := p.namedFiles(operands)
 		if err != nil {
@@ -186,6 +186,13 @@ func definePlanOptions(flags *flag.FlagSet, options *unit.Flags) {
 	})
 	flags.BoolVar(&options.AssumeApplied, "assume-applied", false, "read no state, and plan against the one that the base would leave")
 	flags.BoolVar(&options.Destroy, "destroy", false, "plan to destroy everything")
+}
+
+func checkPlanOptions(options unit.Flags) error {
+	if options.Destroy && len(options.Replace) > 0 {
+		return errors.New("-destroy and -replace cannot be used together")
+	}
+	return nil
 }
 
 // defineRedundantFlags accepts those of Terraform's flags that say what planls does anyway, so that a command line can be reused.

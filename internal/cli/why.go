@@ -38,6 +38,9 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		if err := query.CheckAddress(address); err != nil {
 			return err
 		}
+		if err := checkPlanOptions(options); err != nil {
+			return err
+		}
 		id, choices, err := target.resolve(p, operands[1:])
 		if err != nil {
 			return err
