@@ -73,7 +73,8 @@ func (g *gathering) add(m *Member) bool {
 	}
 	// Where environments share a state, the one that the user has selected speaks for it.
 	isSelectedFor := func(other *Member) bool {
-		return other.id.Dir == id.Dir && len(m.states()) > 0 && slices.Equal(other.states(), m.states()) && slices.Contains(g.members, other)
+		sharesState := other.id.Dir == id.Dir && len(m.states()) > 0 && slices.Equal(other.states(), m.states())
+		return sharesState && slices.Contains(g.members, other)
 	}
 	unused := m.latest != nil && m.latest.Unused || m.hasItsState() && slices.ContainsFunc(g.viewed, isSelectedFor)
 	if m.views == 0 && unused {

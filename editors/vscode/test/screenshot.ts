@@ -30,6 +30,6 @@ await withWorkbench({ vsix, browser, folder, file: 'modules/network/main.tf', vi
   await w.goTo(2, 4);
   await w.command('planls: Show the Cascade');
   await expect('the picture', () => texts(w.picture.locator('.card')), /aws_subnet/);
-  await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /to replace/);
+  await expect('the lens', () => texts(w.page.locator('.codelens-decoration')), /±15/);
   await w.page.screenshot({ path: picture });
 });
