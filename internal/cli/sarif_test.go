@@ -108,7 +108,8 @@ func TestSARIFOfManyUnits(t *testing.T) {
 		"  app/main.tf:5:33 because triggers_replace is known after apply",
 		"  app/main.tf:1:1 which comes from data.terraform_remote_state.up",
 		`apart error not-planned: apart is not planned: Cannot read the state. terraform.tfstate: this is not a state: `+
-			`it is not a JSON object with a numeric "version".`)
+			`it is not a JSON object with a numeric "version". `+
+			`Without that state, use -assume-applied to plan against what the base would leave, or name a copy with -state.`)
 }
 
 func TestSARIFKeepsAKeyAsText(t *testing.T) {

@@ -107,7 +107,7 @@ func TestAPreviewIsShownOnTheProgram(t *testing.T) {
 	}
 
 	p.Replace(p.path, "const db", "// new\nconst db")
-	wantShown(t, p.Editor, p.path, fresh[0]+" · stale", fresh[1],
+	wantShown(t, p.Editor, p.path, "1 to destroy, 1 to replace … · stale", fresh[1],
 		`5 +/- replace · forced by zone: "a" → "b" (stale)`, "7 ~ update · password: sensitive value changes · 1 more (stale)", "14 + create 1 of 3 (stale)",
 		`17 ~ update 1 of 2 · note: "first edition" → "second edition" (stale)`, "5 ! lab:index:Thing::db will be replaced: forced by zone (stale)")
 	p.Replace(p.path, "// new\n", "")

@@ -68,8 +68,15 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await expect('the plan', () => w.lines(w.group(1)), /length = 4 -> 6/);
     await w.typeOver(2, 12, 1, '7');
     await expect('the plan after an edit', () => w.lines(w.group(1)), /length = 4 -> 7/);
-    await w.group(1).locator('.detected-link', { hasText: 'terraform_data.bucket' }).click({ modifiers: ['Control'] });
-    await expect('the cursor', w.place, 'main.tf:10');
+    // The editor draws its links again after an edit, and gives one another class while Ctrl is held over it.
+    const link = w.group(1).locator('.detected-link, .detected-link-active', { hasText: 'terraform_data.bucket' });
+    await expect('the cursor', async () => {
+      const place = await w.place();
+      if (place !== 'main.tf:10') {
+        await link.click({ modifiers: ['Control'], timeout: 2000 });
+      }
+      return place;
+    }, 'main.tf:10');
   },
 
   'the picture goes from the edited value to all that it replaces': async (w) => {
