@@ -54,3 +54,15 @@ func TestNothingIsPendingWhereTheBaseCannotBePlannedAsItWas(t *testing.T) {
 	s.replace("net/.planls.hcl", "v1", "v2")
 	s.want("plan -affected -fail-on=replace web", 3, "1 to destroy", "replace: terraform_data.a (in web)")
 }
+
+func TestAnEditOfAModuleThatIsNotInstalledPassesNoGate(t *testing.T) {
+	files := chain()
+	files["apart/call.tf"] = "module \"m\" {\n source = \"a/b/c\"\n size = 1\n}\n"
+	s := newShell(t, files)
+	lab.Commit(t, s.dir)
+	s.want("plan -affected -base=HEAD -fail-on=destroy", 0, "No units", "")
+	s.replace("apart/call.tf", "size = 1", "size = 2")
+	for _, flags := range []string{"", " -assume-applied"} {
+		s.want("plan -affected -base=HEAD -fail-on=destroy"+flags, 3, "No known changes", "destroy: module.m is not installed (in apart)")
+	}
+}

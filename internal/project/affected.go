@@ -209,8 +209,9 @@ func (p *Project) PlanAffected(
 			}
 			// Without an upstream's outputs, nothing can be said of the units that read them.
 			withholds := base == nil || now.Failed()
-			// With no state, a caveat says that the work may do what neither plan shows.
-			unseen := part.Snapshot.IsAssumed() && len(now.Caveats) > 0
+			// The work may do what neither plan shows: with no state a caveat says so, and no plan sees into what is not installed.
+			unseen := part.Snapshot.IsAssumed() && len(now.Caveats) > 0 ||
+				now != nil && slices.ContainsFunc(now.Gaps, func(gap plan.Gap) bool { return gap.Setup })
 			isShown := entry == nil || wanted(entry) || withholds
 			if isShown && (base == nil || now.Differs(base) || escapes && now.DoesAnything() || unseen) {
 				affected.Parts = append(affected.Parts, part)

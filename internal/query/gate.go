@@ -50,7 +50,11 @@ func (g Gate) Stops(p *plan.Plan) (lines []string) {
 		}
 	}
 	for _, gap := range p.Gaps {
-		note(gap.String(), "assumed")
+		if gap.Opaque {
+			note(gap.String(), GateKinds...)
+		} else {
+			note(gap.String(), "assumed")
+		}
 	}
 	for _, caveat := range p.Caveats {
 		note(caveat, "assumed")

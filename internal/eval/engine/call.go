@@ -20,7 +20,7 @@ func (r *run) call() {
 	var absent *result
 	switch declared := child.tree.Module; {
 	case child.tree.Uninstalled != "":
-		gap := plan.Gap{Subject: r.qualified(n.String()), Reason: child.tree.Uninstalled, Remedy: r.initRemedy(), Setup: true}
+		gap := plan.Gap{Subject: r.qualified(n.String()), Reason: child.tree.Uninstalled, Remedy: r.initRemedy(), Setup: true, Opaque: true}
 		absent = missing(gap)
 		r.gaps = joinGaps(r.gaps, gap)
 	case declared == nil: // the configuration has the error

@@ -59,7 +59,7 @@ func (r *run) component() {
 	var absent *result
 	switch {
 	case tree.Uninstalled != "":
-		gap := plan.Gap{Subject: n.String(), Reason: tree.Uninstalled, Remedy: r.initRemedy(), Setup: true}
+		gap := plan.Gap{Subject: n.String(), Reason: tree.Uninstalled, Remedy: r.initRemedy(), Setup: true, Opaque: true}
 		absent = missing(gap)
 		r.gaps = joinGaps(r.gaps, gap)
 	case tree.Module == nil: // the configuration has the error

@@ -152,6 +152,8 @@ type Gap struct {
 	Remedy  string // "Set it in terraform.tfvars, with -var, or as TF_VAR_size."
 	// Setup says that the folder is not ready: init or trust would supply it.
 	Setup bool
+	// Opaque says that the subject may hold any change at all, as a module that is not installed may.
+	Opaque bool
 }
 
 func (g Gap) String() string { return g.Subject + " " + g.Reason }
