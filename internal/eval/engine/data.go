@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -95,8 +94,9 @@ func (s *resourceEval) readLive(paths []string, gaps []plan.Gap) *result {
 	from := appendGaps(sum.Input{}.Add(s.digest.sum).Int(s.provider.serial), gaps)
 	var upstream *writtenFile
 	for _, path := range paths {
-		from = from.Text(s.recordFile(readStamp, source.Resolve(s.Config.Options.Dir, path)))
-		if file := s.node.writtenAt(filepath.Clean(path)); file != nil {
+		path = source.Resolve(s.Config.Options.Dir, path)
+		from = from.Text(s.recordFile(readStamp, path))
+		if file := s.node.writtenAt(path); file != nil {
 			upstream = file
 			from = from.Add(file.sum)
 		}
