@@ -126,7 +126,7 @@ func (q *Query) Document() (Document, error) {
 }
 
 func (q *Query) paint(w io.Writer) error {
-	colors, first := render.Options{Color: true}, q.first()
+	colors, first := render.Options{Color: true, Unfold: true}, q.first()
 	if !q.isAlone() {
 		units := render.Counted(q.shownUnits())
 		if err := render.Units(w, q.shownUnits(), Clear, colors); err != nil {

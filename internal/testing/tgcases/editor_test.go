@@ -72,6 +72,9 @@ func TestTypingRunsNoCommand(t *testing.T) {
 		t.Errorf("the hover on a secret is %q", hover)
 	}
 
+	// A pending creation would be shown beside the base's, which has the first answer.
+	module := filepath.Join(dir, "app", "main.tf")
+	lab.Check(t, os.WriteFile(module, []byte(strings.Replace(read(t, module), `"server"`, `"own"`, 1)), 0o644))
 	for typed := "one"; len(typed) < len("onemore"); typed = "onemore"[:len(typed)+1] {
 		e.Replace(unit, `"`+typed+`"`, `"`+"onemore"[:len(typed)+1]+`"`)
 		shown = document(e, unit)

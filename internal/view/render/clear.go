@@ -12,6 +12,9 @@ import (
 // change alike once, and only the lines that differ. What is pending is folded.
 func Clear(w io.Writer, whole *plan.Plan, opts Options) error {
 	p, pending := splitPlan(whole)
+	if opts.Unfold && !hasOwnChanges(whole) {
+		p, pending = whole, backlog{}
+	}
 	out := clearWriter{palette: opts.palette()}
 	for _, s := range sectionsOf(p, unbounded) {
 		out.section(s)

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Color turns on ANSI colours.
 	Color bool
+	// Unfold has the clear format show pending changes in full if there are no others, as with a clean tree.
+	Unfold bool
 }
 
 const (

@@ -183,6 +183,9 @@ func bySeverity(all []unitChange) []unitChange {
 
 func clearUnits(whole []*plan.Unit, opts Options) string {
 	counted, pending := splitUnits(whole)
+	if opts.Unfold && !slices.ContainsFunc(whole, func(u *plan.Unit) bool { return u.Plan != nil && hasOwnChanges(u.Plan) }) {
+		counted, pending = whole, backlog{}
+	}
 	out := clearWriter{palette: opts.palette()}
 	out.section(section{groups: groupUnits(counted, unbounded)})
 	for _, shared := range gatherPlans(counted, func(p *plan.Plan) []string {
