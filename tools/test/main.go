@@ -83,13 +83,18 @@ func runLinter(results *report) error {
 	if err != nil {
 		return err
 	}
+	cache, err := lab.LinterCache()
+	if err != nil {
+		return err
+	}
 	var failures []error
 	for _, module := range lab.Modules {
 		cmd := exec.Command(linter, "run", "--allow-serial-runners")
-		cmd.Dir, cmd.Env = filepath.Join(checkout, module), append(os.Environ(), lab.AsReleased...)
-		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-		if err := cmd.Run(); err != nil {
-			failures = append(failures, fmt.Errorf("lint of %s: %w", module, err))
+		cmd.Dir = filepath.Join(checkout, module)
+		cmd.Env = slices.Concat(os.Environ(), lab.AsReleased, []string{"GOLANGCI_LINT_CACHE=" + cache})
+		// The findings go into the error, so that they stand at the end of a long log.
+		if findings, err := cmd.CombinedOutput(); err != nil {
+			failures = append(failures, fmt.Errorf("lint of %s: %w\n%s", module, err, findings))
 		}
 	}
 	return errors.Join(failures...)

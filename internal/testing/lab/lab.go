@@ -62,6 +62,10 @@ func checkoutPath(elem ...string) (string, error) {
 	return cachePath("checkout-"+digest(checkout), filepath.Join(elem...))
 }
 
+// LinterCache is this checkout's own folder for golangci-lint's results. They hold absolute paths, so in a
+// shared folder the linter would look for nolint comments in another checkout, which may have changed or gone.
+func LinterCache() (string, error) { return checkoutPath("lint") }
+
 func digest(text string) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
 }
