@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"planls/internal/model/plan"
+	"planls/internal/model/source"
 	"planls/internal/project/index"
 	"planls/internal/unit"
 	"planls/internal/vfs"
@@ -97,7 +98,7 @@ func (d *Delta) Touches(x *index.Index, u *index.Unit) bool {
 	return slices.ContainsFunc(d.Paths, func(path string) bool {
 		file := x.File(path)
 		// A var file that has been deleted is no longer on any unit's list.
-		isOwn := (u.Opaque || file.IsVarFile() && slices.Contains(d.deleted, path)) && vfs.Within(path, vfs.Real(u.ID.Dir))
+		isOwn := (u.Opaque || file.IsVarFile() && slices.Contains(d.deleted, path)) && source.Within(path, vfs.Real(u.ID.Dir))
 		return isOwn || u.CouldRead(file) || u.ReadsBelow(path)
 	})
 }

@@ -140,7 +140,7 @@ func (p *Project) refreshCheckout(c *checkout, changes watch.Changes) {
 // signalWithin needs p.mu held.
 func (p *Project) signalWithin(c *checkout, news unit.News) {
 	for _, m := range p.members {
-		if vfs.Within(m.id.Dir, c.top) {
+		if source.Within(m.id.Dir, c.top) {
 			m.signal(news)
 		}
 	}

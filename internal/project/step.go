@@ -201,7 +201,7 @@ func (w *worker) prepare() {
 		opts := w.diskOptions(m.id.Dir)
 		if access.Untrusted != "" {
 			opts.Allow = func(path string) bool {
-				return slices.ContainsFunc(access.Confinement, func(folder string) bool { return vfs.Within(path, folder) })
+				return slices.ContainsFunc(access.Confinement, func(folder string) bool { return source.Within(path, folder) })
 			}
 		}
 		forSetup, forInputs := opts, opts
@@ -286,7 +286,7 @@ func (w *worker) survive(cause any, buffers *vfs.Buffers) *Snapshot {
 	result := &unit.Result{ID: m.id, Problems: []source.Problem{problem}, Printed: []source.Problem{problem}, Details: unit.NoDetails{}}
 	// An editor shows a problem only in a file.
 	for path, buffer := range buffers.All() {
-		if shown := &result.Problems[0].Range; vfs.Within(path, m.id.Dir) || w.read[buffer.Real] != "" {
+		if shown := &result.Problems[0].Range; source.Within(path, m.id.Dir) || w.read[buffer.Real] != "" {
 			if shown.File == nil || path < shown.File.Path {
 				shown.File = &source.File{Path: path, Text: buffer.Text}
 				shown.End = shown.File.LineEnd(0)

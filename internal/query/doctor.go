@@ -51,7 +51,7 @@ func Doctor(ctx context.Context, patient Patient) (*Report, error) {
 	var folders []string
 	if top := git.Top(dir); top != "" {
 		folders = []string{top}
-	} else if patient.WorkingDir != "" && vfs.Within(vfs.Real(dir), vfs.Real(patient.WorkingDir)) {
+	} else if patient.WorkingDir != "" && source.Within(vfs.Real(dir), vfs.Real(patient.WorkingDir)) {
 		folders = []string{patient.WorkingDir}
 	}
 	trusts := func(dir string) bool { return patient.Trusted || list.Covering(dir) != "" }

@@ -20,7 +20,7 @@ func (s Scope) checkFiles(p *project.Project, x *index.Index) error {
 		switch {
 		case missing != nil && (folderMissing != nil || !isConfiguration(x, path)) && !p.HadFile(s.Dir, path):
 			return fmt.Errorf("there is no folder %s, nor such a file", s.spell(path))
-		case !vfs.Within(path, s.Dir) && !vfs.Within(vfs.Real(path), vfs.Real(s.Dir)):
+		case !source.Within(path, s.Dir) && !source.Within(vfs.Real(path), vfs.Real(s.Dir)):
 			return fmt.Errorf("%s is outside %s, where units are looked for: run planls in its repository", s.spell(path), s.Dir)
 		}
 	}

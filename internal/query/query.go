@@ -12,7 +12,6 @@ import (
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/project"
-	"planls/internal/vfs"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
 )
@@ -137,7 +136,7 @@ func (q *Query) Findings() []hint.Finding {
 	named := make([]hint.Finding, len(findings))
 	for i, f := range findings {
 		named[i] = f
-		if f.At.File != nil && !vfs.Within(f.At.File.Path, q.dir()) {
+		if f.At.File != nil && !source.Within(f.At.File.Path, q.dir()) {
 			named[i].Message = render.AfterHeadline(f.Message, " (in "+render.Printable(filepath.Base(q.dir()))+")")
 		}
 	}

@@ -135,7 +135,7 @@ func (s *Session) buffersOf(q Question) (*vfs.Buffers, error) {
 	buffers := &vfs.Buffers{}
 	for _, name := range slices.Sorted(maps.Keys(q.Files)) {
 		path := source.Resolve(s.Top(), name)
-		if !vfs.Within(vfs.Real(path), vfs.Real(s.Top())) {
+		if !source.Within(vfs.Real(path), vfs.Real(s.Top())) {
 			return nil, fmt.Errorf("%s is outside %s", name, s.Top())
 		}
 		buffers = buffers.With(path, vfs.Buffer{Real: vfs.Real(path), Text: q.Files[name]})
@@ -232,7 +232,7 @@ func (s *Session) planReached(ctx context.Context, buffers *vfs.Buffers, found *
 		found.notes = append(found.notes, "The base is HEAD, so only what is not committed counts. Name another to review commits.")
 	}
 	for _, dir := range delta.Unreached(x) {
-		if vfs.Within(dir, vfs.Real(s.scope.Dir)) && !found.readsIn(dir, buffers) {
+		if source.Within(dir, vfs.Real(s.scope.Dir)) && !found.readsIn(dir, buffers) {
 			note := "No unit is known to read the edited files in " + s.relative(dir) + ". A root has " + signsOfAUnit + "."
 			found.notes = append(found.notes, note)
 		}
@@ -266,7 +266,7 @@ func (found *survey) addProblems(x *index.Index, delta *project.Delta, scope Sco
 // relative returns a path from Top, with slashes.
 func (s *Session) relative(path string) string {
 	for _, top := range []string{s.Top(), vfs.Real(s.Top())} {
-		if name, err := filepath.Rel(top, path); err == nil && vfs.Within(path, top) {
+		if name, err := filepath.Rel(top, path); err == nil && source.Within(path, top) {
 			return filepath.ToSlash(name)
 		}
 	}

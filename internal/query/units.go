@@ -13,7 +13,6 @@ import (
 	"planls/internal/project/index"
 	"planls/internal/unit"
 	"planls/internal/unit/target"
-	"planls/internal/vfs"
 	"planls/internal/vfs/git"
 )
 
@@ -36,7 +35,7 @@ type Scope struct {
 }
 
 func (s Scope) holds(u *index.Unit) bool {
-	return vfs.Within(u.ID.Dir, s.Dir) && (s.Environment == "" || u.ID.Environment == s.Environment)
+	return source.Within(u.ID.Dir, s.Dir) && (s.Environment == "" || u.ID.Environment == s.Environment)
 }
 
 // checkAny fails if the scope has no unit, since planning nothing in the wrong folder must not pass for a clean plan.
@@ -52,7 +51,7 @@ func (s Scope) checkAny(x *index.Index) error {
 
 // top returns the folder that is searched, since units outside the scope may call or feed those in it.
 func (s Scope) top() string {
-	if working := target.RootDir(s.WorkingDir); s.WorkingDir != "" && vfs.Within(s.Dir, working) && !target.IsShared(working) {
+	if working := target.RootDir(s.WorkingDir); s.WorkingDir != "" && source.Within(s.Dir, working) && !target.IsShared(working) {
 		return cmp.Or(git.Top(s.Dir), working)
 	}
 	return cmp.Or(git.Top(s.Dir), s.Dir)
@@ -87,7 +86,7 @@ func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []s
 		return problems
 	}
 	for _, dir := range delta.RemovedRoots(x) {
-		if vfs.Within(dir, scope.Dir) {
+		if source.Within(dir, scope.Dir) {
 			problems = append(problems, source.Problem{
 				Severity: source.Warning, Summary: "The root " + x.Label(unit.ID{Dir: dir}).ID + " is gone",
 				Detail: "Removing a root destroys nothing. " +

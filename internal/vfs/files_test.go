@@ -145,7 +145,7 @@ func TestLimit(t *testing.T) {
 func TestConfinement(t *testing.T) {
 	tr := newTree(t, map[string]string{"in/a": "a", "in-not/secret": "s"})
 	tr.link("in/link", "../in-not/secret")
-	disk := NewDisk(Options{Allow: func(path string) bool { return Within(path, tr.path("in")) }})
+	disk := NewDisk(Options{Allow: func(path string) bool { return source.Within(path, tr.path("in")) }})
 	overlay := NewOverlay(disk, map[string]string{tr.path("in-not/secret"): "open in the editor"})
 	tr.want(overlay, "in/a", "a")
 	for _, name := range []string{"in/link", "in-not/secret", "in-not/absent", "in-not"} {

@@ -38,7 +38,7 @@ func (f firstRead) ReadDir(dir string) ([]source.Entry, error) {
 	f.disk.mu.RLock()
 	defer f.disk.mu.RUnlock()
 	for path := range f.disk.first {
-		if Within(path, dir) && filepath.Dir(path) == dir {
+		if source.Within(path, dir) && filepath.Dir(path) == dir {
 			entries, err = WithEntry(entries, source.Entry{Name: filepath.Base(path), Kind: source.Regular}), nil
 		}
 	}

@@ -9,7 +9,7 @@ type Mount struct {
 }
 
 func (m Mount) at(path string) source.FS {
-	if Within(path, m.Dir) {
+	if source.Within(path, m.Dir) {
 		return m.Inside
 	}
 	return m.Outside

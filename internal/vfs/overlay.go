@@ -80,7 +80,7 @@ func (o *Overlay) impliesFolder(a *answer) bool {
 		return false
 	}
 	for buffer := range o.buffers {
-		if !o.unmodified[buffer] && buffer != a.real && Within(buffer, a.real) {
+		if !o.unmodified[buffer] && buffer != a.real && source.Within(buffer, a.real) {
 			return true
 		}
 	}
@@ -95,7 +95,7 @@ func (o *Overlay) ReadDir(path string) ([]source.Entry, error) {
 	}
 	entries := a.entries
 	for buffer := range o.buffers {
-		if o.unmodified[buffer] || !Within(buffer, a.real) || filepath.Dir(buffer) != a.real {
+		if o.unmodified[buffer] || !source.Within(buffer, a.real) || filepath.Dir(buffer) != a.real {
 			continue
 		}
 		entries = WithEntry(entries, source.Entry{Name: filepath.Base(buffer), Kind: source.Regular})

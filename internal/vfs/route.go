@@ -28,12 +28,6 @@ func Real(path string) string {
 	return new(Disk).follow(path).real
 }
 
-// Within reports whether path is dir or lies below it. Both are clean.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
-}
-
 // follow walks a path one name at a time, since a change to any link or folder on the way changes
 // what the path means.
 func (d *Disk) follow(path string) route {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/project/index"
 	"planls/internal/sys/environ"
@@ -158,7 +159,7 @@ func (w *Workspace) area() index.Area {
 	}
 	slices.Sort(tops)
 	for _, top := range tops {
-		if !slices.ContainsFunc(area.Tops, func(outer string) bool { return vfs.Within(top, outer) }) {
+		if !slices.ContainsFunc(area.Tops, func(outer string) bool { return source.Within(top, outer) }) {
 			area.Tops = append(area.Tops, top)
 		}
 	}

@@ -1,6 +1,10 @@
 package source
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
 // Resolve returns the clean form of a path. One that is relative starts at dir.
 func Resolve(dir, path string) string {
@@ -16,4 +20,10 @@ func Relative(dir, path string) string {
 		path = relative
 	}
 	return filepath.ToSlash(path)
+}
+
+// Within reports whether path is dir or lies below it. Both are clean.
+func Within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"planls/internal/model/source"
 	"planls/internal/unit"
 	"planls/internal/unit/kinds"
-	"planls/internal/vfs"
 )
 
 // An Index is the units at one moment. It and all that it points to are immutable.
@@ -54,7 +54,7 @@ type reads struct {
 
 // Covers reports whether a path is in a folder that was searched.
 func (x *Index) Covers(path string) bool {
-	return slices.ContainsFunc(x.Tops, func(top string) bool { return vfs.Within(path, top) })
+	return slices.ContainsFunc(x.Tops, func(top string) bool { return source.Within(path, top) })
 }
 
 // Unit returns the unit of an ID, in which no environment stands for the automatic one, or nil.
@@ -158,7 +158,7 @@ func (u *Unit) MayRead(f File) bool {
 	}
 	return u.reads.modules[f.home] || slices.ContainsFunc(u.reads.mentions, func(start string) bool {
 		begins := strings.HasPrefix(f.path, start) && (f.home != "" || filepath.Dir(start) == f.dir && !isNoTemplate(filepath.Base(f.path)))
-		return f.path == start || begins || !u.reads.modules[start] && vfs.Within(f.path, start)
+		return f.path == start || begins || !u.reads.modules[start] && source.Within(f.path, start)
 	})
 }
 
@@ -171,7 +171,7 @@ func (u *Unit) CouldRead(f File) bool {
 		return false
 	}
 	for module := range u.reads.modules {
-		if vfs.Within(f.path, module) {
+		if source.Within(f.path, module) {
 			return true
 		}
 	}
@@ -186,7 +186,7 @@ func (u *Unit) ReadsAnyState() bool {
 // ReadsBelow reports whether a unit has a module at or below a folder, which is free of links.
 func (u *Unit) ReadsBelow(dir string) bool {
 	for module := range u.reads.modules {
-		if vfs.Within(module, dir) {
+		if source.Within(module, dir) {
 			return true
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"planls/internal/model/source"
 	"planls/internal/unit"
-	"planls/internal/vfs"
 	"planls/internal/vfs/git"
 )
 
@@ -98,7 +98,7 @@ func withEnvironment(dir, environment string) string {
 // originOf returns the outermost origin that holds a folder.
 func (n names) originOf(dir string) (found string) {
 	for top, origin := range n.origins {
-		if vfs.Within(dir, top) && (found == "" || len(origin) < len(found)) {
+		if source.Within(dir, top) && (found == "" || len(origin) < len(found)) {
 			found = origin
 		}
 	}

@@ -121,6 +121,6 @@ func confinedTo(folders []string) func(path string) bool {
 		allowed = append(allowed, vfs.Real(folder))
 	}
 	return func(path string) bool {
-		return slices.ContainsFunc(allowed, func(folder string) bool { return vfs.Within(path, folder) })
+		return slices.ContainsFunc(allowed, func(folder string) bool { return source.Within(path, folder) })
 	}
 }

@@ -27,7 +27,7 @@ func (c *check) sameFiles() func() error {
 func (c *check) sameTemplates() error {
 	configuration := c.configuration(c.disk)
 	for _, path := range c.disk.Outdated() {
-		if !configuration.asked[path] && !vfs.Within(path, c.planner.target.InstalledDir()) {
+		if !configuration.asked[path] && !source.Within(path, c.planner.target.InstalledDir()) {
 			return c.filesChanged()
 		}
 	}

@@ -115,7 +115,7 @@ func (p *planner) Plan(_ context.Context, world unit.World) (*unit.Result, error
 // ReadProgram returns the saved source of the project in a folder. It follows no link out of there.
 func ReadProgram(dir string) (*program.Program, error) {
 	inside := vfs.Real(dir)
-	found := program.Read(vfs.NewDisk(vfs.Options{Allow: func(path string) bool { return vfs.Within(path, inside) }}), dir)
+	found := program.Read(vfs.NewDisk(vfs.Options{Allow: func(path string) bool { return source.Within(path, inside) }}), dir)
 	if found == nil {
 		return nil, fmt.Errorf("there is no Pulumi.yaml to read in %s", dir)
 	}

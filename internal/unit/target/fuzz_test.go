@@ -18,7 +18,7 @@ func FuzzSettings(f *testing.F) {
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		disk := vfs.NewDisk(vfs.Options{Allow: func(path string) bool { return vfs.Within(path, dir) }})
+		disk := vfs.NewDisk(vfs.Options{Allow: func(path string) bool { return source.Within(path, dir) }})
 		reader := settingsReader{disk: disk, root: dir, file: &source.File{Path: filepath.Join(dir, SettingsFile), Text: text}}
 		found, _ := reader.read()
 		for _, p := range reader.problems {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"planls/internal/model/source"
 	"planls/internal/vfs"
 	"planls/internal/vfs/git"
 )
@@ -24,7 +25,7 @@ func Scope(dir string, folders []string) []string {
 			break
 		}
 		_, err := os.Lstat(filepath.Join(dir, SettingsFile))
-		if top != "" || err == nil || slices.ContainsFunc(folders, func(folder string) bool { return vfs.Within(dir, folder) }) {
+		if top != "" || err == nil || slices.ContainsFunc(folders, func(folder string) bool { return source.Within(dir, folder) }) {
 			scope = append(scope, dir)
 		}
 	}

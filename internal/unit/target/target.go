@@ -19,7 +19,6 @@ import (
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
 	"planls/internal/unit/backend"
-	"planls/internal/vfs"
 )
 
 // Choices is what the user asked for. The zero value leaves everything to be detected.
@@ -263,7 +262,7 @@ func (t *Target) String() string {
 		parts = append(parts, "workspace "+t.Workspace)
 	}
 	switch {
-	case t.Driver != nil && t.StatePath != "" && vfs.Within(t.StatePath, t.InstalledDir()):
+	case t.Driver != nil && t.StatePath != "" && source.Within(t.StatePath, t.InstalledDir()):
 		parts = append(parts, filepath.Base(t.StatePath)+" in the cache of "+t.Driver.Name)
 	case t.StatePath != "":
 		parts = append(parts, t.Relative(t.StatePath))

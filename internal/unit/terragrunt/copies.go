@@ -10,7 +10,6 @@ import (
 	tg "planls/internal/eval/terragrunt"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
-	"planls/internal/vfs"
 )
 
 // A provider that reads a file, as for an archive, finds the copy that Terragrunt last made, and planls
@@ -46,7 +45,7 @@ func (c *copies) watch(m *tg.Module, disk source.FS) source.FS {
 
 func (w watchedFiles) Stamp(path string) string {
 	stamp := w.FS.Stamp(path)
-	if !vfs.Within(path, w.module.Root) {
+	if !source.Within(path, w.module.Root) {
 		return stamp
 	}
 	w.copies.mu.Lock()

@@ -11,7 +11,6 @@ import (
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
 	"planls/internal/unit"
-	"planls/internal/vfs"
 )
 
 // A survey is a unit as its files alone show it, with no command run and no state read.
@@ -86,7 +85,7 @@ func surveyUnit(parser *tg.Parser, files unit.Files, dir string, env environ.Env
 }
 
 func (s survey) isCached(path string) bool {
-	return strings.Contains(path, tg.CacheDir) || s.Sketch != nil && vfs.Within(path, s.Sketch.Root)
+	return strings.Contains(path, tg.CacheDir) || s.Sketch != nil && source.Within(path, s.Sketch.Root)
 }
 
 // resolved returns those of some paths that are the user's, free of links.
@@ -128,7 +127,7 @@ func (s survey) addTo(folder *unit.Folder) {
 		switch path = m.Origin(source.Resolve(m.Dir, path)); {
 		case s.isElsewhere(path):
 			folder.Mentions = append(folder.Mentions, path)
-		case m.Source == "" && path != s.Dir && vfs.Within(path, s.repository):
+		case m.Source == "" && path != s.Dir && source.Within(path, s.repository):
 			folder.ComputesPaths = true // a download is given a folder above the unit, and is not searched
 		}
 	}
@@ -136,5 +135,5 @@ func (s survey) addTo(folder *unit.Folder) {
 
 // isElsewhere reports whether a path is in the repository, and neither the unit's folder nor one above it.
 func (s survey) isElsewhere(path string) bool {
-	return s.repository != "" && vfs.Within(path, s.repository) && !vfs.Within(s.Dir, path) && !s.isCached(path)
+	return s.repository != "" && source.Within(path, s.repository) && !source.Within(s.Dir, path) && !s.isCached(path)
 }

@@ -13,7 +13,6 @@ import (
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
-	"planls/internal/vfs"
 	"planls/internal/view/render"
 )
 
@@ -200,7 +199,7 @@ type places struct {
 
 func (p places) of(module addr.Module, name string) source.Range {
 	at := p.source.Anchor(module, name)
-	for ; !module.IsRoot() && at.File != nil && vfs.Within(filepath.Dir(at.File.Path), p.dataDir); module = module.Parent() {
+	for ; !module.IsRoot() && at.File != nil && source.Within(filepath.Dir(at.File.Path), p.dataDir); module = module.Parent() {
 		at = p.source.Anchor(module.Parent(), "module."+module.Last().Name)
 	}
 	return at

@@ -114,11 +114,11 @@ type place struct {
 // find follows the revision's own links.
 func (v *Revision) find(path string) (place, error) {
 	top := v.repository.top
-	if spelled := Top(path); !vfs.Within(path, top) && spelled != "" && vfs.Real(spelled) == top {
+	if spelled := Top(path); !source.Within(path, top) && spelled != "" && vfs.Real(spelled) == top {
 		path = filepath.Join(top, path[len(spelled):])
 	}
 	for range maxLinks {
-		if !vfs.Within(path, top) {
+		if !source.Within(path, top) {
 			return place{path: path, foreign: true}, nil
 		}
 		found, next, err := v.descend(path)

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/unit/target"
 	"planls/internal/vfs"
@@ -25,10 +26,10 @@ func AccessTo(dir string, folders []string, trusts func(dir string) bool) projec
 		folder = vfs.Real(folder)
 		access.Confinement = append(access.Confinement, folder)
 		// An editor's folder may hold many repositories, which are not to be trusted all at once.
-		if vfs.Within(repository, folder) {
+		if source.Within(repository, folder) {
 			folder = repository
 		}
-		if vfs.Within(access.Untrusted, folder) {
+		if source.Within(access.Untrusted, folder) {
 			access.Untrusted = filepath.Clean(folder)
 		}
 	}

@@ -65,7 +65,7 @@ func Read(disk source.FS, path string) (List, error) {
 func (l List) Covering(dir string) string {
 	dir = vfs.Real(dir)
 	for _, folder := range l.Folders {
-		if filepath.IsAbs(folder) && vfs.Within(dir, filepath.Clean(folder)) {
+		if filepath.IsAbs(folder) && source.Within(dir, filepath.Clean(folder)) {
 			return folder
 		}
 	}

@@ -151,7 +151,7 @@ func FuzzDeployments(f *testing.F) {
 	f.Fuzz(func(_ *testing.T, first, second string) {
 		var set *deploy.Set
 		for _, text := range []string{first, second} {
-			disk := vfs.NewDisk(vfs.Options{Base: dir, Allow: func(path string) bool { return vfs.Within(path, dir) }})
+			disk := vfs.NewDisk(vfs.Options{Base: dir, Allow: func(path string) bool { return source.Within(path, dir) }})
 			view := vfs.NewOverlay(disk, map[string]string{filepath.Join(dir, name): text})
 			set = deploy.Read(view, dir, set)
 			for _, p := range slices.Concat(set.Problems, set.Evaluate(view, "dev", variables).Problems) {
