@@ -66,7 +66,9 @@ func (c *canaryRun) search(where, text string) {
 	}
 }
 
-// TestNoSecretIsShownOrKept leaves out only what is in Terraform's own formats, which reveal what Terraform's do.
+// TestNoSecretIsShownOrKept plants the secrets of testdata/canary.txtar, asks every question at every word, and
+// searches all that planls says or writes. canary_stack.txtar does the same for a stack.
+// The search leaves out only what is in Terraform's own formats, which reveal what Terraform's do.
 func TestNoSecretIsShownOrKept(t *testing.T) {
 	t.Parallel()
 	c := newCanaryRun(t)

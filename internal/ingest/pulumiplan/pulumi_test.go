@@ -23,7 +23,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite testdata/shown")
 
-// samples gives the program of each document that real Pulumi wrote.
+// samples gives the program of each document that real Pulumi wrote: releases 3.125 and 3.277, with test providers.
+// Only Node.js has a recorded stack trace, and the other languages' traces are model-written. The TypeScript and Go
+// samples come from the real engine and SDKs, with a launcher in place of the language host.
 var samples = map[string]string{
 	"output/1-create.preview.json":        "before",
 	"output/1-noop.preview.json":          "before",

@@ -3,4 +3,8 @@
 // each figure means, and has the current ones.
 //
 //	go test ./internal/testing/bench -run '^$' -bench . -benchtime 1x -timeout 0
+//
+// BenchmarkWorkloads runs each workload of workload_test.go at 100, 1,000 and 10,000 instances. A CLI is stopped
+// after ten minutes (-cli-limit). To profile the server, add -in-process -cpuprofile FILE, and narrow the run with
+// -bench Workloads/map/10000 -only entry -cli-limit 0. On a busy machine, trust the figures that end in cpu-ms.
 package bench

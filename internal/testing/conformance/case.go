@@ -2,7 +2,23 @@
 //
 // A case is a txtar archive: a configuration before and after an edit, the state that the CLI left
 // after applying the first, and its plan for the second. Only Record writes the files under want/,
-// and it never runs planls. docs/testing.md describes the format.
+// and it never runs planls. Never edit those files.
+//
+// The CLI applies before/, and runs `plan -refresh=false` on after/. Files under both/ go to both sides, and
+// given/state.json is a state to use in place of before/. A case that uses AWS is recorded against a moto of
+// its own. The description may have these lines, whose values are quoted as in a shell:
+//
+//	cli: tofu           use OpenTofu
+//	release: 1.5.7      use that release; unless it is the pinned one, the printed plan is not compared
+//	args: FLAGS         for the plan
+//	env: NAME=value     for the plan
+//	before-args: FLAGS  for the apply
+//	setup: taint a.b    a subcommand to run after the apply
+//	apply-fails: yes    keep the state even if the apply fails
+//
+// Each address's actions, reason, previous address, replace paths and values must be equal, and so must the printed
+// plan from its first resource to its last output. Where the CLI fails, planls must exit 1 and name the file and
+// line of each error. It may report more.
 package conformance
 
 import (

@@ -16,7 +16,8 @@ var (
 )
 
 // TestShow holds `planls show` to the real CLI's, on the plan of every case that has one, and with it the
-// configuration and the prior state of `planls plan -json`.
+// configuration and the prior state of `planls plan -json`. Deferred changes are not compared, since only
+// experimental builds make them.
 func TestShow(t *testing.T) {
 	paths, err := conformance.Find(filepath.FromSlash(casesDir))
 	lab.Check(t, err)

@@ -2,7 +2,23 @@
 //
 // A case is a txtar archive: a stack before and after an edit, the raw state that Terraform left
 // after applying the first, and its plan for the second. Only Record writes the files under want/,
-// and it never runs planls. docs/testing.md describes the format.
+// and it never runs planls. Never edit those files.
+//
+// The folders are those of a conformance case, and Terraform applies before/ until nothing is deferred. In its
+// place, unstacked/ is a root module whose state Terraform migrates. The description may have these lines:
+//
+//	vars: NAME=value         for the plan
+//	before-vars: NAME=value  for the apply
+//	destroy: yes             plan to destroy
+//	apply-once: yes          apply one round only
+//	modules: old=new         the mapping of a migration, and likewise resources
+//
+// Each object's actions, deferral reason, replace paths, previous address, import id, values and sensitive paths
+// must be equal. So must the outputs, and whether each component is complete. Each of Terraform's diagnostics
+// must be reported on its line. Where Terraform fails, nothing else is compared.
+//
+// Terraform 1.15.5 crashes on these, so they have no case: a for_each that is ephemeral or a set with an unknown
+// element, terraform.applying in a provider block, and the removal of an embedded stack that has variables.
 package stackcases
 
 import (

@@ -1,7 +1,9 @@
 // Package tgcases holds planls to plans recorded from the real Terragrunt.
 //
-// A case is laid out like a conformance case, but holds a whole repository, and names one unit of it.
-// Only Record writes the files under want/, and it never runs planls. docs/testing.md describes the format.
+// A case is laid out like a conformance case, but holds a whole repository. Terragrunt applies all of before/, and
+// plans the unit of after/ that the line "unit: FOLDER" names. Sources can name the two sides by the git tags before
+// and after. Each unit keeps its state in a *.tfstate file outside Terragrunt's cache. Where Terragrunt fails,
+// planls must exit 1 and name the same lines. Only Record writes the files under want/, and it never runs planls.
 package tgcases
 
 import (
