@@ -1,4 +1,4 @@
-// What planls adds to the Language Server Protocol. docs/protocol.md describes each part.
+// What planls adds to the Language Server Protocol. docs/protocol.md describes what any client may rely on.
 
 export type Action = 'create' | 'update' | 'replace' | 'destroy' | 'read' | 'forget' | 'import' | 'move' | 'defer' | '';
 export type Certainty = 'planned' | 'assumed' | 'deferred' | 'stale';
@@ -35,7 +35,9 @@ export interface Unit {
   downstream: boolean;
 }
 
+/** A root as the notification `planls/status` gives it. */
 export interface Root {
+  /** Its folder's URI, with `#ENVIRONMENT` for a var file of an environment that is not selected. */
   uri: string;
   name: string;
   documents: string[];
@@ -57,7 +59,9 @@ export interface Root {
   units: Unit[];
 }
 
+/** An item of the tree of changes. With several units, the top level is those. Pending changes are under a last heading. */
 export interface Change {
+  /** Below a unit, it is the unit's id, ": " and the address. */
   id: string;
   label: string;
   detail: string;
@@ -102,13 +106,18 @@ export interface Graph {
   edges: GraphEdge[];
 }
 
-/** The result of each request that is about one root. */
+/** The result of each request that is about one root. Each takes `{ uri }`. */
 export interface Results {
   'planls/changes': Change[];
+  /** The object before and after, masked, for the `id` of one leaf. */
   'planls/change': { before: string; after: string; hover: string } | null;
+  /** The whole plan, with spans to colour and link. */
   'planls/document': { text: string; spans: Span[] };
+  /** The text of `planls plan -format=markdown`. */
   'planls/markdown': string;
+  /** The text of `planls doctor`. */
   'planls/doctor': string;
+  /** The newest branches and tags. */
   'planls/bases': string[];
 }
 
