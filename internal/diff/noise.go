@@ -94,6 +94,11 @@ func (n *Node) ChangesOnlyDefaults() bool {
 	return slices.ContainsFunc(n.Children, (*Node).Changed) && !slices.ContainsFunc(n.Children, isOther)
 }
 
+// DefaultsName returns what users call the defaults that change in an object which ChangesOnlyDefaults, as "tags".
+func (n *Node) DefaultsName() string {
+	return echoes[n.Children[slices.IndexFunc(n.Children, (*Node).Changed)].Name]
+}
+
 // isEcho reports whether a merged map of an object says nothing that its source does not.
 func isEcho(m member, before, after *value) bool {
 	source, merged := echoes[m.name]

@@ -125,7 +125,8 @@ func TestWhatIsPendingIsToldFromTheWork(t *testing.T) {
   * Update 1
     * terraform_data.tagged
 `)
-	if text := why(b.Editor, b.path, "terraform_data.tagged").Text; !strings.Contains(text, `"old" → "new"`) {
+	if text := why(b.Editor, b.path, "terraform_data.tagged").Text; !strings.Contains(text, `"old" → "new"`) ||
+		!strings.Contains(text, "is updated (pending)") {
 		t.Errorf("why a pending change happens:\n%s", text)
 	}
 	if hover := b.Hover(b.path, `"tagged"`); !strings.Contains(strings.ToLower(hover), "pending") {
@@ -200,4 +201,29 @@ func TestNothingIsPendingOnceTheSettingsAreEdited(t *testing.T) {
 	settings := strings.Replace(read(t, filepath.Join(b.dir, ".planls.hcl")), "1", "2", 1)
 	lab.Check(t, lab.WriteFiles(b.dir, map[string]string{".planls.hcl": settings}))
 	b.wantHints("other settings, which the base's plan has too", "+ create")
+}
+
+func TestACascadeTellsWhatIsPendingFromTheWork(t *testing.T) {
+	t.Parallel()
+	const trigger = `, "triggers_replace": {"value": "one", "type": "string"}`
+	b := openBranch(t, map[string]string{
+		"main.tf": `resource "terraform_data" "root" { triggers_replace = "two" }
+			resource "terraform_data" "a" { triggers_replace = terraform_data.root.triggers_replace }
+			resource "terraform_data" "b" { triggers_replace = "one" }`,
+		"terraform.tfstate": stateOf("", "root", trigger, "a", trigger, "b", trigger),
+	}, "main.tf")
+	wantCascade := func(title string, details ...string) {
+		t.Helper()
+		b.PlanText(b.path)
+		cascade := why(b.Editor, b.path, "terraform_data.a").Cascade
+		got := []string{cascade.Title}
+		for _, n := range cascade.Nodes {
+			got = append(got, n.Label+" "+n.Detail)
+		}
+		same(t, "the cascade", strings.Join(got, "\n"), strings.Join(append([]string{title}, details...), "\n"))
+	}
+	a, root := "terraform_data.a -/+ replace (pending)", "terraform_data.root -/+ replace (pending)"
+	wantCascade("The change to terraform_data.root replaces 2 (pending)", a, root)
+	b.Replace(b.path, `"b" { triggers_replace = "one"`, `"b" { triggers_replace = terraform_data.root.triggers_replace`)
+	wantCascade("The change to terraform_data.root replaces 3 (2 pending)", a, root, "terraform_data.b -/+ replace")
 }

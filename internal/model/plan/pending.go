@@ -165,6 +165,15 @@ func (p *Plan) HasPending() bool {
 	return p.Pending.Any() || slices.ContainsFunc(p.Outputs, func(o *Output) bool { return o.Pending })
 }
 
+// IsPending reports whether the plan has marked a change as pending. Causes and effects hold changes as they were before that.
+func (p *Plan) IsPending(c *Change) bool {
+	if !p.Pending.Any() {
+		return false
+	}
+	marked := p.Resource(c.Addr.Block()).change(c)
+	return marked != nil && marked.Pending
+}
+
 // OwnCounts returns Counts without the changes that are pending. What is in doubt is still counted whole.
 func (p *Plan) OwnCounts() Counts {
 	own := p.Counts

@@ -54,11 +54,13 @@ type similarCauses struct {
 }
 
 // causesOf lists what leads to a cause, with each group opened up and its instances taken together.
-func causesOf(c *plan.Cause) []similarCauses {
+func (v *View) causesOf(c *plan.Cause) []similarCauses {
 	type kind struct {
 		kind   plan.CauseKind
 		at     plan.Place
 		action plan.Action
+		// pending keeps the work's own changes from being told as one with those of the base.
+		pending bool
 	}
 	var list []similarCauses
 	index := map[kind]int{}
@@ -67,7 +69,7 @@ func causesOf(c *plan.Cause) []similarCauses {
 		for _, next := range causes {
 			k := kind{kind: next.Kind, at: next.At}
 			if next.Change != nil {
-				k.action = next.Change.Action
+				k.action, k.pending = next.Change.Action, v.plan.IsPending(next.Change)
 			}
 			switch i, known := index[k]; {
 			case next.Kind == plan.GroupCause:
@@ -94,7 +96,7 @@ func (t *chainWriter) write(c similarCauses, effect *plan.Cause, first, rest str
 	t.room--
 	hidden = hidden || c.Kind == plan.ArgumentCause && (t.isSecret(c.Before) || t.isSecret(c.After)) ||
 		c.Kind == plan.ValueCause && t.isSecret(c.After)
-	text, causes := t.sentence(c, effect, hidden), causesOf(c.Cause)
+	text, causes := t.sentence(c, effect, hidden), t.causesOf(c.Cause)
 	if t.seen[c.Cause] && len(causes) > 0 {
 		text += " (see above)"
 		causes = nil
@@ -186,6 +188,9 @@ func (t *chainWriter) objectSentence(c similarCauses) string {
 	}
 	if reason := t.reason(c.Cause); reason != "" {
 		text += ": " + reason
+	}
+	if t.plan.IsPending(change) {
+		text += " (pending)"
 	}
 	if change.Certainty == plan.Stale {
 		text += " (stale)"
@@ -358,6 +363,7 @@ func (t *chainWriter) explainChanges(changes []*plan.Change) {
 		c := t.plan.Causes.Of(change)
 		i := slices.IndexFunc(roots, func(other similarCauses) bool {
 			return other.At == c.At && render.Verdict(other.Change) == render.Verdict(change) && other.Change.Reason == change.Reason &&
+				t.plan.IsPending(other.Change) == t.plan.IsPending(change) &&
 				slices.EqualFunc(other.Sources, c.Sources, func(a, b *plan.Source) bool { return a.At == b.At })
 		})
 		switch {

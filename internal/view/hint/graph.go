@@ -26,6 +26,8 @@ type Node struct {
 	Action    Action
 	Certainty plan.Certainty
 	Count     int
+	// Pending says that the base's plan has the same changes.
+	Pending bool
 	// Source says that a chain starts here.
 	Source bool
 	At     source.Range
@@ -60,6 +62,7 @@ type graphBuilder struct {
 type nodeID struct {
 	block   addr.Block
 	verdict string
+	pending bool
 	input   plan.Place
 }
 
@@ -184,9 +187,11 @@ func (d *graphBuilder) node(id nodeID, build func() *Node) int {
 
 func (d *graphBuilder) instance(c *plan.Change) int {
 	block, verdict := c.Addr.Block(), withDoubt(render.Verdict(c), assumed(c))
-	i := d.node(nodeID{block: block, verdict: verdict}, func() *Node {
+	var share pendingShare
+	share.add(d.plan, c)
+	i := d.node(nodeID{block: block, verdict: verdict, pending: share.isWhole()}, func() *Node {
 		return &Node{
-			Label: render.Printable(d.address(c.Addr)), Detail: verdict, Action: actionOf(c),
+			Label: render.Printable(d.address(c.Addr)), Detail: verdict + share.suffix(), Action: actionOf(c), Pending: share.isWhole(),
 			Certainty: certainty(assumed(c), c.Certainty == plan.Stale), At: d.anchor(block.Module, block.Resource.String()),
 		}
 	})
@@ -195,7 +200,7 @@ func (d *graphBuilder) instance(c *plan.Change) int {
 		n.Count++
 		if n.Count > 1 {
 			n.Label = block.String()
-			n.Detail = fmt.Sprintf("%s %d", verdict, n.Count)
+			n.Detail = fmt.Sprintf("%s %d%s", verdict, n.Count, share.suffix())
 		}
 	}
 	return i

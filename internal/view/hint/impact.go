@@ -20,6 +20,7 @@ type impact struct {
 	at               source.Range
 	certain, assumed plan.Counts
 	stale            bool
+	share            pendingShare
 	// spreads says that it reaches beyond the block that holds its source.
 	spreads bool
 }
@@ -34,6 +35,7 @@ func (v *View) listImpacts() []*impact {
 		for _, reach := range cascade.Reached {
 			m.certain.Add(reach.Certain)
 			m.assumed.Add(reach.Assumed)
+			m.share.add(v.plan, reach.Changes...)
 			m.stale = m.stale || reach.Resource.Stale
 			m.spreads = m.spreads || !m.holds(reach.Resource)
 		}
@@ -104,8 +106,8 @@ func (v *View) impactHints(path string, from, to int) []Hint {
 		if m.Value && m.at.File != nil && m.at.File.Path == path && from <= m.at.File.LineEnd(m.at.Start) && m.at.Start <= to {
 			parts, action := m.verbs()
 			hints = append(hints, Hint{
-				At: firstLine(m.at), Action: action, Certainty: m.certainty(), Impact: true,
-				label: fit(join(parts...)), basis: &basis{kind: impactHint, impact: m},
+				At: firstLine(m.at), Action: action, Certainty: m.certainty(), Impact: true, Pending: m.share.isWhole(),
+				label: fit(join(append(parts, m.share.partial())...)), basis: &basis{kind: impactHint, impact: m},
 			})
 		}
 	}
@@ -166,7 +168,7 @@ func (m *impact) title() string {
 	if strings.HasSuffix(m.Name, "()") {
 		subject = ""
 	}
-	return subject + m.Name + " " + list(parts, len(parts))
+	return subject + m.Name + " " + list(parts, len(parts)) + m.share.suffix()
 }
 
 // reached lists the first blocks that a cascade changes, the most severe first, and counts the others.
@@ -190,6 +192,13 @@ func (v *View) reached(m *impact, limit int) (steps []Step, omitted int) {
 					name = fmt.Sprintf("%s ×%d", block, n)
 				}
 				text := withDoubt(render.Verdict(reach.Changes[i]), assumed(reach.Changes[i])) + " " + name
+				var share pendingShare
+				for _, c := range reach.Changes {
+					if actionOf(c) == action {
+						share.add(v.plan, c)
+					}
+				}
+				text += share.suffix()
 				steps = append(steps, Step{At: v.anchor(block.Module, block.Resource.String()), Text: render.Printable(text)})
 			}
 		}

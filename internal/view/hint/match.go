@@ -110,6 +110,10 @@ func match(d source.Declaration, outline []source.Part, change *plan.Change, tre
 		notes = append(notes, first)
 		rest = rest[count:]
 	}
+	// One edit of a provider's defaults does the same to every block, so the values are left to the hover.
+	if len(notes) == 1 && notes[0].line == 0 && change.Action == plan.Update && tree.ChangesOnlyDefaults() {
+		notes[0].text = "default " + tree.DefaultsName()
+	}
 	return notes
 }
 

@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,6 +44,36 @@ func (g group) qualifier(allPending bool) string {
 
 func (s *spot) isPending() bool {
 	return !slices.ContainsFunc(s.parts, func(p part) bool { return !p.Pending })
+}
+
+// A pendingShare says how many of some changes the base's plan has too.
+type pendingShare struct{ pending, all int }
+
+func (s *pendingShare) add(p *plan.Plan, changes ...*plan.Change) {
+	for _, c := range changes {
+		s.all++
+		if p.IsPending(c) {
+			s.pending++
+		}
+	}
+}
+
+func (s pendingShare) isWhole() bool { return s.pending > 0 && s.pending == s.all }
+
+// partial is empty unless some are pending, and others not.
+func (s pendingShare) partial() string {
+	if s.pending == 0 || s.isWhole() {
+		return ""
+	}
+	return fmt.Sprintf("%d pending", s.pending)
+}
+
+// suffix follows a sentence about the changes.
+func (s pendingShare) suffix() string {
+	if s.pending == 0 {
+		return ""
+	}
+	return " (" + cmp.Or(s.partial(), "pending") + ")"
 }
 
 const pendingNote = "*Pending: the plan of the base has this too.*"
