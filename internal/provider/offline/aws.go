@@ -11,6 +11,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/state"
+	"planls/internal/model/values"
 	"planls/internal/schema"
 )
 
@@ -81,7 +82,7 @@ func awsPlaceholders(listener string, block *schema.Block) map[string]cty.Value 
 	if endpoints := block.Blocks["endpoints"]; endpoints != nil && isOld && listener != NoListener {
 		urls := endpoints.Block.Empty()
 		for _, service := range []string{"sts", "iam", "ec2", "dynamodb"} {
-			urls = withAttribute(urls, service, cty.StringVal("http://"+listener))
+			urls = values.WithAttribute(urls, service, cty.StringVal("http://"+listener))
 		}
 		arguments["endpoints"] = cty.SetVal([]cty.Value{urls})
 	}
@@ -97,7 +98,7 @@ func withoutDefaultTags(config cty.Value) cty.Value {
 	}
 	block := elements(blocks)[0]
 	if tags := attribute(block, "tags"); tags.Type().Equals(cty.Map(cty.String)) && tags.IsKnown() {
-		return withAttribute(config, "default_tags", cty.ListVal([]cty.Value{withAttribute(block, "tags", cty.MapValEmpty(cty.String))}))
+		return values.WithAttribute(config, "default_tags", cty.ListVal([]cty.Value{values.WithAttribute(block, "tags", cty.MapValEmpty(cty.String))}))
 	}
 	return config
 }

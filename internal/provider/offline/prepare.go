@@ -3,6 +3,7 @@ package offline
 import (
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/values"
 	"planls/internal/provider"
 )
 
@@ -30,7 +31,7 @@ func (s *Setup) Prepare(dir string, request provider.PlanRequest) Preparation {
 func (p Preparation) Apply(request provider.PlanRequest) provider.PlanRequest {
 	for _, object := range []*cty.Value{&request.Prior.Value, &request.Config, &request.Proposed} {
 		if value := text(*object, p.Attribute); value != "" {
-			*object = withAttribute(*object, p.Attribute, cty.StringVal(p.Replace(value)))
+			*object = values.WithAttribute(*object, p.Attribute, cty.StringVal(p.Replace(value)))
 		}
 	}
 	return request
@@ -41,11 +42,5 @@ func (p Preparation) Undo(planned, config cty.Value) cty.Value {
 	if text(planned, p.Attribute) == "" {
 		return planned
 	}
-	return withAttribute(planned, p.Attribute, config.GetAttr(p.Attribute))
-}
-
-func withAttribute(object cty.Value, name string, value cty.Value) cty.Value {
-	attributes := object.AsValueMap()
-	attributes[name] = value
-	return cty.ObjectVal(attributes)
+	return values.WithAttribute(planned, p.Attribute, config.GetAttr(p.Attribute))
 }

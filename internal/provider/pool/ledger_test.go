@@ -3,6 +3,7 @@ package pool_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -143,5 +144,29 @@ func TestACertificateIsAlwaysPlannedAgain(t *testing.T) {
 		if _, calls := replan(t, opts, tls, "", typeName, config, stored); calls["PlanResourceChange"] != 1 {
 			t.Errorf("the calls were %v", calls)
 		}
+	}
+}
+
+func TestAnObjectIsPlannedAgainForAnotherArchive(t *testing.T) {
+	const google, typeName, md5OfOne = "hashicorp/google", "google_storage_bucket_object", "+XxdKZQb+xsv2rCHSQargg=="
+	opts := folder(t, google)
+	opts.KeyDir = t.TempDir()
+	c := connect(t, open(t, opts), google, `project = "shop"`)
+	stored := fmt.Appendf(nil, `{"id":"b-o","name":"o","bucket":"b","source":"site.zip","md5hash":%q,"detect_md5hash":%[1]q}`, md5OfOne)
+	prior, diags, err := c.Upgrade(t.Context(), typeName, provider.Stored{JSON: stored})
+	c.succeeded(diags, err)
+	planWith := func(content string) cty.Value {
+		request := c.request(typeName, prior, `name = "o"; bucket = "b"; source = "site.zip"`)
+		request.Written = []provider.File{{Path: filepath.Join(opts.Dir, "site.zip"), Content: content}}
+		response, err := c.Plan(t.Context(), request)
+		c.succeeded(response.Diagnostics, err)
+		return response.Planned
+	}
+	prior = cty.UnknownAsNull(planWith("one")) // The provider fills in its defaults.
+	if planned := planWith("one"); !planned.RawEquals(prior) {
+		t.Fatalf("the same archive changes %#v to %#v", prior, planned)
+	}
+	if planWith("two").RawEquals(prior) {
+		t.Error("another archive changes nothing")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/values"
 	"planls/internal/provider"
 	"planls/internal/provider/offline"
 	"planls/internal/provider/wire"
@@ -106,7 +107,7 @@ func (c *configured) readData(ctx context.Context, typeName string, config wire.
 		}
 		defer folder.Remove()
 		redirected = filepath.Join(folder.Path, "file")
-		config.Value = withAttribute(given, argument, cty.StringVal(redirected))
+		config.Value = values.WithAttribute(given, argument, cty.StringVal(redirected))
 	}
 	if argument != "" && !writes {
 		if input.Err != nil {
@@ -124,7 +125,7 @@ func (c *configured) readData(ctx context.Context, typeName string, config wire.
 	if argument == "" || r.value.IsNull() {
 		return r
 	}
-	r.value = withAttribute(r.value, argument, given.GetAttr(argument))
+	r.value = values.WithAttribute(r.value, argument, given.GetAttr(argument))
 	if writes {
 		r.file = &provider.File{Path: given.GetAttr(argument).AsString()}
 		r.file.Content, r.file.Err = readWritten(redirected)
@@ -138,12 +139,6 @@ func readWritten(path string) (string, error) {
 	}
 	content, err := os.ReadFile(path)
 	return string(content), err
-}
-
-func withAttribute(object cty.Value, name string, value cty.Value) cty.Value {
-	attributes := object.AsValueMap()
-	attributes[name] = value
-	return cty.ObjectVal(attributes)
 }
 
 func (c *configured) openAndClose(ctx context.Context, typeName string, config wire.Typed) (cty.Value, provider.Diagnostics, error) {

@@ -96,6 +96,9 @@ func (c withLedger) planEntry(request provider.PlanRequest) entry {
 	if resource == nil || prior.Value.IsNull() || request.Config.IsNull() || request.UnknownSettings || dependsOnTime(prior.Value) {
 		return entry{}
 	}
+	if len(c.writtenByArgument(request)) > 0 { // The answer rests on a file's content, which the question does not hold.
+		return entry{}
+	}
 	q := question{
 		Request: wire.PlanRequest(request, resource.Block.Type(), c.meta(request.Meta), wire.Typed{}),
 		setup:   c.setup,

@@ -8,6 +8,7 @@ import (
 	"planls/internal/provider"
 	"planls/internal/provider/catalog"
 	"planls/internal/provider/fleet"
+	"planls/internal/provider/installed"
 	"planls/internal/provider/memo"
 	"planls/internal/provider/offline"
 	process "planls/internal/provider/plugin"
@@ -63,7 +64,8 @@ func (p *plugin) schemas(ctx context.Context) (*schemas, error) {
 func (p *plugin) catalog(b *build, r *runner) (*catalog.Catalog, error) {
 	load := func(ctx context.Context) (*catalog.Catalog, error) {
 		disk := catalog.Disk(p.pool.opts.CacheDir)
-		if disk == "" {
+		// The user's own build may be a script, whose digest says nothing of the code that it runs.
+		if disk == "" || p.pkg.Version == installed.Development {
 			return fetchCatalog(ctx, r.host)
 		}
 		content, err := b.digest(disk)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/addr"
 	"planls/internal/testing/lab"
 )
 
@@ -49,4 +50,21 @@ func TestAFloodOfOutputHoldsNothingUp(t *testing.T) {
 		fmt.Appendf(nil, "#!/bin/sh\nPATH=/usr/bin:/bin\n%s || exit\n%[1]s &\nexec %q\n", flood, lab.Provider(t, framework)), 0o700))
 	install(t, opts, framework, "1.0.0", script)
 	wantText(t, connect(t, open(t, opts), framework, "").plan("framework_thing", cty.NilVal, `name = "a"`).Planned, "zone", "home")
+}
+
+func TestADevelopersScriptIsAskedForItsSchemaInEachRun(t *testing.T) {
+	home := t.TempDir()
+	built := filepath.Join(home, "built")
+	settings := fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", framework, home)
+	lab.Check(t, lab.WriteFiles(home, map[string]string{".terraformrc": settings}))
+	lab.Check(t, os.WriteFile(filepath.Join(home, "terraform-provider-framework"), []byte("#!/bin/sh\nexec "+built+"\n"), 0o700))
+	opts := folder(t)
+	opts.Env = []string{"HOME=" + home}
+	for _, build := range []string{legacy, framework} {
+		_ = os.Remove(built)
+		lab.Check(t, os.Symlink(lab.Provider(t, build), built))
+		if typeName := filepath.Base(build) + "_thing"; unconfigured(t, open(t, opts), framework).schemas.Resource(addr.Managed, typeName) == nil {
+			t.Errorf("the schema has no %s", typeName)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/values"
 	"planls/internal/provider"
 	"planls/internal/sys/scratch"
 )
@@ -82,5 +83,5 @@ func exchanged(object cty.Value, name string, old, value cty.Value) cty.Value {
 	if object.IsNull() || !object.GetAttr(name).RawEquals(old) {
 		return object
 	}
-	return withAttribute(object, name, value)
+	return values.WithAttribute(object, name, value)
 }
