@@ -226,3 +226,22 @@ func TestDoctorAtTheTopListsTheUnits(t *testing.T) {
 		s.want("doctor", 1, want, "")
 	}
 }
+
+func TestADownstreamBlockThatChangesIsStillIncomplete(t *testing.T) {
+	files := chain()
+	files["app/main.tf"] = reading("net") + `variable "more" {}
+resource "terraform_data" "a" {
+  count            = 1
+  triggers_replace = data.terraform_remote_state.up.outputs.id
+}
+`
+	files["app/terraform.tfstate"] = strings.Replace(stored("id-1", ""), `{"attributes"`, `{"index_key": 0, "attributes"`, 1)
+	delete(files, "web/main.tf")
+	s := newShell(t, files)
+	lab.Commit(t, s.dir)
+	s.replace("app/main.tf", "= 1", "= 1 + var.more")
+	const incomplete = "incomplete: instances of 1 block not known"
+	s.want("plan -all -format=clear", 0, incomplete, "var.more")
+	s.replace("net/main.tf", "v1", "v2")
+	s.want("plan -all -format=clear", 0, incomplete, "var.more")
+}

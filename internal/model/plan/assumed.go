@@ -38,3 +38,13 @@ func OtherGaps(gaps []Gap) []Gap {
 	}
 	return slices.DeleteFunc(slices.Clone(gaps), Gap.IsAssumedState)
 }
+
+// WithGaps returns some gaps, followed by those of more that they lack. It changes neither list.
+func WithGaps(gaps, more []Gap) []Gap {
+	for _, gap := range more {
+		if !slices.Contains(gaps, gap) {
+			gaps = append(slices.Clip(gaps), gap)
+		}
+	}
+	return gaps
+}

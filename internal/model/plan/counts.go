@@ -55,6 +55,15 @@ func (c *Counts) Count(change *Change) {
 	}
 }
 
+// ApartFrom returns what the tally of a block holds beside its changes, so that others can be counted in their place.
+func (c Counts) ApartFrom(changes []*Change) Counts {
+	var counted Counts
+	for _, change := range changes {
+		counted.Count(change)
+	}
+	return Counts{Assumed: c.Assumed - counted.Assumed, Deferred: c.Deferred, Incomplete: c.Incomplete, StoredData: c.StoredData}
+}
+
 // Add adds another tally.
 func (c *Counts) Add(other Counts) {
 	c.Create += other.Create

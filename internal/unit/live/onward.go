@@ -261,12 +261,12 @@ func (c credits) label(made *plan.Plan) *plan.Plan {
 			p.Resources[i] = c.labelResource(r, theirs)
 		}
 		p.Counts.Add(p.Resources[i].Counts)
-		p.Gaps = withGaps(p.Gaps, p.Resources[i].Gaps)
+		p.Gaps = plan.WithGaps(p.Gaps, p.Resources[i].Gaps)
 	}
 	for i, o := range p.Outputs {
 		if from := c.behindOutput(o.Name); from != nil {
 			labelled, h := *o, inherit(from)
-			labelled.Awaits, labelled.Gaps = h.awaits, withGaps(o.Gaps, h.gaps)
+			labelled.Awaits, labelled.Gaps = h.awaits, plan.WithGaps(o.Gaps, h.gaps)
 			labelled.Sensitive = o.Sensitive || h.secret || o.After != cty.NilVal && theirs.CopiedIn(o.After)
 			if len(h.gaps) > 0 && o.Certainty == plan.Planned {
 				labelled.Certainty = plan.Assumed
@@ -281,11 +281,11 @@ func (c credits) label(made *plan.Plan) *plan.Plan {
 func (c credits) labelResource(r *plan.Resource, secrets *secret.Set) *plan.Resource {
 	labelled := *r
 	labelled.Changes = slices.Clone(r.Changes)
-	labelled.Counts = plan.Counts{Deferred: r.Counts.Deferred, StoredData: r.Counts.StoredData}
+	labelled.Counts = r.Counts.ApartFrom(r.Changes)
 	for i, change := range r.Changes {
 		if from := c.behindChange(change); from != nil {
 			own, h := *change, inherit(from)
-			own.Awaits, own.Gaps, own.Maybe = h.awaits, withGaps(own.Gaps, h.gaps), own.Maybe || h.unsure
+			own.Awaits, own.Gaps, own.Maybe = h.awaits, plan.WithGaps(own.Gaps, h.gaps), own.Maybe || h.unsure
 			if h.secret {
 				own.Before, own.After = markDerived(&own, c.own)
 			}
@@ -293,20 +293,11 @@ func (c credits) labelResource(r *plan.Resource, secrets *secret.Set) *plan.Reso
 			if len(h.gaps) > 0 && own.Certainty == plan.Planned {
 				own.Certainty = plan.Assumed
 			}
-			labelled.Changes[i], labelled.Gaps = &own, withGaps(labelled.Gaps, h.gaps)
+			labelled.Changes[i], labelled.Gaps = &own, plan.WithGaps(labelled.Gaps, h.gaps)
 		}
 		labelled.Counts.Count(labelled.Changes[i])
 	}
 	return &labelled
-}
-
-func withGaps(gaps, more []plan.Gap) []plan.Gap {
-	for _, gap := range more {
-		if !slices.Contains(gaps, gap) {
-			gaps = append(slices.Clip(gaps), gap)
-		}
-	}
-	return gaps
 }
 
 // effects lists what each changed output does to the labelled plan.

@@ -45,7 +45,7 @@ const (
 )
 
 func (l *layout) add(op diff.Op, depth int, text, remark string) {
-	l.rows = append(l.rows, row{op: op, depth: depth, text: Printable(text), remark: remark})
+	l.rows = append(l.rows, row{op: op, depth: depth, text: Printable(text), remark: Printable(remark)})
 }
 
 func (l *layout) shows(n *diff.Node) bool {

@@ -72,10 +72,10 @@ func Hover(p *plan.Plan, changes []*plan.Change) string {
 	health := Health{}
 	for _, c := range changes {
 		counts.Count(c)
-		gaps = withGaps(gaps, c.Gaps)
+		gaps = plan.WithGaps(gaps, c.Gaps)
 		health.Stale = health.Stale || c.Certainty == plan.Stale
 		if r := p.Resource(c.Addr.Block()); r != nil && r != last {
-			last, gaps = r, withGaps(gaps, r.Gaps)
+			last, gaps = r, plan.WithGaps(gaps, r.Gaps)
 			counts.Incomplete += r.Counts.Incomplete
 			if r.Deferred != "" {
 				counts.Deferred++
@@ -104,15 +104,6 @@ func Hover(p *plan.Plan, changes []*plan.Change) string {
 // OutputHover is Hover for an output.
 func OutputHover(p *plan.Plan, o *plan.Output) string {
 	return strings.TrimSpace(fenced(outputRows(o, p.Secrets, hoverBounds.width), hoverBounds) + bullets(gapNotes(p, o.Gaps)))
-}
-
-func withGaps(gaps, more []plan.Gap) []plan.Gap {
-	for _, gap := range more {
-		if len(gaps) <= maxDoubts && !slices.Contains(gaps, gap) {
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
 }
 
 func gapNotes(p *plan.Plan, gaps []plan.Gap) []string {

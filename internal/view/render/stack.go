@@ -8,7 +8,6 @@ import (
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/planjson"
-	"planls/internal/model/source"
 )
 
 // Tally sums some components of a stack up in a few characters: "+2 ~1 · 1 deferred".
@@ -108,16 +107,13 @@ func componentSection(p *plan.Plan) string {
 
 // DeploymentHover returns Markdown that sums a deployment's plan up.
 func DeploymentHover(p *plan.Plan) string {
-	var notes []string
-	for _, problem := range p.Problems {
-		if problem.Severity == source.Error {
-			notes = append(notes, "Error: "+problem.Summary)
-		}
-	}
-	notes = slices.Concat(slices.Compact(notes), migrationNotes(p), gapNotes(p, p.Gaps))
+	notes := slices.Concat(slices.Compact(errorNotes(p)), migrationNotes(p), gapNotes(p, p.Gaps))
 	text := "**" + EscapeMarkdown(PlanSummary(p)) + "**\n\n" + ComponentList(p, p.Stack.Components)
 	for _, note := range notes[:min(len(notes), maxDoubts)] {
 		text += "\n" + EscapeMarkdown(note) + "\n"
+	}
+	if len(notes) > maxDoubts {
+		text += fmt.Sprintf("\n… and %d more", len(notes)-maxDoubts)
 	}
 	return strings.TrimSpace(text)
 }

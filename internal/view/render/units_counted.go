@@ -60,6 +60,7 @@ func countedUnit(u *plan.Unit) *plan.Unit {
 func keepAwaited(p *plan.Plan, effects []plan.Effect) {
 	whole := *p
 	*p = plan.Plan{Dialect: p.Dialect, Dir: p.Dir, Stale: p.Stale, Secrets: p.Secrets, Source: p.Source, Variables: p.Variables}
+	p.Caveats = whole.Caveats
 	p.Counts.Deferred = whole.Counts.Deferred // what is not planned yet may be reached too
 	for _, r := range whole.Resources {
 		kept := plan.Resource{Block: r.Block, Stale: r.Stale}
@@ -70,7 +71,7 @@ func keepAwaited(p *plan.Plan, effects []plan.Effect) {
 				if c.Pending {
 					p.Pending.Count(c)
 				}
-				p.Gaps = withGaps(p.Gaps, c.Gaps)
+				p.Gaps = plan.WithGaps(p.Gaps, c.Gaps)
 			}
 		}
 		if len(kept.Changes) > 0 {

@@ -119,7 +119,7 @@ func UnitsHover(units []UnitChanges) string {
 		all = appendUnitChanges(all, u.Unit, u.Changes)
 		counted = append(counted, u.Unit)
 		for _, c := range u.Changes {
-			gaps[u.Unit] = withGaps(gaps[u.Unit], c.Gaps)
+			gaps[u.Unit] = plan.WithGaps(gaps[u.Unit], c.Gaps)
 		}
 	}
 	var out strings.Builder

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"planls/internal/model/plan"
@@ -16,7 +17,7 @@ func UnitsBrief(units []*plan.Unit) string { return totalOf(Counted(units)).brie
 // A total is the sum over some counted units.
 type total struct {
 	units []*plan.Unit
-	// sum has the counts, outputs, gaps, problems and actions of all the plans.
+	// sum has the counts, outputs, gaps, caveats, failures and actions of all the plans.
 	sum *plan.Plan
 	// changing names the units that have a change. If any has one that is not pending, it names only those.
 	changing []string
@@ -54,6 +55,11 @@ func (t *total) add(u *plan.Unit) {
 	sum.Pending.Add(p.Pending)
 	sum.Outputs = append(sum.Outputs, p.Outputs...)
 	sum.Gaps = append(sum.Gaps, p.Gaps...)
+	for _, caveat := range p.Caveats {
+		if !slices.Contains(sum.Caveats, caveat) {
+			sum.Caveats = append(sum.Caveats, caveat)
+		}
+	}
 	sum.Stale = sum.Stale || p.Stale
 	sum.Verified = sum.Verified && (p.Verified || p.Counts.StoredData == 0)
 	sum.Saved.Errored = sum.Saved.Errored || p.Failed()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
@@ -47,6 +48,8 @@ func TestUnitsAreNeverFalselyCalm(t *testing.T) {
 	}
 	broken := unit(t, "broken", "")
 	broken.Plan.Problems = []source.Problem{{Summary: "Bad"}}
+	doubted := unit(t, "doubted", "")
+	doubted.Plan.Caveats = []string{"The workspace does not exist."}
 	for _, c := range []struct {
 		want  string
 		units []*plan.Unit
@@ -60,6 +63,7 @@ func TestUnitsAreNeverFalselyCalm(t *testing.T) {
 		{"No known changes in 1 of 2 units · 1 being planned", []*plan.Unit{calm, pending}},
 		{"No known changes in 2 units · stale", []*plan.Unit{calm, behind}},
 		{"No known changes in 2 units · has errors", []*plan.Unit{calm, broken}},
+		{"No known changes in 2 units · 1 caveat", []*plan.Unit{calm, doubted}},
 		{"1 to destroy, 1 to replace in 2 of 3 units (prod, eu)", []*plan.Unit{calm, changing, unit(t, "eu", removed)}},
 		{"1 output to change", []*plan.Unit{net, reader(*changing, "changed"), reader(*failed, "same")}},
 		{"1 output to change in 1 of 2 units (net) · 1 not planned", []*plan.Unit{net, reader(*failed, "changed")}},
@@ -179,5 +183,38 @@ func TestProblemsOfUnitsAreSaidOnce(t *testing.T) {
 	lab.Check(t, render.UnitProblems(&out, "/", []*plan.Unit{dev, prod, login("a"), login("b")}, render.Options{}))
 	if want := "mod/main.tf:1:1: Error: Bad (in dev, prod)\na/main.tf:1:1: Error: Denied (in a, b)\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
+func TestADownstreamUnitKeepsAllItsDoubts(t *testing.T) {
+	app := unit(t, "app", replaced)
+	app.Downstream, app.Plan.Caveats = true, []string{"The workspace does not exist."}
+	change := app.Plan.Changes()[0]
+	change.Awaits, change.Certainty = []string{"net"}, plan.Assumed
+	for i := range 30 {
+		change.Gaps = append(change.Gaps, plan.Gap{Subject: fmt.Sprint("var.v", i), Reason: "is not set"})
+	}
+	got := units(t, "clear", app)
+	if strings.Count(got, "is not set") != 30 || !strings.Contains(got, app.Plan.Caveats[0]) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestARemarkOnAnOutputStaysText(t *testing.T) {
+	net := unit(t, "net", "")
+	gaps := []plan.Gap{{Subject: "a\x1b[2J.txt", Reason: "is not there"}}
+	net.Plan.Outputs = []*plan.Output{{Name: "id", Action: plan.Create, After: cty.DynamicVal, Certainty: plan.Assumed, Gaps: gaps}}
+	if got := units(t, "clear", net); strings.Contains(got, "\x1b") || !strings.Contains(got, `for want of a\x1b[2J.txt`) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheHoverOfADeploymentSaysThatItIsCut(t *testing.T) {
+	p := &plan.Plan{Stack: &plan.Stack{}}
+	for i := range 12 {
+		p.Gaps = append(p.Gaps, plan.Gap{Subject: fmt.Sprint("var.v", i), Reason: "is not set"})
+	}
+	if got := render.DeploymentHover(p); !strings.HasSuffix(got, "… and 2 more") {
+		t.Errorf("got:\n%s", got)
 	}
 }
