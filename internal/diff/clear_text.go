@@ -49,9 +49,7 @@ func shownLeaf(leaf cty.Value) cty.Value {
 // screened returns a primitive with its secrets tagged, and whether it is nothing but a secret.
 func (c clearer) screened(v *value) (safe *value, isSecret bool) {
 	if v.shape == number {
-		const minDigits = 4 // a short secret such as "1" must not hide every number 1
-		digits := string(appendNumber(nil, v.leaf.AsBigFloat()))
-		return v, len(digits) >= minDigits && c.secrets.Has(digits)
+		return v, c.secrets.HasNumber(string(appendNumber(nil, v.leaf.AsBigFloat())))
 	}
 	if v.shape != text {
 		return v, false

@@ -116,6 +116,9 @@ func (s *Set) Empty() bool { return s == nil || len(s.whole) == 0 && s.inSource 
 // Has reports whether text is exactly a secret.
 func (s *Set) Has(text string) bool { return s != nil && s.whole[text] }
 
+// HasNumber is Has for the digits of a number. A short secret such as "1" does not hide every number 1.
+func (s *Set) HasNumber(digits string) bool { return len(digits) >= minEmbedded && s.Has(digits) }
+
 // RevealedBy reports whether text is a secret or holds one, plainly or in base64.
 func (s *Set) RevealedBy(text string) bool {
 	return s.spelledIn(text) || s.ReplaceSealed(text, placeholder) != text

@@ -172,8 +172,8 @@ func (g *Group) merge(s *spot, named bool, changing int) Hint {
 
 // fitWith is fit for a label whose tail must not be cut off.
 func fitWith(head, tail string) string {
-	if room := maxLength - length(" · "+tail); tail != "" && length(head) > room {
-		head = strings.TrimRight(string([]rune(head)[:max(room-1, minValue)]), " ·,") + "…"
+	if tail != "" {
+		head = shorten(head, max(maxLength-length(" · "+tail), minValue+1))
 	}
 	return fit(join(head, tail))
 }

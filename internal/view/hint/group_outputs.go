@@ -164,10 +164,13 @@ func (r *reach) lacking() string {
 		}
 	}
 	say := func(members []*member, state string) string {
-		if len(members) == 1 {
-			return members[0].name + state
+		switch {
+		case len(members) != 1:
+			return more(len(members), "%d readers"+state)
+		case length(members[0].name) > maxWhere: // It would push the state off the end of a hint.
+			return "1 reader" + state
 		}
-		return more(len(members), "%d readers"+state)
+		return members[0].name + state
 	}
 	return join(say(failed, " not planned"), say(pending, " being planned"))
 }
@@ -312,6 +315,7 @@ func (r *reach) hover() string {
 	for _, b := range errors[:min(len(errors), maxNamed)] {
 		sections = append(sections, render.EscapeMarkdown("Error in "+nameList(b.members)+", once this is applied: "+b.text))
 	}
+	sections = append(sections, more(max(len(errors)-maxNamed, 0), "… and %d more"))
 	return paragraphs(append(sections, lackingHover(r.readers))...)
 }
 

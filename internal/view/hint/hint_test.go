@@ -154,3 +154,22 @@ locals {
 		t.Errorf("in colour:\n%q", colored.String())
 	}
 }
+
+func TestAHintSaysThatAReaderWithALongNameIsNotPlanned(t *testing.T) {
+	p, path := planned(t, "output \"id\" { value = 2 }\n")
+	p.Outputs = []*plan.Output{{Name: "id", Action: plan.Update, Before: cty.NumberIntVal(1), After: cty.NumberIntVal(2)}}
+	for _, name := range []string{"app", strings.Repeat("long/", 8) + "app", strings.Repeat("long/", 20) + "app"} {
+		reader := &plan.Unit{ID: name, Name: name, Reads: []string{"net"}, Downstream: true, NotPlanned: "no login"}
+		own := Member{Unit: &plan.Unit{ID: "net", Name: "net", Plan: p}, View: new(Cache).View(p), Path: path}
+		label := NewGroup([]Member{own, {Unit: reader}}).Hints(0, 99)[0].Label()
+		if !strings.HasPrefix(label, "~ update · ") || !strings.HasSuffix(label, " not planned") {
+			t.Errorf("label = %q", label)
+		}
+	}
+}
+
+func TestAKeyWithAColonSuggestsASecretToo(t *testing.T) {
+	if got := maskSource(`login = { password : "hunter2" }`, nil); strings.Contains(got, "hunter2") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -11,9 +11,6 @@ import (
 	"planls/internal/model/secret"
 )
 
-// minDigits keeps a secret such as "1" from hiding every number 1.
-const minDigits = 4
-
 // maskSource hides the secrets that a file spells out in its literals and comments, and each
 // string whose name suggests one, as in a backend block. Every line keeps its number.
 func maskSource(text string, secrets *secret.Set) string {
@@ -43,7 +40,7 @@ func maskSource(text string, secrets *secret.Set) string {
 				hide(start, end)
 			}
 		case hclsyntax.TokenNumberLit:
-			if end-start >= minDigits && secrets.Has(text[start:end]) {
+			if secrets.HasNumber(text[start:end]) {
 				hide(start, end)
 			}
 		default:
@@ -56,11 +53,10 @@ func maskSource(text string, secrets *secret.Set) string {
 func nameBefore(tokens hclsyntax.Tokens) string {
 	n := len(tokens)
 	switch {
-	case n < 2:
-	case tokens[n-1].Type == hclsyntax.TokenEqual && tokens[n-2].Type == hclsyntax.TokenIdent:
+	case n < 2 || tokens[n-1].Type != hclsyntax.TokenEqual && tokens[n-1].Type != hclsyntax.TokenColon:
+	case tokens[n-2].Type == hclsyntax.TokenIdent:
 		return string(tokens[n-2].Bytes)
-	case n > 2 && tokens[n-2].Type == hclsyntax.TokenCQuote &&
-		(tokens[n-1].Type == hclsyntax.TokenEqual || tokens[n-1].Type == hclsyntax.TokenColon):
+	case n > 2 && tokens[n-2].Type == hclsyntax.TokenCQuote:
 		return string(tokens[n-3].Bytes)
 	}
 	return ""

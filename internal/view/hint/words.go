@@ -206,10 +206,12 @@ func join(parts ...string) string {
 func length(text string) int { return utf8.RuneCountInString(text) }
 
 // fit makes a label printable and no longer than the limit.
-func fit(label string) string {
-	label = render.Printable(label)
-	if length(label) <= maxLength {
+func fit(label string) string { return shorten(render.Printable(label), maxLength) }
+
+// shorten cuts a label to at most width characters, the last of which is then an ellipsis.
+func shorten(label string, width int) string {
+	if length(label) <= width {
 		return label
 	}
-	return strings.TrimRight(string([]rune(label)[:maxLength-1]), " ·,") + "…"
+	return strings.TrimRight(string([]rune(label)[:width-1]), " ·,") + "…"
 }
