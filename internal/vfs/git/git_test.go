@@ -177,3 +177,19 @@ func FuzzTree(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatGitWasLateToSayIsAskedAgain(t *testing.T) {
+	s := newScratch(t, tree{".gitignore": "*.tfvars\n", "main.tf": "old", "private.tfvars": "mine"})
+	revision := s.Revision(s.commit())
+	s.wantTexts(revision.Over(vfs.NewDisk(vfs.Options{})), tree{"main.tf": "old"})
+	s.write(tree{"main.tf": "new"})
+	files := revision.Over(vfs.NewDisk(vfs.Options{}))
+	s.noteLate()
+	for _, name := range []string{"main.tf", "private.tfvars"} {
+		if text, err := files.ReadFile(s.path(name)); !errors.Is(err, errLate) {
+			t.Errorf("while git gives no answer, %s is %q, %v", name, text, err)
+		}
+	}
+	s.late.Store(nil)
+	s.wantTexts(files, tree{"main.tf": "old", "private.tfvars": "mine"})
+}

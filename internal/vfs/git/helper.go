@@ -113,8 +113,9 @@ func (r *Repository) object(name string) (content string, idSize int, err error)
 }
 
 // isIgnored reports whether git leaves a path out of commits. The path starts at the top, with slashes.
-func (r *Repository) isIgnored(name string) (ignored bool) {
-	err := r.ignores.ask("./"+name+"\x00", func(out *bufio.Reader) error {
+// Its only error is errLate: git also fails for a path that no commit could have, such as one beyond a link.
+func (r *Repository) isIgnored(name string) (ignored bool, err error) {
+	err = r.ignores.ask("./"+name+"\x00", func(out *bufio.Reader) error {
 		var fields [4]string // the file of the rule, its line, its pattern, and the path
 		for i := range fields {
 			field, err := out.ReadString(0)
@@ -126,7 +127,7 @@ func (r *Repository) isIgnored(name string) (ignored bool) {
 		ignored = fields[2] != "" && !strings.HasPrefix(fields[2], "!")
 		return nil
 	})
-	return ignored && err == nil
+	return ignored && err == nil, ifLate(err)
 }
 
 // A conversion is what git does to a file between the work tree and a commit.
@@ -138,7 +139,8 @@ const (
 	filtered               // as by git-crypt or LFS, which planls cannot undo
 )
 
-func (r *Repository) conversionOf(name string) conversion {
+// conversionOf takes a file for filtered where git cannot say. Its only error is errLate.
+func (r *Repository) conversionOf(name string) (conversion, error) {
 	listing, err := r.run("check-attr", "-z", "--all", "--", name)
 	attributes := map[string]string{}
 	for fields := strings.Split(listing, "\x00"); len(fields) >= 3; fields = fields[3:] {
@@ -147,15 +149,16 @@ func (r *Repository) conversionOf(name string) conversion {
 	isSet := func(name string) bool { return attributes[name] != "" && attributes[name] != "unset" }
 	switch {
 	case err != nil || isSet("filter") || isSet("working-tree-encoding") || isSet("ident"):
-		return filtered
+		return filtered, ifLate(err)
 	case attributes["text"] == "unset":
-		return verbatim
+		return verbatim, nil
 	case isSet("text") || isSet("eol"):
-		return lineEndings
+		return lineEndings, nil
 	}
-	switch strings.ToLower(r.line("config", "core.autocrlf")) {
+	setting, err := r.run("config", "core.autocrlf") // It fails if that is not set.
+	switch strings.ToLower(strings.TrimSpace(setting)) {
 	case "true", "input", "yes", "on", "1":
-		return lineEndings
+		return lineEndings, nil
 	}
-	return verbatim
+	return verbatim, ifLate(err)
 }

@@ -35,6 +35,14 @@ const (
 
 var errLate = errors.New("git gave no answer in time")
 
+// ifLate returns only the error that is no answer of git's, and so must not be remembered as one.
+func ifLate(err error) error {
+	if errors.Is(err, errLate) {
+		return err
+	}
+	return nil
+}
+
 // defaultBranches are tried in order for the branch that work starts from.
 var defaultBranches = []string{
 	"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/main", "refs/heads/master",
@@ -181,11 +189,17 @@ func (r *Repository) Base(revision string) (string, error) {
 		return "", ErrNoCommit
 	}
 	if revision == "" {
-		revision = r.defaultBranch()
+		var err error
+		if revision, err = r.defaultBranch(); err != nil {
+			return "", fmt.Errorf("cannot find the default branch: %w", err)
+		}
 		// CI fetches one branch, and to take that for its own base would hide all that it does.
 		if revision == "HEAD" && r.remote() != "" {
 			return "", fmt.Errorf("this clone has no default branch to compare with: %s, or name a base, as with -base", r.fetchAdvice())
 		}
+	}
+	if r.isResting() { // It may have been asked for the remotes in vain.
+		return "", errLate
 	}
 	if revision == "HEAD" {
 		return head, nil
@@ -228,12 +242,13 @@ func (r *Repository) fetchAdvice() string {
 }
 
 // defaultBranch returns the full name of a ref, or "HEAD" if there is no default branch.
-func (r *Repository) defaultBranch() string {
-	existing := strings.Fields(r.line(append([]string{"for-each-ref", "--format=%(refname)"}, defaultBranches...)...))
+func (r *Repository) defaultBranch() (string, error) {
+	listing, err := r.run(append([]string{"for-each-ref", "--format=%(refname)"}, defaultBranches...)...)
+	existing := strings.Fields(listing)
 	if at := slices.IndexFunc(defaultBranches, func(name string) bool { return slices.Contains(existing, name) }); at >= 0 {
-		return defaultBranches[at]
+		return defaultBranches[at], nil
 	}
-	return "HEAD"
+	return "HEAD", err
 }
 
 // BaseName returns what a user calls the revision that Base is given, such as "origin/main" for none.
@@ -241,7 +256,7 @@ func (r *Repository) BaseName(revision string) string {
 	if revision != "" {
 		return revision
 	}
-	branch := r.defaultBranch()
+	branch, _ := r.defaultBranch() // Base reports a failure.
 	if branch == "HEAD" {
 		return branch
 	}

@@ -166,12 +166,18 @@ func (v *Revision) descend(path string) (found place, next string, err error) {
 // IsReadable reports whether the revision can tell what a file was. It cannot if git keeps the file in another form.
 func (v *Revision) IsReadable(path string) bool {
 	at, err := v.find(path)
-	return err == nil && !at.foreign && (at.mode == "" || v.conversionOf(at.name) != filtered)
+	switch {
+	case err != nil || at.foreign:
+		return false
+	case at.mode == "":
+		return true
+	}
+	how, err := v.conversionOf(at.name)
+	return err == nil && how != filtered
 }
 
-func (v *Revision) conversionOf(name string) conversion {
-	how, _ := v.conversions.get(name, func() (conversion, error) { return v.repository.conversionOf(name), nil })
-	return how
+func (v *Revision) conversionOf(name string) (conversion, error) {
+	return v.conversions.get(name, func() (conversion, error) { return v.repository.conversionOf(name) })
 }
 
 // Over returns the revision as a checkout of it would be. A file that it lacks does not exist, unless git
@@ -194,7 +200,10 @@ func (c checkout) locate(path string) (place, error) {
 		return at, nil
 	}
 	if _, err := c.rest.Stat(at.path); err == nil {
-		at.foreign, _ = v.ignored.get(at.name, func() (bool, error) { return v.repository.isIgnored(at.name), nil })
+		at.foreign, err = v.ignored.get(at.name, func() (bool, error) { return v.repository.isIgnored(at.name) })
+		if err != nil {
+			return at, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
 	}
 	if !at.foreign {
 		return at, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
@@ -217,13 +226,15 @@ func (c checkout) ReadFile(path string) (string, error) {
 	if err != nil {
 		return "", &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	present, absent := c.rest.ReadFile(path)
-	if present == stored && absent == nil {
+	present, presentErr := c.rest.ReadFile(path)
+	if present == stored && presentErr == nil {
 		return present, nil
 	}
-	switch how := v.conversionOf(at.name); {
+	switch how, err := v.conversionOf(at.name); {
+	case err != nil:
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
 	case how == filtered:
-		return present, absent
+		return present, presentErr
 	case how == lineEndings && strings.Contains(present, "\r\n") && !strings.Contains(stored, "\r"):
 		return v.blobs.get(at.id+" crlf", func() (string, error) { return strings.ReplaceAll(stored, "\n", "\r\n"), nil })
 	}
