@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const byteOrderMark = "\ufeff"
+
 // Buffers is every open file at one moment. It is immutable: an edit makes a new one. The zero value
 // has no file.
 type Buffers struct {
@@ -32,7 +34,7 @@ type Buffer struct {
 // IsSaved reports whether a file holds a buffer's text now.
 func IsSaved(path, text string) bool {
 	// Every keystroke asks, and the size settles it for most.
-	longest := len("\ufeff") + len(text) + len("\r\n")
+	longest := len(byteOrderMark) + len(text) + len("\r\n")
 	if info, err := os.Stat(path); err != nil || info.Size() < int64(len(trimmed(text))) || info.Size() > int64(longest) {
 		return false
 	}
@@ -106,5 +108,5 @@ func (b *Buffers) Unsaved(disk *Disk, resolved, path string) bool {
 
 // trimmed leaves out what editors differ on: they drop a byte order mark, and may add a last newline.
 func trimmed(text string) string {
-	return strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n")
+	return strings.TrimRight(strings.TrimPrefix(text, byteOrderMark), "\r\n")
 }

@@ -194,3 +194,22 @@ func TestOverlay(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAnOpenTemplateKeepsItsByteOrderMark(t *testing.T) {
+	tr := newTree(t, map[string]string{"start.tpl": "\ufeffsaved", "main.tf": "\ufeffsaved"})
+	overlay := NewOverlay(NewDisk(Options{}), map[string]string{tr.path("start.tpl"): "saved", tr.path("main.tf"): "saved"})
+	tr.want(overlay, "start.tpl", "\ufeffsaved")
+	tr.want(overlay, "main.tf", "saved")
+}
+
+func TestATrackerThatSawTwoVersionsDoesNotHold(t *testing.T) {
+	tr, disk := newTree(t, map[string]string{"a": "old"}), NewDisk(Options{})
+	tracker := disk.Track()
+	tr.want(tracker, "a", "old")
+	tr.write("a", "new")
+	tr.refresh(disk, "a", true)
+	tr.want(tracker, "a", "new")
+	if tracker.Holds() {
+		t.Error("what was made from the old text still holds")
+	}
+}

@@ -59,7 +59,16 @@ func (o *Overlay) ReadFile(path string) (string, error) {
 	if first, ok := o.used[a.real]; !ok || path < first {
 		o.used[a.real] = path
 	}
+	// An editor takes the mark off, and puts it back when it saves. It is part of what the function file returns.
+	if isTemplate(a.real) && strings.HasPrefix(a.text, byteOrderMark) && !strings.HasPrefix(text, byteOrderMark) {
+		text = byteOrderMark + text
+	}
 	return text, nil
+}
+
+// isTemplate tells the files that are read only as data. In all others, offsets must be the editor's.
+func isTemplate(path string) bool {
+	return filepath.Ext(path) == ".tftpl" || filepath.Ext(path) == ".tpl"
 }
 
 // Stat implements source.FS.

@@ -11,7 +11,8 @@ import (
 type Tracker struct {
 	disk *Disk
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// answers has the first that each question got. It is guarded by mu.
 	answers map[question]*answer
 }
 
@@ -22,7 +23,9 @@ func (t *Tracker) ask(q question) *answer {
 	a := t.disk.ask(q)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.answers[q] = a
+	if t.answers[q] == nil { // A result that was made from two versions of a file must not hold.
+		t.answers[q] = a
+	}
 	return a
 }
 
