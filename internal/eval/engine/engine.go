@@ -6,6 +6,8 @@
 // dependency order. It evaluates a cell again only if the cell's text or something that it reads
 // has another fingerprint, and dirties a node's users only if the node's result has.
 //
+// The static graph gives the CLI's cycles and ordering, even under count = 0, and no goroutine has to detect a cycle.
+//
 // Invariants:
 //   - After any sequence of inputs and cancellations, a plan equals that of a new Engine, except
 //     that where a new one has nothing for a broken block, this one has its last good result.

@@ -36,7 +36,8 @@ type nodeID struct {
 	kind   kind
 }
 
-// A node is a declaration at one place in the tree of module calls.
+// A node is a declaration at one place in the tree of module calls. Each variable and output of a module is
+// a node of its own, since a module as one node would make false cycles.
 //
 // While a level runs, each of its nodes writes only itself and reads only nodes of lower levels.
 type node struct {

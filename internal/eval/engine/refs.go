@@ -75,7 +75,8 @@ type site struct {
 	repeat repeat
 }
 
-// A view is the least part of a declaration's result that holds all that a reference reads.
+// A view is the least part of a declaration's result that holds all that a reference reads. It bears only on
+// caching and cost: ordering stays at the level of declarations, as in the CLI.
 type view struct {
 	// keys lead from the reference's name to the part.
 	keys []addr.Key

@@ -28,7 +28,13 @@ func (k *conversion) suffix() string {
 	return "." + k.field
 }
 
-// rewrite changes the members, and every reference so that it means what it does now.
+// rewrite changes the members, and every reference so that it means what it does now. If a.b counts var.list:
+//
+//	var.list[count.index]  each.value
+//	a.b[count.index]       a.b[each.key]
+//	any other count.index  index(var.list, each.key)
+//	a.b[0]                 a.b[var.list[0]]
+//	a.b[*].id              [for item in var.list : a.b[item].id]
 func (k *conversion) rewrite() *draft {
 	d := k.draft()
 	for _, s := range k.files(k.module) {

@@ -7,4 +7,7 @@
 // BenchmarkWorkloads runs each workload of workload_test.go at 100, 1,000 and 10,000 instances. A CLI is stopped
 // after ten minutes (-cli-limit). To profile the server, add -in-process -cpuprofile FILE, and narrow the run with
 // -bench Workloads/map/10000 -only entry -cli-limit 0. On a busy machine, trust the figures that end in cpu-ms.
+//
+// Two costs of an edit grow with what it does not touch. A module's declarations are walked to assemble the module
+// and the plan. Where many units are reached, each one's last result is gathered for the hover and for the diagnostics.
 package bench
