@@ -90,3 +90,20 @@ func TestWhatIsDerivedFromASensitiveOutputIsMasked(t *testing.T) {
 		}
 	}
 }
+
+func TestAffectedNamesEditsThatNoUnitReads(t *testing.T) {
+	s := newShell(t, chain())
+	lab.Commit(t, s.dir)
+	lab.Check(t, lab.WriteFiles(s.dir, map[string]string{"new/main.tf": `resource "terraform_data" "a" {}`}))
+	s.want("plan -affected", 0, "No units", "No unit is known to read the edited files in new")
+	s.want("units -affected", 0, "", "No unit is known to read the edited files in new")
+}
+
+func TestWhyWithABaseSaysWhatIsPending(t *testing.T) {
+	s := newShell(t, chain())
+	s.replace("net/main.tf", "v1", "v2")
+	lab.Commit(t, s.dir)
+	s.want("why -base=HEAD terraform_data.a net", 0, "terraform_data.a is replaced (pending)\n", "")
+	s.want("why -base=HEAD -json terraform_data.a net", 0, `"pending":true`, "")
+	s.want("why terraform_data.a net", 0, "terraform_data.a is replaced\n", "")
+}

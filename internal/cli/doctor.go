@@ -25,7 +25,7 @@ The exit code is 1 if there is an error, or if a state, a provider or a module c
 			if err != nil {
 				return err
 			}
-			report, err := query.Doctor(ctx, query.Patient{
+			report, err := query.Doctor(ctx, query.DoctorOptions{
 				ID: id, Env: p.Env, Flags: unit.Flags{Choices: choices}, WorkingDir: p.Dir,
 				ListsUnits: id.Environment == "" && choices.State == "" && len(choices.Vars) == 0,
 			})

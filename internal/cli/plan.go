@@ -135,10 +135,11 @@ func definePlan(flags *flag.FlagSet, p Process) action {
 		}
 		// The CLI's plan rests on a refresh, and so on another state than a plan of the base would.
 		if made.Plan != nil && several.base != "" && !*verifying {
-			made.Plan, err = query.WithPending(ctx, planned, member, scope)
+			group, err := query.WithPending(ctx, planned, member, scope)
 			if err != nil {
 				return err
 			}
+			made.Plan = group.Parts[0].Unit.Plan
 		}
 		found := query.Alone(member, snapshot, made, scope)
 		if err := query.WriteAlone(p.Stdout, found, output.chosen(), p.style(p.Stdout, output.noColor)); err != nil {

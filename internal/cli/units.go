@@ -111,13 +111,13 @@ func (p Process) namedFiles(operands []string) (files []string, err error) {
 func (p Process) planUnits(
 	ctx context.Context, scope query.Scope, flags unit.Flags, chosen unitsFlags, output outputFlags, exit exitFlags,
 ) error {
-	opened := p.open(project.Options{Flags: flags, Base: chosen.base})
+	scope.Environment, scope.Affected, scope.Compared = flags.Choices.Environment, chosen.affected, chosen.base != ""
+	opened := p.open(project.Options{Flags: flags, IsAsked: scope.Includes, Base: chosen.base})
 	defer opened.Close()
 	if err := chosen.checkBase(opened, scope.Dir); err != nil {
 		return err
 	}
 	show, erase := p.progressLine()
-	scope.Environment, scope.Affected, scope.Compared = flags.Choices.Environment, chosen.affected, chosen.base != ""
 	found, err := query.PlanUnits(ctx, opened, scope, func(done, total int) { show(fmt.Sprintf("Planned %d of %d units", done, total)) })
 	erase()
 	if err != nil {

@@ -105,7 +105,7 @@ func TestPlannedOutputsFlowThroughAChain(t *testing.T) {
 		"apart no-op", "net delete/create", "app <net delete/create planned [net]", "web <app delete/create planned [app net]")
 	s.want("plan -all -format=clear", 0, "once app, net are applied", "")
 	s.want("plan -detailed-exitcode app", 0, "No changes", "")
-	s.wantUnits("plan -all app", 0, "app <net no-op")
+	s.wantUnits("plan -all app", 0, "app <net delete/create planned [net]")
 }
 
 func TestADownstreamChangeIsNoSurerThanItsOutput(t *testing.T) {

@@ -66,7 +66,14 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		if snapshot.Plan == nil {
 			return exitFailed
 		}
-		q := new(query.Cache).Of(member.Around(snapshot, false), "")
+		group := member.Around(snapshot, false)
+		if chosen.base != "" {
+			group, err = query.WithPending(ctx, planned, member, query.Scope{Dir: id.Dir, WorkingDir: p.Dir})
+			if err != nil {
+				return err
+			}
+		}
+		q := new(query.Cache).Of(group, "")
 		explain := q.ExplainAsText
 		if *asJSON {
 			explain = q.ExplainAsJSON

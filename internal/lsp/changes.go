@@ -64,19 +64,13 @@ func (s *server) uriOfRoot(root *workspace.Root) string {
 
 // rootNamed returns the root that a URI leads to, which is that of its folder or of an open file.
 func (s *server) rootNamed(spelled string) (root *workspace.Root, path string, err error) {
-	if at := strings.LastIndex(spelled, pinMark); at >= 0 {
-		dir, _ := pathOf(spelled[:at])
-		if pinned, _ := url.PathUnescape(spelled[at+len(pinMark):]); pinned != "" && s.workspace.Root(dir, pinned) != nil {
-			return s.workspace.Root(dir, pinned), dir, nil
-		}
-	}
-	path, ok := pathOf(spelled)
+	location, fragment, _ := strings.Cut(spelled, pinMark)
+	path, ok := pathOf(location)
 	if !ok {
 		return nil, "", invalidParams("%q is not the URI of a file", spelled)
 	}
-	if root = s.workspace.Root(path, ""); root == nil {
-		root = s.workspace.RootOf(path)
-	}
+	pinned, _ := url.PathUnescape(fragment) // a malformed one names no environment
+	root = s.workspace.RootAt(path, pinned)
 	if root == nil {
 		return nil, "", jsonrpc2.Errorf(codeRequestFailed, "%s is not open, or belongs to no root module", path)
 	}
@@ -148,7 +142,7 @@ func (s *server) doctor(ctx context.Context, q *query.Query, _ string) (any, err
 	if examine == nil {
 		examine = query.Doctor
 	}
-	report, err := examine(ctx, query.Patient{ID: q.Snapshot().ID, Env: s.opts.Env, Trusted: q.Snapshot().Untrusted == ""})
+	report, err := examine(ctx, query.DoctorOptions{ID: q.Snapshot().ID, Env: s.opts.Env, Folders: s.workspace.Folders(), Trusted: s.trusted})
 	if err != nil {
 		return nil, err
 	}

@@ -27,22 +27,32 @@ type initializeParams struct {
 	Capabilities          json.RawMessage
 }
 
+// option returns one of the initializationOptions, which is false if it is not given.
+func (p initializeParams) option(name string) (bool, error) {
+	options, _ := p.InitializationOptions.(map[string]any)
+	value, isBool := options[name].(bool)
+	if options[name] != nil && !isBool {
+		return false, invalidParams("initializationOptions.%s must be true or false", name)
+	}
+	return value, nil
+}
+
 // initialize starts nothing that takes time: roots are found when a file is opened.
 func (s *server) initialize(raw []byte) (any, error) {
 	var params initializeParams
 	if err := decode(raw, &params); err != nil {
 		return nil, err
 	}
-	options, _ := params.InitializationOptions.(map[string]any)
-	trusted, isBool := options["trusted"].(bool)
-	if options["trusted"] != nil && !isBool {
-		return nil, invalidParams("initializationOptions.trusted must be true or false")
+	trusted, err := params.option("trusted")
+	if err != nil {
+		return nil, err
 	}
-	s.previewOnSave, isBool = options["previewOnSave"].(bool)
-	if options["previewOnSave"] != nil && !isBool {
-		return nil, invalidParams("initializationOptions.previewOnSave must be true or false")
+	previewOnSave, err := params.option("previewOnSave")
+	if err != nil {
+		return nil, err
 	}
 
+	s.trusted, s.previewOnSave = trusted, previewOnSave
 	s.client = clientOf(params.Capabilities)
 	renaming := protocol.RenameProvider(protocol.Boolean(true))
 	if s.client.preparesRename { // the protocol allows options only then

@@ -19,7 +19,7 @@ func TestAPanicCostsOneRequestAndIsLoggedWithoutItsText(t *testing.T) {
 	var log strings.Builder
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
-	opts := lsp.Options{Env: lab.Env(t), Log: &log, Doctor: func(context.Context, query.Patient) (*query.Report, error) { panic("hunter2") }}
+	opts := lsp.Options{Env: lab.Env(t), Log: &log, Doctor: func(context.Context, query.DoctorOptions) (*query.Report, error) { panic("hunter2") }}
 	ended := make(chan error)
 	go func() { ended <- lsp.Serve(t.Context(), serverIn, serverOut, opts) }()
 	dir := newRoot(t, text)

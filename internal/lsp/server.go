@@ -32,7 +32,7 @@ type Options struct {
 	Log     io.Writer
 	Version string
 	// Doctor stands in for query.Doctor, if it is set.
-	Doctor func(context.Context, query.Patient) (*query.Report, error)
+	Doctor func(context.Context, query.DoctorOptions) (*query.Report, error)
 	// Ending, if not nil, is closed when the server stops serving and begins to wait for its work to end.
 	Ending chan<- struct{}
 }
@@ -101,6 +101,7 @@ type server struct {
 
 	// These are set by initialize, and not changed afterwards.
 	client        client
+	trusted       bool // the editor vouches for every folder
 	previewOnSave bool
 	workspace     *workspace.Workspace
 	documents     *documents

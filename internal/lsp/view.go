@@ -54,8 +54,8 @@ func (s *server) ask(ctx context.Context, root *workspace.Root, path string, lim
 func (s *server) settle(ctx context.Context, root *workspace.Root, path string) (*workspace.Root, *project.Snapshot, error) {
 	for {
 		snapshot, err := root.Settle(ctx)
-		// The index may have moved the file to a better root meanwhile.
-		next := s.workspace.RootOf(path)
+		// The index may have moved an open file to a better root meanwhile.
+		next := s.rootOf(s.documents.at(path))
 		if next == nil || next == root {
 			return root, snapshot, err
 		}

@@ -8,7 +8,9 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"planls/internal/model/source"
 	"planls/internal/project"
+	"planls/internal/query"
 	"planls/internal/view/hint"
 )
 
@@ -16,38 +18,19 @@ import (
 const commandWhy = "planls.why"
 
 type explanation struct {
-	Text    string `json:"text"`
-	Dir     string `json:"dir"`
-	Chain   graph  `json:"chain"`
-	Cascade graph  `json:"cascade"`
+	Text    string                 `json:"text"`
+	Dir     string                 `json:"dir"`
+	Chain   query.Graph[graphNode] `json:"chain"`
+	Cascade query.Graph[graphNode] `json:"cascade"`
 	// Subject is what to ask for, in place of a position, to get the same again after edits.
 	Subject string `json:"subject,omitempty"`
 }
 
-type graph struct {
-	Title string      `json:"title"`
-	Nodes []graphNode `json:"nodes"`
-	Edges []graphEdge `json:"edges"`
-}
-
+// A graphNode has an empty URI if it has no place.
 type graphNode struct {
-	ID        int            `json:"id"`
-	Label     string         `json:"label"`
-	Detail    string         `json:"detail"`
-	Kind      string         `json:"kind"`
-	Action    string         `json:"action"`
-	Certainty string         `json:"certainty"`
-	Count     int            `json:"count"`
-	Unit      string         `json:"unit,omitempty"`
-	Source    bool           `json:"source"`
-	URI       string         `json:"uri"`
-	Range     protocol.Range `json:"range"`
-}
-
-type graphEdge struct {
-	From  int    `json:"from"`
-	To    int    `json:"to"`
-	Label string `json:"label"`
+	query.GraphNode
+	URI   string         `json:"uri"`
+	Range protocol.Range `json:"range"`
 }
 
 func (s *server) why(ctx context.Context, call invocation) (any, error) {
@@ -71,7 +54,7 @@ func (s *server) why(ctx context.Context, call invocation) (any, error) {
 	}
 	l := s.locator(q)
 	dir := s.documents.spell(cmp.Or(found.Dir, call.root.Dir()))
-	return &explanation{found.Text, dir, l.graph(found.Chain), l.graph(found.Cascade), found.Subject}, nil
+	return jsonValue(explanation{found.Text, dir, l.graph(found.Chain), l.graph(found.Cascade), found.Subject}), nil
 }
 
 func parsePosition(text string) (protocol.Position, bool) {
@@ -81,23 +64,12 @@ func parsePosition(text string) (protocol.Position, bool) {
 	return protocol.Position{Line: uint32(line), Character: uint32(character)}, lineErr == nil && err == nil
 }
 
-func (l *locator) graph(g hint.Graph) graph {
-	encoded := graph{g.Title, []graphNode{}, []graphEdge{}}
-	for i, n := range g.Nodes {
-		node := graphNode{
-			ID: i, Label: n.Label, Detail: n.Detail, Kind: "resource", Action: string(n.Action),
-			Certainty: n.Certainty.String(), Count: n.Count, Source: n.Source, Unit: n.Unit,
+func (l *locator) graph(g hint.Graph) query.Graph[graphNode] {
+	return query.EncodeGraph(g, func(node query.GraphNode, at source.Range) graphNode {
+		placed := graphNode{GraphNode: node}
+		if location := l.of(at); location != nil {
+			placed.URI, placed.Range = string(location.URI), location.Range
 		}
-		if n.Action == "" {
-			node.Kind = "value"
-		}
-		if at := l.of(n.At); at != nil {
-			node.URI, node.Range = string(at.URI), at.Range
-		}
-		encoded.Nodes = append(encoded.Nodes, node)
-	}
-	for _, e := range g.Edges {
-		encoded.Edges = append(encoded.Edges, graphEdge(e))
-	}
-	return encoded
+		return placed
+	})
 }

@@ -203,3 +203,16 @@ func TestBadQuestionsAreRefusedWithTheirCause(t *testing.T) {
 	}
 	r.want("units", nil, `"id":"live/network@dev"`)
 }
+
+func TestANamedUnitsAnswerSaysThatItsUpstreamIsBroken(t *testing.T) {
+	r := newRepository(t)
+	r.write("live/network/broken.tf", "locals { a = var.nope }\n")
+	r.want("plan", arguments{"units": []string{"live/app"}}, "Outputs are read from live/network@prod, which has errors")
+}
+
+func TestNoFixesComeWithTheirReason(t *testing.T) {
+	r := newRepository(t)
+	r.write("live/app/main.tf", strings.Replace(r.read("live/app/main.tf"), `"database"`, `"db"`, 1))
+	r.want("fixes", arguments{"address": "terraform_data.databas"}, `"fixes":[]`, "No plan has a change at terraform_data.databas.")
+	r.want("fixes", arguments{"address": "a b"}, "refused: ", "is not the address")
+}

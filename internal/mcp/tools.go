@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 
 	"planls/internal/query"
 )
@@ -161,16 +160,9 @@ type edit struct {
 }
 
 func (t tools) fixes(ctx context.Context, in fixesQuestion) (fixesAnswer, error) {
-	proposals, omitted, err := t.session.Fixes(ctx, query.Question(in.question), in.Address)
-	answer := fixesAnswer{Fixes: []fix{}}
-	for _, p := range proposals {
-		answer.Fixes = append(answer.Fixes, fix{p.Title, p.Preferred, each(p.Edits, func(r query.Replacement) edit { return edit(r) })})
-		if len(p.Edits) == 0 {
-			answer.Notes = append(answer.Notes, fmt.Sprintf("The edits of %q would quote a sensitive value, and are left out.", p.Title))
-		}
+	found, err := t.session.Fixes(ctx, query.Question(in.question), in.Address)
+	encode := func(p query.Proposal) fix {
+		return fix{p.Title, p.Preferred, each(p.Edits, func(r query.Replacement) edit { return edit(r) })}
 	}
-	if omitted > 0 {
-		answer.Notes = append(answer.Notes, fmt.Sprintf("%d more blocks were not looked at. Ask for each by its address.", omitted))
-	}
-	return answer, err
+	return fixesAnswer{each(found.Fixes, encode), found.Notes}, err
 }

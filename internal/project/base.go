@@ -1,6 +1,9 @@
 package project
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -44,18 +47,27 @@ func (p *Project) checkoutOf(dir string) *checkout {
 	if top == "" {
 		return nil
 	}
-	fresh := &checkout{top: top, repository: git.Open(top, p.opts.Env), choice: p.opts.Base}
+	p.mu.Lock()
+	known := p.checkouts[top]
+	p.mu.Unlock()
+	if known != nil {
+		return known
+	}
 	opts := vfs.Options{Base: top}
 	if p.watcher != nil {
 		opts.Watch = p.watcher.Client().Add
 	}
-	fresh.disk = vfs.NewDisk(opts)
+	fresh := &checkout{top: top, repository: git.Open(top, p.opts.Env), disk: vfs.NewDisk(opts), choice: p.opts.Base}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.checkouts[top] == nil {
-		p.checkouts[top] = fresh
-	}
+	p.checkouts[top] = cmp.Or(p.checkouts[top], fresh) // another goroutine may have been quicker
 	return p.checkouts[top]
+}
+
+func (p *Project) allCheckouts() []*checkout {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.checkouts))
 }
 
 // base returns the revision that the user's work starts from. With an error, that is HEAD, or nil if there is none.

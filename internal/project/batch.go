@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"planls/internal/project/index"
@@ -51,6 +52,30 @@ func (p *Project) PlanUnits(ctx context.Context, pick func(*index.Index) []*inde
 		}
 	}
 	return group, nil
+}
+
+// PlanWithUpstream is PlanUnits for the wanted units, and all whose outputs they read, directly or not.
+func (p *Project) PlanWithUpstream(ctx context.Context, wanted func(*index.Unit) bool, progress func(done, total int)) (Group, error) {
+	// Only its plan may tell which states a unit reads, so planning goes on until no more turn up.
+	read := map[unit.StateID]bool{}
+	for {
+		known := maps.Clone(read)
+		isNeeded := func(u *index.Unit) bool {
+			return wanted(u) || slices.ContainsFunc(u.States, func(state unit.StateID) bool { return known[state] })
+		}
+		group, err := p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return Upstream(x, Where(x, isNeeded)) }, progress)
+		if err != nil {
+			return Group{}, err
+		}
+		for _, part := range group.Parts {
+			for _, state := range part.Snapshot.Reads {
+				read[state] = true
+			}
+		}
+		if len(read) == len(known) {
+			return group, nil
+		}
+	}
 }
 
 // Listed returns the group that the last PlanUnits planned, as it is now.

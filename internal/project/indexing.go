@@ -102,7 +102,7 @@ func (p *Project) buildIndex() {
 		p.mu.Lock()
 		area, changes, outdated, workspaces := x.area, x.changes, x.outdated, x.workspaces
 		x.changes, x.outdated = watch.Changes{}, false
-		if !changes.Any() && !outdated || p.life.Err() != nil {
+		if !changes.Any() && !outdated || len(area.Tops) == 0 || p.life.Err() != nil {
 			x.busy = false
 			p.announce()
 			p.mu.Unlock()

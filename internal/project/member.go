@@ -156,6 +156,9 @@ func (m *Member) stopIdling() {
 // ID returns the unit as it was asked for.
 func (m *Member) ID() unit.ID { return m.id }
 
+// IsReleased reports whether the unit is no longer planned. That holds before Options.Released is called.
+func (m *Member) IsReleased() bool { return m.life.Err() != nil }
+
 // Label returns what the unit is called.
 func (m *Member) Label() index.Label {
 	m.project.mu.Lock()

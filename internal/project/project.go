@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -30,7 +29,10 @@ import (
 type Options struct {
 	Env   environ.Env
 	Flags unit.Flags
-	Log   *slog.Logger
+	// IsAsked, if set, says which units the command is about. Others are planned only for their outputs, and so
+	// get neither the variables among Flags nor Destroy.
+	IsAsked func(unit.ID) bool
+	Log     *slog.Logger
 	// Editor says that the disk is watched, and that states are fetched unasked only up to a limit.
 	Editor bool
 	// Offline says that no state is fetched.
@@ -137,7 +139,7 @@ func (p *Project) Close() {
 	p.mu.Unlock()
 	p.running.Wait()
 	p.providers.Close()
-	for _, c := range p.checkouts {
+	for _, c := range p.allCheckouts() {
 		c.repository.Close()
 	}
 	if p.watcher != nil {
@@ -207,10 +209,7 @@ func (p *Project) Recheck(news unit.News) {
 // disk and the base as they are.
 func (p *Project) Resume(buffers *vfs.Buffers, news unit.News) {
 	p.awaitGit()
-	p.mu.Lock()
-	checkouts := slices.Collect(maps.Values(p.checkouts))
-	p.mu.Unlock()
-	for _, c := range checkouts {
+	for _, c := range p.allCheckouts() {
 		c.refresh(watch.Changes{Unknown: true}) // every member is signalled below
 	}
 	p.mu.Lock()

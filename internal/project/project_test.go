@@ -205,3 +205,12 @@ func TestTheBaseIsWhereTheBranchStartsElseTheFilesAsFirstRead(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAreaMayBecomeEmptyWhileItIsSearched(t *testing.T) {
+	dir := folder(t, tree{"main.tf": declared(`"v1"`), "terraform.tfstate": applied("v1")})
+	var p *project.Project
+	p = open(t, project.Options{Indexed: func() { p.SetArea(index.Area{}) }})
+	p.SetArea(index.Area{Tops: []string{dir}})
+	_, err := p.AwaitIndex(t.Context())
+	lab.Check(t, err)
+}

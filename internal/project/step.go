@@ -220,13 +220,26 @@ func (w *worker) prepare() {
 		w.planner.Close()
 	}
 	spec := unit.Spec{
-		ID: m.id, Env: p.opts.Env, Flags: p.opts.Flags, Editor: p.opts.Editor, Untrusted: access.Untrusted,
+		ID: m.id, Env: p.opts.Env, Flags: m.flags(), Editor: p.opts.Editor, Untrusted: access.Untrusted,
 		Setup: w.setup, Providers: p.providers, Fetch: gate{m}, Now: p.opts.Now, Wake: m.wake,
 	}
 	if p.hasArea() {
 		spec.FindsUnits, spec.Siblings = true, m.siblings
 	}
 	w.kind, w.planner = kind, kind.NewPlanner(spec)
+}
+
+// flags returns those of the command line that apply to the member.
+func (m *Member) flags() unit.Flags {
+	p := m.project
+	p.mu.Lock()
+	id := m.resolvedID()
+	p.mu.Unlock()
+	flags := p.opts.Flags
+	if p.opts.IsAsked != nil && !p.opts.IsAsked(id) {
+		flags.Choices.Vars, flags.Destroy = nil, false
+	}
+	return flags
 }
 
 // baseName implements unit.World.BaseName.

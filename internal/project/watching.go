@@ -1,7 +1,6 @@
 package project
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -55,9 +54,7 @@ func (p *Project) rest() bool {
 // awaitGit waits while git is rewriting a work tree, and reports whether it was. Halfway through a switch of
 // branch, a block that moves between files is in neither, and would be planned as destroyed.
 func (p *Project) awaitGit() (waited bool) {
-	p.mu.Lock()
-	checkouts := slices.Collect(maps.Values(p.checkouts))
-	p.mu.Unlock()
+	checkouts := p.allCheckouts()
 	for slices.ContainsFunc(checkouts, func(c *checkout) bool { return c.repository.Busy() }) && p.rest() {
 		waited = true
 	}

@@ -79,6 +79,9 @@ func (q *Query) PlanText() (string, error) {
 	return text.String(), err
 }
 
+// mayLack goes before the reason why a plan may not be whole.
+const mayLack = "There may be more changes:"
+
 // Markdown refuses where there is no plan, rather than give text to paste that looks like one.
 func (q *Query) Markdown() (string, error) {
 	var text strings.Builder
@@ -90,6 +93,9 @@ func (q *Query) Markdown() (string, error) {
 		err = fmt.Errorf("there is no plan: %s", q.Summary())
 	default:
 		err = Write(&text, shownPlan(q.group.Parts[0]), q.first().ID, Markdown, render.Options{})
+	}
+	if lack := q.lack(); lack != "" {
+		fmt.Fprintf(&text, "\n**%s** %s.\n", mayLack, render.EscapeMarkdown(lack))
 	}
 	return text.String(), err
 }
@@ -127,6 +133,9 @@ func (q *Query) Document() (Document, error) {
 
 func (q *Query) paint(w io.Writer) error {
 	colors, first := render.Options{Color: true, Unfold: true}, q.first()
+	if lack := q.lack(); lack != "" {
+		fmt.Fprintln(w, render.Caption(mayLack+" "+lack, colors))
+	}
 	if !q.isAlone() {
 		units := render.Counted(q.shownUnits())
 		if err := render.Units(w, q.shownUnits(), Clear, colors); err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/sys/environ"
@@ -19,17 +20,31 @@ import (
 	"planls/internal/workspace/trust"
 )
 
-// A Patient is the folder that a doctor examines.
-type Patient struct {
+// DoctorOptions say which unit Doctor examines, and for whom.
+type DoctorOptions struct {
 	ID    unit.ID
 	Env   environ.Env
 	Flags unit.Flags
-	// Trusted says that the editor vouches for it. Otherwise the trust list decides.
+	// Folders and Trusted are an editor's, as in workspace.Options.
+	Folders []string
 	Trusted bool
-	// WorkingDir is the folder that the user is in, if there is one.
+	// WorkingDir is set for a command. Its repository, or else the folder itself, then stands for Folders.
 	WorkingDir string
-	// ListsUnits says that the units below it are examined too, if it is the top of a repository or no root.
+	// ListsUnits says that the units below the folder are examined too, if it is the top of a repository or no root.
 	ListsUnits bool
+}
+
+// folders returns those that an editor has open, or would have.
+func (o DoctorOptions) folders() []string {
+	switch top := git.Top(o.ID.Dir); {
+	case o.WorkingDir == "":
+		return o.Folders
+	case top != "":
+		return []string{top}
+	case source.Within(vfs.Real(o.ID.Dir), vfs.Real(o.WorkingDir)):
+		return []string{o.WorkingDir}
+	}
+	return nil
 }
 
 // A Report is what a doctor found in the saved files.
@@ -45,68 +60,75 @@ type Report struct {
 }
 
 // Doctor plans a folder as an editor would, with the same trust, and says what was found and what is missing.
-func Doctor(ctx context.Context, patient Patient) (*Report, error) {
-	dir := patient.ID.Dir
-	list, listErr := trust.Read(vfs.NewDisk(vfs.Options{}), trust.Path(patient.Env))
-	var folders []string
-	if top := git.Top(dir); top != "" {
-		folders = []string{top}
-	} else if patient.WorkingDir != "" && source.Within(vfs.Real(dir), vfs.Real(patient.WorkingDir)) {
-		folders = []string{patient.WorkingDir}
-	}
-	trusts := func(dir string) bool { return patient.Trusted || list.Covering(dir) != "" }
-	p := project.New(project.Options{Env: patient.Env, Flags: patient.Flags, Access: func(_ *vfs.Disk, dir string) project.Access {
-		return trust.AccessTo(dir, folders, trusts)
-	}})
+func Doctor(ctx context.Context, opts DoctorOptions) (*Report, error) {
+	dir, folders := opts.ID.Dir, opts.folders()
+	list, listErr := trust.Read(vfs.NewDisk(vfs.Options{}), trust.Path(opts.Env))
+	trusts := func(dir string) bool { return opts.Trusted || list.Covering(dir) != "" }
+	access := func(_ *vfs.Disk, dir string) project.Access { return trust.AccessTo(dir, folders, trusts) }
+	p := project.New(project.Options{Env: opts.Env, Flags: opts.Flags, Access: access})
 	defer p.Close()
-	s, err := p.Plan(ctx, patient.ID)
+	s, err := p.Plan(ctx, opts.ID)
 	if err != nil {
 		return nil, err
 	}
 
-	trusted := unit.Finding{Topic: "Trust", Text: "trusted by the editor"}
-	if covering := list.Covering(dir); covering != "" {
-		trusted.Text = "trusted, as part of " + covering
-	} else if !patient.Trusted {
-		trusted.Text = "not on your trust list, so an editor starts no provider and fetches no state, and nor does this report. " +
-			"`planls plan` does both, and may say otherwise"
-		if listErr != nil {
-			trusted.Remedies = []string{listErr.Error()}
-		}
-		trusted.Remedies = append(trusted.Remedies, trustRemedy(s.Untrusted))
-	}
-	report := &Report{Dir: dir, Findings: []unit.Finding{{Topic: "Root", Text: dir}, trusted}}
-	if patient.ListsUnits && (dir == git.Top(dir) || s.Plan == nil && s.Absent) {
-		// A folder that is no root itself has nothing to report but the units below it.
-		scope := Scope{Dir: dir, WorkingDir: patient.WorkingDir, Confined: s.Untrusted != ""}
-		if listed, err := report.examineUnits(ctx, p, scope, s.Untrusted); err != nil || listed && s.Absent {
-			report.Findings[0].Topic = "Folder"
-			return report, err
+	report, trusted := &Report{Dir: dir}, trustFinding(list.Covering(dir), listErr, s.Untrusted)
+	var units []unit.Finding
+	if opts.ListsUnits && (dir == git.Top(dir) || s.Plan == nil && s.Absent) {
+		scope := Scope{Dir: dir, WorkingDir: opts.WorkingDir, Confined: s.Untrusted != ""}
+		units, err = report.examineUnits(ctx, p, scope, s.Untrusted)
+		if err != nil {
+			return nil, err
 		}
 	}
-	units := slices.Clone(report.Findings[2:])
-	report.Findings = report.Findings[:2]
-	report.examine(s) // a root is judged by its own plan
+	// A folder that is no root itself has nothing to report but the units below it. A root is judged by its own plan.
+	if len(units) > 0 && s.Absent {
+		report.Findings = []unit.Finding{{Topic: "Folder", Text: dir}, trusted}
+	} else {
+		report.Findings = []unit.Finding{{Topic: "Root", Text: dir}, trusted}
+		report.examine(s)
+	}
 	report.Findings = append(report.Findings, units...)
 	return report, nil
 }
 
-// examineUnits adds a line for each unit at or below the folder, with what it lacks, unless the folder is the only one.
-func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Scope, untrusted string) (listed bool, err error) {
+// trustFinding takes the listed folder that covers the unit's, and the one that lacks trust. Either may be empty.
+func trustFinding(covering string, listErr error, untrusted string) unit.Finding {
+	switch {
+	case covering != "":
+		return unit.Finding{Topic: "Trust", Text: "trusted, as part of " + covering}
+	case untrusted == "":
+		return unit.Finding{Topic: "Trust", Text: "trusted by the editor"}
+	}
+	finding := unit.Finding{
+		Topic: "Trust",
+		Text: "not on your trust list, so an editor starts no provider and fetches no state, and nor does this report. " +
+			"`planls plan` does both, and may say otherwise",
+	}
+	if listErr != nil {
+		finding.Remedies = []string{listErr.Error()}
+	}
+	finding.Remedies = append(finding.Remedies, trustRemedy(untrusted))
+	return finding
+}
+
+// examineUnits returns a finding for each unit at or below the folder, unless the folder is the only one. It sets the
+// report's verdict by the worst of them.
+func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Scope, untrusted string) ([]unit.Finding, error) {
 	x, _, err := search(ctx, p, scope)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	if units := project.Where(x, scope.holds); len(units) == 0 || len(units) == 1 && units[0].ID.Dir == r.Dir {
-		return false, nil
+		return nil, nil
 	}
 	found, err := PlanUnits(ctx, p, scope, nil)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	r.Problems = found.Problems
-	said := map[string]bool{}
+	var findings []unit.Finding
 	var first step
+	said := map[string]bool{}
 	for _, u := range found.Units {
 		if next := nextStep(u.Plan, u.NotPlanned != "", u.Problems, untrusted); next.urgency > first.urgency {
 			first = next
@@ -114,35 +136,44 @@ func (r *Report) examineUnits(ctx context.Context, p *project.Project, scope Sco
 				first.text = u.ID + ": " + cmp.Or(next.text, u.Remedy)
 			}
 		}
-		finding := unit.Finding{Topic: "Unit", Text: u.ID + ": not planned · " + u.NotPlanned}
-		lacks := []string{u.Remedy}
-		if u.NotPlanned == "" {
-			finding.Text, lacks = u.ID+": "+render.PlanSummary(u.Plan), nil
-			for _, gaps := range byRemedy(u.Plan.Gaps) {
-				var texts []string
-				for _, gap := range gaps {
-					texts = append(texts, u.Plan.Secrets.Mask(gap.String()))
-				}
-				lacks = append(lacks, strings.Join(texts, "; ")+". "+gaps[0].Remedy)
-			}
-		}
-		for _, problem := range u.Problems {
-			if problem.Severity == source.Error && u.NotPlanned == "" {
-				lacks = append(lacks, problem.Summary+". "+problem.Detail)
-			}
-		}
+		summary, lacks := lacksOf(u)
+		finding := unit.Finding{Topic: "Unit", Text: u.ID + ": " + summary}
 		for _, text := range lacks {
+			text = strings.Join(strings.Fields(text), " ")
 			// One failed login fails them all, and is worth saying once.
-			if text = strings.Join(strings.Fields(text), " "); text != "" && (u.NotPlanned == "" || !said[text]) {
-				finding.Remedies, said[text] = append(finding.Remedies, text), true
+			if text != "" && (u.NotPlanned == "" || !said[text]) {
+				finding.Remedies = append(finding.Remedies, text)
+				said[text] = true
 			}
 		}
-		r.Findings = append(r.Findings, finding)
+		findings = append(findings, finding)
 	}
+	r.Problems = found.Problems
 	r.Next, r.Fails = first.text, first.fails() || source.HasErrors(r.Problems)
-	return true, nil
+	return findings, nil
 }
 
+// lacksOf sums a unit up, and says what it lacks with the remedy for each.
+func lacksOf(u *plan.Unit) (summary string, lacks []string) {
+	if u.NotPlanned != "" {
+		return "not planned · " + u.NotPlanned, []string{u.Remedy}
+	}
+	for _, gaps := range byRemedy(u.Plan.Gaps) {
+		var texts []string
+		for _, gap := range gaps {
+			texts = append(texts, u.Plan.Secrets.Mask(gap.String()))
+		}
+		lacks = append(lacks, strings.Join(texts, "; ")+". "+gaps[0].Remedy)
+	}
+	for _, problem := range u.Problems {
+		if problem.Severity == source.Error {
+			lacks = append(lacks, problem.Summary+". "+problem.Detail)
+		}
+	}
+	return render.PlanSummary(u.Plan), lacks
+}
+
+// examine adds what a root's own plan says, and sets the verdict by that.
 func (r *Report) examine(s *project.Snapshot) {
 	r.Findings = append(r.Findings, s.Details.Examine(time.Now())...)
 	if s.Plan != nil {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"planls/internal/project"
 	"planls/internal/vfs"
 	"planls/internal/view/hint"
+	"planls/internal/view/render"
 )
 
 // maxFixed is how many blocks a session looks for fixes of, in one answer. Each fix costs a plan of every unit that it reaches.
@@ -29,23 +31,44 @@ type Replacement struct {
 	File, Old, New string
 }
 
+// Proposals are some fixes, with notes on what they leave out.
+type Proposals struct {
+	Fixes []Proposal
+	Notes []string
+}
+
 // Fixes returns those for the changes at or within an address or, given none, for what the work destroys or replaces.
-// Omitted counts the blocks that were not looked at.
-func (s *Session) Fixes(ctx context.Context, q Question, address string) (proposals []Proposal, omitted int, err error) {
-	proposals, err = inTurn(ctx, s, func() ([]Proposal, error) {
-		buffers, err := s.buffersOf(q)
-		if err != nil {
-			return nil, err
+func (s *Session) Fixes(ctx context.Context, q Question, address string) (Proposals, error) {
+	if address != "" {
+		if err := CheckAddress(address); err != nil {
+			return Proposals{}, err
 		}
-		found, err := s.plan(ctx, q, buffers)
+	}
+	return inTurn(ctx, s, func() (Proposals, error) {
+		found, err := s.survey(ctx, q)
 		if err != nil {
-			return nil, err
+			return Proposals{}, err
 		}
 		places := s.placesToFix(found, address)
-		omitted = max(len(places)-maxFixed, 0)
-		return s.propose(ctx, places[:len(places)-omitted], buffers)
+		fixes, err := s.propose(ctx, places[:min(len(places), maxFixed)], found.buffers)
+		return Proposals{fixes, notesOnFixes(fixes, len(places), address)}, err
 	})
-	return proposals, omitted, err
+}
+
+// notesOnFixes is given the number of places that there were to fix.
+func notesOnFixes(fixes []Proposal, places int, address string) (notes []string) {
+	for _, p := range fixes {
+		if len(p.Edits) == 0 {
+			notes = append(notes, fmt.Sprintf("The edits of %q would quote a sensitive value, and are left out.", p.Title))
+		}
+	}
+	switch {
+	case places > maxFixed:
+		notes = append(notes, fmt.Sprintf("%d more blocks were not looked at. Ask for each by its address.", places-maxFixed))
+	case places == 0 && address != "":
+		notes = append(notes, "No plan has a change at "+render.Printable(address)+".")
+	}
+	return notes
 }
 
 // placesToFix returns one change for each place in the source.

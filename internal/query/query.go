@@ -6,6 +6,7 @@
 package query
 
 import (
+	"cmp"
 	"path/filepath"
 	"sync"
 
@@ -28,10 +29,10 @@ func (c *Cache) view(m *project.Member, p *plan.Plan) *hint.View {
 	if c.hints == nil {
 		c.hints = map[*project.Member]*hint.Cache{}
 	}
-	if c.hints[m] == nil {
-		c.hints[m] = &hint.Cache{}
+	cache := cmp.Or(c.hints[m], &hint.Cache{})
+	if !m.IsReleased() { // a request may outlast its unit, and Forget is not called twice
+		c.hints[m] = cache
 	}
-	cache := c.hints[m]
 	c.mu.Unlock()
 	return cache.View(p)
 }

@@ -75,14 +75,6 @@ func (s *Session) Review(ctx context.Context, q Question, full bool) (*Review, e
 	})
 }
 
-func (s *Session) survey(ctx context.Context, q Question) (*survey, error) {
-	buffers, err := s.buffersOf(q)
-	if err != nil {
-		return nil, err
-	}
-	return s.plan(ctx, q, buffers)
-}
-
 func (s *Session) review(found *survey, most bounds) *Review {
 	r := &Review{Summary: "The work since the base reaches no unit", Base: render.Printable(s.project.BaseOf(s.scope.Dir).Name)}
 	units := (&Query{group: project.Group{Parts: found.shown}}).shownUnits()

@@ -123,6 +123,8 @@ func (s *Session) Units(ctx context.Context, affected bool, base string) (Units,
 
 // A survey is the outcome of planning what a question asks for.
 type survey struct {
+	// buffers hold the question's files.
+	buffers *vfs.Buffers
 	// group has all that was planned, upstream first, and shown those of them that were asked about.
 	group project.Group
 	shown []project.Part
@@ -143,8 +145,12 @@ func (s *Session) buffersOf(q Question) (*vfs.Buffers, error) {
 	return buffers, nil
 }
 
-// plan needs the turn. The buffers are those of the question.
-func (s *Session) plan(ctx context.Context, q Question, buffers *vfs.Buffers) (*survey, error) {
+// survey plans what a question asks for. It needs the turn.
+func (s *Session) survey(ctx context.Context, q Question) (*survey, error) {
+	buffers, err := s.buffersOf(q)
+	if err != nil {
+		return nil, err
+	}
 	if err := s.checkTrust(); err != nil {
 		return nil, err
 	}
@@ -164,7 +170,7 @@ func (s *Session) plan(ctx context.Context, q Question, buffers *vfs.Buffers) (*
 		return nil, err
 	}
 
-	found := &survey{}
+	found := &survey{buffers: buffers}
 	switch noBase := s.project.CheckBase(s.scope.Dir); {
 	case q.All || len(q.Units) > 0:
 		err = s.planNamed(ctx, q.Units, found)
@@ -172,7 +178,7 @@ func (s *Session) plan(ctx context.Context, q Question, buffers *vfs.Buffers) (*
 		found.notes = append(found.notes, "There is no commit to compare with, so this is the whole plan of every unit.")
 		err = s.planNamed(ctx, nil, found)
 	default:
-		err = s.planReached(ctx, buffers, found)
+		err = s.planReached(ctx, found)
 	}
 	if err != nil {
 		return nil, err
@@ -198,51 +204,51 @@ func (s *Session) planNamed(ctx context.Context, names []string, found *survey) 
 			return fmt.Errorf("there is no unit %q%s", name, render.Suggestion("", name, ids))
 		}
 	}
-	isWanted := func(label index.Label) bool {
-		return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return isNamed(label, name) })
+	// The index may grow while the units are planned, but an ID does not change with it.
+	isWanted := func(u *index.Unit) bool {
+		isThis := func(name string) bool { return isNamed(x.Label(u.ID), name) }
+		return s.scope.holds(u) && (len(names) == 0 || slices.ContainsFunc(names, isThis))
 	}
-	found.group, err = s.project.PlanUnits(ctx, func(x *index.Index) []*index.Unit {
-		return project.Upstream(x, project.Where(x, func(u *index.Unit) bool { return s.scope.holds(u) && isWanted(x.Label(u.ID)) }))
-	}, nil)
-	for _, part := range found.group.Parts {
-		if isWanted(part.Member.Label()) {
-			found.shown = append(found.shown, part)
-		}
+	found.group, err = s.project.PlanWithUpstream(ctx, isWanted, nil)
+	if err != nil {
+		return err
 	}
-	found.addProblems(s.project.Index(), nil, s.scope)
-	return err
+	latest := s.project.Index()
+	shown, upstream := withoutUpstream(latest, found.group, isWanted)
+	found.shown = shown
+	found.note(slices.Concat(s.scope.problems(latest, nil), upstream)...)
+	return nil
 }
 
 // planReached plans the units that the work since the base reaches. Those that it leaves as they were are shown too,
 // since only their plans can say how sure that is.
-func (s *Session) planReached(ctx context.Context, buffers *vfs.Buffers, found *survey) error {
+func (s *Session) planReached(ctx context.Context, found *survey) error {
 	delta, err := s.project.DeltaOf(s.scope.Dir)
 	if err != nil {
 		return err
 	}
-	delta = delta.With(buffers)
+	delta = delta.With(found.buffers)
 	if _, err := s.project.PlanAffected(ctx, delta, s.scope.holds, nil); err != nil {
 		return err
 	}
 	x := s.project.Index()
 	found.group = s.project.Listed()
 	found.shown = found.group.Parts
-	found.addProblems(x, delta, s.scope)
+	found.note(s.scope.problems(x, delta)...)
 	if delta.MayHideCommits(x) {
 		found.notes = append(found.notes, "The base is HEAD, so only what is not committed counts. Name another to review commits.")
 	}
-	for _, dir := range delta.Unreached(x) {
-		if source.Within(dir, vfs.Real(s.scope.Dir)) && !found.readsIn(dir, buffers) {
-			note := "No unit is known to read the edited files in " + s.relative(dir) + ". A root has " + signsOfAUnit + "."
-			found.notes = append(found.notes, note)
+	for _, dir := range s.scope.unreadDirs(x, delta) {
+		if !found.readsIn(dir) {
+			found.note(s.scope.unreadDirProblem(dir))
 		}
 	}
 	return nil
 }
 
 // readsIn reports whether a plan read a buffer in a folder. The index knows only of the calls that are on disk.
-func (found *survey) readsIn(dir string, buffers *vfs.Buffers) bool {
-	for path, buffer := range buffers.All() {
+func (found *survey) readsIn(dir string) bool {
+	for path, buffer := range found.buffers.All() {
 		if filepath.Dir(buffer.Real) == dir && found.reads(path) {
 			return true
 		}
@@ -257,9 +263,9 @@ func (found *survey) reads(buffer string) bool {
 	})
 }
 
-func (found *survey) addProblems(x *index.Index, delta *project.Delta, scope Scope) {
-	for _, problem := range problemsOf(x, delta, scope) {
-		found.notes = append(found.notes, problem.Summary+". "+problem.Detail)
+func (found *survey) note(problems ...source.Problem) {
+	for _, problem := range problems {
+		found.notes = append(found.notes, advice(problem))
 	}
 }
 

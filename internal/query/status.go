@@ -124,12 +124,20 @@ func (q *Query) verdict(now time.Time) (brief, summary string) {
 	return brief, q.qualified(summary)
 }
 
-// qualified adds to a summary that the group may lack units, if it may.
+// lack says why the plan that is shown may lack units, or changes that await one. It is empty if it is whole.
+func (q *Query) lack() string {
+	if q.first().Plan == nil || q.ShowsSaved() {
+		return ""
+	}
+	return q.group.Incomplete
+}
+
+// qualified adds lack to a summary.
 func (q *Query) qualified(summary string) string {
-	if q.group.Incomplete == "" || q.first().Plan == nil || q.ShowsSaved() {
+	if q.lack() == "" {
 		return summary
 	}
-	return render.Hedged(summary) + " · " + q.group.Incomplete
+	return render.Hedged(summary) + " · " + q.lack()
 }
 
 // verdictOf is verdict for one unit.

@@ -13,6 +13,7 @@ import (
 	"planls/internal/project/index"
 	"planls/internal/unit"
 	"planls/internal/unit/target"
+	"planls/internal/vfs"
 	"planls/internal/vfs/git"
 )
 
@@ -34,9 +35,12 @@ type Scope struct {
 	Confined bool
 }
 
-func (s Scope) holds(u *index.Unit) bool {
-	return source.Within(u.ID.Dir, s.Dir) && (s.Environment == "" || u.ID.Environment == s.Environment)
+// Includes reports whether a unit is in the scope's folder and environment.
+func (s Scope) Includes(id unit.ID) bool {
+	return source.Within(id.Dir, s.Dir) && (s.Environment == "" || id.Environment == s.Environment)
 }
+
+func (s Scope) holds(u *index.Unit) bool { return s.Includes(u.ID) }
 
 // checkAny fails if the scope has no unit, since planning nothing in the wrong folder must not pass for a clean plan.
 func (s Scope) checkAny(x *index.Index) error {
@@ -77,8 +81,8 @@ func search(ctx context.Context, p *project.Project, scope Scope) (x *index.Inde
 	return x, delta, err
 }
 
-// problemsOf returns what the units alone do not tell. Delta may be nil.
-func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []source.Problem) {
+// problems returns what the units alone do not tell. Delta may be nil.
+func (s Scope) problems(x *index.Index, delta *project.Delta) (problems []source.Problem) {
 	if x.Cut != "" {
 		problems = append(problems, source.Problem{Summary: "There may be more units", Detail: "The " + project.CutNotice(x) + "."})
 	}
@@ -86,7 +90,7 @@ func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []s
 		return problems
 	}
 	for _, dir := range delta.RemovedRoots(x) {
-		if source.Within(dir, scope.Dir) {
+		if source.Within(dir, s.Dir) {
 			problems = append(problems, source.Problem{
 				Severity: source.Warning, Summary: "The root " + x.Label(unit.ID{Dir: dir}).ID + " is gone",
 				Detail: "Removing a root destroys nothing. " +
@@ -95,6 +99,28 @@ func problemsOf(x *index.Index, delta *project.Delta, scope Scope) (problems []s
 		}
 	}
 	return problems
+}
+
+// unreadEdits warns of work that no plan covers, since it lies in a folder that no unit reads.
+func (s Scope) unreadEdits(x *index.Index, delta *project.Delta) (problems []source.Problem) {
+	if !s.Affected || s.Files != nil {
+		return nil
+	}
+	for _, dir := range s.unreadDirs(x, delta) {
+		problems = append(problems, s.unreadDirProblem(dir))
+	}
+	return problems
+}
+
+func (s Scope) unreadDirs(x *index.Index, delta *project.Delta) []string {
+	return slices.DeleteFunc(delta.Unreached(x), func(dir string) bool { return !source.Within(dir, vfs.Real(s.Dir)) })
+}
+
+func (s Scope) unreadDirProblem(dir string) source.Problem {
+	return source.Problem{
+		Severity: source.Warning, Summary: "No unit is known to read the edited files in " + source.Relative(vfs.Real(s.top()), dir),
+		Detail: "A root has " + signsOfAUnit + ".",
+	}
 }
 
 // headAsBase warns where a gate may pass only because no commit is compared with anything. Delta may be nil.
@@ -118,7 +144,7 @@ func ListUnits(ctx context.Context, p *project.Project, scope Scope) (Units, err
 	if delta != nil {
 		units = project.Downstream(x, project.Where(x, func(u *index.Unit) bool { return delta.Touches(x, u) }))
 	}
-	found := Units{Top: scope.top(), Problems: append(problemsOf(x, delta, scope), headAsBase(x, delta)...)}
+	found := Units{Top: scope.top(), Problems: slices.Concat(scope.problems(x, delta), headAsBase(x, delta), scope.unreadEdits(x, delta))}
 	cycles := project.Cycles(x.Units, x.Upstreams)
 	for _, u := range units {
 		if !scope.holds(u) {
@@ -152,16 +178,49 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 	}
 	var group project.Group
 	chosen := scope.chooser(x, delta)
-	if scope.Affected {
+	switch {
+	case scope.Affected:
 		group, err = p.PlanAffected(ctx, delta, chosen, progress)
-	} else {
+	case scope.Files != nil: // the question is what these files do, and they reach no unit upstream
 		group, err = p.PlanUnits(ctx, func(x *index.Index) []*index.Unit { return project.Where(x, chosen) }, progress)
-		if err == nil && scope.Compared {
-			err = p.MarkPending(ctx, delta, group)
+	default:
+		group, err = p.PlanWithUpstream(ctx, chosen, progress)
+	}
+	if err == nil && scope.Compared && !scope.Affected {
+		err = p.MarkPending(ctx, delta, group)
+	}
+	if err != nil {
+		return Units{}, err
+	}
+	problems := slices.Concat(scope.problems(x, delta), headAsBase(x, delta), scope.unreadFiles(x), scope.unreadEdits(x, delta))
+	if !scope.Affected {
+		var upstream []source.Problem
+		group.Parts, upstream = withoutUpstream(p.Index(), group, chosen)
+		problems = append(problems, upstream...)
+	}
+	return Units{scope.top(), group.Units(), problems}, nil
+}
+
+// withoutUpstream returns the parts of a group that are wanted. The others were planned only for their outputs, and
+// it warns of each that cannot say what those will be.
+func withoutUpstream(x *index.Index, group project.Group, wanted func(*index.Unit) bool) (shown []project.Part, problems []source.Problem) {
+	warn := func(u *plan.Unit, fault string) {
+		problems = append(problems, source.Problem{
+			Severity: source.Warning, Summary: "Outputs are read from " + u.ID + ", which " + fault,
+			Detail: "Applying it may bring changes that are not shown. Plan it to see why.",
+		})
+	}
+	for _, part := range group.Parts {
+		switch entry := x.Unit(part.Member.ID()); {
+		case entry == nil || wanted(entry):
+			shown = append(shown, part)
+		case part.Unit.Plan == nil || part.Unit.NotPlanned != "":
+			warn(part.Unit, "is not planned")
+		case source.HasErrors(part.Unit.Problems):
+			warn(part.Unit, "has errors")
 		}
 	}
-	problems := slices.Concat(problemsOf(x, delta, scope), headAsBase(x, delta), scope.unreadFiles(x))
-	return Units{scope.top(), group.Units(), problems}, err
+	return shown, problems
 }
 
 // Alone returns a unit that was planned by itself, given what came of that.
@@ -183,22 +242,21 @@ func OfFiles(workingDir string, files []string) Scope {
 	return Scope{Dir: cmp.Or(git.Top(dir), dir), WorkingDir: workingDir, Files: files}
 }
 
-// WithPending returns the plan of one unit, whose own CLI would make it, with what is pending marked.
-func WithPending(ctx context.Context, p *project.Project, member *project.Member, scope Scope) (*plan.Plan, error) {
+// WithPending returns a unit that was planned by itself as a group of one, with what is pending marked.
+func WithPending(ctx context.Context, p *project.Project, member *project.Member, scope Scope) (project.Group, error) {
 	// The index is needed only to compare, so no other unit is to be planned.
 	if _, err := p.PlanUnits(ctx, func(*index.Index) []*index.Unit { return nil }, nil); err != nil {
-		return nil, err
+		return project.Group{}, err
 	}
 	scope.Compared = true
 	_, delta, err := search(ctx, p, scope)
 	if err != nil {
-		return nil, err
+		return project.Group{}, err
 	}
 	snapshot, err := member.Settle(ctx)
 	if err != nil {
-		return nil, err
+		return project.Group{}, err
 	}
 	group := member.Around(snapshot, false)
-	err = p.MarkPending(ctx, delta, group)
-	return group.Parts[0].Unit.Plan, err
+	return group, p.MarkPending(ctx, delta, group)
 }

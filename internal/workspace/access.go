@@ -30,8 +30,5 @@ func (w *Workspace) trusts(disk *vfs.Disk, dir string) bool {
 
 // access implements project.Options.Access.
 func (w *Workspace) access(disk *vfs.Disk, dir string) project.Access {
-	w.mu.Lock()
-	folders := w.folders
-	w.mu.Unlock()
-	return trust.AccessTo(dir, folders, func(dir string) bool { return w.trusts(disk, dir) })
+	return trust.AccessTo(dir, w.Folders(), func(dir string) bool { return w.trusts(disk, dir) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -58,6 +59,19 @@ func (w *Workspace) Root(dir, pinned string) *Root {
 		return roots[at]
 	}
 	return nil
+}
+
+// RootAt returns the root that a path leads to, which is that of its folder or of a file, or nil. Pinned is as for Root.
+// Once that environment's var file is closed, the folder's own root stands in, since its units include that one.
+func (w *Workspace) RootAt(path, pinned string) *Root {
+	if r := cmp.Or(w.Root(path, pinned), w.Root(path, "")); r != nil {
+		return r
+	}
+	// A folder must not be taken for a file of the root above it.
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	return w.RootOf(path)
 }
 
 // Roots returns the roots that are being planned, in order of folder.

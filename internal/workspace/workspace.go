@@ -215,6 +215,13 @@ func (w *Workspace) CloseFile(path string) {
 	}
 }
 
+// Folders returns those that the editor has open. The caller must not change them.
+func (w *Workspace) Folders() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.folders
+}
+
 // SetFolders replaces Options.Folders.
 func (w *Workspace) SetFolders(folders []string) {
 	w.mu.Lock()
