@@ -16,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/source"
 	"planls/internal/model/state"
 	"planls/internal/provider"
 )
@@ -143,9 +144,7 @@ func (p Provider) Read(_ context.Context, mode addr.Mode, typeName string, confi
 
 // readFile reads a regular file, since a pipe or a device might never end.
 func (p Provider) readFile(path string) ([]byte, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(p.Dir, path)
-	}
+	path = source.Resolve(p.Dir, path)
 	stat, read := os.Stat, os.ReadFile
 	if p.Confined {
 		root, err := os.OpenRoot(p.Dir)

@@ -6,12 +6,13 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/moby/sys/atomicwriter"
 
 	"planls/internal/provider/installed"
 )
@@ -99,24 +100,6 @@ func (d Disk) write(path string, data []byte) error {
 	if err := os.MkdirAll(d.folder(), 0o700); err != nil {
 		return err
 	}
-	d.prune()
-	file, err := os.CreateTemp(d.folder(), "partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
-func (d Disk) prune() {
-	entries, _ := os.ReadDir(d.folder())
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > shelfLife {
-			_ = os.Remove(filepath.Join(d.folder(), entry.Name()))
-		}
-	}
+	installed.RemoveOld(d.folder(), shelfLife)
+	return atomicwriter.WriteFile(path, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o600)
 }

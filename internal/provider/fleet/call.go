@@ -51,7 +51,7 @@ func (h *Host) Call(ctx context.Context, caller *Caller, setup *offline.Setup, r
 	about := subject{request.Method, request.Subject}
 	alone := false
 	for {
-		suspect, err := h.record(about)
+		suspect, err := h.lastFault(about)
 		if err != nil {
 			return Reply{}, err
 		}
@@ -68,8 +68,8 @@ func (h *Host) Call(ctx context.Context, caller *Caller, setup *offline.Setup, r
 	}
 }
 
-// record reports whether a subject's last call was at fault, with the error if that was too recent.
-func (h *Host) record(about subject) (suspect bool, err error) {
+// lastFault reports whether a subject's last call was at fault, with the error if that was too recent.
+func (h *Host) lastFault(about subject) (suspect bool, err error) {
 	h.fleet.mu.Lock()
 	defer h.fleet.mu.Unlock()
 	if fault := h.faults[about]; fault != nil {
@@ -194,7 +194,7 @@ func (w *worker) send(request wire.Request, alone bool) (Reply, error) {
 	if w.life.Err() != nil {
 		return Reply{}, errRetired
 	}
-	if _, err := h.record(about); err != nil {
+	if _, err := h.lastFault(about); err != nil {
 		return Reply{}, err
 	}
 	f.mu.Lock()
@@ -242,7 +242,8 @@ func (w *worker) send(request wire.Request, alone bool) (Reply, error) {
 	case w.life.Err() != nil && !alone:
 		err = errCrowded
 	case errors.Is(err, plugin.ErrCrashed), w.life.Err() != nil:
-		if err = plugin.ErrCrashed; alone {
+		err = plugin.ErrCrashed
+		if alone {
 			h.blame(about, err)
 		}
 		f.discard(w)

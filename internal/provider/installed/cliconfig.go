@@ -12,6 +12,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/dialect"
+	"planls/internal/model/source"
 	"planls/internal/sys/environ"
 )
 
@@ -26,21 +27,15 @@ type CLIConfig struct {
 // ReadCLIConfig reads the files that a CLI would if it were run in dir. One that cannot be read is
 // passed over, as it is by the CLIs, and since it may hold tokens nothing of it is reported.
 func ReadCLIConfig(env environ.Env, d dialect.Dialect, dir string) CLIConfig {
-	absolute := func(path string) string {
-		if filepath.IsAbs(path) {
-			return filepath.Clean(path)
-		}
-		return filepath.Join(dir, path)
-	}
 	config := CLIConfig{Overrides: map[addr.Provider]string{}}
 	if cache := env.Get("TF_PLUGIN_CACHE_DIR"); cache != "" {
-		config.Caches = append(config.Caches, absolute(cache))
+		config.Caches = append(config.Caches, source.Resolve(dir, cache))
 	}
 	for _, path := range cliConfigFiles(env, d) {
-		top := parseCLIConfig(absolute(path))
+		top := parseCLIConfig(source.Resolve(dir, path))
 		for _, item := range top.Filter("plugin_cache_dir").Items {
 			if cache := textOf(item.Val); cache != "" {
-				config.Caches = append(config.Caches, absolute(os.Expand(cache, env.Get)))
+				config.Caches = append(config.Caches, source.Resolve(dir, os.Expand(cache, env.Get)))
 			}
 		}
 		for _, item := range within(within(top, "provider_installation"), "dev_overrides").Items {
@@ -48,8 +43,8 @@ func ReadCLIConfig(env environ.Env, d dialect.Dialect, dir string) CLIConfig {
 				continue
 			}
 			name, _ := item.Keys[0].Token.Value().(string)
-			if source, err := addr.ParseProvider(name, d.Registry()); err == nil {
-				config.Overrides[source] = absolute(textOf(item.Val))
+			if overridden, err := addr.ParseProvider(name, d.Registry()); err == nil {
+				config.Overrides[overridden] = source.Resolve(dir, textOf(item.Val))
 			}
 		}
 	}

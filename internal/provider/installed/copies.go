@@ -16,13 +16,13 @@ import (
 // copyLife is how long a copy is kept after it was last started.
 const copyLife = 14 * 24 * time.Hour
 
-// A running executable cannot be written to, so `init` fails if it unpacks over one. It does so in
-// the plugin cache whenever a root has no checksum for the provider yet. Such a file is run from a copy.
-
 // packaging matches what comes beside a provider that needs no other file.
 var packaging = regexp.MustCompile(`(?i)^(\.|license|readme|changelog|notice|copying)|\.(md|txt)$`)
 
 // NeedsCopy reports whether `init` might write over the executable, and a copy would work as well.
+//
+// A running executable cannot be written to, so `init` fails if it unpacks over one. It does so in
+// the plugin cache whenever a root has no checksum for the provider yet.
 func (e Executable) NeedsCopy(config CLIConfig) bool {
 	// The file is at ROOT/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/NAME.
 	root := e.Path
@@ -56,8 +56,8 @@ func (e Executable) Copy(cacheDir string, digest Digest) (string, error) {
 		return "", err
 	}
 	if info, err := os.Stat(path); err != nil || info.Size() != e.Size {
-		removeOld(all, copyLife)
-		removeOld(folder, time.Hour) // A kill may have left half a copy.
+		RemoveOld(all, copyLife)
+		RemoveOld(folder, time.Hour) // A kill may have left half a copy.
 		if err := e.copyTo(path); err != nil {
 			return "", err
 		}
@@ -89,8 +89,8 @@ func (e Executable) copyTo(path string) error {
 	return os.Rename(to.Name(), path)
 }
 
-// removeOld removes what has been in a folder, untouched, for too long.
-func removeOld(folder string, life time.Duration) {
+// RemoveOld removes what has been in a folder, untouched, for too long.
+func RemoveOld(folder string, life time.Duration) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > life {

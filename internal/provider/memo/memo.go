@@ -3,12 +3,13 @@
 package memo
 
 import (
-	"container/list"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"math"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"planls/internal/sys/bug"
 )
@@ -25,17 +26,12 @@ type Cache[V any] struct {
 	capacity int
 	size     func(V) int
 
+	// mu guards the rest.
 	mu      sync.Mutex
-	entries map[Key]*list.Element
-	recent  list.List // of entry[V], the latest first
-	used    int
-	most    int // entries
-	flights map[Key]*flight[V]
-}
-
-type entry[V any] struct {
-	key   Key
-	value V
+	results *simplelru.LRU[Key, V]
+	// used is the cost of the results in bytes, and most is how many there may be.
+	used, most int
+	flights    map[Key]*flight[V]
 }
 
 // A flight is a computation under way.
@@ -50,7 +46,8 @@ type flight[V any] struct {
 
 // New returns a cache of at most capacity bytes, as size counts them.
 func New[V any](capacity int, size func(V) int) *Cache[V] {
-	return &Cache[V]{capacity: capacity, size: size, most: math.MaxInt, entries: map[Key]*list.Element{}, flights: map[Key]*flight[V]{}}
+	results, _ := simplelru.NewLRU[Key, V](math.MaxInt, nil) // It fails only for a size below one.
+	return &Cache[V]{capacity: capacity, size: size, most: math.MaxInt, results: results, flights: map[Key]*flight[V]{}}
 }
 
 // KeepAtMost also bounds the number of results, from the next one on.
@@ -66,10 +63,9 @@ func (c *Cache[V]) KeepAtMost(results int) {
 func (c *Cache[V]) Do(ctx context.Context, key Key, compute func(context.Context) (V, error)) (V, error) {
 	for ctx.Err() == nil {
 		c.mu.Lock()
-		if element, ok := c.entries[key]; ok {
-			c.recent.MoveToFront(element)
+		if value, ok := c.results.Get(key); ok {
 			c.mu.Unlock()
-			return element.Value.(entry[V]).value, nil
+			return value, nil
 		}
 		f := c.flights[key]
 		if f == nil {
@@ -101,12 +97,7 @@ func (c *Cache[V]) Do(ctx context.Context, key Key, compute func(context.Context
 func (c *Cache[V]) Recall(key Key) (value V, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element, found := c.entries[key]
-	if found {
-		c.recent.MoveToFront(element)
-		value = element.Value.(entry[V]).value
-	}
-	return value, found
+	return c.results.Get(key)
 }
 
 func (c *Cache[V]) launch(key Key, compute func(context.Context) (V, error)) *flight[V] {
@@ -129,11 +120,11 @@ func (c *Cache[V]) land(key Key, f *flight[V]) {
 	if f.err != nil || c.cost(f.value) > c.capacity {
 		return
 	}
-	c.entries[key] = c.recent.PushFront(entry[V]{key, f.value})
-	for c.used += c.cost(f.value); c.used > c.capacity || len(c.entries) > c.most; {
-		oldest := c.recent.Remove(c.recent.Back()).(entry[V])
-		delete(c.entries, oldest.key)
-		c.used -= c.cost(oldest.value)
+	c.results.Add(key, f.value)
+	c.used += c.cost(f.value)
+	for c.used > c.capacity || c.results.Len() > c.most {
+		_, oldest, _ := c.results.RemoveOldest()
+		c.used -= c.cost(oldest)
 	}
 }
 

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/state"
+	"planls/internal/sys/environ"
 )
 
 // A setting is something that shapes plans, and that a real run may learn from its environment or
@@ -70,15 +70,10 @@ func (p *Profile) Hints(env []string, objects []*state.Object) Hints {
 }
 
 // lookup returns the first of the named variables that is set.
-func lookup(env, names []string) string {
+func lookup(env environ.Env, names []string) string {
 	for _, name := range names {
-		for _, entry := range slices.Backward(env) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				if value != "" {
-					return value
-				}
-				break
-			}
+		if value := env.Get(name); value != "" {
+			return value
 		}
 	}
 	return ""

@@ -98,7 +98,8 @@ func withoutDefaultTags(config cty.Value) cty.Value {
 	}
 	block := elements(blocks)[0]
 	if tags := attribute(block, "tags"); tags.Type().Equals(cty.Map(cty.String)) && tags.IsKnown() {
-		return values.WithAttribute(config, "default_tags", cty.ListVal([]cty.Value{values.WithAttribute(block, "tags", cty.MapValEmpty(cty.String))}))
+		emptied := values.WithAttribute(block, "tags", cty.MapValEmpty(cty.String))
+		return values.WithAttribute(config, "default_tags", cty.ListVal([]cty.Value{emptied}))
 	}
 	return config
 }
@@ -146,13 +147,6 @@ func configuredAWSAccount(config cty.Value) string {
 		return allowed[0].AsString()
 	}
 	return ""
-}
-
-func elements(v cty.Value) []cty.Value {
-	if v.IsNull() || !v.IsKnown() || !v.CanIterateElements() {
-		return nil
-	}
-	return v.AsValueSlice()
 }
 
 // partitions maps the prefixes of region names outside the commercial partition.

@@ -39,22 +39,6 @@ func readsPaths(arguments ...string) reader {
 	}
 }
 
-// attribute returns an attribute of an object, or null if there is no such thing.
-func attribute(object cty.Value, name string) cty.Value {
-	if object.IsNull() || !object.Type().IsObjectType() || !object.Type().HasAttribute(name) {
-		return cty.NullVal(cty.DynamicPseudoType)
-	}
-	return object.GetAttr(name)
-}
-
-// text returns a string attribute, or "" unless it has a known value.
-func text(object cty.Value, name string) string {
-	if value := attribute(object, name); value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
-		return value.AsString()
-	}
-	return ""
-}
-
 var local = &Profile{Mode: Plain, sources: map[source]reader{
 	data("local_file"):           readsPaths("filename"),
 	data("local_sensitive_file"): readsPaths("filename"),
@@ -77,18 +61,18 @@ func (p *Profile) Local(mode addr.Mode, typeName string, config cty.Value) (bool
 
 const archiveType = "archive_file"
 
-// Input names the argument of a local data source that is the path of the one file that it reads, and
+// InputArgument names the argument of a local data source that is the path of the one file that it reads, and
 // that has no other bearing on its result, or returns "".
-func Input(typeName string) string {
+func InputArgument(typeName string) string {
 	if typeName == "local_file" || typeName == "local_sensitive_file" {
 		return "filename"
 	}
 	return ""
 }
 
-// Output names the argument of a local data source that is the path of a file that reading it
+// OutputArgument names the argument of a local data source that is the path of a file that reading it
 // writes, or returns "".
-func Output(typeName string) string {
+func OutputArgument(typeName string) string {
 	if typeName == archiveType {
 		return "output_path"
 	}

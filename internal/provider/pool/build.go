@@ -26,6 +26,7 @@ type build struct {
 	// users counts the plugins that have claimed the build. It is guarded by builds.mu.
 	users int
 
+	// mu guards the rest. It is taken after builds.mu.
 	mu sync.Mutex
 	// files all had the same content when they were found.
 	files []installed.Executable

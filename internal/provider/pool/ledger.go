@@ -55,7 +55,8 @@ type entry struct {
 	request []byte
 }
 
-// entry takes a ledger that may be nil. stored is what else of the state the answer rests on.
+// entry returns the place of a question. Stored is any part of the state that the answer rests on and the question
+// does not hold. The ledger may be nil.
 func (l *ledger) entry(q question, stored []byte) entry {
 	if l == nil || q.Err != nil || q.files != "" {
 		return entry{}

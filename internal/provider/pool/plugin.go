@@ -32,7 +32,7 @@ type plugin struct {
 	// epoch changes when Recheck finds that time has changed an answer. No two plugins have the same.
 	epoch  atomic.Int64
 	warmed atomic.Bool
-	// twin is the connected one, if that has been needed. It is guarded by Pool.mu.
+	// twin is the same package with its real configuration, if that has been needed. It is guarded by Pool.mu.
 	twin *plugin
 
 	// mu is taken after Pool.mu, and before the locks of builds.
@@ -59,7 +59,7 @@ type claimedRunner struct {
 	build *build
 }
 
-// pluginProvider implements provider.Provider.
+// pluginProvider implements provider.Provider. It compares unequal once its hints or its epoch are others.
 type pluginProvider struct {
 	*plugin
 	hints offline.Hints

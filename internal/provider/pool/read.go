@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
+	"planls/internal/model/source"
 	"planls/internal/model/values"
 	"planls/internal/provider"
 	"planls/internal/provider/offline"
@@ -83,10 +84,8 @@ func (c *configured) ReadAndWrite(
 // refuseSpecialFiles keeps a provider from reading a device or a pipe, which might never end.
 func (c *configured) refuseSpecialFiles(paths []string) error {
 	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.plugin.pool.opts.Dir, path)
-		}
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		info, err := os.Stat(source.Resolve(c.plugin.pool.opts.Dir, path))
+		if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 			return offlineError("was not allowed to read a device or a pipe (a limit of planls)")
 		}
 	}
@@ -95,10 +94,10 @@ func (c *configured) refuseSpecialFiles(paths []string) error {
 
 // readData points the provider at a scratch file in place of one that it would write, or of the input.
 func (c *configured) readData(ctx context.Context, typeName string, config wire.Typed, meta cty.Value, input *provider.File) reading {
-	argument, given, redirected := offline.Output(typeName), config.Value, ""
+	argument, given, redirected := offline.OutputArgument(typeName), config.Value, ""
 	writes := argument != ""
 	if !writes && input != nil {
-		argument = offline.Input(typeName)
+		argument = offline.InputArgument(typeName)
 	}
 	if argument != "" {
 		folder, err := scratch.NewSecret("", "file-")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/source"
 	"planls/internal/model/values"
 	"planls/internal/provider"
 	"planls/internal/sys/scratch"
@@ -57,10 +58,7 @@ func (c *configured) writtenByArgument(request provider.PlanRequest) map[string]
 		if value.Type() != cty.String || !value.IsKnown() || value.IsNull() {
 			continue
 		}
-		path := filepath.Clean(value.AsString())
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.plugin.pool.opts.Dir, path)
-		}
+		path := source.Resolve(c.plugin.pool.opts.Dir, value.AsString())
 		for _, file := range request.Written {
 			if file.Path == path && !isOnDisk(file) {
 				named[argument] = file

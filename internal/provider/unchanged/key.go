@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 const keySize = 32
@@ -60,16 +62,7 @@ func writeSecret(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
 	secret := make([]byte, keySize)
 	_, _ = rand.Read(secret) // It never fails.
-	_, err = draft.Write(secret)
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicwriter.WriteFile(path, secret, 0o600)
 }
