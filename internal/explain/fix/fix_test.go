@@ -96,22 +96,12 @@ func TestTheCLIConfirmsEachFixOfGeneratedEdits(t *testing.T) {
 	}
 }
 
-// offline lets the CLI configure the AWS provider without a network.
-const offline = `provider "aws" {
-  access_key                  = "placeholder"
-  secret_key                  = "placeholder"
-  skip_credentials_validation = true
-  skip_requesting_account_id  = true
-  skip_metadata_api_check     = true
-}
-`
-
 // The subnets of this case take their zone from count.index, so for_each would not spare them.
 func TestOnlyTheBlocksThatForEachSparesAreConverted(t *testing.T) {
 	lab.Provider(t, "hashicorp/aws")
 	archive, err := txtar.ParseFile("../../../testdata/conformance/aws/count-middle-element-removed.txtar")
 	lab.Check(t, err)
-	files := map[string]string{"offline_override.tf": offline}
+	files := map[string]string{"offline_override.tf": lab.OfflineAWS}
 	for _, f := range archive.Files {
 		if side, name, _ := strings.Cut(f.Name, "/"); side == "both" || side == "after" {
 			files[name] = string(f.Data)

@@ -185,7 +185,7 @@ func BenchmarkVPCModule(b *testing.B) {
 		files["vpc/"+filepath.Base(path)] = string(text)
 	}
 	files["terraform.tfstate"] = appliedToMock(b, files)
-	files["offline_override.tf"] = offline
+	files["offline_override.tf"] = lab.OfflineAWS
 
 	dir, env := lab.Folder(b, dialect.Terraform, files), newEnv(b)
 	took := timePlans(b, env, dir)

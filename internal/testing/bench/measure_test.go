@@ -30,17 +30,6 @@ var (
 	inProcess = flag.Bool("in-process", false, "run planls inside the benchmark, so that -cpuprofile and -memprofile see it")
 )
 
-// offline lets the CLI configure the provider without a network. That also spares it the calls that
-// check credentials, so a real plan takes longer than the one timed here.
-const offline = `provider "aws" {
-  access_key                  = "placeholder"
-  secret_key                  = "placeholder"
-  skip_credentials_validation = true
-  skip_requesting_account_id  = true
-  skip_metadata_api_check     = true
-}
-`
-
 // keystrokes is how many edits a median is taken over.
 const keystrokes = 200
 

@@ -90,7 +90,7 @@ func rootFiles(d dialect.Dialect, i int) map[string]string {
 	state := strings.NewReplacer("eu-west-1", regionOf(i), dialect.Terraform.Registry(), d.Registry()).Replace(stateOf(stored.resources))
 	text := fmt.Sprintf("provider \"aws\" {\n%s}\n\nmodule \"service\" {\n  source = \"../../modules/service\"\n  name   = %q\n}\n",
 		providerBlock(i), name)
-	return map[string]string{"main.tf": text, "offline_override.tf": offline, "terraform.tfstate": state}
+	return map[string]string{"main.tf": text, "offline_override.tf": lab.OfflineAWS, "terraform.tfstate": state}
 }
 
 func stateOf(resources []*storedResource) string {

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+
+	"planls/internal/testing/lab"
 )
 
 // The workloads hold log groups of the real AWS provider, whose state is simple enough to write
@@ -52,7 +54,7 @@ func (w workload) files(instances int) (map[string]string, tags) {
 	r.write("resource %q \"probe\" {\n  name = \"probe\"\n  tags = { Note = %q, Release = local.release }\n}\n", groupType, oneValue)
 	r.block("", "probe").add(nil, "probe", tags{"Note": oneValue})
 	w.build(r, instances)
-	files := map[string]string{"main.tf": r.main.String(), "terraform.tfstate": stateOf(r.resources), "offline_override.tf": offline}
+	files := map[string]string{"main.tf": r.main.String(), "terraform.tfstate": stateOf(r.resources), "offline_override.tf": lab.OfflineAWS}
 	maps.Copy(files, r.others)
 	return files, r.common
 }

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"planls/internal/testing/lab"
 )
 
 // The fields of a change that are compared, in the order in which they are recorded.
@@ -31,17 +32,6 @@ func decode(text string, into any) error {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	return decoder.Decode(into)
-}
-
-// encode takes only what decode made, so it cannot fail.
-func encode(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err)
-	}
-	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // changesOf reads the output of `show -json`.
@@ -83,7 +73,7 @@ func (c changes) only(fields []string) changes {
 			}
 		}
 		if paths, ok := kept[address]["replace_paths"].([]any); ok {
-			slices.SortFunc(paths, func(a, b any) int { return strings.Compare(encode(a), encode(b)) })
+			slices.SortFunc(paths, func(a, b any) int { return strings.Compare(lab.JSON(a), lab.JSON(b)) })
 		}
 	}
 	return kept
@@ -96,10 +86,10 @@ func (c changes) record() string {
 		var fields []string
 		for _, field := range changeFields {
 			if value, ok := c[address][field]; ok {
-				fields = append(fields, encode(field)+":"+encode(value))
+				fields = append(fields, lab.JSON(field)+":"+lab.JSON(value))
 			}
 		}
-		rows = append(rows, encode(address)+":{"+strings.Join(fields, ",")+"}")
+		rows = append(rows, lab.JSON(address)+":{"+strings.Join(fields, ",")+"}")
 	}
 	return "{\n" + strings.Join(rows, ",\n") + "\n}\n"
 }
@@ -112,7 +102,7 @@ func (c changes) leaves() []string {
 			value, ok := c[address][field]
 			switch {
 			case ok && slices.Contains(actionFields, field):
-				lines = append(lines, address+" "+field+" = "+encode(value))
+				lines = append(lines, address+" "+field+" = "+lab.JSON(value))
 			case ok:
 				lines = appendLeaves(lines, address+" "+field, value)
 			}
@@ -136,7 +126,7 @@ func appendLeaves(lines []string, path string, value any) []string {
 		return append(lines, path+" = "+canonical(value))
 	}
 	if len(lines) == count {
-		lines = append(lines, path+" = "+encode(value))
+		lines = append(lines, path+" = "+lab.JSON(value))
 	}
 	return lines
 }
@@ -199,7 +189,7 @@ func problemsOf(events string) []problem {
 		}
 		found = append(found, p)
 	}
-	slices.SortFunc(found, func(a, b problem) int { return strings.Compare(encode(a), encode(b)) })
+	slices.SortFunc(found, func(a, b problem) int { return strings.Compare(lab.JSON(a), lab.JSON(b)) })
 	return found
 }
 

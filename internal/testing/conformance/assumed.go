@@ -56,7 +56,7 @@ func (c *Case) CompareAssuming(ctx context.Context, planls Planls, cache string,
 		}
 
 		var leftOver changes
-		before := c.below("both", "before")
+		before := lab.FilesBelow(c.archive, "both", "before")
 		beforeArgs, beforeVars := withoutVars(c.beforeArgs)
 		before[flagsFile] = beforeVars
 		before[".gitignore"] = ".terraform*\n*.tfstate\n.*-version\n"
@@ -65,7 +65,7 @@ func (c *Case) CompareAssuming(ctx context.Context, planls Planls, cache string,
 		}
 		commit(dir)
 		found.LeftOut = c.onlyStateKnows()
-		if len(c.below("before")) > 0 {
+		if len(lab.FilesBelow(c.archive, "before")) > 0 {
 			if err := initialiseFolder(); err != nil {
 				return err
 			}
@@ -85,14 +85,14 @@ func (c *Case) CompareAssuming(ctx context.Context, planls Planls, cache string,
 			return nil
 		}
 
-		for name := range c.below("before") {
+		for name := range lab.FilesBelow(c.archive, "before") {
 			err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
 		}
 		if err := errors.Join(err, c.writeAfter(dir, ""), initialiseFolder()); err != nil {
 			return err
 		}
 		args, vars := withoutVars(c.args)
-		if c.Fails() || len(c.below("before")) == 0 { // a flag may be what the case is about
+		if c.Fails() || len(lab.FilesBelow(c.archive, "before")) == 0 { // a flag may be what the case is about
 			args, vars = slices.Clip(c.args), "{}"
 		}
 		if err := lab.WriteFiles(dir, map[string]string{flagsFile: vars}); err != nil {
@@ -125,7 +125,7 @@ func withoutVars(args []string) (rest []string, file string) {
 			rest = append(rest, args[i])
 		}
 	}
-	return rest, encode(values)
+	return rest, lab.JSON(values)
 }
 
 var unfinishedObject = regexp.MustCompile(`"status":"tainted"|"deposed":"`)
@@ -177,7 +177,9 @@ func (c *Case) judgeAssumed(found *Assumed, got, leftOver changes, failure strin
 		found.Different = append(found.Different, "+ "+failure)
 	}
 	for _, address := range slices.Sorted(maps.Keys(want)) {
-		destroys := func(c changes, address string) bool { return strings.Contains(encode(c[address]["actions"]), "delete") }
+		destroys := func(c changes, address string) bool {
+			return strings.Contains(lab.JSON(c[address]["actions"]), "delete")
+		}
 		stored, _ := want[address]["previous_address"].(string)
 		covers := func(other string) bool { return destroys(got, other) && standsFor(other, address) }
 		switch {
@@ -206,7 +208,7 @@ func standsFor(assumed, recorded string) bool {
 // doing gives a line to each address that has something done to it, if its actions are among those wanted.
 func (c changes) doing(wanted func(actions string) bool) (lines []string) {
 	for _, address := range slices.Sorted(maps.Keys(c)) {
-		actions, from := encode(c[address]["actions"]), c[address]["previous_address"]
+		actions, from := lab.JSON(c[address]["actions"]), c[address]["previous_address"]
 		switch {
 		case !wanted(actions):
 		case from != nil:

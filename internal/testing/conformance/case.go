@@ -33,6 +33,7 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/tools/txtar"
 
 	"planls/internal/model/dialect"
@@ -123,10 +124,7 @@ func Load(path string) (*Case, error) {
 
 // Save writes the case to a file, in one step.
 func (c *Case) Save(path string) error {
-	if err := os.WriteFile(path+".draft", txtar.Format(c.archive), 0o644); err != nil {
-		return err
-	}
-	return os.Rename(path+".draft", path)
+	return atomicwriter.WriteFile(path, txtar.Format(c.archive), 0o644)
 }
 
 // Find lists the cases in and below a folder. A file stands for itself.
@@ -169,20 +167,9 @@ func (c *Case) file(name string) (text string, ok bool) {
 	return "", false
 }
 
-// below returns the files in the given top folders, without that part of their names.
-func (c *Case) below(folders ...string) map[string]string {
-	files := map[string]string{}
-	for _, f := range c.archive.Files {
-		if top, rest, _ := strings.Cut(f.Name, "/"); slices.Contains(folders, top) {
-			files[rest] = string(f.Data)
-		}
-	}
-	return files
-}
-
 // writeAfter lays out the edited configuration beside a state, which may be empty.
 func (c *Case) writeAfter(dir, state string) error {
-	files := c.below("both", "after")
+	files := lab.FilesBelow(c.archive, "both", "after")
 	if state != "" {
 		files["terraform.tfstate"] = state
 	}

@@ -156,7 +156,7 @@ resource "terraform_data" "kept" {
   triggers_replace = local.needed
 }
 `
-	if diff := cmp.Diff(want, c.below("after")["main.tf"]); diff != "" {
+	if diff := cmp.Diff(want, lab.FilesBelow(c.archive, "after")["main.tf"]); diff != "" {
 		t.Error(diff)
 	}
 }

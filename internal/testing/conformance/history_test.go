@@ -86,7 +86,7 @@ func TestHistories(t *testing.T) {
 }
 
 func isIdle(change map[string]any) bool {
-	return encode(change["actions"]) == `["no-op"]` && change["previous_address"] == nil && change["importing"] == nil
+	return lab.JSON(change["actions"]) == `["no-op"]` && change["previous_address"] == nil && change["importing"] == nil
 }
 
 // effectOf lists what a plan does at an address, without its reasons.

@@ -52,7 +52,7 @@ func (c *Case) Record(ctx context.Context, how Init) error {
 	if state, ok := c.file(givenState); ok {
 		answer[wantState] = state
 	}
-	if len(c.below("before")) > 0 {
+	if len(lab.FilesBelow(c.archive, "before")) > 0 {
 		if err := r.run(ctx, r.apply, answer); err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (r recorder) run(ctx context.Context, step func(context.Context, lab.Shell,
 }
 
 func (r recorder) apply(ctx context.Context, shell lab.Shell, answer map[string]string) error {
-	if err := lab.WriteFiles(shell.Dir, r.below("both", "before")); err != nil {
+	if err := lab.WriteFiles(shell.Dir, lab.FilesBelow(r.archive, "both", "before")); err != nil {
 		return err
 	}
 	if err := initialise(ctx, shell, r.how); err != nil {

@@ -16,7 +16,7 @@ var afterThePlan = regexp.MustCompile(`(?m)^Warning: `)
 
 // UsesAWS reports whether the real CLI needs a mock of AWS for the case.
 func (c *Case) UsesAWS() bool {
-	for _, text := range c.below("both", "before", "after") {
+	for _, text := range lab.FilesBelow(c.archive, "both", "before", "after") {
 		if usesAWS.MatchString(text) {
 			return true
 		}

@@ -17,6 +17,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/moby/sys/atomicwriter"
 )
 
 // The checkout is found before any test can change the working directory.
@@ -88,13 +90,5 @@ func publish(path string, content []byte, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Close(), os.Chmod(draft.Name(), mode)); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicwriter.WriteFile(path, content, mode)
 }

@@ -1,8 +1,6 @@
 package stackcases
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"planls/internal/testing/lab"
 	"planls/internal/testing/rpcapi"
 )
 
@@ -120,7 +119,7 @@ func spellPaths(paths []cty.Path) (spelled []string) {
 			case cty.GetAttrStep:
 				steps = append(steps, step.Name)
 			case cty.IndexStep:
-				steps = append(steps, strings.Trim(encode(plain(step.Key)), `"`))
+				steps = append(steps, strings.Trim(lab.JSON(plain(step.Key)), `"`))
 			}
 		}
 		spelled = append(spelled, "."+strings.Join(steps, "."))
@@ -129,22 +128,11 @@ func spellPaths(paths []cty.Path) (spelled []string) {
 	return slices.Compact(spelled)
 }
 
-// encode takes only plain data, so it cannot fail.
-func encode(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err)
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
 // oneLineEach writes a JSON object with its members in order.
 func oneLineEach[V any](members map[string]V) string {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		lines = append(lines, fmt.Sprintf("\n%s:%s", encode(name), encode(members[name])))
+		lines = append(lines, fmt.Sprintf("\n%s:%s", lab.JSON(name), lab.JSON(members[name])))
 	}
 	return "{" + strings.Join(lines, ",") + "\n}\n"
 }

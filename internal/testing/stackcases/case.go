@@ -24,7 +24,6 @@ package stackcases
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -95,24 +94,13 @@ func pairs(text string) (map[string]string, error) {
 func (c *Case) Save(path string) error { return os.WriteFile(path, txtar.Format(c.archive), 0o644) }
 
 func (c *Case) file(name string) (text string, ok bool) {
-	text, ok = c.below("want")[strings.TrimPrefix(name, "want/")]
+	text, ok = lab.FilesBelow(c.archive, "want")[strings.TrimPrefix(name, "want/")]
 	return text, ok
-}
-
-// below returns the files in the given top folders, without that part of their names.
-func (c *Case) below(folders ...string) map[string]string {
-	files := map[string]string{}
-	for _, f := range c.archive.Files {
-		if top, rest, _ := strings.Cut(f.Name, "/"); slices.Contains(folders, top) {
-			files[rest] = string(f.Data)
-		}
-	}
-	return files
 }
 
 // layOut writes one side of the case into dir, and installs its providers.
 func (c *Case) layOut(dir, side string) error {
-	if err := lab.WriteFiles(dir, c.below("both", side)); err != nil {
+	if err := lab.WriteFiles(dir, lab.FilesBelow(c.archive, "both", side)); err != nil {
 		return err
 	}
 	return lab.QuickInit(dialect.Terraform, dir)

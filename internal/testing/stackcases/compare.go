@@ -14,6 +14,7 @@ import (
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
+	"planls/internal/testing/lab"
 	"planls/internal/testing/rpcapi"
 )
 
@@ -50,7 +51,7 @@ func (c *Case) differences(dir string, p *plan.Plan, problems []source.Problem) 
 	if fails || p == nil {
 		return lines, nil
 	}
-	if err := json.Unmarshal([]byte(encode(answerOf(asTerraform(p)))), &got); err != nil {
+	if err := json.Unmarshal([]byte(lab.JSON(answerOf(asTerraform(p)))), &got); err != nil {
 		return nil, err
 	}
 	subjects := maps.Clone(want)
@@ -64,11 +65,11 @@ func (c *Case) differences(dir string, p *plan.Plan, problems []source.Problem) 
 				return !slices.Contains(w.AfterSensitive, path)
 			})
 		}
-		if wanted && encode(w) != encode(g) {
-			lines = append(lines, "- "+key+" "+encode(w))
+		if wanted && lab.JSON(w) != lab.JSON(g) {
+			lines = append(lines, "- "+key+" "+lab.JSON(w))
 		}
-		if found && (!wanted || encode(w) != encode(g)) {
-			lines = append(lines, "+ "+key+" "+encode(g))
+		if found && (!wanted || lab.JSON(w) != lab.JSON(g)) {
+			lines = append(lines, "+ "+key+" "+lab.JSON(g))
 		}
 	}
 	return lines, nil

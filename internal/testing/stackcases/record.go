@@ -31,9 +31,9 @@ func (c *Case) Record(ctx context.Context, scratch string) (err error) {
 		return err
 	}
 	switch {
-	case len(c.below("before")) > 0:
+	case len(lab.FilesBelow(c.archive, "before")) > 0:
 		err = r.apply(ctx)
-	case len(c.below("unstacked")) > 0:
+	case len(lab.FilesBelow(c.archive, "unstacked")) > 0:
 		err = r.migrate(ctx, stack)
 	}
 	if err != nil {
@@ -105,7 +105,7 @@ func (r *recorder) migrate(ctx context.Context, stack *rpcapi.Stack) error {
 	if err != nil {
 		return err
 	}
-	r.keep(wantUnstacked, encode(json.RawMessage(stateFile))+"\n")
+	r.keep(wantUnstacked, lab.JSON(json.RawMessage(stateFile))+"\n")
 	r.state, r.migration, err = stack.Migrate(ctx, stateFile, r.mapping)
 	return err
 }
