@@ -136,7 +136,7 @@ func (a *assumer) apply(ctx context.Context, world unit.World, f frozen, kind Ki
 
 	made := applying
 	made.assumption = new(*applying.assumption)
-	made.assumption.Applying, made.assumption.Partial = false, evaluation.Plan.Failed() && isIn(world.Base, f.target)
+	made.assumption.Applying, made.assumption.Partial = false, evaluation.Plan.Failed() && hasUnit(world.Base, f.target)
 	made.caveats = upgrades(world, f.target)
 	if made.assumption.Partial {
 		made.caveats = append(made.caveats, baseFails)
@@ -154,8 +154,8 @@ func (a *assumer) apply(ctx context.Context, world unit.World, f frozen, kind Ki
 	return &made, err
 }
 
-// isIn reports whether a revision has a unit at all. What init has left in its folder is hidden, and does not count.
-func isIn(revision source.FS, t *target.Target) bool {
+// hasUnit reports whether a revision has a unit at all. What init has left in its folder is hidden, and does not count.
+func hasUnit(revision source.FS, t *target.Target) bool {
 	return HasFile(revision, t.Dir, func(name string) bool { return !strings.HasPrefix(name, ".") })
 }
 
@@ -215,45 +215,6 @@ func (a *assumed) finish(made *plan.Plan, c *config.Config) *plan.Plan {
 	return &idle
 }
 
-// stateProblems says why the state is missing or out of date, and what is planned for want of it.
-func (p *Planner) stateProblems(from premise) []source.Problem {
-	switch {
-	case p.spec.Flags.AssumeApplied && from.base == "":
-		return []source.Problem{{Summary: "There is no base", Detail: "A plan with no state needs a git commit to start from."}}
-	case p.spec.Flags.AssumeApplied, from.base != "" && p.reusable:
-		return nil
-	}
-	problems := p.state.Problems(p.target)
-	if p.target.Unlocated != "" {
-		problems = []source.Problem{p.target.UnlocatedProblem()}
-	} else if from.base != "" && problems == nil && p.target.Stack != nil {
-		detail := "Name it in " + target.SettingsFile + "."
-		problems = []source.Problem{{Severity: source.Note, Summary: "The stack's state is not given", Detail: detail}}
-	}
-	for i := range problems {
-		if from.base != "" {
-			problems[i].Severity = max(problems[i].Severity, source.Warning)
-			problems[i].Detail += "\n" + meanwhile("if "+from.base+" is applied")
-		}
-	}
-	return problems
-}
-
-func meanwhile(ifApplied string) string {
-	return "Until the state is there, the plan says what changes " + ifApplied + "."
-}
-
-// targetProblems leaves out those that doubt the state, if none is read.
-func (p *Planner) targetProblems() []source.Problem {
-	t := p.target
-	if !p.spec.Flags.AssumeApplied {
-		return t.Problems
-	}
-	return slices.DeleteFunc(slices.Clone(t.Problems), func(problem source.Problem) bool {
-		return problem.Severity == source.Warning && slices.Contains(t.Caveats, problem.Summary+".")
-	})
-}
-
 const baseFails = "The base has errors, so the plan may lack the destruction of something that it declares."
 
 // upgrades returns a caveat for each provider that the base locks at another version than the one that plans both sides.
@@ -272,15 +233,4 @@ func upgrades(world unit.World, t *target.Target) (caveats []string) {
 	}
 	slices.Sort(caveats)
 	return caveats
-}
-
-const otherStates = "\nWithout that state, use -assume-applied to plan against what the base would leave, or name a copy with -state."
-
-// withOtherStates tells a command that has no state how else it can plan.
-func withOtherStates(problems []source.Problem) []source.Problem {
-	at := slices.IndexFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error })
-	if at >= 0 {
-		problems[at].Detail += otherStates
-	}
-	return problems
 }

@@ -135,7 +135,7 @@ func (p *Planner) initNotice(info unit.StateInfo, made *plan.Plan, c *config.Con
 		notice.Detail += "Run it, with any -backend-config that your team uses."
 	}
 	if noState && made != nil {
-		notice.Detail += "\n" + meanwhile(plan.IfApplied(made.Gaps))
+		notice.Detail += "\n" + untilThereIsState(plan.IfApplied(made.Gaps))
 	}
 	if noState && !p.spec.Editor {
 		notice.Severity = source.Error
@@ -201,4 +201,54 @@ func unusedSettings(x target.Extras, c *config.Config) (problems []source.Proble
 		}
 	}
 	return source.Tidy(problems)
+}
+
+// stateProblems says why the state is missing or out of date, and what is planned for want of it.
+func (p *Planner) stateProblems(from premise) []source.Problem {
+	switch {
+	case p.spec.Flags.AssumeApplied && from.base == "":
+		return []source.Problem{{Summary: "There is no base", Detail: "A plan with no state needs a git commit to start from."}}
+	case p.spec.Flags.AssumeApplied, from.base != "" && p.reusable:
+		return nil
+	}
+	problems := p.state.Problems(p.target)
+	if p.target.Unlocated != "" {
+		problems = []source.Problem{p.target.UnlocatedProblem()}
+	} else if from.base != "" && problems == nil && p.target.Stack != nil {
+		detail := "Name it in " + target.SettingsFile + "."
+		problems = []source.Problem{{Severity: source.Note, Summary: "The stack's state is not given", Detail: detail}}
+	}
+	for i := range problems {
+		if from.base != "" {
+			problems[i].Severity = max(problems[i].Severity, source.Warning)
+			problems[i].Detail += "\n" + untilThereIsState("if "+from.base+" is applied")
+		}
+	}
+	return problems
+}
+
+func untilThereIsState(ifApplied string) string {
+	return "Until the state is there, the plan says what changes " + ifApplied + "."
+}
+
+// targetProblems leaves out those that doubt the state, if none is read.
+func (p *Planner) targetProblems() []source.Problem {
+	t := p.target
+	if !p.spec.Flags.AssumeApplied {
+		return t.Problems
+	}
+	return slices.DeleteFunc(slices.Clone(t.Problems), func(problem source.Problem) bool {
+		return problem.Severity == source.Warning && slices.Contains(t.Caveats, problem.Summary+".")
+	})
+}
+
+const otherStates = "\nWithout that state, use -assume-applied to plan against what the base would leave, or name a copy with -state."
+
+// withOtherStates tells a command that has no state how else it can plan.
+func withOtherStates(problems []source.Problem) []source.Problem {
+	at := slices.IndexFunc(problems, func(p source.Problem) bool { return p.Severity == source.Error })
+	if at >= 0 {
+		problems[at].Detail += otherStates
+	}
+	return problems
 }

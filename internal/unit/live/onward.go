@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/eval/standin"
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
 	"planls/internal/model/plan"
@@ -40,11 +41,11 @@ func outputsOf(upstream *unit.Upstream, chosen func(changedOutput) bool) cty.Val
 		}
 	}
 	for name, o := range upstream.Applied {
-		set(name, reopened(upstream, name, o.Value), o.Sensitive)
+		set(name, withStandInsMissing(upstream, name, o.Value), o.Sensitive)
 	}
 	for _, o := range upstream.Plan.Outputs {
 		if o.Action != plan.NoOp && chosen(changedOutput{upstream, o}) {
-			set(o.Name, reopened(upstream, o.Name, o.After), o.Sensitive)
+			set(o.Name, withStandInsMissing(upstream, o.Name, o.After), o.Sensitive)
 		}
 	}
 	return cty.ObjectVal(values)
@@ -99,7 +100,7 @@ func (p *Planner) planOnward(
 	}
 	onward.Plan = withoutLeftovers(onward.Plan, own.Plan)
 
-	credit := credits{own: own.Plan, changed: changed, alone: map[changedOutput]difference{}, all: between(own.Plan, onward.Plan)}
+	credit := credits{own: own.Plan, changed: changed, alone: map[changedOutput]difference{}, all: differenceBetween(own.Plan, onward.Plan)}
 	for i, one := range changed {
 		if len(changed) == 1 || credit.all.isEmpty() {
 			break
@@ -114,14 +115,14 @@ func (p *Planner) planOnward(
 		if err != nil {
 			return nil, err
 		}
-		credit.alone[one] = between(own.Plan, tried)
+		credit.alone[one] = differenceBetween(own.Plan, tried)
 	}
 	onward.Plan = credit.label(onward.Plan)
 	return &unit.Onward{Plan: p.onward.explain(onward, in), Effects: credit.effects(onward.Plan)}, nil
 }
 
-// withoutLeftovers takes out of an onward plan the last good results of what only the planned outputs break. They come from
-// outputs that are no longer planned, and will never happen. What the unit's own plan has takes their place.
+// withoutLeftovers deals with a block that fails only under the planned outputs. The engine gives its last good result,
+// which came from outputs that are no longer planned and so will never happen. The block's own plan takes its place.
 func withoutLeftovers(onward, own *plan.Plan) *plan.Plan {
 	if !onward.Stale {
 		return onward
@@ -164,7 +165,7 @@ type object struct {
 
 func objectOf(c *plan.Change) object { return object{c.Addr, c.Deposed} }
 
-func between(before, after *plan.Plan) difference {
+func differenceBetween(before, after *plan.Plan) difference {
 	d := difference{changes: map[object]bool{}, outputs: map[string]bool{}}
 	for _, c := range after.ChangesBeyond(before) {
 		// Where a block fails in only one plan, what stands in for it there says nothing of the outputs.
@@ -183,145 +184,21 @@ func between(before, after *plan.Plan) difference {
 
 func (d difference) isEmpty() bool { return len(d.changes)+len(d.outputs)+len(d.errors) == 0 }
 
-// credits says which changed outputs each difference comes from.
-type credits struct {
-	// own is the plan with the outputs that are applied.
-	own     *plan.Plan
-	changed []changedOutput
-	// alone has the effect of each, unless there is only one.
-	alone map[changedOutput]difference
-	all   difference
-}
-
-// behind returns the outputs that bring something about, given how to look for it. What none does alone, all do together.
-func (c credits) behind(has func(difference) bool) []changedOutput {
-	if !has(c.all) {
-		return nil
+// withStandInsMissing returns a value of an upstream unit's output in which each stand-in is missing. A reader tells
+// missing values apart by their gaps, so a stand-in that differs from the applied one gets a gap of its own.
+func withStandInsMissing(upstream *unit.Upstream, name string, value cty.Value) cty.Value {
+	if value == cty.NilVal || plan.IfApplied(upstream.Plan.Gaps) == "" {
+		return value
 	}
-	found := slices.DeleteFunc(slices.Clone(c.changed), func(one changedOutput) bool { return !has(c.alone[one]) })
-	if len(found) == 0 {
-		return c.changed
+	applied := cty.NullVal(cty.DynamicPseudoType)
+	if stored, exists := upstream.Applied[name]; exists {
+		applied = standin.Shown(stored.Value)
 	}
-	return found
-}
-
-func (c credits) behindChange(change *plan.Change) []changedOutput {
-	return c.behind(func(d difference) bool { return d.changes[objectOf(change)] })
-}
-
-func (c credits) behindOutput(name string) []changedOutput {
-	return c.behind(func(d difference) bool { return d.outputs[name] })
-}
-
-// inherited is what a change takes over from the outputs that it comes from.
-type inherited struct {
-	awaits []string
-	gaps   []plan.Gap
-	// unsure says that such an output may not change at all.
-	unsure bool
-	// secret says that one of them is sensitive.
-	secret bool
-}
-
-func inherit(from []changedOutput) (h inherited) {
-	h.unsure = true
-	for _, one := range from {
-		h.awaits = slices.Concat(h.awaits, one.output.Awaits, []string{one.upstream.ID})
-		h.unsure = h.unsure && len(plan.OtherGaps(one.output.Gaps)) > 0 && !one.output.After.IsWhollyKnown()
-		h.secret = h.secret || one.output.Sensitive
-		if gaps := plan.OtherGaps(one.output.Gaps); len(gaps) > 0 {
-			h.gaps = append(h.gaps, plan.Gap{
-				Subject: "output." + one.output.Name + " of " + one.upstream.ID, Reason: "is assumed, since " + gaps[0].String(),
-			})
+	return standin.Reopen(standin.Shown(value), func(at cty.Path, text string) any {
+		gap := plan.Gap{Subject: "output." + name + " of " + upstream.ID, Reason: "has a value that only an apply gives"}
+		if was, err := at.Apply(applied); err != nil || !was.RawEquals(cty.StringVal(text)) {
+			gap.Subject = "the new " + gap.Subject
 		}
-		if at := slices.IndexFunc(one.output.Gaps, plan.Gap.IsAssumedState); at >= 0 {
-			h.gaps = append(h.gaps, one.output.Gaps[at])
-		}
-	}
-	slices.Sort(h.awaits)
-	h.awaits = slices.Compact(h.awaits)
-	return h
-}
-
-// label returns a plan in which each difference says which units it awaits, and is no surer than their outputs.
-func (c credits) label(made *plan.Plan) *plan.Plan {
-	p := *made
-	p.Resources, p.Outputs, p.Gaps, p.Counts = slices.Clone(p.Resources), slices.Clone(p.Outputs), slices.Clone(p.Gaps), plan.Counts{}
-	var secrets []*secret.Set
-	for i, one := range c.changed {
-		if i == 0 || c.changed[i-1].upstream != one.upstream {
-			secrets, p.Stale = append(secrets, one.upstream.Plan.Secrets), p.Stale || one.upstream.Plan.Stale
-		}
-	}
-	// The CLIs drop the marks on the way, so only the other units know what their secrets are.
-	theirs := secret.Join(secrets...)
-	p.Secrets = secret.Join(p.Secrets, theirs)
-	for i, r := range p.Resources {
-		if slices.ContainsFunc(r.Changes, func(change *plan.Change) bool { return c.all.changes[objectOf(change)] }) {
-			p.Resources[i] = c.labelResource(r, theirs)
-		}
-		p.Counts.Add(p.Resources[i].Counts)
-		p.Gaps = plan.WithGaps(p.Gaps, p.Resources[i].Gaps)
-	}
-	for i, o := range p.Outputs {
-		if from := c.behindOutput(o.Name); from != nil {
-			labelled, h := *o, inherit(from)
-			labelled.Awaits, labelled.Gaps = h.awaits, plan.WithGaps(o.Gaps, h.gaps)
-			labelled.Sensitive = o.Sensitive || h.secret || o.After != cty.NilVal && theirs.CopiedIn(o.After)
-			if len(h.gaps) > 0 && o.Certainty == plan.Planned {
-				labelled.Certainty = plan.Assumed
-			}
-			p.Outputs[i] = &labelled
-		}
-	}
-	p.Secrets = secret.Join(p.Secrets, c.derivedSecrets(&p))
-	return &p
-}
-
-func (c credits) labelResource(r *plan.Resource, secrets *secret.Set) *plan.Resource {
-	labelled := *r
-	labelled.Changes = slices.Clone(r.Changes)
-	labelled.Counts = r.Counts.ApartFrom(r.Changes)
-	for i, change := range r.Changes {
-		if from := c.behindChange(change); from != nil {
-			own, h := *change, inherit(from)
-			own.Awaits, own.Gaps, own.Maybe = h.awaits, plan.WithGaps(own.Gaps, h.gaps), own.Maybe || h.unsure
-			if h.secret {
-				own.Before, own.After = markDerived(&own, c.own)
-			}
-			own.Before, own.After = markCopies(own.Before, secrets), markCopies(own.After, secrets)
-			if len(h.gaps) > 0 && own.Certainty == plan.Planned {
-				own.Certainty = plan.Assumed
-			}
-			labelled.Changes[i], labelled.Gaps = &own, plan.WithGaps(labelled.Gaps, h.gaps)
-		}
-		labelled.Counts.Count(labelled.Changes[i])
-	}
-	return &labelled
-}
-
-// effects lists what each changed output does to the labelled plan.
-func (c credits) effects(p *plan.Plan) []plan.Effect {
-	effects := make([]plan.Effect, len(c.changed))
-	credit := func(from []changedOutput, add func(*plan.Effect)) {
-		for _, one := range from {
-			add(&effects[slices.Index(c.changed, one)])
-		}
-	}
-	for i, one := range c.changed {
-		effects[i].Upstream, effects[i].Output = one.upstream.ID, one.output.Name
-	}
-	for _, r := range p.Resources {
-		for _, change := range r.Changes {
-			credit(c.behindChange(change), func(e *plan.Effect) { e.Changes = append(e.Changes, change) })
-		}
-	}
-	for _, o := range p.Outputs {
-		credit(c.behindOutput(o.Name), func(e *plan.Effect) { e.Outputs = append(e.Outputs, o.Name) })
-	}
-	for _, problem := range c.all.errors {
-		has := func(d difference) bool { return slices.ContainsFunc(d.errors, problem.SameAs) }
-		credit(c.behind(has), func(e *plan.Effect) { e.Errors = append(e.Errors, problem) })
-	}
-	return effects
+		return gap
+	})
 }

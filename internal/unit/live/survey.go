@@ -11,8 +11,8 @@ import (
 	"planls/internal/unit"
 )
 
-// A Text is what a search of a folder's source finds, without parsing it.
-type Text struct {
+// A SearchResult is what a search of a folder's source finds, without parsing it.
+type SearchResult struct {
 	unit.Folder
 	// HasProvider and HasVariable say that it has such a block.
 	HasProvider, HasVariable bool
@@ -30,8 +30,8 @@ var (
 )
 
 // Search looks through those files of a folder whose names isSource accepts.
-func Search(site unit.Site, isSource func(name string) bool) Text {
-	var found Text
+func Search(site unit.Site, isSource func(name string) bool) SearchResult {
+	var found SearchResult
 	found.Prepared = !filepath.IsAbs(DataDir(site)) && Has(site, DataDir(site)) // one for all folders says nothing of this one
 	entries, _ := site.Files.ReadDir(site.Dir)
 	resolved := site.Files.Real(site.Dir)
@@ -57,7 +57,7 @@ func Search(site unit.Site, isSource func(name string) bool) Text {
 }
 
 // searchLine runs a pattern only on the few lines that could match it, since patterns are slow.
-func (t *Text) searchLine(dir, line string, isJSON bool) {
+func (t *SearchResult) searchLine(dir, line string, isJSON bool) {
 	start := strings.TrimPrefix(line, "\ufeff")
 	t.HasProvider = t.HasProvider || strings.HasPrefix(start, "provider ")
 	t.HasVariable = t.HasVariable || strings.HasPrefix(start, "variable ") || isJSON && strings.Contains(line, `"variable"`)
@@ -94,10 +94,7 @@ func DataDir(site unit.Site) string { return cmp.Or(site.Env.Get("TF_DATA_DIR"),
 
 // Has reports whether anything is at a path, which may be relative to the site's folder.
 func Has(site unit.Site, path string) bool {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(site.Dir, path)
-	}
-	_, err := site.Files.Stat(path)
+	_, err := site.Files.Stat(source.Resolve(site.Dir, path))
 	return err == nil
 }
 

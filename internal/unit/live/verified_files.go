@@ -23,7 +23,7 @@ func (c *check) sameFiles() func() error {
 	})
 }
 
-// sameTemplates fails if anything that functions have read is no longer so. The CLI may read that at any point of its plan.
+// sameTemplates fails if a file that a function has read has changed since. The CLI may read that at any point of its plan.
 func (c *check) sameTemplates() error {
 	configuration := c.configuration(c.disk)
 	for _, path := range c.disk.Outdated() {

@@ -6,109 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
-	"planls/internal/model/plan"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
 	"planls/internal/unit"
 	"planls/internal/unit/backend"
-	"planls/internal/unit/states"
-	"planls/internal/unit/target"
 	"planls/internal/unit/verify"
 	"planls/internal/vfs"
 )
-
-// A verifier holds what the last verify found, for the plans that follow it. It is safe for concurrent use.
-type verifier struct {
-	mu      sync.Mutex
-	running bool
-	// place and environment are those of the target that was verified. The facts say nothing about any other.
-	place       states.Place
-	environment string
-	last        verdict
-	// fresh says that no plan has taken the facts yet.
-	fresh bool
-}
-
-// A verdict is immutable. The zero verdict changes nothing.
-type verdict struct {
-	facts *verify.Facts
-	// overlay is nil until the plans have been compared.
-	overlay *verify.Overlay
-	// refused holds the errors for which the CLI refused to plan.
-	refused []source.Problem
-}
-
-func (v *verifier) isRunning() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.running
-}
-
-// setRunning reports whether that is a change.
-func (v *verifier) setRunning(running bool) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	was := v.running
-	v.running = running
-	return was != running
-}
-
-func (v *verifier) takeFresh() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	fresh := v.fresh
-	v.fresh = false
-	return fresh
-}
-
-// keep takes the verdict on a planner's target. Fresh is set where that is not the verifier's own planner.
-func (v *verifier) keep(found verdict, of *Planner) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.place, v.environment, v.last, v.fresh = of.state.Place(), of.target.Environment, found, of.verifier != v
-}
-
-func (v *verifier) keepRefusal(problems []source.Problem) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.last.refused = problems
-}
-
-// current returns the last verdict, without its facts if the target or its state has changed since.
-func (v *verifier) current(t *target.Target, kept *states.Keeper) verdict {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.last.facts != nil && v.environment == t.Environment && v.last.facts.Covers(kept.Good().State) && v.place.Equal(kept.Place()) {
-		return v.last
-	}
-	return verdict{refused: v.last.refused}
-}
-
-// apply holds a plan to the verdict, and returns it with the problems that come of that.
-func (v verdict) apply(made *plan.Plan, t *target.Target, info *unit.StateInfo) (*plan.Plan, []source.Problem) {
-	var problems []source.Problem
-	if v.overlay != nil {
-		made, info.Verified = v.overlay.Apply(made), v.overlay.At
-		problems = v.overlay.Problems(made, t.DataDir)
-	}
-	// An error for which the CLI refused to plan stands until its file is edited.
-	for _, p := range v.refused {
-		file := made.Source.File(p.Range.File.Path)
-		overlaps := func(own source.Problem) bool {
-			return own.Severity == source.Error && own.Range.File == file &&
-				own.Range.Start <= p.Range.End && p.Range.Start <= own.Range.End
-		}
-		if file != nil && file.Text == p.Range.File.Text && !slices.ContainsFunc(made.Problems, overlaps) {
-			p.Range.File = file
-			p.Detail = strings.TrimSpace(fmt.Sprintf("%s\n%s said so at the last verify.", p.Detail, t.Dialect))
-			problems = append(problems, p)
-		}
-	}
-	return made, problems
-}
 
 // verify has the user's CLI plan the saved files with a refresh, and compares. If the CLI makes no plan, the
 // error is a *verify.Refusal. It works in a planner of its own, so that this one goes on with edits meanwhile.
@@ -149,18 +54,18 @@ type check struct {
 	disk *vfs.Disk
 }
 
-// askedFor is the gate of what the user has asked for by name.
-type askedFor struct{ backend.Gate }
+// alwaysAdmits is the gate of a verify. The user has asked for that, so each of its fetches goes ahead.
+type alwaysAdmits struct{ backend.Gate }
 
-func (askedFor) Admits() bool { return true }
+func (alwaysAdmits) Admits() bool { return true }
 
-// Pulls shares none, since the state has to be the one that the CLI is about to find.
-func (askedFor) Pulls() *backend.Pulls { return nil }
+// Pulls shares no fetch with other units, since the state has to be the one that the CLI is about to find.
+func (alwaysAdmits) Pulls() *backend.Pulls { return nil }
 
 func newCheck(of *Planner, world unit.World, dialog unit.Dialog) *check {
 	c := &check{dialog: dialog, woken: make(chan struct{}, 1)}
 	spec := of.spec
-	spec.Editor, spec.FindsUnits, spec.Fetch = false, false, askedFor{spec.Fetch}
+	spec.Editor, spec.FindsUnits, spec.Fetch = false, false, alwaysAdmits{spec.Fetch}
 	spec.Setup = vfs.NewDisk(vfs.Options{Limit: unit.StateLimit})
 	spec.Wake = func() {
 		select {
@@ -217,7 +122,7 @@ func (c *check) run(ctx context.Context) (*unit.Outcome, verdict, error) {
 	c.report("Running %s plan", t.Dialect.Command())
 	sameFiles := c.sameFiles()
 	out, err := verify.Run(ctx, verify.Request{
-		Target: t, Flags: spell(p.flags()), Own: before.Plan,
+		Target: t, Flags: flagArguments(p.flags()), Own: before.Plan,
 		Progress: func(done int) {
 			_ = sameFiles() // its answer is taken below
 			c.report("Running %s plan: %d refreshed", t.Dialect.Command(), done)
@@ -268,8 +173,8 @@ func (c *check) confirm(ctx context.Context) error {
 	return nil
 }
 
-// spell returns the flags as the CLI takes them.
-func spell(given unit.Flags) (flags []string) {
+// flagArguments returns the flags as the CLI takes them.
+func flagArguments(given unit.Flags) (flags []string) {
 	for _, target := range given.Targets {
 		flags = append(flags, "-target="+target.String())
 	}
