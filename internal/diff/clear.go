@@ -214,7 +214,7 @@ func (c clearer) elements(n *Node, kind Kind, before, after *value, f form, at f
 		}
 		n.adopt(c.compare(old, now, element, here).placed(m.from, m.to))
 	}
-	if kind == List && n.Op == Update && !after.partial && before.sum != after.sum && sameElements(sums(olds), sums(news)) {
+	if kind == List && n.Op == Update && !after.holdsUnknown && before.sum != after.sum && sameElements(sums(olds), sums(news)) {
 		n.Note = "order only"
 	}
 }

@@ -85,7 +85,7 @@ func (c clearer) primitive(before, after *value) *Node {
 			return encoded
 		}
 	}
-	before, after = c.sealed(before), c.sealed(after)
+	before, after = c.withBase64Tagged(before), c.withBase64Tagged(after)
 	if isMultiline(before) || isMultiline(after) {
 		if n.Op == Update && !bothText(before, after) {
 			return c.retyped(before, after)
@@ -181,4 +181,15 @@ func shownLines(tagged []string) []string {
 		all[i] = shown(line)
 	}
 	return all
+}
+
+// withBase64Tagged tags each run of base64 that hides a secret, in a string that is about to be shown as it is written.
+func (c clearer) withBase64Tagged(v *value) *value {
+	if v.shape != text {
+		return v
+	}
+	if s := c.secrets.ReplaceSealed(v.leaf.AsString(), tagOf); s != v.leaf.AsString() {
+		return textValue(s)
+	}
+	return v
 }

@@ -30,12 +30,12 @@ func onlyAt(relevant *paths, before, after *value) *value {
 		for i, item := range before.items {
 			out.items = append(out.items, onlyAt(relevant.index(i), item, after.at(i)))
 		}
-		return out.sealed()
+		return out.completed()
 	}
 	for _, key := range allKeys(before, after) {
 		if item := onlyAt(relevant.key(key), before.get(key), after.get(key)); item.shape != absent {
 			out.keys, out.items = append(out.keys, key), append(out.items, item)
 		}
 	}
-	return out.sealed()
+	return out.completed()
 }

@@ -27,7 +27,7 @@ func outputSides(o *plan.Output) (before, after *value) {
 	side := func(v cty.Value) *value {
 		out := *unpack(v)
 		out.sensitive = o.Sensitive
-		return out.sealed().optional()
+		return out.completed().optional()
 	}
 	return side(o.Before), side(o.After)
 }

@@ -107,7 +107,7 @@ func isEcho(m member, before, after *value) bool {
 	}
 	old, now, sourceOld, sourceNow := before.get(m.name), after.get(m.name), before.get(source), after.get(source)
 	if now.shape == unknown {
-		return sourceNow.partial
+		return sourceNow.holdsUnknown
 	}
 	return sourceOld.sum != sourceNow.sum && !slices.ContainsFunc(allKeys(old, now), func(key string) bool {
 		was, is := old.get(key).sum, now.get(key).sum

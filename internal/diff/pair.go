@@ -61,9 +61,9 @@ type trait struct {
 const (
 	// identityWeight is how many ordinary traits a name or an ID is worth.
 	identityWeight = 8
-	// crowd is the number of elements above which a trait is too common to suggest a partner. It
+	// maxHolders is the number of elements above which a trait is too common to suggest a partner. It
 	// bounds the pairs that are scored, which keeps pairing near-linear.
-	crowd = 16
+	maxHolders = 16
 )
 
 // Identifies reports whether an attribute of that name usually tells an element from its siblings.
@@ -158,7 +158,7 @@ func alike(olds, news []*value) []match {
 		p := profileOf(v)
 		var partners []int
 		for t := range p.traits {
-			if len(holders[t]) <= crowd {
+			if len(holders[t]) <= maxHolders {
 				partners = append(partners, holders[t]...)
 			}
 		}

@@ -154,7 +154,7 @@ func (c clearer) reportedMembers(s reportSides, old *value, kind shape, all []pl
 			child = c.reported(inner, below[p], p.flags(at))
 		case whole:
 			child = c.compare(p.of(old), inner.after, form{}, p.flags(at))
-		case inner.after.shape == absent || inner.after.partial:
+		case inner.after.shape == absent || inner.after.holdsUnknown:
 			continue // the tree cannot hold an unknown that is no change
 		default:
 			child = c.compare(inner.after, inner.after, form{}, flags{})

@@ -31,8 +31,8 @@ type value struct {
 	items []*value
 
 	sensitive bool
-	// partial says that the value or a part of it is unknown, and guarded that one is sensitive.
-	partial, guarded bool
+	// holdsUnknown and holdsSensitive say so of the value or of any part of it.
+	holdsUnknown, holdsSensitive bool
 	// sum identifies the value as a JSON plan holds it: an unknown is null in a sequence, and left
 	// out of a mapping. It ignores sensitivity.
 	sum digest
@@ -93,12 +93,12 @@ func unpack(v cty.Value) *value {
 			out.items = append(out.items, unpack(element))
 		}
 	}
-	return out.sealed()
+	return out.completed()
 }
 
-// sealed fills in the fields that follow from the others.
-func (v *value) sealed() *value {
-	v.partial, v.guarded = v.shape == unknown, v.sensitive
+// completed fills in the fields that follow from the others.
+func (v *value) completed() *value {
+	v.holdsUnknown, v.holdsSensitive = v.shape == unknown, v.sensitive
 	data := []byte{byte(v.shape)}
 	switch v.shape {
 	case absent, null, unknown:
@@ -116,7 +116,7 @@ func (v *value) sealed() *value {
 		}
 	case sequence, mapping:
 		for i, item := range v.items {
-			v.partial, v.guarded = v.partial || item.partial, v.guarded || item.guarded
+			v.holdsUnknown, v.holdsSensitive = v.holdsUnknown || item.holdsUnknown, v.holdsSensitive || item.holdsSensitive
 			if v.shape == mapping {
 				if item.shape == unknown {
 					continue
@@ -192,7 +192,7 @@ func fromDocument(doc any) *value {
 	default:
 		out.shape = null
 	}
-	return out.sealed()
+	return out.completed()
 }
 
 // present reports whether v is a known value other than null.
@@ -264,17 +264,17 @@ func (v *value) erased() *value {
 		return missing
 	}
 	out := *missing
-	out.sensitive, out.guarded = true, true
+	out.sensitive, out.holdsSensitive = true, true
 	return &out
 }
 
 // exposed returns v with nothing in it sensitive.
 func (v *value) exposed() *value {
-	if !v.guarded {
+	if !v.holdsSensitive {
 		return v
 	}
 	out := v.withItems((*value).exposed)
-	out.sensitive, out.guarded = false, false
+	out.sensitive, out.holdsSensitive = false, false
 	return out
 }
 
@@ -285,7 +285,7 @@ func (v *value) spread() *value {
 	}
 	return v.withItems(func(item *value) *value {
 		out := *item
-		out.sensitive, out.guarded = true, true
+		out.sensitive, out.holdsSensitive = true, true
 		return &out
 	})
 }

@@ -3,9 +3,7 @@ package hint
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -88,53 +86,53 @@ func (v *View) causesOf(c *plan.Cause) []similarCauses {
 
 // write adds the step of a cause and then those of its own causes. A chain goes on at one depth, and
 // only branches are drawn. What feeds a sensitive value is hidden with it.
-func (t *chainWriter) write(c similarCauses, effect *plan.Cause, first, rest string, hidden bool) {
-	t.cut = t.cut || t.room == 0
-	if t.cut {
+func (w *chainWriter) write(c similarCauses, effect *plan.Cause, first, rest string, hidden bool) {
+	w.cut = w.cut || w.room == 0
+	if w.cut {
 		return
 	}
-	t.room--
-	hidden = hidden || c.Kind == plan.ArgumentCause && (t.isSecret(c.Before) || t.isSecret(c.After)) ||
-		c.Kind == plan.ValueCause && t.isSecret(c.After)
-	text, causes := t.sentence(c, effect, hidden), t.causesOf(c.Cause)
-	if t.seen[c.Cause] && len(causes) > 0 {
+	w.room--
+	hidden = hidden || c.Kind == plan.ArgumentCause && (w.isSecret(c.Before) || w.isSecret(c.After)) ||
+		c.Kind == plan.ValueCause && w.isSecret(c.After)
+	text, causes := w.sentence(c, effect, hidden), w.causesOf(c.Cause)
+	if w.seen[c.Cause] && len(causes) > 0 {
 		text += " (see above)"
 		causes = nil
 	}
-	t.seen[c.Cause] = true
-	t.listed = t.listed || !c.Active
-	t.steps = append(t.steps, Step{t.locate(c.At), render.Printable(text), first})
-	if c.Kind == plan.ProviderCause && !t.brief { // its settings hold credentials, whether or not they are marked
-		t.brief = true
-		defer func() { t.brief = false }()
+	w.seen[c.Cause] = true
+	w.listed = w.listed || !c.Active
+	w.steps = append(w.steps, Step{w.locate(c.At), render.Printable(text), first})
+	if c.Kind == plan.ProviderCause && !w.brief { // its settings hold credentials, whether or not they are marked
+		w.brief = true
+		defer func() { w.brief = false }()
 	}
 	for i, next := range causes {
 		switch {
 		case len(causes) == 1:
-			t.write(next, c.Cause, rest, rest, hidden)
+			w.write(next, c.Cause, rest, rest, hidden)
 		case i < len(causes)-1:
-			t.write(next, c.Cause, rest+"├ ", rest+"│ ", hidden)
+			w.write(next, c.Cause, rest+"├ ", rest+"│ ", hidden)
 		default:
-			t.write(next, c.Cause, rest+"└ ", rest+"  ", hidden)
+			w.write(next, c.Cause, rest+"└ ", rest+"  ", hidden)
 		}
 	}
 }
 
-func (t *chainWriter) sentence(c similarCauses, effect *plan.Cause, hidden bool) string {
-	name := t.mask(c.Name)
+func (w *chainWriter) sentence(c similarCauses, effect *plan.Cause, hidden bool) string {
+	name := w.mask(c.Name)
 	switch c.Kind {
 	case plan.ObjectCause:
 		if effect == nil {
-			return t.objectSentence(c)
+			return w.objectSentence(c)
 		}
-		return "because " + t.objectSentence(c)
+		return "because " + w.objectSentence(c)
 	case plan.ArgumentCause:
 		if effect.Kind != plan.ObjectCause || effect.Change != c.Change {
-			name = t.address(c.Change.Addr) + "." + name
+			name = w.address(c.Change.Addr) + "." + name
 		}
-		return "because " + name + t.argumentPredicate(c.Cause, hidden) + more(c.others, " (and %d more like it)")
+		return "because " + name + w.argumentPredicate(c.Cause, hidden) + more(c.others, " (and %d more like it)")
 	case plan.KeyCause:
-		return t.keySentence(c.Cause, name)
+		return w.keySentence(c.Cause, name)
 	case plan.TriggerCause:
 		return "because replace_triggered_by fires"
 	case plan.WaitCause:
@@ -152,17 +150,10 @@ func (t *chainWriter) sentence(c similarCauses, effect *plan.Cause, hidden bool)
 	case plan.UnpredictableCause:
 		return "which comes from " + name + ", whose result is new every time"
 	case plan.ValueCause:
-		return "which comes from " + name + t.valuePredicate(c.Cause, hidden)
+		return "which comes from " + name + w.valuePredicate(c.Cause, hidden)
 	default:
 		return "planls failed to trace this; that is a bug in planls"
 	}
-}
-
-func more(n int, format string) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf(format, n)
 }
 
 var participles = map[plan.Action]string{
@@ -171,7 +162,7 @@ var participles = map[plan.Action]string{
 	plan.CreateThenForget: "replaced", plan.Delete: "destroyed", plan.Forget: "forgotten",
 }
 
-func (t *chainWriter) objectSentence(c similarCauses) string {
+func (w *chainWriter) objectSentence(c similarCauses) string {
 	change := c.Change
 	verb, participle := " is ", participles[change.Action]
 	switch {
@@ -182,14 +173,14 @@ func (t *chainWriter) objectSentence(c similarCauses) string {
 	case c.others > 0:
 		verb = " are "
 	}
-	text := t.address(change.Addr) + more(c.others, " and %d more") + verb + participle
+	text := w.address(change.Addr) + more(c.others, " and %d more") + verb + participle
 	if change.MovedFrom != nil {
-		text += ", and moves from " + t.address(*change.MovedFrom)
+		text += ", and moves from " + w.address(*change.MovedFrom)
 	}
-	if reason := t.reason(c.Cause); reason != "" {
+	if reason := w.reason(c.Cause); reason != "" {
 		text += ": " + reason
 	}
-	if t.plan.IsPending(change) {
+	if w.plan.IsPending(change) {
 		text += " (pending)"
 	}
 	if change.Certainty == plan.Stale {
@@ -198,54 +189,7 @@ func (t *chainWriter) objectSentence(c similarCauses) string {
 	return text
 }
 
-// reason says what about an action none of its causes does.
-func (v *View) reason(c *plan.Cause) string {
-	switch change := c.Change; {
-	case change.Deposed != "":
-		return "it is a deposed object, left over from a replacement that failed"
-	case change.Reason == plan.ReplaceBecauseTainted:
-		return "it is tainted"
-	case change.Reason == plan.ReplaceByRequest:
-		return "-replace asks for it"
-	case change.Reason == plan.ReadBecauseCheckNested:
-		return "it is in a check block"
-	case c.Shifted != nil:
-		return "the counted list has shifted, and " + v.shift(change, c.Shifted)
-	case c.Protected:
-		return "its block is deleted, and with it the prevent_destroy that protected it"
-	case change.Importing != nil:
-		return "it is imported"
-	case len(c.Because) > 0:
-		return ""
-	case v.leavesWithComponent(change) && v.plan.Destroy:
-		return "the whole deployment is"
-	case v.leavesWithComponent(change):
-		return "a removed block claims its component"
-	case change.Action == plan.Delete && v.plan.Destroy:
-		return "-destroy asks for it"
-	case change.Action == plan.Delete:
-		return "its block is not in the configuration"
-	case change.Action == plan.Forget:
-		return "a removed block says so"
-	case c.Added:
-		return "its block is new"
-	case change.Action == plan.Create && v.plan.Verified:
-		return "it did not exist at the last verify"
-	case change.Action == plan.Create:
-		return "state does not have it"
-	}
-	return ""
-}
-
-// shift says whose arguments an instance gets. Within one module instance, their keys tell them apart.
-func (v *View) shift(c, from *plan.Change) string {
-	if c.Addr.Module == from.Addr.Module {
-		return c.Addr.Key.String() + " gets the arguments of " + from.Addr.Key.String()
-	}
-	return v.mask(c.Addr.Module.String() + " gets the arguments of " + from.Addr.Module.String())
-}
-
-func (t *chainWriter) argumentPredicate(c *plan.Cause, hidden bool) string {
+func (w *chainWriter) argumentPredicate(c *plan.Cause, hidden bool) string {
 	verb := " changes"
 	switch {
 	case c.Removed:
@@ -265,22 +209,22 @@ func (t *chainWriter) argumentPredicate(c *plan.Cause, hidden bool) string {
 	case !c.After.IsKnown(), c.Change.Action == plan.Read:
 		return " is " + unknown
 	}
-	return verb + t.values(c, hidden)
+	return verb + w.values(c, hidden)
 }
 
-func (t *chainWriter) valuePredicate(c *plan.Cause, hidden bool) string {
+func (w *chainWriter) valuePredicate(c *plan.Cause, hidden bool) string {
 	gaps := gapsOf(c.After)
 	switch {
 	case len(gaps) > 0 && len(c.Because) == 0 && !c.Edited && strings.HasPrefix(c.Name, gaps[0].Subject):
-		return ", which " + t.mask(gaps[0].Reason)
+		return ", which " + w.mask(gaps[0].Reason)
 	case c.Edited && c.Before != cty.NilVal:
-		return edited(c) + t.values(c, hidden)
-	case len(c.Because) > 0 || c.After == cty.NilVal || t.brief:
+		return edited(c) + w.values(c, hidden)
+	case len(c.Because) > 0 || c.After == cty.NilVal || w.brief:
 		return edited(c)
 	case hidden:
 		return ", a sensitive value" + edited(c)
 	}
-	return " = " + render.Now(t.compare(cty.NilVal, c.After), valueRoom) + edited(c)
+	return " = " + render.Now(w.compare(cty.NilVal, c.After), valueRoom) + edited(c)
 }
 
 func edited(c *plan.Cause) string {
@@ -294,14 +238,14 @@ func edited(c *plan.Cause) string {
 }
 
 // values returns how a value changes, after a colon.
-func (t *chainWriter) values(c *plan.Cause, hidden bool) string {
-	if t.brief || c.After == cty.NilVal {
+func (w *chainWriter) values(c *plan.Cause, hidden bool) string {
+	if w.brief || c.After == cty.NilVal {
 		return ""
 	}
 	if hidden {
 		return " (sensitive)"
 	}
-	n := t.compare(c.Before, c.After)
+	n := w.compare(c.Before, c.After)
 	if n == nil || n.Op == diff.Keep {
 		return ""
 	}
@@ -315,7 +259,7 @@ func (t *chainWriter) values(c *plan.Cause, hidden bool) string {
 	return ": " + text
 }
 
-func (t *chainWriter) keySentence(c *plan.Cause, name string) string {
+func (w *chainWriter) keySentence(c *plan.Cause, name string) string {
 	subject := c.Repetition
 	if c.Edited {
 		subject += ", which is edited,"
@@ -334,53 +278,41 @@ func (t *chainWriter) keySentence(c *plan.Cause, name string) string {
 	}
 }
 
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-// mask hides the secrets in a name, whose keys may be copies of short ones.
-func (v *View) mask(name string) string {
-	return v.plan.Secrets.Mask(quoted.ReplaceAllStringFunc(name, func(literal string) string {
-		if key, err := strconv.Unquote(literal); err == nil && v.plan.Secrets.Has(key) {
-			return "…"
-		}
-		return literal
-	}))
-}
-
 // position returns a place as file:line.
-func (t *chainWriter) position(at source.Range) string {
+func (w *chainWriter) position(at source.Range) string {
 	if at.File == nil {
 		return ""
 	}
 	line, _ := at.Position()
-	return fmt.Sprintf("%s:%d", render.Printable(source.Relative(t.dir, at.File.Path)), line)
+	return fmt.Sprintf("%s:%d", render.Printable(source.Relative(w.dir, at.File.Path)), line)
 }
 
 // explainChanges tells the chain of each change, but only once for instances of one block that have
 // the same action and sources.
-func (t *chainWriter) explainChanges(changes []*plan.Change) {
+func (w *chainWriter) explainChanges(changes []*plan.Change) {
 	var roots []similarCauses
 	for _, change := range changes {
-		c := t.plan.Causes.Of(change)
+		c := w.plan.Causes.Of(change)
 		i := slices.IndexFunc(roots, func(other similarCauses) bool {
 			return other.At == c.At && render.Verdict(other.Change) == render.Verdict(change) && other.Change.Reason == change.Reason &&
-				t.plan.IsPending(other.Change) == t.plan.IsPending(change) &&
+				w.plan.IsPending(other.Change) == w.plan.IsPending(change) &&
 				slices.EqualFunc(other.Sources, c.Sources, func(a, b *plan.Source) bool { return a.At == b.At })
 		})
 		switch {
 		case i >= 0:
 			roots[i].others++
-		case len(roots) <= t.room:
+		case len(roots) <= w.room:
 			roots = append(roots, similarCauses{Cause: c})
 		}
 	}
 	slices.SortStableFunc(roots, func(a, b similarCauses) int {
-		return slices.Index(byWeight, actionOf(a.Change)) - slices.Index(byWeight, actionOf(b.Change))
+		return cmp.Compare(weight(actionOf(a.Change)), weight(actionOf(b.Change)))
 	})
 	for i, root := range roots {
-		if i > 0 && !t.cut {
-			t.steps = append(t.steps, Step{})
+		if i > 0 && !w.cut {
+			w.steps = append(w.steps, Step{})
 		}
-		t.write(root, nil, "", "", false)
+		w.write(root, nil, "", "", false)
 	}
 }
 
@@ -388,16 +320,16 @@ const inputsNote = "Where no step is edited, the inputs are listed: state does n
 	"and they are the same in the revision that your work starts from."
 
 // String returns the steps as lines that begin with their places.
-func (t *chainWriter) String() string {
+func (w *chainWriter) String() string {
 	width := 0
-	for _, step := range t.steps {
-		width = max(width, length(t.position(step.At)))
+	for _, step := range w.steps {
+		width = max(width, length(w.position(step.At)))
 	}
 	var out strings.Builder
-	for _, step := range t.steps {
-		out.WriteString(strings.TrimRight(fmt.Sprintf("%-*s  %s%s", width, t.position(step.At), step.branch, step.Text), " ") + "\n")
+	for _, step := range w.steps {
+		out.WriteString(strings.TrimRight(fmt.Sprintf("%-*s  %s%s", width, w.position(step.At), step.branch, step.Text), " ") + "\n")
 	}
-	if t.cut {
+	if w.cut {
 		out.WriteString("… and more\n")
 	}
 	return out.String()

@@ -39,12 +39,12 @@ func (v *View) deletedBlockOf(module addr.Module, name string) *deletedBlock {
 		atCall = found && call.Header == at
 	}
 	blocks := v.deleted[at.File.Path]
-	if i := slices.IndexFunc(blocks, func(g *deletedBlock) bool { return g.at == at && g.atCall == atCall }); i >= 0 {
+	if i := slices.IndexFunc(blocks, func(block *deletedBlock) bool { return block.at == at && block.atCall == atCall }); i >= 0 {
 		return blocks[i]
 	}
-	g := &deletedBlock{at: at, atCall: atCall}
-	v.deleted[at.File.Path] = append(blocks, g)
-	return g
+	block := &deletedBlock{at: at, atCall: atCall}
+	v.deleted[at.File.Path] = append(blocks, block)
+	return block
 }
 
 // call returns the block that calls a module other than the root.
@@ -79,11 +79,11 @@ func (v *View) deletedLike(path string, others []*plan.Resource) []*plan.Resourc
 }
 
 // deletedBlockHint names what was deleted, since the line that it stands on belongs to something else.
-func (v *View) deletedBlockHint(g *deletedBlock) Hint {
+func (v *View) deletedBlockHint(block *deletedBlock) Hint {
 	var names []string
-	for _, r := range g.resources {
+	for _, r := range block.resources {
 		name := r.Block.String()
-		if r.Block.Resource.Mode == addr.Pulumi && len(g.resources) > 1 {
+		if r.Block.Resource.Mode == addr.Pulumi && len(block.resources) > 1 {
 			name = r.Block.Resource.Name // their types leave no room for a second
 		}
 		for m := r.Block.Module; !m.IsRoot(); m = m.Parent() {
@@ -95,28 +95,28 @@ func (v *View) deletedBlockHint(g *deletedBlock) Hint {
 			names = append(names, name)
 		}
 	}
-	for _, o := range g.outputs {
+	for _, o := range block.outputs {
 		names = append(names, "output."+o.Name)
 	}
-	t := v.tally(g.resources)
-	h := deletedLabel(g, t, strings.Join(names, ", "))
-	h.basis = &basis{kind: deletedHint, tally: t, detail: strings.Join(names, ", "), deleted: g.resources, outputs: g.outputs}
+	t := v.tally(block.resources)
+	h := deletedLabel(block, t, strings.Join(names, ", "))
+	h.basis = &basis{kind: deletedHint, tally: t, detail: strings.Join(names, ", "), deleted: block.resources, outputs: block.outputs}
 	return h
 }
 
-func deletedLabel(g *deletedBlock, t tally, names string) Hint {
+func deletedLabel(block *deletedBlock, t tally, names string) Hint {
 	switch {
-	case len(g.resources) == 0:
-		own := slices.ContainsFunc(g.outputs, func(o *plan.Output) bool { return !o.Pending })
-		return Hint{At: g.at, Action: Update, Certainty: g.outputs[0].Certainty, Pending: !own, label: fit("- remove " + names)}
+	case len(block.resources) == 0:
+		own := slices.ContainsFunc(block.outputs, func(o *plan.Output) bool { return !o.Pending })
+		return Hint{At: block.at, Action: Update, Certainty: block.outputs[0].Certainty, Pending: !own, label: fit("- remove " + names)}
 	case len(t.groups) == 0:
-		return t.hint(g.at, join("deferred", names))
+		return t.hint(block.at, join("deferred", names))
 	case t.instances == 1:
-		return t.hint(g.at, withDoubt(t.groups[0].verdict, t.groups[0].assumed)+" "+names)
+		return t.hint(block.at, withDoubt(t.groups[0].verdict, t.groups[0].assumed)+" "+names)
 	}
 	var parts []string
 	for _, group := range t.groups {
 		parts = append(parts, fmt.Sprintf("%s %d", withDoubt(group.verdict, group.assumed), group.count)+group.qualifier(t.isPending()))
 	}
-	return t.hint(g.at, join(append(parts, names)...))
+	return t.hint(block.at, join(append(parts, names)...))
 }

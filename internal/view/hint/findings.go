@@ -2,11 +2,8 @@ package hint
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
@@ -75,7 +72,7 @@ type foundFindings struct {
 
 func (v *View) find(problems []source.Problem, dataDir string) []Finding {
 	installed := func(r source.Range) bool {
-		return r.File != nil && dataDir != "" && strings.HasPrefix(r.File.Path, dataDir+string(filepath.Separator))
+		return r.File != nil && source.Within(r.File.Path, dataDir)
 	}
 	var findings []Finding
 	atCall := func(original int, module addr.Module) {
@@ -188,55 +185,4 @@ func (v *View) danger(action Action, changes []*plan.Change, stale bool) Finding
 	f.Message = plainText(lines)
 	v.trace(&f, changes)
 	return f
-}
-
-// list joins the first few of so many names.
-func list(names []string, total int) string {
-	if total > len(names) {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return names[0]
-}
-
-var reasons = map[plan.Reason]string{
-	plan.ReplaceBecauseTainted:         "tainted",
-	plan.ReplaceByRequest:              "as requested",
-	plan.ReplaceByTriggers:             "replace_triggered_by",
-	plan.DeleteBecauseNoResourceConfig: "not in the configuration",
-	plan.DeleteBecauseWrongRepetition:  "count or for_each was added or removed",
-	plan.DeleteBecauseCountIndex:       "out of range for count",
-	plan.DeleteBecauseEachKey:          "no longer in for_each",
-	plan.DeleteBecauseNoModule:         "the module instance is not in the configuration",
-	plan.DeleteBecauseNoMoveTarget:     "moved to an address that is not in the configuration",
-	plan.DeleteBecauseEnabledFalse:     "not enabled",
-}
-
-// because returns the causes of some changes. It names only attributes, since a key may be a secret.
-func because(changes []*plan.Change) string {
-	var causes, attributes []string
-	add := func(to *[]string, text string) {
-		if text != "" && !slices.Contains(*to, text) {
-			*to = append(*to, text)
-		}
-	}
-	for _, c := range changes {
-		add(&causes, reasons[c.Reason])
-		if c.Deposed != "" {
-			add(&causes, "a deposed object")
-		}
-		for _, path := range c.ReplacePaths {
-			if len(path) > 0 {
-				step, _ := path[0].(cty.GetAttrStep)
-				add(&attributes, step.Name)
-			}
-		}
-	}
-	if len(attributes) > 0 {
-		slices.Sort(attributes)
-		causes = append(causes, "forced by "+list(attributes[:min(len(attributes), maxNamed)], len(attributes)))
-	}
-	return strings.Join(causes, "; ")
 }

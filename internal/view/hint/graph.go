@@ -74,89 +74,89 @@ func (v *View) newGraphBuilder() *graphBuilder {
 }
 
 func (v *View) chainGraph(changes []*plan.Change) Graph {
-	d := v.newGraphBuilder()
+	b := v.newGraphBuilder()
 	for _, c := range changes {
-		d.draw(v.plan.Causes.Of(c))
+		b.draw(v.plan.Causes.Of(c))
 	}
 	if len(changes) > 0 {
-		d.Title = render.Printable("What leads to " + v.address(changes[0].Addr) + more(len(changes)-1, " and %d more"))
+		b.Title = render.Printable("What leads to " + v.address(changes[0].Addr) + more(len(changes)-1, " and %d more"))
 	}
-	return d.Graph
+	return b.Graph
 }
 
 func (v *View) cascadeGraph(impacts []*impact) Graph {
-	d := v.drawCascades(impacts, nil, nil)
+	b := v.drawCascades(impacts, nil, nil)
 	if len(impacts) == 1 {
-		d.Title = render.Printable(v.mask(impacts[0].title()))
+		b.Title = render.Printable(v.mask(impacts[0].title()))
 	} else if len(impacts) > 1 {
-		d.Title = fmt.Sprintf("What follows from %d sources", len(impacts))
+		b.Title = fmt.Sprintf("What follows from %d sources", len(impacts))
 	}
-	return d.Graph
+	return b.Graph
 }
 
 // drawCascades draws all that some cascades reach, and some more changes and sources.
 func (v *View) drawCascades(impacts []*impact, more []*plan.Change, sources []source.Range) *graphBuilder {
-	d := v.newGraphBuilder()
-	d.within, d.sources = map[*plan.Change]bool{}, map[source.Range]bool{}
+	b := v.newGraphBuilder()
+	b.within, b.sources = map[*plan.Change]bool{}, map[source.Range]bool{}
 	for _, at := range sources {
-		d.sources[at] = true
+		b.sources[at] = true
 	}
 	var changes []*plan.Change
 	for _, m := range impacts {
-		d.sources[m.at] = true
+		b.sources[m.at] = true
 		for _, reach := range m.Reached {
 			changes = append(changes, reach.Changes...)
 		}
 	}
 	changes = append(changes, more...)
 	for _, c := range changes {
-		d.within[c] = true
+		b.within[c] = true
 	}
 	for _, c := range changes {
-		d.draw(v.plan.Causes.Of(c))
+		b.draw(v.plan.Causes.Of(c))
 	}
-	return d
+	return b
 }
 
 // draw returns the node of a cause or, if it has none, the nearest nodes that lead to it.
-func (d *graphBuilder) draw(c *plan.Cause) []int {
-	if nearest, known := d.nearest[c]; known {
+func (b *graphBuilder) draw(c *plan.Cause) []int {
+	if nearest, known := b.nearest[c]; known {
 		return nearest
 	}
-	d.path = append(d.path, c)
-	defer func() { d.path = d.path[:len(d.path)-1] }()
-	starts := c.Source != nil && (d.within == nil || d.sources[d.locate(c.Source.At)])
+	b.path = append(b.path, c)
+	defer func() { b.path = b.path[:len(b.path)-1] }()
+	starts := c.Source != nil && (b.within == nil || b.sources[b.locate(c.Source.At)])
 	var nearest []int
 	switch isInstance := c.Kind == plan.ObjectCause || c.Kind == plan.ArgumentCause; {
-	case isInstance && (d.within == nil || d.within[c.Change]):
-		nearest = []int{d.instance(c.Change)}
-		d.Nodes[nearest[0]].Source = d.Nodes[nearest[0]].Source || starts
-		d.connect(c, nearest[0])
+	case isInstance && (b.within == nil || b.within[c.Change]):
+		nearest = []int{b.instance(c.Change)}
+		b.Nodes[nearest[0]].Source = b.Nodes[nearest[0]].Source || starts
+		b.connect(c, nearest[0])
 	case c.Kind == plan.KeyCause && c.Change != nil && c.At.Name == c.Change.Addr.Resource.String():
-		i := d.instance(c.Change)
-		d.Nodes[i].Source = d.Nodes[i].Source || starts
-		d.connect(c, i)
-	case starts || d.within == nil && (c.Kind == plan.ValueCause || c.Kind == plan.FileCause):
-		nearest = []int{d.input(c, starts)}
-		d.connect(c, nearest[0])
+		i := b.instance(c.Change)
+		b.Nodes[i].Source = b.Nodes[i].Source || starts
+		b.connect(c, i)
+	case starts || b.within == nil && (c.Kind == plan.ValueCause || c.Kind == plan.FileCause):
+		nearest = []int{b.input(c, starts)}
+		b.connect(c, nearest[0])
 	default:
 		for _, next := range c.Because {
-			for _, i := range d.draw(next) {
+			for _, i := range b.draw(next) {
 				nearest = appendNew(nearest, i)
 			}
 		}
 	}
-	d.nearest[c] = nearest
+	b.nearest[c] = nearest
 	return nearest
 }
 
 // connect adds the edges from what leads to a cause.
-func (d *graphBuilder) connect(c *plan.Cause, to int) {
+func (b *graphBuilder) connect(c *plan.Cause, to int) {
 	for _, next := range c.Because {
 		var label string
 		switch {
 		case c.Kind == plan.ArgumentCause:
-			label = render.Printable(d.mask(c.Name))
+			label = render.Printable(b.mask(c.Name))
 		case c.Kind == plan.KeyCause:
 			label = c.Repetition
 		case next.Kind == plan.KeyCause:
@@ -166,37 +166,37 @@ func (d *graphBuilder) connect(c *plan.Cause, to int) {
 		case next.Kind == plan.WaitCause:
 			label = next.Name
 		}
-		for _, from := range d.draw(next) {
-			if from != to && !d.edges[[2]int{from, to}] {
-				d.edges[[2]int{from, to}] = true
-				d.Edges = append(d.Edges, Edge{from, to, label})
+		for _, from := range b.draw(next) {
+			if from != to && !b.edges[[2]int{from, to}] {
+				b.edges[[2]int{from, to}] = true
+				b.Edges = append(b.Edges, Edge{from, to, label})
 			}
 		}
 	}
 }
 
-func (d *graphBuilder) node(id nodeID, build func() *Node) int {
-	i, known := d.nodes[id]
+func (b *graphBuilder) node(id nodeID, build func() *Node) int {
+	i, known := b.nodes[id]
 	if !known {
-		i = len(d.Nodes)
-		d.nodes[id] = i
-		d.Nodes = append(d.Nodes, build())
+		i = len(b.Nodes)
+		b.nodes[id] = i
+		b.Nodes = append(b.Nodes, build())
 	}
 	return i
 }
 
-func (d *graphBuilder) instance(c *plan.Change) int {
+func (b *graphBuilder) instance(c *plan.Change) int {
 	block, verdict := c.Addr.Block(), withDoubt(render.Verdict(c), assumed(c))
 	var share pendingShare
-	share.add(d.plan, c)
-	i := d.node(nodeID{block: block, verdict: verdict, pending: share.isWhole()}, func() *Node {
+	share.add(b.plan, c)
+	i := b.node(nodeID{block: block, verdict: verdict, pending: share.isWhole()}, func() *Node {
 		return &Node{
-			Label: render.Printable(d.address(c.Addr)), Detail: verdict + share.suffix(), Action: actionOf(c), Pending: share.isWhole(),
-			Certainty: certainty(assumed(c), c.Certainty == plan.Stale), At: d.anchor(block.Module, block.Resource.String()),
+			Label: render.Printable(b.address(c.Addr)), Detail: verdict + share.suffix(), Action: actionOf(c), Pending: share.isWhole(),
+			Certainty: certainty(assumed(c), c.Certainty == plan.Stale), At: b.anchor(block.Module, block.Resource.String()),
 		}
 	})
-	if n := d.Nodes[i]; !d.counted[c] {
-		d.counted[c] = true
+	if n := b.Nodes[i]; !b.counted[c] {
+		b.counted[c] = true
 		n.Count++
 		if n.Count > 1 {
 			n.Label = block.String()
@@ -206,16 +206,16 @@ func (d *graphBuilder) instance(c *plan.Change) int {
 	return i
 }
 
-func (d *graphBuilder) input(c *plan.Cause, starts bool) int {
+func (b *graphBuilder) input(c *plan.Cause, starts bool) int {
 	at, name := c.At, c.Name
 	if starts {
 		at, name = c.Source.At, c.Source.Name
 	}
-	return d.node(nodeID{input: at}, func() *Node {
-		n := &Node{Label: render.Printable(d.mask(name)), Source: starts, At: d.locate(at)}
+	return b.node(nodeID{input: at}, func() *Node {
+		n := &Node{Label: render.Printable(b.mask(name)), Source: starts, At: b.locate(at)}
 		switch {
-		case c.Edited && c.Before != cty.NilVal && c.After != cty.NilVal && !d.feedsSecret():
-			if change := d.compare(c.Before, c.After); change != nil {
+		case c.Edited && c.Before != cty.NilVal && c.After != cty.NilVal && !b.feedsSecret():
+			if change := b.compare(c.Before, c.After); change != nil {
 				n.Detail = render.Printable(describe(change, targetLength))
 			}
 		case c.Edited:
@@ -227,6 +227,6 @@ func (d *graphBuilder) input(c *plan.Cause, starts bool) int {
 
 // feedsSecret reports whether the cause that is being drawn, or one that it leads to, is sensitive
 // or is a provider block.
-func (d *graphBuilder) feedsSecret() bool {
-	return slices.ContainsFunc(d.path, func(c *plan.Cause) bool { return c.Kind == plan.ProviderCause || d.isSecret(c.After) })
+func (b *graphBuilder) feedsSecret() bool {
+	return slices.ContainsFunc(b.path, func(c *plan.Cause) bool { return c.Kind == plan.ProviderCause || b.isSecret(c.After) })
 }

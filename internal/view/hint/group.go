@@ -38,9 +38,9 @@ type Group struct {
 type member struct {
 	Member
 	name string // printable
-	// file is this member's version of the file in question, and drift leads from that to the group's.
+	// file is this member's version of the file in question, and remap leads from that to the group's.
 	file  *source.File
-	drift *drift
+	remap *remap
 }
 
 // planned reports whether totals count the member.
@@ -69,7 +69,7 @@ func NewGroup(members []Member) *Group {
 			g.holder = m
 			g.version = own
 		}
-		m.drift = driftBetween(own, g.version)
+		m.remap = remapBetween(own, g.version)
 	}
 	return g
 }

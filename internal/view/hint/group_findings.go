@@ -33,7 +33,7 @@ func (g *Group) Findings() []Finding {
 	}
 	var all []*sharedFinding
 	seen := map[findingKey]*sharedFinding{}
-	files := newestFiles{group: g, byPath: map[string]*version{}, drifts: map[*source.File]*drift{}}
+	files := newestFiles{group: g, byPath: map[string]*version{}, remaps: map[*source.File]*remap{}}
 	for _, m := range g.members {
 		for _, f := range g.findingsOf(m) {
 			f.At = files.follow(m, f.At)
@@ -135,23 +135,23 @@ func versionIn(m *member, path string) *source.File {
 type newestFiles struct {
 	group  *Group
 	byPath map[string]*version
-	drifts map[*source.File]*drift
+	remaps map[*source.File]*remap
 }
 
 func (n newestFiles) follow(m *member, at source.Range) source.Range {
 	if at.File == nil {
 		return at
 	}
-	d := m.drift
+	d := m.remap
 	if at.File != m.file {
-		if n.drifts[at.File] == nil {
+		if n.remaps[at.File] == nil {
 			own := &version{file: at.File}
 			if versionIn(m, at.File.Path) == at.File {
 				own.source = m.View.plan.Source
 			}
-			n.drifts[at.File] = driftBetween(own, n.newest(own))
+			n.remaps[at.File] = remapBetween(own, n.newest(own))
 		}
-		d = n.drifts[at.File]
+		d = n.remaps[at.File]
 	}
 	moved, _ := d.follow(at)
 	return moved

@@ -69,9 +69,9 @@ func (g *Group) spots(from, to int) []*spot {
 		if m.file == nil || !m.planned() && m != g.members[0] {
 			continue
 		}
-		first, last := m.drift.cover(from, to)
+		first, last := m.remap.cover(from, to)
 		for _, h := range append(m.View.rememberedHints(m.Path, first, last), g.feedingHints(m, first, last)...) {
-			at, kept := m.drift.follow(h.At)
+			at, kept := m.remap.follow(h.At)
 			if !kept && h.kind() != deletedHint || h.kind() == deploymentHint {
 				continue
 			}
@@ -213,7 +213,7 @@ func argumentLabel(s *spot, worst part, changing, total int) string {
 // have the same, and it fits the room.
 func blockLabel(s *spot, total, room int) string {
 	type sum struct {
-		group
+		verdictCount
 		members []*member
 	}
 	var sums []*sum

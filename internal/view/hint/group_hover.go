@@ -37,7 +37,7 @@ func (g *Group) Hover(offset int) (markdown string, at source.Range) {
 	}
 	hovers := g.hovers(offset)
 	if i := slices.IndexFunc(hovers, func(h memberHover) bool { return h.at.File != nil }); i >= 0 {
-		at, _ = hovers[i].member.drift.follow(hovers[i].at)
+		at, _ = hovers[i].member.remap.follow(hovers[i].at)
 	}
 	if !g.shared() {
 		markdown, at = g.holder.View.Hover(g.holder.Path, offset)
@@ -66,7 +66,7 @@ func (g *Group) hovers(offset int) []memberHover {
 		if m.file == nil || !m.planned() && m != g.members[0] {
 			continue
 		}
-		own, kept := m.drift.back(offset)
+		own, kept := m.remap.back(offset)
 		if !kept {
 			continue
 		}
@@ -93,6 +93,7 @@ func (g *Group) hovers(offset int) []memberHover {
 	return all
 }
 
+// foundHover is an answer of hoverAt with its arguments. It is immutable.
 type foundHover struct {
 	path   string
 	offset int
@@ -164,7 +165,7 @@ func valueList(texts buckets) string {
 	if len(texts) == 0 {
 		return ""
 	}
-	return fenced("hcl", lines.String()+more(max(len(texts)-valueRows, 0), "# … and %d more\n"))
+	return render.CodeBlock("hcl", lines.String()+more(max(len(texts)-valueRows, 0), "# … and %d more\n"))
 }
 
 // titled puts the names of its units above each text.

@@ -292,7 +292,7 @@ func (g *Group) readersHover(owner *member, outputs []*plan.Output) string {
 	}
 	text := "**Read by " + render.EscapeMarkdown(nameList(readers)) + "**"
 	if len(places) > 0 {
-		text += render.EscapeMarkdown(" at " + list(places[:min(len(places), maxUnits)], len(places)))
+		text += render.EscapeMarkdown(" at " + listFirst(places, maxUnits))
 	}
 	return paragraphs(text, g.reach(outputIDs(owner, outputs)).hover())
 }

@@ -104,7 +104,7 @@ func (g *Group) WhyAt(offset int) *Explanation {
 		if m.file == nil {
 			return s
 		}
-		own, kept := m.drift.back(offset)
+		own, kept := m.remap.back(offset)
 		if !kept {
 			return s
 		}

@@ -14,8 +14,8 @@ import (
 
 // A tally counts the changes of some blocks by verdict.
 type tally struct {
-	groups    []group // the most severe first
-	instances int     // unchanged ones included
+	groups    []verdictCount // the most severe first
+	instances int            // unchanged ones included
 	deferred  string
 	gap       string // the first thing that a counted change rests on and planls lacks
 	stale     bool
@@ -25,7 +25,8 @@ type tally struct {
 	destroyed string
 }
 
-type group struct {
+// A verdictCount is the changes of a tally that have one verdict.
+type verdictCount struct {
 	verdict string
 	action  Action
 	assumed bool
@@ -34,7 +35,7 @@ type group struct {
 }
 
 // isLike reports whether two groups differ only in their counts.
-func (g group) isLike(other group) bool {
+func (g verdictCount) isLike(other verdictCount) bool {
 	return g.verdict == other.verdict && g.assumed == other.assumed && g.pending == other.pending
 }
 
@@ -53,9 +54,7 @@ func (v *View) tally(resources []*plan.Resource) tally {
 	}
 	t.gap = v.plan.Secrets.Mask(t.gap)
 	t.deferred = v.plan.Secrets.Mask(t.deferred)
-	slices.SortStableFunc(t.groups, func(a, b group) int {
-		return cmp.Compare(slices.Index(byWeight, a.action), slices.Index(byWeight, b.action))
-	})
+	slices.SortStableFunc(t.groups, func(a, b verdictCount) int { return cmp.Compare(weight(a.action), weight(b.action)) })
 	return t
 }
 
@@ -71,8 +70,8 @@ func (t *tally) addUnknownInstances(r *plan.Resource) {
 	if t.gap == "" && len(r.Gaps) > 0 {
 		t.gap = firstGap(r.Gaps)
 	}
-	if !slices.ContainsFunc(t.groups, func(g group) bool { return g.verdict == mayCreate }) {
-		t.groups = append(t.groups, group{verdict: mayCreate, action: Create, assumed: true})
+	if !slices.ContainsFunc(t.groups, func(g verdictCount) bool { return g.verdict == mayCreate }) {
+		t.groups = append(t.groups, verdictCount{verdict: mayCreate, action: Create, assumed: true})
 	}
 }
 
@@ -90,7 +89,7 @@ func (t *tally) count(c *plan.Change) {
 	for _, id := range c.Awaits {
 		t.awaits = appendNew(t.awaits, id)
 	}
-	one := group{verdict: verdict, action: actionOf(c), assumed: assumed(c), pending: c.Pending, count: 1}
+	one := verdictCount{verdict: verdict, action: actionOf(c), assumed: assumed(c), pending: c.Pending, count: 1}
 	if i := slices.IndexFunc(t.groups, one.isLike); i >= 0 {
 		t.groups[i].count++
 	} else {
@@ -123,13 +122,6 @@ func actionOf(c *plan.Change) Action {
 	default:
 		return Move
 	}
-}
-
-func withDoubt(text string, doubt bool) string {
-	if doubt && !strings.HasPrefix(text, "?") {
-		return "? " + text
-	}
-	return text
 }
 
 // hints returns the hint of a declaration's header, if it has one. Without a detail to explain the
@@ -181,14 +173,6 @@ func (t tally) hint(at source.Range, label string) Hint {
 	return h
 }
 
-// onceApplied is empty if nothing is awaited.
-func onceApplied(awaits []string) string {
-	if len(awaits) == 0 {
-		return ""
-	}
-	return render.OnceApplied(awaits)
-}
-
 func certainty(doubt, stale bool) plan.Certainty {
 	switch {
 	case stale:
@@ -198,31 +182,6 @@ func certainty(doubt, stale bool) plan.Certainty {
 	default:
 		return plan.Planned
 	}
-}
-
-// circumstance says what about a change neither its verdict nor any attribute shows.
-func (v *View) circumstance(c *plan.Change) string {
-	switch {
-	case c.Deposed != "":
-		return "deposed object"
-	case c.Reason == plan.ReplaceBecauseTainted:
-		return "tainted"
-	case c.Reason == plan.ReplaceByTriggers:
-		return "replace_triggered_by"
-	case c.Reason == plan.ReplaceByRequest:
-		return "as requested"
-	case c.Reason == plan.ReadBecauseConfigUnknown, c.Reason == plan.ReadBecauseDependencyPending:
-		return "during apply"
-	case c.Importing != nil && actionOf(c) != Import:
-		return "after import"
-	case c.MovedFrom != nil && actionOf(c) != Move:
-		return "moved from " + v.address(*c.MovedFrom)
-	case c.MovedFrom != nil:
-		return "from " + v.address(*c.MovedFrom)
-	case c.AtBase != nil && c.AtBase.Action == c.Action:
-		return "alters a pending change"
-	}
-	return ""
 }
 
 func (v *View) outputHints(d source.Declaration, o *plan.Output) []Hint {

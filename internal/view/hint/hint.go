@@ -143,7 +143,7 @@ type View struct {
 	found atomic.Pointer[foundFindings]
 	// hinted is the last answer of Hints to a Group.
 	hinted atomic.Pointer[foundHints]
-	// hovered is the same for hovers.
+	// hovered is the last hover that a Group asked for.
 	hovered atomic.Pointer[foundHover]
 }
 

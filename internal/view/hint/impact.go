@@ -216,16 +216,7 @@ func (v *View) impactHover(m *impact) string {
 	if m.stale {
 		title += " · stale"
 	}
-	return title + "\n\n" + fenced("text", lines.String()+more(omitted, "… and %d more\n"))
-}
-
-// fenced returns lines as a block of code, which nothing in them can end.
-func fenced(language, lines string) string {
-	fence := "```"
-	for strings.Contains(lines, fence) {
-		fence += "`"
-	}
-	return fence + language + "\n" + lines + fence
+	return title + "\n\n" + render.CodeBlock("text", lines.String()+more(omitted, "… and %d more\n"))
 }
 
 // leadWithCascades puts a finding for the source of each cascade before the others. Where the source is a block

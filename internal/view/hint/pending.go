@@ -31,11 +31,11 @@ func notesOf(d source.Declaration, outline []source.Part, c *plan.Change, secret
 
 // isPending reports whether a tally has changes, and the base has them all.
 func (t tally) isPending() bool {
-	return len(t.groups) > 0 && t.deferred == "" && !slices.ContainsFunc(t.groups, func(g group) bool { return !g.pending })
+	return len(t.groups) > 0 && t.deferred == "" && !slices.ContainsFunc(t.groups, func(g verdictCount) bool { return !g.pending })
 }
 
 // qualifier follows the verdict and the count of a group. A hint that is pending as a whole says so only once, at its end.
-func (g group) qualifier(allPending bool) string {
+func (g verdictCount) qualifier(allPending bool) string {
 	if g.pending && !allPending {
 		return " pending"
 	}

@@ -10,14 +10,6 @@ import (
 	"planls/internal/view/render"
 )
 
-// ParseAddress reads the address of what may be in a plan, be that a stack's or a module's.
-func ParseAddress(p *plan.Plan, text string) (addr.Target, error) {
-	if p.Stack != nil && (strings.HasPrefix(text, "component.") || strings.HasPrefix(text, "stack.")) {
-		return addr.ParseStackTarget(text)
-	}
-	return addr.ParseTarget(text)
-}
-
 // inStack reports whether a declaration is a stack's own, and not in a component's module.
 func (v *View) inStack(d source.Declaration) bool {
 	if v.plan.Stack == nil || len(d.Modules) == 0 {

@@ -178,8 +178,8 @@ func (v *View) outputEntries(outputs []*plan.Output) []*Entry {
 			continue
 		}
 		name := "output." + o.Name
-		e := &Entry{ID: name, Label: render.Printable(o.Name), Action: Update, Certainty: o.Certainty, At: v.anchor(addr.Root,
-			name), Output: o}
+		e := &Entry{ID: name, Label: render.Printable(o.Name), Action: Update, Certainty: o.Certainty, Output: o}
+		e.At = v.anchor(addr.Root, name)
 		switch o.Action {
 		case plan.Create:
 			e.Action = Create

@@ -25,7 +25,8 @@ const (
 	valueRows  = 20
 )
 
-var holder = &schema.Block{Attributes: map[string]*schema.Attribute{"value": {Type: cty.DynamicPseudoType, Optional: true}}}
+// oneValue is the schema of an object that holds any value, since package diff compares only objects and outputs.
+var oneValue = &schema.Block{Attributes: map[string]*schema.Attribute{"value": {Type: cty.DynamicPseudoType, Optional: true}}}
 
 // compare returns the masked change between two values, of which the first may be cty.NilVal. It
 // returns nil if both are null.
@@ -39,7 +40,7 @@ func (v *View) compare(before, after cty.Value) *diff.Node {
 		}
 		return cty.ObjectVal(map[string]cty.Value{"value": value})
 	}
-	return diff.Clear(&plan.Change{Action: plan.Update, Schema: holder, Before: wrap(before), After: wrap(after)},
+	return diff.Clear(&plan.Change{Action: plan.Update, Schema: oneValue, Before: wrap(before), After: wrap(after)},
 		v.plan.Secrets.InSource()).Child("value")
 }
 
@@ -97,9 +98,9 @@ func (v *View) valueHover(path string, offset int) (string, source.Range) {
 	if reading.More {
 		lines = append(lines, "…")
 	}
-	text := fenced("hcl", plainText(lines)+"\n")
+	text := render.CodeBlock("hcl", plainText(lines)+"\n")
 	if len(waits) > 0 {
-		text += "\n\n" + render.EscapeMarkdown("Waits for "+list(waits[:min(len(waits), maxNamed)], len(waits))+".")
+		text += "\n\n" + render.EscapeMarkdown("Waits for "+listFirst(waits, maxNamed)+".")
 	}
 	for _, gap := range gaps[:min(len(gaps), maxNamed)] {
 		text += "\n\n" + render.EscapeMarkdown("Assumed: "+v.explain(gap))

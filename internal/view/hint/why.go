@@ -176,7 +176,7 @@ func (v *View) whyHover(resources []*plan.Resource) string {
 	}
 	t := v.newChainWriter(hoverSteps)
 	t.explainChanges(changes)
-	text := "**Why**\n\n" + fenced("text", t.String())
+	text := "**Why**\n\n" + render.CodeBlock("text", t.String())
 	if t.listed {
 		text += "\n\n" + render.EscapeMarkdown(inputsNote)
 	}
@@ -212,7 +212,7 @@ func (v *View) trace(f *Finding, changes []*plan.Change) {
 		}
 	}
 	if len(sources) > 0 {
-		notes = append(notes, "It follows from "+list(sources[:min(len(sources), maxNamed)], len(sources))+".")
+		notes = append(notes, "It follows from "+listFirst(sources, maxNamed)+".")
 	}
 	if len(notes) > 0 {
 		f.Message += "\n" + plainText(notes)

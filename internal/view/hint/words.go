@@ -9,7 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/diff"
-	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/view/render"
 )
@@ -183,16 +182,6 @@ func sides(n *diff.Node, room int) (before, after string) {
 
 func isString(v cty.Value) bool { return !v.IsNull() && v.Type() == cty.String }
 
-// address spells an instance, or only its block if a key is a copy of a secret.
-func (v *View) address(instance addr.Instance) string {
-	for _, step := range append(instance.Module.Steps(), addr.Step{Key: instance.Key}) {
-		if v.plan.Secrets.RevealedBy(step.Key.Name) {
-			return instance.Block().String()
-		}
-	}
-	return instance.String()
-}
-
 // explain says what is missing and how to supply it.
 func (v *View) explain(gap plan.Gap) string {
 	return v.plan.Secrets.Mask(strings.TrimSpace(strings.TrimSuffix(gap.String(), ".") + ". " + gap.Remedy))
@@ -214,4 +203,42 @@ func shorten(label string, width int) string {
 		return label
 	}
 	return strings.TrimRight(string([]rune(label)[:width-1]), " ·,") + "…"
+}
+
+func more(n int, format string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, n)
+}
+
+// list joins the first few of so many names.
+func list(names []string, total int) string {
+	if total > len(names) {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return names[0]
+}
+
+func withDoubt(text string, doubt bool) string {
+	if doubt && !strings.HasPrefix(text, "?") {
+		return "? " + text
+	}
+	return text
+}
+
+// onceApplied is empty if nothing is awaited.
+func onceApplied(awaits []string) string {
+	if len(awaits) == 0 {
+		return ""
+	}
+	return render.OnceApplied(awaits)
+}
+
+// listFirst names the first few of some names, and counts the rest.
+func listFirst(names []string, most int) string {
+	return list(names[:min(len(names), most)], len(names))
 }

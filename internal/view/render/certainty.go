@@ -98,3 +98,21 @@ func some(names []string, limit int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }
+
+// previewDoubts is Doubts for what is particular to a Pulumi preview.
+func previewDoubts(p *plan.Plan) []string {
+	var notes []string
+	switch {
+	case p.Failed():
+		notes = append(notes, "The preview failed. It lists only the steps before the error, and an update would do more.")
+	case p.Saved.Incomplete:
+		notes = append(notes, "Incomplete: these changes do not add up to Pulumi's own summary.")
+	}
+	if p.Preview.ActionsOnly {
+		notes = append(notes, "A saved Pulumi plan has no old values, so only actions are shown.")
+	}
+	if edited := p.Preview.Edited; len(edited) > 0 {
+		notes = append(notes, "Stale: edited since the preview: "+some(edited, 5)+".")
+	}
+	return notes
+}

@@ -11,10 +11,7 @@ import (
 // Clear writes the plan for a person at a terminal: the most harmful changes first, instances that
 // change alike once, and only the lines that differ. What is pending is folded.
 func Clear(w io.Writer, whole *plan.Plan, opts Options) error {
-	p, pending := splitPlan(whole)
-	if opts.Unfold && !hasOwnChanges(whole) {
-		p, pending = whole, backlog{}
-	}
+	p, pending := splitPlan(whole, opts)
 	out := clearWriter{palette: opts.palette()}
 	for _, s := range sectionsOf(p, unbounded) {
 		out.section(s)
@@ -90,4 +87,10 @@ func (w *clearWriter) rows(rows []row) {
 		w.WriteString(w.paint(color, strings.TrimRight("  "+marker(r.op)+" "+r.String(), " ")) + "\n")
 	}
 	w.WriteString("\n")
+}
+
+// Caption returns a line that says what the text below it is about.
+func Caption(text string, opts Options) string {
+	p := opts.palette()
+	return p.paint(p.grey, "# "+Printable(text))
 }

@@ -109,11 +109,11 @@ func groupUnitChanges(changes []unitChange, s style) []*group {
 			groups = append(groups, g)
 		} else {
 			first.notes = shared
-			first.blur(g.rows, leaves(c))
+			first.keepCommonRows(g.rows, leavesState(c))
 			g = first
 		}
 		g.changes = append(g.changes, c)
-		g.names = append(g.names, maskedName(c, secrets))
+		g.names = append(g.names, Name(c, secrets))
 		g.noise = g.noise.Plus(noise)
 		if one.unit != "" {
 			g.units = append(g.units, one.unit)
@@ -135,33 +135,33 @@ type likeness struct {
 func likenessOf(c *plan.Change, heading string, rows []row) likeness {
 	var text strings.Builder
 	for _, r := range rows {
-		if !leaves(c) {
-			r.text = cmp.Or(r.vague, r.text)
+		if !leavesState(c) {
+			r.text = cmp.Or(r.withoutOld, r.text)
 			text.WriteString(marker(r.op) + r.String() + "\n")
 		}
 	}
 	return likeness{c.Addr.Block(), c.Reason, heading, text.String()}
 }
 
-// blur drops from the group's rows what is not true of a new member, which has the given ones.
-func (g *group) blur(rows []row, leaving bool) {
+// keepCommonRows drops from the group's rows what is not true of a new member, which has the given ones.
+func (g *group) keepCommonRows(rows []row, leaving bool) {
 	if leaving {
 		g.rows = nil // they told the first object from the others
 	}
 	for i, r := range g.rows {
-		if r.vague != "" && i < len(rows) && r.text != rows[i].text {
-			g.rows[i].text = r.vague
+		if r.withoutOld != "" && i < len(rows) && r.text != rows[i].text {
+			g.rows[i].text = r.withoutOld
 		}
 	}
 }
 
-// leaves reports whether the object goes from state, so that all there is to show is which it is.
-func leaves(c *plan.Change) bool { return c.Action == plan.Delete || c.Action == plan.Forget }
+// leavesState reports whether the object goes from state, so that all there is to show is which it is.
+func leavesState(c *plan.Change) bool { return c.Action == plan.Delete || c.Action == plan.Forget }
 
 // rowsOf returns the rows of a change's tree, and counts the noise that they leave out.
 func rowsOf(c *plan.Change, root *diff.Node, width int) ([]row, diff.NoiseCount) {
 	l := layout{width: width, noisy: root.Noise == diff.NullOrZero}
-	if leaves(c) {
+	if leavesState(c) {
 		l.names(root)
 		return l.rows, diff.NoiseCount{}
 	}
@@ -191,84 +191,6 @@ func (l *layout) names(root *diff.Node) {
 			l.add(root.Op, 0, name.path+" = "+value, "")
 		}
 	}
-}
-
-func maskedName(c *plan.Change, secrets *secret.Set) string {
-	masked := *c
-	masked.Addr = maskedAddress(c.Addr, secrets)
-	return Printable(objectName(&masked))
-}
-
-// maskedAddress masks the keys of an address. Its other parts are written in the source.
-func maskedAddress(instance addr.Instance, secrets *secret.Set) addr.Instance {
-	steps := instance.Module.Steps()
-	for i := range steps {
-		steps[i].Key.Name = secrets.Mask(steps[i].Key.Name)
-	}
-	instance.Module, instance.Key.Name = addr.Root.Join(steps), secrets.Mask(instance.Key.Name)
-	return instance
-}
-
-var reasonNotes = map[plan.Reason]string{
-	plan.ReplaceBecauseTainted:         "tainted",
-	plan.ReplaceByRequest:              "as requested",
-	plan.ReplaceByTriggers:             "by replace_triggered_by",
-	plan.DeleteBecauseNoResourceConfig: "not in the configuration",
-	plan.DeleteBecauseWrongRepetition:  "count or for_each was added or removed",
-	plan.DeleteBecauseCountIndex:       "out of range for count",
-	plan.DeleteBecauseEachKey:          "not in for_each",
-	plan.DeleteBecauseNoModule:         "its module instance is not in the configuration",
-	plan.DeleteBecauseNoMoveTarget:     "moved to an address that is not in the configuration",
-	plan.DeleteBecauseEnabledFalse:     "enabled is false",
-	plan.ReadBecauseConfigUnknown:      "its arguments are not known yet",
-	plan.ReadBecauseDependencyPending:  "it depends on something that changes",
-	plan.ReadBecauseCheckNested:        "for a check block",
-}
-
-// notesOn returns what qualifies a change's verdict. Those for a group name no instance, where it is
-// enough to name a block.
-func notesOn(c *plan.Change, secrets *secret.Set, grouped bool) []string {
-	var notes []string
-	if c.Action == plan.Forget || c.Action == plan.ForgetThenCreate || c.Action == plan.CreateThenForget {
-		notes = append(notes, "the object is kept, but no longer managed")
-	} else if note := reasonNotes[c.Reason]; note != "" {
-		notes = append(notes, note)
-	}
-	if c.MovedFrom != nil && grouped && slices.Equal(keysOf(*c.MovedFrom), keysOf(c.Addr)) {
-		notes = append(notes, "moved from "+c.MovedFrom.Block().String())
-	} else if c.MovedFrom != nil {
-		notes = append(notes, "moved from "+maskedAddress(*c.MovedFrom, secrets).String())
-	}
-	if c.Importing != nil && c.Importing.ID != "" {
-		notes = append(notes, "imported from "+addr.Quote(secrets.Mask(c.Importing.ID)))
-	} else if c.Importing != nil {
-		notes = append(notes, "imported by identity")
-	}
-	if len(c.Awaits) > 0 {
-		notes = append(notes, OnceApplied(c.Awaits))
-	}
-	return append(notes, certaintyNotes(c.Certainty, c.Gaps, secrets)...)
-}
-
-// keysOf returns the keys in an address, from left to right.
-func keysOf(instance addr.Instance) []addr.Key {
-	var keys []addr.Key
-	for _, step := range instance.Module.Steps() {
-		keys = append(keys, step.Key)
-	}
-	return slices.DeleteFunc(append(keys, instance.Key), func(key addr.Key) bool { return key == addr.Key{} })
-}
-
-func certaintyNotes(certainty plan.Certainty, gaps []plan.Gap, secrets *secret.Set) []string {
-	switch {
-	case certainty == plan.Planned:
-		return nil
-	case certainty == plan.Assumed && plan.IfApplied(gaps) != "":
-		return []string{"? " + plan.IfApplied(gaps)}
-	case certainty == plan.Assumed && len(gaps) > 0:
-		return []string{"? assumed, for want of " + secrets.Mask(some(subjects(gaps), 3))}
-	}
-	return []string{certainty.String()}
 }
 
 // isOneAddress reports whether the group is one instance, or the same one in each of its units.
@@ -328,63 +250,4 @@ func (g *group) instances(limit int) string {
 		lists = append(lists, "…")
 	}
 	return strings.Join(lists, " · ")
-}
-
-func outputRows(o *plan.Output, secrets *secret.Set, width int) []row {
-	l := layout{width: width}
-	tree := diff.ClearOutput(o, secrets)
-	at := slot{path: attributeName(o.Name), remarks: certaintyNotes(o.Certainty, o.Gaps, secrets)}
-	if tree.Op == diff.Keep && o.Action != plan.NoOp {
-		at.remarks = append(at.remarks, "only its type or sensitivity changes")
-	}
-	if len(o.Awaits) > 0 {
-		at.remarks = append(at.remarks, OnceApplied(o.Awaits))
-	}
-	l.value(tree, at)
-	return l.rows
-}
-
-func changedOutputRows(p *plan.Plan, width int) []row {
-	var rows []row
-	for _, o := range p.Outputs {
-		if o.Action != plan.NoOp {
-			rows = append(rows, outputRows(o, p.Secrets, width)...)
-		}
-	}
-	return rows
-}
-
-// A section is a titled part of a whole plan.
-type section struct {
-	title  string
-	groups []*group
-}
-
-// sectionsOf returns the plan's changes, then those that it defers, and a saved plan's drift.
-func sectionsOf(p *plan.Plan, width int) []section {
-	changes := section{"", groupChanges(worthShowing(p.Changes()), p.Secrets, reviewStyle(width))}
-	return append([]section{changes}, laterSections(p, width)...)
-}
-
-// laterSections is sectionsOf without the first.
-func laterSections(p *plan.Plan, width int) []section {
-	deferred := section{"Deferred to a later plan", deferredGroups(p, printedDeferred(p), width)}
-	if p.Saved == nil {
-		return []section{deferred}
-	}
-	drift := groupChanges(worthShowing(p.Saved.Drift), p.Secrets, stateStyle(width))
-	return []section{{"Actions", invocationGroups(p, width)}, deferred, {"Changed outside of " + p.Dialect.String(), drift}}
-}
-
-func pastVerdict(c *plan.Change) string {
-	switch c.Action {
-	case plan.Create:
-		return "+ added"
-	case plan.Delete:
-		return "- deleted"
-	case plan.Update:
-		return "~ changed"
-	default:
-		return Verdict(c)
-	}
 }

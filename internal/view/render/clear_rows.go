@@ -21,8 +21,8 @@ type row struct {
 	text  string
 	// remark follows the text as a comment, or is the whole line.
 	remark string
-	// vague is text without its old value, where that is no reason to tell instances apart.
-	vague string
+	// withoutOld is set for a value that becomes unknown. It is text without the old value, which is no reason to tell instances apart.
+	withoutOld string
 }
 
 // A layout turns a tree from diff.Clear into rows.
@@ -159,14 +159,14 @@ func (l *layout) value(n *diff.Node, s slot) {
 	default:
 		l.add(n.Op, s.depth, s.assignment()+l.oneLine(n), s.remark())
 		if n.Kind == diff.Unknown && n.Op == diff.Update {
-			l.rows[len(l.rows)-1].vague = Printable(s.assignment()) + "… -> " + unknownText
+			l.rows[len(l.rows)-1].withoutOld = Printable(s.assignment()) + "… -> " + unknownText
 		}
 	}
 }
 
-// glimpse returns enough of a value to recognise it by. A long string keeps its end, since that is
+// excerpt returns enough of a value to recognise it by. A long string keeps its end, since that is
 // what tells one ARN or resource ID from another.
-func glimpse(n *diff.Node, s side) string {
+func excerpt(n *diff.Node, s side) string {
 	if n.Kind == diff.Unknown && s == oldSide {
 		n = n.Children[0]
 	}
@@ -188,7 +188,7 @@ func (l *layout) oneLine(n *diff.Node) string {
 	case n.Op != diff.Update || n.Kind == diff.Hidden:
 		return Now(n, l.width)
 	case n.Kind == diff.Unknown:
-		return glimpse(n, oldSide) + " -> " + unknownText
+		return excerpt(n, oldSide) + " -> " + unknownText
 	case n.Kind == diff.Scalar && n.Old.Type() == cty.String && n.New.Type() == cty.String:
 		old, now := aroundDifference(n.Old.AsString(), n.New.AsString(), l.width)
 		return shortLiteral(strconv.Quote(old), l.width) + " -> " + shortLiteral(strconv.Quote(now), l.width)
@@ -277,7 +277,7 @@ func (l *layout) container(n *diff.Node, s slot, call, endCall string) {
 	}
 	l.add(n.Op, s.depth, head+call+open, s.remark())
 	for _, child := range l.identity(n, s) {
-		l.add(diff.Keep, s.depth+1, attributeName(child.Name)+" = "+glimpse(child, newSide), "")
+		l.add(diff.Keep, s.depth+1, attributeName(child.Name)+" = "+excerpt(child, newSide), "")
 	}
 	l.members(n, s.depth+1)
 	l.add(closing(n), s.depth, end+endCall, "")

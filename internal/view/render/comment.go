@@ -18,7 +18,7 @@ type part struct {
 }
 
 func (g *group) part() part {
-	return part{g.markdownHeading(commentBounds), fenced(g.rows, commentBounds), len(g.changes), g.changes[0].Action.Destroys()}
+	return part{g.markdownHeading(commentBounds), diffBlock(g.rows, commentBounds), len(g.changes), g.changes[0].Action.Destroys()}
 }
 
 // comment returns an opening with as many parts as fit after it. It drops the last parts first, then the

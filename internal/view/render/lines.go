@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 
 	"planls/internal/diff"
@@ -20,11 +21,16 @@ func OutputLines(o *plan.Output, secrets *secret.Set, most int) []string {
 }
 
 func firstLines(rows []row, most int) (lines []string) {
-	if len(rows) > most {
-		rows = append(rows[:most-1], row{remark: "… " + count(len(rows)-most+1, "more line")})
-	}
-	for _, r := range rows {
+	for _, r := range firstRows(rows, most) {
 		lines = append(lines, strings.TrimRight(marker(r.op)+" "+r.String(), " "))
 	}
 	return lines
+}
+
+// firstRows returns at most so many rows. If there are more, the last one counts them.
+func firstRows(rows []row, most int) []row {
+	if len(rows) <= most {
+		return rows
+	}
+	return append(slices.Clip(rows[:most-1]), row{remark: "… " + count(len(rows)-most+1, "more line")})
 }

@@ -38,7 +38,7 @@ func MarkdownOf(w io.Writer, unitID string, p *plan.Plan) error {
 }
 
 func markdown(w io.Writer, suffix string, whole *plan.Plan) error {
-	p, pending := splitPlan(whole)
+	p, pending := splitPlan(whole, Options{})
 	var parts []part
 	for _, s := range sectionsOf(p, commentBounds.width) {
 		for i, g := range s.groups {
@@ -51,7 +51,7 @@ func markdown(w io.Writer, suffix string, whole *plan.Plan) error {
 		}
 	}
 	if rows := changedOutputRows(p, commentBounds.width); len(rows) > 0 {
-		parts = append(parts, part{head: "#### Outputs\n\n" + fenced(rows, commentBounds), changes: changedOutputs(p)})
+		parts = append(parts, part{head: "#### Outputs\n\n" + diffBlock(rows, commentBounds), changes: changedOutputs(p)})
 	}
 	if components := componentSection(p); components != "" {
 		parts = append(parts, part{head: components})
@@ -59,51 +59,6 @@ func markdown(w io.Writer, suffix string, whole *plan.Plan) error {
 	opening := fmt.Sprintf("### %s%s\n\n%s", EscapeMarkdown(PlanSummary(whole)), suffix, bullets(Doubts(p)))
 	_, err := io.WriteString(w, comment(opening, append(parts, pending.markdown()...)))
 	return err
-}
-
-// Hover returns Markdown for some instances of the plan, usually those of one block. What matters
-// most comes first, and the length is bounded.
-func Hover(p *plan.Plan, changes []*plan.Change) string {
-	var out strings.Builder
-	var counts plan.Counts
-	var gaps []plan.Gap
-	var notes []string
-	var last *plan.Resource
-	health := Health{}
-	for _, c := range changes {
-		counts.Count(c)
-		gaps = plan.WithGaps(gaps, c.Gaps)
-		health.Stale = health.Stale || c.Certainty == plan.Stale
-		if r := p.Resource(c.Addr.Block()); r != nil && r != last {
-			last, gaps = r, plan.WithGaps(gaps, r.Gaps)
-			counts.Incomplete += r.Counts.Incomplete
-			if r.Deferred != "" {
-				counts.Deferred++
-				notes = append(notes, "Deferred: "+sentence(p.Secrets.Mask(r.Deferred)))
-			}
-		}
-	}
-
-	shown := worthShowing(changes)
-	groups := groupChanges(shown[:min(len(shown), hoverInstances)], p.Secrets, planStyle(hoverBounds.width))
-	omitted := len(shown)
-	if len(groups) != 1 || len(groups[0].changes) < len(shown) {
-		out.WriteString(EscapeMarkdown(summarize(counts, health, 0, len(gaps))) + "\n\n")
-	}
-	for _, g := range groups[:min(len(groups), hoverGroups)] {
-		out.WriteString(g.markdown(hoverBounds))
-		omitted -= len(g.changes)
-	}
-	if omitted > 0 {
-		fmt.Fprintf(&out, "… and %s\n\n", count(omitted, "more instance"))
-	}
-	out.WriteString(bullets(append(notes, gapNotes(p, gaps)...)))
-	return strings.TrimSpace(out.String())
-}
-
-// OutputHover is Hover for an output.
-func OutputHover(p *plan.Plan, o *plan.Output) string {
-	return strings.TrimSpace(fenced(outputRows(o, p.Secrets, hoverBounds.width), hoverBounds) + bullets(gapNotes(p, o.Gaps)))
 }
 
 func gapNotes(p *plan.Plan, gaps []plan.Gap) []string {
@@ -129,7 +84,7 @@ func bullets(notes []string) string {
 	return out.String() + "\n"
 }
 
-func (g *group) markdown(b bounds) string { return g.markdownHeading(b) + fenced(g.rows, b) }
+func (g *group) markdown(b bounds) string { return g.markdownHeading(b) + diffBlock(g.rows, b) }
 
 func (g *group) markdownHeading(b bounds) string {
 	text := "**" + EscapeMarkdown(g.verdict) + "** " + code(shorten(g.title(), 2*b.width))
@@ -148,17 +103,14 @@ func (g *group) markdownHeading(b bounds) string {
 	return text + "\n\n"
 }
 
-// fenced returns rows as a diff block. Highlighters look at the first column only, and know "!" but
+// diffBlock returns rows as a diff block. Highlighters look at the first column only, and know "!" but
 // not "~".
-func fenced(rows []row, b bounds) string {
+func diffBlock(rows []row, b bounds) string {
 	if len(rows) == 0 {
 		return ""
 	}
-	if len(rows) > b.rows {
-		rows = append(slices.Clone(rows[:b.rows-1]), row{remark: "… " + count(len(rows)-b.rows+1, "more line")})
-	}
 	var body strings.Builder
-	for _, r := range rows {
+	for _, r := range firstRows(rows, b.rows) {
 		mark := marker(r.op)
 		if r.op == diff.Update {
 			mark = "!"
@@ -166,8 +118,13 @@ func fenced(rows []row, b bounds) string {
 		r.text = shorten(r.text, 3*b.width)
 		body.WriteString(strings.TrimRight(mark+" "+r.String(), " ") + "\n")
 	}
-	fence := backticks(body.String(), 3)
-	return fence + "diff\n" + body.String() + fence + "\n\n"
+	return CodeBlock("diff", body.String()) + "\n\n"
+}
+
+// CodeBlock returns some whole lines as a block of Markdown code, which nothing in them can end.
+func CodeBlock(language, lines string) string {
+	fence := backticks(lines, 3)
+	return fence + language + "\n" + lines + fence
 }
 
 // code returns one line as a code span.

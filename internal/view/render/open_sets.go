@@ -61,7 +61,8 @@ func (o opener) nested(
 	byKey := map[string]cty.Value{}
 	for key, element := range v.Elements() {
 		element = o.object(element, attributes, blocks, at.Index(key))
-		if inOrder = append(inOrder, element); nesting == schema.Map {
+		inOrder = append(inOrder, element)
+		if nesting == schema.Map {
 			byKey[key.AsString()] = element
 		}
 	}

@@ -19,8 +19,12 @@ type backlog struct {
 	outputs            []string
 }
 
-// splitUnits returns counted units with only their own changes, and what is pending in them.
-func splitUnits(counted []*plan.Unit) (own []*plan.Unit, b backlog) {
+// splitUnits returns counted units with only their own changes, and what is pending in them. Under
+// Options.Unfold, units that have no change of their own stay whole.
+func splitUnits(counted []*plan.Unit, opts Options) (own []*plan.Unit, b backlog) {
+	if opts.Unfold && !slices.ContainsFunc(counted, func(u *plan.Unit) bool { return u.Plan != nil && hasOwnChanges(u.Plan) }) {
+		return counted, backlog{}
+	}
 	own = slices.Clone(counted)
 	var changes []unitChange
 	var counts plan.Counts
@@ -48,8 +52,8 @@ func splitUnits(counted []*plan.Unit) (own []*plan.Unit, b backlog) {
 }
 
 // splitPlan is splitUnits for a plan alone.
-func splitPlan(p *plan.Plan) (*plan.Plan, backlog) {
-	own, b := splitUnits([]*plan.Unit{{Plan: p}})
+func splitPlan(p *plan.Plan, opts Options) (*plan.Plan, backlog) {
+	own, b := splitUnits([]*plan.Unit{{Plan: p}}, opts)
 	return own[0].Plan, b
 }
 
@@ -71,7 +75,7 @@ func (b *backlog) fold(changes []unitChange) {
 			}
 		}
 		g := seen[key]
-		g.changes, g.names = append(g.changes, c.Change), append(g.names, maskedName(c.Change, c.secrets))
+		g.changes, g.names = append(g.changes, c.Change), append(g.names, Name(c.Change, c.secrets))
 		if losesData(c.Change) {
 			g.warning = "holds data"
 		}

@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"planls/internal/model/planjson"
@@ -17,7 +16,7 @@ func Problems(w io.Writer, dir string, problems []source.Problem, opts Options) 
 	var out strings.Builder
 	for _, problem := range problems {
 		if problem.Range.File != nil {
-			out.WriteString(colors.paint(colors.bold, place(dir, problem.Range)+":") + " ")
+			out.WriteString(colors.paint(colors.bold, Place(dir, problem.Range)+":") + " ")
 		}
 		color := [...]string{colors.red, colors.yellow, colors.cyan}[problem.Severity]
 		fmt.Fprintf(&out, "%s %s\n", colors.paint(color, problem.Severity.String()+":"), Printable(problem.Summary))
@@ -32,7 +31,8 @@ func Problems(w io.Writer, dir string, problems []source.Problem, opts Options) 
 	return err
 }
 
-func place(dir string, r source.Range) string {
+// Place returns a range as "path:line:column", with its path relative to dir.
+func Place(dir string, r source.Range) string {
 	at := RangeOf(dir, r)
 	return fmt.Sprintf("%s:%d:%d", Printable(at.Filename), at.Start.Line, at.Start.Column)
 }
@@ -54,13 +54,9 @@ func RangeOf(dir string, r source.Range) *planjson.Range {
 	if r.File == nil {
 		return nil
 	}
-	path := r.File.Path
-	if relative, err := filepath.Rel(dir, path); err == nil {
-		path = relative
-	}
 	position := func(offset int) planjson.Position {
 		line, column := source.Range{File: r.File, Start: offset}.Position()
 		return planjson.Position{Line: line, Column: column, Byte: offset}
 	}
-	return &planjson.Range{Filename: filepath.ToSlash(path), Start: position(r.Start), End: position(r.End)}
+	return &planjson.Range{Filename: source.Relative(dir, r.File.Path), Start: position(r.Start), End: position(r.End)}
 }

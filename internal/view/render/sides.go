@@ -20,7 +20,7 @@ func Sides(c *plan.Change, secrets *secret.Set) (before, after string) {
 	}
 	head := fmt.Sprintf("%s %q %q ", keyword, c.Addr.Resource.Type, c.Addr.Resource.Name)
 	before, after = sides(diff.Clear(c, secrets), head)
-	if leaves(c) {
+	if leavesState(c) {
 		after = ""
 	}
 	return before, after

@@ -3,10 +3,6 @@ package render
 import (
 	"regexp"
 	"strings"
-
-	"planls/internal/model/plan"
-	"planls/internal/model/secret"
-	"planls/internal/model/source"
 )
 
 // A Span is a painted stretch of one line, in bytes.
@@ -41,15 +37,3 @@ func Unpaint(painted string) (string, []Span) {
 	flush(len(painted))
 	return text.String(), spans
 }
-
-// Caption returns a line that says what the text below it is about.
-func Caption(text string, opts Options) string {
-	p := opts.palette()
-	return p.paint(p.grey, "# "+Printable(text))
-}
-
-// Name returns a change's address as the clear views spell it.
-func Name(c *plan.Change, secrets *secret.Set) string { return maskedName(c, secrets) }
-
-// Place returns a range as Problems spells it.
-func Place(dir string, r source.Range) string { return place(dir, r) }

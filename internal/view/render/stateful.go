@@ -1,6 +1,9 @@
 package render
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // HoldsData reports whether destroying a resource of that type loses data, or the keys to it, that
 // applying again would not bring back. It knows the common types of the largest providers.
@@ -43,3 +46,36 @@ var stateful = func() map[string]bool {
 	}
 	return set
 }()
+
+// bridgedNames are the types whose name in Pulumi does not give away that in Terraform.
+var bridgedNames = map[string]string{
+	"aws_rds_instance": "aws_db_instance", "aws_rds_snapshot": "aws_db_snapshot", "aws_rds_cluster_snapshot": "aws_db_cluster_snapshot",
+	"aws_s3_bucket_v2": "aws_s3_bucket", "azurerm_keyvault_key_vault": "azurerm_key_vault", "azurerm_keyvault_key": "azurerm_key_vault_key",
+	"azurerm_compute_managed_disk": "azurerm_managed_disk", "google_secretmanager_secret": "google_secret_manager_secret",
+	"kubernetes_core_persistent_volume":       "kubernetes_persistent_volume",
+	"kubernetes_core_persistent_volume_claim": "kubernetes_persistent_volume_claim",
+}
+
+// terraformType guesses the type that a Pulumi type such as aws:s3/bucket:Bucket is bridged from. It
+// returns any other name as it is.
+func terraformType(token string) string {
+	parts := strings.Split(token[strings.LastIndexByte(token, '$')+1:], ":")
+	if len(parts) != 3 {
+		return token
+	}
+	name := strings.NewReplacer("gcp", "google", "azure", "azurerm").Replace(parts[0])
+	if module, _, _ := strings.Cut(parts[1], "/"); module != "index" {
+		name += "_" + module
+	}
+	var words strings.Builder
+	for _, r := range parts[2] {
+		if unicode.IsUpper(r) {
+			words.WriteByte('_')
+		}
+		words.WriteRune(unicode.ToLower(r))
+	}
+	if name += words.String(); bridgedNames[name] != "" {
+		return bridgedNames[name]
+	}
+	return name
+}

@@ -145,7 +145,7 @@ func awaitNotes(p *plan.Plan) string {
 		names[once] = append(names[once], name)
 	}
 	for _, c := range listedChanges(p) {
-		add(maskedName(c, p.Secrets), c.Awaits)
+		add(Name(c, p.Secrets), c.Awaits)
 	}
 	for _, o := range p.Outputs {
 		add(Printable("output."+o.Name), o.Awaits)
@@ -182,10 +182,7 @@ func bySeverity(all []unitChange) []unitChange {
 }
 
 func clearUnits(whole []*plan.Unit, opts Options) string {
-	counted, pending := splitUnits(whole)
-	if opts.Unfold && !slices.ContainsFunc(whole, func(u *plan.Unit) bool { return u.Plan != nil && hasOwnChanges(u.Plan) }) {
-		counted, pending = whole, backlog{}
-	}
+	counted, pending := splitUnits(whole, opts)
 	out := clearWriter{palette: opts.palette()}
 	out.section(section{groups: groupUnits(counted, unbounded)})
 	for _, shared := range gatherPlans(counted, func(p *plan.Plan) []string {

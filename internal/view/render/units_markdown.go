@@ -16,7 +16,7 @@ const (
 )
 
 func markdownUnits(counted []*plan.Unit) string {
-	own, pending := splitUnits(counted)
+	own, pending := splitUnits(counted, Options{})
 	var parts []part
 	for _, g := range groupUnits(own, commentBounds.width) {
 		parts = append(parts, g.part())
@@ -40,7 +40,7 @@ func markdownRest(p *plan.Plan) []string {
 		}
 	}
 	if rows := changedOutputRows(p, commentBounds.width); len(rows) > 0 {
-		out.WriteString("##### Outputs\n\n" + fenced(rows, commentBounds))
+		out.WriteString("##### Outputs\n\n" + diffBlock(rows, commentBounds))
 	}
 	if components := componentSection(p); components != "" {
 		out.WriteString("#" + components)
@@ -102,39 +102,4 @@ func errorNotes(p *plan.Plan) []string {
 		}
 	}
 	return notes
-}
-
-// A UnitChanges is some of the changes of a unit that has a plan.
-type UnitChanges struct {
-	Unit    *plan.Unit
-	Changes []*plan.Change
-}
-
-// UnitsHover is Hover for the instances of one block in several units, the worst of which come first.
-func UnitsHover(units []UnitChanges) string {
-	var all []unitChange
-	var counted []*plan.Unit
-	gaps := map[*plan.Unit][]plan.Gap{}
-	for _, u := range units {
-		all = appendUnitChanges(all, u.Unit, u.Changes)
-		counted = append(counted, u.Unit)
-		for _, c := range u.Changes {
-			gaps[u.Unit] = plan.WithGaps(gaps[u.Unit], c.Gaps)
-		}
-	}
-	var out strings.Builder
-	omitted := len(all)
-	groups := groupUnitChanges(bySeverity(all)[:min(len(all), hoverInstances)], planStyle(hoverBounds.width))
-	for _, g := range groups[:min(len(groups), hoverGroups)] {
-		out.WriteString(g.markdown(hoverBounds))
-		omitted -= len(g.changes)
-	}
-	if omitted > 0 {
-		fmt.Fprintf(&out, "… and %s\n\n", count(omitted, "more instance"))
-	}
-	var notes []string
-	for _, note := range gather(counted, func(u *plan.Unit) []string { return gapNotes(u.Plan, gaps[u]) }) {
-		notes = append(notes, some(note.units, hoverBounds.names)+": "+note.text)
-	}
-	return strings.TrimSpace(out.String() + bullets(notes))
 }

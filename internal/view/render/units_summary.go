@@ -93,7 +93,7 @@ func (t total) summary() string {
 	if n := len(t.changing); 0 < n && n <= 2 && n < len(t.units) {
 		parts[0] += " (" + strings.Join(t.changing, ", ") + ")"
 	}
-	return strings.Join(append(append(parts[:1:1], t.missing()...), parts[1:]...), " · ")
+	return strings.Join(slices.Insert(parts, 1, t.missing()...), " · ")
 }
 
 func (t total) brief() string {
@@ -114,7 +114,7 @@ func (t total) brief() string {
 		parts[0] = strings.Replace(parts[0], "no changes", "no known changes", 1)
 	}
 	parts[0] += t.where()
-	return strings.Join(append(append(parts[:1:1], t.missing()...), parts[1:]...), " · ")
+	return strings.Join(slices.Insert(parts, 1, t.missing()...), " · ")
 }
 
 // where says of how many units the head of a summary is true.

@@ -28,26 +28,26 @@ func (v *version) whole(name string) (source.Range, bool) {
 	return at, found
 }
 
-// A drift is how one version of a file differs from another.
-type drift struct {
+// A remap moves places from one version of a file to another.
+type remap struct {
 	from, to *version
 	edit     source.Edit
 }
 
-func driftBetween(from, to *version) *drift {
-	d := &drift{from: from, to: to}
+func remapBetween(from, to *version) *remap {
+	d := &remap{from: from, to: to}
 	if from.file.Text != to.file.Text {
 		d.edit = source.Between(from.file.Text, to.file.Text)
 	}
 	return d
 }
 
-func (d *drift) reversed() *drift {
-	return &drift{d.to, d.from, source.Edit{Start: d.edit.Start, OldEnd: d.edit.NewEnd, NewEnd: d.edit.OldEnd}}
+func (d *remap) reversed() *remap {
+	return &remap{d.to, d.from, source.Edit{Start: d.edit.Start, OldEnd: d.edit.NewEnd, NewEnd: d.edit.OldEnd}}
 }
 
 // follow returns where a range stands in the other version, and whether its text was kept.
-func (d *drift) follow(r source.Range) (source.Range, bool) {
+func (d *remap) follow(r source.Range) (source.Range, bool) {
 	start, end, kept := moved(d.edit, r.Start, r.End)
 	if kept || d.from.source == nil || d.to.source == nil {
 		return source.Range{File: d.to.file, Start: start, End: end}, kept
@@ -74,13 +74,13 @@ func moved(edit source.Edit, from, to int) (start, end int, kept bool) {
 }
 
 // back is follow for an offset, in the other direction.
-func (d *drift) back(offset int) (int, bool) {
+func (d *remap) back(offset int) (int, bool) {
 	at, kept := d.reversed().follow(source.Range{Start: offset, End: offset})
 	return at.Start, kept
 }
 
 // cover returns the stretch of the first version that covers one of the other.
-func (d *drift) cover(from, to int) (int, int) {
+func (d *remap) cover(from, to int) (int, int) {
 	back := d.reversed().edit
 	from, _ = back.Move(from)
 	if end, lost := back.Move(to); !lost {

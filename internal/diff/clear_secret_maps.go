@@ -31,7 +31,7 @@ func (c clearer) isPublic(v *value) bool {
 func (c clearer) hiddenCopy(before, after *value, f form) *Node {
 	old, now := *before, *after
 	old.sensitive, now.sensitive = c.isSecretMap(before), c.isSecretMap(after)
-	old.guarded, now.guarded = old.guarded || old.sensitive, now.guarded || now.sensitive
+	old.holdsSensitive, now.holdsSensitive = old.holdsSensitive || old.sensitive, now.holdsSensitive || now.sensitive
 	c.secrets = nil // nothing inside is shown
 	return c.hidden(&old, &now, f)
 }
