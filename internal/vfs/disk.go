@@ -1,5 +1,5 @@
-// Package vfs implements source.FS: the disk as a cache that changes only when it is told to, unsaved
-// and buffers over it. Package git adds a revision.
+// Package vfs implements source.FS: the disk as a cache that changes only when it is told to, and an
+// editor's buffers over it. Package git adds a revision.
 //
 // A Disk remembers every answer, failures included, so one plan sees one version of each file. It
 // names each folder to its watcher before it looks inside, so no change falls between a read and

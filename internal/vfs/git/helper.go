@@ -41,7 +41,7 @@ func (h *helper) ask(request string, read func(*bufio.Reader) error) error {
 	}
 	if h.kill == nil {
 		ctx, cancel := context.WithCancel(context.Background())
-		in, out, wait, err := h.repository.env.Converse(ctx, h.repository.top, "git", safely(h.args)...)
+		in, out, wait, err := h.repository.env.Converse(ctx, h.repository.top, "git", withoutMonitor(h.args)...)
 		if err != nil {
 			cancel()
 			return err

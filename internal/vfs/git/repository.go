@@ -27,8 +27,8 @@ const (
 	// deadline is the time that git has for one answer, and walkDeadline for a look at the whole work tree.
 	deadline     = 5 * time.Second
 	walkDeadline = 5 * time.Minute
-	// rest is how long git is left alone after it has missed a deadline, which it would again for every file.
-	rest = 5 * time.Minute
+	// restTime is how long git is left alone after it has missed a deadline, which it would again for every file.
+	restTime = 5 * time.Minute
 	// longestRewrite is the age at which a lock is taken to be left by a crash, or held while a commit's message is written.
 	longestRewrite = 10 * time.Second
 )
@@ -98,7 +98,10 @@ func (r *Repository) Close() {
 	r.ignores.close()
 }
 
-func safely(args []string) []string { return append([]string{"-c", "core.fsmonitor="}, args...) }
+// withoutMonitor keeps git from starting the program that a repository may name as its file monitor.
+func withoutMonitor(args []string) []string {
+	return append([]string{"-c", "core.fsmonitor="}, args...)
+}
 
 func (r *Repository) run(args ...string) (string, error) { return r.runWithin(deadline, args...) }
 
@@ -108,7 +111,7 @@ func (r *Repository) runWithin(limit time.Duration, args ...string) (string, err
 	}
 	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, errLate)
 	defer cancel()
-	output, err := r.env.Run(ctx, r.top, "git", safely(args)...)
+	output, err := r.env.Run(ctx, r.top, "git", withoutMonitor(args)...)
 	if errors.Is(err, errLate) {
 		r.noteLate()
 	}
@@ -119,7 +122,7 @@ func (r *Repository) noteLate() { r.late.Store(new(time.Now())) }
 
 func (r *Repository) isResting() bool {
 	late := r.late.Load()
-	return late != nil && time.Since(*late) < rest
+	return late != nil && time.Since(*late) < restTime
 }
 
 // line is run for a command that prints one line. It returns "" if that fails.
@@ -130,8 +133,8 @@ func (r *Repository) line(args ...string) string {
 
 func (r *Repository) findFolders() (own, common string) {
 	own, common, _ = strings.Cut(r.line("rev-parse", "--absolute-git-dir", "--git-common-dir"), "\n")
-	if own != "" && !filepath.IsAbs(common) {
-		common = filepath.Join(r.top, common)
+	if own != "" {
+		common = source.Resolve(r.top, common)
 	}
 	return filepath.FromSlash(own), filepath.FromSlash(common)
 }
@@ -226,7 +229,7 @@ func (r *Repository) remote() string {
 	if slices.Contains(names, "origin") {
 		return "origin"
 	}
-	return append(names, "")[0]
+	return cmp.Or(names...)
 }
 
 // fetchAdvice names all the branches, since a clone of one branch would otherwise fetch only that again.

@@ -153,10 +153,7 @@ func (v *Revision) descend(path string) (found place, next string, err error) {
 			if err != nil {
 				return place{}, "", err
 			}
-			if !filepath.IsAbs(target) {
-				target = filepath.Join(at, target)
-			}
-			return place{}, filepath.Join(target, filepath.Join(names[i+1:]...)), nil
+			return place{}, filepath.Join(source.Resolve(at, target), filepath.Join(names[i+1:]...)), nil
 		}
 		at = filepath.Join(at, name)
 	}

@@ -11,10 +11,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"planls/internal/model/source"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -29,14 +30,6 @@ const (
 	maxPending   = 1024
 	pollInterval = 2 * time.Second
 )
-
-// Changes is what happened since the last Take.
-type Changes struct {
-	// Paths were created, written, removed or renamed.
-	Paths map[string]bool
-	// Unknown says that anything else may have changed too.
-	Unknown bool
-}
 
 // A Watcher is safe for concurrent use.
 type Watcher struct {
@@ -177,7 +170,7 @@ func (w *Watcher) Take() Changes {
 	w.pending, w.gone = Changes{}, nil
 	w.pendingMu.Unlock()
 	for _, path := range gone {
-		w.drop(func(dir string) bool { return within(dir, path) })
+		w.drop(func(dir string) bool { return path == everything || source.Within(dir, path) })
 	}
 	return changes
 }
@@ -222,11 +215,6 @@ func (w *Watcher) overflow() {
 
 // everything stands for all folders in Watcher.gone.
 const everything = ""
-
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(dir, path)
-	return ok && (path == everything || rest == "" || os.IsPathSeparator(rest[0]))
-}
 
 func (w *Watcher) report(record func()) {
 	w.pendingMu.Lock()
