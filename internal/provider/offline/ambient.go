@@ -48,7 +48,7 @@ type hint struct {
 type Hints [3]hint
 
 // Hints consults the user's environment and then the provider's objects in state. State settles a
-// setting only if all its objects agree; otherwise the commonest value is a guess.
+// setting only if all its objects agree and not all are an alias's; otherwise the commonest value is a guess.
 func (p *Profile) Hints(env []string, objects []*state.Object) Hints {
 	var hints Hints
 	if len(p.ambient) == 0 {
@@ -81,12 +81,14 @@ func lookup(env environ.Env, names []string) string {
 
 func (s setting) fromState(objects []*state.Object, attributes []storedAttributes) hint {
 	votes := map[string]int{}
+	// An alias usually has a region or an account of its own, so its objects alone settle nothing.
+	hasDefault := false
 	for i, o := range objects {
 		if value := s.stored(o, attributes[i]); value != "" {
 			// It is nearly always the default configuration that leaves things to the environment.
 			weight := 1
 			if o.Provider.Alias == "" {
-				weight = len(objects)
+				weight, hasDefault = len(objects), true
 			}
 			votes[value] += weight
 		}
@@ -95,7 +97,7 @@ func (s setting) fromState(objects []*state.Object, attributes []storedAttribute
 		return hint{value: s.fallback}
 	}
 	winner := slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return cmp.Compare(votes[a], votes[b]) })
-	return hint{winner, len(votes) == 1 && !s.incidental}
+	return hint{winner, len(votes) == 1 && hasDefault && !s.incidental}
 }
 
 // resolve lets the provider block overrule the surroundings.

@@ -86,3 +86,14 @@ func TestListenerTellsTheAccountAndRefusesTheRest(t *testing.T) {
 		t.Errorf("refused = %q", refused)
 	}
 }
+
+func TestTheObjectsOfAnAliasDoNotSettleARegion(t *testing.T) {
+	region := cty.ObjectVal(map[string]cty.Value{"region": cty.StringVal("eu-west-3")})
+	for alias, want := range map[string]string{"": "", "paris": "region"} {
+		object := &state.Object{JSON: []byte(`{"region":"eu-west-3"}`)}
+		object.Provider.Alias = alias
+		if got := setUp(t, aws, nil, object).Guessed(cty.EmptyObjectVal, region); got != want {
+			t.Errorf("with the alias %q, the guess is %q", alias, got)
+		}
+	}
+}
