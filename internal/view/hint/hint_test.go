@@ -173,3 +173,14 @@ func TestAKeyWithAColonSuggestsASecretToo(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestACascadeListsAnObjectThatIsReplacedAndKept(t *testing.T) {
+	change := update("a", 0, "x", "y")
+	change.Action = plan.ForgetThenCreate
+	r := resource(change)
+	p, _ := planned(t, block("a"), r)
+	cascade := &plan.Cascade{Reached: []*plan.Reach{{Resource: r, Changes: r.Changes, Certain: r.Counts}}}
+	if steps, _ := new(Cache).View(p).reached(&impact{Cascade: cascade}, -1); len(steps) != 1 || steps[0].Text != "./+ replace thing.a[0]" {
+		t.Errorf("steps = %v", steps)
+	}
+}

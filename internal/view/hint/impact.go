@@ -175,28 +175,20 @@ func (m *impact) title() string {
 func (v *View) reached(m *impact, limit int) (steps []Step, omitted int) {
 	for _, action := range byWeight {
 		for _, reach := range m.Reached {
-			counts := reach.Certain
-			counts.Add(reach.Assumed)
-			n := countOf(counts, action)
-			i := -1
-			if n > 0 {
-				i = slices.IndexFunc(reach.Changes, func(c *plan.Change) bool { return actionOf(c) == action })
-			}
-			switch {
-			case i < 0:
+			changes := slices.DeleteFunc(slices.Clone(reach.Changes), func(c *plan.Change) bool { return actionOf(c) != action })
+			switch n := len(changes); {
+			case n == 0:
 			case len(steps) == limit:
 				omitted += n
 			default:
-				block, name := reach.Resource.Block, v.address(reach.Changes[i].Addr)
+				block, name := reach.Resource.Block, v.address(changes[0].Addr)
 				if n > 1 {
 					name = fmt.Sprintf("%s ×%d", block, n)
 				}
-				text := withDoubt(render.Verdict(reach.Changes[i]), assumed(reach.Changes[i])) + " " + name
+				text := withDoubt(render.Verdict(changes[0]), assumed(changes[0])) + " " + name
 				var share pendingShare
-				for _, c := range reach.Changes {
-					if actionOf(c) == action {
-						share.add(v.plan, c)
-					}
+				for _, c := range changes {
+					share.add(v.plan, c)
 				}
 				text += share.suffix()
 				steps = append(steps, Step{At: v.anchor(block.Module, block.Resource.String()), Text: render.Printable(text)})

@@ -156,9 +156,10 @@ func certaintyOf(p *plan.Plan, changes []*plan.Change) *planjson.Certainty {
 		out.Changes = append(out.Changes, doubt)
 	}
 	for _, o := range p.Outputs {
-		if o.Certainty != plan.Planned || len(o.Awaits) > 0 {
-			doubt := planjson.Doubt{Address: "output." + o.Name, Certainty: o.Certainty.String(), Gaps: subjects(o.Gaps), After: o.Awaits}
-			out.Changes = append(out.Changes, doubt)
+		if o.Certainty != plan.Planned || len(o.Awaits) > 0 || o.Pending {
+			out.Changes = append(out.Changes, planjson.Doubt{
+				Address: "output." + o.Name, Certainty: o.Certainty.String(), Gaps: subjects(o.Gaps), After: o.Awaits, Pending: o.Pending,
+			})
 		}
 	}
 	for _, r := range p.Resources {

@@ -7,8 +7,11 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/model/plan"
+	"planls/internal/testing/lab"
+	"planls/internal/view/render"
 )
 
 func tagged(name, tag, size string) string {
@@ -88,5 +91,14 @@ func TestACommentCountsTheDestroysThatCannotFit(t *testing.T) {
 	want := fmt.Sprintf("**%d of which destroy an object**", 2500-strings.Count(got, "**- destroy**"))
 	if len(got) > 65_536 || !strings.Contains(got, want) {
 		t.Errorf("a comment of %d bytes ends in %q, want %q", len(got), got[len(got)-120:], want)
+	}
+}
+
+func TestJSONSaysThatAnOutputIsPending(t *testing.T) {
+	p := &plan.Plan{Outputs: []*plan.Output{{Name: "id", Action: plan.Create, After: cty.True}}}
+	var out strings.Builder
+	lab.Check(t, render.JSON(&out, p.WithPending(p)))
+	if !strings.Contains(out.String(), `"changes":[{"address":"output.id","certainty":"planned","pending":true}]`) {
+		t.Errorf("got %s", &out)
 	}
 }
