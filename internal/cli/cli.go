@@ -10,26 +10,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
-	"golang.org/x/term"
-
-	"planls/internal/model/source"
-	"planls/internal/sys/environ"
-	"planls/internal/unit/kinds"
-	"planls/internal/vfs"
 	"planls/internal/view/render"
 )
-
-// A Process is the surroundings of one command.
-type Process struct {
-	// Dir is the working folder, and is absolute.
-	Dir            string
-	Env            environ.Env
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
 
 // A command is one of planls's subcommands.
 type command struct {
@@ -70,11 +54,12 @@ var commands = []command{
 
 // Run runs the command line, given without the program's name, and returns the exit code.
 func Run(ctx context.Context, args []string, p Process) int {
-	err := patiently(ctx.Done(), func() error { return dispatch(ctx, args, p) })
+	err := withGracePeriod(ctx.Done(), func() error { return dispatch(ctx, args, p) })
+	if err == nil {
+		return 0
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
-	} else if err == nil {
-		return 0
 	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = errors.New("interrupted")
@@ -185,33 +170,4 @@ func (c command) printHelp(w io.Writer, flags *flag.FlagSet) {
 		usage, heading = usage+" [flags]", "\nFlags:\n"
 	}
 	fmt.Fprintf(w, "Usage: %s\n\n%s\n%s%s", strings.TrimSpace(usage+" "+c.operands), c.about, heading, &list)
-}
-
-// path resolves a path that the user gave.
-func (p Process) path(path string) string { return source.Resolve(p.Dir, path) }
-
-// folder returns the folder that the operands name, which is by default the working one.
-func (p Process) folder(operands []string) (string, error) {
-	given := "."
-	if len(operands) > 0 {
-		given = operands[0]
-	}
-	switch info, err := os.Stat(p.path(given)); {
-	case errors.Is(err, os.ErrNotExist):
-		if kinds.Of(vfs.NewDisk(vfs.Options{}), p.path(given)) == nil { // a unit's folder may have yet to be generated
-			return "", fmt.Errorf("there is no folder %s", given)
-		}
-	case err != nil:
-		return "", err
-	case !info.IsDir():
-		return "", fmt.Errorf("%s is not a folder", given)
-	}
-	return p.path(given), nil
-}
-
-// style returns the options for writing to w, which has colour only if it is a terminal.
-func (p Process) style(w io.Writer, noColor bool) render.Options {
-	file, isFile := w.(*os.File)
-	wanted := !noColor && p.Env.Get("NO_COLOR") == "" && p.Env.Get("TERM") != "dumb"
-	return render.Options{Color: wanted && isFile && term.IsTerminal(int(file.Fd()))}
 }

@@ -23,7 +23,8 @@ Schemas come from the providers that init installed in the working folder, if an
 }
 
 func defineDiff(flags *flag.FlagSet, p Process) action {
-	noColor := flags.Bool("no-color", false, "print no colour; so does setting NO_COLOR")
+	var noColor bool
+	defineNoColor(flags, &noColor)
 	detailed := flags.Bool("detailed-exitcode", false, "exit 2 if there are real differences")
 
 	return func(ctx context.Context, operands []string) error {
@@ -46,10 +47,10 @@ func defineDiff(flags *flag.FlagSet, p Process) action {
 		if err != nil {
 			return err
 		}
-		if err := render.Comparison(p.Stdout, result, p.style(p.Stdout, *noColor)); err != nil {
+		if err := render.Comparison(p.Stdout, result, p.style(p.Stdout, noColor)); err != nil {
 			return err
 		}
-		if err := render.Problems(p.Stderr, p.Dir, notes, p.style(p.Stderr, *noColor)); err != nil {
+		if err := render.Problems(p.Stderr, p.Dir, notes, p.style(p.Stderr, noColor)); err != nil {
 			return err
 		}
 		if *detailed && result.Differs() {

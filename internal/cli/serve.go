@@ -16,7 +16,7 @@ var serveCommand = command{
 		return func(ctx context.Context, _ []string) error {
 			ending := make(chan struct{})
 			opts := lsp.Options{Env: p.Env, Log: p.Stderr, Version: version(), Ending: ending}
-			return patiently(ending, func() error { return lsp.Serve(ctx, p.Stdin, p.Stdout, opts) })
+			return withGracePeriod(ending, func() error { return lsp.Serve(ctx, p.Stdin, p.Stdout, opts) })
 		}
 	},
 }

@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 
 	"planls/internal/model/dialect"
 	"planls/internal/query"
@@ -77,16 +73,4 @@ func defineShow(flags *flag.FlagSet, p Process) action {
 		}
 		return nil
 	}
-}
-
-// read returns the content of a file that the user named, where "-" is standard input.
-func (p Process) read(name string) ([]byte, error) {
-	if name == "-" {
-		return io.ReadAll(p.Stdin)
-	}
-	data, err := os.ReadFile(p.path(name))
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read %s: %w", name, failure.Err)
-	}
-	return data, err
 }

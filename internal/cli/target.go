@@ -3,14 +3,13 @@ package cli
 import (
 	"errors"
 	"flag"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"planls/internal/eval/config"
+	"planls/internal/model/addr"
 	"planls/internal/model/dialect"
-	"planls/internal/project"
 	"planls/internal/unit"
 	"planls/internal/unit/target"
 )
@@ -84,9 +83,28 @@ func (p Process) pathInRoot(root, path string) string {
 	return filepath.Join(root, path)
 }
 
-// open returns a project for one command. Running the command is consent to the programs that a plan needs.
-func (p Process) open(opts project.Options) *project.Project {
-	opts.Env = p.Env
-	opts.Log = slog.New(slog.NewTextHandler(p.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-	return project.New(opts)
+// definePlanOptions declares the flags that change what a plan does.
+func definePlanOptions(flags *flag.FlagSet, options *unit.Flags) {
+	flags.Func("target", "plan only this `ADDRESS` and what it depends on; may be repeated", func(text string) error {
+		address, err := addr.ParseTarget(text)
+		options.Targets = append(options.Targets, address)
+		return err
+	})
+	flags.Func("replace", "replace the instance at `ADDRESS`; may be repeated", func(text string) error {
+		instance, err := addr.ParseInstance(text)
+		if err == nil && instance.Resource.Mode != addr.Managed {
+			err = errors.New("only a managed resource can be replaced")
+		}
+		options.Replace = append(options.Replace, instance)
+		return err
+	})
+	flags.BoolVar(&options.AssumeApplied, "assume-applied", false, "read no state, and plan against the one that the base would leave")
+	flags.BoolVar(&options.Destroy, "destroy", false, "plan to destroy everything")
+}
+
+func checkPlanOptions(options unit.Flags) error {
+	if options.Destroy && len(options.Replace) > 0 {
+		return errors.New("-destroy and -replace cannot be used together")
+	}
+	return nil
 }

@@ -25,13 +25,14 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 	var (
 		target  targetFlags
 		options unit.Flags
-		chosen  unitsFlags
+		base    string
 	)
-	chosen.defineBase(flags)
+	defineBase(flags, &base)
 	target.define(flags)
 	definePlanOptions(flags, &options)
 	asJSON := flags.Bool("json", false, "print as JSON, with the causes and effects as graphs")
-	noColor := flags.Bool("no-color", false, "print no colour; so does setting NO_COLOR")
+	var noColor bool
+	defineNoColor(flags, &noColor)
 
 	return func(ctx context.Context, operands []string) error {
 		address := operands[0]
@@ -49,25 +50,24 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 			return errors.New("-assume-applied reads no state, so it cannot be used with -state")
 		}
 		options.Choices = choices
-		planned := p.open(project.Options{Flags: options, Base: chosen.base})
-		defer planned.Close()
-		chosen.needsBase = options.AssumeApplied
-		if err := chosen.checkBase(planned, id.Dir); err != nil {
+		planned, err := p.openWithBase(project.Options{Flags: options, Base: base}, id.Dir)
+		if err != nil {
 			return err
 		}
+		defer planned.Close()
 		member := planned.View(id, nil)
 		snapshot, err := member.Settle(ctx)
 		if err != nil {
 			return err
 		}
-		if err := render.Problems(p.Stderr, id.Dir, snapshot.Problems, p.style(p.Stderr, *noColor)); err != nil {
+		if err := render.Problems(p.Stderr, id.Dir, snapshot.Problems, p.style(p.Stderr, noColor)); err != nil {
 			return err
 		}
 		if snapshot.Plan == nil {
 			return exitFailed
 		}
 		group := member.Around(snapshot, false)
-		if chosen.base != "" {
+		if base != "" {
 			group, err = query.WithPending(ctx, planned, member, query.Scope{Dir: id.Dir, WorkingDir: p.Dir})
 			if err != nil {
 				return err
@@ -78,9 +78,12 @@ func defineWhy(flags *flag.FlagSet, p Process) action {
 		if *asJSON {
 			explain = q.ExplainAsJSON
 		}
-		if err := explain(p.Stdout, address); err != nil || !source.HasErrors(snapshot.Problems) {
+		if err := explain(p.Stdout, address); err != nil {
 			return err
 		}
-		return exitFailed
+		if source.HasErrors(snapshot.Problems) {
+			return exitFailed
+		}
+		return nil
 	}
 }

@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"net/url"
 	"strings"
 
 	"go.lsp.dev/jsonrpc2"
@@ -12,7 +11,6 @@ import (
 	"planls/internal/query"
 	"planls/internal/view/hint"
 	"planls/internal/view/render"
-	"planls/internal/workspace"
 )
 
 // Requests of planls's own, for the views that the protocol has no place for. Each takes the URI of a
@@ -49,32 +47,6 @@ func aboutRoot(respond func(s *server, ctx context.Context, q *query.Query, id s
 			return jsonValue(result), nil
 		}, nil
 	}
-}
-
-// pinMark comes between the URI of a root's folder and the environment that the root is pinned to.
-const pinMark = "#"
-
-// uriOfRoot returns what rootNamed takes.
-func (s *server) uriOfRoot(root *workspace.Root) string {
-	if root.Pinned() == "" {
-		return s.documents.spell(root.Dir())
-	}
-	return s.documents.spell(root.Dir()) + pinMark + url.PathEscape(root.Pinned())
-}
-
-// rootNamed returns the root that a URI leads to, which is that of its folder or of an open file.
-func (s *server) rootNamed(spelled string) (root *workspace.Root, path string, err error) {
-	location, fragment, _ := strings.Cut(spelled, pinMark)
-	path, ok := pathOf(location)
-	if !ok {
-		return nil, "", invalidParams("%q is not the URI of a file", spelled)
-	}
-	pinned, _ := url.PathUnescape(fragment) // a malformed one names no environment
-	root = s.workspace.RootAt(path, pinned)
-	if root == nil {
-		return nil, "", jsonrpc2.Errorf(codeRequestFailed, "%s is not open, or belongs to no root module", path)
-	}
-	return root, path, nil
 }
 
 // A treeItem is a hint.Entry as a client gets it.

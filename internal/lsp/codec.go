@@ -60,7 +60,7 @@ func (r givenRange) offsets(m *mapper) (start, end int, err error) {
 	return start, end, nil
 }
 
-// jsonValue encodes a value that is made of strings alone, and so cannot fail to encode.
+// jsonValue encodes a value of the server's own types, none of which can fail to encode.
 func jsonValue(v any) protocol.LSPAny {
 	data, _ := json.Marshal(v)
 	return data

@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"planls/internal/project"
 	"planls/internal/unit"
-	"planls/internal/view/render"
 	"planls/internal/workspace"
 )
 
@@ -130,17 +125,10 @@ func (s *server) chooseRoot(_ context.Context, call invocation) (any, error) {
 // chooseUnit takes a root's URI too, and then chooses for each of its files that the unit reads.
 func (s *server) chooseUnit(_ context.Context, call invocation) (any, error) {
 	defer s.updates.all()
-	paths := []string{call.path}
 	if s.documents.at(call.path) == nil {
-		paths = call.root.Files()
+		return nil, call.root.ChooseUnit(call.choice)
 	}
-	err := fmt.Errorf("no file of %s is open", call.path)
-	for _, path := range paths {
-		if failure := s.workspace.ChooseUnit(path, call.choice); err != nil {
-			err = failure
-		}
-	}
-	return nil, err
+	return nil, s.workspace.ChooseUnit(call.path, call.choice)
 }
 
 var errUntrustedBase = errors.New("planls runs git only in a folder that is trusted")
@@ -168,83 +156,4 @@ func (doc *document) command(title, name string, choice ...string) protocol.Comm
 		command.Arguments = append(command.Arguments, jsonValue(argument))
 	}
 	return command
-}
-
-// codeActions offers the commands, since most editors have no other way to run one. Those that fix
-// nothing are source actions, which light no bulb.
-func (s *server) codeActions(raw []byte) (answer, error) {
-	var params struct {
-		TextDocument documentID
-		Range        givenRange
-		Context      struct{ Only []protocol.CodeActionKind }
-	}
-	if err := decode(raw, &params); err != nil {
-		return nil, err
-	}
-	doc := s.documents.named(params.TextDocument.URI)
-	return func(ctx context.Context) (any, error) {
-		actions := []protocol.CodeAction{}
-		offer := func(kind protocol.CodeActionKind, title, name string, choice ...string) {
-			if only := params.Context.Only; len(only) == 0 || slices.Contains(only, kind) {
-				title = "planls: " + render.Printable(title)
-				actions = append(actions, protocol.CodeAction{Title: title, Kind: &kind, Command: doc.command(title, name, choice...)})
-			}
-		}
-		root := s.rootOf(doc)
-		if root == nil {
-			return s.client.offered(actions), nil
-		}
-		q := s.ask(ctx, root, doc.path, hintWait, (*project.Member).WaitForAll)
-		if q.Snapshot() == nil {
-			return s.client.offered(actions), nil
-		}
-		if only := params.Context.Only; q.MayHaveFixes() && (len(only) == 0 || slices.Contains(only, protocol.CodeActionKindQuickFix)) {
-			actions = append(actions, s.fixes(ctx, root, doc, params.Range)...)
-		}
-		// What runs the user's CLI comes last.
-		offers := q.Offers()
-		verifying := slices.IndexFunc(offers, func(o unit.Offer) bool { return o.Command == unit.CommandVerify })
-		if verifying < 0 {
-			verifying = len(offers)
-		}
-		offerAll := func(offers []unit.Offer) {
-			for _, o := range offers {
-				kind := protocol.CodeActionKindSource
-				if o.Fixes {
-					kind = protocol.CodeActionKindQuickFix
-				}
-				offer(kind, o.Title, commandName(o.Command), o.Arguments...)
-			}
-		}
-		offerAll(offers[:verifying])
-		if n := q.Unplanned(); n > 0 {
-			offer(protocol.CodeActionKindSource, fmt.Sprintf("try the units that are not planned (%d)", n), commandPlanUnit, "")
-		}
-		for _, dir := range s.workspace.RootsOf(doc.path) {
-			if dir != root.Dir() && !q.ShowsSaved() {
-				offer(protocol.CodeActionKindSource, "plan this file in "+relative(doc.path, dir), commandChooseRoot, dir)
-			}
-		}
-		if title, revision, offered := q.OtherBase(); offered {
-			offer(protocol.CodeActionKindSource, title, commandChooseBase, revision)
-		}
-		offerAll(offers[verifying:])
-		return s.client.offered(actions), nil
-	}, nil
-}
-
-// relative names a folder from the nearest one that also holds a file.
-func relative(file, dir string) string {
-	rel, err := filepath.Rel(filepath.Dir(file), dir)
-	if err != nil {
-		return dir
-	}
-	rel = filepath.ToSlash(rel)
-	for strings.HasPrefix(rel, "../") {
-		rel = rel[len("../"):]
-	}
-	if rel == ".." || rel == "." {
-		return filepath.Base(dir)
-	}
-	return rel
 }

@@ -49,8 +49,8 @@ func (d diagnostic) encode() protocol.Diagnostic {
 type diagnostics struct {
 	mu    sync.Mutex
 	shown map[string][]diagnostic // by URI, as sent; no list is empty
-	// mappers holds only what the last publication used.
-	mappers map[*source.File]*mapper
+	// files are those that the last publication used.
+	files map[*source.File]locatedFile
 }
 
 // publishDiagnostics brings the client up to date with the latest snapshot of every unit.
@@ -80,27 +80,11 @@ func (s *server) publishDiagnostics() {
 	d.shown = next
 }
 
-// A target is a planned file as the client knows it.
-type target struct {
-	uri string
-	*mapper
-	drift
-}
-
 func (s *server) collectDiagnostics() map[string][]diagnostic {
-	d := s.diagnostics
 	all := map[string][]diagnostic{}
-	mappers, targets := map[*source.File]*mapper{}, map[*source.File]target{}
 	q := s.queries.Of(s.workspace.Project().Everything(), "")
-	place := func(at source.Range) (uri string, span protocol.Range) {
-		t, known := targets[at.File]
-		if !known {
-			t = s.target(q.EditorPath(at.File.Path), at.File, mappers)
-			targets[at.File] = t
-		}
-		start, end, _ := t.follow(at)
-		return t.uri, t.span(start, end)
-	}
+	places := s.locator(q)
+	places.earlier = s.diagnostics.files
 	for _, f := range q.Findings() {
 		// Only a root without files has findings with no place.
 		if f.At.File == nil || f.Repeated && s.documents.at(q.EditorPath(f.At.File.Path)) == nil {
@@ -109,28 +93,12 @@ func (s *server) collectDiagnostics() map[string][]diagnostic {
 		var related []protocol.DiagnosticRelatedInformation
 		for _, step := range f.Related {
 			if step.At.File != nil && s.client.showsRelated {
-				file, at := place(step.At)
-				related = append(related, protocol.DiagnosticRelatedInformation{
-					Location: protocol.Location{URI: uri.URI(file), Range: at}, Message: step.Text,
-				})
+				related = append(related, protocol.DiagnosticRelatedInformation{Location: *places.of(step.At), Message: step.Text})
 			}
 		}
-		file, at := place(f.At)
-		all[file] = append(all[file], diagnostic{at, f.Severity, f.Action, f.Message, related})
+		at := places.of(f.At)
+		all[string(at.URI)] = append(all[string(at.URI)], diagnostic{at.Range, f.Severity, f.Action, f.Message, related})
 	}
-	d.mappers = mappers
+	s.diagnostics.files = places.files
 	return all
-}
-
-// target takes the editor's path for a file of a plan. It adds the mapper of one that is not open to onDisk.
-func (s *server) target(path string, file *source.File, onDisk map[*source.File]*mapper) target {
-	if doc := s.documents.at(path); doc != nil {
-		return target{doc.uri, doc.mapper, driftBetween(file.Text, doc.text)}
-	}
-	t := target{uri: s.documents.spell(path), mapper: s.diagnostics.mappers[file]}
-	if t.mapper == nil {
-		t.mapper = newDiskMapper(file.Text, s.client.encoding)
-	}
-	onDisk[file] = t.mapper
-	return t
 }

@@ -157,6 +157,42 @@ func (s *server) documentIn(raw []byte) (*document, error) {
 	return s.documents.named(params.TextDocument.URI), nil
 }
 
+// positionIn is documentIn, with the offset of the parameters' position.
+func (s *server) positionIn(raw []byte) (doc *document, offset int, err error) {
+	var params struct {
+		TextDocument documentID
+		Position     givenPosition
+	}
+	if err := decode(raw, &params); err != nil {
+		return nil, 0, err
+	}
+	position, err := params.Position.check()
+	doc = s.documents.named(params.TextDocument.URI)
+	if err != nil || doc == nil {
+		return nil, 0, err
+	}
+	return doc, doc.offset(position), nil
+}
+
+// rangeIn is documentIn, with the bytes of the parameters' range.
+func (s *server) rangeIn(raw []byte) (doc *document, from, to int, err error) {
+	var params struct {
+		TextDocument documentID
+		Range        givenRange
+	}
+	if err := decode(raw, &params); err != nil {
+		return nil, 0, 0, err
+	}
+	if doc = s.documents.named(params.TextDocument.URI); doc == nil {
+		return nil, 0, 0, nil
+	}
+	if from, to, err = params.Range.offsets(doc.mapper); err != nil {
+		return nil, 0, 0, err
+	}
+	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
+	return doc, from, doc.lineEnd(to), nil
+}
+
 func (s *server) didSave(raw []byte) error {
 	doc, err := s.documentIn(raw)
 	if doc != nil {

@@ -24,41 +24,22 @@ type hintData struct {
 const methodView = "planls/view"
 
 func (s *server) didView(raw []byte) error {
-	doc, from, to, err := s.stretchIn(raw)
+	doc, from, to, err := s.rangeIn(raw)
 	if doc != nil {
 		s.saysView = true
-		s.look(doc, from, to)
+		s.setViewport(doc, from, to)
 	}
 	return err
 }
 
-func (s *server) look(doc *document, from, to int) {
+func (s *server) setViewport(doc *document, from, to int) {
 	if root := s.rootOf(doc); root != nil {
-		root.Shown().Look(doc.path, from, to)
+		root.Shown().SetViewport(doc.path, from, to)
 	}
-}
-
-// stretchIn returns the open document that parameters name, or nil, and the bytes of their range.
-func (s *server) stretchIn(raw []byte) (doc *document, from, to int, err error) {
-	var params struct {
-		TextDocument documentID
-		Range        givenRange
-	}
-	if err := decode(raw, &params); err != nil {
-		return nil, 0, 0, err
-	}
-	if doc = s.documents.named(params.TextDocument.URI); doc == nil {
-		return nil, 0, 0, nil
-	}
-	if from, to, err = params.Range.offsets(doc.mapper); err != nil {
-		return nil, 0, 0, err
-	}
-	// A hint stands at the end of its line, where a range that was cut by the window may not reach.
-	return doc, from, doc.lineEnd(to), nil
 }
 
 func (s *server) inlayHints(raw []byte) (answer, error) {
-	doc, from, to, err := s.stretchIn(raw)
+	doc, from, to, err := s.rangeIn(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +47,7 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 		return nothing, nil
 	}
 	if !s.saysView {
-		s.look(doc, from, to)
+		s.setViewport(doc, from, to)
 	}
 	return func(ctx context.Context) (any, error) {
 		hints := []protocol.InlayHint{}
@@ -91,24 +72,16 @@ func (s *server) inlayHints(raw []byte) (answer, error) {
 func nothing(context.Context) (any, error) { return nil, nil }
 
 func (s *server) hover(raw []byte) (answer, error) {
-	var params struct {
-		TextDocument documentID
-		Position     givenPosition
-	}
-	if err := decode(raw, &params); err != nil {
-		return nil, err
-	}
-	position, err := params.Position.check()
+	doc, cursor, err := s.positionIn(raw)
 	if err != nil {
 		return nil, err
 	}
-	doc := s.documents.named(params.TextDocument.URI)
 	return func(ctx context.Context) (any, error) {
 		o, ok := s.overlay(ctx, doc, hoverWait)
 		if !ok {
 			return nil, nil
 		}
-		offset, lost := o.back().Move(doc.offset(position))
+		offset, lost := o.back().Move(cursor)
 		markdown, at := o.Hover(offset)
 		if markdown == "" || lost {
 			return nil, nil

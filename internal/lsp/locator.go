@@ -14,6 +14,8 @@ type locator struct {
 	server *server
 	query  *query.Query
 	files  map[*source.File]locatedFile
+	// earlier may hold another locator's files, so that those on disk need not be scanned for lines again.
+	earlier map[*source.File]locatedFile
 }
 
 type locatedFile struct {
@@ -25,7 +27,7 @@ type locatedFile struct {
 }
 
 func (s *server) locator(q *query.Query) *locator {
-	return &locator{s, q, map[*source.File]locatedFile{}}
+	return &locator{server: s, query: q, files: map[*source.File]locatedFile{}}
 }
 
 // of returns nil for the zero Range.
@@ -35,14 +37,23 @@ func (l *locator) of(r source.Range) *protocol.Location {
 	}
 	file, known := l.files[r.File]
 	if !known {
-		path := l.query.EditorPath(r.File.Path)
-		if doc := l.server.documents.at(path); doc != nil {
-			file = locatedFile{doc.uri, doc.mapper, driftBetween(r.File.Text, doc.text), &doc.version}
-		} else {
-			file = locatedFile{uri: l.server.documents.spell(path), mapper: newDiskMapper(r.File.Text, l.server.client.encoding)}
-		}
+		file = l.locate(r.File)
 		l.files[r.File] = file
 	}
 	start, end, _ := file.follow(r)
 	return &protocol.Location{URI: uri.URI(file.uri), Range: file.span(start, end)}
+}
+
+func (l *locator) locate(planned *source.File) locatedFile {
+	s, path := l.server, l.query.EditorPath(planned.Path)
+	if doc := s.documents.at(path); doc != nil {
+		return locatedFile{doc.uri, doc.mapper, driftBetween(planned.Text, doc.text), &doc.version}
+	}
+	file := locatedFile{uri: s.documents.spell(path)}
+	if earlier, known := l.earlier[planned]; known && earlier.version == nil {
+		file.mapper = earlier.mapper
+	} else {
+		file.mapper = newDiskMapper(planned.Text, s.client.encoding)
+	}
+	return file
 }

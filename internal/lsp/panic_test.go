@@ -34,7 +34,7 @@ func TestAPanicCostsOneRequestAndIsLoggedWithoutItsText(t *testing.T) {
 	planHolds(t, editor, path, "1 to add")
 	editor.Quit()
 	lab.Check(t, <-ended)
-	if !strings.Contains(log.String(), "panic_test.go") || strings.Contains(log.String(), "hunter2") {
+	if !strings.Contains(log.String(), t.Name()) || strings.Contains(log.String(), "hunter2") {
 		t.Errorf("the log:\n%s", &log)
 	}
 }

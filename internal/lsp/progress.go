@@ -8,6 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"planls/internal/query"
 	"planls/internal/view/render"
 )
 
@@ -45,7 +46,7 @@ func (s *server) activity() (activity, detail string) {
 		done, at := shown.Progress()
 		switch {
 		case snapshot == nil:
-			activity, detail = "Making the first plan", cmp.Or(detail, at)
+			activity, detail = query.FirstPlan, cmp.Or(detail, at)
 		case snapshot.State.Fetching:
 			return "Fetching state", ""
 		case !current:

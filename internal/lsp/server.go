@@ -10,17 +10,17 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
 	"planls/internal/query"
+	"planls/internal/sys/bug"
 	"planls/internal/workspace"
 )
 
@@ -109,8 +109,11 @@ type server struct {
 	diagnostics   *diagnostics
 	updates       *updates
 
+	// tasks numbers the progress tokens of tasks.
+	tasks atomic.Int64
+
 	runningMu sync.Mutex
-	running   map[jsonrpc2.ID]context.CancelFunc // the requests that are being answered
+	running   map[jsonrpc2.ID]context.CancelFunc // the requests that are being answered, and the tasks by their tokens
 }
 
 // An answer is the part of a request that may wait. It runs concurrently with later messages.
@@ -147,14 +150,14 @@ var notifications = map[string]func(*server, []byte) error{
 // handle is the whole handler chain. The library's own reorders notifications, and closes the
 // connection after a panic or a notification's error.
 func (s *server) handle(pooled context.Context, req *jsonrpc2.Request) (result any, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			s.logPanic(req.Method(), fault)
-			if req.IsCall() {
-				result, err = nil, jsonrpc2.NewError(jsonrpc2.InternalError, "planls failed on this request; its log has the details")
-			}
-		}
-	}()
+	method, isCall := req.Method(), req.IsCall()
+	if !s.survive(method, func() { result, err = s.dispatch(pooled, req) }) && isCall {
+		return nil, jsonrpc2.NewError(jsonrpc2.InternalError, "planls failed on this request; its log has the details")
+	}
+	return result, err
+}
+
+func (s *server) dispatch(pooled context.Context, req *jsonrpc2.Request) (any, error) {
 	if !req.IsCall() {
 		if err := s.notify(req.Method(), req.Params()); err != nil {
 			s.log.Warn("ignored a notification", "method", req.Method(), "reason", err)
@@ -169,7 +172,8 @@ func (s *server) handle(pooled context.Context, req *jsonrpc2.Request) (result a
 	ctx, done := s.track(req.ID())
 	defer done()
 	jsonrpc2.Async(pooled)
-	if result, err = later(ctx); ctx.Err() != nil {
+	result, err = later(ctx)
+	if ctx.Err() != nil {
 		return nil, protocol.ErrRequestCancelled
 	}
 	if failure, ok := errors.AsType[*jsonrpc2.Error](err); ok {
@@ -178,19 +182,13 @@ func (s *server) handle(pooled context.Context, req *jsonrpc2.Request) (result a
 	return result, err
 }
 
-// survive does work that no request waits for, and logs a panic in it.
-func (s *server) survive(name string, work func()) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			s.logPanic(name, fault)
-		}
-	}()
-	work()
-}
-
-// logPanic records where a bug struck. What was thrown may hold a user's value, so only its type is kept.
-func (s *server) logPanic(during string, fault any) {
-	s.log.Error("panic", "during", during, "type", fmt.Sprintf("%T", fault), "stack", string(debug.Stack()))
+// survive does some work, and reports whether that came to its end. It logs a panic.
+func (s *server) survive(name string, work func()) bool {
+	fault := bug.Catch(work)
+	if fault != nil {
+		s.log.Error("panic", "during", name, "error", fault)
+	}
+	return fault == nil
 }
 
 func (s *server) notify(method string, params []byte) error {
@@ -258,12 +256,17 @@ func (s *server) cancelRequest(raw []byte) error {
 	if err := decode(raw, &params); err != nil {
 		return err
 	}
+	s.cancel(idOf(params.ID))
+	return nil
+}
+
+// cancel ends the work that is tracked under an id, if any is.
+func (s *server) cancel(id jsonrpc2.ID) {
 	s.runningMu.Lock()
 	defer s.runningMu.Unlock()
-	if cancel := s.running[idOf(params.ID)]; cancel != nil {
+	if cancel := s.running[id]; cancel != nil {
 		cancel()
 	}
-	return nil
 }
 
 // unlinked returns a message in which an editor finds no [text](link). Messages quote the repository,

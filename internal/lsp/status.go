@@ -35,6 +35,8 @@ type rootStatus struct {
 	// Base and BaseProblem are as in project.BaseInfo.
 	Base        string `json:"base"`
 	BaseProblem string `json:"baseProblem"`
+	// Repository is the URI of query.Status.Repository, or empty.
+	Repository string `json:"repository"`
 	// Activity names the work under way, if any.
 	Activity     string   `json:"activity"`
 	Environment  string   `json:"environment"`
@@ -74,6 +76,9 @@ func (s *server) reportStatus(told *statuses) {
 		found := q.Status(time.Now())
 		status := encodeStatus(found)
 		status.URI, status.Documents = s.uriOfRoot(root), []string{}
+		if found.Repository != "" {
+			status.Repository = s.documents.spell(found.Repository)
+		}
 		for _, path := range root.Files() {
 			if doc := s.documents.at(path); doc != nil {
 				status.Documents = append(status.Documents, doc.uri)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"planls/internal/model/source"
 	"planls/internal/project"
 	"planls/internal/unit"
 	"planls/internal/view/render"
@@ -22,15 +20,12 @@ import (
 // progressPace is the least time between two reports of a task's progress.
 const progressPace = 200 * time.Millisecond
 
-// tasks numbers the progress tokens of tasks.
-var tasks atomic.Int64
-
 // errCancelled is the error of a task that the user has called off.
 var errCancelled = errors.New("cancelled")
 
 // runTask carries out a slow command under a report of progress, which the user can cancel.
 func (s *server) runTask(ctx context.Context, root *workspace.Root, command unit.Command, title string) (*unit.Outcome, error) {
-	token := fmt.Sprintf("planls-%s-%d", command, tasks.Add(1))
+	token := fmt.Sprintf("planls-%s-%d", command, s.tasks.Add(1))
 	work, done := s.track(jsonrpc2.NewStringID(token)) // so that cancelling the progress ends it too
 	defer done()
 	defer context.AfterFunc(ctx, done)()
@@ -75,10 +70,8 @@ func (s *server) preview(ctx context.Context, call invocation) (any, error) {
 		return nil, err
 	}
 	q := s.ask(ctx, call.root, "", lensWait, (*project.Member).Wait)
-	for _, problem := range q.Snapshot().Problems {
-		if problem.Severity == source.Error {
-			return nil, errors.New("pulumi preview failed: " + render.Printable(problem.Summary))
-		}
+	if failure := q.FirstError(); failure != "" {
+		return nil, errors.New("pulumi preview failed: " + failure)
 	}
 	return q.Summary(), nil
 }
@@ -92,7 +85,7 @@ func (s *server) previewAfterSave(doc *document) {
 	}
 	go s.survive(commandName(unit.CommandPreview), func() {
 		q := s.ask(s.ctx, root, "", lensWait, (*project.Member).Wait)
-		if !q.ShowsSaved() && slices.ContainsFunc(q.Offers(), func(o unit.Offer) bool { return o.Command == unit.CommandPreview }) {
+		if !q.ShowsSaved() && q.IsOffered(unit.CommandPreview) {
 			_, _ = s.preview(s.ctx, invocation{root: root})
 		}
 	})
@@ -144,10 +137,8 @@ func (s *server) cancelProgress(raw []byte) error {
 	if err := decode(raw, &params); err != nil {
 		return err
 	}
-	s.runningMu.Lock()
-	defer s.runningMu.Unlock()
-	if token, ok := params.Token.(string); ok && s.running[jsonrpc2.NewStringID(token)] != nil {
-		s.running[jsonrpc2.NewStringID(token)]()
+	if token, ok := params.Token.(string); ok {
+		s.cancel(jsonrpc2.NewStringID(token))
 	}
 	return nil
 }

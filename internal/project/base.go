@@ -1,162 +1,82 @@
 package project
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"errors"
 	"sync"
-	"sync/atomic"
 
 	"planls/internal/model/source"
-	"planls/internal/unit"
 	"planls/internal/vfs"
 	"planls/internal/vfs/git"
-	"planls/internal/vfs/watch"
 )
 
-// A checkout knows the base of one repository. It runs git only once that is asked for. It is safe for concurrent use.
-type checkout struct {
-	top        string
-	repository *git.Repository
-	// disk holds the stamp's files, and watches them.
-	disk *vfs.Disk
-	// moves counts the times that the base has become another.
-	moves atomic.Int64
+// ErrNoRepository is the error of asking for the base of a folder that can have none.
+var ErrNoRepository = errors.New("this folder is in no git repository, so there is no base to compare it with")
 
-	// mu is held while git runs.
-	mu sync.Mutex
-	// choice is as Options.Base. The rest is what git said of it, if known is set.
-	choice   string
-	known    bool
-	head     git.Head
-	stamp    string
-	revision *git.Revision
-	err      error
-	// name is empty until it is asked for.
-	name string
-
-	// deltaMu guards the last delta, which may be nil, and the value of Project.looks that it is good for.
-	deltaMu sync.Mutex
-	delta   *Delta
-	deltaAt int64
+// BaseInfo says what a unit's plans are compared with.
+type BaseInfo struct {
+	// Name is a branch, or the revision that was chosen. It is empty if there is no base.
+	Name string
+	// Chosen says that it is not the default.
+	Chosen bool
+	// Problem says why there is no base, if the user can do something about that.
+	Problem string
 }
 
-// checkoutOf returns nil for a folder that is in no repository.
-func (p *Project) checkoutOf(dir string) *checkout {
-	top := git.Top(dir)
-	if top == "" {
-		return nil
+// CheckBase says why the repository that holds a folder has no base, if it has none.
+func (p *Project) CheckBase(dir string) error {
+	c := p.checkoutOf(dir)
+	if c == nil {
+		return ErrNoRepository
 	}
-	p.mu.Lock()
-	known := p.checkouts[top]
-	p.mu.Unlock()
-	if known != nil {
-		return known
-	}
-	opts := vfs.Options{Base: top}
-	if p.watcher != nil {
-		opts.Watch = p.watcher.Client().Add
-	}
-	fresh := &checkout{top: top, repository: git.Open(top, p.opts.Env), disk: vfs.NewDisk(opts), choice: p.opts.Base}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.checkouts[top] = cmp.Or(p.checkouts[top], fresh) // another goroutine may have been quicker
-	return p.checkouts[top]
+	_, err := c.base()
+	return err
 }
 
-func (p *Project) allCheckouts() []*checkout {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Collect(maps.Values(p.checkouts))
-}
-
-// base returns the revision that the user's work starts from. With an error, that is HEAD, or nil if there is none.
-func (c *checkout) base() (*git.Revision, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.known {
-		c.ask()
+// ChooseBase compares the repository that holds a folder with another base: the merge base with a revision, or
+// given none with the default branch. It changes nothing if there is no such base.
+func (p *Project) ChooseBase(dir, revision string) error {
+	c := p.checkoutOf(dir)
+	if c == nil {
+		return ErrNoRepository
 	}
-	return c.revision, c.err
-}
-
-// ask needs c.mu held. It reports whether the base has become another.
-func (c *checkout) ask() (moved bool) {
-	// The stamp is taken before git's last word, so that no move falls between the two.
-	c.stamp = c.repository.Stamp(c.disk, c.repository.Head())
-	c.known, c.head = true, c.repository.Head()
-	commit, err := c.repository.Base(c.choice)
-	c.err, c.name = err, ""
-	if err != nil {
-		commit = c.head.Commit
-	}
-	switch {
-	case commit == "":
-		moved, c.revision = c.revision != nil, nil
-	case c.revision == nil || c.revision.Commit() != commit:
-		moved, c.revision = true, c.repository.Revision(commit)
-	}
-	return moved
-}
-
-// info describes a base that there is.
-func (c *checkout) info() BaseInfo {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.name == "" {
-		c.name = c.repository.BaseName(c.choice)
-	}
-	return BaseInfo{Name: c.name, Chosen: c.choice != ""}
-}
-
-// choose replaces the choice. The default is taken even if it gives no base, or there would be no way back to it.
-func (c *checkout) choose(revision string) error {
-	if _, err := c.repository.Base(revision); err != nil && revision != "" {
+	if err := c.choose(revision); err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.choice = revision
-	c.ask()
-	c.moves.Add(1) // its name is another, even if its commit is not
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.signalWithin(c, 0)
 	return nil
 }
 
-// refresh looks at changes on disk, and returns the news in them. Moved says that the base has become another.
-func (c *checkout) refresh(changes watch.Changes) (news unit.News, moved bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.known || !refresh(c.disk, changes) || c.repository.Stamp(c.disk, c.head) == c.stamp {
-		return 0, false
+// Revisions lists what the user is most likely to choose as the base of a folder.
+func (p *Project) Revisions(dir string) ([]string, error) {
+	c := p.checkoutOf(dir)
+	if c == nil {
+		return nil, ErrNoRepository
 	}
-	branch := c.head.Branch
-	if moved = c.ask(); moved {
-		c.moves.Add(1)
-	}
-	if c.head.Branch != branch {
-		news = unit.Returned
-	}
-	return news, moved
+	return c.repository.RecentNames(), nil
 }
 
-func (p *Project) refreshCheckout(c *checkout, changes watch.Changes) {
-	news, moved := c.refresh(changes)
-	if news == 0 && !moved {
-		return
+// BaseOf describes the base of a folder.
+func (p *Project) BaseOf(dir string) BaseInfo {
+	if p.CheckBase(dir) != nil {
+		return BaseInfo{}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.signalWithin(c, news)
+	return p.checkoutOf(dir).info()
 }
 
-// signalWithin needs p.mu held.
-func (p *Project) signalWithin(c *checkout, news unit.News) {
-	for _, m := range p.members {
-		if source.Within(m.id.Dir, c.top) {
-			m.signal(news)
-		}
+// HadFile reports whether HEAD or the base has a file, in the repository that holds a folder.
+func (p *Project) HadFile(dir, path string) bool {
+	c := p.checkoutOf(dir)
+	if c == nil {
+		return false
 	}
-	p.dispatch()
+	has := func(revision *git.Revision) bool {
+		kind, err := revision.Over(vfs.NewDisk(vfs.Options{})).Stat(path)
+		return err == nil && kind == source.Regular
+	}
+	base, _ := c.base() // with an error it is HEAD, or nil
+	return base != nil && (has(base) || has(c.repository.Revision(c.repository.Head().Commit)))
 }
 
 // baseFiles is a unit's base. It finds the revision when it is first read, since most plans never do.
@@ -187,13 +107,3 @@ func (b *baseFiles) ReadFile(path string) (string, error)        { return b.file
 func (b *baseFiles) ReadDir(path string) ([]source.Entry, error) { return b.files().ReadDir(path) }
 func (b *baseFiles) Stat(path string) (source.Kind, error)       { return b.files().Stat(path) }
 func (b *baseFiles) Stamp(path string) string                    { return b.files().Stamp(path) }
-
-// CheckBase says why the repository that holds a folder has no base, if it has none.
-func (p *Project) CheckBase(dir string) error {
-	c := p.checkoutOf(dir)
-	if c == nil {
-		return ErrNoRepository
-	}
-	_, err := c.base()
-	return err
-}

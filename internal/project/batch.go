@@ -2,28 +2,18 @@ package project
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"planls/internal/project/index"
 	"planls/internal/unit"
-	"planls/internal/vfs"
-	"planls/internal/vfs/git"
 )
 
-// These calls are for a command, which plans the saved files once.
+// These calls are for a command or an agent, which names the units to plan and waits for them all.
 
 // Plan plans one unit, and keeps it in view. Its only error is ctx's.
 func (p *Project) Plan(ctx context.Context, id unit.ID) (*Snapshot, error) {
 	return p.View(id, nil).Settle(ctx)
-}
-
-// ErrNoRepository is the error of asking for the base of a folder that can have none.
-var ErrNoRepository = errors.New("this folder is in no git repository, so there is no base to compare it with")
-
-func trialOf(revision *git.Revision, upstreams map[unit.StateID]*unit.Upstream) unit.Trial {
-	return unit.Trial{Files: revision.Over(vfs.NewDisk(vfs.Options{})), Committed: true, Upstreams: upstreams}
 }
 
 // PlanUnits plans those that pick chooses from the index, which may grow as backends tell of their workspaces.
@@ -100,7 +90,7 @@ func (p *Project) countDone() (done, total int) {
 
 // listedGroup has the listed units upstream first, and otherwise in order.
 func (p *Project) listedGroup() Group {
-	g, placed := p.newGathering(), map[*Member]bool{}
+	g, placed := p.newGroupBuilder(), map[*Member]bool{}
 	var place func(*Member)
 	place = func(m *Member) {
 		if placed[m] {
@@ -112,8 +102,7 @@ func (p *Project) listedGroup() Group {
 		}
 		g.add(m)
 	}
-	byID := func(a, b *Member) int { return a.resolvedID().Compare(b.resolvedID()) }
-	for _, m := range slices.SortedFunc(slices.Values(p.members), byID) {
+	for _, m := range slices.SortedFunc(slices.Values(p.members), compareIDs) {
 		if m.reached {
 			place(m)
 		}

@@ -18,16 +18,6 @@ import (
 // typingPause is how long the plan of a base waits once an edit has interrupted it, since another is likely to follow.
 const typingPause = 250 * time.Millisecond
 
-// BaseInfo says what a unit's plans are compared with.
-type BaseInfo struct {
-	// Name is a branch, or the revision that was chosen. It is empty if there is no base.
-	Name string
-	// Chosen says that it is not the default.
-	Chosen bool
-	// Problem says why there is no base, if the user can do something about that.
-	Problem string
-}
-
 // A basePlan is what a member knows of its base. It is immutable.
 type basePlan struct {
 	comparison
@@ -59,7 +49,8 @@ type baseJob struct {
 	trial    unit.Trial
 	// offers says that the outputs are passed on, and escaped that those of an upstream unit cannot be relied on.
 	offers, escaped bool
-	pauses          bool
+	// pauses says that it waits for typingPause first.
+	pauses bool
 }
 
 // The methods down to startBase need Project.mu held.
@@ -197,37 +188,4 @@ func (m *Member) planBase(ctx context.Context, j baseJob) (*basePlan, error) {
 		made.marker = plan.NewMarker(base)
 	}
 	return made, nil
-}
-
-// ChooseBase compares the repository that holds a folder with another base: the merge base with a revision, or
-// given none with the default branch. It changes nothing if there is no such base.
-func (p *Project) ChooseBase(dir, revision string) error {
-	c := p.checkoutOf(dir)
-	if c == nil {
-		return ErrNoRepository
-	}
-	if err := c.choose(revision); err != nil {
-		return err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.signalWithin(c, 0)
-	return nil
-}
-
-// Revisions lists what the user is most likely to choose as the base of a folder.
-func (p *Project) Revisions(dir string) ([]string, error) {
-	c := p.checkoutOf(dir)
-	if c == nil {
-		return nil, ErrNoRepository
-	}
-	return c.repository.RecentNames(), nil
-}
-
-// BaseOf describes the base of a folder.
-func (p *Project) BaseOf(dir string) BaseInfo {
-	if p.CheckBase(dir) != nil {
-		return BaseInfo{}
-	}
-	return p.checkoutOf(dir).info()
 }

@@ -5,6 +5,7 @@ import (
 
 	"planls/internal/model/plan"
 	"planls/internal/project/index"
+	"planls/internal/sys/digraph"
 	"planls/internal/unit"
 )
 
@@ -73,7 +74,7 @@ func (p *Project) connect() {
 			continue
 		}
 		for _, state := range m.states() {
-			if keepers[state] == nil || m.claim() > keepers[state].claim() {
+			if keepers[state] == nil || m.authority() > keepers[state].authority() {
 				keepers[state] = m
 			}
 		}
@@ -86,7 +87,7 @@ func (p *Project) connect() {
 			}
 		}
 	}
-	cycles := Cycles(p.members, func(m *Member) []*Member { return reads[m] })
+	cycles := digraph.Cycles(p.members, func(m *Member) []*Member { return reads[m] })
 	for _, m := range p.members {
 		m.readers = nil
 	}
@@ -110,8 +111,8 @@ func (p *Project) connect() {
 	}
 }
 
-// claim ranks the members that plan against one state, for which of them speaks for it.
-func (m *Member) claim() int {
+// authority ranks the members that plan against one state. The outputs of the highest are passed on.
+func (m *Member) authority() int {
 	switch {
 	case m.isSketch():
 		return 0
@@ -126,46 +127,6 @@ func (m *Member) isSketch() bool { return m.views == 0 && m.latest != nil && m.l
 
 func offering(members []*Member) []*Member {
 	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool { return m.offered == nil })
-}
-
-// Cycles returns, for each node that lies on a cycle, the nodes that it reaches and that reach it.
-func Cycles[N comparable](nodes []N, next func(N) []N) map[N][]N {
-	// This is Tarjan's algorithm. A node's order is zero until it is visited, and negative once its component is known.
-	var (
-		cycles = map[N][]N{}
-		order  = map[N]int{}
-		stack  []N
-		visit  func(N) (lowest int)
-	)
-	visit = func(n N) int {
-		depth, own := len(stack), len(order)+1
-		order[n], stack = own, append(stack, n)
-		lowest := own
-		for _, other := range next(n) {
-			if order[other] == 0 {
-				lowest = min(lowest, visit(other))
-			} else if order[other] > 0 {
-				lowest = min(lowest, order[other])
-			}
-		}
-		if lowest == own {
-			component := slices.Clone(stack[depth:])
-			stack = stack[:depth]
-			for _, member := range component {
-				order[member] = -1
-				if len(component) > 1 {
-					cycles[member] = component
-				}
-			}
-		}
-		return lowest
-	}
-	for _, n := range nodes {
-		if order[n] == 0 {
-			visit(n)
-		}
-	}
-	return cycles
 }
 
 // offerOutputs passes the outputs of the latest plan on, and signals the readers if they are others than before.

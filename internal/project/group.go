@@ -3,12 +3,9 @@ package project
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"planls/internal/model/plan"
-	"planls/internal/model/source"
 	"planls/internal/project/index"
 	"planls/internal/unit"
 	"planls/internal/vfs"
@@ -49,8 +46,8 @@ func (g Group) Units() []*plan.Unit {
 	return units
 }
 
-// A gathering collects a group. It needs Project.mu held.
-type gathering struct {
+// A groupBuilder collects a group. It needs Project.mu held.
+type groupBuilder struct {
 	project *Project
 	members []*Member
 	// viewed lists the project's members that are in view, which are few however many the rest are.
@@ -60,13 +57,19 @@ type gathering struct {
 	seen       map[unit.ID]bool
 }
 
-func (p *Project) newGathering() *gathering {
+func (p *Project) newGroupBuilder() *groupBuilder {
 	viewed := slices.DeleteFunc(slices.Clone(p.members), func(m *Member) bool { return m.views == 0 })
-	return &gathering{project: p, viewed: viewed, downstream: map[*Member]bool{}, seen: make(map[unit.ID]bool, len(p.members))}
+	return &groupBuilder{project: p, viewed: viewed, downstream: map[*Member]bool{}, seen: make(map[unit.ID]bool, len(p.members))}
+}
+
+// begin puts the unit in view first, whether or not add would take it.
+func (g *groupBuilder) begin(m *Member) {
+	g.seen[m.resolvedID()] = true
+	g.members = []*Member{m}
 }
 
 // add reports whether the member is a unit that the group lacked.
-func (g *gathering) add(m *Member) bool {
+func (g *groupBuilder) add(m *Member) bool {
 	id := m.resolvedID()
 	if g.seen[id] {
 		return false
@@ -93,7 +96,7 @@ func (m *Member) hasItsState() bool {
 }
 
 // addReaders adds those that read an open file.
-func (g *gathering) addReaders(path string) {
+func (g *groupBuilder) addReaders(path string) {
 	p := g.project
 	buffer, _ := p.buffers.Get(path)
 	for _, m := range p.reach[path] {
@@ -114,7 +117,7 @@ func (m *Member) surelyReads(resolved string) bool {
 	return m.latest.readsReal(resolved) || entry != nil && entry.Reads(m.project.indexer.index.File(resolved))
 }
 
-func (g *gathering) addDownstream() {
+func (g *groupBuilder) addDownstream() {
 	for i := 0; i < len(g.members); i++ {
 		for _, reader := range g.members[i].readers {
 			if g.add(reader) {
@@ -130,21 +133,21 @@ func (m *Member) Around(shown *Snapshot, behind bool, paths ...string) Group {
 	p := m.project
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	g := p.newGathering()
-	g.seen[m.resolvedID()], g.members = true, []*Member{m}
+	g := p.newGroupBuilder()
+	g.begin(m)
 	if m.kind == nil {
 		for _, path := range paths {
 			g.addReaders(path)
 		}
 		g.addDownstream()
 	}
-	group := g.finish(&inView{shown, behind})
+	group := g.finish(&shownSnapshot{shown, behind})
 	group.Incomplete = cmp.Or(group.Incomplete, g.brokenUpstream())
 	return group
 }
 
 // brokenUpstream names a unit outside the group whose outputs it reads, at any depth, and that cannot say what they will be.
-func (g *gathering) brokenUpstream() string {
+func (g *groupBuilder) brokenUpstream() string {
 	for queue := slices.Clone(g.members); len(queue) > 0; queue = queue[1:] {
 		for _, up := range queue[0].upstreams {
 			if g.seen[up.resolvedID()] || up.latest == nil || up.latest.State.Fetching {
@@ -175,14 +178,14 @@ func (m *Member) Neighbours(ctx context.Context) Group {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	g := p.newGathering()
-	g.add(m)
+	g := p.newGroupBuilder()
+	g.begin(m)
 	for _, other := range p.members {
 		if other.isActive() && other.kind == nil {
 			g.add(other)
 		}
 	}
-	return g.finish(&inView{m.latest, m.planned < m.wanted})
+	return g.finish(&shownSnapshot{m.latest, m.planned < m.wanted})
 }
 
 // consult has the units that share a file with one in view planned, until done is called.
@@ -218,7 +221,7 @@ func (p *Project) consult() (done func()) {
 func (p *Project) Everything() Group {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	g := p.newGathering()
+	g := p.newGroupBuilder()
 	// A saved plan takes the place of the live one.
 	for _, isSaved := range []bool{true, false} {
 		for _, m := range p.members {
@@ -231,20 +234,20 @@ func (p *Project) Everything() Group {
 		g.addReaders(path)
 	}
 	g.addDownstream()
-	viewed := slices.IndexFunc(g.members, func(m *Member) bool { return m.views == 0 })
-	if viewed >= 0 {
-		slices.SortFunc(g.members[viewed:], func(a, b *Member) int { return a.resolvedID().Compare(b.resolvedID()) })
+	if rest := slices.IndexFunc(g.members, func(m *Member) bool { return m.views == 0 }); rest >= 0 {
+		slices.SortFunc(g.members[rest:], compareIDs)
 	}
 	return g.finish(nil)
 }
 
-// inView is the snapshot to show for a group's first member.
-type inView struct {
+// A shownSnapshot is the one to show for a member. Behind says that a newer one is due.
+type shownSnapshot struct {
 	snapshot *Snapshot
 	behind   bool
 }
 
-func (g *gathering) finish(first *inView) Group {
+// finish takes what to show for the first member, or nil if the group is about no one unit.
+func (g *groupBuilder) finish(first *shownSnapshot) Group {
 	p := g.project
 	x := p.indexer.index
 	var group Group
@@ -256,16 +259,18 @@ func (g *gathering) finish(first *inView) Group {
 	}
 	awaiting := map[*Member]bool{}
 	for i, m := range g.members {
-		// Findings are published again after each plan, so to call them stale meanwhile would only make them flicker.
-		shown := inView{snapshot: m.latest}
-		if first != nil {
+		shown, chosen := shownSnapshot{snapshot: m.latest}, false
+		switch {
+		case first == nil:
+			// Findings are published again after each plan, so to call them stale meanwhile would only make them flicker.
+			chosen = m.views > 0
+		case i == 0:
+			shown, chosen = *first, true
+		default:
 			shown.behind = m.planned < m.wanted || m.awaitsUpstream(awaiting)
 		}
-		if first != nil && i == 0 {
-			shown = *first
-		}
 		part := Part{Member: m, Snapshot: shown.snapshot, Viewed: m.views > 0, Listed: m.entry() != nil, MayRead: mayRead(x, m.entry())}
-		part.Unit = m.describe(shown, first == nil && m.views > 0 || first != nil && i == 0)
+		part.Unit = m.describe(shown, chosen)
 		part.Unit.Downstream, part.base = g.downstream[m], m.comparing.base
 		for _, up := range m.upstreams {
 			part.upstreams = append(part.upstreams, up.label().ID)
@@ -275,114 +280,8 @@ func (g *gathering) finish(first *inView) Group {
 	return group
 }
 
+func compareIDs(a, b *Member) int { return a.resolvedID().Compare(b.resolvedID()) }
+
 func mayRead(x *index.Index, u *index.Unit) func(string) bool {
 	return func(path string) bool { return u == nil || u.MayRead(x.File(vfs.Real(path))) }
-}
-
-// Describe returns a unit of an index, with no plan.
-func Describe(x *index.Index, u *index.Unit) *plan.Unit {
-	label := x.Label(u.ID)
-	described := &plan.Unit{ID: label.ID, Name: label.Name, Dir: label.Dir, Environment: u.ID.Environment, Kind: u.Kind, DataDir: u.DataDir}
-	for _, up := range x.Upstreams(u) {
-		described.Reads = append(described.Reads, x.Label(up.ID).ID)
-	}
-	slices.Sort(described.Reads)
-	return described
-}
-
-// describe needs Project.mu held. The plan of a unit that the user has chosen counts, whatever state it is against.
-func (m *Member) describe(shown inView, chosen bool) *plan.Unit {
-	s, label := shown.snapshot, m.label()
-	u := &plan.Unit{}
-	var links []unit.Link
-	if entry := m.entry(); entry != nil {
-		u, links = Describe(m.project.indexer.index, entry), entry.Links
-	}
-	u.ID, u.Name, u.Dir, u.Environment = label.ID, label.Name, label.Dir, m.resolvedID().Environment
-	u.Behind = shown.behind || s == nil
-	if s != nil {
-		u.Kind, u.DataDir = cmp.Or(s.Kind, u.Kind), s.DataDir
-		u.Plan, u.Problems = s.Shown()
-		u.Plan = cmp.Or(s.marked, u.Plan)
-		if s.Onward != nil {
-			u.Effects = s.Onward.Effects
-		}
-		if s.Links != nil && len(m.upstreams) > 0 {
-			links = s.Links()
-		}
-		explainAbsence(u, s, chosen)
-	}
-	for _, up := range m.upstreams {
-		id := up.label().ID
-		if at, listed := slices.BinarySearch(u.Reads, id); !listed {
-			u.Reads = slices.Insert(u.Reads, at, id)
-		}
-		for _, link := range links {
-			if slices.Contains(up.states(), link.State) {
-				for _, use := range link.Uses {
-					u.Uses = append(u.Uses, plan.Use{Upstream: id, Output: use.Output, At: use.At})
-				}
-			}
-		}
-	}
-	if m.cycle != nil && s != nil {
-		u.Problems = append(slices.Clip(u.Problems), m.cycleProblem(s))
-	}
-	return u
-}
-
-// explainAbsence says why a unit has no plan that counts, if it has none.
-func explainAbsence(u *plan.Unit, s *Snapshot, chosen bool) {
-	switch {
-	case s.Plan != nil && s.Sketch != "" && !chosen:
-		u.NotPlanned, u.Remedy = s.Sketch, "Name its state in .planls.hcl."
-	case s.Plan != nil:
-	case s.State.Fetching:
-		u.Behind = true
-	case len(s.Problems) > 0:
-		// A warning never keeps a plan from being made, so an error or a note is the reason.
-		reason := s.Problems[0]
-		for _, problem := range s.Problems {
-			if problem.Severity == source.Error && reason.Severity != source.Error ||
-				problem.Severity == source.Note && reason.Severity == source.Warning {
-				reason = problem
-			}
-		}
-		u.NotPlanned, u.Remedy = reason.Summary, strings.Join(strings.Fields(reason.Detail), " ")
-	default:
-		u.NotPlanned = "No plan"
-	}
-}
-
-func (m *Member) cycleProblem(s *Snapshot) source.Problem {
-	var names []string
-	for _, other := range m.cycle {
-		names = append(names, other.label().ID)
-	}
-	slices.Sort(names)
-	problem := CycleProblem(names)
-	if s.Links == nil {
-		return problem
-	}
-	for _, link := range s.Links() {
-		leadsOn := func(other *Member) bool { return other != m && slices.Contains(other.states(), link.State) }
-		if len(link.Uses) > 0 && slices.ContainsFunc(m.cycle, leadsOn) {
-			problem.Range = link.Uses[0].At
-			break
-		}
-	}
-	return problem
-}
-
-// CycleProblem reports units that read each other's outputs, given their IDs.
-func CycleProblem(ids []string) source.Problem {
-	return source.Problem{
-		Severity: source.Warning, Summary: "These units read each other's outputs: " + strings.Join(ids, ", "),
-		Detail: "None of them can be applied first, so each is planned with the outputs that the others have now.",
-	}
-}
-
-// CutNotice says that an index is not whole.
-func CutNotice(x *index.Index) string {
-	return fmt.Sprintf("units were looked for in only %d folders, which leaves out %s and more", index.MaxFolders, x.Cut)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"planls/internal/project/index"
-	"planls/internal/unit"
 	"planls/internal/vfs"
 	"planls/internal/vfs/watch"
 )
@@ -165,22 +164,4 @@ func (m *Member) siblings() (dataDirs []string) {
 		}
 	}
 	return dataDirs
-}
-
-// Ask lets the units that have an ID, as plan.Unit has it, fetch their states whatever the limit, and has
-// them try again. Given none, it asks for each that has no plan. It reports whether there was any.
-func (p *Project) Ask(id string) (found bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, m := range p.members {
-		unplanned := m.latest != nil && m.latest.Plan == nil
-		if m.isNeeded() && (id == m.label().ID || id == "" && unplanned) {
-			found = true
-			m.ask()
-			m.changes.Unknown = true
-			m.signal(unit.Reload)
-		}
-	}
-	p.dispatch()
-	return found
 }

@@ -5,17 +5,13 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"planls/internal/project/index"
+	"planls/internal/sys/delay"
 	"planls/internal/unit"
-	"planls/internal/unit/backend"
 	"planls/internal/vfs"
 	"planls/internal/vfs/watch"
 )
-
-// maxUnasked is how many units may fetch their states though the user has neither opened nor asked for them.
-const maxUnasked = 25
 
 // ErrReleased is the error of waiting on a unit that is no longer planned.
 var ErrReleased = errors.New("the root is no longer open")
@@ -43,11 +39,14 @@ type Member struct {
 	reached bool
 	// consulted counts the requests for a fix that need its plan.
 	consulted int
-	// asked says that the user has asked for it. admitted says that it may fetch, counted that it is then among
-	// the unasked, and refused that it wanted to and was not let.
-	asked, admitted, counted, refused bool
-	// idle releases the member. It is set while nothing needs it.
-	idle *time.Timer
+	// asked says that the user has opened it or asked for it, so that maxUnasked does not apply.
+	asked bool
+	// admitted says that it may fetch its state, and counted that it then counts towards maxUnasked.
+	admitted, counted bool
+	// refused says that it wanted to fetch and was not let, so it must be told when it may.
+	refused bool
+	// idle releases the member. It runs while nothing needs it.
+	idle delay.Timer
 
 	// wanted counts the changes signalled, and planned is its value when the inputs of latest were taken.
 	wanted, planned uint64
@@ -55,7 +54,8 @@ type Member struct {
 	// early is a part of the plan for the value earlyFor of wanted. It is nil once that is finished.
 	early    *Snapshot
 	earlyFor uint64
-	inView   stretch
+	// viewport is planned before the rest.
+	viewport viewport
 	// news and changes are what the next step has to take in.
 	news    unit.News
 	changes watch.Changes
@@ -73,8 +73,8 @@ type Member struct {
 	comparing comparing
 }
 
-// A stretch is the part of an open file that is in view, in bytes. It need not be exact.
-type stretch struct {
+// A viewport is the part of an open file that is in view, in bytes. It need not be exact.
+type viewport struct {
 	path     string
 	from, to int
 }
@@ -122,7 +122,7 @@ func (p *Project) release(m *Member) {
 	if !slices.Contains(p.members, m) {
 		return
 	}
-	m.stopIdling()
+	m.idle.Stop()
 	m.end()
 	if m.counted {
 		p.unasked--
@@ -143,13 +143,6 @@ func (m *Member) close() {
 	m.worker.close()
 	if released := m.project.opts.Released; released != nil {
 		released(m)
-	}
-}
-
-func (m *Member) stopIdling() {
-	if m.idle != nil {
-		m.idle.Stop()
-		m.idle = nil
 	}
 }
 
@@ -186,25 +179,7 @@ func (m *Member) Tell(news unit.News) {
 	p.dispatch()
 }
 
-// Reload has the member fetch all anew. Unless the user has asked for it by name, the limit on fetches still holds.
-func (m *Member) Reload(byName bool) {
-	if byName {
-		m.project.mu.Lock()
-		m.ask()
-		m.project.mu.Unlock()
-	}
-	m.Tell(unit.Reload)
-}
-
-// ask lets the member fetch, whatever the limit. The caller holds project.mu.
-func (m *Member) ask() {
-	if m.refused {
-		m.refused = false
-		m.signal(unit.SetupChanged)
-	}
-	m.asked = true
-}
-
+// wake implements unit.Spec.Wake.
 func (m *Member) wake() {
 	p := m.project
 	p.mu.Lock()
@@ -214,35 +189,6 @@ func (m *Member) wake() {
 	p.dispatch()
 }
 
-// gate implements backend.Gate.
-type gate struct{ member *Member }
-
-func (g gate) Admits() bool {
-	m, p := g.member, g.member.project
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch {
-	case p.opts.Offline:
-	case m.asked || !p.opts.Editor || p.listed != nil && m.reached:
-		m.admitted = true
-	case !m.admitted && m.reached && p.unasked < maxUnasked && m.life.Err() == nil:
-		m.admitted, m.counted = true, true
-		p.unasked++
-	}
-	m.refused = !m.admitted
-	return m.admitted
-}
-
-func (g gate) Pulls() *backend.Pulls { return &g.member.project.pulls }
-
-func (g gate) Enter(ctx context.Context) (leave func(), err error) {
-	m, p := g.member, g.member.project
-	p.mu.Lock()
-	awaited := m.views > 0 || !p.opts.Editor
-	p.mu.Unlock()
-	return p.turns.Enter(ctx, awaited)
-}
-
 // Latest returns the newest snapshot, or nil before the first, and whether it covers every change that is known.
 func (m *Member) Latest() (snapshot *Snapshot, current bool) {
 	m.project.mu.Lock()
@@ -250,58 +196,11 @@ func (m *Member) Latest() (snapshot *Snapshot, current bool) {
 	return m.latest, m.planned == m.wanted
 }
 
-// Wait returns a snapshot that covers every edit received before the call.
-func (m *Member) Wait(ctx context.Context) (*Snapshot, error) { return m.wait(ctx, false) }
-
-// WaitForView is like Wait, but it may return a snapshot in which only what is in view is up to date. That has a
-// plan, in which the rest is stale, and buffers, but neither problems nor causes.
-func (m *Member) WaitForView(ctx context.Context) (*Snapshot, error) { return m.wait(ctx, true) }
-
-func (m *Member) wait(ctx context.Context, takesEarly bool) (snapshot *Snapshot, err error) {
-	var wanted uint64
-	err = m.project.await(ctx, m.life, func() bool {
-		if wanted == 0 {
-			wanted = m.wanted
-		}
-		switch {
-		case m.planned >= wanted:
-			snapshot = m.latest
-		case takesEarly && m.earlyFor >= wanted:
-			snapshot = m.early
-		}
-		return snapshot != nil
-	})
-	return snapshot, err
-}
-
-// Settle returns a snapshot that covers every edit, every change on disk and every fetch that is under way.
-// By then the index and all other units that are needed are up to date as well.
-func (m *Member) Settle(ctx context.Context) (snapshot *Snapshot, err error) {
-	p := m.project
-	if p.opts.Editor {
-		p.Recheck(0)
-	}
-	err = p.await(ctx, m.life, func() bool {
-		snapshot = m.latest
-		return m.life.Err() == nil && m.isSettled() && p.isSettled()
-	})
-	return snapshot, err
-}
-
-// isSettled needs project.mu held, as does the project's.
-func (m *Member) isSettled() bool {
-	return m.planned == m.wanted && !m.stepping && !m.changes.Any() && !m.latest.State.Fetching && !m.lacksBase()
-}
-
-func (p *Project) isSettled() bool {
-	return !p.indexer.busy && !slices.ContainsFunc(p.members, func(m *Member) bool { return m.isNeeded() && !m.isSettled() })
-}
-
-// Look says which part of an open file the user last looked at. It is planned before the rest.
-func (m *Member) Look(path string, from, to int) {
+// SetViewport says which part of an open file the user last looked at. It is planned before the rest.
+func (m *Member) SetViewport(path string, from, to int) {
 	m.project.mu.Lock()
 	defer m.project.mu.Unlock()
-	m.inView = stretch{path, from, to}
+	m.viewport = viewport{path, from, to}
 }
 
 // Progress returns how many instances and values the plan under way has dealt with, and what it is at, if it says.
@@ -326,19 +225,4 @@ func (m *Member) Run(ctx context.Context, task unit.Task, dialog unit.Dialog) (*
 	defer cancel(nil)
 	defer context.AfterFunc(m.life, func() { cancel(ErrReleased) })()
 	return task(ctx, dialog)
-}
-
-// WaitForAll is like Wait, but it also waits for the first index and for the other units that are needed.
-func (m *Member) WaitForAll(ctx context.Context) (*Snapshot, error) {
-	p := m.project
-	snapshot, err := m.Wait(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// If they are not ready in time, a group says so.
-	_ = p.await(ctx, m.life, func() bool {
-		isDue := func(other *Member) bool { return other != m && other.isNeeded() && other.planned < other.wanted }
-		return (p.indexer.index != nil || !p.indexer.busy) && !slices.ContainsFunc(p.members, isDue)
-	})
-	return snapshot, nil
 }

@@ -2,17 +2,21 @@ package project
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"planls/internal/model/plan"
 	"planls/internal/project/index"
 	"planls/internal/unit"
+	"planls/internal/vfs"
+	"planls/internal/vfs/git"
 )
 
 // A comparison is a unit's plan of the base, which is nil if the unit is not planned.
 type comparison struct {
 	base *plan.Plan
-	// escapes says that the work may change the unit in a way that this plan of the base has too.
+	// escapes says that the base was planned with some of the work in it, such as edited settings. A change that both
+	// plans have may then be the work's own, so nothing counts as pending.
 	escapes bool
 }
 
@@ -21,7 +25,7 @@ func (p *Project) compare(ctx context.Context, d *Delta, group Group) ([]compari
 	if p.opts.Editor { // which has done so already
 		return group.comparisons(), nil
 	}
-	bases, err := PlanBase(ctx, group, d.Base)
+	bases, err := planBases(ctx, group, d.Base)
 	if err != nil {
 		return nil, err
 	}
@@ -57,4 +61,36 @@ func (d *Delta) escapes(x *index.Index, past *index.Past, id unit.ID) bool {
 func (p *Project) MarkPending(ctx context.Context, d *Delta, group Group) error {
 	_, err := p.compare(ctx, d, group)
 	return err
+}
+
+// planBases returns the plan that each unit of a group has with the files of a revision, against the same state,
+// and with the outputs that the others have there. It is nil for one that is not planned. The group is upstream first.
+func planBases(ctx context.Context, group Group, revision *git.Revision) ([]*plan.Plan, error) {
+	bases := make([]*plan.Plan, len(group.Parts))
+	offered := map[string]map[unit.StateID]*unit.Upstream{}
+	for i, part := range group.Parts {
+		s := part.Snapshot
+		if s.Try == nil || part.Unit.NotPlanned != "" {
+			continue
+		}
+		upstreams := map[unit.StateID]*unit.Upstream{}
+		for _, id := range part.upstreams {
+			maps.Copy(upstreams, offered[id])
+		}
+		base, err := s.Try(ctx, trialOf(revision, upstreams))
+		if err != nil {
+			return nil, err
+		}
+		bases[i], offered[part.Unit.ID] = base, map[unit.StateID]*unit.Upstream{}
+		if upstream := upstreamOf(part.Unit.ID, s, base); upstream != nil {
+			for _, state := range s.States {
+				offered[part.Unit.ID][state] = upstream
+			}
+		}
+	}
+	return bases, nil
+}
+
+func trialOf(revision *git.Revision, upstreams map[unit.StateID]*unit.Upstream) unit.Trial {
+	return unit.Trial{Files: revision.Over(vfs.NewDisk(vfs.Options{})), Committed: true, Upstreams: upstreams}
 }

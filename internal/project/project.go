@@ -17,6 +17,7 @@ import (
 
 	"planls/internal/project/index"
 	"planls/internal/provider/pool"
+	"planls/internal/sys/delay"
 	"planls/internal/sys/environ"
 	"planls/internal/unit"
 	"planls/internal/unit/backend"
@@ -81,8 +82,8 @@ type Project struct {
 	running sync.WaitGroup
 	// steps hands work to a goroutine that is waiting for some.
 	steps chan func()
-	// looks counts the times that the disk may have changed.
-	looks atomic.Int64
+	// diskVersion goes up whenever the disk may have changed.
+	diskVersion atomic.Int64
 
 	// mu guards the fields below, and those of each Member that say so. It is never held across I/O.
 	mu      sync.Mutex
@@ -99,8 +100,8 @@ type Project struct {
 	checkouts map[string]*checkout
 	// unasked counts the members that have been let fetch though nobody asked for them.
 	unasked int
-	// typing is set from an edit that reaches a crowd of units until the next pause.
-	typing *time.Timer
+	// typing runs from an edit that reaches over manyUnits until the next pause.
+	typing delay.Timer
 }
 
 // New returns a project that has read nothing yet. The caller must close it.
@@ -149,129 +150,3 @@ func (p *Project) Close() {
 
 // Processes returns how many provider processes there are.
 func (p *Project) Processes() int { return p.providers.Processes() }
-
-// Edit replaces the buffers after the text of one open file has changed.
-func (p *Project) Edit(buffers *vfs.Buffers, path string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	before, _ := p.buffers.Get(path)
-	p.buffers = buffers
-	edited, _ := buffers.Get(path)
-	reached := 0
-	for _, m := range p.members {
-		// The last plan may have read the disk in place of an unmodified buffer.
-		reads := m.latest.readsReal(edited.Real) || before.Unmodified && m.disk != nil && m.disk.DependsOn(edited.Real)
-		// A plan under way may be reading the file for the first time.
-		if reads || m.cancel != nil || m.views > 0 && m.latest != nil && m.latest.Plan == nil {
-			m.signal(0)
-			reached++
-		}
-	}
-	if reached > crowd {
-		p.awaitPause()
-	}
-	p.dispatch()
-}
-
-// Reopen replaces the buffers after a file, given by its real path, has been opened or closed.
-func (p *Project) Reopen(buffers *vfs.Buffers, resolved string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.buffers = buffers
-	p.looks.Add(1)
-	for _, m := range p.members {
-		if m.views > 0 || m.cancel != nil || m.disk != nil && m.disk.DependsOn(resolved) {
-			// The editor may have saved the file just now, and the watcher not have told yet.
-			m.changes.Merge(watch.Changes{Paths: map[string]bool{resolved: true}})
-			m.signal(0)
-		}
-	}
-	p.reindex(watch.Changes{Unknown: true})
-	p.demand()
-}
-
-// Save replaces the buffers after some have been found on disk, and looks at the disk again.
-func (p *Project) Save(buffers *vfs.Buffers) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.buffers = buffers
-	p.recheck(0)
-}
-
-// Recheck looks at the disk again, for where the file system reports no changes, and passes some news on.
-func (p *Project) Recheck(news unit.News) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.recheck(news)
-}
-
-// Resume is for a client that tells of no edit. It replaces the buffers, and has every plan from now on see the
-// disk and the base as they are.
-func (p *Project) Resume(buffers *vfs.Buffers, news unit.News) {
-	p.awaitGit()
-	for _, c := range p.allCheckouts() {
-		c.refresh(watch.Changes{Unknown: true}) // every member is signalled below
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.buffers = buffers
-	for _, m := range p.members {
-		m.signal(news)
-	}
-	p.recheck(0)
-}
-
-// recheck is Recheck with p.mu held. With no news, a member that is out of view is planned again only if the disk differs.
-func (p *Project) recheck(news unit.News) {
-	p.looks.Add(1)
-	for _, m := range p.members {
-		m.changes.Unknown = true
-		if m.views > 0 || news != 0 {
-			m.signal(news)
-		}
-	}
-	p.reindex(watch.Changes{Unknown: true})
-	p.dispatch()
-}
-
-// announce wakes those who wait. The caller holds p.mu.
-func (p *Project) announce() {
-	close(p.changed)
-	p.changed = make(chan struct{})
-}
-
-// await waits until done, which is called with p.mu held, reports true. It ends early with life.
-func (p *Project) await(ctx, life context.Context, done func() bool) error {
-	p.mu.Lock()
-	for !done() {
-		changed := p.changed
-		p.mu.Unlock()
-		select {
-		case <-changed:
-		case <-life.Done():
-			return ErrReleased
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		p.mu.Lock()
-	}
-	p.mu.Unlock()
-	return nil
-}
-
-// AwaitBackground waits until each unit that is out of view has been planned or ctx ends, and says how many have.
-func (p *Project) AwaitBackground(ctx context.Context) (done, total int) {
-	_ = p.await(ctx, p.life, func() bool { // the numbers say how it ended
-		done, total = 0, 0
-		for _, m := range p.members {
-			if m.reached && m.views == 0 {
-				total++
-				if m.planned == m.wanted && !m.latest.State.Fetching {
-					done++
-				}
-			}
-		}
-		return done == total
-	})
-	return done, total
-}

@@ -214,3 +214,18 @@ func TestAnAreaMayBecomeEmptyWhileItIsSearched(t *testing.T) {
 	_, err := p.AwaitIndex(t.Context())
 	lab.Check(t, err)
 }
+
+func TestAPanicInTheEarlyViewCostsOnlyThat(t *testing.T) {
+	m := open(t, project.Options{Editor: true}).View(unit.ID{Dir: folder(t, nil)}, probe(func(world unit.World) {
+		asked := make(chan struct{})
+		world.Viewer.Early(func() *unit.Result {
+			defer close(asked)
+			panic("hunter2")
+		})
+		<-asked
+	}))
+	s, err := m.Settle(t.Context())
+	if lab.Check(t, err); len(s.Problems) > 0 {
+		t.Errorf("got %+v", s.Problems)
+	}
+}

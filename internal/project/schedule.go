@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"planls/internal/project/index"
-	"planls/internal/unit"
 	"planls/internal/vfs/watch"
 )
 
@@ -16,29 +14,12 @@ import (
 // maxKept is how many instances the members that are out of view may keep engines for, together.
 const maxKept = 20_000
 
-// A crowd of units cannot be planned between two keystrokes, and trying would only slow the unit in view. So
-// the others wait for a pause in the typing.
+// Over manyUnits cannot be planned between two keystrokes, and trying would only slow the unit in view. So
+// the others wait until there has been no edit for editPause.
 const (
-	crowd = 8
-	pause = 200 * time.Millisecond
+	manyUnits = 8
+	editPause = 200 * time.Millisecond
 )
-
-// awaitPause holds back the units out of view until it has not been called for a while.
-func (p *Project) awaitPause() {
-	if p.typing != nil {
-		p.typing.Stop()
-	}
-	var typing *time.Timer
-	typing = time.AfterFunc(pause, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if p.typing == typing {
-			p.typing = nil
-			p.dispatch()
-		}
-	})
-	p.typing = typing
-}
 
 // isNeeded reports whether the member's plan is shown, and isActive whether it is kept up to date.
 func (m *Member) isNeeded() bool { return m.views > 0 || m.reached }
@@ -50,7 +31,7 @@ func (p *Project) dispatch() {
 	if p.life.Err() != nil {
 		return
 	}
-	free, viewPending := max(2, runtime.GOMAXPROCS(0)), p.typing != nil
+	free, viewPending := max(2, runtime.GOMAXPROCS(0)), p.typing.Running()
 	for _, m := range p.members {
 		switch {
 		case m.views > 0:
@@ -112,9 +93,10 @@ func (m *Member) start(plans bool) {
 	ctx, cancel := context.WithCancel(m.life)
 	m.stepping, m.changes = true, watch.Changes{}
 	if plans {
-		j.wanted, j.buffers, j.news, j.viewed, j.inView = m.wanted, p.buffers, m.news, m.views > 0, m.inView
-		j.upstreams, j.workspaces = m.changingUpstreams(), p.indexer.workspaces[m.id.Dir]
-		j.base = m.comparing.base
+		j = job{
+			wanted: m.wanted, buffers: p.buffers, news: m.news, changes: j.changes, upstreams: m.changingUpstreams(),
+			workspaces: p.indexer.workspaces[m.id.Dir], viewed: m.views > 0, viewport: m.viewport, base: m.comparing.base,
+		}
 		m.news, m.cancel = 0, cancel
 	}
 	p.runStep(func() {
@@ -176,98 +158,4 @@ func (m *Member) publish(s *Snapshot, wanted uint64) (shrinks bool) {
 		m.kept = size
 	}
 	return total > maxKept
-}
-
-// demand works out which members are needed, starts those that are new, and lets the others go idle.
-func (p *Project) demand() {
-	if p.life.Err() != nil {
-		return
-	}
-	for _, m := range p.members {
-		m.reached = false
-	}
-	p.reach = map[string][]*Member{}
-	if x := p.indexer.index; x != nil {
-		p.reachFrom(x)
-	}
-	for _, m := range p.members {
-		if m.refused && m.reached && p.unasked < maxUnasked && !p.opts.Offline {
-			m.refused = false
-			m.signal(unit.SetupChanged)
-		}
-		if m.isActive() {
-			m.stopIdling()
-		} else if m.idle == nil {
-			m.startIdling()
-		}
-	}
-	p.connect()
-	p.dispatch()
-}
-
-// reachFrom marks the members that the open files reach, and those that are listed.
-func (p *Project) reachFrom(x *index.Index) {
-	var queue []*Member
-	reach := func(u *index.Unit) *Member {
-		m := p.memberFor(u)
-		if !m.reached {
-			m.reached, queue = true, append(queue, m)
-		}
-		return m
-	}
-	if p.listed != nil {
-		for _, u := range p.listed(x) {
-			reach(u)
-		}
-		return
-	}
-	for path, buffer := range p.buffers.All() {
-		for _, u := range x.Reaching(x.File(buffer.Real)) {
-			p.reach[path] = append(p.reach[path], reach(u))
-		}
-	}
-	for _, m := range p.members {
-		if m.views > 0 && m.kind == nil && !m.reached {
-			queue = append(queue, m)
-		}
-	}
-	// Their states are fetched now, since typing may change an output and must fetch nothing.
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, state := range queue[0].states() {
-			for _, u := range x.Readers(state) {
-				reach(u)
-			}
-		}
-		if len(queue) == 1 && slices.ContainsFunc(p.members, hasOutputsToOffer) {
-			for _, u := range x.Readers(unit.AnyState) {
-				reach(u)
-			}
-		}
-	}
-}
-
-func hasOutputsToOffer(m *Member) bool {
-	return m.isNeeded() && m.latest != nil && len(m.latest.Applied) > 0
-}
-
-// memberFor returns the member that plans a unit of the index. A unit is planned once, however it was asked for.
-func (p *Project) memberFor(u *index.Unit) *Member {
-	isNamedInView := func(m *Member) bool { return m.id == u.ID && m.kind == nil && m.views > 0 }
-	if u.Automatic && !slices.ContainsFunc(p.members, isNamedInView) {
-		return p.member(unit.ID{Dir: u.ID.Dir}, nil)
-	}
-	return p.member(u.ID, nil)
-}
-
-func (m *Member) startIdling() {
-	p := m.project
-	var idle *time.Timer
-	idle = time.AfterFunc(p.opts.IdleTime, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if m.idle == idle {
-			p.release(m)
-		}
-	})
-	m.idle = idle
 }

@@ -76,6 +76,14 @@ func (s *Snapshot) EditorPath(planPath string) string {
 	return planPath
 }
 
+// Repository returns the top of the repository whose base the unit has, or "" if there is none.
+func (s *Snapshot) Repository() string {
+	if s.checkout == nil {
+		return ""
+	}
+	return s.checkout.top
+}
+
 // IsAssumed reports whether the plan is against the state that the base would leave. The snapshot may be nil.
 func (s *Snapshot) IsAssumed() bool {
 	return s != nil && s.Plan != nil && plan.IfApplied(s.Plan.Gaps) != ""

@@ -2,21 +2,16 @@ package project
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"planls/internal/model/source"
+	"planls/internal/sys/bug"
 	"planls/internal/unit"
 	"planls/internal/unit/kinds"
 	"planls/internal/vfs"
 	"planls/internal/vfs/watch"
 )
-
-// earlyAfter is how long the rest of a plan may take before the part in view is shown without it.
-const earlyAfter = 100 * time.Millisecond
 
 // A job is a member's newest inputs, taken at one moment.
 type job struct {
@@ -28,7 +23,7 @@ type job struct {
 	upstreams  map[unit.StateID]*unit.Upstream
 	workspaces []string
 	viewed     bool
-	inView     stretch
+	viewport   viewport
 	// base is as in comparing. It stays the member's until the job has ended.
 	base *basePlan
 }
@@ -90,8 +85,8 @@ func (m *Member) step(ctx context.Context, j job) {
 	var snapshot *Snapshot
 	if j.wanted == 0 {
 		j.news = w.refresh(j.changes)
-	} else {
-		snapshot = w.plan(ctx, &j)
+	} else if fault := bug.Catch(func() { snapshot = w.plan(ctx, &j) }); fault != nil {
+		snapshot = w.survive(fault, j.buffers)
 	}
 
 	p.mu.Lock()
@@ -148,12 +143,7 @@ func refresh(disk *vfs.Disk, changes watch.Changes) bool {
 }
 
 // plan returns nil if it was cancelled. It adds to the job's news what it finds on disk.
-func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			snapshot = w.survive(cause, j.buffers)
-		}
-	}()
+func (w *worker) plan(ctx context.Context, j *job) *Snapshot {
 	j.news |= w.refresh(j.changes)
 	if w.planner == nil || j.news.Has(unit.SetupChanged) {
 		j.news |= unit.SetupChanged
@@ -179,7 +169,7 @@ func (w *worker) plan(ctx context.Context, j *job) (snapshot *Snapshot) {
 	if err != nil {
 		return nil
 	}
-	snapshot = newSnapshot(result, kind, j.buffers, used)
+	snapshot := newSnapshot(result, kind, j.buffers, used)
 	if w.member.project.opts.Editor {
 		snapshot.checkout, snapshot.baseFiles = w.checkout, world.Base
 	}
@@ -288,10 +278,9 @@ func (w *worker) tidy(shrinks bool, news unit.News) {
 }
 
 // survive drops all that a panic may have left half done, and says so in place of a plan.
-func (w *worker) survive(cause any, buffers *vfs.Buffers) *Snapshot {
+func (w *worker) survive(fault error, buffers *vfs.Buffers) *Snapshot {
 	m := w.member
-	// The panic's own text may quote a sensitive value.
-	m.project.opts.Log.Error("planning panicked", "root", m.id.Dir, "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
+	m.project.opts.Log.Error("planning panicked", "root", m.id.Dir, "error", fault)
 	problem := source.Problem{
 		Summary: "Internal error in planls",
 		Detail:  "Planning failed, and starts afresh on the next change. The server's log has the details.",
@@ -308,50 +297,4 @@ func (w *worker) survive(cause any, buffers *vfs.Buffers) *Snapshot {
 	}
 	w.endPlanner()
 	return newSnapshot(result, "", buffers, nil)
-}
-
-// newViewer returns what has the part in view shown early, if the plan is long, and what to call when that has ended.
-func (m *Member) newViewer(j job, kind string, world unit.World) (viewer *unit.Viewer, stop func()) {
-	p, files := m.project, world.Files
-	m.evaluated.Store(0)
-	m.activity.Store("")
-	var timer *time.Timer
-	viewer = &unit.Viewer{Evaluated: &m.evaluated}
-	viewer.InView = func() (string, int, int) {
-		buffer, _ := j.buffers.Get(j.inView.path)
-		return files.Used()[buffer.Real], j.inView.from, j.inView.to
-	}
-	viewer.Report = func(activity string) {
-		m.activity.Store(activity)
-		if p.opts.Progressed != nil {
-			p.opts.Progressed()
-		}
-	}
-	viewer.Early = func(partial func() *unit.Result) {
-		used := files.Used()
-		timer = time.AfterFunc(earlyAfter, func() {
-			early := newSnapshot(partial(), kind, j.buffers, used)
-			early.baseFiles = world.Base
-			m.publishEarly(early.comparedWith(j.base), j.wanted)
-		})
-	}
-	return viewer, func() {
-		if timer != nil {
-			timer.Stop()
-		}
-	}
-}
-
-func (m *Member) publishEarly(early *Snapshot, wanted uint64) {
-	p := m.project
-	p.mu.Lock()
-	overtaken := m.planned >= wanted || m.earlyFor > wanted
-	if !overtaken {
-		m.early, m.earlyFor = early, wanted
-		p.announce()
-	}
-	p.mu.Unlock()
-	if !overtaken && p.opts.Published != nil {
-		p.opts.Published(m, early)
-	}
 }

@@ -30,7 +30,7 @@ func (p *Project) watch() {
 		if !changes.Any() {
 			continue
 		}
-		p.looks.Add(1)
+		p.diskVersion.Add(1)
 		p.mu.Lock()
 		for _, m := range p.members {
 			m.changes.Merge(changes)

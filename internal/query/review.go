@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -77,7 +76,7 @@ func (s *Session) Review(ctx context.Context, q Question, full bool) (*Review, e
 
 func (s *Session) review(found *survey, most bounds) *Review {
 	r := &Review{Summary: "The work since the base reaches no unit", Base: render.Printable(s.project.BaseOf(s.scope.Dir).Name)}
-	units := (&Query{group: project.Group{Parts: found.shown}}).shownUnits()
+	units := withShownPlans(found.shown)
 	if len(units) > 0 {
 		r.Summary = render.UnitsSummary(units)
 	}
@@ -218,47 +217,4 @@ func notesOf(parts []project.Part) (notes []string) {
 		}
 	}
 	return notes
-}
-
-// Why explains the changes that an address covers, in the units of a question. The paths in the text start from dir.
-func (s *Session) Why(ctx context.Context, q Question, address string) (text, dir string, err error) {
-	if err := CheckAddress(address); err != nil {
-		return "", "", err
-	}
-	_, err = inTurn(ctx, s, func() (any, error) {
-		found, err := s.survey(ctx, q)
-		if err == nil {
-			text, dir, err = s.why(found, address)
-		}
-		return nil, err
-	})
-	return text, dir, err
-}
-
-func (s *Session) why(found *survey, address string) (text, dir string, err error) {
-	if len(found.shown) == 0 {
-		return "", "", errors.New("the work since the base reaches no unit; name one to have what is pending there explained")
-	}
-	var addresses string
-	for _, part := range found.shown {
-		addresses += hint.AddressIn(part.Unit.ID, address) + "\n"
-	}
-	if explanation := s.cache.Of(found.group, "").Why(addresses[:len(addresses)-1]); explanation != nil {
-		return explanation.Text, s.relative(explanation.Dir), nil
-	}
-	// Each unit that has the address says that nothing changes there, and how sure that is.
-	for _, part := range found.shown {
-		if part.Unit.Plan == nil || part.Unit.NotPlanned != "" {
-			text += render.Printable(part.Unit.ID) + ": " + unitSummary(render.Counted([]*plan.Unit{part.Unit})[0]) + "\n"
-			continue
-		}
-		var own string
-		if own, err = s.cache.Of(project.Group{Parts: []project.Part{part}}, "").Explain(address); err == nil {
-			text += render.Printable(part.Unit.ID) + ": " + own
-		}
-	}
-	if text == "" {
-		return "", "", err
-	}
-	return text, ".", nil
 }

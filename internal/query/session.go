@@ -272,8 +272,8 @@ func (found *survey) note(problems ...source.Problem) {
 // relative returns a path from Top, with slashes.
 func (s *Session) relative(path string) string {
 	for _, top := range []string{s.Top(), vfs.Real(s.Top())} {
-		if name, err := filepath.Rel(top, path); err == nil && source.Within(path, top) {
-			return filepath.ToSlash(name)
+		if source.Within(path, top) {
+			return source.Relative(top, path)
 		}
 	}
 	return path

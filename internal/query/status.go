@@ -24,6 +24,8 @@ type Status struct {
 	Target, State string
 	// Base is what tells the work's own changes from those that are pending.
 	Base project.BaseInfo
+	// Repository is the folder for all of which a choice of the base holds. It is empty if there can be none.
+	Repository string
 	// Activity names the work under way, if any.
 	Activity     string
 	Environment  string
@@ -55,12 +57,12 @@ func (q *Query) Status(now time.Time) Status {
 		status.Units = append(status.Units, listed)
 	}
 	if s == nil {
-		status.Brief, status.Summary = status.Name, firstPlan
+		status.Brief, status.Summary = status.Name, FirstPlan
 		return status
 	}
 	caption := s.Details.Caption(now)
 	status.Target, status.State = render.Printable(caption.Target), caption.State
-	status.Base = s.Base
+	status.Base, status.Repository = s.Base, s.Repository()
 	status.Base.Name, status.Base.Problem = render.Printable(s.Base.Name), render.Printable(s.Base.Problem)
 	status.Activity = cmp.Or(caption.Activity, status.Activity)
 	status.Environment, status.Environments = s.ID.Environment, s.Environments
@@ -90,7 +92,8 @@ func (q *Query) folderName() string {
 	return filepath.Base(q.dir())
 }
 
-const firstPlan = "Making the first plan"
+// FirstPlan names the work on a unit that has no snapshot yet.
+const FirstPlan = "Making the first plan"
 
 // ShowsSaved reports whether the plan in view is one that the user has loaded.
 func (q *Query) ShowsSaved() bool { return q.first().Plan != nil && q.first().Plan.Overlay != nil }
@@ -111,6 +114,16 @@ func destroysForCertain(p *plan.Plan) bool {
 func (q *Query) Summary() string {
 	_, summary := q.verdict(time.Now())
 	return render.Printable(summary)
+}
+
+// FirstError returns the summary of the first error of the unit in view, or "". It is printable.
+func (q *Query) FirstError() string {
+	for _, problem := range q.first().Problems {
+		if problem.Severity == source.Error {
+			return render.Printable(problem.Summary)
+		}
+	}
+	return ""
 }
 
 // verdict sums the group up in a few characters, and in a line.
@@ -145,7 +158,7 @@ func verdictOf(part project.Part, now time.Time) (brief, summary string) {
 	s, u := part.Snapshot, part.Unit
 	switch {
 	case s == nil:
-		return "…", firstPlan
+		return "…", FirstPlan
 	case u.Plan != nil && s.Untrusted != "" && u.Plan.Saved == nil:
 		// No provider has been asked, so counts would promise too much.
 		return "not trusted", unit.SummaryUntrusted + " · " + render.PlanSummary(shownPlan(part))
@@ -171,43 +184,18 @@ func shownPlan(part project.Part) *plan.Plan {
 	return &shown
 }
 
-// shownUnits returns the group's units, each with its shownPlan.
-func (q *Query) shownUnits() []*plan.Unit {
-	units := q.group.Units()
-	for i, part := range q.group.Parts {
+// shownUnits is withShownPlans for the group.
+func (q *Query) shownUnits() []*plan.Unit { return withShownPlans(q.group.Parts) }
+
+// withShownPlans returns the units of some parts. One whose state is out of date has its shownPlan.
+func withShownPlans(parts []project.Part) []*plan.Unit {
+	units := make([]*plan.Unit, len(parts))
+	for i, part := range parts {
+		units[i] = part.Unit
 		if part.Unit.Plan != nil && part.Snapshot.IsOutdated() {
-			stale := *part.Unit
-			stale.Plan, units[i] = shownPlan(part), &stale
+			units[i] = new(*part.Unit)
+			units[i].Plan = shownPlan(part)
 		}
 	}
 	return units
-}
-
-// Offers lists the commands that apply to the unit in view. Their titles are not escaped.
-func (q *Query) Offers() []unit.Offer {
-	if s := q.Snapshot(); s != nil {
-		return s.Details.Offers()
-	}
-	return nil
-}
-
-// OtherBase returns the base to offer where the user cannot be asked for one, as ChooseBase takes it.
-func (q *Query) OtherBase() (title, revision string, offered bool) {
-	switch base := q.Snapshot().Base; {
-	case base.Chosen:
-		return "compare with the default branch, not " + base.Name, "", true
-	case base.Name != "" && base.Name != "HEAD" || base.Problem != "":
-		return "compare with the last commit", "HEAD", true
-	}
-	return "", "", false
-}
-
-// Unplanned counts the other units that lack their state, and that asking again might give it.
-func (q *Query) Unplanned() (n int) {
-	for _, part := range q.group.Parts[1:] {
-		if (part.Unit.NotPlanned != "" && part.Unit.Plan == nil || part.Snapshot.IsAssumed()) && part.Snapshot.State.Failed {
-			n++
-		}
-	}
-	return n
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"planls/internal/project/index"
 	"planls/internal/unit"
@@ -132,6 +131,22 @@ func (w *Workspace) ChooseUnit(path, id string) error {
 	return nil
 }
 
+// ChooseUnit is Workspace.ChooseUnit for each of the root's files. It fails only if the unit reads none of them.
+func (r *Root) ChooseUnit(id string) error {
+	failure, chosen := fmt.Errorf("no file of %s is open", r.key.dir), false
+	for _, path := range r.Files() {
+		if err := r.w.ChooseUnit(path, id); err != nil {
+			failure = err
+		} else {
+			chosen = true
+		}
+	}
+	if chosen {
+		return nil
+	}
+	return failure
+}
+
 // The methods below need w.mu held.
 
 // shownBy returns the root of an open file, whose folder is empty if it has none.
@@ -249,25 +264,17 @@ func (w *Workspace) assignRoots() {
 	for key, r := range w.roots {
 		switch {
 		case needed[key]:
-			r.stopIdling()
+			r.idle.Stop()
 		case key.pinned != "": // the project keeps its unit warm
 			w.release(r)
-		case r.idle == nil:
-			var idle *time.Timer
-			idle = time.AfterFunc(w.opts.IdleTime, func() {
-				w.mu.Lock()
-				defer w.mu.Unlock()
-				if r.idle == idle {
-					w.release(r)
-				}
-			})
-			r.idle = idle
+		case !r.idle.Running():
+			r.idle.Start(w.opts.IdleTime, &w.mu, func() { w.release(r) })
 		}
 	}
 }
 
 func (w *Workspace) release(r *Root) {
-	r.stopIdling()
+	r.idle.Stop()
 	delete(w.roots, r.key)
 	r.show(nil)
 	r.live.Leave(r.key.pinned == "")

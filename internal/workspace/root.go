@@ -7,9 +7,10 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"time"
 
+	"planls/internal/model/source"
 	"planls/internal/project"
+	"planls/internal/sys/delay"
 	"planls/internal/unit"
 )
 
@@ -22,8 +23,8 @@ type Root struct {
 
 	// live plans the environment that is selected. saved is shown in its place, if it is set.
 	live, saved *project.Member
-	// idle releases the root. It is set while no open file belongs to it.
-	idle *time.Timer
+	// idle releases the root. It runs while no open file belongs to it.
+	idle delay.Timer
 }
 
 // newRoot needs w.mu held.
@@ -99,10 +100,8 @@ func (r *Root) LoadPlan(ctx context.Context, path string) error {
 		return err
 	}
 	if path != "" {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(r.key.dir, path)
-		}
-		if kind, err = snapshot.Details.Load(ctx, path); err != nil {
+		kind, err = snapshot.Details.Load(ctx, source.Resolve(r.key.dir, path))
+		if err != nil {
 			return fmt.Errorf("cannot load %s: %w", filepath.Base(path), err)
 		}
 	}
@@ -154,13 +153,6 @@ func (r *Root) show(kind unit.Kind) {
 	}
 	if last != nil {
 		last.Leave(true)
-	}
-}
-
-func (r *Root) stopIdling() {
-	if r.idle != nil {
-		r.idle.Stop()
-		r.idle = nil
 	}
 }
 

@@ -254,7 +254,7 @@ func (w *Workspace) Close() {
 	w.mu.Lock()
 	w.closed = true
 	for _, r := range w.roots {
-		r.stopIdling()
+		r.idle.Stop()
 	}
 	w.mu.Unlock()
 	w.project.Close()

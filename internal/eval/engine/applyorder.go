@@ -17,6 +17,7 @@ import (
 	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
+	"planls/internal/sys/digraph"
 )
 
 // A step is something that an apply does: it evaluates a node, or writes or destroys an object.
@@ -399,7 +400,7 @@ func (o *applyOrder) managedWrites() []*step {
 // cyclicGroups numbers the steps that the given ones lead to. Two have one number if each leads to the other.
 func cyclicGroups(from []*step) map[*step]int {
 	group, count := map[*step]int{}, 0
-	eachComponent(from, func(s *step) []*step { return s.after }, func(members []*step) {
+	digraph.EachComponent(from, func(s *step) []*step { return s.after }, func(members []*step) {
 		count++
 		for _, s := range members {
 			group[s] = count

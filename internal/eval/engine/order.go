@@ -6,49 +6,12 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
+	"planls/internal/sys/digraph"
 )
 
 // order finds the cycles and sorts the nodes into levels. The edges within a cycle are cut, and its
 // members fail, so that all the rest can still be planned.
-func (b *builder) order() { eachComponent(b.all, upstream, b.place) }
-
-// eachComponent visits each set of vertices that all lead to one another, after every set that it leads to.
-// This is Tarjan's algorithm.
-func eachComponent[V comparable](from []V, next func(V) []V, found func(members []V)) {
-	type visit struct {
-		index, low int
-		open       bool
-	}
-	visits := make(map[V]*visit, len(from))
-	var stack []V
-	var walk func(n V) *visit
-	walk = func(n V) *visit {
-		v := &visit{index: len(visits), low: len(visits), open: true}
-		visits[n] = v
-		bottom := len(stack)
-		stack = append(stack, n)
-		for _, dep := range next(n) {
-			if seen, ok := visits[dep]; !ok {
-				v.low = min(v.low, walk(dep).low)
-			} else if seen.open {
-				v.low = min(v.low, seen.index)
-			}
-		}
-		if v.low == v.index {
-			for _, member := range stack[bottom:] {
-				visits[member].open = false
-			}
-			found(stack[bottom:])
-			stack = stack[:bottom]
-		}
-		return v
-	}
-	for _, n := range from {
-		if visits[n] == nil {
-			walk(n)
-		}
-	}
-}
+func (b *builder) order() { digraph.EachComponent(b.all, upstream, b.place) }
 
 // place gives a level to each node of a component whose dependencies all have one.
 func (b *builder) place(component []*node) {

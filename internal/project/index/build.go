@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"planls/internal/sys/bug"
+	"planls/internal/sys/digraph"
 	"planls/internal/sys/environ"
 	"planls/internal/unit"
 	"planls/internal/vfs"
@@ -43,7 +44,7 @@ type Builder struct {
 // A discovery is immutable.
 type discovery struct {
 	units []unit.Found
-	// It holds while these are as they were, and all that it read.
+	// The units hold while the site is the same, and all that read has tracked is as it was.
 	site unit.Site
 	read *vfs.Tracker
 }
@@ -131,7 +132,9 @@ func (b *Builder) walk(ctx context.Context, x *Index) map[string]*folder {
 				next = append(next, b.surveyor.subfolders(level[i])...)
 			}
 		}
-		if level = next; len(next) == 0 {
+		level = next
+		// Once the area is done, the folders that it uses outside follow, but not those below them.
+		if len(level) == 0 {
 			level, used, descend = slices.DeleteFunc(used, func(dir string) bool { return seen[dir] }), nil, false
 		}
 	}
@@ -145,16 +148,12 @@ func (b *Builder) walk(ctx context.Context, x *Index) map[string]*folder {
 
 // calledBy returns some folders with all that they call, directly or not.
 func calledBy(folders map[string]*folder, start ...string) map[string]bool {
-	called := map[string]bool{}
-	for queue := start; len(queue) > 0; queue = queue[1:] {
-		if dir := queue[0]; !called[dir] {
-			called[dir] = true
-			if f := folders[dir]; f != nil {
-				queue = append(queue, f.calls...)
-			}
+	return digraph.Reachable(start, func(dir string) []string {
+		if f := folders[dir]; f != nil {
+			return f.calls
 		}
-	}
-	return called
+		return nil
+	})
 }
 
 func (b *Builder) discover(root *folder, folders map[string]*folder, workspaces []string) *discovery {

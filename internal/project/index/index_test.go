@@ -9,8 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"planls/internal/model/source"
 	"planls/internal/testing/lab"
 	"planls/internal/unit"
+	"planls/internal/unit/kinds"
 	"planls/internal/vfs"
 )
 
@@ -204,5 +206,24 @@ func TestTheIndexFollowsTheDiskAndSaysWhereItStops(t *testing.T) {
 	b.limit = 4
 	if x = build(t, b, nil); ids(x, x.Units) != "a b" || x.Cut != filepath.Join(top, "c/d") {
 		t.Errorf("got %q, cut at %q", ids(x, x.Units), x.Cut)
+	}
+}
+
+// A faultyKind claims every folder named "odd", and then panics.
+type faultyKind struct{ unit.FolderKind }
+
+func (faultyKind) Claims(_ source.FS, dir string) bool { return filepath.Base(dir) == "odd" }
+func (faultyKind) Survey(unit.Site) unit.Folder        { panic("hunter2") }
+func (faultyKind) Discover(unit.Site) []unit.Found     { panic("hunter2") }
+
+// This replaces the list of kinds, so no other test may run beside it.
+func TestAFolderThatCannotBeSurveyedIsStillAUnit(t *testing.T) {
+	all, top := kinds.All, vfs.Real(t.TempDir())
+	t.Cleanup(func() { kinds.All = all })
+	kinds.All = append([]unit.FolderKind{faultyKind{all[0]}}, all...)
+	lab.Check(t, lab.WriteFiles(top, tree{"odd/main.tf": "", "r/main.tf": s3("k")}))
+	x := build(t, NewBuilder(Area{Tops: []string{top}}, lab.Env(t), vfs.Options{}), nil)
+	if got := ids(x, x.Units); got != "odd r" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"strings"
@@ -27,10 +28,7 @@ type names struct {
 func namesOf(x *Index) names {
 	n := names{labels: map[unit.ID]Label{}, tails: map[string]int{}, origins: map[string]string{}}
 	for _, top := range x.Tops {
-		n.origins[top] = git.Top(top)
-		if n.origins[top] == "" {
-			n.origins[top] = top
-		}
+		n.origins[top] = cmp.Or(git.Top(top), top)
 	}
 	for _, u := range x.Units {
 		n.several = n.several || n.originOf(u.ID.Dir) != n.originOf(x.Units[0].ID.Dir)
@@ -102,13 +100,10 @@ func (n names) originOf(dir string) (found string) {
 			found = origin
 		}
 	}
-	if found == "" {
-		found = git.Top(dir)
+	if found != "" {
+		return found
 	}
-	if found == "" {
-		return dir
-	}
-	return found
+	return cmp.Or(git.Top(dir), dir)
 }
 
 func (n names) dirOf(dir string) string {
@@ -116,9 +111,5 @@ func (n names) dirOf(dir string) string {
 	if n.several {
 		origin = filepath.Dir(origin)
 	}
-	relative, err := filepath.Rel(origin, dir)
-	if err != nil {
-		relative = dir
-	}
-	return filepath.ToSlash(relative)
+	return source.Relative(origin, dir)
 }

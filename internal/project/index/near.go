@@ -44,7 +44,7 @@ func (s Search) Find(path string) []string {
 		}
 		// A folder is of one kind, so the source of another that lies in it belongs to no unit.
 		owner := kinds.Of(site.Files, home)
-		if owner != nil && owner.Name() != kind.Name() && kind.Survey(f.site(site.Files, home)).Opaque {
+		if owner != nil && owner.Name() != kind.Name() && surveyAs(kind, f.site(site.Files, home)).Opaque {
 			return nil
 		}
 		return s.newFinder(home).roots()

@@ -44,7 +44,7 @@ func (p *Past) StatefulUnits(dir string) []string {
 	if kind == nil {
 		return nil
 	}
-	was := folder{dir: dir, Folder: kind.Survey(p.index.siteOf(p.files, dir))}
+	was := folder{dir: dir, Folder: surveyAs(kind, p.index.siteOf(p.files, dir))}
 	if was.Role != unit.Stateful {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"planls/internal/model/source"
+	"planls/internal/sys/bug"
 	"planls/internal/sys/environ"
 	"planls/internal/unit"
 	"planls/internal/unit/kinds"
@@ -73,13 +74,22 @@ func (s *surveyor) survey(dir string) *folder {
 	f.real, f.kind = f.read.RealFolder(dir), kinds.Of(f.read, dir)
 	if f.kind != nil {
 		f.dir = target.RootDir(dir)
-		f.Folder = f.kind.Survey(s.site(f.read, f.dir))
+		f.Folder = surveyAs(f.kind, s.site(f.read, f.dir))
 		for _, called := range f.Calls {
 			f.calls = append(f.calls, f.read.RealFolder(called))
 		}
 	}
 	s.known.Store(dir, f)
 	return f
+}
+
+// surveyAs takes a folder for a root if a bug strikes, so that it is not left out and its own plan can say what is wrong.
+func surveyAs(kind unit.FolderKind, site unit.Site) unit.Folder {
+	found, err := bug.Try(func() (unit.Folder, error) { return kind.Survey(site), nil })
+	if err != nil {
+		return unit.Folder{Role: unit.Stateful}
+	}
+	return found
 }
 
 // subfolders lists those that are searched for units.

@@ -13,18 +13,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
+
+	"github.com/gofrs/flock"
 
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
 	"planls/internal/vfs"
 )
 
-const (
-	formatVersion = 1
-	// abandonedAfter is the age at which another writer's draft is taken to be left by a crash.
-	abandonedAfter = 5 * time.Second
-)
+const formatVersion = 1
 
 // A List is the trusted folders. Trust extends to all that is below a folder.
 type List struct {
@@ -90,8 +87,8 @@ func Remove(path, dir string) error {
 	})
 }
 
-// update writes a draft and renames it over the list. The draft is also the writers' lock.
-func update(path string, edit func(*List)) (err error) {
+// update writes a draft and renames it over the list, so that readers need no lock.
+func update(path string, edit func(*List)) error {
 	if path == "" {
 		return errors.New("there is no configuration folder to keep the trust list in: set HOME or XDG_CONFIG_HOME")
 	}
@@ -99,16 +96,11 @@ func update(path string, edit func(*List)) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := claim(path + ".new")
-	if err != nil {
+	writers := flock.New(path + ".lock")
+	if err := writers.Lock(); err != nil {
 		return err
 	}
-	defer func() {
-		if err != nil {
-			_ = draft.Close()
-			_ = os.Remove(draft.Name())
-		}
-	}()
+	defer writers.Close()
 	list, err := Read(vfs.NewDisk(vfs.Options{}), path)
 	if err != nil {
 		return err
@@ -116,25 +108,14 @@ func update(path string, edit func(*List)) (err error) {
 	list.Version = formatVersion
 	edit(&list)
 	slices.Sort(list.Folders)
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
 	encoder := json.NewEncoder(draft)
 	encoder.SetIndent("", "  ")
 	if err := errors.Join(encoder.Encode(list), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), path)
-}
-
-func claim(path string) (*os.File, error) {
-	for {
-		draft, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if !errors.Is(err, fs.ErrExist) {
-			return draft, err
-		}
-		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()).Abs() > abandonedAfter {
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, err
-			}
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
 }

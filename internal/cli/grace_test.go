@@ -21,7 +21,7 @@ func TestOnlyWorkThatOutlastsItsEndIsAbandoned(t *testing.T) {
 			start, ending, over := time.Now(), make(chan struct{}), make(chan struct{})
 			defer close(over)
 			defer time.AfterFunc(c.ends, func() { close(ending) }).Stop()
-			err := patiently(ending, func() error {
+			err := withGracePeriod(ending, func() error {
 				select {
 				case <-time.After(c.takes):
 				case <-over:

@@ -34,10 +34,7 @@ func isConfiguration(x *index.Index, path string) bool {
 
 // spell returns a path as the user would type it.
 func (s Scope) spell(path string) string {
-	if relative, err := filepath.Rel(s.WorkingDir, path); err == nil {
-		return relative
-	}
-	return path
+	return filepath.FromSlash(source.Relative(s.WorkingDir, path))
 }
 
 // chooser returns what picks the units to plan. Delta may be nil.
