@@ -27,9 +27,8 @@ type dependency struct {
 	// blocks has the strongest first. There are several only after a deep merge.
 	blocks []placedBlock
 
-	resolving, resolved bool
 	// result is nil if there are no outputs, not even mocks.
-	result *value
+	result lazy[*value]
 }
 
 type placedBlock struct {
@@ -57,12 +56,12 @@ func (f *frame) mergedDependencies() map[string]*dependency {
 	})
 }
 
-// visibleDependencies returns those that a file can read. An included one shares its child's.
+// visibleDependencies returns those that a file can read. An included one has its child's, which lack its own if it is not merged.
 func (f *frame) visibleDependencies() map[string]*dependency {
-	all := map[string]*dependency{}
-	maps.Copy(all, f.mergedDependencies())
-	maps.Copy(all, f.top().mergedDependencies())
-	return all
+	if f.alone {
+		return f.mergedDependencies()
+	}
+	return f.top().mergedDependencies()
 }
 
 func (d *dependency) at() source.Range { return d.blocks[0].in.file.locate(d.blocks[0].header) }
@@ -103,25 +102,17 @@ func (d *dependency) variable() *value {
 }
 
 func (d *dependency) describe() *value {
-	all := fields{label: d.label, values: map[string]*value{"outputs": d.outputs()}}
+	all := fields{label: d.label, values: map[string]*value{}}
+	if d.in.child == nil { // an exposed file has no outputs
+		all.values["outputs"] = d.outputs()
+	}
 	for name := range dependencyShape.attributes {
 		all.values[name] = d.get(name)
 	}
 	return all.object(dependencyShape, map[string]cty.Value{"name": cty.StringVal(d.label), "outputs": cty.NullVal(anyType)})
 }
 
-func (d *dependency) outputs() *value {
-	if d.resolving {
-		d.in.report.fail(d.at(), "Cycle", "The block cannot read its own outputs.")
-		return failure(d.at())
-	}
-	if !d.resolved {
-		d.resolving = true
-		d.result = d.resolve()
-		d.resolving, d.resolved = false, true
-	}
-	return d.result
-}
+func (d *dependency) outputs() *value { return d.result.get(d.resolve) }
 
 func (d *dependency) resolve() *value {
 	e, r := d.in.e, d.in.report
@@ -147,8 +138,8 @@ func (d *dependency) resolve() *value {
 		return &value{Value: e.lack(anyType, gap), at: d.at()}
 	}
 	absent := generated && e.absent(e.unitPath(dir))
-	if !absent {
-		e.dependencies = append(e.dependencies, Dependency{Dir: dir, At: d.at(), Read: !skipped, label: d.label})
+	if found := (Dependency{Dir: dir, At: d.at(), Read: !skipped, label: d.label}); !absent && !slices.Contains(e.dependencies, found) {
+		e.dependencies = append(e.dependencies, found)
 	}
 	switch {
 	case skipped && d.allowsMocks():

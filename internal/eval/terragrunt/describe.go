@@ -15,9 +15,13 @@ import (
 // describe returns as much of a file's configuration as some paths into it need, in the form that an
 // exposed include and read_terragrunt_config have.
 func (f *frame) describe(paths [][]string) *value {
+	return gather(f.wantedParts(paths), func(name string) *value { return f.part(name, below(paths, name)) })
+}
+
+func (f *frame) wantedParts(paths [][]string) []string {
 	parts := slices.Concat(slices.Collect(maps.Keys(f.file.root.shape.attributes)),
 		[]string{"locals", "dependency", "dependencies", "feature", "terraform", "exclude"})
-	return gather(wanted(paths, slices.Values(parts)), func(name string) *value { return f.part(name, below(paths, name)) })
+	return wanted(paths, slices.Values(parts))
 }
 
 // part returns one attribute of that form, or nil if it is absent.

@@ -30,6 +30,9 @@ type frame struct {
 	original string
 	// child is the frame that includes this one, or nil.
 	child *frame
+	// alone says that an included file does not share its child's dependencies, and isFirst that exposed files
+	// are as Terragrunt first offers them.
+	alone, isFirst bool
 
 	functions *hcl.EvalContext
 	// results has an entry for each expression that was begun, which is nil until it is done.
@@ -90,6 +93,7 @@ func (f *frame) check() {
 	f.checkBlock(f.file.root)
 	if f.child == nil {
 		f.checkDependencies()
+		f.checkEarlierStages()
 	}
 }
 

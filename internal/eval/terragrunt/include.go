@@ -2,6 +2,7 @@ package terragrunt
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"planls/internal/model/source"
@@ -21,6 +22,8 @@ type include struct {
 	strategy string
 	exposed  bool
 	frame    *frame
+	// alone is the file as frame.byItself has it, if it is exposed.
+	alone *frame
 }
 
 // included returns the file's includes, in order. While their own paths are evaluated, there are none.
@@ -56,8 +59,12 @@ func (f *frame) include(b *block) *include {
 		return nil
 	}
 	parent.dir, parent.original, parent.child = f.dir, f.original, f
-	exposed := f.report.flag(f.get(b, "expose"), "expose")
-	return &include{label: b.label, strategy: cmp.Or(strategy, shallow), exposed: exposed, frame: parent}
+	found := &include{label: b.label, strategy: cmp.Or(strategy, shallow), frame: parent}
+	found.exposed = f.report.flag(f.get(b, "expose"), "expose")
+	if found.exposed {
+		found.alone = parent.byItself()
+	}
+	return found
 }
 
 // merged returns the includes that are merged into the file, the strongest first.
@@ -129,21 +136,30 @@ func (f *frame) nested(kind string) (all []fields) {
 	return all
 }
 
-// exposed returns as much of the variable include as some paths into it need.
-func (f *frame) exposed(paths [][]string) *value {
+// exposed returns as much of the variable include as some paths into it need. Early is frame.precedesOutputs.
+func (f *frame) exposed(paths [][]string, early bool) *value {
 	all := f.included()
 	if len(all) < len(f.file.root.children("include")) && f.report.undecided {
 		return failure(f.file.locate(f.file.root.header))
 	}
-	if len(all) == 1 && all[0].label == "" && all[0].exposed {
-		return all[0].frame.describe(paths)
-	}
-	byLabel := map[string]*frame{}
-	var labels []string
-	for _, included := range all {
-		if included.exposed {
-			byLabel[included.label], labels = included.frame, append(labels, included.label)
+	describe := func(included *include, paths [][]string) *value {
+		switch {
+		case f.isFirst && included.isWithheld():
+			return included.alone.describeWithheld(paths)
+		case early:
+			return included.alone.describe(paths)
+		default:
+			return included.frame.describe(paths)
 		}
 	}
-	return gather(wanted(paths, slices.Values(labels)), func(label string) *value { return byLabel[label].describe(below(paths, label)) })
+	if len(all) == 1 && all[0].label == "" && all[0].exposed {
+		return describe(all[0], paths)
+	}
+	byLabel := map[string]*include{}
+	for _, included := range all {
+		if included.exposed {
+			byLabel[included.label] = included
+		}
+	}
+	return gather(wanted(paths, maps.Keys(byLabel)), func(label string) *value { return describe(byLabel[label], below(paths, label)) })
 }

@@ -25,7 +25,7 @@ func (f *frame) scope(references []hcl.Traversal) (variables map[string]cty.Valu
 	}
 	variables = map[string]cty.Value{}
 	for _, root := range slices.Sorted(maps.Keys(paths)) {
-		v := f.variable(root, paths[root])
+		v := f.variable(root, paths[root], references[0])
 		if v != nil && v.failed {
 			return nil, false
 		}
@@ -49,7 +49,8 @@ func stepsOf(traversal hcl.Traversal) (names []string) {
 }
 
 // variable returns as much of a variable as some paths into it need, or nil if there is no such variable.
-func (f *frame) variable(root string, paths [][]string) *value {
+// What there is depends on where in the file a reference stands.
+func (f *frame) variable(root string, paths [][]string, reference hcl.Traversal) *value {
 	isUnit := f.file.root.shape == unitShape
 	switch {
 	case root == "local":
@@ -59,8 +60,8 @@ func (f *frame) variable(root string, paths [][]string) *value {
 	case root == "feature" && isUnit:
 		return f.features()
 	case root == "include" && isUnit:
-		return f.exposed(paths)
-	case root == "dependency" && isUnit:
+		return f.exposed(paths, f.precedesOutputs(reference))
+	case root == "dependency" && isUnit && !f.precedesOutputs(reference):
 		all := f.visibleDependencies()
 		return gather(wanted(paths, maps.Keys(all)), func(name string) *value { return all[name].variable() })
 	}
