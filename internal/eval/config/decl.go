@@ -150,6 +150,7 @@ type Resource struct {
 	// Provisioning is the arguments of provisioner and connection blocks. They order the graph and
 	// must be valid, but nothing runs during a plan.
 	Provisioning []*Expr
+	Provisioners []Provisioner
 	// Check is the name of the check block that holds this data source, if one does.
 	Check string
 

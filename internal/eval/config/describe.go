@@ -140,7 +140,7 @@ func (m *Module) actions() (all []*Resource) {
 func describeProvisioners(resource hcl.Body) (all []planjson.Provisioner) {
 	for _, b := range partOf(resource, "provisioner{type}").Blocks {
 		described := planjson.Provisioner{Type: b.Labels[0], Expressions: planjson.Expressions{}}
-		for name, attr := range partOf(b.Body, provisioners[described.Type]...).Attributes {
+		for name, attr := range partOf(b.Body, provisioners[described.Type].arguments...).Attributes {
 			described.Expressions[name] = describeExpression(attr.Expr)
 		}
 		all = append(all, described)

@@ -1,16 +1,36 @@
 package config
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 )
 
-// provisioners has the arguments of each built-in provisioner, in the notation of grammar.
-var provisioners = map[string][]string{
-	"local-exec":  {"command!", "working_dir", "interpreter", "environment", "quiet"},
-	"remote-exec": {"inline", "script", "scripts"},
-	"file":        {"destination!", "source", "content"},
+// A Provisioner is one such block of a resource.
+type Provisioner struct {
+	Type     string
+	Header   hcl.Range
+	IsPlugin bool
+	// Arguments are its own and those of its connection.
+	Arguments []ProvisionerArgument
+	// OneOf names the arguments of which exactly one must be set.
+	OneOf []string
+}
+
+// A ProvisionerArgument is one with the type that it must have.
+type ProvisionerArgument struct {
+	*Expr
+	Name string
+	Type cty.Type
+}
+
+// provisioners has the arguments of each built-in provisioner, in the notation of grammar. Of those in oneOf, it needs exactly one.
+var provisioners = map[string]struct{ arguments, oneOf []string }{
+	"local-exec":  {arguments: []string{"command!", "working_dir", "interpreter", "environment", "quiet"}},
+	"remote-exec": {[]string{"inline", "script", "scripts"}, []string{"inline", "script", "scripts"}},
+	"file":        {[]string{"destination!", "source", "content"}, []string{"source", "content"}},
 }
 
 // connectionArguments has those of every type of connection, apart from the required host.
@@ -22,19 +42,37 @@ var connectionArguments = []string{
 	"https", "insecure", "cacert", "use_ntlm",
 }
 
-// provisioning reads a resource's connection and provisioner blocks, and returns their arguments.
-func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
+// provisionerType returns that of an argument of a built-in provisioner or a connection.
+func provisionerType(name string) cty.Type {
+	switch name {
+	case "interpreter", "inline", "scripts":
+		return cty.List(cty.String)
+	case "environment":
+		return cty.Map(cty.String)
+	case "port", "proxy_port", "bastion_port":
+		return cty.Number
+	case "quiet", "agent", "https", "insecure", "use_ntlm":
+		return cty.Bool
+	default:
+		return cty.String
+	}
+}
+
+// provisioning reads a resource's connection and provisioner blocks. It returns all their arguments, and the provisioners.
+func (d *decoder) provisioning(content *hcl.BodyContent, r reach) (exprs []*Expr, all []Provisioner) {
 	shared := d.connection(content, r)
-	exprs := shared
+	exprs = exprsOf(shared)
 	for _, b := range content.Blocks.OfType("provisioner") {
-		arguments, builtin := provisioners[b.Labels[0]]
-		if slices.Contains([]string{"chef", "habitat", "puppet", "salt-masterless"}, b.Labels[0]) {
-			d.fail(b.DefRange, `The "`+b.Labels[0]+`" provisioner has been removed`, "No current CLI has it.")
+		grammar, builtin := provisioners[b.Labels[0]]
+		p := Provisioner{Type: b.Labels[0], Header: b.DefRange, IsPlugin: !builtin, OneOf: grammar.oneOf}
+		if slices.Contains([]string{"chef", "habitat", "puppet", "salt-masterless"}, p.Type) {
+			d.fail(b.DefRange, `The "`+p.Type+`" provisioner has been removed`, "No current CLI has it.")
 		}
-		if !builtin { // a plugin, whose arguments only it knows
+		if p.IsPlugin { // only it knows its arguments
+			all = append(all, p)
 			continue
 		}
-		inner := d.content(b.Body, append([]string{"when", "on_failure", "connection{}", "_{}"}, arguments...)...)
+		inner := d.content(b.Body, append([]string{"when", "on_failure", "connection{}", "_{}"}, grammar.arguments...)...)
 		when := d.keyword(inner, "when", "create", "destroy")
 		if d.Type == "removed" && when != "destroy" {
 			d.fail(b.DefRange, "Invalid provisioner block", "A provisioner of a removed block must have when = destroy.")
@@ -44,29 +82,46 @@ func (d *decoder) provisioning(content *hcl.BodyContent, r reach) []*Expr {
 		if d.Type != "removed" {
 			d.checkConnection(slices.Concat(content.Blocks.OfType("connection"), inner.Blocks.OfType("connection")))
 		}
-		for _, attr := range inSourceOrder(inner.Attributes) {
-			if attr.Name != "when" && attr.Name != "on_failure" {
-				own = append(own, d.expr(attr, r))
-			}
+		if len(inner.Blocks.OfType("_")) > 0 { // which may hold any argument
+			p.OneOf = nil
 		}
-		exprs = append(exprs, own...)
+		attrs := maps.Clone(inner.Attributes)
+		delete(attrs, "when")
+		delete(attrs, "on_failure")
+		own = append(own, d.provisionerArguments(attrs, r)...)
+		exprs = append(exprs, exprsOf(own)...)
 		if when == "destroy" {
-			d.onlySelf(slices.Concat(shared, own))
+			d.onlySelf(exprsOf(slices.Concat(shared, own)))
 		}
+		inherited := slices.DeleteFunc(slices.Clone(shared), func(a ProvisionerArgument) bool {
+			return slices.ContainsFunc(own, func(other ProvisionerArgument) bool { return other.Name == a.Name })
+		})
+		p.Arguments = append(inherited, own...)
+		all = append(all, p)
 	}
-	return exprs
+	return exprs, all
 }
 
-func (d *decoder) connection(content *hcl.BodyContent, r reach) []*Expr {
+func (d *decoder) connection(content *hcl.BodyContent, r reach) []ProvisionerArgument {
 	b := d.atMostOne(content, "connection")
 	if b == nil {
 		return nil
 	}
 	attrs, diags := b.Body.JustAttributes()
 	d.report(diags...)
-	var exprs []*Expr
+	return d.provisionerArguments(attrs, r)
+}
+
+func (d *decoder) provisionerArguments(attrs hcl.Attributes, r reach) (arguments []ProvisionerArgument) {
 	for _, attr := range inSourceOrder(attrs) {
-		exprs = append(exprs, d.expr(attr, r))
+		arguments = append(arguments, ProvisionerArgument{d.expr(attr, r), attr.Name, provisionerType(attr.Name)})
+	}
+	return arguments
+}
+
+func exprsOf(arguments []ProvisionerArgument) (exprs []*Expr) {
+	for _, argument := range arguments {
+		exprs = append(exprs, argument.Expr)
 	}
 	return exprs
 }

@@ -52,7 +52,7 @@ func (d *decoder) resource(mode addr.Mode) *Resource {
 	d.shape = d.shape.Int(len(r.Preconditions) + len(r.Postconditions))
 	if mode == addr.Managed {
 		d.managedLifecycle(r, lifecycle)
-		r.Provisioning = d.provisioning(content, after)
+		r.Provisioning, r.Provisioners = d.provisioning(content, after)
 	}
 	return r
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/eval/bounded"
 	"planls/internal/model/addr"
@@ -88,6 +90,24 @@ func (d *decoder) providerMeta(s *Settings, b *hcl.Block) {
 		_, diags := bounded.Evaluate(attr.Expr, nil)
 		d.report(diags...)
 	}
+}
+
+// Faults returns what is wrong with the arguments of a local backend. Those of any other are for the CLI to judge, in a fetch.
+func (b *Backend) Faults() hcl.Diagnostics {
+	if b == nil || b.Type != "local" {
+		return nil
+	}
+	content, faults := b.Body.Content(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "path"}, {Name: "workspace_dir"}}})
+	for _, attr := range inSourceOrder(content.Attributes) {
+		value, diags := bounded.Evaluate(attr.Expr, nil)
+		if diags.HasErrors() || value.IsNull() { // what is no constant is evaluated where the state is looked for
+			continue
+		}
+		if text, err := convert.Convert(value, cty.String); err != nil || text.RawEquals(cty.StringVal("")) {
+			faults = append(faults, errorAt(attr.Expr.Range(), "Invalid backend argument", "%s must be a path.", attr.Name))
+		}
+	}
+	return faults
 }
 
 func duplicateBackend(first *Backend, second hcl.Range) *hcl.Diagnostic {

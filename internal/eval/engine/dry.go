@@ -141,15 +141,3 @@ func (v *eval) dryResource(decl *config.Resource, validate bool) {
 		s.validate()
 	}
 }
-
-// dryProvisioners evaluates the arguments of provisioners, which no plan has values for.
-func (r *run) dryProvisioners(decl *config.Resource) {
-	if len(decl.Provisioning) == 0 {
-		return
-	}
-	r.dry(addr.Key{}, r.node.home, func(v *eval) {
-		for _, expr := range decl.Provisioning {
-			v.value(expr, v.scope(expr.Refs))
-		}
-	})
-}

@@ -10,7 +10,7 @@ import (
 	"planls/internal/model/source"
 )
 
-// wiringProblems finds the faults of providers and provisioners that no one node can.
+// wiringProblems finds the faults of providers, provisioners and the backend that no one node can.
 func (p *pass) wiringProblems() (problems []source.Problem) {
 	if p.isStack() {
 		return nil
@@ -28,6 +28,11 @@ func (p *pass) wiringProblems() (problems []source.Problem) {
 		}
 		if diag != nil {
 			problems = append(problems, p.Config.Problem(diag))
+		}
+	}
+	if root := g.root.tree.Module; p.Component == nil && !root.Broken {
+		for _, fault := range root.Settings.Backend.Faults() {
+			problems = append(problems, p.Config.Problem(fault))
 		}
 	}
 	if root := g.root; p.Component == nil && !p.isTofu() && !root.tree.Module.Broken {
