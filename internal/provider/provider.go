@@ -31,6 +31,12 @@ type Overrider interface {
 	Overridden(source addr.Provider) bool
 }
 
+// A Checker is a Set whose packages can be held to the lock file's checksums.
+type Checker interface {
+	// Unlisted reports whether the package that is installed has none of them. The first call may read all of it.
+	Unlisted(source addr.Provider) bool
+}
+
 // The lasting reasons why a provider gives no answer. The same call would fail in the same way, so
 // unlike other errors these may be remembered.
 var (

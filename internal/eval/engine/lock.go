@@ -17,7 +17,7 @@ type lockedVersions struct {
 	err      error
 }
 
-// lockProblems reports a damaged lock file, and the constraints that its versions do not meet. The CLIs refuse to plan for either.
+// lockProblems reports a damaged lock file, and the constraints and packages that do not go with it. The CLIs refuse to plan for each.
 // The lock file is read with the other files, so an earlier revision is held to its own.
 func (p *pass) lockProblems() []source.Problem {
 	if p.inStack() {
@@ -28,7 +28,7 @@ func (p *pass) lockProblems() []source.Problem {
 		return []source.Problem{{Summary: "The lock file is damaged", Detail: fmt.Sprintf("%v\nMend it, or delete it and run `%s init`.",
 			lock.err, p.Config.Options.Dialect.Command())}}
 	}
-	var problems []source.Problem
+	problems := p.checksumProblems(lock)
 	for wanted, constraints := range p.Config.ProviderConstraints() {
 		texts := make([]string, len(constraints))
 		for i, constraint := range constraints {
@@ -46,6 +46,21 @@ func (p *pass) lockProblems() []source.Problem {
 		}
 	}
 	return problems
+}
+
+func (p *pass) checksumProblems(lock lockedVersions) (problems []source.Problem) {
+	checker, ok := p.Providers.(provider.Checker)
+	if !ok {
+		return nil
+	}
+	for locked, version := range lock.versions {
+		if checker.Unlisted(locked) {
+			problems = append(problems, source.Problem{Summary: "An installed provider does not match the lock file", Detail: fmt.Sprintf(
+				"%s has no checksum of the installed %s %s. Run `%s init`.",
+				lockfile.Name, locked.Short(), version, p.Config.Options.Dialect.Command())})
+		}
+	}
+	return source.Tidy(problems)
 }
 
 func (p *pass) lockFile() lockedVersions {

@@ -2,7 +2,9 @@ package engine_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -77,5 +79,31 @@ func TestALockFileWithAMergeConflictIsAnError(t *testing.T) {
 	lab.Need(t, lab.Terraform)
 	if _, err := (lab.Shell{Dir: r.dir}).Run(t.Context(), "plan"); err == nil {
 		t.Error("the CLI accepts it")
+	}
+}
+
+func TestAPackageIsHeldToTheLockFilesChecksums(t *testing.T) {
+	for _, d := range []dialect.Dialect{dialect.Terraform, dialect.OpenTofu} {
+		lab.Need(t, lab.CLI(d))
+		r := newRoot(t, d, map[string]string{"main.tf": `resource "null_resource" "a" {}`})
+		shell, lock := lab.Shell{Dialect: d, Dir: r.dir}, filepath.Join(r.dir, ".terraform.lock.hcl")
+		_, err := shell.Run(t.Context(), "init")
+		lab.Check(t, err)
+		written, err := os.ReadFile(lock)
+		lab.Check(t, err)
+		for text, refused := range map[string]bool{
+			string(written): false,
+			regexp.MustCompile(`h1:.{4}`).ReplaceAllString(string(written), "h1:AAAA"): true,
+		} {
+			r.write(map[string]string{".terraform.lock.hcl": text})
+			providers := pool.New(pool.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), CacheDir: t.TempDir(), Trusted: true})
+			t.Cleanup(providers.Close)
+			p := r.planner()
+			p.providers = providers
+			_, err := shell.Run(t.Context(), "plan")
+			if result := p.plan(); result.Failed() != refused || (err != nil) != refused {
+				t.Errorf("with the lock file\n%s\nplanls says %v, and %s says %v", text, result.Problems, d, err)
+			}
+		}
 	}
 }

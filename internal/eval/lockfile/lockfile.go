@@ -10,6 +10,7 @@ import (
 
 	"github.com/apparentlymart/go-versions/versions"
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -44,6 +45,21 @@ func Parse(text string) (map[addr.Provider]string, error) {
 		locked[source] = version.AsString()
 	}
 	return locked, nil
+}
+
+// Checksums returns those that a lock file lists for a provider.
+func Checksums(text string, source addr.Provider) (checksums []string) {
+	file, diags := bounded.ParseConfig([]byte(text), Name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil
+	}
+	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+		attribute := block.Body.Attributes["hashes"]
+		if attribute != nil && block.Type == "provider" && slices.Equal(block.Labels, []string{source.String()}) {
+			_ = gohcl.DecodeExpression(attribute.Expr, nil, &checksums) // a list of something else has none
+		}
+	}
+	return checksums
 }
 
 func isOneName(text string) bool { return filepath.IsLocal(text) && !strings.ContainsAny(text, `/\`) }

@@ -1,7 +1,6 @@
 // Package installed finds the provider executables that init put in a root module's data folder.
 //
-// It writes only to planls's own cache. Checksums in the lock file are not verified: that means reading a gigabyte, and a
-// folder that can swap an executable can swap its checksum too.
+// It writes only to planls's own cache.
 package installed
 
 import (

@@ -32,6 +32,8 @@ type savedSet struct{ pool *Pool }
 
 func (s savedSet) Overridden(source addr.Provider) bool { return s.pool.Overridden(source) }
 
+func (s savedSet) Unlisted(source addr.Provider) bool { return s.pool.Unlisted(source) }
+
 func (s savedSet) Provider(source addr.Provider) (provider.Provider, error) {
 	found, err := s.pool.Provider(source)
 	if h, ok := found.(pluginProvider); ok && h.online != nil {

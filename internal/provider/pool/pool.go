@@ -24,6 +24,7 @@ import (
 	"planls/internal/model/state"
 	"planls/internal/provider"
 	"planls/internal/provider/builtin"
+	"planls/internal/provider/catalog"
 	"planls/internal/provider/fleet"
 	"planls/internal/provider/installed"
 	"planls/internal/provider/offline"
@@ -84,6 +85,8 @@ type finding struct {
 	overridden, copied bool
 	// lost says that the provider has been found before, and so may only be missing while it is unpacked.
 	lost bool
+	// unlisted is installed.Places.Unlisted, asked once. It is nil if there is no package.
+	unlisted func() bool
 }
 
 // Open returns one unit's pool, which costs next to nothing until it is used. The caller must close it.
@@ -164,7 +167,11 @@ func (p *Pool) locate(source addr.Provider) finding {
 	pkg, err := places.Find(source)
 	_, overridden := config.Overrides[source]
 	mayCopy := err == nil && !overridden && !p.opts.OneOff && p.opts.CacheDir != ""
-	return finding{pkg: pkg, err: err, overridden: overridden, copied: mayCopy && pkg.Executable.NeedsCopy(config)}
+	found := finding{pkg: pkg, err: err, overridden: overridden, copied: mayCopy && pkg.Executable.NeedsCopy(config)}
+	if err == nil {
+		found.unlisted = sync.OnceValue(func() bool { return places.Unlisted(pkg, p.digest) })
+	}
+	return found
 }
 
 // spareFolders lists where a provider may be borrowed from.
@@ -187,6 +194,22 @@ func (p *Pool) Overridden(source addr.Provider) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.found[source].overridden
+}
+
+// Unlisted implements provider.Checker. With no cache it checks nothing, since each run would read every executable.
+func (p *Pool) Unlisted(source addr.Provider) bool {
+	if !p.opts.Trusted || p.opts.CacheDir == "" {
+		return false
+	}
+	p.lookFor(source)
+	p.mu.Lock()
+	unlisted := p.found[source].unlisted
+	p.mu.Unlock()
+	return unlisted != nil && unlisted()
+}
+
+func (p *Pool) digest(file installed.Executable) (installed.Digest, error) {
+	return p.shared.builds.digest(file, catalog.Disk(p.opts.CacheDir))
 }
 
 func countObjects(s *state.State) int {
