@@ -48,11 +48,21 @@ func (o *offer) standIns(u *Unit, from, to int) {
 				continue
 			}
 			address := t.Path.Qualify(data.Name)
-			if subjects[address] && slices.ContainsFunc(f.Plan.Gaps, func(gap plan.Gap) bool { return gap.Subject == address }) {
+			isSubject := subjects[address] || f.isAnchoredAt(t.Path, data.Name, u.Path, from, to)
+			if isSubject && slices.ContainsFunc(f.Plan.Gaps, func(gap plan.Gap) bool { return gap.Subject == address }) {
 				o.standIn(f, t, data)
 			}
 		}
 	})
+}
+
+// isAnchoredAt reports whether a stretch of a file that is not the module's, such as a Terragrunt unit's, stands for a
+// declaration or for the whole module. The user may have no other file to open.
+func (f *Fixer) isAnchoredAt(module addr.Module, name, path string, from, to int) bool {
+	isHere := func(at source.Range) bool {
+		return at.File != nil && at.File.Path == path && at.Start <= to && from <= at.End
+	}
+	return f.Config.Source.File(path) == nil && (isHere(f.Plan.Source.Anchor(module, name)) || isHere(f.Plan.Source.Anchor(addr.Root, "")))
 }
 
 // subjectsAt returns the addresses of what a stretch declares and refers to, and of the gaps that its resources rest on.

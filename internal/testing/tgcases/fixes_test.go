@@ -116,3 +116,25 @@ func TestFixesAndRenamesInALocalSourceSpareEveryUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestAStandInIsOfferedInTheModuleAndInTheUnit(t *testing.T) {
+	t.Parallel()
+	r := committed(t, `
+-- live/.planls.hcl --
+-- modules/app/main.tf --
+data "external" "image" { program = ["find-image"] }
+resource "terraform_data" "server" { input = data.external.image.result.id }
+-- live/app/terragrunt.hcl --
+`+localApp)
+	initialise(t, r)
+	e := edit(t, r.Dir, true)
+	module, unit := filepath.Join(r.Dir, "modules/app/main.tf"), filepath.Join(r.Dir, "live/app/terragrunt.hcl")
+	e.Open(module, read(t, module))
+	fixTitled(t, e, module, `"server"`, "Write a stand-in")
+	e.Open(unit, read(t, unit))
+	if files := save(t, e, r, fixTitled(t, e, unit, "terraform", "Write a stand-in")); files != "live/.planls.hcl" {
+		t.Errorf("the stand-in is in %s", files)
+	}
+	rewrite(t, r, "live/.planls.hcl", "  # Uncomment", "  result = { id = \"ami-1\" }\n  # Uncomment")
+	mustSay(t, r, "plan -format=clear live/app", 0, "ami-1")
+}
