@@ -12,7 +12,7 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/model/dialect"
-	"planls/internal/model/plan"
+	"planls/internal/model/marks"
 	"planls/internal/model/source"
 )
 
@@ -35,8 +35,8 @@ type Module struct {
 	Root, Dir string
 	// Files holds it, and all other files as they are.
 	Files source.FS
-	// Source is the folder that a local source names, and empty for one that is downloaded.
-	Source string
+	// Source is the folder that a local source names, and Copied the one that is copied to Root. Both are empty for a download.
+	Source, Copied string
 	// Generated has the block that writes each generated file, by the file's path.
 	Generated map[string]source.Range
 	// Unknown has an obstacle for each generated file whose contents are not known. Those are left out,
@@ -45,6 +45,8 @@ type Module struct {
 
 	// unit is the folder whose files are laid over the source.
 	unit string
+	// secretFiles lists the generated files whose contents are sensitive.
+	secretFiles []string
 }
 
 // AddedText returns the text of the configuration and var files that the unit adds to its source, generated or not.
@@ -66,6 +68,15 @@ func (m *Module) AddedText() string {
 func isLoaded(entry source.Entry) bool {
 	return hasConfiguration([]source.Entry{entry}) || strings.HasSuffix(strings.TrimSuffix(entry.Name, ".json"), ".tfvars")
 }
+
+// IsLeftAlone reports whether Terragrunt neither copies nor writes a file, so that Files has it as the disk does.
+func (m *Module) IsLeftAlone(path string) bool {
+	_, generated := m.Generated[path]
+	return !generated && !isManifestName(filepath.Base(path)) && m.Origin(path) == path
+}
+
+// VersionFile returns the file in which Terragrunt notes which version of the source it has in its cache.
+func (m *Module) VersionFile() string { return filepath.Join(m.Root, versionFile) }
 
 // Origin returns the file of which a path in Files is a copy, or else the path.
 func (m *Module) Origin(path string) string { return origin(m.Files, path) }
@@ -105,24 +116,21 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 	m := &Module{Root: root, Dir: filepath.Join(root, a.subdir), Generated: map[string]source.Range{}, unit: f.dir}
 	include, exclude := f.copyPatterns("include_in_copy"), f.copyPatterns("exclude_from_copy")
 	t := &tree{FS: e.files, root: root, written: map[string]string{}, removed: map[string]bool{}}
+	t.keeps = func(path string) bool { return e.outlasts(m, t, path) }
 	if a.isLocal() && e.exists(a.folder()) && !e.isFolder(a.folder()) {
 		r.obstruct(at, "The source is an archive", "planls does not unpack one.")
 		return nil
 	}
 	if a.isLocal() {
-		m.Source = filepath.Join(a.folder(), a.subdir)
+		m.Copied, m.Source = a.folder(), filepath.Join(a.folder(), a.subdir)
 		if !f.checkSource(m.Source, at) {
 			return nil
 		}
 		t.copies = []folderCopy{{from: a.folder(), to: root, manifest: sourceManifest, filter: &filter{include, exclude}}}
-		t.keeps = func(path string) bool { return isLeftByCLI(path, m.Dir) }
-	} else {
-		if version, _ := e.files.ReadFile(filepath.Join(root, versionFile)); version != a.version() || !e.isFolder(m.Dir) {
-			r.obstruct(at, "The source is not downloaded",
-				"Terragrunt's cache does not hold this version of it. Run `terragrunt init` in the unit's folder.")
-			return nil
-		}
-		t.keeps = func(path string) bool { return !t.listed(path, unitManifest) && !e.isRegenerated(path) }
+	} else if version, _ := e.files.ReadFile(m.VersionFile()); version != a.version() || !e.isFolder(m.Dir) {
+		r.obstruct(at, "The source is not downloaded",
+			"Terragrunt's cache does not hold this version of it. Run `terragrunt init` in the unit's folder.")
+		return nil
 	}
 	own := &filter{append(slices.Clip(include), ".tflint.hcl"), exclude}
 	t.copies = append(t.copies, folderCopy{from: f.dir, to: m.Dir, manifest: unitManifest, filter: own})
@@ -145,41 +153,8 @@ func (f *frame) module(a address, at source.Range, root string, inputs variables
 	if !r.undecided && m.Unknown == nil && !hasConfiguration(f.ungenerated(m, entries)) {
 		r.abandon(at, "No module", "Neither the source nor the unit's folder has configuration files.")
 	}
-	if m.Source == "" {
-		e.noteLeftovers(m, entries)
-	}
+	e.noteLeftovers(m, entries)
 	return m
-}
-
-// isRegenerated reports whether a download has a file only because another version of the unit generates it.
-func (e *evaluation) isRegenerated(path string) bool {
-	if !slices.Contains(e.Regenerated, path) {
-		return false
-	}
-	text, _ := e.Files.ReadFile(path)
-	return isSigned(text) || filepath.Base(path) == nullsFile
-}
-
-// noteLeftovers finds the files in a download that no block generates any more. Terragrunt leaves them
-// there, so its plan here is not the one that it makes elsewhere.
-func (e *evaluation) noteLeftovers(m *Module, entries []source.Entry) {
-	for _, entry := range entries {
-		path := filepath.Join(m.Dir, entry.Name)
-		if _, generated := m.Generated[path]; generated || !isLoaded(entry) || m.Origin(path) != path {
-			continue
-		}
-		if text, _ := m.Files.ReadFile(path); isSigned(text) {
-			e.gaps[plan.Gap{
-				Subject: entry.Name, Reason: "is still in Terragrunt's cache, though no block generates it",
-				Remedy: "Run `terragrunt init --source-update` to plan as a new checkout would.",
-			}] = true
-		}
-	}
-}
-
-func isSigned(text string) bool {
-	first, _, _ := strings.Cut(text, "\n")
-	return strings.HasSuffix(strings.TrimSpace(first), signature)
 }
 
 // ungenerated leaves out the generated files of a unit whose source is elsewhere. While one is being typed it
@@ -189,8 +164,9 @@ func (f *frame) ungenerated(m *Module, entries []source.Entry) []source.Entry {
 		return entries
 	}
 	return slices.DeleteFunc(slices.Clone(entries), func(entry source.Entry) bool {
-		_, generated := m.Generated[filepath.Join(m.Dir, entry.Name)]
-		return generated
+		path := filepath.Join(m.Dir, entry.Name)
+		_, generated := m.Generated[path]
+		return generated || m.Source != "" && m.Origin(path) == path
 	})
 }
 
@@ -208,13 +184,6 @@ func hasConfiguration(entries []source.Entry) bool {
 	return slices.ContainsFunc(entries, func(entry source.Entry) bool {
 		return entry.Kind != source.Folder && config.IsConfigFile(entry.Name, dialect.OpenTofu)
 	})
-}
-
-// isLeftByCLI reports whether a path in the cache is one that `init` or `apply` leaves in the module's folder.
-func isLeftByCLI(path, dir string) bool {
-	relative, _ := within(path, dir)
-	first, _, _ := strings.Cut(filepath.ToSlash(relative), "/")
-	return strings.HasPrefix(first, ".terraform") || strings.Contains(first, ".tfstate")
 }
 
 // generators returns the generate blocks that count, by label.
@@ -270,9 +239,9 @@ func (f *frame) generate(m *Module, t *tree, b fields) {
 	}
 	old, err := t.ReadFile(path)
 	signed := isSigned(old)
-	// A download still has what an earlier run generated.
+	// The cache still has what an earlier run generated.
 	_, again := t.written[path]
-	leftOver := signed && !again && m.Source == "" && m.Origin(path) == path
+	leftOver := !again && m.Origin(path) == path && m.isLeftover(path, old)
 
 	switch exists := err == nil && !leftOver; {
 	case exists && (rule == "error" || strings.HasSuffix(rule, "_terragrunt") && !signed):
@@ -283,6 +252,9 @@ func (f *frame) generate(m *Module, t *tree, b fields) {
 	case disabled || exists && rule == "skip":
 	default:
 		f.write(m, t, path, b)
+		if !again {
+			f.e.noteUnreplaced(m, t, path, rule)
+		}
 	}
 }
 
@@ -301,6 +273,9 @@ func (f *frame) write(m *Module, t *tree, path string, b fields) {
 			prefix, _ = r.text(v, "comment_prefix")
 		}
 		text = prefix + signature + "\n" + text
+	}
+	if b.values["contents"].HasMark(marks.Sensitive) {
+		m.secretFiles = append(m.secretFiles, path)
 	}
 	t.written[path], m.Generated[path] = text, b.at
 	delete(t.removed, path)

@@ -1,7 +1,6 @@
 package terragrunt
 
 import (
-	"encoding/gob"
 	"errors"
 	"io/fs"
 	"maps"
@@ -72,17 +71,20 @@ func (t *tree) find(path string) (string, bool) {
 			return from, true
 		}
 	}
-	return path, t.keeps(path) || t.isManifest(path)
+	return path, t.keeps(path)
 }
 
-func (t *tree) isManifest(path string) bool {
-	return slices.ContainsFunc(t.copies, func(c folderCopy) bool {
+// manifestAt returns the copy whose manifest is at a path, if there is one.
+func (t *tree) manifestAt(path string) (folderCopy, bool) {
+	for _, c := range t.copies {
 		if filepath.Base(path) != c.manifest {
-			return false
+			continue
 		}
-		_, copied := c.original(t.FS, filepath.Dir(path))
-		return copied
-	})
+		if _, copied := c.original(t.FS, filepath.Dir(path)); copied {
+			return c, true
+		}
+	}
+	return folderCopy{}, false
 }
 
 // origin returns the file on disk that stands at a path of some files, or else the path.
@@ -108,19 +110,20 @@ func (t *tree) ReadFile(path string) (string, error) {
 	if text, ok := t.written[path]; ok {
 		return text, nil
 	}
+	if c, ok := t.manifestAt(path); ok {
+		entries, err := c.entries(t.FS, filepath.Dir(path))
+		return manifestOf(filepath.Dir(path), entries), err
+	}
 	from, ok := t.find(path)
 	if !ok {
 		return "", notExist(path)
 	}
-	text, err := t.FS.ReadFile(from)
-	if errors.Is(err, fs.ErrNotExist) && t.isManifest(path) {
-		return "", source.Refusal("is a manifest that Terragrunt has yet to write")
-	}
-	return text, err
+	return t.FS.ReadFile(from)
 }
 
 func (t *tree) Stat(path string) (source.Kind, error) {
-	if _, ok := t.written[path]; ok || t.isManifest(path) {
+	_, written := t.written[path]
+	if _, isManifest := t.manifestAt(path); written || isManifest {
 		return source.Regular, nil
 	}
 	if _, above := within(t.root, path); above {
@@ -143,15 +146,22 @@ func (t *tree) ReadDir(dir string) ([]source.Entry, error) {
 		return nil, &fs.PathError{Op: "readdir", Path: dir, Err: errors.New("not a directory")}
 	}
 	kinds := map[string]source.Kind{}
-	left, _ := t.FS.ReadDir(dir) // Terragrunt may never have run
-	for _, entry := range left {
-		if t.keeps(filepath.Join(dir, entry.Name)) {
+	for _, c := range t.copies {
+		copied, err := c.entries(t.FS, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range copied {
 			kinds[entry.Name] = entry.Kind
 		}
+		if _, ok := c.original(t.FS, dir); ok {
+			kinds[c.manifest] = source.Regular
+		}
 	}
-	for _, c := range t.copies {
-		if err := c.list(t.FS, dir, kinds); err != nil {
-			return nil, err
+	left, _ := t.FS.ReadDir(dir) // Terragrunt may never have run
+	for _, entry := range left {
+		if _, replaced := kinds[entry.Name]; !replaced && t.keeps(filepath.Join(dir, entry.Name)) {
+			kinds[entry.Name] = entry.Kind
 		}
 	}
 	for path := range t.written {
@@ -168,21 +178,17 @@ func (t *tree) ReadDir(dir string) ([]source.Entry, error) {
 	return entries, nil
 }
 
-// list adds what the copy puts in a folder.
-func (c folderCopy) list(base source.FS, dir string, kinds map[string]source.Kind) error {
+// entries returns what the copy puts in a folder, but for its manifest.
+func (c folderCopy) entries(base source.FS, dir string) ([]source.Entry, error) {
 	from, ok := c.original(base, dir)
 	if !ok {
-		return nil
+		return nil, nil
 	}
-	entries, err := base.ReadDir(from)
+	all, err := base.ReadDir(from)
 	relative, _ := within(dir, c.to)
-	for _, entry := range entries {
-		if c.filter.passes(base, c.from, filepath.ToSlash(filepath.Join(relative, entry.Name)), entry.Kind) {
-			kinds[entry.Name] = entry.Kind
-		}
-	}
-	kinds[c.manifest] = source.Regular
-	return err
+	return slices.DeleteFunc(slices.Clone(all), func(entry source.Entry) bool {
+		return !c.filter.passes(base, c.from, filepath.ToSlash(filepath.Join(relative, entry.Name)), entry.Kind)
+	}), err
 }
 
 func (t *tree) Stamp(path string) string {
@@ -193,28 +199,6 @@ func (t *tree) Stamp(path string) string {
 		}
 	}
 	return stamp
-}
-
-// listed reports whether the manifest beside a file on disk says that Terragrunt copied it there. It
-// deletes those before it copies again.
-func (t *tree) listed(path, manifest string) bool {
-	text, _ := t.FS.ReadFile(filepath.Join(filepath.Dir(path), manifest)) // without one, nothing is listed
-	if !strings.Contains(text, path) {
-		return false
-	}
-	decoder := gob.NewDecoder(strings.NewReader(text))
-	for {
-		var entry struct {
-			Path  string
-			IsDir bool
-		}
-		if decoder.Decode(&entry) != nil {
-			return false
-		}
-		if entry.Path == path && !entry.IsDir {
-			return true
-		}
-	}
 }
 
 // A filter is include_in_copy and exclude_from_copy.

@@ -150,7 +150,7 @@ type Gap struct {
 	Subject string // "var.size"
 	Reason  string // "is not set"
 	Remedy  string // "Set it in terraform.tfvars, with -var, or as TF_VAR_size."
-	// Setup says that the folder is not ready: init or trust would supply it.
+	// Setup says that the folder is not ready, and so may hide what an edit does. Init, trust or tidying a cache mends that.
 	Setup bool
 	// Opaque says that the subject may hold any change at all, as a module that is not installed may.
 	Opaque bool

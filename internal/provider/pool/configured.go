@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -85,6 +87,9 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if len(request.Written) > 0 {
 		return c.planWithWritten(ctx, request)
 	}
+	if paths := c.outdated(request.Config, planArguments); len(paths) > 0 {
+		return c.planWithCopies(ctx, request, paths)
+	}
 	typ, err := c.schemas.objectType(addr.Managed, request.TypeName)
 	if err != nil {
 		return provider.PlanResponse{}, err
@@ -133,7 +138,8 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 
 // FilesRead implements provider.FileReader.
 func (c *configured) FilesRead(config cty.Value) []string {
-	return c.plugin.profile.FilesNamed(c.plugin.pool.opts.Dir, config)
+	named := c.plugin.profile.FilesNamed(c.plugin.pool.opts.Dir, config)
+	return slices.AppendSeq(named, maps.Values(c.outdated(config, planArguments)))
 }
 
 // answerForUnknownSettings stands in for a provider whose profile has kept an unknown setting from it.

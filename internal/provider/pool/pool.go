@@ -40,6 +40,10 @@ type Options struct {
 	// DataDir lacks is then borrowed from one of them or from the plugin cache, in the version that the
 	// lock file names. It is called with no lock held.
 	Siblings func() []string
+	// ModuleDir, if set, is the folder from which relative paths start, where that is not on disk and Dir stands in for it.
+	ModuleDir string
+	// Copies is set if Dir is in a copy of the unit's files.
+	Copies Copies
 	// CacheDir is where schemas and copies of providers are kept between runs, or "" for nowhere.
 	CacheDir string
 	// KeyDir is where the key is kept that guards the store of unchanged answers in CacheDir, or "" for no store.
@@ -109,7 +113,7 @@ func New(opts Options) *Pool {
 // is planned again.
 func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	if source == addr.Builtin {
-		return builtin.Provider{Dir: p.opts.Dir, Dialect: p.opts.Dialect, Confined: !p.opts.Trusted}, nil
+		return builtin.Provider{Dir: cmp.Or(p.opts.ModuleDir, p.opts.Dir), Dialect: p.opts.Dialect, Confined: !p.opts.Trusted}, nil
 	}
 	if !p.opts.Trusted {
 		return nil, fmt.Errorf("%s is %w", source.Short(), provider.ErrUntrusted)

@@ -62,7 +62,7 @@ func (c *configured) ReadAndWrite(
 			if mode == addr.Ephemeral {
 				r.value, r.diags, r.err = c.openAndClose(ctx, typeName, wire.Typed{Value: config, Type: typ})
 			} else {
-				r = c.readData(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta, input)
+				r = c.readFromCopies(ctx, typeName, wire.Typed{Value: config, Type: typ}, meta, input)
 			}
 		}
 		if err := bug.Catch(read); err != nil {

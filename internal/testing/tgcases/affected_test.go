@@ -134,8 +134,9 @@ func TestWhatIsGeneratedIntoADownloadIsNotItsSource(t *testing.T) {
 	}
 	rewrite(t, r, "live/app/terragrunt.hcl", block, "")
 	mustSay(t, r, "plan -format=clear live/app", 0, "terraform_data.extra", "extra.tf is still in Terragrunt's cache")
-	_, _, err := r.Terragrunt(t.Context(), "live/app", "init", "--source-update")
-	lab.Check(t, err)
+	_, remedy, _ := strings.Cut(succeed(t, r, "plan", "-format=clear", "live/app"), "Delete ")
+	leftover, _, _ := strings.Cut(remedy, " ")
+	lab.Check(t, os.Remove(filepath.Join(r.Dir, "live/app", leftover)))
 	if shown := succeed(t, r, "plan", "-format=clear", "live/app"); strings.Contains(shown, "extra") {
 		t.Errorf("after the remedy, the plan is:\n%s", shown)
 	}

@@ -124,28 +124,6 @@ include "root" {
 	mustSay(t, r, "why terraform_data.server live/app", 0, "root.hcl:7")
 }
 
-func TestAProviderReadsTerragruntsCopy(t *testing.T) {
-	t.Parallel()
-	r := committed(t, localState+`
--- modules/app/note.txt --
-first
--- modules/app/main.tf --
-data "local_file" "note" { filename = "${path.module}/note.txt" }
-resource "terraform_data" "server" { input = data.local_file.note.content }
--- live/app/terragrunt.hcl --
-include "root" {
-  path = find_in_parent_folders("root.hcl")
-}
-terraform {
-  source = "../../modules//app"
-}
-`)
-	apply(t, r, ".")
-	mustSay(t, r, "plan -detailed-exitcode live/app", 0, "No changes")
-	rewrite(t, r, "modules/app/note.txt", "first", "second")
-	mustSay(t, r, "plan -detailed-exitcode live/app", 2, "note.txt is read by a provider from Terragrunt's copy, which is out of date")
-}
-
 func TestAnExcludedUnitIsLeftOutOfSeveral(t *testing.T) {
 	t.Parallel()
 	const exclude = "exclude {\n  if = true\n  actions = [\"plan\"]\n"

@@ -15,6 +15,7 @@ import (
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
 	"planls/internal/model/state"
+	"planls/internal/provider/pool"
 	"planls/internal/unit"
 	"planls/internal/unit/states"
 	"planls/internal/unit/target"
@@ -32,6 +33,8 @@ type Kind struct {
 	ReadState states.Reader
 	// Defers says that providers may put changes off, and may be in the plugin cache.
 	Defers bool
+	// Copies is as in pool.Options.
+	Copies pool.Copies
 	// Unverifiable, if set, says why no CLI can check a plan.
 	Unverifiable string
 }

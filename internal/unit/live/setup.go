@@ -33,7 +33,7 @@ func (p *Planner) takeNews(world unit.World) {
 	if p.state.Receive() {
 		p.mayRelink = true
 		if p.followWriter() {
-			p.providers.follow(p.spec, p.target, p.kind.Defers)
+			p.providers.follow(p.spec, p.target, p.kind)
 		}
 	}
 	if p.links.Receive() { // whose outputs may name further ones
@@ -91,7 +91,7 @@ func (p *Planner) retarget(world unit.World) {
 	}
 	p.links.Retarget(t)
 	p.followWriter()
-	p.providers.follow(p.spec, p.target, p.kind.Defers)
+	p.providers.follow(p.spec, p.target, p.kind)
 	p.mayConnect, p.mayRelink = true, true
 }
 
@@ -163,17 +163,18 @@ type providers struct {
 	aged bool
 }
 
-func (p *providers) follow(spec unit.Spec, t *target.Target, defers bool) {
+func (p *providers) follow(spec unit.Spec, t *target.Target, kind Kind) {
 	lockDir := t.LockDir(spec.Setup)
-	key := fmt.Sprintf("%q %q %q %q %q %q %q", lockDir, t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect)
+	key := fmt.Sprintf("%q %q %q %q %q %q %q %q",
+		lockDir, t.ModuleDir, t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect)
 	installed := installation(spec.Setup, t)
 	switch {
 	case key != p.key:
 		p.close()
 		*p = providers{key: key, pool: spec.Providers.Open(pool.Options{
 			Dir: t.WorkDir, LockDir: lockDir, DataDir: t.DataDir, Siblings: spec.Siblings, CacheDir: spec.Env.CacheDir(),
-			KeyDir:  keyDir(spec.Env),
-			Dialect: t.Dialect, Trusted: spec.Untrusted == "", Env: t.Env, Connect: t.Connect, Stack: defers, OneOff: !spec.Editor,
+			KeyDir: keyDir(spec.Env), Copies: kind.Copies, ModuleDir: t.ModuleDir,
+			Dialect: t.Dialect, Trusted: spec.Untrusted == "", Env: t.Env, Connect: t.Connect, Stack: kind.Defers, OneOff: !spec.Editor,
 		})}
 	case installed != p.installed:
 		p.pool.Rescan()

@@ -43,6 +43,9 @@ func (c *check) filesChanged() error {
 func (c *check) configuration(files source.FS) *notingFiles {
 	p, noted := c.planner, &notingFiles{FS: files, texts: map[string]string{}, asked: map[string]bool{}}
 	newSeries(p.kind).load(Sources{Files: noted, Target: p.target}, p.options)
+	if p.target.Driver != nil { // it renews its cache before the CLI starts
+		maps.DeleteFunc(noted.texts, func(path, _ string) bool { return source.Within(path, p.target.InstalledDir()) })
+	}
 	return noted
 }
 

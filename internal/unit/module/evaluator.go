@@ -47,7 +47,7 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 		if err != nil {
 			return live.Evaluation{}, err
 		}
-		readers := e.finder.find(inputs.Config, e.engine.Record(), in.Target.WorkDir)
+		readers := e.finder.find(inputs.Config, e.engine.Record(), in.Target.ModuleDir)
 		next := plannedAnswers(readers, in.Outputs)
 		e.readers = readers
 		if round < maxRounds && !maps.EqualFunc(answers, next, func(a, b engine.Answer) bool { return a.Stamp == b.Stamp }) {

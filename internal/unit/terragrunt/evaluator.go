@@ -120,9 +120,17 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 	asked := flagsOf(u)
 	in.Engine.Targets, in.Engine.Replace = slices.Concat(asked.Targets, in.Engine.Targets), slices.Concat(asked.Replace, in.Engine.Replace)
 	in.Engine.Destroy = in.Engine.Destroy || asked.Destroy
-	in.Engine.Files = e.copies.watch(u.Module, in.Files)
+	in.Engine.Files = e.copies.watch(u.Module, known.generatedStamp)
+	if assume := in.Engine.Assume; assume != nil && assume.Applying {
+		if saved := e.planner.renewal.current(); saved != nil {
+			renewed := *assume
+			renewed.Disk = saved.Files
+			in.Engine.Assume = &renewed
+		}
+	}
 
-	finish := finisher{unit: u, config: c, gaps: slices.Concat(e.gaps, u.WorkspaceGaps(in.Target.Workspace)), cycle: known.cycle}
+	gaps := slices.Concat(e.gaps, known.uncopied, u.WorkspaceGaps(in.Target.Workspace))
+	finish := finisher{unit: u, config: c, gaps: gaps, cycle: known.cycle}
 	if losesMarks(u, c) { // its secrets are not known until the end
 		in.Priority.Early = nil
 	}
@@ -143,7 +151,7 @@ func (e *evaluator) Plan(ctx context.Context, in live.Inputs) (live.Evaluation, 
 		return live.Evaluation{}, err
 	}
 	complete := finish
-	complete.gaps = slices.Concat(finish.gaps, e.copies.gaps())
+	complete.gaps = slices.Concat(finish.gaps, e.copies.gaps(&e.planner.renewal))
 	evaluation.Plan = complete.plan(evaluation.Plan, hidden)
 
 	for _, d := range u.Dependencies {

@@ -2,6 +2,7 @@ package terragrunt
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"planls/internal/unit/live"
 	"planls/internal/unit/states"
 	"planls/internal/unit/target"
+	"planls/internal/vfs"
 )
 
 // A planner is a live.Planner that first gathers what the saved files ask of the outside.
@@ -39,7 +41,8 @@ type planner struct {
 	baseName func() string
 
 	// facts is what every evaluator of the unit goes by, on any goroutine.
-	facts atomic.Pointer[facts]
+	facts   atomic.Pointer[facts]
+	renewal renewal
 }
 
 // facts are what has been learnt from outside the files. They are immutable.
@@ -58,6 +61,10 @@ type facts struct {
 	excluded bool
 	// generated lists the files that the saved unit generates.
 	generated []string
+	// generatedStamp changes with their contents.
+	generatedStamp string
+	// uncopied names the files that Terragrunt's cache does not have as the source does.
+	uncopied []plan.Gap
 	// unlocated, if set, says why it is not known where the state is, so that the unit is planned without its backend.
 	unlocated string
 	// base returns the unit as it was before the user's edits.
@@ -94,7 +101,7 @@ func (Kind) NewPlanner(spec unit.Spec) unit.Planner {
 		spec: spec, fetcher: fetcher, upstreams: map[string]*upstream{},
 		commands: commands{fetcher: fetcher, all: map[string]*command{}},
 	}
-	p.Planner = live.New(live.Kind{Resolve: p.resolve, NewEvaluator: p.newEvaluator, States: statesOf}, spec)
+	p.Planner = live.New(live.Kind{Resolve: p.resolve, NewEvaluator: p.newEvaluator, States: statesOf, Copies: &p.renewal}, spec)
 	return p
 }
 
@@ -108,6 +115,7 @@ func (p *planner) resolve(spec unit.Spec, scope []string, choices target.Choices
 	t := target.ResolveDriven(spec.Setup, dir, scope, spec.Env, choices, func(environ.Env) target.Driven { return drivenBy(u, spec.Setup) })
 	if t.Driver != nil {
 		t.Driver.Run, t.Unlocated = verifyCommand(u, t.Dialect), known.unlocated
+		followCopiedState(t, u, spec.Setup)
 	}
 	return t
 }
@@ -119,6 +127,7 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		p.base = world.Base
 		world.News |= unit.SetupChanged
 	}
+	p.renewal.follow(p.savedModule)
 	result, err := p.Planner.Plan(ctx, world)
 	if err != nil {
 		return nil, err
@@ -134,6 +143,15 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		result.State.Fetching, result.State.Remote = result.State.Fetching || info.Fetching, result.State.Remote || info.Remote
 	}
 	return result, nil
+}
+
+// savedModule reads the disk afresh, so that what providers read is neither kept nor watched for the target's sake.
+func (p *planner) savedModule() *tg.Module {
+	if p.spec.Untrusted != "" {
+		return nil
+	}
+	dir := p.spec.ID.Dir
+	return p.saved.Fork().Evaluate(p.facts.Load().world(vfs.NewDisk(vfs.Options{}), dir, nil), dir).Module
 }
 
 // takeNews reports whether a command or a fetch has ended.
@@ -192,8 +210,10 @@ func (p *planner) gather(scope []string) {
 	}
 	next.cycle, next.excluded = p.saved.Cycle(r.world(dir), u), u.Excluded.File != nil
 	if u.Sketch != nil {
-		next.generated = slices.Collect(maps.Keys(u.Sketch.Generated))
+		next.generated = slices.Sorted(maps.Keys(u.Sketch.Generated))
+		next.generatedStamp = stampOf(u.Sketch.Files, next.generated)
 	}
+	next.uncopied = uncopied(u, disk)
 	next.answers = p.commands.sweep()
 	maps.DeleteFunc(p.upstreams, func(other string, u *upstream) bool {
 		if u.outputs == cty.NilVal {
@@ -206,6 +226,15 @@ func (p *planner) gather(scope []string) {
 	parser, base := p.saved.Fork(), p.base
 	next.base = sync.OnceValue(func() *tg.Unit { return parser.Evaluate(next.world(base, dir, nil), dir) })
 	p.facts.Store(next)
+}
+
+func stampOf(files source.FS, paths []string) string {
+	texts := slices.Clone(paths)
+	for _, path := range paths {
+		text, _ := files.ReadFile(path)
+		texts = append(texts, text)
+	}
+	return fmt.Sprintf("%x", sum.Of(texts...))
 }
 
 // withoutBackend returns the unit as it is planned with no state, if it may be and nothing else but its backend is unknown.
@@ -269,10 +298,16 @@ func (r *round) outputsOf(dir string) cty.Value {
 	choices := target.Choices{Dialect: r.spec.Flags.Choices.Dialect}
 	choices.Environment = environmentOf(disk, dir, r.scope, r.environment)
 	resolve := func(world tg.World) *target.Target {
-		return target.ResolveDriven(disk, dir, scopeOf(dir, r.scope), r.shell.env, choices, func(env environ.Env) target.Driven {
+		var other *tg.Unit
+		t := target.ResolveDriven(disk, dir, scopeOf(dir, r.scope), r.shell.env, choices, func(env environ.Env) target.Driven {
 			world.Env = env.Prefixed("")
-			return drivenBy(r.saved.Evaluate(world, dir), disk)
+			other = r.saved.Evaluate(world, dir)
+			return drivenBy(other, disk)
 		})
+		if other != nil {
+			followCopiedState(t, other, disk)
+		}
+		return t
 	}
 	// Its own commands and dependencies are needed only if they say where its state is.
 	t := resolve(worldOf(disk, dir, r.shell.env))

@@ -1,0 +1,136 @@
+package tgcases_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"planls/internal/testing/lab"
+	"planls/internal/testing/tgcases"
+)
+
+// These tests need a cache that Terragrunt has used, which a recorded case cannot hold.
+
+func mustPlanAsTerragrunt(t *testing.T, r tgcases.Repository, unit string) {
+	t.Helper()
+	mustMatchTerragrunt(t, r, unit, decode[jsonPlan](t, succeed(t, r, "plan", "-json", unit)))
+}
+
+func TestWhatIsLeftInTheCacheIsPlanned(t *testing.T) {
+	t.Parallel()
+	block := generating("extra.tf", `resource "terraform_data" "extra" {}`)
+	r := committed(t, "-- modules/app/old.tf --\nresource \"terraform_data\" \"old\" {}\n"+
+		"-- live/app/own.tf --\nresource \"terraform_data\" \"own\" {}\n"+oneValue+localApp+block)
+	apply(t, r, "live/app")
+	rewrite(t, r, "live/app/terragrunt.hcl", block, "")
+	mustSay(t, r, "plan -affected -format=clear", 0, "extra.tf is still in Terragrunt's cache")
+	lab.Check(t, os.Remove(filepath.Join(r.Dir, "modules/app/old.tf")))
+	lab.Check(t, os.Remove(filepath.Join(r.Dir, "live/app/own.tf")))
+	mustSay(t, r, "plan -format=clear live/app", 0, "2 to destroy", "extra.tf is still in Terragrunt's cache")
+	mustPlanAsTerragrunt(t, r, "live/app")
+}
+
+func TestACacheThatTerragruntDoesNotRenewIsNamed(t *testing.T) {
+	t.Parallel()
+	replacing := generating("main.tf", "")
+	skipping := strings.NewReplacer("one", "two", "overwrite", "skip").Replace(generating("extra.tf", "# first"))
+	r := committed(t, "-- modules/app/other.tf --\n"+oneValue+localApp+replacing+skipping)
+	initialise(t, r)
+	mustSay(t, r, "plan -detailed-exitcode live/app", 0, "No changes")
+	rewrite(t, r, "live/app/terragrunt.hcl", replacing, "")
+	rewrite(t, r, "live/app/terragrunt.hcl", "first", "second")
+	mustSay(t, r, "plan -format=clear live/app", 0, "1 to add", "main.tf is not in Terragrunt's cache", "extra.tf has older contents")
+	mustMatchTerragrunt(t, r, "live/app", jsonPlan{})
+}
+
+func TestAStateThatIsCopiedToTheCache(t *testing.T) {
+	t.Parallel()
+	const warning = "The newest state is only in Terragrunt's cache"
+	r := committed(t, `
+-- app/terragrunt.hcl --
+-- app/main.tf --
+resource "terraform_data" "server" {}
+-- app/terraform.tfstate --
+{"version": 4, "serial": 1, "lineage": "copied", "terraform_version": "1.15.5", "outputs": {}, "resources": []}
+`)
+	apply(t, r, "app")
+	mustSay(t, r, "plan -format=clear app", 0, warning, "once any file in . changes")
+	mustPlanAsTerragrunt(t, r, "app")
+
+	rewrite(t, r, "app/main.tf", "{}", "{ input = 1 }")
+	mustSay(t, r, "plan -format=clear app", 0, warning, "on its next run", "1 to add")
+	mustSay(t, r, "plan -verify app", 1, "running Terragrunt may lose it")
+	mustPlanAsTerragrunt(t, r, "app")
+
+	apply(t, r, "app")
+	lab.Check(t, os.Remove(filepath.Join(r.Dir, "app/terraform.tfstate")))
+	mustSay(t, r, "plan -format=clear app", 0, warning, "deletes it on its next run", "1 to add")
+	mustPlanAsTerragrunt(t, r, "app")
+}
+
+const readsFiles = localState + `
+-- modules/app/note.txt --
+first
+-- modules/app/code/index.js --
+first
+-- modules/app/code/lib/old.js --
+-- modules/app/main.tf --
+data "local_file" "note" { filename = "${path.module}/note.txt" }
+data "local_file" "generated" { filename = "generated.txt" }
+data "archive_file" "code" {
+  type        = "zip"
+  source_dir  = "${path.module}/code"
+  output_path = "code.zip"
+}
+output "read" { value = [data.local_file.note.content, data.local_file.generated.content, data.archive_file.code.output_sha] }
+-- live/app/terragrunt.hcl --
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+` + localApp
+
+func TestAProviderReadsWhatTerragruntWouldCopy(t *testing.T) {
+	t.Parallel()
+	r := committed(t, readsFiles+generating("generated.txt", "first"))
+	apply(t, r, ".")
+	mustSay(t, r, "plan -detailed-exitcode live/app", 0, "No changes")
+
+	for _, name := range []string{"modules/app/note.txt", "modules/app/code/index.js", "live/app/terragrunt.hcl"} {
+		rewrite(t, r, name, "first", "second")
+	}
+	lab.Check(t, os.Remove(filepath.Join(r.Dir, "modules/app/code/lib/old.js")))
+	lab.Check(t, os.WriteFile(filepath.Join(r.Dir, "modules/app/code/lib/new.sh"), nil, 0o755))
+	mustSay(t, r, "plan -assume-applied -format=clear live/app", 0, "read")
+	type outputs struct {
+		Changes map[string]struct{ After []string } `json:"output_changes"`
+	}
+	shown := succeed(t, r, "plan", "-json", "live/app")
+	planJSON, _, err := r.Plan(t.Context(), "live/app")
+	lab.Check(t, err)
+	if d := cmp.Diff(decode[outputs](t, planJSON), decode[outputs](t, shown)); d != "" || strings.Contains(shown, "out of date") {
+		t.Errorf("-Terragrunt +planls:\n%s\nin %s", d, shown)
+	}
+
+	lab.Check(t, os.Remove(filepath.Join(r.Dir, "modules/app/note.txt")))
+	mustSay(t, r, "plan live/app", 1, "./note.txt")
+}
+
+func TestARelativePathStartsInTheCacheBeforeThereIsOne(t *testing.T) {
+	t.Parallel()
+	r := committed(t, `
+-- net.tfstate --
+{"version": 4, "serial": 1, "lineage": "l", "outputs": {"name": {"value": "blue", "type": "string"}}}
+-- app/terragrunt.hcl --
+-- app/main.tf --
+data "terraform_remote_state" "net" {
+  backend = "local"
+  config  = { path = "../../../../net.tfstate" }
+}
+output "name" { value = data.terraform_remote_state.net.outputs.name }
+`)
+	mustSay(t, r, "plan app", 0, `"blue"`)
+	mustPlanAsTerragrunt(t, r, "app")
+}
