@@ -32,6 +32,7 @@ import (
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
+	"planls/internal/model/secret"
 	"planls/internal/model/source"
 	"planls/internal/model/state"
 	"planls/internal/provider"
@@ -58,6 +59,9 @@ type Inputs struct {
 	Time time.Time
 	// Assume is set if there is no real state.
 	Assume *Assumption
+	// Unmarked, if set, holds secrets that have lost their marks before they reach the module. The plan is then good only
+	// for its Secrets, which has all that is computed from those. It is the same pointer for as long as it is unchanged.
+	Unmarked *secret.Set
 
 	Targets []addr.Target
 	Replace []addr.Instance
@@ -75,8 +79,8 @@ type Inputs struct {
 // mode returns what, of the inputs, no cell's key covers. When it changes, the engine starts afresh.
 func (in Inputs) mode() string {
 	o := in.Config.Options
-	return fmt.Sprintf("%q %#v %q %q %q %q %t %t %t %t %t", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace, in.Destroy,
-		in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget) + in.Assume.mode()
+	return fmt.Sprintf("%q %#v %q %q %q %q %t %t %t %t %t %p", o.Dir, o.Dialect, o.Workspace, in.Home, in.Targets, in.Replace,
+		in.Destroy, in.Baseline == nil, in.Outside == nil, o.Stack, in.Component != nil && in.Component.Forget, in.Unmarked) + in.Assume.mode()
 }
 
 // An Engine plans one root module again and again. It is not safe for concurrent use.

@@ -54,6 +54,9 @@ func (v *eval) scope(refs []*config.Ref) *hcl.EvalContext {
 	ctx := (&hcl.EvalContext{Functions: funcs.Pure(v.Config.Options.Dialect), Variables: v.stopper}).NewChild()
 	ctx.Variables = variables.values()
 	ctx.Functions = v.functions()
+	if v.Unmarked != nil {
+		ctx.Functions = v.markingCopies(ctx.Functions, v.declaration().Functions)
+	}
 	return ctx
 }
 

@@ -143,7 +143,7 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	case value.HasMark(marks.Ephemeral) && !v.isStack() &&
 		(v.node.block.Resource.Mode != addr.Ephemeral || repetition.Kind != addr.Counted || !v.isTofu()):
 		return invalid("The instances of a block are stored, so %s cannot be ephemeral.", name)
-	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted:
+	case value.HasMark(marks.Sensitive) && repetition.Kind != addr.Counted && v.Unmarked == nil:
 		return invalid("The instances of a block show in their addresses, so %s cannot be sensitive.", name)
 	case value.IsNull():
 		return invalid("%s cannot be null.", name)

@@ -116,6 +116,8 @@ type Unit struct {
 	Gaps []plan.Gap
 	// Secrets are the sensitive strings that were met. Terragrunt drops their marks, and so do the inputs.
 	Secrets []string
+	// GeneratesSecrets says that the module can read one from a generated file.
+	GeneratesSecrets bool
 	// Stale says that some file does not parse, and its last good text stands in.
 	Stale bool
 
@@ -169,6 +171,8 @@ func (p *Parser) Evaluate(w World, dir string) *Unit {
 	}
 	// Nothing that is asked from now on may run a program or fetch a state.
 	e.Call, e.Outputs = nil, nil
+	generated, readable := e.generatedSecrets(u.Sketch)
+	u.Secrets, u.GeneratesSecrets = slices.Concat(u.Secrets, generated), readable
 	return u
 }
 

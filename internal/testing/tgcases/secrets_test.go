@@ -41,6 +41,10 @@ resource "terraform_data" "key" {
   for_each = jsondecode(var.document).keys
   input    = each.value
 }
+resource "terraform_data" "loud_key" {
+  for_each = jsondecode(var.document).keys
+  input    = upper(each.value)
+}
 output "title" { value = title(var.password) }
 output "both" { value = { plain = var.plain, spaced = replace(var.password, "-", " ") } }
 -- live/app/terragrunt.hcl --
@@ -72,9 +76,7 @@ func TestWhatAModuleComputesFromASecretIsMasked(t *testing.T) {
 	for range 3 {
 		rewrite(t, r, "live/app/secrets.json", "hush-old", "hush-new")
 	}
-	bin := scratch(t)
-	lab.Check(t, os.WriteFile(filepath.Join(bin, "sops"), []byte("#!/bin/sh\ncat \"$2\"\n"), 0o755))
-	withSops := "PATH=" + bin + ":/usr/bin:/bin"
+	withSops := pathWithSops(t)
 
 	// Without sops, state still holds the secrets.
 	for _, path := range []string{withSops, "PATH=/usr/bin:/bin"} {
@@ -93,5 +95,61 @@ func TestWhatAModuleComputesFromASecretIsMasked(t *testing.T) {
 	document(e, module)
 	if hover := e.Hover(module, "local.loud"); !strings.Contains(hover, "sensitive") || strings.Contains(hover, "HUSH") {
 		t.Errorf("the hover is %q", hover)
+	}
+}
+
+// pathWithSops returns a PATH on which sops takes each file for its own decryption.
+func pathWithSops(t *testing.T) string {
+	t.Helper()
+	bin := scratch(t)
+	lab.Check(t, os.WriteFile(filepath.Join(bin, "sops"), []byte("#!/bin/sh\ncat \"$2\"\n"), 0o755))
+	return "PATH=" + bin + ":/usr/bin:/bin"
+}
+
+const generatedSecrets = `
+-- app/secrets.json --
+{"local": "hush-old-local", "inline": "hush-old-inline", "variable": "hush-old-variable", "file": "hush-old-file"}
+-- app/main.tf --
+variable "written" { type = string }
+resource "terraform_data" "generated" { input = [local.written, upper(local.written), upper(var.written), upper("shown")] }
+resource "terraform_data" "read" { input = title(yamldecode(file("written.yaml")).value) }
+-- app/terragrunt.hcl --
+locals {
+  document = file("secrets.json")
+}
+generate "locals" {
+  path      = "written.tf"
+  if_exists = "overwrite"
+  contents  = <<-END
+    locals { written = "${jsondecode(local.document).local}" }
+    resource "terraform_data" "inline" { input = upper("${title(jsondecode(local.document).inline)}") }
+  END
+}
+generate "variables" {
+  path              = "written.auto.tfvars.json"
+  if_exists         = "overwrite"
+  disable_signature = true
+  contents          = jsonencode({ written = jsondecode(local.document).variable })
+}
+generate "file" {
+  path      = "written.yaml"
+  if_exists = "overwrite"
+  contents  = yamlencode({ value = jsondecode(local.document).file })
+}
+`
+
+func TestWhatIsComputedFromAGeneratedSecretIsMasked(t *testing.T) {
+	t.Parallel()
+	r := committed(t, generatedSecrets)
+	apply(t, r, "app")
+	r.Env = []string{pathWithSops(t)}
+	rewrite(t, r, "app/terragrunt.hcl", `file("secrets`, `sops_decrypt_file("secrets`)
+	rewrite(t, r, "app/main.tf", "shown", "seen")
+	for range 4 {
+		rewrite(t, r, "app/secrets.json", "hush-old", "hush-new")
+	}
+	shown := succeed(t, r, "plan", "-format=clear", "app")
+	if strings.Contains(strings.ToLower(shown), "hush") || !strings.Contains(shown, "SEEN") || !strings.Contains(shown, "3 to change") {
+		t.Errorf("the plan is:\n%s", shown)
 	}
 }

@@ -23,13 +23,16 @@ import (
 
 // secrets finds all that a unit's plan must not show.
 //
-// Terragrunt drops the marks of its inputs, so the plan must be made without them. What the module computes from such an
-// input is then no copy that could be recognised. So the module is evaluated a second time with the marks on, for nothing
-// but its secrets. Providers are asked the same both times, and answer from memory.
+// Terragrunt drops the marks of inputs and generated files, so the plan must be made without them. What the module computes
+// from one is then no copy that could be recognised. So the module is evaluated a second time with the marks on,
+// for nothing but its secrets. Providers are asked the same both times, and answer from memory.
 type secrets struct {
-	// loader and marked make the second plan. They are nil while no input needs one.
+	// loader and marked make the second plan. They are nil while no secret needs one.
 	loader *config.Loader
 	marked live.Evaluator
+	// unmarked is the set of lost, which are the secrets that the second plan starts from.
+	unmarked *secret.Set
+	lost     []string
 	// former holds, for each resource of that plan, what state has where a secret now goes.
 	former map[*plan.Resource][]string
 
@@ -39,9 +42,9 @@ type secrets struct {
 	engine, derived, joined *secret.Set
 }
 
-// losesMarks reports whether a secret is given to a variable that the module does not call sensitive.
+// losesMarks reports whether a secret is generated, or is given to a variable that the module does not call sensitive.
 func losesMarks(u *tg.Unit, c *config.Config) bool {
-	return slices.ContainsFunc(c.Root.Module.VariableNames(), func(name string) bool {
+	return u.GeneratesSecrets || slices.ContainsFunc(c.Root.Module.VariableNames(), func(name string) bool {
 		v, declared := c.Root.Module.Decl("var." + name).(*config.Variable)
 		return declared && !v.Sensitive && !v.Ephemeral && u.IsSecret(name)
 	})
@@ -66,6 +69,10 @@ func (s *secrets) find(ctx context.Context, u *tg.Unit, in live.Inputs, made *pl
 		return inputs
 	}
 	in.Engine.Config, in.Priority, in.Report = s.loader.Load(u.Module.Files, options), engine.Priority{}, nil
+	if lost := slices.Compact(slices.Sorted(slices.Values(own))); s.unmarked == nil || !slices.Equal(lost, s.lost) {
+		s.lost, s.unmarked = lost, secret.NewSet(lost)
+	}
+	in.Engine.Unmarked = s.unmarked
 	second, err := s.marked.Plan(ctx, in)
 	if err != nil {
 		return nil, err
@@ -78,8 +85,7 @@ func (s *secrets) find(ctx context.Context, u *tg.Unit, in live.Inputs, made *pl
 	return s.join(made.Secrets, second.Plan.Secrets, own), nil
 }
 
-// appendDecoded adds the values within a secret that is a whole document. A block that takes its instances from
-// those is refused in the second plan, and so tells nothing.
+// appendDecoded adds the values within a secret that is a whole document. They may become the keys of instances, which have no marks.
 func appendDecoded(found []string, text cty.Value) []string {
 	if text == cty.NilVal || !text.HasMark(marks.Sensitive) || !text.IsKnown() {
 		return found
@@ -107,7 +113,7 @@ func formerSecrets(p *plan.Plan, last map[*plan.Resource][]string) map[*plan.Res
 	return all
 }
 
-// replacedBy is formerSecrets for the blocks that the second plan refuses. It goes by where the first has a copy
+// replacedBy is formerSecrets for the places that the second plan does not mark. It goes by where the first has a copy
 // of a secret, or lacks a decryption.
 func replacedBy(known []string, p *plan.Plan) (found []string) {
 	isKnown := map[string]bool{}
