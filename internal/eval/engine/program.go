@@ -14,6 +14,7 @@ import (
 // The result of an external data source rests on files that only its program reads. planls goes by those that it names.
 
 // programFiles lists the files that the program of an external data source may name, in its command or its query.
+// The list is cut short after it has more than maxProgramFiles.
 func (s *resourceEval) programFiles() []string {
 	if s.addr.Resource.Type != "external" || s.Baseline == nil {
 		return nil
@@ -40,7 +41,7 @@ func (s *resourceEval) programFiles() []string {
 	s.useBase()
 	var found []string
 	for _, path := range slices.Compact(paths) {
-		found = s.appendBaseFiles(found, path)
+		found = s.appendNamed(found, path)
 	}
 	return found
 }
@@ -53,7 +54,7 @@ func isShellSeparator(r rune) bool {
 
 // isSystemFolder reports whether a word is the absolute path of a folder outside the root, such as /tmp.
 func (s *resourceEval) isSystemFolder(word string) bool {
-	if !filepath.IsAbs(word) || strings.HasPrefix(word, s.Config.Options.Dir) {
+	if !filepath.IsAbs(word) || source.Within(filepath.Clean(word), s.Config.Options.Dir) {
 		return false
 	}
 	kind, err := s.Baseline.Files().Stat(word)
@@ -63,33 +64,57 @@ func (s *resourceEval) isSystemFolder(word string) bool {
 // maxProgramFiles bounds what is compared of the folders that one program names.
 const maxProgramFiles = 2000
 
-// appendBaseFiles adds the baseline's file at a path, or those below it, as in a folder that the program packs.
-// The baseline has no interpreter. A module's folder is left out, since every edit there would put the result in doubt.
-func (s *resourceEval) appendBaseFiles(found []string, path string) []string {
-	files := s.Baseline.Files()
-	if kind, err := files.Stat(path); err == nil && kind == source.Regular {
+// appendNamed adds the file at a path, or those below it, as in a folder that the program packs. A path that the baseline
+// lacks is an interpreter or an output. A module's folder is left out, since every edit there would put the result in doubt.
+func (s *resourceEval) appendNamed(found []string, path string) []string {
+	kind, err := s.Baseline.Files().Stat(path)
+	switch {
+	case err != nil || source.Within(s.Config.Options.Dir, path):
+		return found
+	case kind == source.Regular:
 		return append(found, path)
+	default:
+		return s.appendFolder(found, path)
 	}
-	root := s.Config.Options.Dir + string(filepath.Separator)
-	if strings.HasPrefix(root, strings.TrimSuffix(path, string(filepath.Separator))+string(filepath.Separator)) {
+}
+
+// appendFolder adds the files that a folder has, now or in the baseline.
+func (s *resourceEval) appendFolder(found []string, dir string) []string {
+	was, _ := s.Baseline.Files().ReadDir(dir) // either side may lack it
+	if slices.ContainsFunc(was, func(e source.Entry) bool { return filepath.Ext(e.Name) == ".tf" }) {
 		return found
 	}
-	entries, _ := files.ReadDir(path)
-	if slices.ContainsFunc(entries, func(e source.Entry) bool { return filepath.Ext(e.Name) == ".tf" }) {
-		return found
-	}
-	for _, entry := range entries {
-		installed := strings.HasPrefix(entry.Name, ".") || entry.Name == "node_modules"
-		if !installed && len(found) < maxProgramFiles && len(path) < maxPathLength {
-			found = s.appendBaseFiles(found, filepath.Join(path, entry.Name))
+	now, _ := recordingFS{s.eval}.ReadDir(dir)
+	entries := slices.Concat(was, now)
+	slices.SortStableFunc(entries, func(a, b source.Entry) int { return strings.Compare(a.Name, b.Name) })
+	for _, entry := range slices.Compact(entries) {
+		isInstalled := strings.HasPrefix(entry.Name, ".") || entry.Name == "node_modules"
+		switch path := filepath.Join(dir, entry.Name); {
+		case len(found) > maxProgramFiles:
+			return found
+		case entry.Kind == source.Regular:
+			found = append(found, path)
+		case entry.Kind == source.Folder && !isInstalled && len(path) < maxPathLength:
+			found = s.appendFolder(found, path)
 		}
 	}
 	return found
 }
 
-func (s *resourceEval) isProgramEdited() bool {
-	return slices.ContainsFunc(s.programFiles(), func(path string) bool {
+// whyProgramOutdated returns the reason for which a result that predates the baseline may not be the program's now, or nothing.
+func (s *resourceEval) whyProgramOutdated() string {
+	files := s.programFiles()
+	isEdited := func(path string) bool {
+		now := s.recordRead(readRequest{kind: readContent, path: path})
 		was, err := s.Baseline.Files().ReadFile(path)
-		return err == nil && was != s.recordFile(readContent, path)
-	})
+		return now.failed != (err != nil) || err == nil && was != now.text
+	}
+	switch {
+	case slices.ContainsFunc(files, isEdited):
+		return programEdited
+	case len(files) > maxProgramFiles:
+		return programTooLarge
+	default:
+		return ""
+	}
 }

@@ -17,11 +17,12 @@ const callerIdentity = "aws_caller_identity"
 
 // The reasons why the state has no result for a data source. Each follows its address.
 const (
-	neverRead     = "has not been read yet"
-	changedSince  = "has changed since it was last read"
-	programEdited = "runs a file that has been edited since it was last read"
-	readElsewhere = "was last read with other settings of its provider"
-	readWithMore  = "was last read with an argument that it does not set"
+	neverRead       = "has not been read yet"
+	changedSince    = "has changed since it was last read"
+	programEdited   = "runs a file that has been edited since it was last read"
+	programTooLarge = "names more files than planls compares"
+	readElsewhere   = "was last read with other settings of its provider"
+	readWithMore    = "was last read with an argument that it does not set"
 )
 
 // readStored takes the result from state if that was read with the arguments that the block has now,
@@ -41,7 +42,7 @@ func (s *resourceEval) readStored(gaps []plan.Gap) *result {
 		return s.useStored(same, stored, gaps)
 	}
 	r := s.withoutResult(reason, gaps)
-	if reason == readWithMore || reason == neverRead && s.prior != nil && !s.isAnyEdited() {
+	if reason == readWithMore || reason == programTooLarge || reason == neverRead && s.prior != nil && !s.isAnyEdited() {
 		return r.withSymbols(s.useBase().Object(s.ctx, s.prior.Object)) // nothing shows that it differs
 	}
 	return r
@@ -61,17 +62,21 @@ func (s *resourceEval) whyOutdated(stored cty.Value) string {
 	}
 	predatesBase := s.versions().base != nil
 	differs, extra := s.compare(stored)
+	ofProgram := ""
+	if predatesBase {
+		ofProgram = s.whyProgramOutdated()
+	}
 	switch {
 	case other, differs, s.mayDifferWhereMissing(stored), s.hasLostArgument(stored):
 		return changedSince
-	case predatesBase && s.isProgramEdited():
+	case ofProgram == programEdited:
 		return programEdited
 	case s.wasReadElsewhere(s.prior.Object, stored, predatesBase):
 		return readElsewhere
 	case extra:
 		return readWithMore
 	default:
-		return ""
+		return ofProgram
 	}
 }
 
@@ -165,7 +170,7 @@ func (s *resourceEval) findSameLookup() (*state.Object, cty.Value) {
 			continue
 		}
 		if stored, ok := o.Decode(s.node.schema().Block.Type()); ok {
-			if differs, _ := s.compare(stored); !differs && !s.isProgramEdited() && !s.wasReadElsewhere(o, stored, true) {
+			if differs, _ := s.compare(stored); !differs && s.whyProgramOutdated() == "" && !s.wasReadElsewhere(o, stored, true) {
 				return o, stored
 			}
 		}
