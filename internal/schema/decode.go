@@ -36,6 +36,12 @@ func (b *Block) DecodeNoting(body hcl.Body, ctx *hcl.EvalContext, expanded func(
 	return value, d.diags
 }
 
+// DecodeCountable is Decode without the dynamic blocks at the top of the body whose for_each is unknown. It reports no errors.
+func (b *Block) DecodeCountable(body hcl.Body, ctx *hcl.EvalContext) cty.Value {
+	d := &decoder{ctx: ctx, expanded: func(hcl.Range) {}, countableIn: b}
+	return d.object(b, dynblock.Expand(body, ctx, dynblock.OptCheckForEach(d.noteForEach)), !b.has(modernType))
+}
+
 // A decoder does the work of hcldec, whose cost follows the schema: it derives a type, all the way
 // down, for each kind of block that is absent.
 type decoder struct {
@@ -48,6 +54,8 @@ type decoder struct {
 	made int
 	// secret says that a dynamic block has iterated over a secret.
 	secret bool
+	// countableIn is the block in which an unknown for_each makes nothing, or nil.
+	countableIn *Block
 }
 
 // maxMade bounds dynamic blocks, which multiply when they nest.
@@ -96,6 +104,9 @@ func (d *decoder) object(b *Block, body hcl.Body, legacy bool) cty.Value {
 	var vanished map[string]cty.ValueMarks
 	if len(d.vanished) > 0 {
 		vanished = d.vanishedMarks(body, s.body(legacy))
+	}
+	if b == d.countableIn {
+		content.Blocks = slices.DeleteFunc(content.Blocks, hasUnknownForEach)
 	}
 	written := content.Blocks.ByType()
 	members := b.layout().members

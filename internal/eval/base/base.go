@@ -47,11 +47,22 @@ type Values struct {
 	in Inputs
 
 	mu sync.Mutex
-	// known holds the value of each declaration that was asked for. It is Changing while that is under way.
-	known map[valueID]cty.Value
+	// given has the variables of this run. earlier is made by Candidates.
+	given, earlier *variant
 	// providers holds those that were consulted. unsound says that one failed in a way that may pass.
 	providers map[addr.Provider]provider.Provider
 	unsound   bool
+}
+
+// A variant is the baseline with other values for some variables of its root, or for none.
+type variant struct {
+	variables map[string]cty.Value
+	// known holds the value of each declaration that was asked for. It is Changing while that is under way.
+	known map[valueID]cty.Value
+}
+
+func newVariant(variables map[string]cty.Value) *variant {
+	return &variant{variables, map[valueID]cty.Value{}}
 }
 
 type valueID struct {
@@ -62,7 +73,7 @@ type valueID struct {
 // New returns values of which none has been worked out yet.
 func New(in Inputs) *Values {
 	in.Config = sync.OnceValue(in.Config)
-	return &Values{in: in, known: map[valueID]cty.Value{}, providers: map[addr.Provider]provider.Provider{}}
+	return &Values{in: in, given: newVariant(nil), providers: map[addr.Provider]provider.Provider{}}
 }
 
 // HoldFor reports whether the values are what they would be with the providers of a set.
@@ -80,9 +91,10 @@ func (v *Values) HoldFor(set provider.Set) bool {
 
 // A Block is one instance of a declaration of the baseline.
 type Block struct {
-	values *Values
-	site   site
-	decl   config.Declaration
+	values  *Values
+	variant *variant
+	site    site
+	decl    config.Declaration
 }
 
 // Find returns an instance of a declaration, or nil if the baseline has no such declaration.
@@ -96,14 +108,14 @@ func (v *Values) Find(in addr.Module, name string, key addr.Key) *Block {
 		return nil
 	}
 	decl := tree.Module.Decl(name)
-	return &Block{v, site{in: in, tree: tree, owner: decl, key: key}, decl}
+	return &Block{v, v.given, site{in: in, tree: tree, owner: decl, key: key}, decl}
 }
 
 // ask evaluates something under the lock.
-func (v *Values) ask(ctx context.Context, question func(query) cty.Value) cty.Value {
+func (v *Values) ask(ctx context.Context, of *variant, question func(query) cty.Value) cty.Value {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return question(query{v, ctx})
+	return question(query{v, of, ctx})
 }
 
 func (b *Block) bodies() []hcl.Body {
@@ -130,17 +142,18 @@ func (b *Block) Names() []string { return symbolic.Names(b.bodies()...) }
 
 // Argument returns the value of one of those, which is null if the block does not set it.
 func (b *Block) Argument(ctx context.Context, name string) cty.Value {
-	return b.values.ask(ctx, func(q query) cty.Value { return q.scope(b.site).Argument(b.bodies(), name) })
+	return b.values.ask(ctx, b.variant, func(q query) cty.Value { return q.scope(b.site).Argument(b.bodies(), name) })
 }
 
 // Repetition returns the kind and the value of the block's count, for_each or enabled. Without any, that is true.
 func (b *Block) Repetition(ctx context.Context) (addr.KeyKind, cty.Value) {
-	return config.RepetitionOf(b.decl).Kind, b.values.ask(ctx, func(q query) cty.Value { return q.repetition(b.site) })
+	value := b.values.ask(ctx, b.variant, func(q query) cty.Value { return q.repetition(b.site) })
+	return config.RepetitionOf(b.decl).Kind, value
 }
 
 // Value returns the value of a variable, a local value or an output.
 func (b *Block) Value(ctx context.Context) cty.Value {
-	return b.values.ask(ctx, func(q query) cty.Value { return q.declared(b.site, b.decl) })
+	return b.values.ask(ctx, b.variant, func(q query) cty.Value { return q.declared(b.site, b.decl) })
 }
 
 // Input returns what a component gives a variable of its module.
@@ -153,5 +166,5 @@ func (b *Block) Input(ctx context.Context, name string) cty.Value {
 	if !ok {
 		return symbolic.Failed
 	}
-	return b.values.ask(ctx, func(q query) cty.Value { return q.passed(b.site, call, variable) })
+	return b.values.ask(ctx, b.variant, func(q query) cty.Value { return q.passed(b.site, call, variable) })
 }

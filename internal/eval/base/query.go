@@ -23,6 +23,7 @@ const maxInstances = 100_000
 // A query is one question to the values, which holds their lock.
 type query struct {
 	*Values
+	*variant
 	ctx context.Context
 }
 
@@ -139,7 +140,9 @@ func (q query) local(at site, decl *config.Local) cty.Value {
 
 func (q query) variable(at site, decl *config.Variable) cty.Value {
 	cfg := q.in.Config()
-	switch {
+	switch other, hasOther := q.variables[decl.Label]; {
+	case at.in.IsRoot() && hasOther:
+		return other
 	case at.in.IsRoot() && q.in.Variable != nil:
 		return q.in.Variable(q.ctx, decl.Label)
 	case at.in.IsRoot():
@@ -248,7 +251,7 @@ func (q query) component(caller, instance site) cty.Value {
 	}
 	inner := New(in)
 	inner.providers = q.providers
-	outputs := query{inner, q.ctx}.outputs(site{tree: cfg.Root}, "")
+	outputs := query{inner, inner.given, q.ctx}.outputs(site{tree: cfg.Root}, "")
 	q.unsound = q.unsound || inner.unsound
 	return outputs
 }

@@ -33,7 +33,7 @@ func (q query) provider(source addr.Provider) (provider.Provider, provider.Schem
 
 // Object returns what a reference to an object of the state gives. That is a symbol if it cannot be decoded.
 func (v *Values) Object(ctx context.Context, o *state.Object) cty.Value {
-	return v.ask(ctx, func(q query) cty.Value { return q.object(o) })
+	return v.ask(ctx, v.given, func(q query) cty.Value { return q.object(o) })
 }
 
 func (q query) object(o *state.Object) cty.Value {

@@ -33,6 +33,9 @@ type Given struct {
 	Stale bool
 	// Undecided says that the value is missing, as it depends on which environment is meant.
 	Undecided bool
+	// Loose says that the value is from TF_VAR_ or, with Flag, from -var. Overrides is what a var file gives beneath it, or nil.
+	Loose, Flag bool
+	Overrides   *Given
 
 	name      string
 	nameRange hcl.Range
@@ -79,7 +82,10 @@ func (ld *load) given(root *Module) map[string]*Given {
 	}
 	for name, text := range raw {
 		if v, ok := root.Decl("var." + name).(*Variable); ok {
-			values[name] = ld.parseRaw(v, text)
+			given := *ld.parseRaw(v, text)
+			given.Loose, given.Overrides = true, values[name]
+			given.Flag = slices.ContainsFunc(ld.Vars, func(arg VarArg) bool { return arg.Name == name })
+			values[name] = &given
 		}
 	}
 	return values

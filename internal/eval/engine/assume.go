@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -53,14 +54,14 @@ func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
 		s.config = keepStoredTypes(s.config, prior, s.decl)
 	}
 	if len(c.AssumedPaths) > 0 {
-		c.Maybe = s.fillUnchanged(prior) || c.Maybe
+		s.fillUnchanged(prior)
+		c.Maybe = c.Maybe || len(s.doubted) > 0
 	}
 	s.keepCompression(c, prior)
 }
 
-// fillUnchanged fills in each missing part of the body that is as stored, and reports whether any
-// that matters is left.
-func (s *resourceEval) fillUnchanged(stored cty.Value) (inDoubt bool) {
+// fillUnchanged fills in each missing part of the body that is as stored, and notes those that are left.
+func (s *resourceEval) fillUnchanged(stored cty.Value) {
 	s.forgetShapes()
 	kept, writeOnly := s.ignoreChanges(stored, s.config, true), s.node.schema().Block.WriteOnlyPaths(s.config)
 	var asStored []cty.Path
@@ -74,13 +75,13 @@ func (s *resourceEval) fillUnchanged(stored cty.Value) (inDoubt bool) {
 			asStored = append(asStored, path)
 		case differs:
 			s.contradicted = append(s.contradicted, path)
-			inDoubt = true
+			s.doubted = append(s.doubted, path)
 		case mayDiffer:
-			inDoubt = true
+			s.doubted = append(s.doubted, path)
 		}
 	}
+	s.fillBesideDynamic(stored, asStored)
 	s.config = fillGaps(s.config, stored, asStored)
-	return inDoubt
 }
 
 // forgetShapes makes an argument unknown as a whole if HCL has given it elements although their number
@@ -122,38 +123,6 @@ func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
 }
 
 func isText(v cty.Value) bool { return v.Type() == cty.String && v.IsKnown() && !v.IsNull() }
-
-// discountProvider takes back a change that no configured attribute accounts for, when part of the
-// provider's configuration is missing and none is edited. Unknown default tags would otherwise update everything.
-func (s *resourceEval) discountProvider(c *plan.Change) {
-	before, _ := c.Before.UnmarkDeep()
-	if before.IsNull() || c.Reason != plan.NoReason && c.Reason != plan.ReplaceBecauseCannotUpdate {
-		return
-	}
-	differing := s.differing(before)
-	switch {
-	case len(differing) == 0 && c.Action != plan.NoOp && s.mayDifferUnseen():
-		c.Maybe = true
-	case len(differing) == 0:
-		c.Action, c.Reason, c.ReplacePaths, c.After = plan.NoOp, plan.NoReason, nil, c.Before
-	case c.Action.IsReplace():
-		c.Maybe = c.Maybe || !slices.ContainsFunc(c.ReplacePaths, func(path cty.Path) bool {
-			return slices.ContainsFunc(differing, func(name string) bool { return path.HasPrefix(cty.GetAttrPath(name)) })
-		})
-	}
-}
-
-// mayDifferUnseen reports whether something could cause a change that differing does not find, such as
-// a null that becomes zero, or a default that follows from the provider's settings.
-func (s *resourceEval) mayDifferUnseen() bool {
-	if s.provider.edited || s.prior != nil && s.prior.Addr.Resource.Type != s.addr.Resource.Type {
-		return true
-	}
-	b := s.versions()
-	return b.base != nil && slices.ContainsFunc(b.now.names(b.base), func(name string) bool {
-		return !symbolic.MayBeNew(b.now.argument(name)) && s.isEdited(name) // differing finds what is unknown, unless it is ignored
-	})
-}
 
 // assumeFromAttributes plans without a provider, by comparing the configured attributes with state.
 // It reports false if even that cannot be done.
@@ -253,6 +222,10 @@ func agrees(configured, stored cty.Value) bool {
 		return true
 	case stored.IsNull() || ty.IsPrimitiveType() || stored.Type().IsPrimitiveType():
 		return equal(configured, stored)
+	case ty.IsMapType() && configured.LengthInt() > stored.LengthInt():
+		set := configured.AsValueMap() // the legacy SDK stores no null
+		maps.DeleteFunc(set, func(_ string, element cty.Value) bool { return element.IsNull() })
+		return len(set) == stored.LengthInt() && agrees(cty.ObjectVal(set), stored)
 	case configured.LengthInt() != stored.LengthInt():
 		return isEmpty(configured) // the provider may fill in blocks of its own
 	}

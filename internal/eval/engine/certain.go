@@ -13,7 +13,7 @@ import (
 
 // isCertain reports whether the action is taken whatever the missing values are.
 func (s *resourceEval) isCertain(c *plan.Change, prior cty.Value) bool {
-	if s.maybe || c.After == cty.NilVal {
+	if s.maybe || s.replacesSample || c.After == cty.NilVal {
 		return false
 	}
 	contradicted := s.contradicted
@@ -69,6 +69,9 @@ func (s *resourceEval) surelyDiffers(path cty.Path, prior, planned cty.Value) bo
 // or in its provider's. What follows from those is in doubt, as is all that follows from a change that may not happen.
 func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Value {
 	lacks := c.Action != plan.NoOp && len(s.provider.gaps)+len(openGapPaths(s.config, s.marked)) > 0
+	if c.MayReplace {
+		planned = s.withoutComputed(planned)
+	}
 	if c.Maybe || lacks && c.Action == plan.Update {
 		return markUnknowns(planned, c.Gaps)
 	}
@@ -81,6 +84,18 @@ func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Valu
 	for name, attr := range c.Schema.Attributes {
 		if name != "id" && attr.Computed && (attr.Optional || attributes[name].Type().IsMapType()) {
 			attributes[name] = markUnknowns(attributes[name], c.Gaps)
+		}
+	}
+	return cty.ObjectVal(attributes).WithMarks(outer)
+}
+
+// withoutComputed makes unknown what the provider would compute for a new object.
+func (s *resourceEval) withoutComputed(planned cty.Value) cty.Value {
+	object, outer := planned.Unmark()
+	attributes := object.AsValueMap()
+	for name, attr := range s.node.schema().Block.Attributes {
+		if attr.Computed && s.config.GetAttr(name).IsNull() {
+			attributes[name] = cty.UnknownVal(attributes[name].Type()).WithSameMarks(attributes[name])
 		}
 	}
 	return cty.ObjectVal(attributes).WithMarks(outer)

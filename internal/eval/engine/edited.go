@@ -28,10 +28,25 @@ const (
 // A comparison holds what is known of one value that rests on a gap.
 type comparison struct {
 	now cty.Value
-	// was is the baseline's symbolic value, or cty.NilVal if that has no such block.
-	was cty.Value
+	// was lists the symbolic values that the baseline may have been applied with. It is empty if that has no such block.
+	was []cty.Value
 	// fit compares a symbolic value with the stored one.
 	fit func(cty.Value) symbolic.Fit
+}
+
+// candidates returns a value of a block of the baseline, which may be nil, for each way in which that may have been applied.
+func (v *eval) candidates(block *base.Block, value func(*base.Block) cty.Value) (all []cty.Value) {
+	if block != nil {
+		for _, candidate := range block.Candidates(v.ctx) {
+			all = append(all, value(candidate))
+		}
+	}
+	return all
+}
+
+// isEditOf reports whether the value may be new, had the baseline been applied with another.
+func (c comparison) isEditOf(was cty.Value) bool {
+	return !symbolic.Same(c.now, was) && c.fit(was) != symbolic.Contradicted
 }
 
 func (e *env) judge(c comparison) finding {
@@ -43,21 +58,21 @@ func (e *env) judge(c comparison) finding {
 		return mayDiffer
 	case e.Baseline == nil:
 		return unchanged
-	case c.was == cty.NilVal:
+	case len(c.was) == 0:
 		// The block has been applied since the baseline, but perhaps not with this text.
 		if fit == symbolic.Confirmed {
 			return unchanged
 		}
 		return mayDiffer
-	case symbolic.Same(c.now, c.was), c.fit(c.was) == symbolic.Contradicted:
-		return unchanged
-	default:
+	case slices.ContainsFunc(c.was, c.isEditOf):
 		return mayDiffer
+	default:
+		return unchanged
 	}
 }
 
 // judgeAt is judge for a path within a value, of which the stored form may lack the path.
-func (e *env) judgeAt(path cty.Path, now, was, stored cty.Value, m symbolic.Matcher) finding {
+func (e *env) judgeAt(path cty.Path, now cty.Value, was []cty.Value, stored cty.Value, m symbolic.Matcher) finding {
 	old, exists := valueAt(stored, path)
 	if !exists && m.Verbatim {
 		return differs
@@ -65,8 +80,8 @@ func (e *env) judgeAt(path cty.Path, now, was, stored cty.Value, m symbolic.Matc
 		return mayDiffer
 	}
 	c := comparison{now: symbolic.At(now, path), fit: func(v cty.Value) symbolic.Fit { return m.Fit(v, old) }}
-	if was != cty.NilVal {
-		c.was = symbolic.At(was, path)
+	for _, candidate := range was {
+		c.was = append(c.was, symbolic.At(candidate, path))
 	}
 	return e.judge(c)
 }
@@ -74,14 +89,18 @@ func (e *env) judgeAt(path cty.Path, now, was, stored cty.Value, m symbolic.Matc
 // A blockVersions is the body of an instance with symbols, as it is now and in the baseline.
 type blockVersions struct {
 	now *symbolicBody
-	// base is nil if the baseline has no such block. was holds its arguments, as they are asked for.
-	base *base.Block
-	was  map[string]cty.Value
+	// base is nil if the baseline has no such block. was holds its arguments and applied their candidates, as they are asked for.
+	base    *base.Block
+	was     map[string]cty.Value
+	applied map[string][]cty.Value
 }
 
 func (s *resourceEval) versions() *blockVersions {
 	if s.compared == nil {
-		s.compared = &blockVersions{s.symbolicBody(s.decl.Body, s.refs), s.inBase(s.prior), map[string]cty.Value{}}
+		s.compared = &blockVersions{
+			now: s.symbolicBody(s.decl.Body, s.refs), base: s.inBase(s.prior),
+			was: map[string]cty.Value{}, applied: map[string][]cty.Value{},
+		}
 	}
 	return s.compared
 }
@@ -95,11 +114,19 @@ func (s *resourceEval) baseArgument(name string) cty.Value {
 	return b.was[name]
 }
 
+func (s *resourceEval) appliedArgument(name string) []cty.Value {
+	b := s.versions()
+	if b.applied[name] == nil {
+		b.applied[name] = s.candidates(b.base, func(block *base.Block) cty.Value { return block.Argument(s.ctx, name) })
+	}
+	return b.applied[name]
+}
+
 // judgeArgument says whether the part of the body at a path is as a stored object has it.
 func (s *resourceEval) judgeArgument(path cty.Path, stored cty.Value) finding {
 	step, _ := path[0].(cty.GetAttrStep)
 	matcher := symbolic.Matcher{Verbatim: s.node.source == addr.Builtin && s.addr.Resource.Mode == addr.Managed}
-	found := s.judgeAt(path[1:], s.versions().now.argument(step.Name), s.baseArgument(step.Name), stored.GetAttr(step.Name), matcher)
+	found := s.judgeAt(path[1:], s.versions().now.argument(step.Name), s.appliedArgument(step.Name), stored.GetAttr(step.Name), matcher)
 	// An unknown that no symbol accounts for may have come from a value that is known only after apply.
 	mayBePending := s.reading.unknown && !symbolic.HasSymbols(symbolic.At(s.versions().now.argument(step.Name), path[1:]))
 	if found == unchanged && (mayBePending || s.readsUnseenDependency(step.Name)) {
@@ -147,19 +174,19 @@ func (s *resourceEval) isAnyEdited() bool {
 func (v *eval) judgeKeys(kind addr.KeyKind, now cty.Value, stored []addr.Key) finding {
 	old := valueOfKeys(kind, stored)
 	c := comparison{now: now, fit: func(keys cty.Value) symbolic.Fit { return symbolic.Matcher{Verbatim: true}.Fit(keys, old) }}
-	if block := v.inBase(v.anyObject()); block != nil {
+	c.was = v.candidates(v.inBase(v.anyObject()), func(block *base.Block) cty.Value {
 		wasKind, was := block.Repetition(v.ctx)
-		c.was = symbolic.Keys(was)
 		if wasKind != kind {
-			c.was = symbolic.Failed
+			return symbolic.Failed
 		}
-	}
+		return symbolic.Keys(was)
+	})
 	if len(stored) > 0 {
 		return v.judge(c)
 	}
 	// To have no instance is no sign of having been applied.
 	neverApplied := len(v.State.Objects)+len(v.State.Components) == 0
-	if neverApplied || v.Baseline != nil && (c.was == cty.NilVal || !symbolic.Same(c.now, c.was)) {
+	if neverApplied || v.Baseline != nil && (len(c.was) == 0 || !symbolic.Same(c.now, c.was[0])) {
 		return mayDiffer
 	}
 	return v.judge(c)

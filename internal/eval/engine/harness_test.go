@@ -55,8 +55,18 @@ func (r *root) getenv(name string) string {
 	return strings.TrimSpace(string(text))
 }
 
+// options takes a -var or a TF_VAR_ from each word of the file env/vars.
 func (r *root) options() config.Options {
-	return config.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), Dialect: r.dialect}
+	o := config.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), Dialect: r.dialect, Env: map[string]string{}}
+	for word := range strings.FieldsSeq(r.getenv("vars")) {
+		name, value, _ := strings.Cut(word, "=")
+		if name, inEnv := strings.CutPrefix(name, "TF_VAR_"); inEnv {
+			o.Env[name] = value
+		} else {
+			o.Vars = append(o.Vars, config.VarArg{Name: name, Value: value})
+		}
+	}
+	return o
 }
 
 // commit makes the files as they are now the baseline.

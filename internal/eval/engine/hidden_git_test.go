@@ -76,7 +76,7 @@ func (c *checkout) write(files map[string]string) {
 }
 
 // flagged is the package's flagged, for what `planls plan -json` prints.
-func (c *checkout) flagged(args []string) map[string]bool {
+func (c *checkout) flagged(args []string) map[string]warning {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(c.t.Context(), lab.Planls(c.t), append([]string{"plan", "-json"}, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = c.dir, c.env, &stderr
@@ -85,28 +85,30 @@ func (c *checkout) flagged(args []string) map[string]bool {
 	if err := json.Unmarshal(stdout, &printed); err != nil {
 		c.t.Fatalf("%v\n%s", err, &stderr)
 	}
-	found := map[string]bool{}
+	found := map[string]warning{}
 	for _, change := range printed.ResourceChanges {
-		if change.Mode == "managed" && !slices.Equal(change.Change.Actions, []string{"no-op"}) {
-			found[change.Address] = false
+		if actions := change.Change.Actions; change.Mode == "managed" && !slices.Equal(actions, []string{"no-op"}) {
+			found[change.Address] = warning{Destroys: slices.Contains(actions, "delete") || found[change.Address].Destroys}
 		}
 	}
 	for name, change := range printed.OutputChanges {
 		if !slices.Equal(change.Actions, []string{"no-op"}) {
-			found["output."+name] = false
+			found["output."+name] = warning{}
 		}
 	}
 	for _, doubt := range printed.Planls.Changes {
-		_, changes := found[doubt.Address]
+		said, changes := found[doubt.Address]
 		switch isOutput := strings.HasPrefix(doubt.Address, "output."); {
 		case doubt.Incomplete:
-			found[doubt.Address+"[*]"] = true
-		case doubt.Maybe && !strings.Contains("."+doubt.Address, ".data."), isOutput && changes && len(doubt.Gaps) > 0:
-			found[doubt.Address] = true
+			found[doubt.Address+"[*]"] = otherInstances
+		case isOutput && changes && len(doubt.Gaps) > 0:
+			found[doubt.Address] = warning{Maybe: true}
+		case (doubt.Maybe || doubt.MayReplace) && !strings.Contains("."+doubt.Address, ".data."):
+			found[doubt.Address] = warning{doubt.Maybe, said.Destroys, doubt.MayReplace}
 		}
 	}
 	for _, deferred := range printed.Planls.Deferred {
-		found[deferred.Address+"[*]"] = true
+		found[deferred.Address+"[*]"] = otherInstances
 	}
 	return found
 }

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func TestAHiddenInputHidesNoChange(t *testing.T) {
 	t.Cleanup(shared.Close)
 	var total hidingTally
 	t.Cleanup(func() { t.Logf("%+v", total.counts) })
-	eachRecording(t, *seeds/2, func(t *testing.T, r *recording) { hideAnInput(t, r, shared, &total) })
+	eachRecording(t, *seeds/2, func(t *testing.T, r *recording) { hideEachInput(t, r, shared, &total) })
 }
 
 // eachRecording runs a test on each case of -recorded, or else on some seeds, which it records.
@@ -206,6 +205,12 @@ type hiding struct {
 	remoteData  bool
 }
 
+func (h hiding) without(variable string) hiding {
+	h.base, _ = withoutVariable(h.base, variable)
+	h.files, _ = withoutVariable(h.files, variable)
+	return h
+}
+
 func (r *recording) plan(t *testing.T, shared *pool.Shared, h hiding) *plan.Plan {
 	dir, baseDir := lab.Folder(t, r.dialect, h.files), t.TempDir()
 	lab.Check(t, lab.WriteFiles(baseDir, h.base))
@@ -216,9 +221,7 @@ func (r *recording) plan(t *testing.T, shared *pool.Shared, h hiding) *plan.Plan
 	if h.remoteData {
 		in.Providers = remoteData{providers}
 	}
-	options := config.Options{Dir: baseDir, DataDir: filepath.Join(dir, ".terraform"), Dialect: r.dialect}
-	in.Baseline = config.NewBaseline(new(config.Loader), disk, options)
-	options.Dir = dir
+	options := config.Options{Dir: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: r.dialect}
 	for _, arg := range h.args {
 		name, value, _ := strings.Cut(arg, "=")
 		target, _ := addr.ParseTarget(value)
@@ -235,6 +238,8 @@ func (r *recording) plan(t *testing.T, shared *pool.Shared, h hiding) *plan.Plan
 		}
 	}
 	in.Config = new(config.Loader).Load(disk, options)
+	options.Dir = baseDir
+	in.Baseline = config.NewBaseline(new(config.Loader), disk, options)
 	result, err := engine.New().Plan(context.Background(), in)
 	lab.Check(t, err)
 	for _, problem := range result.Problems {
@@ -245,94 +250,121 @@ func (r *recording) plan(t *testing.T, shared *pool.Shared, h hiding) *plan.Plan
 	return result
 }
 
-// flagged maps each managed instance and output that will or may change to whether it only may. A block
-// whose instances are in doubt is there under its own address.
-func flagged(p *plan.Plan) map[string]bool {
-	found := map[string]bool{}
+// A warning is what planls says will or may happen to something.
+type warning struct{ Maybe, Destroys, MayReplace bool }
+
+// otherInstances is the warning for a block whose instances are in doubt.
+var otherInstances = warning{Maybe: true, Destroys: true}
+
+// flagged returns the warning for each managed instance and output that has one. A block whose instances
+// are in doubt is there under its own address.
+func flagged(p *plan.Plan) map[string]warning {
+	found := map[string]warning{}
 	for _, r := range p.Resources {
 		if r.Incomplete || r.Deferred != "" {
-			found[r.Block.String()+"[*]"] = true
+			found[r.Block.String()+"[*]"] = otherInstances
 		}
 		for _, c := range r.Changes {
-			if c.Addr.Resource.Mode == addr.Managed && (c.Action != plan.NoOp || c.Maybe) {
-				found[c.Addr.String()] = c.Maybe
+			if address := c.Addr.String(); c.Addr.Resource.Mode == addr.Managed && (c.Action != plan.NoOp || c.Maybe) {
+				found[address] = warning{c.Maybe, c.Action.Destroys() || found[address].Destroys, c.MayReplace}
 			}
 		}
 	}
 	for _, o := range p.Outputs {
 		if o.Action != plan.NoOp {
-			found["output."+o.Name] = len(o.Gaps) > 0
+			found["output."+o.Name] = warning{Maybe: len(o.Gaps) > 0}
 		}
 	}
 	return found
 }
 
-// changed returns the managed instances and the outputs that the real CLI would change, each with its block.
-func (r *recording) changed() map[string]string {
-	found := map[string]string{}
+// A realChange is what the CLI does to a managed instance or an output.
+type realChange struct {
+	block    string
+	destroys bool
+}
+
+func (r *recording) changed() map[string]realChange {
+	found := map[string]realChange{}
 	for address, change := range r.actions {
 		address, _, _ = strings.Cut(address, " (deposed")
 		instance, _ := addr.ParseInstance(address)
 		if change.Actions[0] != "no-op" && change.Actions[0] != "read" {
-			found[address] = instance.Block().String() + "[*]"
+			destroys := slices.Contains(change.Actions, "delete") && !strings.HasPrefix(address, "output.")
+			found[address] = realChange{instance.Block().String() + "[*]", destroys || found[address].destroys}
 		}
 	}
 	return found
 }
 
-func hideAnInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingTally) {
-	if r.actions == nil {
-		total.count("refused by the CLI")
+// hideEachInput plans a recording once without each input that it has, and once without any.
+func hideEachInput(t *testing.T, r *recording, shared *pool.Shared, total *hidingTally) {
+	hidings := map[string]hiding{}
+	whole := hiding{base: r.before, files: r.after, args: r.args}
+	all := whole
+	for _, name := range r.hideable() {
+		hidings[name], all = whole.without(name), all.without(name)
+	}
+	if r.hasData() {
+		whole.remoteData, all.remoteData = true, true
+		hidings["the data sources"] = whole
+	}
+	if len(hidings) > 1 {
+		hidings["all inputs"] = all
+	}
+	if r.actions == nil || len(hidings) == 0 {
+		total.count("refused by the CLI, or nothing to hide")
 		return
 	}
-	random, names := rand.New(rand.NewPCG(r.seed, 0)), r.hideable()
-	hidden, what := hiding{base: r.before, files: r.after, args: r.args}, "the data sources"
-	switch hasData := strings.Contains(fmt.Sprint(r.after), `data "`) && strings.Contains(fmt.Sprint(r.after), "_echo"); {
-	case hasData && (len(names) == 0 || random.IntN(3) == 0):
-		hidden.remoteData = true
-		total.count("cases with hidden data sources")
-	case len(names) > 0:
-		what = names[random.IntN(len(names))]
-		hidden.base, _ = withoutVariable(r.before, what)
-		hidden.files, _ = withoutVariable(r.after, what)
-		total.count("cases with a hidden variable")
-	default:
-		total.count("nothing to hide")
-		return
-	}
-
-	r.judge(t, what, flagged(r.plan(t, shared, hidden)), total)
+	total.count("cases")
 
 	// What a failed apply, a taint or timestamp() leaves to do would follow from the hidden input as well.
-	if pending := flagged(r.plan(t, shared, hiding{base: r.before, files: r.before})); len(pending) > 0 {
-		return
-	}
-	total.count("cases without an edit")
-	hidden.files, hidden.args = hidden.base, nil
-	if got := flagged(r.plan(t, shared, hidden)); len(got) > 0 {
-		t.Errorf("without %s and with no edit, these are flagged: %v", what, got)
+	isApplied := len(flagged(r.plan(t, shared, hiding{base: r.before, files: r.before}))) == 0
+	for what, hidden := range hidings {
+		total.count("hidden inputs")
+		r.judge(t, what, flagged(r.plan(t, shared, hidden)), total)
+		if !isApplied {
+			continue
+		}
+		total.count("hidden inputs with no edit")
+		hidden.files, hidden.args = hidden.base, nil
+		if got := flagged(r.plan(t, shared, hidden)); len(got) > 0 {
+			t.Errorf("without %s and with no edit, these are flagged: %v", what, got)
+		}
 	}
 }
 
+// hasData reports whether the case reads a data source of a test provider.
+func (r *recording) hasData() bool {
+	text := fmt.Sprint(r.after)
+	return strings.Contains(text, `data "`) && strings.Contains(text, "_echo")
+}
+
 // judge holds what is flagged without an input to the CLI's changes.
-func (r *recording) judge(t *testing.T, what string, got map[string]bool, total *hidingTally) {
-	want := r.changed()
-	for address, block := range want {
-		if _, isFlagged := got[address]; !isFlagged && !got[block] {
+func (r *recording) judge(t *testing.T, what string, got map[string]warning, total *hidingTally) {
+	want, blocks := r.changed(), map[string]bool{}
+	for address, change := range want {
+		blocks[change.block] = true
+		switch said, isFlagged := got[address]; {
+		case got[change.block] == otherInstances:
+		case !isFlagged:
 			t.Errorf("without %s, the change of %s is missed", what, address)
+		case change.destroys && !said.Destroys && !said.MayReplace:
+			t.Errorf("without %s, the destroy of %s is missed", what, address)
 		}
 		total.count("changes")
 	}
-	for address, maybe := range got {
-		_, changes := want[address]
-		changes = changes || slices.Contains(slices.Collect(maps.Values(want)), address)
+	for address, said := range got {
+		change, changes := want[address]
 		switch {
-		case maybe && changes:
+		case said.Maybe && (changes || blocks[address]):
 			total.count("may, and does")
-		case maybe:
+		case said.Maybe:
 			total.count("may, and does not")
 		case !changes:
 			t.Errorf("without %s, %s is said to change", what, address)
+		case said.Destroys && !change.destroys:
+			t.Errorf("without %s, %s is said to be destroyed", what, address)
 		}
 	}
 }

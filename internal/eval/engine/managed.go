@@ -88,6 +88,7 @@ func (s *resourceEval) propose(c *plan.Change, prior *storedObject) error {
 	if err != nil || answer == nil {
 		return err
 	}
+	s.inPlace = answer.Planned
 	switch {
 	case tainted:
 		c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseTainted
@@ -95,6 +96,10 @@ func (s *resourceEval) propose(c *plan.Change, prior *storedObject) error {
 		c.Action = plan.Create
 	default:
 		c.ReplacePaths = s.changedPaths(answer.RequiresReplace, from.Value, answer.Planned)
+		if s.forced == plan.NoReason && len(c.ReplacePaths) == 0 {
+			c.ReplacePaths = s.pathsThatMayReplace(from)
+			s.replacesSample = len(c.ReplacePaths) > 0
+		}
 		c.Action = plan.Update
 		if s.forced != plan.NoReason || len(c.ReplacePaths) > 0 {
 			c.Action, c.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseCannotUpdate
@@ -143,9 +148,9 @@ func (s *resourceEval) dropSchemaMarks(c *plan.Change, planned cty.Value, config
 	}
 }
 
-// ask has the provider plan the configuration against an object. It returns nil if it refuses.
-func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.PlanResponse, error) {
-	config := s.ignoreChanges(from.Value, s.config, true)
+// planRequest returns the question of what a configuration makes of an object.
+func (s *resourceEval) planRequest(from provider.Object, config cty.Value) provider.PlanRequest {
+	config = s.ignoreChanges(from.Value, config, true)
 	if reader, ok := s.provider.Configured.(provider.FileReader); ok {
 		for _, path := range reader.FilesRead(config) {
 			s.recordFile(readStamp, filepath.Clean(path))
@@ -155,10 +160,15 @@ func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.Plan
 	for _, file := range s.node.writtenUpstream() {
 		written = append(written, provider.File{Path: file.path, Content: file.content, Err: file.err})
 	}
-	answer, err := s.provider.Plan(s.ctx, provider.PlanRequest{
+	return provider.PlanRequest{
 		TypeName: s.addr.Resource.Type, Prior: from, Config: config, Proposed: s.proposed(from.Value, config), Meta: s.providerMeta(),
 		UnknownSettings: s.provider.unknown, Written: written,
-	})
+	}
+}
+
+// ask has the provider plan the configuration against an object. It returns nil if it refuses.
+func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.PlanResponse, error) {
+	answer, err := s.provider.Plan(s.ctx, s.planRequest(from, s.config))
 	switch {
 	case err != nil:
 		return nil, err
@@ -264,8 +274,8 @@ func (v *eval) commit(c *plan.Change) {
 	if len(c.Gaps) > 0 && c.Certainty == plan.Planned {
 		c.Certainty = plan.Assumed
 	}
-	if c.Action == plan.Create {
-		c.Maybe = false
+	if c.Action == plan.Create { // it happens whatever its arguments are, if its module has this instance
+		c.Maybe = v.in.maybe
 	}
 	if values.ContainsMarked(c.Before) {
 		v.noteSecrets(c.Before)

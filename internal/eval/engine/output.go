@@ -92,15 +92,12 @@ func (v *eval) judgeOutput(decl *config.Output, r *result) *result {
 	if unmarked.IsWhollyKnown() {
 		return r
 	}
-	var was cty.Value
-	if block := v.inBase(nil); block != nil {
-		was = block.Value(v.ctx)
-	}
+	was := v.candidates(v.inBase(nil), func(block *base.Block) cty.Value { return block.Value(v.ctx) })
 	stored, exists := v.State.Outputs[decl.Label]
 	if !exists { // a null is never stored
 		stored.Value = cty.NullVal(cty.DynamicPseudoType)
 	}
-	if !exists && (was == cty.NilVal || len(v.State.Objects)+len(v.State.Outputs) == 0) {
+	if !exists && (len(was) == 0 || len(v.State.Objects)+len(v.State.Outputs) == 0) {
 		return r
 	}
 	for _, path := range openGapPaths(unmarked, marked) {

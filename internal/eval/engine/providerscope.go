@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/eval/base"
 	"planls/internal/eval/config"
 	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
@@ -103,7 +104,11 @@ func (v *eval) editedSettings(body *symbolicBody) []string {
 		if was == nil {
 			return body.argument(name).IsNull()
 		}
-		return symbolic.Same(body.argument(name), was.Argument(v.ctx, name))
+		now, candidates := body.argument(name), []*base.Block{was}
+		if symbolic.HasSymbols(now) { // a setting that is known needs no witness, since the provider plans with it
+			candidates = was.Candidates(v.ctx)
+		}
+		return !slices.ContainsFunc(candidates, func(b *base.Block) bool { return !symbolic.Same(now, b.Argument(v.ctx, name)) })
 	})
 }
 

@@ -250,9 +250,14 @@ type resourceEval struct {
 	unread cty.Value
 	// dependentsView is a replacement as its dependents see it, where that has fewer marks than its change.
 	dependentsView cty.Value
-	// compared is made by versions. contradicted lists the missing parts that certainly differ from state.
-	compared     *blockVersions
-	contradicted []cty.Path
+	// compared is made by versions.
+	compared *blockVersions
+	// doubted lists the missing parts that may differ from state, and contradicted those of them that certainly do.
+	doubted, contradicted []cty.Path
+	// inPlace is what the provider planned from the prior object, before any replacement.
+	inPlace cty.Value
+	// replacesSample says that a replacement rests only on pathsThatMayReplace.
+	replacesSample bool
 	// made is the object that an apply would make of a new instance, under an Assumption.
 	made *madeUp
 	// readsOtherFiles says that a data source of the base would read files that are not on disk as the base has them.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -46,6 +47,33 @@ func filledFrom(v, stored cty.Value) cty.Value {
 	return cty.SetVal(elements)
 }
 
+// fillBesideDynamic fills in each set of blocks at some paths that is unknown as a whole, since one dynamic block lacks its
+// for_each. The other blocks are kept as configured, and the stored elements that are left stand in for the dynamic one.
+func (s *resourceEval) fillBesideDynamic(stored cty.Value, paths []cty.Path) {
+	countable := sync.OnceValue(func() cty.Value { return unmarked(s.node.schema().Block.DecodeCountable(s.decl.Body, s.scope)) })
+	for _, path := range paths {
+		if len(path) != 1 {
+			continue
+		}
+		step, _ := path[0].(cty.GetAttrStep)
+		whole, old := s.config.GetAttr(step.Name), stored.GetAttr(step.Name)
+		if whole.IsKnown() || !whole.Type().IsSetType() || !holdsObjects(whole.Type()) || isBlank(old) {
+			continue
+		}
+		known := countable().GetAttr(step.Name)
+		if !known.IsKnown() || isBlank(known) {
+			continue
+		}
+		elements, filled := known.AsValueSlice(), old.AsValueSlice()
+		for i, partner := range paired(elements, old.AsValueSlice()) {
+			filled[slices.IndexFunc(filled, partner.RawEquals)] = filledFrom(elements[i], partner)
+		}
+		arguments := s.config.AsValueMap()
+		arguments[step.Name] = cty.SetVal(filled)
+		s.config = cty.ObjectVal(arguments)
+	}
+}
+
 // paired returns the stored element for each configured one, or nil unless there is only one way to pair them.
 func paired(elements, stored []cty.Value) []cty.Value {
 	if len(elements) > maxPaired {
@@ -54,7 +82,7 @@ func paired(elements, stored []cty.Value) []cty.Value {
 	candidates := make([][]int, len(elements))
 	for i, element := range elements {
 		for j, other := range stored {
-			if agrees(knownPart(element), other) {
+			if agrees(knownPart(element), other) && emptyBlocks(element) <= emptyBlocks(other) {
 				candidates[i] = append(candidates[i], j)
 			}
 		}
@@ -86,4 +114,15 @@ func knownPart(object cty.Value) cty.Value {
 		}
 	}
 	return cty.ObjectVal(attributes)
+}
+
+// emptyBlocks counts the objects within a value in which nothing is set. Those agree with any other, and would pair with it.
+func emptyBlocks(v cty.Value) (count int) {
+	isSet := func(member cty.Value) bool { return !isBlank(member) }
+	for _, part := range cty.DeepValues(v) {
+		if part.Type().IsObjectType() && part.IsKnown() && !part.IsNull() && !slices.ContainsFunc(part.AsValueSlice(), isSet) {
+			count++
+		}
+	}
+	return count
 }

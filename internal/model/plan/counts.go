@@ -5,8 +5,8 @@ type Counts struct {
 	Create, Update, Replace, Delete, Read, Forget int
 	// Import and Move overlap with the actions above.
 	Import, Move int
-	// Maybe says how many of the updates, replacements and deletes may not happen at all.
-	Maybe struct{ Update, Replace, Delete int }
+	// Maybe says how many of the creates, updates, replacements and deletes may not happen at all.
+	Maybe struct{ Create, Update, Replace, Delete int }
 	// Assumed counts instances of that certainty, unchanged ones included.
 	Assumed int
 	// Deferred counts blocks whose instances are not known.
@@ -27,6 +27,7 @@ func (c *Counts) Count(change *Change) {
 	case NoOp:
 	case Create:
 		c.Create++
+		c.Maybe.Create += maybe
 	case Read:
 		c.Read++
 	case Update:
@@ -74,6 +75,7 @@ func (c *Counts) Add(other Counts) {
 	c.Forget += other.Forget
 	c.Import += other.Import
 	c.Move += other.Move
+	c.Maybe.Create += other.Maybe.Create
 	c.Maybe.Update += other.Maybe.Update
 	c.Maybe.Replace += other.Maybe.Replace
 	c.Maybe.Delete += other.Maybe.Delete

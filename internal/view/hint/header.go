@@ -58,9 +58,6 @@ func (v *View) tally(resources []*plan.Resource) tally {
 	return t
 }
 
-// mayCreate is the verdict on instances that are not known, and so cannot be counted.
-const mayCreate = "? may create"
-
 // hasUnknownInstances reports whether a block may have instances for which none of its changes stands.
 func hasUnknownInstances(r *plan.Resource) bool {
 	return r.Incomplete && !slices.ContainsFunc(r.Changes, func(c *plan.Change) bool { return c.Maybe && c.Action != plan.Delete })
@@ -70,8 +67,8 @@ func (t *tally) addUnknownInstances(r *plan.Resource) {
 	if t.gap == "" && len(r.Gaps) > 0 {
 		t.gap = firstGap(r.Gaps)
 	}
-	if !slices.ContainsFunc(t.groups, func(g verdictCount) bool { return g.verdict == mayCreate }) {
-		t.groups = append(t.groups, verdictCount{verdict: mayCreate, action: Create, assumed: true})
+	if !slices.ContainsFunc(t.groups, func(g verdictCount) bool { return g.verdict == render.MayCreate }) {
+		t.groups = append(t.groups, verdictCount{verdict: render.MayCreate, action: Create, assumed: true})
 	}
 }
 

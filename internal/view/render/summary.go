@@ -99,8 +99,9 @@ func summarize(c plan.Counts, health Health, outputs, gaps int) string {
 		verb string
 	}{
 		{c.Delete - c.Maybe.Delete, "to destroy"}, {c.Replace - c.Maybe.Replace, "to replace"}, {c.Update - c.Maybe.Update, "to change"},
-		{c.Create, "to add"}, {c.Import, "to import"}, {c.Move, "to move"}, {c.Forget, "to forget"}, {c.Read, "to read"},
+		{c.Create - c.Maybe.Create, "to add"}, {c.Import, "to import"}, {c.Move, "to move"}, {c.Forget, "to forget"}, {c.Read, "to read"},
 		{c.Maybe.Delete, "may be destroyed"}, {c.Maybe.Replace, "may be replaced"}, {c.Maybe.Update, "may change"},
+		{c.Maybe.Create, "may be added"},
 	} {
 		if tally.n > 0 {
 			actions = append(actions, fmt.Sprintf("%d %s", tally.n, tally.verb))
@@ -150,6 +151,9 @@ func storedData(n int, verified bool) string {
 	return count(n, "data source") + " as of the last apply"
 }
 
+// MayCreate is the verdict on an instance that may not exist, and on instances that are not known.
+const MayCreate = "? may create"
+
 // Verdict returns a change's action as a symbol and a word or two. It is empty when nothing happens.
 func Verdict(c *plan.Change) string {
 	switch {
@@ -157,6 +161,8 @@ func Verdict(c *plan.Change) string {
 		return "? may replace"
 	case c.Maybe && c.Action == plan.Delete:
 		return "? may destroy"
+	case c.Maybe && c.Action == plan.Create:
+		return MayCreate
 	case c.Maybe && (c.Action == plan.Update || c.Action == plan.NoOp):
 		return "? may change"
 	case c.Action == plan.NoOp && c.Importing != nil:

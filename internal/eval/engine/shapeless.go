@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/eval/config"
+	"planls/internal/provider"
+	"planls/internal/schema"
+)
+
+// A provider does not look into nested blocks whose number is unknown, so it overlooks an argument there that
+// forces a replacement. Where the number is only missing, planls asks again with one block that stands for all.
+
+// pathsThatMayReplace returns the missing parts of the body within which something may force a replacement.
+func (s *resourceEval) pathsThatMayReplace(from provider.Object) []cty.Path {
+	if len(s.doubted) == 0 {
+		return nil
+	}
+	var shapeless []cty.Path
+	sampled, _ := cty.Transform(s.config, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		within := slices.IndexFunc(s.doubted, path.HasPrefix)
+		if v.IsKnown() || within < 0 || !holdsObjects(v.Type()) {
+			return v, nil
+		}
+		shapeless = append(shapeless, s.doubted[within])
+		step, _ := path[0].(cty.GetAttrStep)
+		return s.sample(path, v.Type(), writtenWithin(s.decl.Body, step.Name)), nil
+	})
+	if len(shapeless) == 0 {
+		return nil
+	}
+	answer, err := s.provider.Plan(s.ctx, s.planRequest(from, sampled))
+	if err != nil {
+		s.noteFailedCall(s.node.source, err)
+	} else if !answer.Diagnostics.HasErrors() && len(s.changedPaths(answer.RequiresReplace, from.Value, answer.Planned)) == 0 {
+		return nil
+	}
+	return slices.CompactFunc(shapeless, cty.Path.Equals)
+}
+
+func holdsObjects(ty cty.Type) bool {
+	return ty.IsObjectType() || ty.IsCollectionType() && ty.ElementType().IsObjectType()
+}
+
+// sample returns a value of some type with one element in each collection of objects. All that may be set in it is unknown.
+func (s *resourceEval) sample(at cty.Path, ty cty.Type, isWritten func(name string) bool) cty.Value {
+	switch {
+	case !holdsObjects(ty):
+		return cty.UnknownVal(ty)
+	case ty.IsListType():
+		return cty.ListVal([]cty.Value{s.sample(at.IndexInt(0), ty.ElementType(), isWritten)})
+	case ty.IsSetType():
+		return cty.SetVal([]cty.Value{s.sample(at.IndexInt(0), ty.ElementType(), isWritten)})
+	case ty.IsMapType():
+		return cty.MapVal(map[string]cty.Value{"sample": s.sample(at.IndexString("sample"), ty.ElementType(), isWritten)})
+	}
+	members := map[string]cty.Value{}
+	for name, member := range ty.AttributeTypes() {
+		switch attr := s.node.schema().Block.AttributeAt(at.GetAttr(name)); {
+		case isWritten(name) && (attr == nil || attr.Optional || attr.Required):
+			members[name] = s.sample(at.GetAttr(name), member, isWritten)
+		case attr == nil && member.IsListType():
+			members[name] = cty.ListValEmpty(member.ElementType())
+		case attr == nil && member.IsSetType():
+			members[name] = cty.SetValEmpty(member.ElementType())
+		default:
+			members[name] = cty.NullVal(member)
+		}
+	}
+	return cty.ObjectVal(members)
+}
+
+// writtenWithin returns a test of whether the nested blocks of some type may set a name, at any depth. An
+// argument that holds objects may set any name, and so may JSON.
+func writtenWithin(body hcl.Body, blockType string) func(name string) bool {
+	written, anyName := map[string]bool{}, false
+	var add func(*hclsyntax.Block)
+	add = func(block *hclsyntax.Block) {
+		written[schema.MadeType(block.Type, block.Labels)] = true
+		for name := range block.Body.Attributes {
+			written[name] = true
+		}
+		for _, inner := range block.Body.Blocks {
+			add(inner)
+		}
+	}
+	for _, layer := range config.Layers(body) {
+		native, ok := layer.(*hclsyntax.Body)
+		if !ok || native.Attributes[blockType] != nil {
+			anyName = true
+			break
+		}
+		for _, block := range native.Blocks {
+			if schema.MadeType(block.Type, block.Labels) == blockType {
+				add(block)
+			}
+		}
+	}
+	return func(name string) bool { return anyName || written[name] }
+}
