@@ -72,7 +72,7 @@ func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Valu
 	if c.MayReplace {
 		planned = s.withoutComputed(planned)
 	}
-	if c.Maybe || lacks && c.Action == plan.Update {
+	if c.Maybe || c.MayReplace || lacks && c.Action == plan.Update {
 		return markUnknowns(planned, c.Gaps)
 	}
 	object, outer := planned.Unmark()
@@ -91,12 +91,10 @@ func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Valu
 
 // withoutComputed makes unknown what the provider would compute for a new object.
 func (s *resourceEval) withoutComputed(planned cty.Value) cty.Value {
-	object, outer := planned.Unmark()
-	attributes := object.AsValueMap()
 	for name, attr := range s.node.schema().Block.Attributes {
 		if attr.Computed && s.config.GetAttr(name).IsNull() {
-			attributes[name] = cty.UnknownVal(attributes[name].Type()).WithSameMarks(attributes[name])
+			planned = withUnknown(planned, name)
 		}
 	}
-	return cty.ObjectVal(attributes).WithMarks(outer)
+	return planned
 }

@@ -35,8 +35,10 @@ type configured struct {
 	unknown bool
 	// edited says that, besides having gaps, the configuration may differ from the baseline's.
 	edited bool
-	serial int
-	scope  providerScope
+	// editedMissing lists the arguments that may differ from it and that are missing, in whole or in part.
+	editedMissing []string
+	serial        int
+	scope         providerScope
 	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
 	// source is the provider, and block its block.
 	undecided bool
@@ -46,7 +48,7 @@ type configured struct {
 }
 
 func (c *configured) sum() sum.Sum {
-	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.edited).Bool(c.undecided)
+	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.edited).Bool(c.undecided).Add(sum.Of(c.editedMissing...))
 	return appendGaps(c.scope.appendTo(in), c.gaps).Sum()
 }
 

@@ -33,6 +33,45 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 	if c.Action == plan.Update {
 		s.forgetMergedMaps(c, changes)
 	}
+	if !c.Action.IsReplace() {
+		s.doubtInherited(c)
+	}
+}
+
+// An inheritance is the attribute of a resource that follows a setting of its provider.
+type inheritance struct {
+	attribute string
+	replaces  bool
+}
+
+// inheritances lists them by setting.
+var inheritances = map[string]inheritance{
+	"region": {"region", true}, "zone": {"zone", true}, "project": {"project", true},
+	"default_tags": {"tags_all", false}, "default_labels": {"terraform_labels", false},
+}
+
+// doubtInherited shows what an edit of a missing setting may change. The provider cannot: it is given the place
+// that the state has, and may take an unknown map for an empty one.
+func (s *resourceEval) doubtInherited(c *plan.Change) {
+	for _, setting := range s.provider.editedMissing {
+		follows := inheritances[setting]
+		if attr := c.Schema.Attributes[follows.attribute]; attr == nil || !attr.Computed || !s.config.GetAttr(follows.attribute).IsNull() {
+			continue
+		}
+		c.After = withUnknown(c.After, follows.attribute)
+		c.MayReplace = c.MayReplace || follows.replaces
+		if c.Action == plan.NoOp {
+			c.Action, c.Maybe = plan.Update, true
+		}
+	}
+}
+
+// withUnknown returns an object in which one attribute is unknown, and keeps its marks.
+func withUnknown(object cty.Value, name string) cty.Value {
+	object, outer := object.Unmark()
+	attributes := object.AsValueMap()
+	attributes[name] = cty.UnknownVal(attributes[name].Type()).WithSameMarks(attributes[name])
+	return cty.ObjectVal(attributes).WithMarks(outer)
 }
 
 func isForcedBy(c *plan.Change, attribute string) bool {
@@ -73,12 +112,9 @@ func (s *resourceEval) hasOtherProvider() bool {
 // forgetMergedMaps makes unknown each map that the provider computes and changes. It may have merged that from
 // its settings, and the plan would then show the loss of every default tag.
 func (s *resourceEval) forgetMergedMaps(c *plan.Change, changes func(attribute string) bool) {
-	after, marked := c.After.UnmarkDeepWithPaths()
-	attributes := after.AsValueMap()
 	for name, attr := range c.Schema.Attributes {
-		if attr.Computed && attributes[name].Type().IsMapType() && s.config.GetAttr(name).IsNull() && changes(name) {
-			attributes[name] = cty.UnknownVal(attributes[name].Type())
+		if configured := s.config.GetAttr(name); attr.Computed && configured.Type().IsMapType() && configured.IsNull() && changes(name) {
+			c.After = withUnknown(c.After, name)
 		}
 	}
-	c.After = remark(cty.ObjectVal(attributes), marked)
 }
