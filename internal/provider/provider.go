@@ -89,6 +89,13 @@ type Configured interface {
 	Move(ctx context.Context, from addr.Provider, fromType string, stored Stored, toType string) (Object, Diagnostics, error)
 }
 
+// A Rereader is a Configured that may know, from an earlier run, that a data source still gives what state
+// holds. None of its data sources writes a file.
+type Rereader interface {
+	// Reread is Read for a data source. stored is the JSON of its object in state.
+	Reread(ctx context.Context, typeName string, config, meta cty.Value, stored []byte) (cty.Value, Diagnostics, error)
+}
+
 // A Writer is a Configured with a data source that writes a file when it is really read.
 type Writer interface {
 	// ReadAndWrite is Read that also returns that file, if there is one. Nothing is written.

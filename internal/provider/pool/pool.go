@@ -15,8 +15,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"planls/internal/model/addr"
@@ -71,6 +69,7 @@ type Pool struct {
 	// caller stands for the unit in the fleet.
 	caller *fleet.Caller
 
+	// mu guards the rest.
 	mu sync.Mutex
 	// found holds the outcome of looking for each address, until Rescan.
 	found map[addr.Provider]finding
@@ -80,17 +79,6 @@ type Pool struct {
 	hints  map[*offline.Profile]offline.Hints
 	state  *state.State
 	closed bool
-}
-
-type finding struct {
-	pkg installed.Package
-	err error
-	// overridden says that dev_overrides names the provider, and copied that it is to be run from a copy.
-	overridden, copied bool
-	// lost says that the provider has been found before, and so may only be missing while it is unpacked.
-	lost bool
-	// unlisted is installed.Places.Unlisted, asked once. It is nil if there is no package.
-	unlisted func() bool
 }
 
 // Open returns one unit's pool, which costs next to nothing until it is used. The caller must close it.
@@ -134,70 +122,11 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 	if !ok {
 		hints = plugin.profile.Hints(p.opts.Env, nil)
 	}
+	handle := pluginProvider{plugin: plugin, hints: hints, epoch: plugin.epoch.Load()}
 	if p.connects(source) {
-		return pluginProvider{plugin: plugin, hints: hints, epoch: plugin.epoch.Load(), online: plugin.connectedTwin()}, nil
+		handle.online = plugin.connectedTwin()
 	}
-	return pluginProvider{plugin: plugin, hints: hints, epoch: plugin.epoch.Load()}, nil
-}
-
-// lookFor makes sure that found has an entry for source, and that its executable has not been replaced.
-// Nothing announces that `init` in another root has unpacked it again, or that its author has rebuilt it.
-func (p *Pool) lookFor(source addr.Provider) {
-	p.mu.Lock()
-	found, known := p.found[source]
-	p.mu.Unlock()
-	if known {
-		if found.err == nil && !found.pkg.Executable.Current() || found.err != nil && (found.overridden || found.lost) {
-			p.Rescan()
-		}
-		return
-	}
-	found = p.locate(source)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, known := p.found[source]; !known {
-		p.found[source] = found
-	}
-}
-
-func (p *Pool) locate(source addr.Provider) finding {
-	config := installed.ReadCLIConfig(p.opts.Env, p.opts.Dialect, p.opts.Dir)
-	places := installed.Places{
-		LockDir:   cmp.Or(p.opts.LockDir, p.opts.Dir),
-		DataDir:   p.opts.DataDir,
-		Overrides: config.Overrides,
-		Spare:     func() []string { return p.spareFolders(config) },
-	}
-	pkg, err := places.Find(source)
-	_, overridden := config.Overrides[source]
-	mayCopy := err == nil && !overridden && !p.opts.OneOff && p.opts.CacheDir != ""
-	found := finding{pkg: pkg, err: err, overridden: overridden, copied: mayCopy && pkg.Executable.NeedsCopy(config)}
-	if err == nil {
-		found.unlisted = sync.OnceValue(func() bool { return places.Unlisted(pkg, p.digest) })
-	}
-	return found
-}
-
-// spareFolders lists where a provider may be borrowed from.
-func (p *Pool) spareFolders(config installed.CLIConfig) []string {
-	if p.opts.Siblings == nil && !p.opts.Stack {
-		return nil
-	}
-	folders := config.Caches
-	if p.opts.Siblings != nil {
-		for _, dataDir := range p.opts.Siblings() {
-			folders = append(folders, installed.ProvidersIn(dataDir))
-		}
-	}
-	return folders
-}
-
-// Overridden implements provider.Overrider.
-func (p *Pool) Overridden(source addr.Provider) bool {
-	p.lookFor(source)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.found[source].overridden
+	return handle, nil
 }
 
 // Unlisted implements provider.Checker. With no cache it checks nothing, since each run would read every executable.
@@ -216,7 +145,7 @@ func (p *Pool) digest(file installed.Executable) (installed.Digest, error) {
 	return p.shared.builds.digest(file, catalog.Disk(p.opts.CacheDir))
 }
 
-func countObjects(s *state.State) int {
+func objectsIn(s *state.State) int {
 	if s == nil {
 		return 0
 	}
@@ -231,7 +160,7 @@ func (p *Pool) SetState(s *state.State) {
 	if s == p.state || p.closed {
 		return
 	}
-	p.shared.countObjects(countObjects(s) - countObjects(p.state))
+	p.shared.addObjects(objectsIn(s) - objectsIn(p.state))
 	p.state, p.hints = s, map[*offline.Profile]offline.Hints{}
 	if s == nil {
 		return
@@ -265,49 +194,6 @@ func (p *Pool) Warm(source addr.Provider) {
 // Rest says that the unit is not about to ask more, so that its processes may be configured for another.
 func (p *Pool) Rest() { p.caller.Rest() }
 
-// Describe returns the installed version of a provider, and how it is run. The built-in provider
-// has no version. It starts nothing, so it needs no trust.
-func (p *Pool) Describe(source addr.Provider) (version string, mode offline.Mode, err error) {
-	if source == addr.Builtin {
-		return "", offline.Plain, nil
-	}
-	found := p.locate(source)
-	if p.connects(source) {
-		return found.pkg.Version, offline.Connected, found.err
-	}
-	return found.pkg.Version, offline.ProfileOf(source).Mode, found.err
-}
-
-// Rescan looks again at the lock file and the data folder. Providers that are installed as before
-// keep their processes. The others' end, unless another unit uses them.
-func (p *Pool) Rescan() {
-	p.mu.Lock()
-	sources := slices.Collect(maps.Keys(p.found))
-	p.mu.Unlock()
-	findings := map[addr.Provider]finding{}
-	for _, source := range sources {
-		findings[source] = p.locate(source)
-	}
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for source, found := range findings {
-		found.lost = found.err != nil && (p.found[source].err == nil || p.found[source].lost)
-		p.found[source] = found
-	}
-	current := map[installed.Package]bool{}
-	for _, found := range p.found {
-		current[found.pkg] = true
-	}
-	for pkg, plugin := range p.plugins {
-		if !current[pkg] {
-			plugin.disconnect()
-			plugin.close(true)
-			delete(p.plugins, pkg)
-		}
-	}
-}
-
 // Calls is Shared.Calls, so it also counts the calls of other units.
 func (p *Pool) Calls() map[string]int { return p.shared.Calls() }
 
@@ -320,7 +206,7 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	if !p.closed {
 		p.closed = true
-		p.shared.countObjects(-countObjects(p.state))
+		p.shared.addObjects(-objectsIn(p.state))
 	}
 	for _, plugin := range p.plugins {
 		plugin.disconnect()

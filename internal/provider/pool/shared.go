@@ -45,6 +45,7 @@ type Shared struct {
 	replies *memo.Cache[fleet.Reply]
 	builds  *builds
 
+	// mu guards the rest.
 	mu sync.Mutex
 	// objects is the number of objects in the states of all open pools.
 	objects int
@@ -85,8 +86,8 @@ func newReplies() *memo.Cache[fleet.Reply] {
 	return memo.New(replyCapacity, func(r fleet.Reply) int { return cap(r.Body) })
 }
 
-// countObjects makes room for answers about more objects, or fewer.
-func (s *Shared) countObjects(more int) {
+// addObjects makes room for answers about more objects, or fewer.
+func (s *Shared) addObjects(more int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.objects += more
