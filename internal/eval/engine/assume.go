@@ -3,7 +3,9 @@ package engine
 import (
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -23,6 +25,10 @@ var (
 
 var compressorGap = plan.Gap{
 	Subject: "base64gzip", Reason: "may give other bytes for the same text in your CLI", Remedy: "Run a real plan to be sure.",
+}
+
+var runnerGap = plan.Gap{
+	Subject: "path.module", Reason: "is a path on Terraform's runner, which may still be the stored one", Remedy: "Run a real plan to be sure.",
 }
 
 // noSchema describes an object of which nothing can be shown.
@@ -58,6 +64,7 @@ func (s *resourceEval) keepStored(c *plan.Change, prior cty.Value) {
 		c.Maybe = c.Maybe || len(s.doubted) > 0
 	}
 	s.keepCompression(c, prior)
+	s.doubtRunnersPaths(c, prior)
 }
 
 // fillUnchanged fills in each missing part of the body that is as stored, and notes those that are left.
@@ -120,6 +127,24 @@ func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
 		c.AssumedPaths = append(c.AssumedPaths, path.Copy())
 		return old, nil
 	})
+}
+
+// doubtRunnersPaths finds each path within a component's module that is stored with more before it. Terraform's path.module
+// starts in a folder of its runner, which may or may not be the same the next time.
+func (s *resourceEval) doubtRunnersPaths(c *plan.Change, prior cty.Value) {
+	if s.Component == nil {
+		return
+	}
+	for at, v := range cty.DeepValues(s.config) {
+		if !isText(v) || !strings.HasPrefix(v.AsString()+"/", s.node.home.tree.Dir+"/") {
+			continue
+		}
+		tail := filepath.ToSlash(filepath.Join("/", v.AsString())) // without the steps out of the stack's folder
+		if old, ok := valueAt(prior, at); ok && isText(old) && strings.HasSuffix(old.AsString(), tail) {
+			c.Gaps = joinGaps(c.Gaps, runnerGap)
+			c.AssumedPaths = append(c.AssumedPaths, at.Copy())
+		}
+	}
 }
 
 func isText(v cty.Value) bool { return v.Type() == cty.String && v.IsKnown() && !v.IsNull() }

@@ -247,3 +247,15 @@ func TestAMigrationListsWhatItLeavesOut(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+// Terraform 1.15.5 stores such a path as "bundle2193311858/stack/thing/code.zip".
+func TestAPathOfTheRunnerIsInDoubt(t *testing.T) {
+	s := newStack(t, map[string]string{mainFile: preamble + component("a", `{ text = "a" }`)})
+	s.edit("thing/main.tf", "= var.text\n", "= \"bundle/stack/thing/code.zip\"\n")
+	s.apply()
+	s.edit("thing/main.tf", "bundle/stack/thing", "${path.module}")
+	s.expect("component.a.terraform_data.this: update, assumed [path.module]\n" +
+		"gap: path.module is a path on Terraform's runner, which may still be the stored one")
+	s.edit("thing/main.tf", "code.zip", "other.zip")
+	s.expect("component.a.terraform_data.this: update, planned")
+}
