@@ -133,6 +133,9 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	invalid := func(format string, args ...any) *result {
 		return v.fail(at, "Invalid "+name+" argument", format, args...)
 	}
+	if repetition.Kind == addr.Named && v.failsValidation(repetition.Value) {
+		return invalid("OpenTofu does not take the instances of an ephemeral resource for for_each.")
+	}
 	if whole := v.gathered(repetition); whole != nil {
 		return expandMembers(whole)
 	}

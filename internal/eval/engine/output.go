@@ -63,7 +63,7 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 		return v.fail(decl.Value.Range(), "Invalid output value", "The root of a stack cannot return a provider.")
 	case decl.Ephemeral:
 		value = value.Mark(marks.Ephemeral)
-	case value.HasMarkDeep(marks.Ephemeral):
+	case value.HasMarkDeep(marks.Ephemeral) || v.failsValidation(decl.Value):
 		return v.fail(decl.Value.Range(), "Ephemeral value not allowed",
 			"This output is not declared ephemeral, so it cannot hold an ephemeral value.")
 	}
