@@ -111,8 +111,11 @@ func (f *frame) functionScope() *hcl.EvalContext {
 	if f.functions != nil {
 		return f.functions
 	}
-	host := funcs.Host{Dialect: dialect.Terraform, Dir: filepath.Dir(f.path), Home: f.e.Home, Files: currentFiles{f.e}}
+	host := funcs.Host{Dialect: dialect.Terraform, Dir: filepath.Dir(f.path), Home: f.e.Home, Files: currentFiles{f.e}, PlanTime: f.e.Now}
 	table := host.Functions()
+	if !f.e.Now.IsZero() { // Terragrunt does not wait for the apply
+		table["timestamp"] = table["plantimestamp"]
+	}
 	maps.DeleteFunc(table, isNewer)
 	for name, own := range ownFunctions {
 		table[name] = own.bind(f)

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/go-version"
 	"github.com/zclconf/go-cty/cty"
 
+	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
@@ -99,6 +101,21 @@ func (u *Unit) readExclude() {
 		u.Excluded = b.at
 		r.note(b.at, "The unit is excluded", "`terragrunt run --all plan` leaves it out. This is its plan when it is run alone.")
 	}
+}
+
+// CheckRelease returns the error, if any, with which Terragrunt refuses a CLI for terraform_version_constraint.
+func (u *Unit) CheckRelease(d dialect.Dialect) []source.Problem {
+	r, v := &report{}, u.releases
+	if v == nil || !v.IsKnown() {
+		return nil
+	}
+	constraints, err := version.NewConstraint(unmarked(v).AsString())
+	if err != nil {
+		r.fail(v.at, "Invalid version constraint", "It must be like \">= 1.5, < 2.0\".")
+	} else if d.Confirmed() && !d.Release().Meets(constraints) {
+		r.fail(v.at, "Unsupported "+d.String()+" version", "Your release is %s, which does not meet this constraint.", d.Version())
+	}
+	return r.problems
 }
 
 // noteHooks reports the hooks that run in the module's folder before the CLI plans it.

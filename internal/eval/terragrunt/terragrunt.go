@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -40,6 +41,8 @@ type World struct {
 	Files source.FS
 	Env   map[string]string
 	Home  string
+	// Now is what timestamp gives. If it is zero, that is unknown.
+	Now time.Time
 	// Repository is the top of the git repository, or "" outside one.
 	Repository string
 	// Outputs returns those of the unit in a folder, as an object, which is empty if it has none. Parts
@@ -101,6 +104,8 @@ type Unit struct {
 	// Binary is the CLI that the user names, if any.
 	Binary string
 
+	// releases is terraform_version_constraint, or nil.
+	releases *value
 	// workspaceHooks has the words of each hook that deals with workspaces before the plan, by its label.
 	workspaceHooks map[string][]string
 
@@ -189,6 +194,7 @@ func (u *Unit) evaluate() {
 	if u.Binary == "" {
 		u.Binary, _ = f.report.text(f.attribute("terraform_binary"), "terraform_binary")
 	}
+	u.releases = f.attribute("terraform_version_constraint")
 	u.Shared = f.isShared()
 	if template := filepath.Dir(u.Top.File.Path); template != u.Dir {
 		u.Sources = append(u.Sources, template)

@@ -215,3 +215,19 @@ func TestAHookThatSelectsAWorkspaceLeavesTheStateInDoubt(t *testing.T) {
 	r.Env = []string{"TF_WORKSPACE=prod"}
 	mustSay(t, r, "plan -format=clear -fail-on=assumed live/app", 0, "1 to add")
 }
+
+func TestTheVersionConstraintIsHeldToTheRelease(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneServer+`-- .terraform-version --
+1.15.5
+-- live/app/terragrunt.hcl --
+terraform_version_constraint = "~> 1.15.0"
+inputs = { stage = "dev" }
+`)
+	mustSay(t, r, "plan live/app", 0, "1 to add")
+	rewrite(t, r, "live/app/terragrunt.hcl", "1.15.0", "1.9.0")
+	mustSay(t, r, "plan live/app", 1, "terragrunt.hcl:1", "does not meet this constraint")
+	if _, _, err := r.Plan(t.Context(), "live/app"); err == nil {
+		t.Error("Terragrunt accepts it")
+	}
+}

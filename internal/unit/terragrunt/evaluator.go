@@ -185,7 +185,7 @@ func (f finisher) plan(made *plan.Plan, hidden *secret.Set) *plan.Plan {
 		slices.SortFunc(p.Gaps, func(a, b plan.Gap) int { return strings.Compare(a.String(), b.String()) })
 		p.Gaps = slices.Compact(p.Gaps)
 	}
-	p.Problems = slices.Clone(u.Problems)
+	p.Problems = slices.Concat(u.Problems, u.CheckRelease(p.Dialect))
 	for _, problem := range f.cycle {
 		// It was found in the saved files, and stands until the block is edited.
 		if i := slices.IndexFunc(u.Files(), func(now *source.File) bool { return isSame(now, problem.Range.File) }); i >= 0 {

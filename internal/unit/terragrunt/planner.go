@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -33,6 +34,8 @@ type planner struct {
 	fetcher   *states.Fetcher
 	commands  commands
 	upstreams map[string]*upstream
+	// now is facts.now.
+	now time.Time
 	// texts fingerprints the saved files for which the commands were run.
 	texts sum.Sum
 	// base is the files from which facts.base evaluates the unit.
@@ -49,6 +52,8 @@ type planner struct {
 type facts struct {
 	// env is the user's variables, with those of the unit's environment.
 	env environ.Env
+	// now is what timestamp gives. It moves in steps, as plantimestamp does.
+	now time.Time
 	// answers is by tg.Call.Key, and unanswered stands for any other call.
 	answers    map[string]tg.Answer
 	unanswered tg.Answer
@@ -75,6 +80,7 @@ type facts struct {
 func (f *facts) world(files source.FS, dir string, planned map[unit.StateID]cty.Value) tg.World {
 	w := worldOf(files, dir, f.env)
 	w.Regenerated, w.WithoutBackend = f.generated, f.unlocated != ""
+	w.Now = f.now
 	w.Call = func(call tg.Call) tg.Answer {
 		if answer, known := f.answers[call.Key()]; known {
 			return answer
@@ -127,6 +133,7 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		p.base = world.Base
 		world.News |= unit.SetupChanged
 	}
+	p.followTime(world.News)
 	p.renewal.follow(p.savedModule)
 	result, err := p.Planner.Plan(ctx, world)
 	if err != nil {
@@ -143,6 +150,19 @@ func (p *planner) Plan(ctx context.Context, world unit.World) (*unit.Result, err
 		result.State.Fetching, result.State.Remote = result.State.Fetching || info.Fetching, result.State.Remote || info.Remote
 	}
 	return result, nil
+}
+
+// followTime gathers nothing, so that the clock alone never runs a command.
+func (p *planner) followTime(news unit.News) {
+	if !p.now.IsZero() && !news.Has(unit.Returned|unit.Reload|unit.TimePassed) {
+		return
+	}
+	p.now = p.spec.Now()
+	if known := p.facts.Load(); known != nil {
+		later := *known
+		later.now = p.now
+		p.facts.Store(&later)
+	}
 }
 
 // savedModule reads the disk afresh, so that what providers read is neither kept nor watched for the target's sake.
@@ -191,7 +211,7 @@ func (p *planner) gather(scope []string) {
 	choices.Environment = p.spec.ID.Environment
 	own := target.ResolveDriven(disk, dir, scope, p.spec.Env, choices, nil)
 	r := &round{planner: p, scope: scope, environment: own.Environment, shell: shell{scope[len(scope)-1], own.Env, own.Wrapper}}
-	next := &facts{env: own.Env, outputs: map[string]cty.Value{}, states: map[string]unit.StateID{}}
+	next := &facts{env: own.Env, now: p.now, outputs: map[string]cty.Value{}, states: map[string]unit.StateID{}}
 	next.unanswered.Missing = plan.Gap{Reason: "is not run while you type, nor for other files than the saved ones"}
 	if p.spec.Untrusted != "" {
 		next.unanswered.Missing = plan.Gap{Reason: "is not run in a folder that is not trusted", Remedy: "Run `planls trust`."}
@@ -266,7 +286,7 @@ func (r *round) fingerprint() sum.Sum {
 // world returns one that starts the commands and the fetches for which it is asked.
 func (r *round) world(dir string) tg.World {
 	w := worldOf(r.spec.Setup, dir, r.shell.env)
-	w.Outputs = r.outputsOf
+	w.Outputs, w.Now = r.outputsOf, r.now
 	w.Call = func(call tg.Call) tg.Answer {
 		if r.refusal != nil {
 			return *r.refusal
