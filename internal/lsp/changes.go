@@ -114,7 +114,8 @@ func (s *server) doctor(ctx context.Context, q *query.Query, _ string) (any, err
 	if examine == nil {
 		examine = query.Doctor
 	}
-	report, err := examine(ctx, query.DoctorOptions{ID: q.Snapshot().ID, Env: s.opts.Env, Folders: s.workspace.Folders(), Trusted: s.trusted})
+	opts := query.DoctorOptions{ID: q.Snapshot().ID, Env: s.opts.Env, Folders: s.workspace.Folders(), Trusted: s.trusted}
+	report, err := examine(ctx, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -144,7 +144,8 @@ func (p probe) Plan(_ context.Context, world unit.World) (*unit.Result, error) {
 
 func TestPanicCostsOnePlan(t *testing.T) {
 	dir, panics := folder(t, nil), true
-	m := open(t, project.Options{Editor: true}).View(unit.ID{Dir: dir}, probe(func(unit.World) {
+	untrusted := func(*vfs.Disk, string) project.Access { return project.Access{Untrusted: dir} }
+	m := open(t, project.Options{Editor: true, Access: untrusted}).View(unit.ID{Dir: dir}, probe(func(unit.World) {
 		if panics {
 			panic("hunter2")
 		}
@@ -152,6 +153,9 @@ func TestPanicCostsOnePlan(t *testing.T) {
 	s, err := m.Wait(t.Context())
 	if lab.Check(t, err); len(s.Problems) != 1 || s.Problems[0].Summary != "Internal error in planls" {
 		t.Errorf("got %+v", s.Problems)
+	}
+	if s.Untrusted != dir {
+		t.Error("after a panic, the folder passes for trusted")
 	}
 	panics = false
 	s, err = m.Settle(t.Context())

@@ -285,7 +285,10 @@ func (w *worker) survive(fault error, buffers *vfs.Buffers) *Snapshot {
 		Summary: "Internal error in planls",
 		Detail:  "Planning failed, and starts afresh on the next change. The server's log has the details.",
 	}
-	result := &unit.Result{ID: m.id, Problems: []source.Problem{problem}, Printed: []source.Problem{problem}, Details: unit.NoDetails{}}
+	result := &unit.Result{
+		ID: m.id, Untrusted: w.access.Untrusted, Details: unit.NoDetails{},
+		Problems: []source.Problem{problem}, Printed: []source.Problem{problem},
+	}
 	// An editor shows a problem only in a file.
 	for path, buffer := range buffers.All() {
 		if shown := &result.Problems[0].Range; source.Within(path, m.id.Dir) || w.read[buffer.Real] != "" {

@@ -72,7 +72,7 @@ func Doctor(ctx context.Context, opts DoctorOptions) (*Report, error) {
 		return nil, err
 	}
 
-	report, trusted := &Report{Dir: dir}, trustFinding(list.Covering(dir), listErr, s.Untrusted)
+	report, trusted := &Report{Dir: dir}, trustFinding(opts.Trusted, list.Covering(dir), listErr, s.Untrusted)
 	var units []unit.Finding
 	if opts.ListsUnits && (dir == git.Top(dir) || s.Plan == nil && s.Absent) {
 		scope := Scope{Dir: dir, WorkingDir: opts.WorkingDir, Confined: s.Untrusted != ""}
@@ -93,11 +93,11 @@ func Doctor(ctx context.Context, opts DoctorOptions) (*Report, error) {
 }
 
 // trustFinding takes the listed folder that covers the unit's, and the one that lacks trust. Either may be empty.
-func trustFinding(covering string, listErr error, untrusted string) unit.Finding {
+func trustFinding(byEditor bool, covering string, listErr error, untrusted string) unit.Finding {
 	switch {
 	case covering != "":
 		return unit.Finding{Topic: "Trust", Text: "trusted, as part of " + covering}
-	case untrusted == "":
+	case byEditor:
 		return unit.Finding{Topic: "Trust", Text: "trusted by the editor"}
 	}
 	finding := unit.Finding{

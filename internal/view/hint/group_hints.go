@@ -281,6 +281,7 @@ func impactLabel(s *spot, total int) string {
 		if m := p.basis.impact; m != nil {
 			sum.certain.Add(m.certain)
 			sum.assumed.Add(m.assumed)
+			sum.share = pendingShare{sum.share.pending + m.share.pending, sum.share.all + m.share.all}
 			members = appendMember(members, p.member)
 		}
 	}
@@ -289,9 +290,9 @@ func impactLabel(s *spot, total int) string {
 	}
 	verbs, _ := sum.verbs()
 	if len(verbs) == 1 {
-		return verbs[0] + " " + where(members, total)
+		return join(verbs[0]+" "+where(members, total), sum.share.partial())
 	}
-	return join(append(verbs, where(members, total))...)
+	return join(append(verbs, where(members, total), sum.share.partial())...)
 }
 
 // listedLabel is for labels that cannot be summed. It lists each with its units, the worst first.
