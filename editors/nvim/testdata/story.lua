@@ -92,6 +92,14 @@ vim.fn.setline(7, '  special = false')
 vim.fn.setline(2, '  length = 4')
 expect('the hints of the first text', hints, {})
 
+-- The error of a new block is listed once, however many instances that has.
+vim.fn.append('$', { 'resource "terraform_data" "new" {', '  count = 2', '  input = terraform_data.cache.i', '}' })
+expect('the errors of a new block', function()
+  local errors = vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR })
+  return vim.tbl_map(function(error) return error.message:match('^Unsupported attribute') or error.message end, errors)
+end, { 'Unsupported attribute' })
+vim.cmd('$-3,$delete')
+
 -- A rename destroys, until the fix is applied.
 vim.fn.setline(14, 'resource "terraform_data" "store" {')
 expect('the status of a rename', status, 'prod  +1 -1')

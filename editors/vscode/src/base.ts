@@ -2,9 +2,10 @@
 import * as vscode from 'vscode';
 import { withoutIcons } from './editor';
 import type { Root } from './protocol';
+import type { Roots } from './roots';
 import type { Server } from './server';
 
-export async function pickBase(server: Server, root: Root): Promise<void> {
+export async function pickBase(server: Server, roots: Roots, root: Root): Promise<void> {
   const names = await server.request('planls/bases', root.uri);
   const choice = await vscode.window.showQuickPick<vscode.QuickPickItem & { revision?: string }>(
     [
@@ -17,6 +18,6 @@ export async function pickBase(server: Server, root: Root): Promise<void> {
   );
   const revision = choice && (choice.revision ?? (await vscode.window.showInputBox({ prompt: 'A branch, a tag or a commit' })));
   if (revision !== undefined) {
-    await server.execute('planls.chooseBase', root.uri, revision.trim());
+    await roots.selectBase(root, revision.trim());
   }
 }

@@ -41,7 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     reveal,
     pickEnvironment: inRoot((root) => pickEnvironment(roots, root)),
     pickUnit: inRoot((root) => pickUnit(roots, root)),
-    pickBase: inRoot((root) => pickBase(server, root)),
+    pickBase: inRoot((root) => pickBase(server, roots, root)),
     tryUnit: (row?: Row) => tryUnit(server, currentRoot(roots), row?.unit),
     toggleHints: () => hints.toggle(),
     runVerify: inRoot((root) => runCLI('planls.verify', server, root)),

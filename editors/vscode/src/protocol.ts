@@ -50,6 +50,8 @@ export interface Root {
   /** What pending changes are told by, if anything, and else why not. */
   base: string;
   baseProblem: string;
+  /** The folder for all of which a choice of the base holds. It is empty if there can be none. */
+  repository: string;
   activity: string;
   environment: string;
   environments: string[];

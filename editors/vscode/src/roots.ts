@@ -9,7 +9,7 @@ export class Roots {
   private currentURI = '';
   /** The last active file that had a root. */
   private document = '';
-  /** The folders for which the running server has been told the unit that was picked. */
+  /** The keys of the units and bases that were picked, and that the running server has been told. */
   private readonly restored = new Set<string>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -21,7 +21,11 @@ export class Roots {
     context.subscriptions.push(
       server.onStatus((roots) => {
         roots.filter((root) => !this.named(root.uri)?.target).forEach((root) => this.restoreEnvironment(root));
+        if (roots.length === 0) {
+          this.restored.clear();
+        }
         this.restoreUnits(roots);
+        roots.forEach((root) => this.restoreBase(root));
         this.all = roots;
         this.update();
       }),
@@ -60,6 +64,13 @@ export class Roots {
     await this.context.workspaceState.update(unitKey(document), id);
   }
 
+  /** Switches the base of a root's repository, and keeps the choice in the same way. */
+  async selectBase(root: Root, revision: string): Promise<void> {
+    await this.server.execute('planls.chooseBase', root.uri, revision);
+    this.restored.add(baseKey(root));
+    await this.context.workspaceState.update(baseKey(root), revision || undefined);
+  }
+
   reloadStates(): void {
     for (const root of this.all) {
       this.server.execute('planls.reloadState', root.uri).catch((error: unknown) => this.server.log.warn(messageOf(error)));
@@ -75,9 +86,6 @@ export class Roots {
 
   /** The server finds units in the background, so a choice is sent once its unit is among them. */
   private restoreUnits(roots: Root[]): void {
-    if (roots.length === 0) {
-      this.restored.clear();
-    }
     for (const root of roots) {
       for (const document of root.documents) {
         const key = unitKey(document);
@@ -87,6 +95,15 @@ export class Roots {
           this.server.execute('planls.chooseUnit', document, id).catch((error: unknown) => this.server.log.warn(messageOf(error)));
         }
       }
+    }
+  }
+
+  /** A revision that is gone by now leaves the default in place. */
+  private restoreBase(root: Root): void {
+    const revision = this.context.workspaceState.get<string>(baseKey(root));
+    if (root.repository && revision && !this.restored.has(baseKey(root))) {
+      this.restored.add(baseKey(root));
+      this.server.execute('planls.chooseBase', root.uri, revision).catch((error: unknown) => this.server.log.warn(messageOf(error)));
     }
   }
 
@@ -106,6 +123,10 @@ export class Roots {
 
 function environmentKey(root: Root): string {
   return `environment ${root.uri}`;
+}
+
+function baseKey(root: Root): string {
+  return `base ${root.repository}`;
 }
 
 function unitKey(document: string): string {

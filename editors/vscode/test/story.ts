@@ -95,6 +95,30 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await expect('their look', () => w.hintLook('"suffix"'), ['rgb(153, 153, 153) italic']);
   },
 
+  'typing a new block raises no alarm, and its error is listed once': async (w) => {
+    await w.command('File: Revert File');
+    await expect('the status', w.status, 'prod no changes');
+    const icons = await w.statusItem.evaluateHandle((item) => {
+      const seen: string[] = [];
+      const note = () => seen.push(...[...item.querySelectorAll('.codicon')].map((icon) => icon.className));
+      new MutationObserver(note).observe(item, { subtree: true, childList: true, attributes: true });
+      return seen;
+    });
+    const errors = () => texts(w.page.locator('.markers-panel .monaco-list-row', { has: w.page.locator('.codicon-error') }));
+    await w.command('View: Focus Problems (Errors, Warnings, Infos)');
+    await w.goTo(1, 1);
+    await w.page.keyboard.press('Control+End');
+    await w.page.keyboard.insertText('resource "terraform_data" "new" {\ncount = 2\ninput = terraform_data.cache.i');
+    await expect('the errors of half a block', errors, /./);
+    await w.page.keyboard.insertText('\n}\n');
+    await expect('the errors', errors, /^Unsupported attribute[^\n]*$/);
+    await expect('the status', w.status, /errors/);
+    const seen = (await icons.jsonValue()).join();
+    assert.match(seen, /codicon-checklist/);
+    assert.doesNotMatch(seen, /codicon-error/);
+    await w.command('View: Toggle Panel Visibility');
+  },
+
   'a rename destroys': async (w) => {
     await w.command('File: Revert File');
     await expect('the hints', w.hints, []);
@@ -239,6 +263,13 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'HEAD' }).click();
     await expect('the status', w.status, 'branch pending ~1 ±1 -1');
     await expect('the rows', w.rows, /^Pending on HEAD ~1 ±1 -1\nDestroy 1\nterraform_data.user\[1\] "bob" · out of range for count\nReplace 1\n/);
+  },
+
+  'a restart keeps the base': async (w) => {
+    await w.command('planls: Restart the Server');
+    await w.typeOver(8, 13, 5, 'large'); // so that the old server's status cannot pass for the new one's
+    await expect('the status after a restart', w.status, 'branch ~1 · pending ±1 -1');
+    await w.command('File: Revert File');
   },
 
   'the walk-through opens the example': async (w) => {
