@@ -96,7 +96,7 @@ func (d *decoder) provisioning(content *hcl.BodyContent, r reach) (exprs []*Expr
 		inherited := slices.DeleteFunc(slices.Clone(shared), func(a ProvisionerArgument) bool {
 			return slices.ContainsFunc(own, func(other ProvisionerArgument) bool { return other.Name == a.Name })
 		})
-		p.Arguments = append(inherited, own...)
+		p.Arguments = slices.Concat(inherited, own)
 		all = append(all, p)
 	}
 	return exprs, all

@@ -28,7 +28,8 @@ var compressorGap = plan.Gap{
 }
 
 var runnerGap = plan.Gap{
-	Subject: "path.module", Reason: "is a path on Terraform's runner, which may still be the stored one", Remedy: "Run a real plan to be sure.",
+	Subject: "path.module", Reason: "is a path on Terraform's runner, which may still be the stored one",
+	Remedy: "Run a real plan to be sure.",
 }
 
 // noSchema describes an object of which nothing can be shown.

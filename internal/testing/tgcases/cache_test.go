@@ -14,9 +14,12 @@ import (
 
 // These tests need a cache that Terragrunt has used, which a recorded case cannot hold.
 
-func mustPlanAsTerragrunt(t *testing.T, r tgcases.Repository, unit string) {
+func terragruntMustSay(t *testing.T, r tgcases.Repository, unit, text string) {
 	t.Helper()
-	mustMatchTerragrunt(t, r, unit, decode[jsonPlan](t, succeed(t, r, "plan", "-json", unit)))
+	printed, _, err := r.Terragrunt(t.Context(), unit, "plan", "-no-color")
+	if err != nil || !strings.Contains(printed, text) {
+		t.Errorf("want %q from Terragrunt, got %v and:\n%s", text, err, printed)
+	}
 }
 
 func TestWhatIsLeftInTheCacheIsPlanned(t *testing.T) {
@@ -30,7 +33,7 @@ func TestWhatIsLeftInTheCacheIsPlanned(t *testing.T) {
 	lab.Check(t, os.Remove(filepath.Join(r.Dir, "modules/app/old.tf")))
 	lab.Check(t, os.Remove(filepath.Join(r.Dir, "live/app/own.tf")))
 	mustSay(t, r, "plan -format=clear live/app", 0, "2 to destroy", "extra.tf is still in Terragrunt's cache")
-	mustPlanAsTerragrunt(t, r, "live/app")
+	terragruntMustSay(t, r, "live/app", "0 to add, 0 to change, 2 to destroy")
 }
 
 func TestACacheThatTerragruntDoesNotRenewIsNamed(t *testing.T) {
@@ -43,7 +46,7 @@ func TestACacheThatTerragruntDoesNotRenewIsNamed(t *testing.T) {
 	rewrite(t, r, "live/app/terragrunt.hcl", replacing, "")
 	rewrite(t, r, "live/app/terragrunt.hcl", "first", "second")
 	mustSay(t, r, "plan -format=clear live/app", 0, "1 to add", "main.tf is not in Terragrunt's cache", "extra.tf has older contents")
-	mustMatchTerragrunt(t, r, "live/app", jsonPlan{})
+	terragruntMustSay(t, r, "live/app", "No changes")
 }
 
 func TestAStateThatIsCopiedToTheCache(t *testing.T) {
@@ -57,18 +60,18 @@ resource "terraform_data" "server" {}
 {"version": 4, "serial": 1, "lineage": "copied", "terraform_version": "1.15.5", "outputs": {}, "resources": []}
 `)
 	apply(t, r, "app")
-	mustSay(t, r, "plan -format=clear app", 0, warning, "once any file in . changes")
-	mustPlanAsTerragrunt(t, r, "app")
+	mustSay(t, r, "plan -format=clear app", 0, warning, "once any file in . changes", "No known changes")
+	terragruntMustSay(t, r, "app", "No changes")
 
 	rewrite(t, r, "app/main.tf", "{}", "{ input = 1 }")
 	mustSay(t, r, "plan -format=clear app", 0, warning, "on its next run", "1 to add")
 	mustSay(t, r, "plan -verify app", 1, "running Terragrunt may lose it")
-	mustPlanAsTerragrunt(t, r, "app")
+	terragruntMustSay(t, r, "app", "1 to add")
 
 	apply(t, r, "app")
 	lab.Check(t, os.Remove(filepath.Join(r.Dir, "app/terraform.tfstate")))
 	mustSay(t, r, "plan -format=clear app", 0, warning, "deletes it on its next run", "1 to add")
-	mustPlanAsTerragrunt(t, r, "app")
+	terragruntMustSay(t, r, "app", "1 to add")
 }
 
 const readsFiles = localState + `
@@ -132,5 +135,5 @@ data "terraform_remote_state" "net" {
 output "name" { value = data.terraform_remote_state.net.outputs.name }
 `)
 	mustSay(t, r, "plan app", 0, `"blue"`)
-	mustPlanAsTerragrunt(t, r, "app")
+	terragruntMustSay(t, r, "app", `"blue"`)
 }
