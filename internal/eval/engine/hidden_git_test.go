@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"planls/internal/model/addr"
 	"planls/internal/model/planjson"
 	"planls/internal/testing/lab"
 )
@@ -24,21 +25,14 @@ func TestAHiddenVariableHidesNoChangeInGit(t *testing.T) {
 	t.Cleanup(func() { t.Logf("%+v", total.counts) })
 	cache := t.TempDir()
 	eachRecording(t, *seeds/3, func(t *testing.T, r *recording) {
-		names := r.hideable()
-		if r.actions == nil || len(names) == 0 {
-			total.count("refused by the CLI, or nothing to hide")
+		name := r.variableToHide(&total)
+		if name == "" {
 			return
 		}
-		total.count("cases")
-		name := names[rand.New(rand.NewPCG(r.seed, 1)).IntN(len(names))]
 		base, _ := withoutVariable(r.before, name)
 		edited, _ := withoutVariable(r.after, name)
 
-		all := maps.Clone(r.before) // so that the providers of both sides are installed
-		maps.Copy(all, edited)
-		c := checkout{t, lab.Folder(t, r.dialect, all), lab.Env(t, "XDG_CACHE_HOME="+cache), all}
-		lab.Check(t, lab.WriteFiles(c.dir, map[string]string{"terraform.tfstate": r.stateText, ".gitignore": ".terraform*\n*.tfstate\n"}))
-		c.write(r.before)
+		c := r.checkOut(t, cache)
 		pending := c.flagged(nil)
 		c.write(base)
 		lab.Commit(t, c.dir)
@@ -55,6 +49,73 @@ func TestAHiddenVariableHidesNoChangeInGit(t *testing.T) {
 			t.Errorf("without %s, a commit changes what is flagged:\n%s", name, d)
 		}
 	})
+}
+
+// TestAHiddenVariableHidesNoChangeWithNoState takes both a variable and the state away. Each real change that
+// planls finds with no state must still be flagged.
+func TestAHiddenVariableHidesNoChangeWithNoState(t *testing.T) {
+	var total hidingTally
+	t.Cleanup(func() { t.Logf("%+v", total.counts) })
+	cache := t.TempDir()
+	eachRecording(t, *seeds/6, func(t *testing.T, r *recording) {
+		name := r.variableToHide(&total)
+		if name == "" {
+			return
+		}
+		c := r.checkOut(t, cache)
+		planWithNoState := func(h hiding) map[string]warning {
+			c.write(h.base)
+			lab.Commit(t, c.dir)
+			c.write(h.files)
+			return c.flagged(append([]string{"-assume-applied"}, r.args...))
+		}
+		whole := hiding{base: r.before, files: r.after}
+		found, got := planWithNoState(whole), planWithNoState(whole.without(name))
+		for address, change := range r.changed() {
+			if said, isFound := found[address]; isFound {
+				change.destroys = change.destroys && said.Destroys
+				if own, hasOwn := got[address]; !hasOwn || change.destroys && !own.Destroys && !own.MayReplace {
+					address = standInFor(address, got)
+				}
+				change.mustBeIn(t, got, address, name)
+				total.count("changes")
+			}
+		}
+	})
+}
+
+// standInFor returns the flagged instance that may stand for another one whose key is missing, or else that one.
+func standInFor(address string, got map[string]warning) string {
+	instance, _ := addr.ParseInstance(address)
+	for _, flagged := range slices.Sorted(maps.Keys(got)) {
+		other, _ := addr.ParseInstance(flagged)
+		standsIn := strings.Contains(flagged, "(stand-in") || strings.Contains(flagged, "[0]")
+		if standsIn && other.Block() == instance.Block() && (got[flagged].Destroys || !got[address].Destroys) {
+			address = flagged
+		}
+	}
+	return address
+}
+
+// variableToHide picks one by the case's seed. It returns nothing if the case is of no use.
+func (r *recording) variableToHide(total *hidingTally) string {
+	names := r.hideable()
+	if r.actions == nil || len(names) == 0 {
+		total.count("refused by the CLI, or nothing to hide")
+		return ""
+	}
+	total.count("cases")
+	return names[rand.New(rand.NewPCG(r.seed, 1)).IntN(len(names))]
+}
+
+// checkOut returns the case as it was applied, with its state.
+func (r *recording) checkOut(t *testing.T, cache string) *checkout {
+	all := maps.Clone(r.before) // so that the providers of both sides are installed
+	maps.Copy(all, r.after)
+	c := &checkout{t, lab.Folder(t, r.dialect, all), lab.Env(t, "XDG_CACHE_HOME="+cache), all}
+	lab.Check(t, lab.WriteFiles(c.dir, map[string]string{"terraform.tfstate": r.stateText, ".gitignore": ".terraform*\n*.tfstate\n"}))
+	c.write(r.before)
+	return c
 }
 
 // A checkout is a root at the top of a repository.

@@ -284,6 +284,16 @@ type realChange struct {
 	destroys bool
 }
 
+func (c realChange) mustBeIn(t *testing.T, got map[string]warning, address, hidden string) {
+	switch said, isFlagged := got[address]; {
+	case got[c.block] == otherInstances:
+	case !isFlagged:
+		t.Errorf("without %s, the change of %s is missed", hidden, address)
+	case c.destroys && !said.Destroys && !said.MayReplace:
+		t.Errorf("without %s, the destroy of %s is missed", hidden, address)
+	}
+}
+
 func (r *recording) changed() map[string]realChange {
 	found := map[string]realChange{}
 	for address, change := range r.actions {
@@ -345,13 +355,7 @@ func (r *recording) judge(t *testing.T, what string, got map[string]warning, tot
 	want, blocks := r.changed(), map[string]bool{}
 	for address, change := range want {
 		blocks[change.block] = true
-		switch said, isFlagged := got[address]; {
-		case got[change.block] == otherInstances:
-		case !isFlagged:
-			t.Errorf("without %s, the change of %s is missed", what, address)
-		case change.destroys && !said.Destroys && !said.MayReplace:
-			t.Errorf("without %s, the destroy of %s is missed", what, address)
-		}
+		change.mustBeIn(t, got, address, what)
 		total.count("changes")
 	}
 	for address, said := range got {

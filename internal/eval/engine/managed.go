@@ -97,8 +97,9 @@ func (s *resourceEval) propose(c *plan.Change, prior *storedObject) error {
 	default:
 		c.ReplacePaths = s.changedPaths(answer.RequiresReplace, from.Value, answer.Planned)
 		if s.forced == plan.NoReason && len(c.ReplacePaths) == 0 {
-			c.ReplacePaths = s.pathsThatMayReplace(from)
+			c.ReplacePaths = s.pathsThatMayReplace(from, answer.LegacySDK)
 			s.replacesSample = len(c.ReplacePaths) > 0
+			c.Maybe = c.Maybe || s.replacesSample
 		}
 		c.Action = plan.Update
 		if s.forced != plan.NoReason || len(c.ReplacePaths) > 0 {

@@ -138,7 +138,7 @@ func (s *resourceEval) makeUp() *result {
 	if c == nil {
 		c = s.newChange()
 	}
-	made.recurs = s.digest.unknown || c.Action == plan.Read
+	made.recurs = s.digest.unknown || c.Action == plan.Read || slices.ContainsFunc(s.decl.Functions, isUnpredictable)
 	c.Action, c.Leaves = plan.NoOp, s.objectOf(c, made) // so that no data source waits for it
 	s.cell.change = c
 	return made.result
@@ -304,6 +304,10 @@ func (s *resourceEval) writtenArgument(name string) cty.Value {
 		if !symbolic.IsUnsettled(written) {
 			return symbolic.Changing
 		}
+		return written
+	}
+	// The mark of a gap covers all of a set or a string, and so hides a timestamp() beside what is missing.
+	if slices.ContainsFunc(s.decl.Functions, isUnpredictable) && symbolic.MayBeNew(written) {
 		return written
 	}
 	return s.settled(written, s.decl.SumOf(name), refs)

@@ -44,7 +44,7 @@ func (s *resourceEval) inputsOfBody(config *standin.Value) sum.Sum {
 
 // isAsMadeUp reports whether nothing differs from what the object was made from, so that no provider need be asked.
 func (s *resourceEval) isAsMadeUp(made *madeUp, config *standin.Value) bool {
-	sameProvider := made.provider == s.provider.Configured && !s.provider.edited && !s.provider.unknown
+	sameProvider := made.provider == s.provider.Configured && !s.provider.edited && !s.provider.unknown && !s.hasOtherProvider()
 	return sameProvider && made.inputs == s.inputsOfBody(config) && !s.digest.unknown && s.forced == plan.NoReason && !s.maybe &&
 		s.prior.Addr.Resource.Type == s.addr.Resource.Type && !s.readsEditedFile()
 }
@@ -83,7 +83,8 @@ func (s *resourceEval) planAgainst(made *madeUp, config *standin.Value) *result 
 		config, difference = standin.Compare(config, made.config, prior)
 	}
 	gaps, fileEdited, keysInDoubt := s.configGaps(), s.readsEditedFile(), s.maybe
-	s.maybe = s.maybe || len(difference.Doubts) > 0
+	s.doubted, s.unordered = difference.Doubts, difference.Unordered
+	s.maybe = s.maybe || len(s.doubted) > 0
 	s.config, s.marked = config.Sent(), marks.At(marks.Sensitive, marks.Paths(s.marked, marks.Sensitive))
 	asked := &madeUpProvider{Configured: s.provider.Configured, instance: s, made: made, config: config, difference: difference}
 	if asked.Configured != nil {
@@ -97,7 +98,7 @@ func (s *resourceEval) planAgainst(made *madeUp, config *standin.Value) *result 
 		return r
 	}
 	if len(difference.Doubts) > 0 {
-		c.Maybe = keysInDoubt || c.MayReplace || !isSure(c, difference)
+		c.Maybe = keysInDoubt || c.MayReplace || s.replacesSample || !isSure(c, difference)
 	}
 	// With no answer, only the attributes have been compared, which overlooks one that is now null.
 	if c.Action == plan.NoOp && (fileEdited || !asked.answered && s.isEditedSince(made)) {

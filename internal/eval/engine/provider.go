@@ -35,8 +35,8 @@ type configured struct {
 	unknown bool
 	// edited says that, besides having gaps, the configuration may differ from the baseline's.
 	edited bool
-	// editedMissing lists the arguments that may differ from it and that are missing, in whole or in part.
-	editedMissing []string
+	// missing lists the arguments that are, in whole or in part, and editedMissing those of them that are edited.
+	missing, editedMissing []string
 	serial        int
 	scope         providerScope
 	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
@@ -48,7 +48,8 @@ type configured struct {
 }
 
 func (c *configured) sum() sum.Sum {
-	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.edited).Bool(c.undecided).Add(sum.Of(c.editedMissing...))
+	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.edited).Bool(c.undecided)
+	in = in.Add(sum.Of(c.missing...)).Add(sum.Of(c.editedMissing...))
 	return appendGaps(c.scope.appendTo(in), c.gaps).Sum()
 }
 
@@ -195,8 +196,12 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 			d, _ := digestOf(part)
 			c.gaps = joinGaps(c.gaps, d.gaps...)
 			c.unknown = c.unknown || d.unknown
+			if len(d.gaps) > 0 && !part.IsWhollyKnown() {
+				c.missing = append(c.missing, name)
+			}
 		}
 	}
+	slices.Sort(c.missing)
 	v.compareProvider(c, decl, block, value)
 	answer, verdict, err := p.Configure(v.ctx, plain)
 	if err != nil {

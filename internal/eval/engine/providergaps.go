@@ -53,7 +53,11 @@ var inheritances = map[string]inheritance{
 // doubtInherited shows what an edit of a missing setting may change. The provider cannot: it is given the place
 // that the state has, and may take an unknown map for an empty one.
 func (s *resourceEval) doubtInherited(c *plan.Change) {
-	for _, setting := range s.provider.editedMissing {
+	edited := s.provider.editedMissing
+	if s.hasOtherProvider() {
+		edited = s.provider.missing
+	}
+	for _, setting := range edited {
 		follows := inheritances[setting]
 		if attr := c.Schema.Attributes[follows.attribute]; attr == nil || !attr.Computed || !s.config.GetAttr(follows.attribute).IsNull() {
 			continue
@@ -106,7 +110,7 @@ func (s *resourceEval) mayDifferUnseen() bool {
 // hasOtherProvider reports whether the object was last applied through another provider block.
 func (s *resourceEval) hasOtherProvider() bool {
 	_, known := s.ownProvider()
-	return known && s.prior != nil && s.prior.Assumed == nil && !s.isOwnProvider(s.prior.Provider)
+	return known && s.prior != nil && !s.isOwnProvider(s.prior.Provider)
 }
 
 // forgetMergedMaps makes unknown each map that the provider computes and changes. It may have merged that from

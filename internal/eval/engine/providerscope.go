@@ -87,7 +87,7 @@ func (v *eval) compareProvider(c *configured, decl *config.Provider, block *sche
 			continue
 		}
 		c.edited = len(c.gaps) > 0
-		if d, _ := digestOf(arguments[name]); len(d.gaps) > 0 && !arguments[name].IsWhollyKnown() {
+		if slices.Contains(c.missing, name) {
 			c.editedMissing = append(c.editedMissing, name)
 		}
 		if !slices.Contains(irrelevantToReads, name) {

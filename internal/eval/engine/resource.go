@@ -254,6 +254,8 @@ type resourceEval struct {
 	compared *blockVersions
 	// doubted lists the missing parts that may differ from state, and contradicted those of them that certainly do.
 	doubted, contradicted []cty.Path
+	// unordered is as in standin.Difference.
+	unordered []cty.Path
 	// inPlace is what the provider planned from the prior object, before any replacement.
 	inPlace cty.Value
 	// replacesSample says that a replacement rests only on pathsThatMayReplace.

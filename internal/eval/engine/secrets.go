@@ -97,6 +97,7 @@ func (r *run) dropPublic() {
 	if r.Component != nil {
 		note(r.Component.public())
 	}
+	note(r.ownKeys())
 	for _, n := range reach(map[*node]bool{}, upstream, r.node.deps...) {
 		for _, c := range n.components {
 			note(c.result.Public())
@@ -112,6 +113,21 @@ func (r *run) dropPublic() {
 	}
 	r.public = slices.Collect(maps.Keys(isPublic))
 	r.secrets = slices.DeleteFunc(r.secrets, func(text string) bool { return isPublic[text] })
+}
+
+// ownKeys lists the keys in the addresses of a resource's instances. The CLI prints them, and each.key comes before any argument.
+func (r *run) ownKeys() (names []string) {
+	for module, x := range r.expansions {
+		for _, step := range module.Steps() {
+			names = append(names, step.Key.Name)
+		}
+		if x.expansion != nil {
+			for _, key := range x.expansion.keys {
+				names = append(names, key.Name)
+			}
+		}
+	}
+	return names
 }
 
 func storedSecrets(stored *state.State) map[string]bool {

@@ -126,6 +126,23 @@ func TestWhatIsPrintedUpstreamOfASecretIsNone(t *testing.T) {
 	}
 }
 
+func TestAKeyThatIsPassedToASensitiveArgumentIsNoSecret(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, `
+		locals { password = sensitive("marked-first") }
+		resource "framework_thing" "user" {
+			for_each = toset(["plain-key", nonsensitive(local.password)])
+			name     = "user"
+			secret   = each.key
+		}`, nil)
+	for _, when := range []string{"before the apply", "after it"} {
+		if secrets := e.plan().Secrets; secrets.Has("plain-key") || !secrets.Has("marked-first") {
+			t.Errorf("%s, only the key that was marked is to be a secret", when)
+		}
+		lab.Run(t, e.dialect, e.dir, "apply", "-auto-approve")
+	}
+}
+
 func TestAnInputThatReachesOnlySecretsIsHiddenInTheSource(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, `

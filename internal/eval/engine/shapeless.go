@@ -8,25 +8,32 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/config"
+	"planls/internal/model/values"
 	"planls/internal/provider"
 	"planls/internal/schema"
 )
 
 // A provider does not look into nested blocks whose number is unknown, so it overlooks an argument there that
 // forces a replacement. Where the number is only missing, planls asks again with one block that stands for all.
+// It does so too for a set whose order is not known, since the plugin framework compares its elements by position.
 
 // pathsThatMayReplace returns the missing parts of the body within which something may force a replacement.
-func (s *resourceEval) pathsThatMayReplace(from provider.Object) []cty.Path {
-	if len(s.doubted) == 0 {
+func (s *resourceEval) pathsThatMayReplace(from provider.Object, isLegacy bool) []cty.Path {
+	if len(s.doubted)+len(s.unordered) == 0 {
 		return nil
 	}
 	var shapeless []cty.Path
 	sampled, _ := cty.Transform(s.config, func(path cty.Path, v cty.Value) (cty.Value, error) {
-		within := slices.IndexFunc(s.doubted, path.HasPrefix)
-		if v.IsKnown() || within < 0 || !holdsObjects(v.Type()) {
+		switch within := slices.IndexFunc(s.doubted, path.HasPrefix); {
+		case !values.HoldsObjects(v.Type()):
+			return v, nil
+		case !isLegacy && slices.ContainsFunc(s.unordered, path.Equals):
+			shapeless = append(shapeless, path.Copy())
+		case !v.IsKnown() && within >= 0:
+			shapeless = append(shapeless, s.doubted[within])
+		default:
 			return v, nil
 		}
-		shapeless = append(shapeless, s.doubted[within])
 		step, _ := path[0].(cty.GetAttrStep)
 		return s.sample(path, v.Type(), writtenWithin(s.decl.Body, step.Name)), nil
 	})
@@ -42,14 +49,10 @@ func (s *resourceEval) pathsThatMayReplace(from provider.Object) []cty.Path {
 	return slices.CompactFunc(shapeless, cty.Path.Equals)
 }
 
-func holdsObjects(ty cty.Type) bool {
-	return ty.IsObjectType() || ty.IsCollectionType() && ty.ElementType().IsObjectType()
-}
-
 // sample returns a value of some type with one element in each collection of objects. All that may be set in it is unknown.
 func (s *resourceEval) sample(at cty.Path, ty cty.Type, isWritten func(name string) bool) cty.Value {
 	switch {
-	case !holdsObjects(ty):
+	case !values.HoldsObjects(ty):
 		return cty.UnknownVal(ty)
 	case ty.IsListType():
 		return cty.ListVal([]cty.Value{s.sample(at.IndexInt(0), ty.ElementType(), isWritten)})

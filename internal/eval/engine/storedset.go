@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"planls/internal/model/values"
 )
 
 // The legacy SDK stores some sets of blocks otherwise than they are configured, and then plans a change after every
@@ -57,7 +59,7 @@ func (s *resourceEval) fillBesideDynamic(stored cty.Value, paths []cty.Path) {
 		}
 		step, _ := path[0].(cty.GetAttrStep)
 		whole, old := s.config.GetAttr(step.Name), stored.GetAttr(step.Name)
-		if whole.IsKnown() || !whole.Type().IsSetType() || !holdsObjects(whole.Type()) || isBlank(old) {
+		if whole.IsKnown() || !whole.Type().IsSetType() || !values.HoldsObjects(whole.Type()) || isBlank(old) {
 			continue
 		}
 		known := countable().GetAttr(step.Name)

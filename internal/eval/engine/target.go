@@ -70,9 +70,9 @@ func (n *node) isNamedBy(t addr.Target) bool {
 }
 
 // selects reports whether an instance of a resource or an orphan is to be planned. A resource that
-// is kept only because another depends on it is planned whole.
+// is kept only because another depends on it is planned whole. A key that stands in may be any that is targeted.
 func (e *env) selects(n *node, i addr.Instance) bool {
-	return !n.targeted || e.isTargeted(i)
+	return !n.targeted || e.isTargeted(i) || e.isStandIn(i.Key)
 }
 
 // withUntargeted adds to an expansion the objects that it no longer has and -target spares, since

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/symbolic"
+	"planls/internal/model/values"
 )
 
 // A Difference says how a configuration differs from the one that an object was made up from.
@@ -15,6 +16,10 @@ type Difference struct {
 	Sure bool
 	// Doubts are the parts that differ only if two values do, of which at least one is not known.
 	Doubts []cty.Path
+	// Unordered are the sets that differ, and whose elements may be in another order than their stand-ins give them.
+	Unordered []cty.Path
+	// hasUncountedBlocks says that one of the doubts is nested blocks whose number is not known.
+	hasUncountedBlocks bool
 }
 
 // InDoubt reports whether a path leads to, into or around one of the doubts.
@@ -40,15 +45,13 @@ func (d *Difference) compare(now, was, held *Value, at cty.Path) *Value {
 	case was != nil && Same(now, was):
 		return now
 	case was == nil || now.kind == pending:
-		d.Sure = true
-		return now
+		return d.add(now, at, false)
 	case held != nil && held.kind == computed && !now.open.IsNull(): // it may be set to just what the provider chose
 		return d.doubt(now, held, at)
 	case (now.isStandIn() || was.isStandIn()) && !differSurely(now, was):
 		return d.doubt(now, was, at)
 	case !hasElements(now.open) || !hasElements(was.open):
-		d.Sure = true
-		return now
+		return d.add(now, at, false)
 	case now.open.Type().IsSetType():
 		return d.compareSets(now, was, at)
 	}
@@ -75,26 +78,57 @@ func (d *Difference) compareSets(now, was *Value, at cty.Path) *Value {
 			added = append(added, i)
 		}
 	}
+	if len(parts) > 1 && was.kind == container {
+		d.Unordered = append(d.Unordered, at)
+	}
+	compared := &Value{keys: keys, parts: slices.Clone(parts)}
 	if len(added) != len(gone) {
 		d.Sure = true
-		return now
+		for _, i := range added {
+			compared.parts[i] = d.add(parts[i], at, true)
+		}
+		return compared.seal(now.open)
 	}
 	var within Difference
-	compared := &Value{keys: keys, parts: slices.Clone(parts)}
 	for j, i := range added {
 		compared.parts[i] = within.compare(parts[i], gone[j], nil, nil)
 	}
-	if within.Sure {
-		d.Sure = true
-	} else if len(within.Doubts) > 0 {
+	d.Sure = d.Sure || within.Sure
+	if len(within.Doubts) > 0 && (!within.Sure || within.hasUncountedBlocks) {
+		d.hasUncountedBlocks = d.hasUncountedBlocks || within.hasUncountedBlocks
 		d.Doubts = append(d.Doubts, at)
 	}
 	return compared.seal(now.open)
 }
 
+// add notes a part that is new. Nested blocks in it whose number is not known are a doubt, since their stand-in
+// is empty and would hide what they hold. A doubt within a set is about the whole set.
+func (d *Difference) add(now *Value, at cty.Path, inSet bool) *Value {
+	d.Sure = true
+	ty := now.open.Type()
+	if now.isStandIn() && values.HoldsObjects(ty) {
+		return d.doubt(now, now, at)
+	} else if now.kind != container {
+		return now
+	}
+	added := &Value{keys: now.keys}
+	for i, key := range now.keys {
+		switch {
+		case inSet || ty.IsSetType():
+			added.parts = append(added.parts, d.add(now.parts[i], at, true))
+		case ty.IsObjectType():
+			added.parts = append(added.parts, d.add(now.parts[i], at.GetAttr(key.AsString()), false))
+		default:
+			added.parts = append(added.parts, d.add(now.parts[i], at.Index(key), false))
+		}
+	}
+	return added.seal(now.open)
+}
+
 // doubt notes a part that may differ, and withholds it unless what is sent and what is shown both tell so.
 func (d *Difference) doubt(now, was *Value, at cty.Path) *Value {
 	d.Doubts = append(d.Doubts, at)
+	d.hasUncountedBlocks = d.hasUncountedBlocks || values.HoldsObjects(now.open.Type())
 	if now.isTelling() && !now.Shown(false).RawEquals(was.Shown(false)) && (!isBlank(now.sent) || !isBlank(was.sent)) {
 		return now
 	}

@@ -30,3 +30,8 @@ func parts(v cty.Value) iter.Seq[cty.Value] {
 		}
 	}
 }
+
+// HoldsObjects reports whether a type is an object or a collection of them, as that of nested blocks is.
+func HoldsObjects(ty cty.Type) bool {
+	return ty.IsObjectType() || ty.IsCollectionType() && ty.ElementType().IsObjectType()
+}
