@@ -217,7 +217,7 @@ func (p *Plan) Split() (own, pending *Plan) {
 func (r *Resource) split() (own, pending *Resource) {
 	own, pending = new(*r), &Resource{Block: r.Block, Stale: r.Stale}
 	own.Changes = nil
-	own.Counts = Counts{Deferred: r.Counts.Deferred, Incomplete: r.Counts.Incomplete, StoredData: r.Counts.StoredData}
+	own.Counts = r.Counts.ApartFrom(r.Changes)
 	for _, c := range r.Changes {
 		side := own
 		if c.Pending {

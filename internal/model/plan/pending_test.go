@@ -61,6 +61,16 @@ func TestOwnAndPendingChangesAddUpToThePlan(t *testing.T) {
 	}
 }
 
+func TestABlockThatIsSplitKeepsItsUndecidedObjects(t *testing.T) {
+	same := change("a", plan.Create, object(unknown, "small", unknown))
+	work := planOf(same)
+	work.Resources[0].Counts.Assumed = 2
+	own, pending := work.WithPending(planOf(same)).Split()
+	if got := own.Resources[0].Counts; got != (plan.Counts{Assumed: 2}) || pending.Resources[0].Counts != (plan.Counts{Create: 1}) {
+		t.Errorf("the own part counts %+v, and the pending one %+v", got, pending.Resources[0].Counts)
+	}
+}
+
 func TestAnAlterationShowsOnlyWhatTheWorkDoes(t *testing.T) {
 	base := planOf(change("a", plan.Create, object(unknown, "the-old-secret", unknown)))
 	base.Secrets = secret.NewSet([]string{"the-old-secret"})
