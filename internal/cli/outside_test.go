@@ -15,7 +15,10 @@ func TestUnitsInAFolderGetThePlannedOutputsOfThoseOutside(t *testing.T) {
 	s.wantUnits("plan -all apart", 0, "apart no-op")
 
 	s.replace("net/main.tf", `"v2"`, "var.nope")
-	s.want("plan -all app", 0, "No changes", "Outputs are read from net, which has errors")
+	s.want("plan -all -format=clear -fail-on=replace app", 1, "has errors", "net/main.tf")
+	s.replace("net/main.tf", "var.nope", `"v2"`)
+	s.replace("net/terraform.tfstate", "{", "")
+	s.want("plan -all -format=clear -fail-on=replace web", 1, "not planned", "terraform.tfstate")
 }
 
 func TestAStateThatOnlyAPlanCanNameIsFollowedOutsideTheFolder(t *testing.T) {

@@ -256,6 +256,8 @@ func (g *groupBuilder) finish(first *shownSnapshot) Group {
 		group.Incomplete = "still looking for other units"
 	case x != nil && x.Cut != "":
 		group.Incomplete = CutNotice(x)
+	case x != nil && len(x.Unreadable) > 0:
+		group.Incomplete = x.Label(unit.ID{Dir: x.Unreadable[0]}).ID + " cannot be searched for units"
 	}
 	awaiting := map[*Member]bool{}
 	for i, m := range g.members {

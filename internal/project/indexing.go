@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -115,9 +116,16 @@ func (p *Project) buildIndex() {
 			continue
 		}
 		if built, err := x.builder.Build(p.life, workspaces); err == nil {
+			built.Unreadable = slices.DeleteFunc(built.Unreadable, p.isIgnored)
 			p.adoptIndex(built)
 		}
 	}
+}
+
+// isIgnored reports whether git leaves a folder out, as it does a container's data that belongs to another user.
+func (p *Project) isIgnored(dir string) bool {
+	c := p.checkoutOf(filepath.Dir(dir))
+	return c != nil && c.repository.Ignores(dir)
 }
 
 func (p *Project) indexDiskOptions(top string) (opts vfs.Options) {

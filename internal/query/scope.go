@@ -69,6 +69,14 @@ func (s Scope) problems(x *index.Index, delta *project.Delta) (problems []source
 	if x.Cut != "" {
 		problems = append(problems, source.Problem{Summary: "There may be more units", Detail: "The " + project.CutNotice(x) + "."})
 	}
+	for _, dir := range x.Unreadable {
+		if source.Within(dir, s.Dir) {
+			problems = append(problems, source.Problem{
+				Summary: "There may be more units",
+				Detail:  "The folder " + x.Label(unit.ID{Dir: dir}).ID + " cannot be read. Change its permissions, or have git ignore it.",
+			})
+		}
+	}
 	if delta == nil {
 		return problems
 	}

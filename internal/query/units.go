@@ -92,30 +92,42 @@ func PlanUnits(ctx context.Context, p *project.Project, scope Scope, progress fu
 	}
 	problems := slices.Concat(scope.problems(x, delta), headAsBase(x, delta), scope.unreadFiles(x), scope.unreadEdits(x, delta))
 	if !scope.Affected {
-		var upstream []source.Problem
-		group.Parts, upstream = withoutUpstream(p.Index(), group, chosen)
-		problems = append(problems, upstream...)
+		// An upstream that cannot say what its outputs will be is shown, so that no gate passes without them.
+		x = p.Index()
+		group.Parts = slices.DeleteFunc(group.Parts, func(part project.Part) bool {
+			return isOnlyUpstream(x, part, chosen) && faultOf(part.Unit) == ""
+		})
 	}
 	return Units{scope.top(), group.Units(), problems}, nil
 }
 
-// withoutUpstream returns the parts of a group that are wanted. The others were planned only for their outputs, and
-// it warns of each that cannot say what those will be.
-func withoutUpstream(x *index.Index, group project.Group, wanted func(*index.Unit) bool) (shown []project.Part, problems []source.Problem) {
-	warn := func(u *plan.Unit, fault string) {
-		problems = append(problems, source.Problem{
-			Severity: source.Warning, Summary: "Outputs are read from " + u.ID + ", which " + fault,
-			Detail: "Applying it may bring changes that are not shown. Plan it to see why.",
-		})
+// isOnlyUpstream reports whether a unit was planned only for its outputs.
+func isOnlyUpstream(x *index.Index, part project.Part, wanted func(*index.Unit) bool) bool {
+	entry := x.Unit(part.Member.ID())
+	return entry != nil && !wanted(entry)
+}
+
+// faultOf says why it is not known what a unit's outputs will be, or is empty.
+func faultOf(u *plan.Unit) string {
+	switch {
+	case u.Plan == nil || u.NotPlanned != "":
+		return "is not planned"
+	case source.HasErrors(u.Problems):
+		return "has errors"
 	}
+	return ""
+}
+
+// withoutUpstream returns the parts of a group that are wanted, and warns of each other that has a fault.
+func withoutUpstream(x *index.Index, group project.Group, wanted func(*index.Unit) bool) (shown []project.Part, problems []source.Problem) {
 	for _, part := range group.Parts {
-		switch entry := x.Unit(part.Member.ID()); {
-		case entry == nil || wanted(entry):
+		if !isOnlyUpstream(x, part, wanted) {
 			shown = append(shown, part)
-		case part.Unit.Plan == nil || part.Unit.NotPlanned != "":
-			warn(part.Unit, "is not planned")
-		case source.HasErrors(part.Unit.Problems):
-			warn(part.Unit, "has errors")
+		} else if fault := faultOf(part.Unit); fault != "" {
+			problems = append(problems, source.Problem{
+				Severity: source.Warning, Summary: "Outputs are read from " + part.Unit.ID + ", which " + fault,
+				Detail: "Applying it may bring changes that are not shown. Plan it to see why.",
+			})
 		}
 	}
 	return shown, problems

@@ -128,9 +128,14 @@ func (b *Builder) walk(ctx context.Context, x *Index) map[string]*folder {
 			if f.kind != nil {
 				folders[f.real], used = f, append(used, f.uses()...)
 			}
-			if descend {
-				next = append(next, b.surveyor.subfolders(level[i])...)
+			if !descend {
+				continue
 			}
+			below, err := b.surveyor.subfolders(level[i])
+			if err != nil {
+				x.Unreadable = append(x.Unreadable, level[i])
+			}
+			next = append(next, below...)
 		}
 		level = next
 		// Once the area is done, the folders that it uses outside follow, but not those below them.

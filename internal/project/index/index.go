@@ -22,6 +22,8 @@ type Index struct {
 	Tops []string
 	// Cut names a folder that was left out because there are over MaxFolders, or is empty if none was.
 	Cut string
+	// Unreadable lists the folders that could not be searched.
+	Unreadable []string
 
 	// modules holds each folder of any kind, free of links.
 	modules map[string]bool

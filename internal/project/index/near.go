@@ -151,7 +151,8 @@ func (f *finder) walk(dir string, depth int) {
 	}
 	f.scan(dir)
 	if depth < nearDepth {
-		for _, below := range f.subfolders(dir) {
+		folders, _ := f.subfolders(dir) // the index says what cannot be read
+		for _, below := range folders {
 			f.walk(below, depth+1)
 		}
 	}

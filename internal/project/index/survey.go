@@ -1,6 +1,8 @@
 package index
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -92,16 +94,19 @@ func surveyAs(kind unit.FolderKind, site unit.Site) unit.Folder {
 	return found
 }
 
-// subfolders lists those that are searched for units.
-func (s *surveyor) subfolders(dir string) (found []string) {
-	entries, _ := s.disk.ReadDir(dir)
+// subfolders lists those that are searched for units. It fails only for a folder that is there, and within the area.
+func (s *surveyor) subfolders(dir string) (found []string, err error) {
+	entries, err := s.disk.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, vfs.ErrOutside) {
+		return nil, err
+	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name)
 		if entry.Kind == source.Folder && !toolsFolder.MatchString(entry.Name) && !s.isHiddenCheckout(path) {
 			found = append(found, path)
 		}
 	}
-	return found
+	return found, nil
 }
 
 // toolsFolder matches the folders in which programs keep what they have fetched, copied or made.

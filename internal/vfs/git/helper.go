@@ -112,6 +112,12 @@ func (r *Repository) object(name string) (content string, idSize int, err error)
 	return content, idSize, err
 }
 
+// Ignores reports whether git is known to leave a path of the work tree out of commits.
+func (r *Repository) Ignores(path string) bool {
+	ignored, _ := r.isIgnored(source.Relative(r.top, vfs.Real(path))) // with no answer, it is not known
+	return ignored
+}
+
 // isIgnored reports whether git leaves a path out of commits. The path starts at the top, with slashes.
 // Its only error is errLate: git also fails for a path that no commit could have, such as one beyond a link.
 func (r *Repository) isIgnored(name string) (ignored bool, err error) {

@@ -2,7 +2,8 @@
 // revision as a source.FS.
 //
 // It only reads. The repository may have come from anyone, so git is kept from running the programs
-// that a repository can name: a filter, a monitor, or the fetch of a partial clone.
+// that a repository can name: a monitor, the fetch of a partial clone, or a filter. The exception is
+// Repository.Changed, for which git may run a filter.
 package git
 
 import (
