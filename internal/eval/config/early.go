@@ -1,12 +1,15 @@
 package config
 
 import (
+	"sync"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"planls/internal/eval/bounded"
 	"planls/internal/eval/funcs"
+	"planls/internal/model/source"
 )
 
 // An earlyScope evaluates module sources and versions, which may use variables and local values but
@@ -19,6 +22,20 @@ type earlyScope struct {
 	caller *earlyScope
 	// known holds the values met so far. One that is being evaluated is cty.NilVal.
 	known map[string]cty.Value
+}
+
+// Early returns what evaluates an expression of a root module before anything is planned, as OpenTofu does the
+// arguments of a backend. What fails is unknown, as is what needs a variable with no value.
+func Early(files source.FS, opts Options) func(hcl.Expression) cty.Value {
+	root := sync.OnceValue(func() *earlyScope { return new(Loader).loadRoot(files, opts) })
+	return func(expr hcl.Expression) cty.Value {
+		refs, _ := refsOf(expr, nil) // a bad one fails the evaluation
+		value, diags := root().eval(&Expr{expr, refs})
+		if diags.HasErrors() {
+			return cty.DynamicVal
+		}
+		return value
+	}
 }
 
 // recorded reports whether this module is in the folder in which init found it.

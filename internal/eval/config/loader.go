@@ -41,6 +41,25 @@ type load struct {
 
 // Load reads the configuration. It always returns one: what is wrong is among its problems.
 func (l *Loader) Load(files source.FS, opts Options) *Config {
+	root := l.loadRoot(files, opts)
+	ld := root.load
+	ld.descend(root)
+
+	for _, f := range l.files {
+		ld.diags = append(ld.diags, f.diags...)
+	}
+	for _, m := range l.modules {
+		ld.diags = append(ld.diags, m.diags...)
+	}
+	for _, diag := range ld.diags {
+		ld.config.Problems = append(ld.config.Problems, ld.config.places.problem(diag))
+	}
+	ld.config.Problems = source.Tidy(ld.config.Problems)
+	return ld.config
+}
+
+// loadRoot begins a load with the root module and the values of its variables.
+func (l *Loader) loadRoot(files source.FS, opts Options) *earlyScope {
 	if l.dialect != opts.Dialect {
 		*l = Loader{}
 	}
@@ -59,19 +78,7 @@ func (l *Loader) Load(files source.FS, opts Options) *Config {
 	ld.config.Root = &Tree{Dir: ".", Module: root}
 	places.root = ld.config.Root
 	ld.config.Given = ld.given(root)
-	ld.descend(&earlyScope{load: ld, tree: ld.config.Root})
-
-	for _, f := range l.files {
-		ld.diags = append(ld.diags, f.diags...)
-	}
-	for _, m := range l.modules {
-		ld.diags = append(ld.diags, m.diags...)
-	}
-	for _, diag := range ld.diags {
-		ld.config.Problems = append(ld.config.Problems, places.problem(diag))
-	}
-	ld.config.Problems = source.Tidy(ld.config.Problems)
-	return ld.config
+	return &earlyScope{load: ld, tree: ld.config.Root}
 }
 
 // problem reports an error that has no place in any file.

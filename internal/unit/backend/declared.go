@@ -54,6 +54,17 @@ type Declared struct {
 	// Encryption is OpenTofu's encryption settings with the variables and locals that they use, as
 	// files of a module by name. It is nil if there are none.
 	Encryption map[string]string
+
+	// body is that of the block, if there is one.
+	body hcl.Body
+}
+
+// Evaluated adds the arguments that are no constants, as far as they can be known. Only OpenTofu allows those.
+func (d Declared) Evaluated(evaluate func(hcl.Expression) cty.Value) Declared {
+	if d.Partial {
+		d.Values, d.Partial = arguments(d.body, evaluate)
+	}
+	return d
 }
 
 var (
@@ -107,6 +118,7 @@ func ReadDeclared(disk source.FS, dir string, d dialect.Dialect) Declared {
 			if len(block.Labels) > 0 {
 				declared.Type = block.Labels[0]
 			}
+			declared.body = block.Body
 			declared.Values, declared.Partial = constants(block.Body)
 		}
 	}
@@ -216,11 +228,21 @@ func tofuTwin(name string) string {
 
 // constants returns a body's constant arguments and nested blocks, and whether it has others.
 func constants(body hcl.Body) (values map[string]any, partial bool) {
+	return arguments(body, func(expr hcl.Expression) cty.Value {
+		value, problems := expr.Value(nil)
+		if problems.HasErrors() {
+			return cty.DynamicVal
+		}
+		return value
+	})
+}
+
+// arguments returns those of a body and its nested blocks that are known and no secret, and whether it has others.
+func arguments(body hcl.Body, evaluate func(hcl.Expression) cty.Value) (values map[string]any, partial bool) {
 	values = map[string]any{}
 	attributes, _ := body.JustAttributes()
 	for name, attribute := range attributes {
-		value, problems := attribute.Expr.Value(nil)
-		if problems.HasErrors() || !value.IsWhollyKnown() {
+		if value := evaluate(attribute.Expr); !value.IsWhollyKnown() || value.ContainsMarked() {
 			partial = true
 		} else if !value.IsNull() {
 			values[name] = Plain(value)
@@ -228,7 +250,7 @@ func constants(body hcl.Body) (values map[string]any, partial bool) {
 	}
 	if native, ok := body.(*hclsyntax.Body); ok {
 		for _, block := range native.Blocks {
-			nested, nestedPartial := constants(block.Body)
+			nested, nestedPartial := arguments(block.Body, evaluate)
 			values[block.Type], partial = nested, partial || nestedPartial
 		}
 	}

@@ -110,7 +110,7 @@ func (d *details) Task(command unit.Command) (unit.Task, error) {
 }
 
 func (d *details) Load(ctx context.Context, path string) (unit.Kind, error) {
-	own, options := newSeries(d.planner.kind), Options(d.target)
+	own, options := newSeries(d.planner.kind), d.target.Options()
 	return saved.Read(ctx, path, saved.Source{
 		Target: d.target, Trusted: d.result.Untrusted == "", Providers: d.planner.spec.Providers, Place: Place, Live: d,
 		Load: func(files source.FS) *config.Config {

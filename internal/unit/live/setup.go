@@ -8,7 +8,6 @@ import (
 	"planls/internal/unit"
 	"planls/internal/unit/cliversion"
 	"planls/internal/unit/states"
-	"planls/internal/unit/target"
 )
 
 // takeNews brings the target, the states and the providers up to date. It does nothing for a keystroke.
@@ -63,7 +62,7 @@ func (p *Planner) retarget(world unit.World) {
 	if trusted && (!p.spec.Editor || t.Absent == "") {
 		t = cliversion.Confirm(t)
 	}
-	p.target, p.options, p.stateIDs = t, Options(t), nil
+	p.target, p.options, p.stateIDs = t, t.Options(), nil
 	for _, path := range t.Offered {
 		p.options.Offered = append(p.options.Offered, config.VariablesIn(p.spec.Setup, path)...)
 	}
@@ -98,14 +97,6 @@ func (p *Planner) followWriter() bool {
 	p.target = before.WithWriter(stored.TerraformVersion)
 	p.options.Dialect = p.target.Dialect
 	return p.target != before
-}
-
-// Options returns those that a target implies for its configuration.
-func Options(t *target.Target) config.Options {
-	return config.Options{
-		Dir: t.ModuleDir, DataDir: t.DataDir, Dialect: t.Dialect, Workspace: t.Workspace,
-		Vars: t.Vars, Undecided: t.Undecided, Env: t.Env.Prefixed("TF_VAR_"),
-	}
 }
 
 // flags returns what the command line and the environment ask of the plan.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/lockfile"
 	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 	"planls/internal/unit"
@@ -90,7 +91,7 @@ func (Kind) Survey(site unit.Site) unit.Folder {
 	case hasSettings:
 		text.Role = unit.Standalone
 	case isAmongModules(site):
-	case text.HasProvider || live.Has(site, target.LockFile) || len(target.AutomaticVarFiles(site.Files, site.Dir)) > 0,
+	case text.HasProvider || live.Has(site, lockfile.Name) || len(target.AutomaticVarFiles(site.Files, site.Dir)) > 0,
 		len(text.Calls) > 0 && !text.HasVariable:
 		text.Role = unit.Unprepared
 	}
@@ -116,7 +117,7 @@ func (Kind) Discover(site unit.Site) []unit.Found {
 			found.States = append(found.States, unit.StateID(guess))
 		}
 		if site.ReadsOutputs {
-			found.Links = LinksWithoutState(site.Files, loader.Load(site.Files, live.Options(t)))
+			found.Links = LinksWithoutState(site.Files, loader.Load(site.Files, t.Options()))
 		}
 	})
 }
@@ -126,7 +127,7 @@ func Discover(site unit.Site, complete func(*target.Target, *unit.Found)) (all [
 	automatic, targets := target.Units(site.Files, site.Dir, site.Scope, site.Env, site.Workspaces)
 	for _, t := range targets {
 		found := unit.Found{ID: unit.ID{Dir: site.Dir, Environment: t.Environment}, Automatic: t == automatic, DataDir: t.DataDir}
-		paths := append(target.AutomaticVarFiles(site.Files, site.Dir), filepath.Join(site.Dir, target.LockFile))
+		paths := append(target.AutomaticVarFiles(site.Files, site.Dir), filepath.Join(site.Dir, lockfile.Name))
 		for _, v := range t.Vars {
 			if v.File != "" {
 				paths = append(paths, v.File)

@@ -8,17 +8,15 @@ import (
 	"strings"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/lockfile"
 	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 	"planls/internal/unit/backend"
 )
 
-// LockFile is the name of the file in which `init` pins a root's providers.
-const LockFile = ".terraform.lock.hcl"
-
 // dialectOfLock returns nil if the lock file does not tell.
 func dialectOfLock(disk source.FS, dir string) *dialect.Dialect {
-	lock, _ := disk.ReadFile(filepath.Join(dir, LockFile))
+	lock, _ := disk.ReadFile(filepath.Join(dir, lockfile.Name))
 	for _, sign := range []func(dialect.Dialect) string{
 		func(d dialect.Dialect) string { return `by "` + d.Command() + ` init"` },
 		func(d dialect.Dialect) string { return `provider "` + d.Registry() + `/` },

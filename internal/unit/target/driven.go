@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"planls/internal/eval/lockfile"
 	"planls/internal/model/dialect"
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
@@ -242,7 +243,7 @@ func (t *Target) InstalledDir() string {
 
 // LockDir returns the folder on disk whose lock file says which providers are installed.
 func (t *Target) LockDir(disk source.FS) string {
-	if t.ModuleDir != t.Dir && !missing(disk, filepath.Join(t.ModuleDir, LockFile)) {
+	if t.ModuleDir != t.Dir && !missing(disk, filepath.Join(t.ModuleDir, lockfile.Name)) {
 		return t.ModuleDir
 	}
 	return t.Dir

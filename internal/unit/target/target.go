@@ -208,11 +208,32 @@ func (t *Target) locateState(disk source.FS, named string, chosen *environment) 
 	if err != nil {
 		return false, err
 	}
+	if t.Dialect.IsTofu() || recorded.Type != "" { // a root with no provider may show no other sign of OpenTofu
+		declared = declared.Evaluated(config.Early(disk, t.earlyOptions()))
+	}
 	t.Backend, err = backend.Choose(declared, recorded, extra)
 	if t.Backend.Type == "local" {
 		t.StatePath = t.Backend.LocalPath(t.Dir, t.Workspace)
 	}
 	return declared.Type != "", err
+}
+
+// earlyOptions are those under which OpenTofu evaluates a backend. Init may have been given any var file on offer.
+func (t *Target) earlyOptions() config.Options {
+	opts := t.Options()
+	opts.Dialect, opts.Undecided = dialect.OpenTofu, slices.Clip(opts.Undecided)
+	for _, file := range t.Offered {
+		opts.Undecided = append(opts.Undecided, config.VarArg{File: file})
+	}
+	return opts
+}
+
+// Options returns those that the target implies for its configuration.
+func (t *Target) Options() config.Options {
+	return config.Options{
+		Dir: t.ModuleDir, DataDir: t.DataDir, Dialect: t.Dialect, Workspace: t.Workspace,
+		Vars: t.Vars, Undecided: t.Undecided, Env: t.Env.Prefixed("TF_VAR_"),
+	}
 }
 
 // explainNoState speaks up where a missing state file is more likely a mistake than a new root.

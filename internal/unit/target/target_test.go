@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/lockfile"
 	"planls/internal/model/dialect"
 	"planls/internal/testing/lab"
 	"planls/internal/vfs"
@@ -69,8 +70,8 @@ func TestResolve(t *testing.T) {
 		"initialised":    {files: tree{".terraform/x": ""}, want: "terraform · terraform.tfstate"},
 
 		"tofu file":            {files: tree{"a.tofu.json": "{}", "terraform.tfstate": ""}, want: "tofu · terraform.tfstate"},
-		"lock beats the file":  {files: tree{"a.tofu": "", "terraform.tfstate": "", LockFile: `provider "registry.terraform.io/a/b" {}`}, want: "terraform · terraform.tfstate"},
-		"lock header":          {files: tree{"terraform.tfstate": "", LockFile: "# by \"tofu init\".\n" + `provider "registry.terraform.io/a/b" {}`}, want: "tofu · terraform.tfstate"},
+		"lock beats the file":  {files: tree{"a.tofu": "", "terraform.tfstate": "", lockfile.Name: `provider "registry.terraform.io/a/b" {}`}, want: "terraform · terraform.tfstate"},
+		"lock header":          {files: tree{"terraform.tfstate": "", lockfile.Name: "# by \"tofu init\".\n" + `provider "registry.terraform.io/a/b" {}`}, want: "tofu · terraform.tfstate"},
 		"state's hosts":        {files: tree{"terraform.tfstate": `"provider[\"registry.opentofu.org/a/b\"]"`}, want: "tofu · terraform.tfstate"},
 		"state beats the file": {files: tree{"a.tofu": "", "terraform.tfstate": `{"terraform_version": "1.15.5"`}, want: "terraform · terraform.tfstate"},
 		"flag beats all":       {files: tree{"a.tofu": "", "terraform.tfstate": ""}, choices: Choices{Dialect: new(dialect.Terraform)}, want: "terraform · terraform.tfstate"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/lockfile"
 	tg "planls/internal/eval/terragrunt"
 	"planls/internal/model/dialect"
 	"planls/internal/model/plan"
@@ -35,7 +36,7 @@ func isCurrent(m *tg.Module, disk *vfs.Disk) bool {
 			return err
 		case entry.IsDir() && slices.Contains([]string{".git", ".terraform", tg.CacheDir}, entry.Name()):
 			return fs.SkipDir
-		case entry.IsDir() || entry.Name() == target.LockFile:
+		case entry.IsDir() || entry.Name() == lockfile.Name:
 			return nil
 		}
 		info, err := entry.Info()

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/lockfile"
 	tg "planls/internal/eval/terragrunt"
 	"planls/internal/model/source"
 	"planls/internal/sys/environ"
@@ -141,12 +142,12 @@ func discover(site unit.Site, parser *tg.Parser, id unit.ID, automatic bool) uni
 		found.Links = append(found.Links, unit.Link{State: unit.AnyState})
 	}
 	if m := seen.Sketch; m != nil {
-		for _, path := range append(target.AutomaticVarFiles(m.Files, m.Dir), filepath.Join(id.Dir, target.LockFile)) {
+		for _, path := range append(target.AutomaticVarFiles(m.Files, m.Dir), filepath.Join(id.Dir, lockfile.Name)) {
 			found.Files = append(found.Files, site.Files.Real(m.Origin(path)))
 		}
 	}
 	if site.ReadsOutputs && !t.Failed() && seen.Module != nil {
-		loaded := new(config.Loader).Load(seen.Module.Files, optionsOf(seen.Unit, live.Options(t)))
+		loaded := new(config.Loader).Load(seen.Module.Files, optionsOf(seen.Unit, t.Options()))
 		found.Links = append(found.Links, module.LinksWithoutState(seen.Module.Files, loaded)...)
 	}
 	return found
