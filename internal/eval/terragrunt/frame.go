@@ -50,6 +50,8 @@ type frame struct {
 	checked      bool
 	// lacksValues says that the file reads values, and has none.
 	lacksValues bool
+	// uuids counts the calls of uuid.
+	uuids int
 }
 
 func newFrame(e *evaluation, parsed *file, path string, r *report) *frame {

@@ -1,6 +1,7 @@
 package terragrunt
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/google/uuid"
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -115,6 +117,7 @@ func (f *frame) functionScope() *hcl.EvalContext {
 	table := host.Functions()
 	if !f.e.Now.IsZero() { // Terragrunt does not wait for the apply
 		table["timestamp"] = table["plantimestamp"]
+		table["uuid"] = (&ownFunction{0, 0, cty.String, (*frame).newUUID}).bind(f)
 	}
 	maps.DeleteFunc(table, isNewer)
 	for name, own := range ownFunctions {
@@ -185,6 +188,14 @@ func (f *frame) configPath(path string) string {
 		return f.e.unitPath(path)
 	}
 	return path
+}
+
+// newUUID gives another value on each call. They follow from the time, so that an edit elsewhere leaves them as they are.
+func (f *frame) newUUID([]string) (cty.Value, error) {
+	const randomVersion = 4
+	f.uuids++
+	seed := fmt.Appendf(nil, "%d %q %q %d", f.e.Now.UnixNano(), f.dir, f.path, f.uuids)
+	return cty.StringVal(uuid.NewHash(sha256.New(), uuid.Nil, seed, randomVersion).String()), nil
 }
 
 // absPath goes by the folder in which Terragrunt is run.

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"planls/internal/eval/config"
+	"planls/internal/eval/lockfile"
 	"planls/internal/model/dialect"
 	"planls/internal/model/marks"
 	"planls/internal/model/source"
@@ -25,7 +26,7 @@ const (
 	sourceManifest = ".terragrunt-source-manifest"
 	unitManifest   = ".terragrunt-module-manifest"
 	stackManifest  = ".terragrunt-stack-manifest"
-	lockFile       = ".terraform.lock.hcl"
+	lockFile       = lockfile.Name
 )
 
 // A Module is the folder in which Terragrunt would run the CLI: the source, the unit's files over that,
@@ -102,7 +103,11 @@ func (f *frame) address(r *report) (a address, at source.Range, ok bool) {
 func (f *frame) cacheRoot(a address, r *report) string {
 	downloads := f.e.option("TG_DOWNLOAD_DIR")
 	if downloads == "" {
-		downloads, _ = r.text(f.attribute("download_dir"), "download_dir")
+		setting := f.attribute("download_dir")
+		downloads, _ = r.text(setting, "download_dir")
+		if downloads != "" && !filepath.IsAbs(downloads) {
+			r.fail(setting.at, "Invalid download_dir", "Terragrunt needs an absolute path. Begin it with get_terragrunt_dir().")
+		}
 	}
 	return a.cacheRoot(source.Resolve(f.dir, cmp.Or(downloads, CacheDir)), f.dir)
 }

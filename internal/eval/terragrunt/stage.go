@@ -14,7 +14,7 @@ import (
 
 // firstAttributes are those that Terragrunt reads, with the locals, before it has looked at any dependency block.
 var firstAttributes = []string{
-	"iam_assume_role_duration", "iam_assume_role_session_name", "iam_role", "iam_web_identity_token", "prevent_destroy",
+	"iam_role", "iam_web_identity_token", "prevent_destroy",
 	"terraform_binary", "terraform_version_constraint", "terragrunt_version_constraint",
 }
 

@@ -41,7 +41,7 @@ type World struct {
 	Files source.FS
 	Env   map[string]string
 	Home  string
-	// Now is what timestamp gives. If it is zero, that is unknown.
+	// Now is what timestamp gives. If it is zero, that and uuid are unknown.
 	Now time.Time
 	// Repository is the top of the git repository, or "" outside one.
 	Repository string

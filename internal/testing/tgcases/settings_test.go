@@ -231,3 +231,15 @@ inputs = { stage = "dev" }
 		t.Error("Terragrunt accepts it")
 	}
 }
+
+func TestARelativeDownloadDirIsRefused(t *testing.T) {
+	t.Parallel()
+	r := committed(t, oneServer+"-- live/app/terragrunt.hcl --\ndownload_dir = \".cache\"\ninputs = { stage = \"dev\" }\n")
+	mustSay(t, r, "plan live/app", 1, "terragrunt.hcl:1", "needs an absolute path")
+	if _, _, err := r.Plan(t.Context(), "live/app"); err == nil {
+		t.Error("Terragrunt accepts it")
+	}
+	r.Env = []string{"TG_DOWNLOAD_DIR=.cache"}
+	mustSay(t, r, "plan live/app", 0, "1 to add")
+	terragruntMustSay(t, r, "live/app", "1 to add")
+}
