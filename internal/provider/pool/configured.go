@@ -87,7 +87,7 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 	if len(request.Written) > 0 {
 		return c.planWithWritten(ctx, request)
 	}
-	if paths := c.outdated(request.Config, planArguments); len(paths) > 0 {
+	if paths := c.outdated(request.Config, mayBeRead); len(paths) > 0 {
 		return c.planWithCopies(ctx, request, paths)
 	}
 	typ, err := c.schemas.objectType(addr.Managed, request.TypeName)
@@ -139,7 +139,7 @@ func (c *configured) Plan(ctx context.Context, request provider.PlanRequest) (pr
 // FilesRead implements provider.FileReader.
 func (c *configured) FilesRead(config cty.Value) []string {
 	named := c.plugin.profile.FilesNamed(c.plugin.pool.opts.Dir, config)
-	return slices.AppendSeq(named, maps.Values(c.outdated(config, planArguments)))
+	return slices.AppendSeq(named, maps.Values(c.outdated(config, mayBeRead)))
 }
 
 // answerForUnknownSettings stands in for a provider whose profile has kept an unknown setting from it.
