@@ -94,6 +94,8 @@ func TestAPackageIsHeldToTheLockFilesChecksums(t *testing.T) {
 		for text, refused := range map[string]bool{
 			string(written): false,
 			regexp.MustCompile(`h1:.{4}`).ReplaceAllString(string(written), "h1:AAAA"): true,
+			strings.ReplaceAll(string(written), "h1:", "zh:"):                          true,
+			strings.ReplaceAll(string(written), "h1:", "h9:"):                          false,
 		} {
 			r.write(map[string]string{".terraform.lock.hcl": text})
 			providers := pool.New(pool.Options{Dir: r.dir, DataDir: filepath.Join(r.dir, ".terraform"), CacheDir: t.TempDir(), Trusted: true})

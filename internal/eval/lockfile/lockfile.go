@@ -47,7 +47,7 @@ func Parse(text string) (map[addr.Provider]string, error) {
 	return locked, nil
 }
 
-// Checksums returns those that a lock file lists for a provider.
+// Checksums returns those that a lock file lists for a provider. Like the CLIs, it passes over a scheme that it does not know.
 func Checksums(text string, source addr.Provider) (checksums []string) {
 	file, diags := bounded.ParseConfig([]byte(text), Name, hcl.InitialPos)
 	if diags.HasErrors() {
@@ -59,7 +59,7 @@ func Checksums(text string, source addr.Provider) (checksums []string) {
 			_ = gohcl.DecodeExpression(attribute.Expr, nil, &checksums) // a list of something else has none
 		}
 	}
-	return checksums
+	return slices.DeleteFunc(checksums, func(sum string) bool { return !strings.HasPrefix(sum, "h1:") && !strings.HasPrefix(sum, "zh:") })
 }
 
 func isOneName(text string) bool { return filepath.IsLocal(text) && !strings.ContainsAny(text, `/\`) }

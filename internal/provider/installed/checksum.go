@@ -23,6 +23,9 @@ func (p Places) Unlisted(pkg Package, digest func(Executable) (Digest, error)) b
 	release := filepath.Join(ProvidersIn(p.DataDir), pkg.Source.Host, pkg.Source.Namespace, pkg.Source.Type, pkg.Version)
 	for _, platform := range platforms() {
 		if folder, err := filepath.EvalSymlinks(filepath.Join(release, platform)); err == nil {
+			if _, err := executableIn(folder, pkg.Source.Type); err != nil {
+				break
+			}
 			checksum, err := checksumOf(folder, pkg.Executable, digest)
 			return err == nil && !slices.Contains(listed, checksum)
 		}

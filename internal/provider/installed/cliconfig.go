@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	hcl1 "github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
@@ -77,7 +78,7 @@ func cliConfigFiles(env environ.Env, d dialect.Dialect) []string {
 	for _, folder := range firstExisting(folders) {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
-			if filepath.Ext(entry.Name()) == ".tfrc" {
+			if filepath.Ext(strings.TrimSuffix(entry.Name(), ".json")) == ".tfrc" {
 				files = append(files, filepath.Join(folder, entry.Name()))
 			}
 		}
@@ -95,7 +96,7 @@ func firstExisting(paths []string) []string {
 	return nil
 }
 
-// parseCLIConfig uses the first version of HCL, since only that allows the quoted names of dev_overrides.
+// parseCLIConfig uses the first version of HCL, since only that allows the quoted names of dev_overrides. It reads JSON too.
 func parseCLIConfig(path string) *ast.ObjectList {
 	text, err := readRegular(path)
 	if err != nil {

@@ -19,12 +19,15 @@ import (
 
 func TestDevOverridesAreFollowed(t *testing.T) {
 	for name, d := range map[string]dialect.Dialect{
-		".terraformrc": dialect.Terraform, ".terraform.d/dev.tfrc": dialect.Terraform,
+		".terraformrc": dialect.Terraform, ".terraform.d/dev.tfrc": dialect.Terraform, ".terraform.d/dev.tfrc.json": dialect.Terraform,
 		".tofurc": dialect.OpenTofu, "config/opentofu/tofurc": dialect.OpenTofu,
 	} {
 		t.Run(name, func(t *testing.T) {
 			home, builds := t.TempDir(), t.TempDir()
 			text := fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", framework, builds)
+			if filepath.Ext(name) == ".json" {
+				text = fmt.Sprintf(`{"provider_installation": [{"dev_overrides": [{%q: %q}]}]}`, framework, builds)
+			}
 			lab.Check(t, lab.WriteFiles(home, map[string]string{name: text}))
 			opts := folder(t, framework)
 			opts.Dialect, opts.Env = d, []string{"HOME=" + home, "XDG_CONFIG_HOME=" + filepath.Join(home, "config")}

@@ -42,6 +42,8 @@ type Options struct {
 	ModuleDir string
 	// Copies is set if Dir is in a copy of the unit's files.
 	Copies Copies
+	// MayInit says that a program may run `init` before the real plan, which adds the checksums that the lock file lacks.
+	MayInit bool
 	// CacheDir is where schemas and copies of providers are kept between runs, or "" for nowhere.
 	CacheDir string
 	// KeyDir is where the key is kept that guards the store of unchanged answers in CacheDir, or "" for no store.
@@ -131,7 +133,7 @@ func (p *Pool) Provider(source addr.Provider) (provider.Provider, error) {
 
 // Unlisted implements provider.Checker. With no cache it checks nothing, since each run would read every executable.
 func (p *Pool) Unlisted(source addr.Provider) bool {
-	if !p.opts.Trusted || p.opts.CacheDir == "" {
+	if !p.opts.Trusted || p.opts.CacheDir == "" || p.opts.MayInit {
 		return false
 	}
 	p.lookFor(source)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"planls/internal/model/source"
 	"planls/internal/testing/lab"
 	"planls/internal/testing/tgcases"
 )
@@ -136,4 +137,19 @@ output "name" { value = data.terraform_remote_state.net.outputs.name }
 `)
 	mustSay(t, r, "plan app", 0, `"blue"`)
 	terragruntMustSay(t, r, "app", `"blue"`)
+}
+
+func TestTerragruntAddsTheChecksumOfThisPlatform(t *testing.T) {
+	t.Parallel()
+	r := committed(t, "-- modules/app/main.tf --\nresource \"null_resource\" \"a\" {}\n-- live/app/terragrunt.hcl --\n"+localApp)
+	initialise(t, r)
+	locks, err := filepath.Glob(filepath.Join(r.Dir, "live/app/.terragrunt-cache/*/*/app/.terraform.lock.hcl"))
+	if err != nil || len(locks) != 1 {
+		t.Fatalf("the cache has the lock files %v (%v)", locks, err)
+	}
+	// A run that fails leaves a colleague's lock file in the cache. After the next edit, Terragrunt runs init again.
+	rewrite(t, r, source.Relative(r.Dir, locks[0]), `"h1:`, `"h1:other`)
+	rewrite(t, r, "modules/app/main.tf", `"a"`, `"b"`)
+	mustSay(t, r, "plan live/app", 0, "1 to add")
+	terragruntMustSay(t, r, "live/app", "1 to add")
 }

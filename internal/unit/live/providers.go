@@ -32,15 +32,16 @@ type providers struct {
 // follow opens the pool for a target, or has it look again at what is installed.
 func (p *providers) follow(spec unit.Spec, t *target.Target, kind Kind) {
 	lockDir := t.LockDir(spec.Setup)
-	key := fmt.Sprintf("%q %q %q %q %q %q %q %q",
-		lockDir, t.ModuleDir, t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect)
+	mayInit := t.Driver != nil || len(t.Wrapper) > 0
+	key := fmt.Sprintf("%q %q %q %q %q %q %q %q %t",
+		lockDir, t.ModuleDir, t.WorkDir, t.DataDir, t.Dialect.Command(), t.Dialect.Version(), t.Env, t.Connect, mayInit)
 	now := installation(spec.Setup, t)
 	switch {
 	case key != p.key:
 		p.close()
 		*p = providers{key: key, pool: spec.Providers.Open(pool.Options{
 			Dir: t.WorkDir, LockDir: lockDir, DataDir: t.DataDir, Siblings: spec.Siblings, CacheDir: spec.Env.CacheDir(),
-			KeyDir: keyDir(spec.Env), Copies: kind.Copies, ModuleDir: t.ModuleDir,
+			KeyDir: keyDir(spec.Env), Copies: kind.Copies, ModuleDir: t.ModuleDir, MayInit: mayInit,
 			Dialect: t.Dialect, Trusted: spec.Untrusted == "", Env: t.Env, Connect: t.Connect, Stack: kind.Defers, OneOff: !spec.Editor,
 		})}
 	case now != p.installed:
