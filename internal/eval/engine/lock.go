@@ -20,7 +20,8 @@ type lockedVersions struct {
 // lockProblems reports a damaged lock file, and the constraints and packages that do not go with it. The CLIs refuse to plan for each.
 // The lock file is read with the other files, so an earlier revision is held to its own.
 func (p *pass) lockProblems() []source.Problem {
-	if p.inStack() {
+	// An assumed state is made with today's providers, whatever the base asked for.
+	if p.inStack() || p.Assume != nil && p.Assume.Applying {
 		return nil
 	}
 	lock := p.lockFile()

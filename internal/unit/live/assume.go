@@ -2,9 +2,7 @@ package live
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +11,6 @@ import (
 
 	"planls/internal/eval/config"
 	"planls/internal/eval/engine"
-	"planls/internal/eval/lockfile"
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/model/source"
@@ -84,6 +81,8 @@ type assumed struct {
 	outputs    map[unit.StateID]cty.Value
 	time       time.Time
 	caveats    []string
+	// upgrades has a caveat for each provider that the base locks at another version.
+	upgrades map[addr.Provider]string
 	// recurring is the base's plan against the state, if that changes anything.
 	recurring *plan.Plan
 }
@@ -137,9 +136,9 @@ func (a *assumer) apply(ctx context.Context, world unit.World, f frozen, kind Ki
 	made := applying
 	made.assumption = new(*applying.assumption)
 	made.assumption.Applying, made.assumption.Partial = false, evaluation.Plan.Failed() && hasUnit(world.Base, f.target)
-	made.caveats = upgrades(world, f.target)
+	made.upgrades = upgrades(world, f.target)
 	if made.assumption.Partial {
-		made.caveats = append(made.caveats, baseFails)
+		made.caveats = []string{baseFails}
 	}
 	var recurs bool
 	made.state, recurs = engine.Applied(evaluation.Plan)
@@ -190,7 +189,7 @@ func (a *assumed) outputsUnder(planned map[unit.StateID]cty.Value) map[unit.Stat
 // is pending beside the user's work, and is left out where there is none.
 func (a *assumed) finish(made *plan.Plan, c *config.Config) *plan.Plan {
 	made = new(*made)
-	made.Caveats = a.caveats
+	made.Caveats = slices.Concat(a.providerCaveats(c), a.caveats)
 	switch {
 	case a.recurring == nil:
 		return made
@@ -216,21 +215,3 @@ func (a *assumed) finish(made *plan.Plan, c *config.Config) *plan.Plan {
 }
 
 const baseFails = "The base has errors, so the plan may lack the destruction of something that it declares."
-
-// upgrades returns a caveat for each provider that the base locks at another version than the one that plans both sides.
-func upgrades(world unit.World, t *target.Target) (caveats []string) {
-	versionsIn := func(files source.FS) map[addr.Provider]string {
-		text, _ := files.ReadFile(filepath.Join(t.Dir, lockfile.Name))
-		versions, _ := lockfile.Parse(text) // the engine reports a fault
-		return versions
-	}
-	before := versionsIn(world.Base)
-	for provider, now := range versionsIn(world.Saved) {
-		if was := before[provider]; was != "" && was != now {
-			caveats = append(caveats, fmt.Sprintf("Only the real state can show what %s %s does otherwise than %s.",
-				provider.Short(), now, was))
-		}
-	}
-	slices.Sort(caveats)
-	return caveats
-}
