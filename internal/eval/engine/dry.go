@@ -9,6 +9,7 @@ import (
 	"planls/internal/eval/bounded"
 	"planls/internal/eval/config"
 	"planls/internal/model/addr"
+	"planls/internal/model/marks"
 	"planls/internal/sys/sum"
 )
 
@@ -48,9 +49,10 @@ func (r *run) sumDryRun(u uses) {
 	}
 }
 
-// dryRun evaluates, in module m, a declaration that had no instance to evaluate.
+// dryRun evaluates, in module m, a declaration that had no instance to evaluate, or that only a validation may refuse.
 func (r *run) dryRun(m *module, evaluate func(*eval)) {
-	if len(r.kept) == 0 && !slices.ContainsFunc(r.used, func(t *task) bool { return t.id.part == valuePart || t.id.part == rowPart }) {
+	isEvaluated := func(t *task) bool { return t.id.part == valuePart || t.id.part == rowPart }
+	if len(r.kept) == 0 && !slices.ContainsFunc(r.used, isEvaluated) || r.validatesEncoding(r.node) {
 		r.dry(addr.IndexKey(m.path.Depth()), m, evaluate)
 	}
 }
@@ -86,6 +88,9 @@ func (v *eval) dryValue(ref *config.Ref) cty.Value {
 	case n.kind == localNode:
 		return v.dryLocal(n)
 	case config.RepetitionOf(n.decl).Value != nil:
+		if ref.Kind == config.ToResource && ref.Resource.Mode == addr.Ephemeral && v.isTofu() {
+			return cty.DynamicVal.Mark(marks.Ephemeral)
+		}
 	case n.kind == resourceNode && n.schema() != nil:
 		return cty.UnknownVal(n.schema().Block.Type())
 	case n.kind == callNode && n.child.tree.Module != nil && !n.child.tree.Module.Broken:

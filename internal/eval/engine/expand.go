@@ -104,6 +104,9 @@ func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
 			return v.expand(repetition, func() []addr.Key { return stored(in.addr) })
 		})
 	}
+	if repetition.Kind == addr.Named {
+		r.dryEphemeral(repetition.Value, func(v *eval) { v.dryRepetition(repetition) })
+	}
 	// A few are evaluated at a time, since nested counts multiply to more keys than memory holds.
 	for total := 0; len(results) < len(instances); {
 		for tasks = tasks[:0]; len(results)+len(tasks) < len(instances) && len(r.queue) < workers; {
@@ -132,9 +135,6 @@ func (v *eval) expand(repetition config.Repetition, stored func() []addr.Key) *r
 	name, at := repetition.Argument(), repetition.Value.Range()
 	invalid := func(format string, args ...any) *result {
 		return v.fail(at, "Invalid "+name+" argument", format, args...)
-	}
-	if repetition.Kind == addr.Named && v.failsValidation(repetition.Value) {
-		return invalid("OpenTofu does not take the instances of an ephemeral resource for for_each.")
 	}
 	if whole := v.gathered(repetition); whole != nil {
 		return expandMembers(whole)

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"planls/internal/eval/funcs"
+	"planls/internal/model/addr"
 	"planls/internal/model/plan"
 	"planls/internal/provider"
 	"planls/internal/schema"
@@ -42,6 +43,9 @@ func (v *eval) providerFunctions(called []string) map[string]function.Function {
 				table[prefix+name] = providerFunction(v.ctx, p, name, signature, func(err error) plan.Gap {
 					return v.noteFailedCall(n.source, err)
 				})
+				if v.id.part == dryPart && n.source == addr.Builtin && isEncoding(prefix+name) && v.validatesEncoding(v.node) {
+					table[prefix+name] = refusingPartlyUnknown(table[prefix+name])
+				}
 			}
 			continue
 		}

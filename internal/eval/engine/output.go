@@ -28,6 +28,7 @@ func (r *run) output() {
 	refs := r.node.uses().values
 	r.forEach(r.simple(refs, func(v *eval) *result { return v.output(decl, refs) }))
 	r.dryRun(r.node.home, func(v *eval) { v.output(decl, refs) })
+	r.dryEphemeral(decl.Value, func(v *eval) { v.output(decl, refs) })
 	if value := r.results[addr.Root]; inRoot && !r.Destroy && value != nil && value.status == ready {
 		stored, exists := r.State.Outputs[decl.Label]
 		sensitive := decl.Sensitive || r.isStack() && value.whole().HasMarkDeep(marks.Sensitive)
@@ -63,7 +64,7 @@ func (v *eval) output(decl *config.Output, refs []*config.Ref) *result {
 		return v.fail(decl.Value.Range(), "Invalid output value", "The root of a stack cannot return a provider.")
 	case decl.Ephemeral:
 		value = value.Mark(marks.Ephemeral)
-	case value.HasMarkDeep(marks.Ephemeral) || v.failsValidation(decl.Value):
+	case value.HasMarkDeep(marks.Ephemeral):
 		return v.fail(decl.Value.Range(), "Ephemeral value not allowed",
 			"This output is not declared ephemeral, so it cannot hold an ephemeral value.")
 	}
