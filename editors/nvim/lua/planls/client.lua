@@ -31,6 +31,7 @@ function M.on_init(client)
     if args.data.client_id == client.id then
       hints.refresh_all(client)
       require('planls.units').restore(client)
+      require('planls.base').restore(client)
     end
   end, 'PlanlsStatus')
   on({ 'WinScrolled', 'BufEnter' }, function()

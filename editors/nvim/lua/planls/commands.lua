@@ -20,25 +20,6 @@ local function why(root, address)
   end)
 end
 
-local function base(root, revision)
-  local function choose(chosen)
-    if chosen then
-      roots.execute(root, 'planls.chooseBase', { root.uri, chosen })
-    end
-  end
-  if revision ~= '' then
-    return choose(revision)
-  end
-  roots.request(root, 'planls/bases', { uri = root.uri }, function(names)
-    vim.ui.select(vim.list_extend({ '', 'HEAD' }, names), {
-      prompt = 'What this work starts from',
-      format_item = function(item)
-        return item == '' and '(the default branch)' or item == root.base and item .. ' (in use)' or item
-      end,
-    }, choose)
-  end)
-end
-
 local function env(root, name)
   local function select(chosen)
     if chosen then
@@ -94,7 +75,7 @@ local function load(root, file)
 end
 
 local subcommands = {
-  base = { run = base },
+  base = { run = require('planls.base').select },
   changes = {
     run = require('planls.quickfix').fill,
     complete = function()
