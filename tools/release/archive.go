@@ -17,8 +17,11 @@ import (
 	"time"
 )
 
-// shipped are the parts of the checkout that go beside the program.
-var shipped = []string{"LICENSE", "README.md", "CONTRIBUTING.md", "docs", "examples", ":!*.go"}
+// shipped are the parts of the checkout that go beside the program: the manual, and all that it links to.
+var shipped = []string{
+	"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "examples", ":!*.go",
+	"editors/nvim/doc/planls.txt", "editors/vscode/src/protocol.ts",
+}
 
 // A member is one file of an archive.
 type member struct {

@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -64,6 +66,7 @@ func TestInstall(t *testing.T) {
 		unpacked := os.DirFS(filepath.Join(home, name))
 		wantIn(t, unpacked, "THIRD_PARTY_NOTICES", "Mozilla Public License")
 		wantIn(t, unpacked, "docs/editors.md", "planls serve")
+		wantWholeManual(t, unpacked)
 		if _, err := fs.Stat(unpacked, "examples/basic/terraform.tfstate.backup"); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("a file that git does not track was published (%v)", err)
 		}
@@ -85,6 +88,8 @@ func TestInstall(t *testing.T) {
 		wantIn(t, vsix, "extension.vsixmanifest", `TargetPlatform="`+target+`"`)
 		wantIn(t, vsix, "extension.vsixmanifest", `Version="`+tagged+`"`)
 		wantIn(t, vsix, "extension/package.json", `"version": "`+tagged+`"`)
+		wantIn(t, vsix, "extension.vsixmanifest", "<Icon>extension/media/icon.png</Icon>")
+		wantIn(t, vsix, "extension/media/icon.png", "\x89PNG")
 		wantIn(t, vsix, "extension/bin/licenses.txt", "Mozilla Public License")
 		home := t.TempDir()
 		lab.Check(t, os.CopyFS(home, vsix)) // which keeps the mode of a program
@@ -172,6 +177,30 @@ func command(t *testing.T, dir, program string, args ...string) string {
 		t.Fatalf("%s %v: %v\n%s", program, args, err, said)
 	}
 	return string(said)
+}
+
+var relativeLink = regexp.MustCompile(`\]\(([^)#:]+)[#)]`)
+
+// wantWholeManual checks that an archive has every file that its pages link to.
+func wantWholeManual(t *testing.T, files fs.FS) {
+	t.Helper()
+	links := 0
+	lab.Check(t, fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || path.Ext(name) != ".md" {
+			return err
+		}
+		text, err := fs.ReadFile(files, name)
+		for _, match := range relativeLink.FindAllStringSubmatch(string(text), -1) {
+			links++
+			if _, err := fs.Stat(files, path.Join(path.Dir(name), match[1])); err != nil {
+				t.Errorf("%s links to %s, which is not in the archive", name, match[1])
+			}
+		}
+		return err
+	}))
+	if links == 0 {
+		t.Error("no page has a link")
+	}
 }
 
 func wantIn(t *testing.T, files fs.FS, name, want string) {
