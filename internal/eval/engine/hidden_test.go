@@ -299,7 +299,7 @@ func (r *recording) changed() map[string]realChange {
 	for address, change := range r.actions {
 		address, _, _ = strings.Cut(address, " (deposed")
 		instance, _ := addr.ParseInstance(address)
-		if change.Actions[0] != "no-op" && change.Actions[0] != "read" {
+		if !slices.Contains([]string{"no-op", "read", "open"}, change.Actions[0]) {
 			destroys := slices.Contains(change.Actions, "delete") && !strings.HasPrefix(address, "output.")
 			found[address] = realChange{instance.Block().String() + "[*]", destroys || found[address].destroys}
 		}

@@ -15,11 +15,16 @@ import (
 
 // A provider does not look into nested blocks whose number is unknown, so it overlooks an argument there that
 // forces a replacement. Where the number is only missing, planls asks again with one block that stands for all.
-// It does so too for a set whose order is not known, since the plugin framework compares its elements by position.
+// It does so too for a set whose order is not known, since the plugin framework compares its elements by position,
+// and for one that the legacy SDK changes after every apply.
 
 // pathsThatMayReplace returns the missing parts of the body within which something may force a replacement.
 func (s *resourceEval) pathsThatMayReplace(from provider.Object, isLegacy bool) []cty.Path {
-	if len(s.doubted)+len(s.unordered) == 0 {
+	sets := s.unordered
+	if isLegacy {
+		sets = s.unsteadySets(from.Value)
+	}
+	if len(s.doubted)+len(sets) == 0 {
 		return nil
 	}
 	var shapeless []cty.Path
@@ -27,7 +32,7 @@ func (s *resourceEval) pathsThatMayReplace(from provider.Object, isLegacy bool) 
 		switch within := slices.IndexFunc(s.doubted, path.HasPrefix); {
 		case !values.HoldsObjects(v.Type()):
 			return v, nil
-		case !isLegacy && slices.ContainsFunc(s.unordered, path.Equals):
+		case slices.ContainsFunc(sets, path.Equals):
 			shapeless = append(shapeless, path.Copy())
 		case !v.IsKnown() && within >= 0:
 			shapeless = append(shapeless, s.doubted[within])

@@ -81,10 +81,20 @@ func paired(elements, stored []cty.Value) []cty.Value {
 	if len(elements) > maxPaired {
 		return nil
 	}
+	fits := func(element, other cty.Value) bool { return agrees(knownPart(element), other) }
+	if partners := pairedBy(fits, elements, stored); partners != nil {
+		return partners
+	}
+	return pairedBy(func(element, other cty.Value) bool {
+		return fits(element, other) && emptyBlocks(element) <= emptyBlocks(other)
+	}, elements, stored)
+}
+
+func pairedBy(fits func(element, other cty.Value) bool, elements, stored []cty.Value) []cty.Value {
 	candidates := make([][]int, len(elements))
 	for i, element := range elements {
 		for j, other := range stored {
-			if agrees(knownPart(element), other) && emptyBlocks(element) <= emptyBlocks(other) {
+			if fits(element, other) {
 				candidates[i] = append(candidates[i], j)
 			}
 		}
@@ -127,4 +137,21 @@ func emptyBlocks(v cty.Value) (count int) {
 		}
 	}
 	return count
+}
+
+// unsteadySets lists the sets of blocks that the provider changes with no edit, and in which the state stands in
+// for something missing. The stand-in may hide a part of such a change.
+func (s *resourceEval) unsteadySets(prior cty.Value) (paths []cty.Path) {
+	for _, path := range gapPaths(s.marked) {
+		if len(path) != 1 {
+			continue
+		}
+		step, _ := path[0].(cty.GetAttrStep)
+		old := prior.GetAttr(step.Name)
+		if old.Type().IsSetType() && values.HoldsObjects(old.Type()) && !equal(s.inPlace.GetAttr(step.Name), old) &&
+			emptyBlocks(s.config.GetAttr(step.Name)) > 0 && s.Baseline != nil && !s.isEdited(step.Name) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
