@@ -145,6 +145,8 @@ func BenchmarkSharedModule(b *testing.B) {
 	}
 	b.ReportMetric(proportionalMegabytes(s.Process), "PSS-MB")
 	b.ReportMetric(float64(len(providersOf(s.Process))), "providers")
+	// Until the first pause, the other units have no change to show. Now each has one.
+	took["in-view-changed"] = s.typeOver(b, "in-view-changed", oneValue, keystrokes)
 	s.Quit()
 	calls := newFloor(b, r.roots[0], env)
 	calls.timeRoots(runtime.GOMAXPROCS(0), rootSize, false) // It starts the processes.

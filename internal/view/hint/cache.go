@@ -9,6 +9,7 @@ import (
 	"planls/internal/model/plan"
 	"planls/internal/model/secret"
 	"planls/internal/model/source"
+	"planls/internal/view/render"
 )
 
 // A Cache carries work over from one plan of a root to the next, so that only the instances that an
@@ -18,6 +19,8 @@ type Cache struct {
 	last *View
 	// blocks has an entry only for blocks that showed something in the last plan viewed.
 	blocks map[addr.Block]*blockNotes
+	// hover is for the hovers of the root alone, and groupHover for those of a Group in which it holds the file.
+	hover, groupHover render.HoverCache
 }
 
 // blockNotes is the notes of a block's instances, which hold while the block's text and the plan's

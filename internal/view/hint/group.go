@@ -26,7 +26,8 @@ type Member struct {
 // question. It is safe for concurrent use.
 type Group struct {
 	members []*member
-	byID    map[string]*member
+	// byID is made on first use.
+	byID func() map[string]*member
 	// readers are the members that read the file, and holder is the first whose plan has its text.
 	readers []*member
 	holder  *member
@@ -48,12 +49,11 @@ func (m *member) planned() bool { return m.View != nil && m.Unit.NotPlanned == "
 
 // NewGroup returns the group of some units, the first of which is the one in view.
 func NewGroup(members []Member) *Group {
-	g := &Group{byID: make(map[string]*member, len(members))}
-	g.effects = sync.OnceValue(g.indexEffects)
-	for _, given := range members {
+	g := &Group{members: make([]*member, len(members)), readers: make([]*member, 0, len(members))}
+	g.byID, g.effects = sync.OnceValue(g.indexIDs), sync.OnceValue(g.indexEffects)
+	for i, given := range members {
 		m := &member{Member: given, name: render.Printable(given.Unit.Name)}
-		g.members = append(g.members, m)
-		g.byID[m.Unit.ID] = m
+		g.members[i] = m
 		if m.Path == "" {
 			continue
 		}
@@ -72,6 +72,14 @@ func NewGroup(members []Member) *Group {
 		m.remap = remapBetween(own, g.version)
 	}
 	return g
+}
+
+func (g *Group) indexIDs() map[string]*member {
+	byID := make(map[string]*member, len(g.members))
+	for _, m := range g.members {
+		byID[m.Unit.ID] = m
+	}
+	return byID
 }
 
 // File returns the file in question as the first member that has it read it, or nil if none has.

@@ -61,7 +61,7 @@ func (g *Group) Hover(offset int) (markdown string, at source.Range) {
 
 // hovers returns the hover of each member that has one, the worst first.
 func (g *Group) hovers(offset int) []memberHover {
-	var all []memberHover
+	all := make([]memberHover, 0, len(g.readers))
 	for _, m := range g.readers {
 		if m.file == nil || !m.planned() && m != g.members[0] {
 			continue
@@ -70,7 +70,8 @@ func (g *Group) hovers(offset int) []memberHover {
 		if !kept {
 			continue
 		}
-		all = append(all, memberHover{member: m, hover: m.View.rememberedHover(m.Path, own)})
+		found := m.View.rememberedHover(m.Path, own)
+		all = append(all, memberHover{found.hover, m, found.action})
 	}
 	var deleted []*plan.Resource
 	for _, block := range g.holder.View.deletedBlocks(g.holder.Path) {
@@ -83,9 +84,7 @@ func (g *Group) hovers(offset int) []memberHover {
 			for _, r := range h.member.View.deletedLike(h.member.Path, deleted) {
 				all[i].resources = appendNew(all[i].resources, r)
 			}
-		}
-		if t := h.member.View.tally(all[i].resources); len(t.groups) > 0 {
-			all[i].action = t.groups[0].action
+			all[i].action = h.member.View.worstAction(all[i].resources)
 		}
 	}
 	all = slices.DeleteFunc(all, func(h memberHover) bool { return h.at.File == nil && len(h.resources) == 0 })
@@ -93,27 +92,36 @@ func (g *Group) hovers(offset int) []memberHover {
 	return all
 }
 
-// foundHover is an answer of hoverAt with its arguments. It is immutable.
+func (v *View) worstAction(resources []*plan.Resource) Action {
+	if t := v.tally(resources); len(t.groups) > 0 {
+		return t.groups[0].action
+	}
+	return Keep
+}
+
+// foundHover is an answer of hoverAt with its arguments, and the worst action among its resources. It is immutable.
 type foundHover struct {
 	path   string
 	offset int
 	hover
+	action Action
 }
 
 // rememberedHover is for a unit that may be behind, and is then asked the same after each keystroke.
-func (v *View) rememberedHover(path string, offset int) hover {
+func (v *View) rememberedHover(path string, offset int) *foundHover {
 	last := v.hovered.Load()
 	if last == nil || last.path != path || last.offset != offset {
-		last = &foundHover{path, offset, v.hoverAt(path, offset, func([]*plan.Resource) []string { return nil })}
-		last.resources = slices.Clip(last.resources)
+		h := v.hoverAt(path, offset, func([]*plan.Resource) []string { return nil })
+		h.resources = slices.Clip(h.resources)
+		last = &foundHover{path, offset, h, v.worstAction(h.resources)}
 		v.hovered.Store(last)
 	}
-	return last.hover
+	return last
 }
 
 // changesHover shows the changes of the blocks in all the units, and why they happen in the worst.
 func (g *Group) changesHover(hovers []memberHover) string {
-	var units []render.UnitChanges
+	units := make([]render.UnitChanges, 0, len(hovers))
 	var unchanged []*member
 	var others buckets
 	for _, h := range hovers {
@@ -126,7 +134,7 @@ func (g *Group) changesHover(hovers []memberHover) string {
 			unchanged = append(unchanged, h.member)
 		}
 	}
-	sections := []string{pendingUnitsHover(units), render.UnitsHover(units), titled(others)}
+	sections := []string{pendingUnitsHover(units), g.holder.View.cache.groupHover.UnitsHover(units), titled(others)}
 	if len(units) == 0 {
 		return paragraphs(sections...)
 	}

@@ -15,13 +15,13 @@ func (g *Group) Tree() []*Entry {
 		return m.View.Tree()
 	}
 	counted := g.counted()
-	if len(counted) == 1 && g.byID[counted[0].ID] == g.members[0] && g.members[0].View != nil {
+	if len(counted) == 1 && g.byID()[counted[0].ID] == g.members[0] && g.members[0].View != nil {
 		return g.members[0].View.Tree()
 	}
 	var top []*Entry
 	for _, u := range render.WorstFirst(counted) {
 		if u.Plan == nil || !render.SurelyDoesNothing(u.Plan) {
-			top = append(top, g.byID[u.ID].entry(u.Plan))
+			top = append(top, g.byID()[u.ID].entry(u.Plan))
 		}
 	}
 	return top

@@ -259,7 +259,7 @@ func (g *Group) upstream(m *member, changes []*plan.Change) []unitOutput {
 	var found []unitOutput
 	add := func(reader *member, follows func(plan.Effect) bool) {
 		for _, e := range reader.Unit.Effects {
-			owner := g.byID[e.Upstream]
+			owner := g.byID()[e.Upstream]
 			if owner == nil || !owner.planned() || owner.View.plan.Causes == nil || !follows(e) {
 				continue
 			}

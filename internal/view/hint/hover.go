@@ -137,7 +137,7 @@ func (v *View) resourceHover(resources []*plan.Resource) string {
 	}
 	var out strings.Builder
 	if len(changes) > 0 {
-		out.WriteString(paragraphs(v.pendingHover(changes), render.Hover(v.plan, changes)))
+		out.WriteString(paragraphs(v.pendingHover(changes), v.cache.hover.Hover(v.plan, changes)))
 	}
 	if sketches := render.DeferredHover(v.plan, deferred); sketches != "" {
 		out.WriteString("\n\n" + sketches)

@@ -90,7 +90,9 @@ func pendingUnitsHover(units []render.UnitChanges) string {
 	var s pendingCounts
 	var altered []render.UnitChanges
 	for _, u := range units {
-		altered = append(altered, render.UnitChanges{Unit: u.Unit, Changes: s.add(u.Changes)})
+		if alterations := s.add(u.Changes); len(alterations) > 0 {
+			altered = append(altered, render.UnitChanges{Unit: u.Unit, Changes: alterations})
+		}
 	}
 	return s.hover(render.UnitsHover(altered))
 }

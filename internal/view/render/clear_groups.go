@@ -66,11 +66,15 @@ func stateStyle(width int) style  { return style{width: width, verdict: pastVerd
 
 // groupChanges lays each change out, and gathers those of one block that read the same.
 func groupChanges(changes []*plan.Change, secrets *secret.Set, s style) []*group {
+	return groupUnitChanges(withSecrets(changes, secrets), s)
+}
+
+func withSecrets(changes []*plan.Change, secrets *secret.Set) []unitChange {
 	all := make([]unitChange, len(changes))
 	for i, c := range changes {
 		all[i] = unitChange{Change: c, secrets: secrets}
 	}
-	return groupUnitChanges(all, s)
+	return all
 }
 
 // A unitChange is a change with the secrets of its plan and, in a plan of several units, its unit's name.
@@ -81,40 +85,26 @@ type unitChange struct {
 }
 
 func groupUnitChanges(changes []unitChange, s style) []*group {
+	return groupAlike(changes, func(one unitChange) *laidChange { return layOut(one, s, len(changes) > 1) })
+}
+
+func groupAlike(changes []unitChange, lay func(unitChange) *laidChange) []*group {
 	var groups []*group
 	seen := map[likeness]*group{}
 	for _, one := range changes {
-		c, secrets := one.Change, one.secrets
-		g, shared := &group{verdict: s.verdict(c), notes: notesOn(c, secrets, false)}, notesOn(c, secrets, true)
-		shown := c
-		if alteration := c.Alteration(); s.altered && alteration != nil {
-			shown, g.notes, shared = alteration, append(g.notes, alterationNote(c)), append(shared, alterationNote(c))
-		}
-		tree := diff.Clear(shown, secrets)
-		if losesData(c) && !s.past {
-			g.warning = "holds data"
-		}
-		rows, noise := rowsOf(shown, tree, s.width)
-		g.rows = rows
-		if s.width != unbounded && len(changes) > 1 {
-			rows, _ = rowsOf(shown, tree, unbounded) // rows that were cut may look alike without being so
-		}
-		key := likenessOf(c, fmt.Sprint(g.verdict, shared), rows)
-		// One edit of a provider's default tags does the same to every block.
-		if c.Action == plan.Update && c.MovedFrom == nil && tree.ChangesOnlyDefaults() {
-			key.block = addr.Block{}
-		}
-		if first := seen[key]; first == nil {
-			seen[key] = g
+		laid := lay(one)
+		g := seen[laid.likeness]
+		if g == nil {
+			g = laid.newGroup()
+			seen[laid.likeness] = g
 			groups = append(groups, g)
 		} else {
-			first.notes = shared
-			first.keepCommonRows(g.rows, leavesState(c))
-			g = first
+			g.notes = slices.Clone(laid.sharedNotes)
+			g.keepCommonRows(laid.rows, leavesState(one.Change))
 		}
-		g.changes = append(g.changes, c)
-		g.names = append(g.names, Name(c, secrets))
-		g.noise = g.noise.Plus(noise)
+		g.changes = append(g.changes, one.Change)
+		g.names = append(g.names, laid.name)
+		g.noise = g.noise.Plus(laid.noise)
 		if one.unit != "" {
 			g.units = append(g.units, one.unit)
 		}

@@ -9,7 +9,10 @@ import (
 
 // Hover returns Markdown for some instances of the plan, usually those of one block. What matters
 // most comes first, and the length is bounded.
-func Hover(p *plan.Plan, changes []*plan.Change) string {
+func Hover(p *plan.Plan, changes []*plan.Change) string { return new(HoverCache).Hover(p, changes) }
+
+// Hover is the function of that name.
+func (h *HoverCache) Hover(p *plan.Plan, changes []*plan.Change) string {
 	var out strings.Builder
 	var counts plan.Counts
 	var gaps []plan.Gap
@@ -31,7 +34,7 @@ func Hover(p *plan.Plan, changes []*plan.Change) string {
 	}
 
 	shown := worthShowing(changes)
-	groups := groupChanges(shown[:min(len(shown), hoverInstances)], p.Secrets, planStyle(hoverBounds.width))
+	groups := h.groups(withSecrets(shown, p.Secrets))
 	if len(groups) != 1 || len(groups[0].changes) < len(shown) {
 		out.WriteString(EscapeMarkdown(summarize(counts, health, 0, len(gaps))) + "\n\n")
 	}
@@ -52,18 +55,23 @@ type UnitChanges struct {
 }
 
 // UnitsHover is Hover for the instances of one block in several units, the worst of which come first.
-func UnitsHover(units []UnitChanges) string {
-	var all []unitChange
-	var counted []*plan.Unit
+func UnitsHover(units []UnitChanges) string { return new(HoverCache).UnitsHover(units) }
+
+// UnitsHover is the function of that name.
+func (h *HoverCache) UnitsHover(units []UnitChanges) string {
+	all := make([]unitChange, 0, len(units))
+	counted := make([]*plan.Unit, 0, len(units))
 	gaps := map[*plan.Unit][]plan.Gap{}
 	for _, u := range units {
 		all = appendUnitChanges(all, u.Unit, u.Changes)
 		counted = append(counted, u.Unit)
 		for _, c := range u.Changes {
-			gaps[u.Unit] = plan.WithGaps(gaps[u.Unit], c.Gaps)
+			if len(c.Gaps) > 0 {
+				gaps[u.Unit] = plan.WithGaps(gaps[u.Unit], c.Gaps)
+			}
 		}
 	}
-	groups := groupUnitChanges(bySeverity(all)[:min(len(all), hoverInstances)], planStyle(hoverBounds.width))
+	groups := h.groups(bySeverity(all))
 	var notes []string
 	for _, note := range gather(counted, func(u *plan.Unit) []string { return gapNotes(u.Plan, gaps[u]) }) {
 		notes = append(notes, some(note.units, hoverBounds.names)+": "+note.text)
