@@ -13,6 +13,7 @@ import (
 
 	"planls/internal/model/addr"
 	"planls/internal/model/marks"
+	"planls/internal/model/values"
 )
 
 // A path leads into a value. It takes an attribute and a map's key alike, and may hold anyKey.
@@ -236,7 +237,7 @@ func differences(before, after cty.Value, pattern path) []path {
 			}
 			visit(old, now, append(at, key), pattern[min(len(pattern), 1):])
 		}
-		if len(keys) == 0 && (!before.IsNull() || !after.IsNull()) && !before.RawEquals(after) {
+		if len(keys) == 0 && (!before.IsNull() || !after.IsNull()) && !values.RawEquals(before, after) {
 			found = append(found, slices.Clone(at))
 		}
 	}
@@ -247,7 +248,7 @@ func differences(before, after cty.Value, pattern path) []path {
 
 // isPending reports whether a value has an unknown at any of the paths.
 func isPending(v cty.Value, paths ...path) bool {
-	return slices.ContainsFunc(paths, func(p path) bool { return !valueAt(v, p).IsWhollyKnown() })
+	return slices.ContainsFunc(paths, func(p path) bool { return !values.IsWhollyKnown(valueAt(v, p)) })
 }
 
 // commonPrefix returns the steps that all of the paths begin with.

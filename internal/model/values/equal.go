@@ -1,6 +1,11 @@
 package values
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // Equal reports whether two values are wholly known, and equal in the language.
 func Equal(a, b cty.Value) bool {
@@ -56,4 +61,32 @@ func same(a, b cty.Value, strictly bool) bool {
 		}
 	}
 	return true
+}
+
+// RawEquals is cty's.
+func RawEquals(a, b cty.Value) bool { return a.Type().Equals(b.Type()) && rawEquals(a, b) }
+
+// rawEquals takes values of one type.
+func rawEquals(a, b cty.Value) bool {
+	if !a.HasSameMarks(b) {
+		return false
+	}
+	a, _ = a.Unmark()
+	b, _ = b.Unmark()
+	switch ty := a.Type(); {
+	case a.IsNull() || b.IsNull():
+		return a.IsNull() == b.IsNull()
+	case !a.IsKnown() || !b.IsKnown() || !a.CanIterateElements():
+		return a.RawEquals(b)
+	case ty.IsObjectType():
+		for name := range ty.AttributeTypes() {
+			if !rawEquals(a.GetAttr(name), b.GetAttr(name)) {
+				return false
+			}
+		}
+		return true
+	case ty.IsMapType():
+		return maps.EqualFunc(a.AsValueMap(), b.AsValueMap(), rawEquals)
+	}
+	return slices.EqualFunc(Elements(a), Elements(b), rawEquals)
 }

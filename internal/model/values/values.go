@@ -31,6 +31,17 @@ func parts(v cty.Value) iter.Seq[cty.Value] {
 	}
 }
 
+// IsWhollyKnown is cty's.
+func IsWhollyKnown(v cty.Value) bool {
+	v, _ = v.Unmark()
+	for part := range parts(v) {
+		if !IsWhollyKnown(part) {
+			return false
+		}
+	}
+	return v.IsKnown()
+}
+
 // HoldsObjects reports whether a type is an object or a collection of them, as that of nested blocks is.
 func HoldsObjects(ty cty.Type) bool {
 	return ty.IsObjectType() || ty.IsCollectionType() && ty.ElementType().IsObjectType()

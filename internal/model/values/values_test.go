@@ -119,5 +119,14 @@ func TestRandomValuesAreComparedAndMarkedAsCtyWould(t *testing.T) {
 		if got, want := MarkWithPaths(a, marked), a.MarkWithPaths(marked); !got.RawEquals(want) {
 			t.Fatalf("%#v is marked as\n%#v, and by cty as\n%#v", a, got, want)
 		}
+		all := []cty.Value{a, b, a.MarkWithPaths(marked), b.MarkWithPaths(marked), cty.DynamicVal, cty.NilVal}
+		for _, x := range all {
+			if IsWhollyKnown(x) != x.IsWhollyKnown() {
+				t.Fatalf("IsWhollyKnown(%#v) differs from cty's", x)
+			}
+			if y := all[random.IntN(len(all))]; RawEquals(x, y) != x.RawEquals(y) {
+				t.Fatalf("RawEquals(%#v, %#v) differs from cty's", x, y)
+			}
+		}
 	}
 }
