@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"bufio"
 	"iter"
 	"maps"
 	"os"
@@ -35,11 +36,38 @@ type Buffer struct {
 func IsSaved(path, text string) bool {
 	// Every keystroke asks, and the size settles it for most.
 	longest := len(byteOrderMark) + len(text) + len("\r\n")
-	if info, err := os.Stat(path); err != nil || info.Size() < int64(len(trimmed(text))) || info.Size() > int64(longest) {
+	info, err := os.Stat(path)
+	if err != nil || info.Size() < int64(len(trimmed(text))) || info.Size() > int64(longest) {
+		return false
+	}
+	if !info.Mode().IsRegular() || !beginsWith(path, trimmed(text)) {
 		return false
 	}
 	saved, err := NewDisk(Options{}).ReadFile(path)
 	return err == nil && trimmed(saved) == trimmed(text)
+}
+
+// beginsWith passes over a byte order mark. It stops at the first difference and keeps nothing, since a copy of a long
+// file on each keystroke has the collector run twice as often.
+func beginsWith(path, text string) bool {
+	file, err := openToRead(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	in := bufio.NewReaderSize(file, min(len(byteOrderMark)+len(text), 16<<10))
+	if mark, _ := in.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
+		_, _ = in.Discard(len(mark))
+	}
+	for text != "" {
+		part, err := in.Peek(min(len(text), in.Size()))
+		if err != nil || string(part) != text[:len(part)] {
+			return false
+		}
+		text = text[len(part):]
+		_, _ = in.Discard(len(part))
+	}
+	return true
 }
 
 func (b *Buffers) clone() *Buffers {

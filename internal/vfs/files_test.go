@@ -213,3 +213,25 @@ func TestATrackerThatSawTwoVersionsDoesNotHold(t *testing.T) {
 		t.Error("what was made from the old text still holds")
 	}
 }
+
+func TestABufferIsSavedOnlyIfAllOfItIsOnDisk(t *testing.T) {
+	long := strings.Repeat("0123456789\n", 4000)
+	for _, c := range []struct {
+		disk, buffer string
+		want         bool
+	}{
+		{"", "", true},
+		{"a", "a\n", true},
+		{byteOrderMark + "a\r\n", "a", true},
+		{"a", byteOrderMark + "a", true},
+		{byteOrderMark + long + "a", long + "a", true},
+		{long + "a", long + "b", false},
+		{"a" + long, "b" + long, false},
+		{long + "ab", long + "a", false},
+		{byteOrderMark + "a", "abc", false},
+	} {
+		if got := IsSaved(newTree(t, map[string]string{"f": c.disk}).path("f"), c.buffer); got != c.want {
+			t.Errorf("IsSaved of %.20q with %.20q on disk is %t", c.buffer, c.disk, got)
+		}
+	}
+}

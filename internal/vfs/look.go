@@ -101,9 +101,13 @@ func (d *Disk) tooLarge() error {
 	return source.Refusal(fmt.Sprintf("is larger than the limit of %d bytes", d.opts.Limit))
 }
 
+// openToRead sets O_NONBLOCK, without which a pipe that has just taken the file's place would block forever.
+func openToRead(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
 func readUpTo(path string, expected, most int64) (string, error) {
-	// Without O_NONBLOCK, a pipe that has just taken the file's place would block forever.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := openToRead(path)
 	if err != nil {
 		return "", err
 	}
