@@ -47,7 +47,7 @@ func (p *pass) update() {
 	}
 	if changed.config || changed.graph {
 		e.config = p.Config
-		p.adopt(e.graph.root, p.Config.Root, changed.graph)
+		p.adopt(e.graph.root, p.Config.Root, changed.graph, true)
 	}
 	p.takeComponentArgs()
 	p.updateBase()
@@ -149,23 +149,24 @@ func (g *graph) fits(tree *config.Tree) bool {
 	return true
 }
 
-// adopt points the nodes of a module at the declarations of a tree of the same shape.
-func (p *pass) adopt(m *module, tree *config.Tree, force bool) {
+// adopt points the nodes of a module at the declarations of a tree of the same shape. With force, it looks at
+// every node. NewInputs says that what the module is passed may have changed.
+func (p *pass) adopt(m *module, tree *config.Tree, force, newInputs bool) {
 	changed := m.tree.Module != tree.Module
 	m.tree = tree
 	next := 0 // the nodes were made in the order of the declarations, which seldom changes
 	for _, n := range m.nodes {
-		// A variable's value is written elsewhere.
-		if !force && !changed && (n.kind != variableNode || m.parent != nil) {
+		isInput := n.kind == variableNode || n.kind == providerKeyNode // its text is written elsewhere
+		if !force && !changed && (!isInput || !newInputs) {
 			continue
 		}
-		if n.decl != nil {
+		if n.decl != nil && (force || changed) {
 			decl := n.decl
 			if decls := tree.Module.Decls; next >= len(decls) || decls[next] != decl {
 				decl = tree.Module.Decl(n.name)
 			}
 			next++
-			if decl == n.decl && !force && n.kind != variableNode {
+			if decl == n.decl && !force && !isInput {
 				continue
 			}
 			n.decl = decl
@@ -175,14 +176,14 @@ func (p *pass) adopt(m *module, tree *config.Tree, force bool) {
 		}
 	}
 	for label, child := range m.children {
-		p.adopt(child, tree.Children[label], force || child.called != child.call.decl)
+		p.adopt(child, tree.Children[label], force, child.called != child.call.decl)
 		child.called = child.call.decl
 	}
 }
 
 // textOf returns the fingerprint of the text that a node evaluates, with what that text means here.
 func (p *pass) textOf(n *node) sum.Sum {
-	in := sum.Input{}.Text(n.home.tree.Dir)
+	in := make(sum.Input, 0, 512).Text(n.home.tree.Dir) // it stays on the stack
 	if n.decl != nil {
 		in = in.Add(n.decl.Common().Sum)
 	}

@@ -213,3 +213,28 @@ resource "legacy_thing" "plain" { name = "plain" }
 		t.Errorf("after an apply of one resource, evaluated %v and counted %+v", resources, p.Counts)
 	}
 }
+
+func TestEditOfACallReachesOnlyWhatReadsTheArgument(t *testing.T) {
+	const variables = "variable \"a\" { default = \"none\" }\nvariable \"b\" { default = \"none\" }\n"
+	e := newEditor(t, "module \"outer\" {\n  source = \"./outer\"\n  a = \"one\"\n}\n", map[string]string{
+		"outer/main.tf": variables + "module \"inner\" {\n  source = \"../inner\"\n  a = var.a\n  b = var.b\n}\n",
+		"inner/main.tf": variables + `resource "terraform_data" "a" { input = var.a }` + "\n" + `resource "terraform_data" "b" { input = var.b }`,
+	})
+	e.plan()
+	for _, edit := range []struct{ old, replacement, name, want string }{
+		{`"one"`, `"two"`, "a", "two"},
+		{"\n}", "\n  b = \"three\"\n}", "b", "three"},
+		{`a = "two"`, "", "a", "none"},
+	} {
+		p, done := e.replace(edit.old, edit.replacement)
+		const inner = "module.outer.module.inner."
+		want := []string{inner + "terraform_data." + edit.name, inner + "var." + edit.name, "module.outer.var." + edit.name}
+		if diff := cmp.Diff(want, done.Evaluated); diff != "" {
+			t.Errorf("evaluated for %s (-want +got):\n%s", edit.want, diff)
+		}
+		isEdited := func(c *plan.Change) bool { return c.Addr.Resource.Name == edit.name }
+		if got := p.Changes()[slices.IndexFunc(p.Changes(), isEdited)].After.GetAttr("input"); got.AsString() != edit.want {
+			t.Errorf("the input of %s is %#v, not %s", edit.name, got, edit.want)
+		}
+	}
+}
