@@ -82,7 +82,13 @@ func unpack(v cty.Value) *value {
 		out.shape, out.leaf = number, v
 	case out.ty == cty.Bool:
 		out.shape, out.leaf = boolean, v
-	case out.ty.IsMapType() || out.ty.IsObjectType():
+	case out.ty.IsObjectType():
+		out.shape, out.keys = mapping, attributeNames(out.ty)
+		out.items = make([]*value, len(out.keys))
+		for i, name := range out.keys {
+			out.items[i] = unpack(v.GetAttr(name))
+		}
+	case out.ty.IsMapType():
 		out.shape = mapping
 		for key, element := range v.Elements() {
 			out.keys, out.items = append(out.keys, key.AsString()), append(out.items, unpack(element))
@@ -96,10 +102,18 @@ func unpack(v cty.Value) *value {
 	return out.completed()
 }
 
+// attributeNames returns those of an object type, in order.
+func attributeNames(ty cty.Type) []string {
+	attributes := ty.AttributeTypes()
+	names := slices.AppendSeq(make([]string, 0, len(attributes)), maps.Keys(attributes))
+	slices.Sort(names)
+	return names
+}
+
 // completed fills in the fields that follow from the others.
 func (v *value) completed() *value {
 	v.holdsUnknown, v.holdsSensitive = v.shape == unknown, v.sensitive
-	data := []byte{byte(v.shape)}
+	data := append(make([]byte, 0, 1024), byte(v.shape)) // it stays on the stack
 	switch v.shape {
 	case absent, null, unknown:
 		v.sum = digest{}
