@@ -23,10 +23,13 @@ type edges struct {
 
 // entry returns the member's unit in the index, or nil.
 func (m *Member) entry() *index.Unit {
-	if x := m.project.indexer.index; x != nil && m.kind == nil {
-		return x.Unit(m.id)
+	if x := m.project.indexer.index; x != m.entryIndex && m.kind == nil {
+		m.entryIndex, m.foundEntry = x, nil
+		if x != nil {
+			m.foundEntry = x.Unit(m.id)
+		}
 	}
-	return nil
+	return m.foundEntry
 }
 
 // resolvedID has the environment that is in force, as far as that is known.

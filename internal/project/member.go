@@ -66,6 +66,10 @@ type Member struct {
 	disk *vfs.Disk
 	kept int
 
+	// foundEntry is what entry found in entryIndex. Each keystroke asks for it several times, of every member.
+	foundEntry *index.Unit
+	entryIndex *index.Index
+
 	// closed says that it has been released, and that its work has ended since.
 	closed bool
 
