@@ -15,12 +15,18 @@ import (
 // Describe returns a unit of an index, with no plan.
 func Describe(x *index.Index, u *index.Unit) *plan.Unit {
 	label := x.Label(u.ID)
-	described := &plan.Unit{ID: label.ID, Name: label.Name, Dir: label.Dir, Environment: u.ID.Environment, Kind: u.Kind, DataDir: u.DataDir}
-	for _, up := range x.Upstreams(u) {
-		described.Reads = append(described.Reads, x.Label(up.ID).ID)
+	return &plan.Unit{
+		ID: label.ID, Name: label.Name, Dir: label.Dir, Environment: u.ID.Environment, Kind: u.Kind, DataDir: u.DataDir,
+		Reads: upstreamIDs(x, u),
 	}
-	slices.Sort(described.Reads)
-	return described
+}
+
+func upstreamIDs(x *index.Index, u *index.Unit) (ids []string) {
+	for _, up := range x.Upstreams(u) {
+		ids = append(ids, x.Label(up.ID).ID)
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // describe needs Project.mu held. The plan of a unit that the user has chosen counts, whatever state it is against.
@@ -29,7 +35,7 @@ func (m *Member) describe(shown shownSnapshot, chosen bool) *plan.Unit {
 	u := &plan.Unit{}
 	var links []unit.Link
 	if entry := m.entry(); entry != nil {
-		u, links = Describe(m.project.indexer.index, entry), entry.Links
+		u.Kind, u.DataDir, u.Reads, links = entry.Kind, entry.DataDir, upstreamIDs(m.project.indexer.index, entry), entry.Links
 	}
 	u.ID, u.Name, u.Dir, u.Environment = label.ID, label.Name, label.Dir, m.resolvedID().Environment
 	u.Behind = shown.behind || s == nil

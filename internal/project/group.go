@@ -106,7 +106,7 @@ func (g *groupBuilder) addReaders(path string) {
 		}
 	}
 	for _, m := range p.members {
-		if m.reached && m.latest.readsReal(buffer.Real) {
+		if m.reached && m.latest != nil && !g.seen[m.resolvedID()] && m.latest.readsReal(buffer.Real) {
 			g.add(m)
 		}
 	}
@@ -250,7 +250,7 @@ type shownSnapshot struct {
 func (g *groupBuilder) finish(first *shownSnapshot) Group {
 	p := g.project
 	x := p.indexer.index
-	var group Group
+	group := Group{Parts: slices.Grow([]Part(nil), len(g.members))}
 	switch {
 	case x == nil && p.indexer.busy:
 		group.Incomplete = "still looking for other units"
