@@ -3,6 +3,7 @@ package symbolic
 import (
 	"encoding/hex"
 	"encoding/json"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ var (
 	anySymbol = regexp.MustCompile(opening + `[^` + opening + closing + `]*` + closing)
 	// hashed matches what a provider may store in place of long text.
 	hashed = regexp.MustCompile(`^(?:[0-9a-f]{32,128}|[A-Za-z0-9+/]{27,}={0,2})$`)
+	// fullName matches the start of a cloud's full name for an object, which a provider may store in place of a short one.
+	fullName = regexp.MustCompile(`^(?:arn:|https://[\w.-]*googleapis\.com/|projects/|/subscriptions/)`)
 )
 
 // A Matcher compares symbolic values with stored ones, which are wholly known and unmarked.
@@ -90,7 +93,7 @@ func (m Matcher) primitive(v, stored cty.Value) Fit {
 		return Contradicted
 	}
 	isDocument := strings.ContainsAny(old, "{[") && json.Valid([]byte(old)) || strings.Contains(old, "\n") && strings.Contains(old, ": ")
-	if old == "" || isDocument || hashed.MatchString(old) {
+	if old == "" || isDocument || hashed.MatchString(old) || mayExpandTo(text, old) {
 		return Possible
 	}
 	var loose []string
@@ -101,6 +104,13 @@ func (m Matcher) primitive(v, stored cty.Value) Fit {
 		return Possible
 	}
 	return Contradicted
+}
+
+// mayExpandTo reports whether some text may be short for a stored full name, as a network's name is for its link and an
+// image's family for its release.
+func mayExpandTo(text, stored string) bool {
+	scheme := fullName.FindString(stored)
+	return scheme != "" && !strings.HasPrefix(text, scheme) && matches(".*"+patternOf(path.Base(text))+".*", path.Base(stored))
 }
 
 // lettersOf returns the letters and digits of some text, in lower case.
