@@ -18,6 +18,7 @@ func Clear(c *plan.Change, secrets *secret.Set) *Node {
 		after = before
 	}
 	b := clearer{secrets: secrets, legacy: c.LegacySDK, fresh: c.Action.IsReplace() || c.Action == plan.Create || c.Action == plan.Read}
+	b.maybe = c.Maybe
 	return b.compare(before, after, blockForm(c.Schema), flags{pathsOf(c.ReplacePaths), pathsOf(c.AssumedPaths)})
 }
 
@@ -34,6 +35,8 @@ type clearer struct {
 	legacy bool
 	// fresh says that the object is new, so computed attributes are unknown as a matter of course.
 	fresh bool
+	// maybe says that the change may not happen.
+	maybe bool
 	// depth counts the objects and blocks around the values being compared, and decoded the encodings.
 	depth, decoded int
 }
@@ -55,7 +58,7 @@ func (c clearer) compare(before, after *value, f form, at flags) *Node {
 	n.Forces = at.forcing.here() || at.forcing != nil && n.Op != Keep && !n.Forcing()
 	n.Assumed = at.assumed.here() || at.assumed != nil && !n.Assuming()
 	if n.Forces {
-		n.Noise = Real
+		n.Noise, n.Maybe = Real, c.maybe
 	}
 	return n
 }

@@ -43,8 +43,8 @@ type Node struct {
 	// Inner is what happens to the value inside a Hidden node, apart from its sensitivity.
 	Inner Op
 
-	// Forces says that this very node forces the replacement.
-	Forces bool
+	// Forces says that this very node forces the replacement, and Maybe that this replacement is in doubt.
+	Forces, Maybe bool
 	// Assumed says that the new value rests on something that planls lacks.
 	Assumed bool
 	// Noise says why a change is not worth reading, if it is not.

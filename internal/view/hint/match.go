@@ -53,7 +53,7 @@ type scope struct {
 
 func (s scope) inside(n *diff.Node) scope {
 	s.forces = s.forces || n.Forces
-	s.assumed = s.assumed || n.Assumed
+	s.assumed = s.assumed || n.Assumed || n.Maybe
 	return s
 }
 

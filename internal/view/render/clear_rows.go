@@ -78,7 +78,9 @@ func (l *layout) shown(n *diff.Node) []*diff.Node {
 
 func remarks(n *diff.Node) []string {
 	var all []string
-	if n.Forces {
+	if n.Maybe {
+		all = append(all, "may force replacement")
+	} else if n.Forces {
 		all = append(all, "forces replacement")
 	}
 	if n.Assumed {
