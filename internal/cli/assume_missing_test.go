@@ -79,3 +79,27 @@ func (s shell) write(name, text string) {
 	s.Helper()
 	lab.Check(s.T, lab.WriteFiles(s.dir, map[string]string{name: text}))
 }
+
+func TestDefaultTagsThatAreMissingWithNoState(t *testing.T) {
+	const tags = `default_tags = { team = var.team, cost = var.cost }`
+	s := cloned(t, map[string]string{"main.tf": `
+		terraform {
+			required_providers {
+				legacy = { source = "planls/legacy" }
+			}
+		}
+		variable "team" {}
+		variable "cost" { default = "none" }
+		provider "legacy" { ` + tags + ` }
+		resource "legacy_thing" "a" { name = "a" }`})
+	lab.Check(t, lab.QuickInit(dialect.Terraform, s.dir))
+	s.wantAssumed("-var=cost=c1")
+	s.replace("main.tf", tags, "")
+	s.wantAssumed("", "legacy_thing.a update ?")
+}
+
+func TestAnEditedKeyThatStandsInMayBeCreated(t *testing.T) {
+	s := cloned(t, map[string]string{"versions.tf": withFramework, "main.tf": `resource "terraform_data" "a" { for_each = toset(var.names) }`})
+	s.replace("main.tf", "var.names", "compact(var.names)")
+	s.want("plan -assume-applied", 0, "? may create: terraform_data.a[", "is not set")
+}

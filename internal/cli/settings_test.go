@@ -3,6 +3,9 @@ package cli
 import (
 	"strings"
 	"testing"
+
+	"planls/internal/model/dialect"
+	"planls/internal/testing/lab"
 )
 
 func TestMistypedSettingsAreNamed(t *testing.T) {
@@ -62,4 +65,19 @@ func TestACaveatIsInEveryFormat(t *testing.T) {
 		s.want("plan -state=gone.tfstate -format="+format, 0, "The state file does not exist", "The state file does not exist")
 	}
 	s.want("plan -state=gone.tfstate -json", 0, `"certain":false`, "The state file does not exist")
+}
+
+func TestAVariableThatEveryRunGetsIsNoEdit(t *testing.T) {
+	s := newShell(t, map[string]string{
+		".planls.hcl": `environment "prod" { vars = { salt = "s" } }`,
+		"main.tf": `
+			variable "pw" {}
+			variable "salt" { default = "none" }
+			resource "terraform_data" "a" { triggers_replace = md5("${var.salt}${var.pw}") }`,
+	})
+	lab.Run(t, dialect.Terraform, s.dir, "apply", "-auto-approve", "-var=pw=x", "-var=salt=s")
+	s.want("plan -env=prod", 0, "No known changes", "var.pw")
+
+	s.want("plan -env=prod -var=salt=t", 0, "must be replaced\n  # (not certain: may replace)\n", "var.pw")
+	s.want("plan -env=prod -var=salt=t -format=clear", 0, "# may force replacement", "var.pw")
 }

@@ -69,6 +69,8 @@ type Input struct {
 // A VarArg is -var-file if File is set, and -var otherwise. File is absolute.
 type VarArg struct {
 	File, Name, Value string
+	// Standing says that settings or the environment give it to every run, so that it is no sign of a change.
+	Standing bool
 }
 
 // A Config is a root module with all that it calls, and the values given for its variables.

@@ -33,7 +33,8 @@ type Given struct {
 	Stale bool
 	// Undecided says that the value is missing, as it depends on which environment is meant.
 	Undecided bool
-	// Loose says that the value is from TF_VAR_ or, with Flag, from -var. Overrides is what a var file gives beneath it, or nil.
+	// Loose says that the value is from TF_VAR_ or -var, and Flag that this run alone has that -var. Overrides is what a
+	// var file gives beneath it, or nil.
 	Loose, Flag bool
 	Overrides   *Given
 
@@ -84,7 +85,7 @@ func (ld *load) given(root *Module) map[string]*Given {
 		if v, ok := root.Decl("var." + name).(*Variable); ok {
 			given := *ld.parseRaw(v, text)
 			given.Loose, given.Overrides = true, values[name]
-			given.Flag = slices.ContainsFunc(ld.Vars, func(arg VarArg) bool { return arg.Name == name })
+			given.Flag = slices.ContainsFunc(ld.Vars, func(arg VarArg) bool { return arg.Name == name && !arg.Standing })
 			values[name] = &given
 		}
 	}

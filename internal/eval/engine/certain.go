@@ -65,6 +65,25 @@ func (s *resourceEval) surelyDiffers(path cty.Path, prior, planned cty.Value) bo
 	return found
 }
 
+// showDoubted makes unknown each missing part that may differ, and that the provider has left as it is stored. The legacy
+// SDK does that to an unknown set of blocks, such as the rules of a security group.
+func (s *resourceEval) showDoubted(c *plan.Change) {
+	if len(s.doubted) == 0 || c.Action != plan.NoOp && c.Action != plan.Update {
+		return
+	}
+	c.After, _ = cty.Transform(c.After, func(path cty.Path, v cty.Value) (cty.Value, error) {
+		if !v.IsKnown() || !slices.ContainsFunc(s.doubted, path.Equals) {
+			return v, nil
+		}
+		if configured, isSet := valueAt(s.config, path); !isSet || configured.IsKnown() {
+			return v, nil
+		}
+		c.Action = plan.Update
+		_, within := v.UnmarkDeep()
+		return cty.UnknownVal(v.Type()).WithMarks(within), nil
+	})
+}
+
 // doubtUnknowns marks the attributes of a planned object that may be unknown only for want of something, in its own body
 // or in its provider's. What follows from those is in doubt, as is all that follows from a change that may not happen.
 func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Value {

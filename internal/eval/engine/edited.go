@@ -36,7 +36,11 @@ type comparison struct {
 
 // candidates returns a value of a block of the baseline, which may be nil, for each way in which that may have been applied.
 func (v *eval) candidates(block *base.Block, value func(*base.Block) cty.Value) (all []cty.Value) {
-	if block != nil {
+	switch {
+	case block == nil:
+	case v.Assume != nil: // the state is made up from the values of this run
+		all = append(all, value(block))
+	default:
 		for _, candidate := range block.Candidates(v.ctx) {
 			all = append(all, value(candidate))
 		}

@@ -36,6 +36,9 @@ func (s *resourceEval) planManaged() *result {
 	case c.After == cty.NilVal:
 		return failure
 	}
+	if err == nil {
+		s.showDoubted(c)
+	}
 	if len(s.provider.gaps) > 0 && err == nil {
 		s.discountProvider(c)
 	}
@@ -275,8 +278,8 @@ func (v *eval) commit(c *plan.Change) {
 	if len(c.Gaps) > 0 && c.Certainty == plan.Planned {
 		c.Certainty = plan.Assumed
 	}
-	if c.Action == plan.Create { // it happens whatever its arguments are, if its module has this instance
-		c.Maybe = v.in.maybe
+	if c.Action == plan.Create { // it happens whatever its arguments are, if the instance exists
+		c.Maybe = v.in.maybe || c.Maybe && v.isStandIn(c.Addr.Key)
 	}
 	if values.ContainsMarked(c.Before) {
 		v.noteSecrets(c.Before)

@@ -44,7 +44,7 @@ func (s *resourceEval) inputsOfBody(config *standin.Value) sum.Sum {
 
 // isAsMadeUp reports whether nothing differs from what the object was made from, so that no provider need be asked.
 func (s *resourceEval) isAsMadeUp(made *madeUp, config *standin.Value) bool {
-	sameProvider := made.provider == s.provider.Configured && !s.provider.edited && !s.provider.unknown && !s.hasOtherProvider()
+	sameProvider := made.provider == s.provider.Configured && len(s.provider.edits) == 0 && !s.provider.unknown && !s.hasOtherProvider()
 	return sameProvider && made.inputs == s.inputsOfBody(config) && !s.digest.unknown && s.forced == plan.NoReason && !s.maybe &&
 		s.prior.Addr.Resource.Type == s.addr.Resource.Type && !s.readsEditedFile()
 }

@@ -133,7 +133,10 @@ func (v *eval) standInKeys(x *expansion, repetition config.Repetition, stored []
 		text := v.node.decl.Common().SumOf(repetition.Member())
 		names := standin.Keys(v.settled(symbolic.Keys(whole), text, repetition.Value.Refs))
 		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		names = slices.Compact(names)
+		// One that has been renamed may stand for the same keys as before.
+		x.maybe = slices.ContainsFunc(stored, func(key addr.Key) bool { return standin.In(key.Name) && !slices.Contains(names, key.Name) })
+		for _, name := range names {
 			x.add(repeat{addr.NameKey(name), missing(x.gaps...).withSymbols(symbolic.Each(whole, name))})
 		}
 		return x.result()

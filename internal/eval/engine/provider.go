@@ -33,12 +33,12 @@ type configured struct {
 	gaps []plan.Gap
 	// unknown says that part of the configuration is not known until apply.
 	unknown bool
-	// edited says that, besides having gaps, the configuration may differ from the baseline's.
-	edited bool
-	// missing lists the arguments that are, in whole or in part, and editedMissing those of them that are edited.
-	missing, editedMissing []string
-	serial        int
-	scope         providerScope
+	// missing lists the arguments that are, in whole or in part.
+	missing []string
+	// edits is empty unless there are gaps.
+	edits  []settingEdit
+	serial int
+	scope  providerScope
 	// undecided says that it is not even known which of a stack's provider blocks this is. Otherwise
 	// source is the provider, and block its block.
 	undecided bool
@@ -48,8 +48,10 @@ type configured struct {
 }
 
 func (c *configured) sum() sum.Sum {
-	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.edited).Bool(c.undecided)
-	in = in.Add(sum.Of(c.missing...)).Add(sum.Of(c.editedMissing...))
+	in := sum.Input{}.Int(c.serial).Bool(c.unknown).Bool(c.undecided).Add(sum.Of(c.missing...)).Int(len(c.edits))
+	for _, e := range c.edits {
+		in = e.appendTo(in)
+	}
 	return appendGaps(c.scope.appendTo(in), c.gaps).Sum()
 }
 

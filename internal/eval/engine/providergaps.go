@@ -20,53 +20,22 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 	}
 	changes := func(name string) bool { return !equal(s.inPlace.GetAttr(name), before.GetAttr(name)) }
 	differing := slices.DeleteFunc(s.differing(before), func(name string) bool { return !changes(name) })
+	edited := s.unappliedSettings(before)
 	switch {
 	case len(differing) > 0:
 		forcesReplacement := func(name string) bool { return isForcedBy(c, name) }
 		c.Maybe = c.Maybe || c.Action.IsReplace() && !slices.ContainsFunc(differing, forcesReplacement)
 	case c.Action == plan.NoOp:
-	case s.mayDifferUnseen() || !s.mayFollowFromSettings(c, changes):
+	case len(edited) > 0 || s.mayDifferUnseen() || !s.mayFollowFromSettings(c, changes):
 		c.Maybe = true
 	default:
 		c.Action, c.Reason, c.ReplacePaths, c.After = plan.NoOp, plan.NoReason, nil, c.Before
 	}
-	if c.Action == plan.Update {
-		s.forgetMergedMaps(c, changes)
+	if c.Action != plan.NoOp {
+		s.forgetMergedMaps(c, before)
 	}
 	if !c.Action.IsReplace() {
-		s.doubtInherited(c)
-	}
-}
-
-// An inheritance is the attribute of a resource that follows a setting of its provider.
-type inheritance struct {
-	attribute string
-	replaces  bool
-}
-
-// inheritances lists them by setting.
-var inheritances = map[string]inheritance{
-	"region": {"region", true}, "zone": {"zone", true}, "project": {"project", true},
-	"default_tags": {"tags_all", false}, "default_labels": {"terraform_labels", false},
-}
-
-// doubtInherited shows what an edit of a missing setting may change. The provider cannot: it is given the place
-// that the state has, and may take an unknown map for an empty one.
-func (s *resourceEval) doubtInherited(c *plan.Change) {
-	edited := s.provider.editedMissing
-	if s.hasOtherProvider() {
-		edited = s.provider.missing
-	}
-	for _, setting := range edited {
-		follows := inheritances[setting]
-		if attr := c.Schema.Attributes[follows.attribute]; attr == nil || !attr.Computed || !s.config.GetAttr(follows.attribute).IsNull() {
-			continue
-		}
-		c.After = withUnknown(c.After, follows.attribute)
-		c.MayReplace = c.MayReplace || follows.replaces
-		if c.Action == plan.NoOp {
-			c.Action, c.Maybe = plan.Update, true
-		}
+		s.doubtInherited(c, edited)
 	}
 }
 
@@ -98,7 +67,7 @@ func (s *resourceEval) mayFollowFromSettings(c *plan.Change, changes func(attrib
 // mayDifferUnseen reports whether something could cause a change that differing does not find, such as
 // a null that becomes zero, or a default that follows from the provider's settings.
 func (s *resourceEval) mayDifferUnseen() bool {
-	if s.provider.edited || s.hasOtherProvider() || s.prior != nil && s.prior.Addr.Resource.Type != s.addr.Resource.Type {
+	if s.hasOtherProvider() || s.prior != nil && s.prior.Addr.Resource.Type != s.addr.Resource.Type {
 		return true
 	}
 	b := s.versions()
@@ -115,9 +84,10 @@ func (s *resourceEval) hasOtherProvider() bool {
 
 // forgetMergedMaps makes unknown each map that the provider computes and changes. It may have merged that from
 // its settings, and the plan would then show the loss of every default tag.
-func (s *resourceEval) forgetMergedMaps(c *plan.Change, changes func(attribute string) bool) {
-	for name, attr := range c.Schema.Attributes {
-		if configured := s.config.GetAttr(name); attr.Computed && configured.Type().IsMapType() && configured.IsNull() && changes(name) {
+func (s *resourceEval) forgetMergedMaps(c *plan.Change, before cty.Value) {
+	planned := unmarked(c.After)
+	for name := range c.Schema.Attributes {
+		if old := before.GetAttr(name); old.Type().IsMapType() && s.inherits(name) && !equal(planned.GetAttr(name), old) {
 			c.After = withUnknown(c.After, name)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"planls/internal/eval/base"
 	"planls/internal/eval/config"
 	"planls/internal/eval/symbolic"
 	"planls/internal/model/addr"
@@ -79,40 +78,21 @@ func (v *eval) compareProvider(c *configured, decl *config.Provider, block *sche
 
 	// Loading the baseline may run git, so it is left alone unless something needs the answer.
 	isData := func(o *state.Object) bool { return o.Addr.Resource.Mode == addr.Data }
-	if v.Baseline == nil || len(c.gaps) == 0 && !v.isStack() && !slices.ContainsFunc(v.State.Objects, isData) {
+	if v.Baseline == nil || len(c.gaps) == 0 && v.Assume == nil && !v.isStack() && !slices.ContainsFunc(v.State.Objects, isData) {
 		return
 	}
-	for _, name := range v.editedSettings(body) {
-		if _, declared := arguments[name]; !declared || isCredential(name) {
+	for _, e := range v.editedSettings(body) {
+		if _, declared := arguments[e.name]; !declared || isCredential(e.name) {
 			continue
 		}
-		c.edited = len(c.gaps) > 0
-		if slices.Contains(c.missing, name) {
-			c.editedMissing = append(c.editedMissing, name)
-		}
-		if !slices.Contains(irrelevantToReads, name) {
-			c.scope.edited = append(c.scope.edited, name)
+		v.noteEdit(c, e)
+		if !slices.Contains(irrelevantToReads, e.name) {
+			c.scope.edited = append(c.scope.edited, e.name)
 		}
 	}
-}
-
-// editedSettings lists the arguments of a provider block that may differ from the baseline's.
-func (v *eval) editedSettings(body *symbolicBody) []string {
-	name := v.node.name
-	if v.node.decl == nil {
-		name = "provider." + localName(v.node.home, v.node.source)
+	if len(c.gaps) == 0 {
+		c.edits = nil
 	}
-	was := v.useBase().Find(v.id.module, name, v.id.key)
-	return slices.DeleteFunc(body.names(was), func(name string) bool {
-		if was == nil {
-			return body.argument(name).IsNull()
-		}
-		now, candidates := body.argument(name), []*base.Block{was}
-		if symbolic.HasSymbols(now) { // a setting that is known needs no witness, since the provider plans with it
-			candidates = was.Candidates(v.ctx)
-		}
-		return !slices.ContainsFunc(candidates, func(b *base.Block) bool { return !symbolic.Same(now, b.Argument(v.ctx, name)) })
-	})
 }
 
 func (v *eval) placesOf(arguments map[string]cty.Value) map[string]string {

@@ -57,7 +57,7 @@ func (all *PlanFlags) Add(f Flag, dir string) string {
 		if !ok {
 			return "Its value must be NAME=VALUE."
 		}
-		all.Vars = append(all.Vars, config.VarArg{Name: name, Value: value})
+		all.Vars = append(all.Vars, config.VarArg{Name: name, Value: value, Standing: true})
 	case "var-file":
 		all.Vars = append(all.Vars, config.VarArg{File: source.Resolve(dir, f.Value)})
 	case "target":

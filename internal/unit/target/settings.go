@@ -182,7 +182,7 @@ func (r *settingsReader) assign(e *environment, name string, value cty.Value) (e
 		}
 	case "vars":
 		err = eachMember(value, func(name string, member cty.Value) error {
-			e.vars = append(e.vars, config.VarArg{Name: name, Value: asFlagValue(member)})
+			e.vars = append(e.vars, config.VarArg{Name: name, Value: asFlagValue(member), Standing: true})
 			return nil
 		})
 	case "backend_config":
