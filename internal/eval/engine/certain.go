@@ -11,6 +11,9 @@ import (
 // An action is in doubt while something missing may have changed. It is certain all the same if what is
 // not missing is enough to cause it.
 
+// timeouts names the block of which the legacy SDK may plan a change only beside another. That makes nothing certain.
+const timeouts = "timeouts"
+
 // isCertain reports whether the action is taken whatever the missing values are.
 func (s *resourceEval) isCertain(c *plan.Change, prior cty.Value) bool {
 	if s.maybe || s.replacesSample || c.After == cty.NilVal {
@@ -23,27 +26,27 @@ func (s *resourceEval) isCertain(c *plan.Change, prior cty.Value) bool {
 	planned, _ := c.After.UnmarkDeep()
 	switch {
 	case c.Action == plan.Update:
-		return len(contradicted) > 0 || s.surelyDiffers(nil, prior, planned)
+		return len(contradicted) > 0 || s.surelyDiffers(c, nil, prior, planned)
 	case !c.Action.IsReplace():
 		return false
 	case c.Reason != plan.ReplaceBecauseCannotUpdate:
 		return true
 	}
 	return slices.ContainsFunc(c.ReplacePaths, func(path cty.Path) bool {
-		return s.surelyDiffers(path, prior, planned) ||
+		return s.surelyDiffers(c, path, prior, planned) ||
 			slices.ContainsFunc(contradicted, func(at cty.Path) bool { return at.HasPrefix(path) })
 	})
 }
 
 // surelyDiffers reports whether some part of the body at a path rests on nothing missing, and is planned
 // otherwise than it is stored. What is known only after apply counts, as it does for the CLIs.
-func (s *resourceEval) surelyDiffers(path cty.Path, prior, planned cty.Value) bool {
+func (s *resourceEval) surelyDiffers(c *plan.Change, path cty.Path, prior, planned cty.Value) bool {
 	whole, isSet := valueAt(s.config, path)
 	if !isSet {
 		return false
 	}
 	block, gaps, found := s.node.schema().Block, gapPaths(s.marked), false
-	config := s.ignoreChanges(prior, s.config, true)
+	config := s.withoutWriteOnly(s.ignoreChanges(prior, s.config, true))
 	_ = cty.Walk(whole, func(within cty.Path, _ cty.Value) (bool, error) {
 		at := slices.Concat(path, within)
 		configured, isSet := valueAt(config, at)
@@ -51,6 +54,7 @@ func (s *resourceEval) surelyDiffers(path cty.Path, prior, planned cty.Value) bo
 		now, isPlanned := valueAt(planned, at)
 		switch attr := block.AttributeAt(at); {
 		case found || !isSet || !isStored || !isPlanned || slices.ContainsFunc(gaps, at.HasPrefix):
+		case c.LegacySDK && at.Equals(cty.GetAttrPath(timeouts)):
 		case configured.IsNull(): // a computed attribute may follow from one that is missing
 			found = attr != nil && !attr.Computed && isBlank(now) && !isBlank(old)
 		case slices.ContainsFunc(gaps, func(gap cty.Path) bool { return gap.HasPrefix(at) }) || len(at) == 0:

@@ -22,6 +22,8 @@ func (s *resourceEval) discountProvider(c *plan.Change) {
 	differing := slices.DeleteFunc(s.differing(before), func(name string) bool { return !changes(name) })
 	edited := s.unappliedSettings(before)
 	switch {
+	case c.LegacySDK && slices.Equal(differing, []string{timeouts}):
+		c.Maybe = c.Maybe || s.mayFollowFromSettings(c, changes)
 	case len(differing) > 0:
 		forcesReplacement := func(name string) bool { return isForcedBy(c, name) }
 		c.Maybe = c.Maybe || c.Action.IsReplace() && !slices.ContainsFunc(differing, forcesReplacement)
