@@ -28,7 +28,10 @@ func (e settingEdit) appendTo(in sum.Input) sum.Input {
 }
 
 // shapeNoPlan lists the provider arguments that say only how to reach an API, besides the accountArguments.
-var shapeNoPlan = []string{"max_retries", "retry_mode", "endpoints", "request_timeout", "skip_metadata_api_check"}
+var shapeNoPlan = []string{
+	"max_retries", "retry_mode", "request_timeout", "endpoints", "s3_use_path_style", "use_fips_endpoint", "http_proxy", "https_proxy",
+	"shared_config_files", "shared_credentials_files", "skip_credentials_validation", "skip_metadata_api_check", "skip_region_validation",
+}
 
 // editedSettings lists the arguments of a provider block that may differ from the baseline's.
 func (v *eval) editedSettings(body *symbolicBody) (edits []settingEdit) {
