@@ -96,6 +96,7 @@ func TestDefaultTagsThatAreMissingWithNoState(t *testing.T) {
 	s.wantAssumed("-var=cost=c1")
 	s.replace("main.tf", tags, "")
 	s.wantAssumed("", "legacy_thing.a update ?")
+	s.want("why -assume-applied legacy_thing.a", 0, "provider.legacy is edited", "var.team")
 }
 
 func TestAnEditedKeyThatStandsInMayBeCreated(t *testing.T) {

@@ -134,7 +134,9 @@ func (g *planTrace) argument(u *declTrace, c *plan.Change, paths []path, mode de
 		}
 		m := g.bodyMember(u, common[0].Name)
 		found := g.follow(u, site{c.Addr.Module, u.name, c.Addr.Key}, m, cause, demands...).found
-		if m.now == nil && !cause.Edited && (c.Action.IsReplace() || cause.After.IsKnown()) {
+		// A place or a merged map is unknown if the provider's setting for it is missing.
+		mayBeInherited := c.MayReplace || c.Maybe && cause.After.Type().IsMapType()
+		if m.now == nil && !cause.Edited && (c.Action.IsReplace() || cause.After.IsKnown() || mayBeInherited) {
 			found = appendCause(found, g.provider(u, c.Addr.Block(), c.Addr.Module))
 		}
 		return link(cause, found, m.source(u.address(), false))
