@@ -218,7 +218,8 @@ func TestEditOfACallReachesOnlyWhatReadsTheArgument(t *testing.T) {
 	const variables = "variable \"a\" { default = \"none\" }\nvariable \"b\" { default = \"none\" }\n"
 	e := newEditor(t, "module \"outer\" {\n  source = \"./outer\"\n  a = \"one\"\n}\n", map[string]string{
 		"outer/main.tf": variables + "module \"inner\" {\n  source = \"../inner\"\n  a = var.a\n  b = var.b\n}\n",
-		"inner/main.tf": variables + `resource "terraform_data" "a" { input = var.a }` + "\n" + `resource "terraform_data" "b" { input = var.b }`,
+		"inner/main.tf": variables + `resource "terraform_data" "a" { input = var.a }
+resource "terraform_data" "b" { input = var.b }`,
 	})
 	e.plan()
 	for _, edit := range []struct{ old, replacement, name, want string }{

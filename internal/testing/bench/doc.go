@@ -10,4 +10,5 @@
 //
 // Two costs of an edit grow with what it does not touch. A module's declarations are walked to assemble the module
 // and the plan. Where many units are reached, each one's last result is gathered for the hover and for the diagnostics.
+// That time goes to reading memory that is in no cache, so only a group that is kept between edits would save it.
 package bench

@@ -11,9 +11,8 @@ import (
 
 func TestACachedHoverEqualsAFreshOne(t *testing.T) {
 	var all []render.UnitChanges
-	for i, changes := range []string{
-		replaced, replaced, removed, removed, tagged("a.t", `"new-text"`, "1"), tagged("a.t", `"new-text"`, "1"), tagged("a.t", `"other"`, "2"),
-	} {
+	updated := tagged("a.t", `"new-text"`, "1")
+	for i, changes := range []string{replaced, replaced, removed, removed, updated, updated, tagged("a.t", `"other"`, "2")} {
 		u := unit(t, fmt.Sprint("unit-", i), changes)
 		all = append(all, render.UnitChanges{Unit: u, Changes: u.Plan.Changes()})
 	}
