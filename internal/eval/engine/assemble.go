@@ -43,18 +43,18 @@ func (p *pass) assemble() *plan.Plan {
 				problems = append(problems, p.problem(diag))
 			}
 		}
-		result.Gaps = joinGaps(result.Gaps, n.gaps...)
+		result.Gaps = plan.JoinGaps(result.Gaps, n.gaps...)
 	}
 	if !result.Stale && !source.HasErrors(problems) {
 		problems = append(problems, p.applyCycle(result.Counts)...)
 	}
 	for _, output := range result.Outputs {
-		result.Gaps = joinGaps(result.Gaps, output.Gaps...)
+		result.Gaps = plan.JoinGaps(result.Gaps, output.Gaps...)
 		result.Stale = result.Stale || output.Certainty == plan.Stale
 	}
 	p.variables(result)
 	if p.Assume != nil {
-		result.Gaps = joinGaps(result.Gaps, p.Assume.Gap)
+		result.Gaps = plan.JoinGaps(result.Gaps, p.Assume.Gap)
 	}
 	result.Secrets = p.engine.secrets.update(p)
 	for i := range problems {
@@ -128,7 +128,7 @@ func (p *pass) variables(result *plan.Plan) {
 			continue
 		}
 		if r := n.resultAt(addr.Root); r.status == ready {
-			result.Gaps = joinGaps(result.Gaps, r.gaps...)
+			result.Gaps = plan.JoinGaps(result.Gaps, r.gaps...)
 			if len(r.gaps) == 0 && !r.whole().HasMark(marks.Ephemeral) {
 				result.Variables[n.label()] = r.whole()
 			}

@@ -44,7 +44,7 @@ func (s *resourceEval) configGaps() []plan.Gap {
 	var gaps []plan.Gap
 	for _, m := range s.marked {
 		if !slices.ContainsFunc(irrelevant, m.Path.HasPrefix) {
-			gaps = joinGaps(gaps, digestOfMarks(m.Marks).gaps...)
+			gaps = plan.JoinGaps(gaps, digestOfMarks(m.Marks).gaps...)
 		}
 	}
 	return gaps
@@ -124,7 +124,7 @@ func (s *resourceEval) keepCompression(c *plan.Change, prior cty.Value) {
 		if !ok || !isText(v) || !isText(old) || v.RawEquals(old) || !funcs.SameGzip(v.AsString(), old.AsString()) {
 			return v, nil
 		}
-		c.Gaps = joinGaps(c.Gaps, compressorGap)
+		c.Gaps = plan.JoinGaps(c.Gaps, compressorGap)
 		c.AssumedPaths = append(c.AssumedPaths, path.Copy())
 		return old, nil
 	})
@@ -142,7 +142,7 @@ func (s *resourceEval) doubtRunnersPaths(c *plan.Change, prior cty.Value) {
 		}
 		tail := filepath.ToSlash(filepath.Join("/", v.AsString())) // without the steps out of the stack's folder
 		if old, ok := valueAt(prior, at); ok && isText(old) && strings.HasSuffix(old.AsString(), tail) {
-			c.Gaps = joinGaps(c.Gaps, runnerGap)
+			c.Gaps = plan.JoinGaps(c.Gaps, runnerGap)
 			c.AssumedPaths = append(c.AssumedPaths, at.Copy())
 		}
 	}
@@ -158,7 +158,7 @@ func (s *resourceEval) assumeFromAttributes(c *plan.Change, cause error) bool {
 		if s.prior == nil && s.importing != nil {
 			gap = plan.Gap{Subject: s.addr.String(), Reason: "cannot be read offline for its import", Remedy: gap.Remedy}
 		}
-		c.Gaps = joinGaps(c.Gaps, gap)
+		c.Gaps = plan.JoinGaps(c.Gaps, gap)
 	}
 	if s.provider.unknown && s.inStack() {
 		s.deferChange(plan.ProviderConfigUnknown)
@@ -282,7 +282,7 @@ func isBlank(v cty.Value) bool {
 // exists is taken to stay as it is, unless its block was edited.
 func (s *resourceEval) assumeUnchanged(gaps ...plan.Gap) *result {
 	c := s.newChange()
-	c.Gaps = joinGaps(c.Gaps, gaps...)
+	c.Gaps = plan.JoinGaps(c.Gaps, gaps...)
 	c.Schema = noSchema
 	c.Before = cty.EmptyObjectVal
 	c.After = cty.EmptyObjectVal

@@ -22,7 +22,7 @@ func (r *run) call() {
 	case child.tree.Uninstalled != "":
 		gap := plan.Gap{Subject: r.qualified(n.String()), Reason: child.tree.Uninstalled, Remedy: r.initRemedy(), Setup: true, Opaque: true}
 		absent = missing(gap)
-		r.gaps = joinGaps(r.gaps, gap)
+		r.gaps = plan.JoinGaps(r.gaps, gap)
 	case declared == nil: // the configuration has the error
 		r.faulty = true
 	case !n.cyclic && decl.Stack != nil:
@@ -64,7 +64,7 @@ func (r *run) call() {
 		if x.maybe {
 			child.unexpanded = append(child.unexpanded, &result{digest: digest{gaps: x.gaps}, keysInDoubt: true})
 		}
-		gaps := joinGaps(in.gaps, r.gapsOf(x)...)
+		gaps := plan.JoinGaps(in.gaps, r.gapsOf(x)...)
 		targets := r.removedStacks(decl, in, x)
 		for j, repeat := range x.repeats {
 			made := &instance{addr: in.addr.Child(decl.Label, repeat.key), module: child, parent: in, repeat: repeat, gaps: gaps}
@@ -91,7 +91,7 @@ func (r *run) call() {
 func (r *run) gapsOf(x *expansion) []plan.Gap {
 	gaps := x.gaps
 	for _, f := range r.node.decl.Common().Unplanned {
-		gaps = joinGaps(gaps, unplannedGap(f.Name))
+		gaps = plan.JoinGaps(gaps, unplannedGap(f.Name))
 	}
 	return gaps
 }
@@ -224,7 +224,7 @@ func (g *graph) lookUpModule(at addr.Module) moduleLookup {
 		} else if open := call.expansion.open; open != "" && !step.IsStack() { // which keeps the instances in state
 			return moduleLookup{unsure: deferral(open)}
 		}
-		f.gaps = joinGaps(f.gaps, call.gaps...)
+		f.gaps = plan.JoinGaps(f.gaps, call.gaps...)
 		i, found := slices.BinarySearchFunc(child.instances, f.in.addr.Child(step.Name, step.Key), func(in *instance, at addr.Module) int {
 			return in.addr.Compare(at)
 		})

@@ -103,9 +103,10 @@ func (s *resourceEval) doubtUnknowns(c *plan.Change, planned cty.Value) cty.Valu
 		return planned
 	}
 	// A new object gets a new id in any case, while a default or a map of merged tags is often known in advance.
+	// So is an attribute that forces the replacement although the block does not set it.
 	attributes := object.AsValueMap()
 	for name, attr := range c.Schema.Attributes {
-		if name != "id" && attr.Computed && (attr.Optional || attributes[name].Type().IsMapType()) {
+		if name != "id" && attr.Computed && (attr.Optional || attributes[name].Type().IsMapType() || isForcedBy(c, name)) {
 			attributes[name] = markUnknowns(attributes[name], c.Gaps)
 		}
 	}

@@ -70,7 +70,7 @@ func (r *run) features(features []config.Feature) {
 			r.node.String())
 		note.assumed = true
 		r.addDiags([]diagnostic{note})
-		r.gaps = joinGaps(r.gaps, unplannedGap(f.Name))
+		r.gaps = plan.JoinGaps(r.gaps, unplannedGap(f.Name))
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 // planRead finds the result of a data source or an ephemeral resource: after apply if it has to
 // wait, from the provider if it is local, and otherwise from state.
 func (s *resourceEval) planRead() *result {
-	gaps := joinGaps(s.gaps, s.digest.gaps...)
+	gaps := plan.JoinGaps(s.gaps, s.digest.gaps...)
 	switch {
 	case s.addr.Resource.Mode == addr.Ephemeral && (s.afterDeferred || s.cell.deferral != ""):
 		return s.deferStackRead(plan.DeferredPrereq, cty.NilVal, gaps)
@@ -32,7 +32,7 @@ func (s *resourceEval) planRead() *result {
 	if s.config.IsWhollyKnown() && s.provider.Configured != nil {
 		local, paths := s.node.plugin.loaded().Local(s.addr.Resource.Mode, s.addr.Resource.Type, s.config)
 		if local && s.canReadFiles(paths) {
-			return s.readLive(paths, joinGaps(gaps, s.provider.gaps...))
+			return s.readLive(paths, plan.JoinGaps(gaps, s.provider.gaps...))
 		}
 	}
 	if s.addr.Resource.Mode == addr.Ephemeral { // nothing that is stored can depend on it
@@ -110,7 +110,7 @@ func (s *resourceEval) readLive(paths []string, gaps []plan.Gap) *result {
 		if reason, ok := errors.AsType[provider.Deferral](err); ok {
 			return s.deferStackRead(string(reason), cty.UnknownVal(s.config.Type()), gaps)
 		} else if err != nil {
-			return s.readStored(joinGaps(gaps, s.noteFailedCall(s.node.source, err)))
+			return s.readStored(plan.JoinGaps(gaps, s.noteFailedCall(s.node.source, err)))
 		}
 		s.cell.read = &liveRead{from.Sum(), value, written, verdict}
 	}

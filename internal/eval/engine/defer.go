@@ -81,7 +81,7 @@ func (r *reporter) addDeferred(c *cell) {
 	if c.change != nil {
 		r.DeferredChanges = append(r.DeferredChanges,
 			plan.DeferredChange{Address: c.change.Addr.String(), Reason: c.deferral, Change: c.change})
-		r.Gaps = joinGaps(r.Gaps, c.change.Gaps...)
+		r.Gaps = plan.JoinGaps(r.Gaps, c.change.Gaps...)
 	}
 }
 

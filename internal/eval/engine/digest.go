@@ -34,27 +34,10 @@ type digest struct {
 
 // include adds the properties of a part, but not its fingerprint.
 func (d *digest) include(part digest) {
-	d.gaps = joinGaps(d.gaps, part.gaps...)
+	d.gaps = plan.JoinGaps(d.gaps, part.gaps...)
 	d.unknown = d.unknown || part.unknown
 	d.standIn = d.standIn || part.standIn
 	d.secret = d.secret || part.secret
-}
-
-// joinGaps returns the union of a sorted list and some more, sorted. It never changes its arguments.
-func joinGaps(gaps []plan.Gap, more ...plan.Gap) []plan.Gap {
-	for _, gap := range more {
-		if i, found := slices.BinarySearchFunc(gaps, gap, compareGaps); !found {
-			gaps = slices.Insert(slices.Clip(gaps), i, gap)
-		}
-	}
-	return gaps
-}
-
-func compareGaps(a, b plan.Gap) int {
-	if a.Subject != b.Subject {
-		return strings.Compare(a.Subject, b.Subject)
-	}
-	return strings.Compare(a.Reason, b.Reason)
 }
 
 // A digester walks a value once.
@@ -133,13 +116,13 @@ func (d *digester) marks(set cty.ValueMarks) (secret, gap bool) {
 	var gaps []plan.Gap
 	for mark := range set {
 		if gap, ok := mark.(plan.Gap); ok {
-			gaps = joinGaps(gaps, gap)
+			gaps = plan.JoinGaps(gaps, gap)
 		}
 	}
 	_, sensitive := set[marks.Sensitive]
 	_, ephemeral := set[marks.Ephemeral]
 	d.in = appendGaps(append(d.in, 'm').Bool(sensitive).Bool(ephemeral), gaps)
-	d.gaps, d.secret = joinGaps(d.gaps, gaps...), d.secret || sensitive || ephemeral
+	d.gaps, d.secret = plan.JoinGaps(d.gaps, gaps...), d.secret || sensitive || ephemeral
 	return sensitive || ephemeral, len(gaps) > 0
 }
 

@@ -117,7 +117,7 @@ func (r *run) expand(stored func(addr.Module) []addr.Key) []*result {
 		}
 		for _, t := range tasks {
 			results = append(results, t.result)
-			r.gaps = joinGaps(r.gaps, t.result.gaps...)
+			r.gaps = plan.JoinGaps(r.gaps, t.result.gaps...)
 			if x := t.result.expansion; x != nil {
 				r.open = r.open || x.open != ""
 				total += len(x.keys)

@@ -193,14 +193,14 @@ func (q *request) findImport(n *node, read *reading, key sum.Input) sum.Input {
 		r := block.resultAt(q.addr.Module.Ancestor(block.module.Depth()))
 		if request, ok := r.imports[q.addr]; ok {
 			q.importing = &request
-			q.gaps = joinGaps(q.gaps, request.gaps...)
+			q.gaps = plan.JoinGaps(q.gaps, request.gaps...)
 			key = key.Add(request.sum)
 		} else if r == unknownImports && q.importing == nil {
 			q.importing = &importRequest{unknown: true}
 			key = key.Add(r.sum)
 		} else if r.imports == nil { // there is no telling whether it is to be imported
 			read.add(r)
-			q.gaps = joinGaps(q.gaps, r.gaps...)
+			q.gaps = plan.JoinGaps(q.gaps, r.gaps...)
 		}
 	}
 	return key

@@ -23,7 +23,7 @@ func (s *resourceEval) spareReplaced(c *plan.Change) {
 	case s.prior != nil && s.prior.Tainted:
 		c.Action = plan.CreateThenForget
 	default:
-		c.Gaps = joinGaps(c.Gaps, plan.Gap{
+		c.Gaps = plan.JoinGaps(c.Gaps, plan.Gap{
 			Subject: "destroy = false", Reason: "spares a replaced object only if it is tainted, going by Terraform's source",
 			Remedy: "Run a real plan to be sure.",
 		})

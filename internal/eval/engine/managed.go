@@ -20,7 +20,7 @@ import (
 // planManaged asks the provider what would become of the instance.
 func (s *resourceEval) planManaged() *result {
 	c := s.newChange()
-	c.Gaps = joinGaps(joinGaps(c.Gaps, s.provider.gaps...), s.configGaps()...)
+	c.Gaps = plan.JoinGaps(plan.JoinGaps(c.Gaps, s.provider.gaps...), s.configGaps()...)
 	if s.provider.undecided {
 		return s.planUndecided(c)
 	}
@@ -187,7 +187,7 @@ func (s *resourceEval) ask(c *plan.Change, from provider.Object) (*provider.Plan
 	}
 	s.deferChange(string(answer.Deferral))
 	if answer.Doubt != "" {
-		c.Gaps = joinGaps(c.Gaps,
+		c.Gaps = plan.JoinGaps(c.Gaps,
 			plan.Gap{Subject: "provider " + s.node.source.Short(), Reason: answer.Doubt, Remedy: "Run a real plan to be sure."})
 	}
 	return &answer, nil

@@ -259,7 +259,7 @@ func (s *resourceEval) changeWithoutValues() *plan.Change {
 	c := s.newChange()
 	c.Schema, c.Before, c.After, c.Maybe = noSchema, cty.EmptyObjectVal, cty.EmptyObjectVal, false
 	if s.node.schema() == nil {
-		c.Gaps = joinGaps(c.Gaps, s.node.plugin.loaded().gap)
+		c.Gaps = plan.JoinGaps(c.Gaps, s.node.plugin.loaded().gap)
 	}
 	return c
 }
@@ -269,7 +269,7 @@ func (e *env) restOnAssumption(c *plan.Change) {
 	switch {
 	case e.Assume == nil:
 	case c.Action != plan.NoOp || c.Maybe || c.MovedFrom != nil || c.Importing != nil:
-		c.Gaps = joinGaps(c.Gaps, e.Assume.Gap)
+		c.Gaps = plan.JoinGaps(c.Gaps, e.Assume.Gap)
 	default:
 		c.Gaps = plan.OtherGaps(c.Gaps)
 	}

@@ -113,7 +113,7 @@ func (s *resourceEval) planAgainst(made *madeUp, config *standin.Value) *result 
 	}
 	object := s.adoptAnswer(c, prior, config, "")
 	if c.Action != plan.NoOp {
-		c.Gaps, c.AssumedPaths = joinGaps(c.Gaps, gaps...), difference.Doubts
+		c.Gaps, c.AssumedPaths = plan.JoinGaps(c.Gaps, gaps...), difference.Doubts
 	}
 	c.Certainty = plan.Planned
 	s.commit(c)
@@ -226,7 +226,12 @@ func (p *madeUpProvider) plan(ctx context.Context, request provider.PlanRequest)
 		return answer, nil
 	}
 	attrs := answer.Planned.AsValueMap()
+	hasOtherSettings := len(s.provider.missing) > 0 && (len(s.provider.edits) > 0 || s.hasOtherProvider())
 	for name, planned := range attrs {
+		// Two settings that are missing give the same unknown, and may still force a replacement.
+		if hasOtherSettings && slices.ContainsFunc(answer.RequiresReplace, cty.GetAttrPath(name).Equals) {
+			continue
+		}
 		// A real apply would have stored the zero that the legacy SDK now puts for a null.
 		isNoise := planned.RawEquals(noise.Planned.GetAttr(name)) || answer.LegacySDK && isBlank(planned) && isBlank(prior.GetAttr(name))
 		if isNoise && request.Config.GetAttr(name).RawEquals(unedited.Config.GetAttr(name)) {

@@ -219,10 +219,10 @@ func (e *env) outputChangeAssuming(name string, sensitive bool, value *result, s
 	}
 	before, after := standin.Shown(o.Before), standin.Shown(o.After)
 	if o.Action != plan.NoOp {
-		o.Certainty, o.Gaps = plan.Assumed, joinGaps(value.gaps, e.Assume.Gap)
+		o.Certainty, o.Gaps = plan.Assumed, plan.JoinGaps(value.gaps, e.Assume.Gap)
 	}
 	if !o.After.RawEquals(o.Before) && after.RawEquals(before) {
-		after, o.Gaps = unmarked(value.whole()), joinGaps(o.Gaps, outputInDoubt)
+		after, o.Gaps = unmarked(value.whole()), plan.JoinGaps(o.Gaps, outputInDoubt)
 	}
 	o.Before, o.After = before, after
 	return o

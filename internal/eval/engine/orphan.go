@@ -119,7 +119,7 @@ func (r *run) actionOnOrphan(o *moves.Object, x *result) (d orphanAction, unsure
 		} else if x.expansion.open != "" && o.Deposed == "" {
 			return d, deferral(x.expansion.open)
 		}
-		d.gaps = joinGaps(d.gaps, x.gaps...)
+		d.gaps = plan.JoinGaps(d.gaps, x.gaps...)
 	}
 	if covered, forget := r.removes(r.node.block); forget {
 		d.action = plan.Forget
@@ -151,7 +151,7 @@ func (v *eval) planOrphan(d orphanAction) *result {
 	}
 	switch p := n.plugin.loaded(); {
 	case p.schema == nil:
-		c.Gaps = joinGaps(c.Gaps, p.gap)
+		c.Gaps = plan.JoinGaps(c.Gaps, p.gap)
 	case n.schema() == nil:
 		v.report(hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unsupported resource type in state",
 			Detail: "The provider " + n.source.Short() + " has no resource type for " + o.At.String() + "."}})

@@ -196,7 +196,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 		// A credential shapes no plan, so one that is missing leaves no doubt.
 		if attr := block.Attributes[name]; (attr == nil || !attr.Sensitive) && !part.HasMarkDeep(marks.Ephemeral) {
 			d, _ := digestOf(part)
-			c.gaps = joinGaps(c.gaps, d.gaps...)
+			c.gaps = plan.JoinGaps(c.gaps, d.gaps...)
 			c.unknown = c.unknown || d.unknown
 			if len(d.gaps) > 0 && !part.IsWhollyKnown() {
 				c.missing = append(c.missing, name)
@@ -207,7 +207,7 @@ func (v *eval) configurePlugin(c *configured, p *plugin, decl *config.Provider) 
 	v.compareProvider(c, decl, block, value)
 	answer, verdict, err := p.Configure(v.ctx, plain)
 	if err != nil {
-		c.gaps = joinGaps(c.gaps, v.noteFailedCall(v.node.source, err))
+		c.gaps = plan.JoinGaps(c.gaps, v.noteFailedCall(v.node.source, err))
 		return true
 	}
 	c.Configured = answer

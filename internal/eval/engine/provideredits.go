@@ -12,8 +12,8 @@ import (
 	"planls/internal/sys/sum"
 )
 
-// A provider cannot plan an edit of a setting that is missing. It is given the place that the state has, and may take an
-// unknown map for an empty one. So planls judges the edit as it does an argument's, by what each object has inherited.
+// A provider cannot plan an edit of a setting that is missing. It may take an unknown map for an empty one, or change
+// every object. So planls judges the edit as it does an argument's, by what each object has inherited.
 
 // A settingEdit is an argument of a provider block that may differ from the baseline's.
 type settingEdit struct {
@@ -63,7 +63,7 @@ func (v *eval) noteEdit(c *configured, e settingEdit) {
 	}
 	// A made-up object has inherited nothing from a setting that the base lacked, so the provider sees no loss.
 	if v.Assume != nil && slices.ContainsFunc(e.was, symbolic.HasSymbols) {
-		c.gaps, c.missing = joinGaps(c.gaps, v.Assume.Gap), append(c.missing, e.name)
+		c.gaps, c.missing = plan.JoinGaps(c.gaps, v.Assume.Gap), append(c.missing, e.name)
 	}
 	c.edits = append(c.edits, e)
 }
@@ -71,7 +71,7 @@ func (v *eval) noteEdit(c *configured, e settingEdit) {
 // An inheritance is the attribute of a resource that follows a setting of its provider.
 type inheritance struct {
 	attribute string
-	// mergedWith names the resource's own map, if the setting is one that only adds to it. Any other may force a replacement.
+	// mergedWith names the resource's own map, if the setting is one that only adds to it.
 	mergedWith string
 }
 
@@ -99,15 +99,15 @@ func (s *resourceEval) unappliedSettings(stored cty.Value) (names []string) {
 	return names
 }
 
-// doubtInherited shows what some settings may change, of those that are missing.
+// doubtInherited shows what some maps of defaults may change, of those that are missing. A place changes nothing here,
+// since the providers of AWS and Google leave an object where it is. One that does not says so itself.
 func (s *resourceEval) doubtInherited(c *plan.Change, edited []string) {
 	for _, setting := range s.provider.missing {
 		follows := inheritances[setting]
-		if !s.inherits(follows.attribute) || !slices.Contains(edited, setting) && !s.hasOtherProvider() {
+		if follows.mergedWith == "" || !s.inherits(follows.attribute) || !slices.Contains(edited, setting) && !s.hasOtherProvider() {
 			continue
 		}
 		c.After = withUnknown(c.After, follows.attribute)
-		c.MayReplace = c.MayReplace || follows.mergedWith == ""
 		if c.Action == plan.NoOp {
 			c.Action, c.Maybe = plan.Update, true
 		}

@@ -24,7 +24,7 @@ func (r *reporter) addUnplanned(why *result) {
 	case deferred:
 		r.Deferred = why.why
 	case ready:
-		r.Gaps = joinGaps(r.Gaps, why.gaps...)
+		r.Gaps = plan.JoinGaps(r.Gaps, why.gaps...)
 		r.Incomplete = r.Incomplete || why.keysInDoubt
 	}
 }
@@ -50,7 +50,7 @@ func (r *reporter) add(c *cell) {
 		return
 	}
 	r.Changes = append(r.Changes, c.change)
-	r.Gaps = joinGaps(r.Gaps, c.change.Gaps...)
+	r.Gaps = plan.JoinGaps(r.Gaps, c.change.Gaps...)
 	r.Counts.Count(c.change)
 	if c.change.Certainty == plan.Deferred && r.Deferred == "" {
 		r.Deferred = "the configuration of its provider is not known until apply"
@@ -80,7 +80,7 @@ func (r *run) publish(collected *reporter) {
 	}
 	r.outcome.report = report
 	r.lacksChanges = collected.failed
-	r.gaps = joinGaps(r.gaps, report.Gaps...)
+	r.gaps = plan.JoinGaps(r.gaps, report.Gaps...)
 	if !n.isManaged() {
 		return
 	}

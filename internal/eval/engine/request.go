@@ -80,11 +80,11 @@ func (r *run) checkTriggers(q *request, at site, read *reading) {
 			if r.fires(change, path, at.repeat) {
 				q.maybe = change.Maybe && (q.maybe || q.forced == plan.NoReason)
 				q.forced = plan.ReplaceByTriggers
-				q.gaps = joinGaps(q.gaps, change.Gaps...)
+				q.gaps = plan.JoinGaps(q.gaps, change.Gaps...)
 				return
 			}
 		}
-		q.gaps = joinGaps(q.gaps, target.report.Gaps...)
+		q.gaps = plan.JoinGaps(q.gaps, target.report.Gaps...)
 	}
 }
 

@@ -95,7 +95,8 @@ func (r *run) planInstances(report *reporter, decl *config.Resource) {
 		in := n.home.instances[i]
 		base := r.read(reading{}, shared, site{in: in})
 		n.readProvider(&base, in.addr)
-		common := request{decl: decl, refs: refs, gaps: joinGaps(in.gaps, r.gapsOf(x.expansion)...), maybe: x.expansion.maybe || in.maybe}
+		common := request{decl: decl, refs: refs, maybe: x.expansion.maybe || in.maybe}
+		common.gaps = plan.JoinGaps(in.gaps, r.gapsOf(x.expansion)...)
 		common.latent = slices.Concat(decl.Latent, r.latent)
 		common.shared = sharedBody(decl, len(x.expansion.keys))
 		common.await(n, in, &base)
@@ -185,7 +186,7 @@ func (r *run) needInstance(q request, at site, read reading) *task {
 	q.prior = n.objects.Current(q.addr)
 	q.skipped = !r.selects(n, q.addr)
 	if r.isStandIn(q.addr.Key) { // each.key is then missing
-		read.gaps = joinGaps(read.gaps, r.Assume.Gap)
+		read.gaps = plan.JoinGaps(read.gaps, r.Assume.Gap)
 	}
 	key := make(sum.Input, 0, 96)
 	if q.prior != nil {
@@ -222,7 +223,7 @@ func (q *request) await(n *node, in *instance, read *reading) {
 			switch {
 			case target.block.Module == n.block.Module && module != in.addr:
 			case change.Maybe:
-				doubts = joinGaps(doubts, change.Gaps...)
+				doubts = plan.JoinGaps(doubts, change.Gaps...)
 			default:
 				q.waiting = true
 			}
@@ -231,7 +232,7 @@ func (q *request) await(n *node, in *instance, read *reading) {
 	if !q.waiting && len(doubts) > 0 {
 		q.waiting = true
 		q.maybe = true
-		q.gaps = joinGaps(q.gaps, doubts...)
+		q.gaps = plan.JoinGaps(q.gaps, doubts...)
 	}
 }
 

@@ -61,7 +61,7 @@ func (r *run) component() {
 	case tree.Uninstalled != "":
 		gap := plan.Gap{Subject: n.String(), Reason: tree.Uninstalled, Remedy: r.initRemedy(), Setup: true, Opaque: true}
 		absent = missing(gap)
-		r.gaps = joinGaps(r.gaps, gap)
+		r.gaps = plan.JoinGaps(r.gaps, gap)
 	case tree.Module == nil: // the configuration has the error
 		r.faulty = true
 	case !n.cyclic:
@@ -157,13 +157,13 @@ func (r *run) newComponent(decl *config.Call, tree *config.Tree, t *task, x *exp
 	c := &Component{
 		Addr: s.addr, Tree: tree, Block: plan.Place{Module: r.node.module, Name: decl.Name},
 		Removed: s.removal != nil, Destroy: s.removal != nil || r.Destroy, Forget: decl.Stack.Removal != nil && !decl.Stack.Removal.Destroy,
-		Open: s.open != "", Deferred: s.open, Gaps: joinGaps(t.in.gaps, x.gaps...), args: t.result.args, node: r.node,
+		Open: s.open != "", Deferred: s.open, Gaps: plan.JoinGaps(t.in.gaps, x.gaps...), args: t.result.args, node: r.node,
 	}
 	c.stored, c.stackBase = r.State.Components[c.Addr], r.base
 	switch {
 	case c.args == nil:
 		c.Blocked = true
-		c.Gaps = joinGaps(c.Gaps, t.result.gaps...)
+		c.Gaps = plan.JoinGaps(c.Gaps, t.result.gaps...)
 		c.result = &ComponentResult{outputs: t.result}
 	case c.Destroy:
 		c.result = &ComponentResult{outputs: r.storedOutputs(c)}

@@ -232,7 +232,7 @@ func (s *resourceEval) withoutResult(reason string, gaps []plan.Gap) *result {
 		given = append(given, cty.PathValueMarks{Path: path, Marks: cty.NewValueMarks(gap)})
 	}
 	if len(gaps) == 0 || s.config.IsWhollyKnown() {
-		gaps = joinGaps(gaps, gap)
+		gaps = plan.JoinGaps(gaps, gap)
 	}
 	if s.afterDeferred {
 		s.commit(s.readChange(s.plannedRead(), plan.ReadBecauseDependencyPending, gaps))

@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 	for _, at := range slices.SortedFunc(maps.Keys(p.claims), addr.Module.Compare) {
 		component, part := p.describe(p.claims[at])
 		result.Stack.Components = append(result.Stack.Components, component)
-		result.Gaps, result.Stale = joinGaps(result.Gaps, component.Gaps), result.Stale || component.Stale
+		result.Gaps, result.Stale = plan.JoinGaps(result.Gaps, component.Gaps...), result.Stale || component.Stale
 		result.Counts.Add(component.Counts)
 		if part == nil {
 			continue
@@ -50,7 +49,7 @@ func (p *pass) assemble(own *plan.Plan) *plan.Plan {
 		}
 	}
 	if p.NoState {
-		result.Gaps, result.Outputs = joinGaps(result.Gaps, p.noState()), assumed(result.Outputs, p.noState())
+		result.Gaps, result.Outputs = plan.JoinGaps(result.Gaps, p.noState()...), assumed(result.Outputs, p.noState())
 	}
 	result.Resources, result.Secrets = p.joiner.resources(parts), p.joiner.secrets(append(secrets, p.prior.secretsBut(public)))
 	// What is a secret in one component may be quoted by an error in another.
@@ -74,7 +73,7 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 		component.Action = plan.Update
 	}
 	if p.NoState {
-		component.Gaps = joinGaps(component.Gaps, p.noState())
+		component.Gaps = plan.JoinGaps(component.Gaps, p.noState()...)
 	}
 
 	own := p.instances[c.Addr]
@@ -87,7 +86,7 @@ func (p *pass) describe(c *engine.Component) (*plan.Component, *part) {
 	}
 	from := own.result.Plan
 	own.part.update(c.Addr, from, c.Stale || c.Blocked, component.Gaps)
-	component.Counts, component.Gaps = own.part.counts, joinGaps(component.Gaps, from.Gaps)
+	component.Counts, component.Gaps = own.part.counts, plan.JoinGaps(component.Gaps, from.Gaps...)
 	component.Failed, component.Stale = component.Failed || from.Failed(), own.part.stale || from.Stale
 	if component.Deferred == "" && own.result.Unfinished() {
 		component.Deferred = "something in it is not known until apply"
@@ -146,19 +145,7 @@ func assumed(outputs []*plan.Output, gaps []plan.Gap) []*plan.Output {
 	marked := make([]*plan.Output, len(outputs))
 	for i, o := range outputs {
 		marked[i] = new(*o)
-		marked[i].Gaps, marked[i].Certainty = joinGaps(o.Gaps, gaps), max(o.Certainty, plan.Assumed)
+		marked[i].Gaps, marked[i].Certainty = plan.JoinGaps(o.Gaps, gaps...), max(o.Certainty, plan.Assumed)
 	}
 	return marked
-}
-
-// joinGaps returns the union of two lists, in order. It changes neither.
-func joinGaps(a, b []plan.Gap) []plan.Gap {
-	if !slices.ContainsFunc(b, func(gap plan.Gap) bool { return !slices.Contains(a, gap) }) {
-		return a
-	}
-	all := slices.Concat(a, b)
-	slices.SortFunc(all, func(x, y plan.Gap) int {
-		return cmp.Or(cmp.Compare(x.Subject, y.Subject), cmp.Compare(x.Reason, y.Reason))
-	})
-	return slices.Compact(all)
 }

@@ -98,7 +98,8 @@ func joinResources(parts []*plan.Resource) *plan.Resource {
 	whole := &plan.Resource{Block: parts[0].Block}
 	for _, r := range parts {
 		whole.Changes, whole.DeferredChanges = append(whole.Changes, r.Changes...), append(whole.DeferredChanges, r.DeferredChanges...)
-		whole.Deferred, whole.Gaps, whole.Stale = cmp.Or(whole.Deferred, r.Deferred), joinGaps(whole.Gaps, r.Gaps), whole.Stale || r.Stale
+		whole.Deferred, whole.Stale = cmp.Or(whole.Deferred, r.Deferred), whole.Stale || r.Stale
+		whole.Gaps = plan.JoinGaps(whole.Gaps, r.Gaps...)
 		whole.Counts.Add(r.Counts)
 	}
 	return whole

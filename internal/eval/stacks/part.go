@@ -67,7 +67,7 @@ func (p *part) place(at addr.Module, r *plan.Resource, last pair) *plan.Resource
 		placed.DeferredChanges = append(placed.DeferredChanges, plan.DeferredChange{Address: c.Addr.String(), Reason: d.Reason, Change: c})
 	}
 	if len(r.Changes)+len(r.DeferredChanges) > 0 {
-		placed.Gaps = joinGaps(r.Gaps, p.gaps)
+		placed.Gaps = plan.JoinGaps(r.Gaps, p.gaps...)
 	}
 	return placed
 }
@@ -78,7 +78,7 @@ func (p *part) placeChange(at addr.Module, original *plan.Change) *plan.Change {
 	if c.MovedFrom != nil {
 		c.MovedFrom = new(instanceIn(at, *c.MovedFrom))
 	}
-	c.Gaps = joinGaps(c.Gaps, p.gaps)
+	c.Gaps = plan.JoinGaps(c.Gaps, p.gaps...)
 	switch {
 	case p.stale && c.Certainty != plan.Deferred:
 		c.Certainty = plan.Stale

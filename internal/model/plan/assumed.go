@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -47,4 +48,18 @@ func WithGaps(gaps, more []Gap) []Gap {
 		}
 	}
 	return gaps
+}
+
+// JoinGaps is WithGaps for a sorted list, which stays sorted.
+func JoinGaps(gaps []Gap, more ...Gap) []Gap {
+	for _, gap := range more {
+		if i, found := slices.BinarySearchFunc(gaps, gap, compareGaps); !found {
+			gaps = slices.Insert(slices.Clip(gaps), i, gap)
+		}
+	}
+	return gaps
+}
+
+func compareGaps(a, b Gap) int {
+	return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Reason, b.Reason))
 }
