@@ -112,7 +112,7 @@ func (r *recording) variableToHide(total *hidingTally) string {
 func (r *recording) checkOut(t *testing.T, cache string) *checkout {
 	all := maps.Clone(r.before) // so that the providers of both sides are installed
 	maps.Copy(all, r.after)
-	c := &checkout{t, lab.Folder(t, r.dialect, all), lab.Env(t, "XDG_CACHE_HOME="+cache), all}
+	c := &checkout{t, r.dialect.Command(), lab.Folder(t, r.dialect, all), lab.Env(t, "XDG_CACHE_HOME="+cache), all}
 	lab.Check(t, lab.WriteFiles(c.dir, map[string]string{"terraform.tfstate": r.stateText, ".gitignore": ".terraform*\n*.tfstate\n"}))
 	c.write(r.before)
 	return c
@@ -121,6 +121,7 @@ func (r *recording) checkOut(t *testing.T, cache string) *checkout {
 // A checkout is a root at the top of a repository.
 type checkout struct {
 	t   *testing.T
+	cli string
 	dir string
 	env []string
 	// files is the configuration that it holds.
@@ -139,7 +140,7 @@ func (c *checkout) write(files map[string]string) {
 // flagged is the package's flagged, for what `planls plan -json` prints.
 func (c *checkout) flagged(args []string) map[string]warning {
 	var stderr strings.Builder
-	cmd := exec.CommandContext(c.t.Context(), lab.Planls(c.t), append([]string{"plan", "-json"}, args...)...)
+	cmd := exec.CommandContext(c.t.Context(), lab.Planls(c.t), append([]string{"plan", "-json", "-cli=" + c.cli}, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = c.dir, c.env, &stderr
 	stdout, _ := cmd.Output() // a plan with errors is still printed
 	var printed planjson.Plan
