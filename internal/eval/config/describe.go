@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -66,7 +67,7 @@ func (d *describer) module(t *Tree, call *Call, callers providerKeys) planjson.M
 	for _, a := range m.actions() {
 		out.Actions = append(out.Actions, planjson.ActionBlock{
 			Address: "action." + a.Addr.String(), Type: a.Addr.Type, Name: a.Addr.Name, Provider: keys[a.Provider.String()].key,
-			Repetition: a.Repetition.describe(),
+			Repetition: d.repetition(a.Repetition),
 		})
 	}
 	return out
@@ -89,7 +90,7 @@ func (d *describer) variable(m *Module, v *Variable) planjson.VariableBlock {
 
 func (d *describer) output(m *Module, o *Output) planjson.OutputBlock {
 	out := planjson.OutputBlock{
-		Sensitive: o.Sensitive, Expression: o.Value.describe(), DependsOn: subjects(o.DependsOn), Description: m.description(o.Name),
+		Sensitive: o.Sensitive, Expression: d.value(o.Value), DependsOn: subjects(o.DependsOn), Description: m.description(o.Name),
 	}
 	if d.config.Options.Dialect.IsTofu() {
 		out.Ephemeral, out.Deprecated = o.Ephemeral, o.Deprecated
@@ -99,11 +100,11 @@ func (d *describer) output(m *Module, o *Output) planjson.OutputBlock {
 
 func (d *describer) call(child *Tree, c *Call, keys providerKeys) planjson.CallBlock {
 	out := planjson.CallBlock{
-		Source: child.source, Constraint: child.constraint, Expressions: planjson.Expressions{}, Repetition: c.Repetition.describe(),
+		Source: child.source, Constraint: child.constraint, Expressions: planjson.Expressions{}, Repetition: d.repetition(c.Repetition),
 		Module: d.module(child, c, keys), DependsOn: subjects(c.DependsOn),
 	}
 	for name, argument := range c.Arguments {
-		out.Expressions[name] = argument.describe()
+		out.Expressions[name] = d.value(argument.Expr)
 	}
 	return out
 }
@@ -111,7 +112,7 @@ func (d *describer) call(child *Tree, c *Call, keys providerKeys) planjson.CallB
 func (d *describer) resource(m *Module, r *Resource, keys providerKeys) planjson.ResourceBlock {
 	out := planjson.ResourceBlock{
 		Address: r.Name, Mode: r.Addr.Mode.String(), Type: r.Addr.Type, Name: r.Addr.Name, Provider: keys[r.Provider.String()].key,
-		Repetition: r.Repetition.describe(), DependsOn: subjects(r.DependsOn),
+		Repetition: d.repetition(r.Repetition), DependsOn: subjects(r.DependsOn),
 	}
 	var block *schema.Block
 	if schemas := d.schemas(m.Provider(r.Provider.Name)); schemas != nil {
@@ -119,9 +120,9 @@ func (d *describer) resource(m *Module, r *Resource, keys providerKeys) planjson
 			block, out.SchemaVersion = s.Block, s.Version
 		}
 	}
-	out.Expressions = describeBody(r.Body, block)
+	out.Expressions = d.body(r.Body, block)
 	if r.Addr.Mode == addr.Managed {
-		out.Provisioners = describeProvisioners(m.entry(r.Name).block.Body)
+		out.Provisioners = d.provisioners(m.entry(r.Name).block.Body)
 	}
 	return out
 }
@@ -137,11 +138,11 @@ func (m *Module) actions() (all []*Resource) {
 	return all
 }
 
-func describeProvisioners(resource hcl.Body) (all []planjson.Provisioner) {
+func (d *describer) provisioners(resource hcl.Body) (all []planjson.Provisioner) {
 	for _, b := range partOf(resource, "provisioner{type}").Blocks {
 		described := planjson.Provisioner{Type: b.Labels[0], Expressions: planjson.Expressions{}}
 		for name, attr := range partOf(b.Body, provisioners[described.Type].arguments...).Attributes {
-			described.Expressions[name] = describeExpression(attr.Expr)
+			described.Expressions[name] = d.expression(attr.Expr)
 		}
 		all = append(all, described)
 	}
@@ -161,37 +162,37 @@ func (m *Module) description(name string) (text string) {
 	return text
 }
 
-// describeBody has only the arguments if there is no schema, which alone tells how blocks are gathered.
-func describeBody(body hcl.Body, block *schema.Block) planjson.Expressions {
+// body has only the arguments if there is no schema, which alone tells how blocks are gathered.
+func (d *describer) body(body hcl.Body, block *schema.Block) planjson.Expressions {
 	if block != nil {
-		return block.Written(body, func(expr hcl.Expression) any { return describeExpression(expr) })
+		return block.Written(body, func(expr hcl.Expression) any { return d.expression(expr) })
 	}
 	described := planjson.Expressions{}
 	attrs, _ := body.JustAttributes()
 	for name, attr := range attrs {
-		described[name] = describeExpression(attr.Expr)
+		described[name] = d.expression(attr.Expr)
 	}
 	return described
 }
 
-func (r Repetition) describe() planjson.Repetition {
+func (d *describer) repetition(r Repetition) planjson.Repetition {
 	if r.Kind == addr.Counted {
-		return planjson.Repetition{Count: r.Value.describe()}
+		return planjson.Repetition{Count: d.value(r.Value)}
 	}
 	if r.Kind == addr.Named {
-		return planjson.Repetition{ForEach: r.Value.describe()}
+		return planjson.Repetition{ForEach: d.value(r.Value)}
 	}
 	return planjson.Repetition{}
 }
 
-func (e *Expr) describe() planjson.Expression {
+func (d *describer) value(e *Expr) planjson.Expression {
 	if e == nil {
 		return planjson.Expression{}
 	}
-	return describeExpression(e.Expression)
+	return d.expression(e.Expression)
 }
 
-func describeExpression(expr hcl.Expression) (described planjson.Expression) {
+func (d *describer) expression(expr hcl.Expression) (described planjson.Expression) {
 	if value, diags := bounded.Evaluate(expr, nil); !diags.HasErrors() {
 		described.Constant = plainJSON(value)
 	}
@@ -199,6 +200,14 @@ func describeExpression(expr hcl.Expression) (described planjson.Expression) {
 		if ref, diag := parseRef(traversal); diag == nil {
 			described.References = append(described.References, ref.prefixes()...)
 		}
+	}
+	if native, ok := expr.(hclsyntax.Expression); ok && d.config.Options.Dialect.IsTofu() { // which lists each call of a provider too
+		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && strings.HasPrefix(call.Name, "provider::") {
+				described.References = append(described.References, call.Name)
+			}
+			return nil
+		})
 	}
 	return described
 }

@@ -50,7 +50,7 @@ func (d *describer) addProviders(t *Tree, call *Call, callers providerKeys) prov
 			block = schemas.Config()
 		}
 		add(p.Local.String(), "", source, planjson.ProviderBlock{
-			Name: p.Local.Name, Alias: p.Local.Alias, Constraint: m.constraintOn(p.Local.Name), Expressions: describeBody(p.Body, block),
+			Name: p.Local.Name, Alias: p.Local.Alias, Constraint: m.constraintOn(p.Local.Name), Expressions: d.body(p.Body, block),
 		})
 	}
 	if call != nil {
