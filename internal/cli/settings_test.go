@@ -78,6 +78,6 @@ func TestAVariableThatEveryRunGetsIsNoEdit(t *testing.T) {
 	lab.Run(t, dialect.Terraform, s.dir, "apply", "-auto-approve", "-var=pw=x", "-var=salt=s")
 	s.want("plan -env=prod", 0, "No known changes", "var.pw")
 
-	s.want("plan -env=prod -var=salt=t", 0, "must be replaced\n  # (not certain: may replace)\n", "var.pw")
+	s.want("plan -env=prod -var=salt=t", 0, "? may replace: terraform_data.", "var.pw")
 	s.want("plan -env=prod -var=salt=t -format=clear", 0, "# may force replacement", "var.pw")
 }

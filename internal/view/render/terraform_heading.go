@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"strings"
 
 	"planls/internal/model/addr"
 	"planls/internal/model/plan"
@@ -22,9 +21,6 @@ func (w *cliWriter) heading(c *plan.Change) string {
 	text := w.paint(w.bold, comment+name) + " " + w.fate(c) + "\n"
 	if why := because(c); why != "" {
 		text += comment + "(" + why + ")\n"
-	}
-	if c.Maybe || c.MayReplace {
-		text += comment + "(not certain: " + strings.TrimPrefix(Verdict(c), "? ") + ")\n"
 	}
 	if c.Deposed != "" {
 		text += comment + "(left over from a partially-failed replacement of this instance)\n"
