@@ -50,9 +50,11 @@ func (b *builder) targetDependents() {
 	}
 	for _, n := range b.all {
 		if n.kind == resourceNode || n.kind == orphanNode {
-			n.excluded = !n.targeted && !slices.ContainsFunc(b.prior.layout.Groups[n.block].All(), func(o *moves.Object) bool {
+			isDependent := slices.ContainsFunc(b.prior.layout.Groups[n.block].All(), func(o *moves.Object) bool {
 				return slices.ContainsFunc(o.Dependencies, func(dependency string) bool { return doomed[dependency] })
 			})
+			n.excluded = !n.targeted && !isDependent
+			n.targeted = n.targeted && !isDependent // it goes whole, though a target names only one instance
 		}
 	}
 }
